@@ -1,0 +1,61 @@
+#pragma once
+
+#include "gpu/trace/trace.h"
+
+namespace blockscope {
+
+enum class FindingKind : std::uint8_t {
+    Race,
+    UninitializedRead,
+    BarrierDivergence,
+    Hang,
+    OutOfBounds,
+    Misaligned,
+    LaunchError,
+    Trap,
+    PrintfOverflow,
+};
+template <>
+struct EnumNames<FindingKind> {
+    static constexpr std::array kNames{"race",           "uninitialized-read", "barrier-divergence", "hang",
+                                       "out-of-bounds",  "misaligned",         "launch-error",       "trap",
+                                       "printf-overflow"};
+};
+
+enum class Severity : std::uint8_t { Warning, Error };
+template <>
+struct EnumNames<Severity> {
+    static constexpr std::array kNames{"warning", "error"};
+};
+
+struct FindingSite {
+    std::string file;
+    std::uint32_t line = 0;
+    /// What the line does in this finding, in a word: "read", "write", "atomic", "barrier", "waits".
+    std::string role;
+
+    bool operator==(const FindingSite&) const = default;
+};
+
+/// All cases of one kind on the same source lines and buffer.
+struct Finding {
+    FindingKind kind = FindingKind::Race;
+    Severity severity = Severity::Error;
+    std::optional<BufferId> buffer;
+    /// For a race: the accesses that race with an earlier one in the log.
+    std::uint64_t count = 0;
+    /// A few words, such as "Race between blocks on a".
+    std::string title;
+    /// Who did what in the example, and which ordering is missing.
+    std::string message;
+    /// What would fix it.
+    std::string advice;
+    /// A race has two, in the order of `example`.
+    std::vector<FindingSite> sites;
+    /// The events of one case, in log order: two for a race; none where no event shows it.
+    std::vector<EventIndex> example;
+
+    bool operator==(const Finding&) const = default;
+};
+
+} // namespace blockscope

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "gpu/ptx/module.h"
+
+namespace blockscope::ptx {
+
+/// Text that `ptxas` accepts, and that `parse` reads back to the same module.
+[[nodiscard]] std::string print(const Module& module);
+[[nodiscard]] std::string print(const Instruction& instruction);
+[[nodiscard]] std::string print(const Operand& operand);
+
+} // namespace blockscope::ptx

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "gpu/ptx/module.h"
+
+#include <functional>
+
+namespace blockscope::ptx {
+
+/// Readies a compiler's output for the back ends, and for keeping. It drops the functions, variables and
+/// labels that no kernel needs, and every location in a file that is not the user's, so that code from a
+/// header counts as the line that called it. File names lose their folders.
+/// `isUserFile` gets each path as the compiler wrote it.
+[[nodiscard]] Module tidy(Module module, const std::function<bool(const std::string& path)>& isUserFile);
+
+} // namespace blockscope::ptx

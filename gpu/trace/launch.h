@@ -1,0 +1,81 @@
+#pragma once
+
+#include "gpu/trace/event.h"
+
+#include <string>
+
+namespace blockscope {
+
+struct Dim3 {
+    std::uint32_t x = 1;
+    std::uint32_t y = 1;
+    std::uint32_t z = 1;
+
+    [[nodiscard]] std::uint64_t count() const { return std::uint64_t{x} * y * z; }
+    /// The coordinates of element `linear`, with x running fastest.
+    [[nodiscard]] Dim3 coordinatesOf(std::uint32_t linear) const {
+        return {linear % x, linear / x % y, linear / x / y};
+    }
+
+    bool operator==(const Dim3&) const = default;
+};
+
+/// What goes between `<<<` and `>>>`, and how the launch is made.
+struct LaunchConfig {
+    Dim3 grid;
+    Dim3 block;
+    std::uint32_t dynamicSharedBytes = 0;
+    /// The host raised the kernel's shared-memory limit first, as `cudaFuncSetAttribute` does.
+    bool largeSharedOptIn = false;
+    bool cooperative = false;
+
+    bool operator==(const LaunchConfig&) const = default;
+};
+
+enum class LaunchEnd : std::uint8_t {
+    Finished,
+    Refused,     ///< The device cannot launch it; `Launch::detail` names the limit.
+    Trapped,     ///< A thread trapped or failed an assertion.
+    Hung,        ///< Every resident thread was blocked or repeating with memory unchanged.
+    TimedOut,    ///< Stopped at the time limit, with no proof of a hang.
+    LogFull,     ///< Stopped at the limit on events.
+    Unsupported, ///< Stopped at an instruction that this back end cannot run; `Launch::detail` names it.
+};
+template <>
+struct EnumNames<LaunchEnd> {
+    static constexpr std::array kNames{"finished",  "refused",  "trapped",    "hung",
+                                       "timed-out", "log-full", "unsupported"};
+};
+
+/// One logged kernel launch. Each launch ends before the next starts.
+struct Launch {
+    /// The kernel's name in the source.
+    std::string kernel;
+    /// Where the kernel is defined.
+    std::string file;
+    std::uint32_t line = 0;
+    LaunchConfig config;
+    LaunchEnd end = LaunchEnd::Finished;
+    std::string detail;
+    /// How many of its blocks the device holds at once.
+    std::uint32_t residentBlocks = 0;
+    EventIndex firstEvent = 0;
+    std::uint32_t eventCount = 0;
+    std::uint64_t droppedEvents = 0;
+    /// Calls of printf whose text did not fit in the device's printf buffer.
+    std::uint64_t lostPrints = 0;
+
+    [[nodiscard]] std::uint32_t threadsPerBlock() const {
+        return static_cast<std::uint32_t>(config.block.count());
+    }
+    [[nodiscard]] BlockId blockOf(ThreadId thread) const {
+        return BlockId{indexOf(thread) / threadsPerBlock()};
+    }
+    [[nodiscard]] std::uint32_t indexInBlock(ThreadId thread) const {
+        return indexOf(thread) % threadsPerBlock();
+    }
+
+    bool operator==(const Launch&) const = default;
+};
+
+} // namespace blockscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "gpu/trace/event.h"
+
+#include <compare>
+#include <string>
+#include <vector>
+
+namespace blockscope {
+
+/// The memory order of an access or a fence, as PTX names it. `Weak` is a plain access.
+enum class Ordering : std::uint8_t { Weak, Volatile, Relaxed, Acquire, Release, AcquireRelease };
+template <>
+struct EnumNames<Ordering> {
+    static constexpr std::array kNames{"weak", "volatile", "relaxed", "acquire", "release", "acq_rel"};
+};
+
+/// Which threads an atomic or a fence covers.
+enum class Scope : std::uint8_t { Block, Device, System };
+template <>
+struct EnumNames<Scope> {
+    static constexpr std::array kNames{"block", "device", "system"};
+};
+
+/// A place in the user's source. Lines count from 1; 0 means unknown.
+struct SourcePosition {
+    std::string file;
+    std::uint32_t line = 0;
+    std::uint32_t column = 0;
+
+    auto operator<=>(const SourcePosition&) const = default;
+};
+
+/// One logged instruction: what all of its events share.
+struct Site {
+    EventKind kind = EventKind::Load;
+    std::uint8_t sizeBytes = 0;
+    /// A bit per byte. A loaded vector element that the kernel never uses is no access.
+    std::uint16_t usedBytes = 0;
+    Ordering ordering = Ordering::Weak;
+    Scope scope = Scope::System;
+    /// The instruction's name with its modifiers, such as "ld.global.f32".
+    std::string instruction;
+    /// The innermost line that is the user's: code inside a toolkit header counts as the line that called it.
+    SourcePosition position;
+    /// The user's calls that led here, innermost first.
+    std::vector<SourcePosition> callers;
+    /// Line in `Trace::ptx`.
+    std::uint32_t ptxLine = 0;
+
+    bool operator==(const Site&) const = default;
+};
+
+} // namespace blockscope

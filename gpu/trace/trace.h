@@ -1,0 +1,130 @@
+#pragma once
+
+#include "gpu/trace/buffer.h"
+#include "gpu/trace/launch.h"
+#include "gpu/trace/site.h"
+
+#include <optional>
+
+namespace blockscope {
+
+enum class Backend : std::uint8_t { Gpu, Simulator };
+template <>
+struct EnumNames<Backend> {
+    static constexpr std::array kNames{"gpu", "sim"};
+};
+
+enum class Build : std::uint8_t { Optimized, AsWritten };
+template <>
+struct EnumNames<Build> {
+    static constexpr std::array kNames{"optimized", "as-written"};
+};
+
+/// The order in which the simulator runs warps.
+enum class Schedule : std::uint8_t { Staggered, Lockstep, Random, Serial, Reverse };
+template <>
+struct EnumNames<Schedule> {
+    static constexpr std::array kNames{"staggered", "lockstep", "random", "serial", "reverse"};
+};
+
+enum class HeatmapMode : std::uint8_t { Value, WrittenBy, Wrong, Races };
+template <>
+struct EnumNames<HeatmapMode> {
+    static constexpr std::array kNames{"value", "written-by", "wrong", "races"};
+};
+
+/// Where and how a trace was made.
+struct RunInfo {
+    Backend backend = Backend::Simulator;
+    /// A device model's id, or the GPU's name.
+    std::string device;
+    /// The device's name for people.
+    std::string deviceTitle;
+    std::uint32_t smCount = 0;
+    Build build = Build::Optimized;
+    /// Simulator only.
+    std::optional<Schedule> schedule;
+    std::uint64_t seed = 1;
+    /// Longest sleep that was put before each access; GPU only.
+    std::uint32_t jitterNs = 0;
+    /// The smallest step of `Event::time`: times closer than this are ties.
+    std::uint32_t timerTick = 1;
+    /// UTC, as in 2026-01-31T09:30:00Z.
+    std::string date;
+
+    [[nodiscard]] std::string_view timeUnit() const { return backend == Backend::Gpu ? "ns" : "steps"; }
+
+    bool operator==(const RunInfo&) const = default;
+};
+
+struct ParameterValue {
+    std::string id;
+    std::int64_t value = 0;
+
+    bool operator==(const ParameterValue&) const = default;
+};
+
+/// What was run, in words for people, and what to show first. The analysis never reads it.
+struct Subject {
+    std::string scenario;
+    std::string variant;
+    std::string title;
+    std::string variantTitle;
+    /// Two or three sentences: what to look at, and why.
+    std::string explanation;
+    std::vector<ParameterValue> parameters;
+    /// Name of the buffer to show first; may be empty.
+    std::string firstBuffer;
+    HeatmapMode firstMode = HeatmapMode::Value;
+
+    bool operator==(const Subject&) const = default;
+};
+
+struct SourceFile {
+    /// As `SourcePosition::file` spells it: the file's name without folders.
+    std::string name;
+    std::string text;
+
+    bool operator==(const SourceFile&) const = default;
+};
+
+/// Runs of the unlogged kernels beside a logged run on a GPU.
+struct PlainRuns {
+    std::uint32_t total = 0;
+    std::uint32_t wrong = 0;
+    /// A further run did not end within the time limit, and no more were made.
+    bool timedOut = false;
+
+    bool operator==(const PlainRuns&) const = default;
+};
+
+/// Everything that one run did. A finished trace never changes: share it as `std::shared_ptr<const Trace>`.
+struct Trace {
+    RunInfo run;
+    Subject subject;
+    std::vector<SourceFile> sources;
+    std::string ptx;
+    std::vector<Buffer> buffers;
+    std::vector<Site> sites;
+    std::vector<Launch> launches;
+    /// Launch by launch, in an order that never contradicts program order or synchronization. In the
+    /// simulator it is the true order. On a GPU it says nothing about two accesses that nothing orders.
+    std::vector<Event> events;
+    /// What the kernels printed.
+    std::string output;
+    PlainRuns plainRuns;
+
+    [[nodiscard]] const Buffer& buffer(BufferId id) const { return buffers[indexOf(id)]; }
+    [[nodiscard]] const Site& siteOf(const Event& event) const { return sites[indexOf(event.site)]; }
+    [[nodiscard]] std::span<const Event> eventsOf(const Launch& launch) const {
+        return std::span(events).subspan(launch.firstEvent, launch.eventCount);
+    }
+    /// Index into `launches` of the launch that logged `event`.
+    [[nodiscard]] std::uint32_t launchIndexOf(EventIndex event) const;
+    /// The first buffer of that name.
+    [[nodiscard]] std::optional<BufferId> findBuffer(std::string_view name) const;
+
+    bool operator==(const Trace&) const = default;
+};
+
+} // namespace blockscope

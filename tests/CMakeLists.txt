@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# A test program made of every .cpp in FOLDERS. Tests in a suite whose name starts with Gpu get the label `gpu`.
+function(blockscope_add_tests name)
+    cmake_parse_arguments(ARG "" "" "FOLDERS;LIBRARIES;HEADERS" ${ARGN})
+    list(TRANSFORM ARG_FOLDERS APPEND /*.cpp)
+    file(GLOB sources CONFIGURE_DEPENDS ${ARG_FOLDERS})
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock)
+    # The work is in the libraries; test code only has to compile quickly.
+    target_compile_options(${name} PRIVATE -O0)
+    target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <gtest/gtest.h> ${ARG_HEADERS})
+    gtest_discover_tests(${name} TEST_FILTER "-Gpu*" DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                         PROPERTIES TIMEOUT 300)
+    gtest_discover_tests(${name} TEST_FILTER "Gpu*" DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+                         PROPERTIES LABELS gpu TIMEOUT 600)
+endfunction()
