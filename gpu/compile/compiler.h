@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gpu/trace/trace.h"
+
+#include <filesystem>
+
+namespace blockscope {
+
+struct CompilerStatus {
+    bool available = false;
+    /// Such as "13.0".
+    std::string version;
+    std::string libraryPath;
+    /// The toolkit's headers; empty if none were found.
+    std::string includeFolder;
+};
+
+/// Looks for NVRTC, once a process. Never throws.
+[[nodiscard]] const CompilerStatus& compilerStatus();
+
+/// Compiles CUDA C++ kernels to PTX, tidied and printed by `gpu/ptx`. Results are cached on disk.
+/// `#include "..."` looks in `folder`, if one is given. Throws `Error` with the compiler's messages, or if
+/// there is no NVRTC.
+[[nodiscard]] std::string compileToPtx(const SourceFile& source, Build build,
+                                       const std::filesystem::path& folder = {});
+
+/// A hash of `source` and of the options of `build`. It is the same with every NVRTC, and with none.
+[[nodiscard]] std::string compileFingerprint(const SourceFile& source, Build build);
+
+} // namespace blockscope

@@ -1,0 +1,132 @@
+#pragma once
+
+#include "gpu/analysis/finding.h"
+#include "gpu/scenario/expression.h"
+
+#include <memory>
+#include <set>
+#include <variant>
+
+namespace blockscope {
+
+constexpr int kScenarioFormat = 1;
+
+enum class Role : std::uint8_t { Bug, FalseFix, Fix };
+template <>
+struct EnumNames<Role> {
+    static constexpr std::array kNames{"bug", "false-fix", "fix"};
+};
+
+/// A slider. Its expressions may read the other parameters; `settingsFor` turns them into numbers.
+struct Parameter {
+    std::string id;
+    std::string label;
+    Expression min;
+    Expression max;
+    Expression step{1};
+    /// Each stop is twice the one before; `step` is not used.
+    bool doubling = false;
+    Expression simulatorDefault;
+    Expression gpuDefault;
+    /// It is a block's size, so its slider ends at the device's limit.
+    bool isBlockSize = false;
+    /// A sentence on why the range is what it is; may be empty.
+    std::string reason;
+};
+
+/// A buffer in global memory.
+struct BufferPlan {
+    std::string name;
+    CellType type = CellType::Int32;
+    std::vector<Expression> shape;
+    /// False for memory that the program would leave as `cudaMalloc` returns it.
+    bool initialized = true;
+    /// From a .npy file; empty for zeros.
+    std::shared_ptr<const Bytes> contents;
+    /// It must end as the reference kernels leave it.
+    bool checked = false;
+    double tolerance = 0;
+};
+
+/// How to read a `__shared__` variable, of which PTX knows only the size in bytes.
+struct SharedPlan {
+    std::string name;
+    CellType type = CellType::Int32;
+    /// Cells in a row; one row if empty.
+    std::optional<Expression> columns;
+};
+
+struct BufferArgument {
+    std::string name;
+};
+using Argument = std::variant<BufferArgument, Expression, double>;
+
+struct LaunchPlan {
+    /// The place in scenario.toml.
+    std::string where;
+    std::string kernel;
+    /// One to three entries each.
+    std::vector<Expression> grid;
+    std::vector<Expression> block;
+    std::vector<Argument> arguments;
+    Expression dynamicSharedBytes;
+    bool largeSharedOptIn = false;
+    bool cooperative = false;
+    /// The launch is made this often, with `index` counting from 0.
+    Expression repeat{1};
+};
+
+/// Everything is spelt out here, also what scenario.toml states once for all variants.
+struct Variant {
+    std::string id;
+    /// A few words for a list, such as "Add a fence".
+    std::string title;
+    Role role = Role::Bug;
+    /// Two or three plain sentences: what to look at, and why.
+    std::string explanation;
+    std::vector<Parameter> parameters;
+    std::vector<BufferPlan> buffers;
+    std::vector<SharedPlan> shared;
+    std::vector<LaunchPlan> setup;
+    std::vector<LaunchPlan> reference;
+    std::vector<LaunchPlan> launches;
+    std::optional<Expression> printfBufferBytes;
+    std::uint32_t gpuJitterNs = 0;
+    std::string firstBuffer;
+    HeatmapMode firstMode = HeatmapMode::Value;
+
+    /// For tests only: the kinds of finding that it gives, at the settings where `findingsWhen` is not 0.
+    std::map<Build, std::set<FindingKind>> declaredFindings;
+    Expression findingsWhen{1};
+};
+
+struct Scenario {
+    std::string id;
+    /// A few words for a list, such as "Block swap".
+    std::string name;
+    /// A headline, such as "Blocks swap halves inside one kernel".
+    std::string title;
+    /// The explanation's text before its first variant, in Markdown.
+    std::string introduction;
+    /// Lists show the lowest first.
+    std::int64_t order = 0;
+    /// CUDA C++, or PTX if the name ends in .ptx.
+    SourceFile source;
+    /// Where `#include "..."` looks; empty for a built-in scenario.
+    std::string folder;
+    /// PTX generated earlier, by build. Its first line says from what.
+    std::map<Build, std::string> storedPtx;
+    /// Never empty. The first is the default.
+    std::vector<Variant> variants;
+
+    /// The default variant if `variantId` is empty. Throws `Error`, which lists the variants.
+    [[nodiscard]] const Variant& variant(const std::optional<std::string>& variantId) const;
+};
+
+/// The scenarios inside the program, by `order`.
+[[nodiscard]] const std::vector<std::shared_ptr<const Scenario>>& builtInScenarios();
+
+/// `target` is a built-in scenario's id, a folder, or a folder's scenario.toml. Throws `Error`.
+[[nodiscard]] std::shared_ptr<const Scenario> loadScenario(const std::string& target);
+
+} // namespace blockscope

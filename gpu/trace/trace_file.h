@@ -1,0 +1,25 @@
+#pragma once
+
+#include "gpu/trace/trace.h"
+
+#include <filesystem>
+
+namespace blockscope {
+
+constexpr int kTraceVersion = 1;
+
+enum class Compression : std::uint8_t { None, Deflate };
+
+/// The contents of a .bstrace file: a zip of manifest.json and .npy arrays.
+[[nodiscard]] Bytes traceToBytes(const Trace& trace, Compression compression = Compression::None);
+
+/// Checks every index and size, so that what reads the trace need not. Throws `Error`, which names `origin`.
+[[nodiscard]] Trace traceFromBytes(std::span<const std::byte> bytes, const std::string& origin = "trace");
+
+/// Compressed. The file appears whole or not at all. Throws `Error`.
+void saveTrace(const Trace& trace, const std::filesystem::path& path);
+
+/// Throws `Error`.
+[[nodiscard]] Trace loadTrace(const std::filesystem::path& path);
+
+} // namespace blockscope
