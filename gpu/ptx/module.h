@@ -118,7 +118,7 @@ struct Label {
 };
 struct ScopeBegin {};
 struct ScopeEnd {};
-/// A statement that is only carried along, such as `.pragma "nounroll";`.
+/// A statement that is only carried along, such as a `.callprototype`.
 struct Directive {
     std::string text;
 };

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace blockscope::ptx {
+
+struct Token {
+    enum class Kind : std::uint8_t {
+        Word,      ///< A name, or an instruction with its modifiers: `%tid.x`, `ld.global.f32`.
+        Directive, ///< One dotted word, such as `.align`.
+        Number,
+        String, ///< With its quotes.
+        Symbol, ///< One character of punctuation.
+        End,
+    };
+
+    Kind kind = Kind::End;
+    std::string_view text;
+    std::uint32_t line = 0;
+};
+
+/// Starts the one comment that is read: the calls that a `.loc` was inlined at. PTX's own `inlined_at`
+/// cannot be printed without the debug sections.
+constexpr std::string_view kCalledAtComment = "// called_at";
+
+/// Splits PTX into tokens, one ahead. The text must outlive it.
+class Lexer {
+public:
+    Lexer(std::string_view text, std::string fileName);
+
+    [[nodiscard]] const Token& peek() const { return m_next; }
+    Token take();
+    /// Takes the next token if its text is `text`.
+    bool accept(std::string_view text);
+    void expect(std::string_view text);
+    Token expect(Token::Kind kind, std::string_view description);
+
+    /// Throws `Error` at the next token.
+    [[noreturn]] void failExpecting(std::string_view description) const;
+    [[noreturn]] void fail(const std::string& problem) const;
+
+private:
+    void skipSpaceAndComments();
+    [[nodiscard]] Token scan();
+    [[nodiscard]] char at(std::size_t position) const {
+        return position < m_text.size() ? m_text[position] : '\0';
+    }
+    [[nodiscard]] std::size_t endOfWord(std::size_t position, bool withDots) const;
+    [[nodiscard]] std::size_t endOfNumber(std::size_t position) const;
+
+    std::string_view m_text;
+    std::string m_fileName;
+    std::size_t m_position = 0;
+    std::uint32_t m_line = 1;
+    Token m_next;
+};
+
+} // namespace blockscope::ptx
