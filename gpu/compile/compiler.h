@@ -2,8 +2,6 @@
 
 #include "gpu/trace/trace.h"
 
-#include <filesystem>
-
 namespace blockscope {
 
 struct CompilerStatus {
@@ -19,12 +17,13 @@ struct CompilerStatus {
 [[nodiscard]] const CompilerStatus& compilerStatus();
 
 /// Compiles CUDA C++ kernels to PTX, tidied and printed by `gpu/ptx`. Results are cached on disk.
-/// `#include "..."` looks in `folder`, if one is given. Throws `Error` with the compiler's messages, or if
-/// there is no NVRTC.
+/// `#include` finds `headers` and the toolkit's own. Throws `Error` with the compiler's messages, or if there
+/// is no NVRTC.
 [[nodiscard]] std::string compileToPtx(const SourceFile& source, Build build,
-                                       const std::filesystem::path& folder = {});
+                                       std::span<const SourceFile> headers = {});
 
-/// A hash of `source` and of the options of `build`. It is the same with every NVRTC, and with none.
-[[nodiscard]] std::string compileFingerprint(const SourceFile& source, Build build);
+/// A hash of the sources and of the options of `build`. It is the same with every NVRTC, and with none.
+[[nodiscard]] std::string compileFingerprint(const SourceFile& source, Build build,
+                                             std::span<const SourceFile> headers = {});
 
 } // namespace blockscope

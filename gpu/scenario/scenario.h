@@ -112,8 +112,8 @@ struct Scenario {
     std::int64_t order = 0;
     /// CUDA C++, or PTX if the name ends in .ptx.
     SourceFile source;
-    /// Where `#include "..."` looks; empty for a built-in scenario.
-    std::string folder;
+    /// The folder's .h, .hpp and .cuh files.
+    std::vector<SourceFile> headers;
     /// PTX generated earlier, by build. Its first line says from what.
     std::map<Build, std::string> storedPtx;
     /// Never empty. The first is the default.

@@ -1,0 +1,50 @@
+#include "gpu/compile/compiler.h"
+
+#include "gpu/compile/disk_cache.h"
+#include "gpu/compile/nvrtc.h"
+#include "gpu/ptx/parser.h"
+#include "gpu/ptx/printer.h"
+#include "gpu/ptx/tidy.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+std::vector<std::string> compileOptions(Build build) {
+    // compute_75 is the oldest target of CUDA 13. Nothing may be included from the working directory, which
+    // the cache's key does not cover.
+    return {"--gpu-architecture=compute_75", "--std=c++17", "--no-source-include",
+            build == Build::Optimized ? "--generate-line-info" : "--device-debug"};
+}
+
+} // namespace
+
+std::string compileFingerprint(const SourceFile& source, Build build, std::span<const SourceFile> headers) {
+    std::vector<std::string> parts = compileOptions(build);
+    parts.insert(parts.end(), {source.name, source.text});
+    for (const SourceFile& header : headers)
+        parts.insert(parts.end(), {header.name, header.text});
+    return hashOf(parts);
+}
+
+std::string compileToPtx(const SourceFile& source, Build build, std::span<const SourceFile> headers) {
+    const CompilerStatus& compiler = compilerStatus();
+    const std::array key{compileFingerprint(source, build, headers), compiler.version,
+                         compiler.includeFolder};
+    // NVRTC's own output is what is kept, so that an entry does not depend on this program's version.
+    const std::string generated =
+        cachedText(hashOf(key) + ".nvrtc", [&] { return runNvrtc(source, headers, compileOptions(build)); });
+
+    const auto isUserFile = [&](const std::string& path) {
+        const auto isAt = [&path](const SourceFile& file) {
+            return path == file.name || path.ends_with("/" + file.name);
+        };
+        const bool isToolkits =
+            !compiler.includeFolder.empty() && path.starts_with(compiler.includeFolder + "/");
+        return !isToolkits && (isAt(source) || std::ranges::any_of(headers, isAt));
+    };
+    return ptx::print(ptx::tidy(ptx::parse(generated, source.name + " as PTX"), isUserFile));
+}
+
+} // namespace blockscope

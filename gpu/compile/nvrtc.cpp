@@ -1,0 +1,164 @@
+#include "gpu/compile/nvrtc.h"
+
+#include "gpu/support/error.h"
+#include "gpu/support/shared_library.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+namespace blockscope {
+namespace {
+
+/// The part of nvrtc.h that is used, declared here so that the build needs no toolkit. 0 is success.
+struct NvrtcApi {
+    struct Program;
+
+    int (*version)(int* major, int* minor) = nullptr;
+    const char* (*errorString)(int result) = nullptr;
+    int (*create)(Program** program, const char* source, const char* name, int headerCount,
+                  const char* const* headers, const char* const* headerNames) = nullptr;
+    int (*destroy)(Program** program) = nullptr;
+    int (*compile)(Program* program, int optionCount, const char* const* options) = nullptr;
+    int (*logSize)(Program* program, std::size_t* size) = nullptr;
+    int (*log)(Program* program, char* text) = nullptr;
+    int (*ptxSize)(Program* program, std::size_t* size) = nullptr;
+    int (*ptx)(Program* program, char* text) = nullptr;
+    CompilerStatus status;
+
+    void check(int result) const {
+        if (result != 0)
+            throw Error(status.libraryPath, std::string("NVRTC failed: ") + errorString(result),
+                        "Reinstall the CUDA Toolkit, or set CUDA_HOME to another.");
+    }
+
+    [[nodiscard]] std::string textOf(Program* program, decltype(logSize) getSize,
+                                     decltype(log) getText) const {
+        std::size_t size = 0;
+        check(getSize(program, &size));
+        std::string text(size + 1, '\0');
+        check(getText(program, text.data()));
+        text.resize(text.find('\0'));
+        return text;
+    }
+};
+
+constexpr int kNvrtcCompilationError = 6;
+
+/// A toolkit that the user named comes first. The empty entry stands for the loader's own path.
+std::vector<std::filesystem::path> toolkitFolders() {
+    std::vector<std::filesystem::path> folders;
+    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
+        if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0')
+            folders.emplace_back(folder);
+    folders.insert(folders.end(), {"", "/usr/local/cuda"});
+#ifdef BLOCKSCOPE_CUDA_ROOT
+    folders.emplace_back(BLOCKSCOPE_CUDA_ROOT);
+#endif
+    return folders;
+}
+
+std::vector<std::string> nvrtcCandidates() {
+    // The override is the only candidate, so that a wrong path is noticed.
+    if (const char* path = std::getenv("BLOCKSCOPE_NVRTC"); path != nullptr && *path != '\0')
+        return {path};
+    std::vector<std::string> candidates;
+    for (const std::filesystem::path& folder : toolkitFolders())
+        for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
+            if (folder.empty())
+                candidates.emplace_back(name);
+            else
+                candidates.insert(candidates.end(), {folder / "lib64" / name, folder / "lib" / name});
+        }
+    return candidates;
+}
+
+/// The headers that belong to the library lie beside its folder, or in Debian's layout one level further up.
+std::string findToolkitHeaders(const std::filesystem::path& library) {
+    std::error_code ignored;
+    const std::filesystem::path root =
+        std::filesystem::canonical(library, ignored).parent_path().parent_path();
+    std::vector<std::filesystem::path> folders = toolkitFolders();
+    folders.insert(folders.begin(), {root, root.parent_path()});
+    for (const std::filesystem::path& folder : folders)
+        if (!folder.empty() && std::filesystem::exists(folder / "include/cooperative_groups.h", ignored))
+            return folder / "include";
+    return {};
+}
+
+NvrtcApi openNvrtc() {
+    const SharedLibrary library(nvrtcCandidates());
+    if (!library.isOpen())
+        return {};
+    NvrtcApi api;
+    try {
+        library.resolve(api.version, "nvrtcVersion");
+        library.resolve(api.errorString, "nvrtcGetErrorString");
+        library.resolve(api.create, "nvrtcCreateProgram");
+        library.resolve(api.destroy, "nvrtcDestroyProgram");
+        library.resolve(api.compile, "nvrtcCompileProgram");
+        library.resolve(api.logSize, "nvrtcGetProgramLogSize");
+        library.resolve(api.log, "nvrtcGetProgramLog");
+        library.resolve(api.ptxSize, "nvrtcGetPTXSize");
+        library.resolve(api.ptx, "nvrtcGetPTX");
+    } catch (const Error&) {
+        return {};
+    }
+    int major = 0;
+    int minor = 0;
+    if (api.version(&major, &minor) != 0)
+        return {};
+    api.status = {.available = true,
+                  .version = std::to_string(major) + "." + std::to_string(minor),
+                  .libraryPath = library.path(),
+                  .includeFolder = findToolkitHeaders(library.path())};
+    return api;
+}
+
+const NvrtcApi& nvrtcApi() {
+    static const NvrtcApi api = openNvrtc();
+    return api;
+}
+
+template <typename Items, typename Member = std::identity>
+std::vector<const char*> cStrings(const Items& items, Member member = {}) {
+    std::vector<const char*> pointers;
+    pointers.reserve(items.size());
+    for (const auto& item : items)
+        pointers.push_back(std::invoke(member, item).c_str());
+    return pointers;
+}
+
+} // namespace
+
+const CompilerStatus& compilerStatus() {
+    return nvrtcApi().status;
+}
+
+std::string runNvrtc(const SourceFile& source, std::span<const SourceFile> headers,
+                     std::vector<std::string> options) {
+    const NvrtcApi& api = nvrtcApi();
+    if (!api.status.available)
+        throw Error(source.name, "cannot compile it, since NVRTC was not found",
+                    "Install the CUDA Toolkit 12 or 13 (no GPU is needed), or set CUDA_HOME to its folder.");
+    if (const std::string& folder = api.status.includeFolder; !folder.empty())
+        options.insert(options.end(), {"-I" + folder, "-I" + folder + "/cccl"});
+
+    NvrtcApi::Program* created = nullptr;
+    api.check(api.create(&created, source.text.c_str(), source.name.c_str(), static_cast<int>(headers.size()),
+                         cStrings(headers, &SourceFile::text).data(),
+                         cStrings(headers, &SourceFile::name).data()));
+    const auto destroy = [&api](NvrtcApi::Program* done) { api.destroy(&done); };
+    const std::unique_ptr<NvrtcApi::Program, decltype(destroy)> program(created, destroy);
+
+    const int result = api.compile(program.get(), static_cast<int>(options.size()), cStrings(options).data());
+    if (result == 0)
+        return api.textOf(program.get(), api.ptxSize, api.ptx);
+    std::string log = api.textOf(program.get(), api.logSize, api.log);
+    log.erase(log.find_last_not_of("\n ") + 1);
+    if (result == kNvrtcCompilationError)
+        throw Error(source.name, "does not compile:\n" + log, "Mend the first error, and run it again.");
+    throw Error(api.status.libraryPath, std::string("NVRTC failed: ") + api.errorString(result) + "\n" + log,
+                "Add its folder to LD_LIBRARY_PATH, or set CUDA_HOME to another toolkit.");
+}
+
+} // namespace blockscope
