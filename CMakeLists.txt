@@ -18,6 +18,7 @@ find_package(CUDAToolkit QUIET)
 
 add_subdirectory(gpu)
 add_subdirectory(app/cli)
+add_subdirectory(app/generate_ptx)
 
 if(BLOCKSCOPE_TESTS)
     enable_testing()

@@ -12,9 +12,8 @@ namespace blockscope {
 namespace {
 
 std::vector<std::string> compileOptions(Build build) {
-    // compute_75 is the oldest target of CUDA 13. Nothing may be included from the working directory, which
-    // the cache's key does not cover.
-    return {"--gpu-architecture=compute_75", "--std=c++17", "--no-source-include",
+    // compute_75 is the oldest target of CUDA 13.
+    return {"--gpu-architecture=compute_75", "--std=c++17",
             build == Build::Optimized ? "--generate-line-info" : "--device-debug"};
 }
 

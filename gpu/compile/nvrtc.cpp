@@ -143,8 +143,12 @@ std::string runNvrtc(const SourceFile& source, std::span<const SourceFile> heade
     if (const std::string& folder = api.status.includeFolder; !folder.empty())
         options.insert(options.end(), {"-I" + folder, "-I" + folder + "/cccl"});
 
+    // NVRTC looks for includes beside the program's name, and the cache's key does not cover the working
+    // directory. So the name lies where no file can, and #line gives the real one to messages and __FILE__.
+    const std::string name = "/dev/null/" + source.name;
+    const std::string text = "#line 1 \"" + source.name + "\"\n" + source.text;
     NvrtcApi::Program* created = nullptr;
-    api.check(api.create(&created, source.text.c_str(), source.name.c_str(), static_cast<int>(headers.size()),
+    api.check(api.create(&created, text.c_str(), name.c_str(), static_cast<int>(headers.size()),
                          cStrings(headers, &SourceFile::text).data(),
                          cStrings(headers, &SourceFile::name).data()));
     const auto destroy = [&api](NvrtcApi::Program* done) { api.destroy(&done); };
@@ -155,6 +159,8 @@ std::string runNvrtc(const SourceFile& source, std::span<const SourceFile> heade
         return api.textOf(program.get(), api.ptxSize, api.ptx);
     std::string log = api.textOf(program.get(), api.logSize, api.log);
     log.erase(log.find_last_not_of("\n ") + 1);
+    if (const std::size_t at = log.find(name); at != std::string::npos)
+        log.replace(at, name.size(), source.name);
     if (result == kNvrtcCompilationError)
         throw Error(source.name, "does not compile:\n" + log, "Mend the first error, and run it again.");
     throw Error(api.status.libraryPath, std::string("NVRTC failed: ") + api.errorString(result) + "\n" + log,

@@ -12,7 +12,8 @@ using NamedValues = std::map<std::string, std::int64_t>;
 /// Integer arithmetic as in C++: `+ - * / %`, comparisons, `&& ||`, `?:`, and `min`, `max` and `ceil_div`.
 class Expression {
 public:
-    explicit Expression(std::int64_t constant = 0);
+    Expression() : Expression(0) {}
+    explicit Expression(std::int64_t constant, std::string where = {});
     /// `where` is the place that errors name. Throws `Error` if `text` is no expression.
     Expression(std::string text, std::string where);
 
@@ -21,9 +22,13 @@ public:
     /// The names that it reads.
     [[nodiscard]] const std::vector<std::string>& names() const { return m_names; }
     [[nodiscard]] bool uses(const std::string& name) const;
+    /// Throws `Error` if it reads a name that is not in `known`.
+    void requireNames(const std::vector<std::string>& known) const;
 
     /// Throws `Error` for a name that `values` lacks, a division by zero or an overflow.
     [[nodiscard]] std::int64_t evaluate(const NamedValues& values) const;
+    /// Also throws for a value outside `min` to `max`.
+    [[nodiscard]] std::int64_t evaluate(const NamedValues& values, std::int64_t min, std::int64_t max) const;
 
 private:
     std::string m_text;

@@ -36,6 +36,8 @@ struct Parameter {
 
 /// A buffer in global memory.
 struct BufferPlan {
+    /// The place in scenario.toml.
+    std::string where;
     std::string name;
     CellType type = CellType::Int32;
     std::vector<Expression> shape;
@@ -74,6 +76,8 @@ struct LaunchPlan {
     bool cooperative = false;
     /// The launch is made this often, with `index` counting from 0.
     Expression repeat{1};
+
+    [[nodiscard]] bool takes(const std::string& buffer) const;
 };
 
 /// Everything is spelt out here, also what scenario.toml states once for all variants.
@@ -98,6 +102,9 @@ struct Variant {
     /// For tests only: the kinds of finding that it gives, at the settings where `findingsWhen` is not 0.
     std::map<Build, std::set<FindingKind>> declaredFindings;
     Expression findingsWhen{1};
+
+    /// True if `buffer` belongs in this variant's trace: one of `launches` takes it, or it is checked.
+    [[nodiscard]] bool uses(const BufferPlan& buffer) const;
 };
 
 struct Scenario {

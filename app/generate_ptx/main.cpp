@@ -1,0 +1,22 @@
+// Writes the PTX of both builds into each scenario folder that it is given.
+#include "gpu/files/whole_file.h"
+#include "gpu/scenario/scenario_ptx.h"
+
+#include <iostream>
+
+int main(int argc, char** argv) {
+    using namespace blockscope;
+    try {
+        for (const std::filesystem::path folder : std::span(argv, argc).subspan(1)) {
+            const auto scenario = loadScenario(std::filesystem::absolute(folder));
+            if (scenario->source.name.ends_with(".ptx"))
+                continue;
+            for (const Build build : {Build::Optimized, Build::AsWritten})
+                writeWholeFile(folder / storedPtxName(build), generatePtx(*scenario, build));
+        }
+        return 0;
+    } catch (const std::exception& error) {
+        std::cerr << error.what() << '\n';
+        return 1;
+    }
+}

@@ -1,0 +1,128 @@
+#include "gpu/scenario/scenario.h"
+
+#include "gpu/scenario/explanation.h"
+#include "gpu/scenario/scenario_ptx.h"
+#include "gpu/scenario/variant_reader.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+constexpr const char* kScenarioFile = "scenario.toml";
+constexpr const char* kExplanationFile = "explanation.md";
+
+void readSources(const TomlValue& source, const ScenarioFolder& folder, Scenario& scenario) {
+    if (!source.string().ends_with(".cu") && !source.string().ends_with(".ptx"))
+        throw source.mustBe("the name of a .cu or .ptx file");
+    scenario.source = {source.string(), folder.readText(source.string(), source.where())};
+    for (const std::string& name : folder.names())
+        if (name.ends_with(".h") || name.ends_with(".hpp") || name.ends_with(".cuh"))
+            scenario.headers.push_back({name, folder.readText(name)});
+    for (const Build build : {Build::Optimized, Build::AsWritten})
+        if (folder.has(storedPtxName(build)))
+            scenario.storedPtx[build] = folder.readText(storedPtxName(build));
+}
+
+std::shared_ptr<const Scenario> readScenario(const ScenarioFolder& folder) {
+    const TomlValue top = TomlValue::parse(folder.read(kScenarioFile), folder.pathOf(kScenarioFile));
+    // Before the keys, since a newer format may have keys that this one lacks.
+    if (const TomlValue* format = top.find("format");
+        format != nullptr && format->integer(1, 9999) > kScenarioFormat)
+        throw Error(format->where(),
+                    "the scenario needs format " + std::to_string(format->integer()) +
+                        ", and this program reads format " + std::to_string(kScenarioFormat),
+                    "Install a newer Blockscope.");
+    top.allowKeys(withInheritedKeys({"format", "name", "title", "order", "source", "variant"}));
+
+    auto scenario = std::make_shared<Scenario>();
+    scenario->id = folder.id();
+    scenario->name = top.find("name") != nullptr ? top.at("name").string() : scenario->id;
+    scenario->title = top.find("title") != nullptr ? top.at("title").string() : scenario->name;
+    if (const TomlValue* order = top.find("order"))
+        scenario->order = order->integer();
+    readSources(top.at("source"), folder, *scenario);
+    for (const TomlValue& table : top.at("variant").items()) {
+        Variant variant = readVariant(top, table, folder, scenario->source);
+        if (std::ranges::count(scenario->variants, variant.id, &Variant::id) > 0)
+            throw Error(table.at("id").where(), "a second variant is called '" + variant.id + "'",
+                        "Rename one.");
+        scenario->variants.push_back(std::move(variant));
+    }
+    if (scenario->variants.empty())
+        throw top.at("variant").mustBe("a list of one variant or more");
+    if (folder.has(kExplanationFile))
+        readExplanation(folder.readText(kExplanationFile), folder.pathOf(kExplanationFile), *scenario);
+    return scenario;
+}
+
+std::shared_ptr<const Scenario> loadFromDisk(const std::filesystem::path& path) {
+    if (path.extension() == ".cu")
+        throw Error(
+            path, "this version cannot run a .cu file by itself, with or without main()",
+            "Put its kernels in a folder with a scenario.toml (see docs/scenarios.md), and name the folder.");
+    if (path.extension() == ".bstrace")
+        throw Error(path, "a trace cannot be run again",
+                    "Read it with: blockscope-cli report " + path.string());
+    const std::filesystem::path folder = path.filename() == kScenarioFile ? path.parent_path() : path;
+    const ScenarioFolder files = ScenarioFolder::onDisk(folder.empty() ? "." : folder);
+    if (!files.has(kScenarioFile))
+        throw Error(folder, "the folder has no scenario.toml", "Write one, as docs/scenarios.md describes.");
+    return readScenario(files);
+}
+
+} // namespace
+
+bool LaunchPlan::takes(const std::string& buffer) const {
+    return std::ranges::any_of(arguments, [&buffer](const Argument& argument) {
+        const auto* given = std::get_if<BufferArgument>(&argument);
+        return given != nullptr && given->name == buffer;
+    });
+}
+
+bool Variant::uses(const BufferPlan& buffer) const {
+    return buffer.checked || std::ranges::any_of(launches, [&buffer](const LaunchPlan& launch) {
+               return launch.takes(buffer.name);
+           });
+}
+
+const Variant& Scenario::variant(const std::optional<std::string>& variantId) const {
+    if (!variantId)
+        return variants.front();
+    const auto found = std::ranges::find(variants, *variantId, &Variant::id);
+    if (found == variants.end())
+        throw unknownName(id, "variant", *variantId, namesIn(variants, &Variant::id));
+    return *found;
+}
+
+const std::vector<std::shared_ptr<const Scenario>>& builtInScenarios() {
+    static const auto scenarios = [] {
+        std::vector<std::shared_ptr<const Scenario>> all;
+        for (const ScenarioFolder& folder : ScenarioFolder::builtIn())
+            all.push_back(readScenario(folder));
+        std::ranges::sort(all, {},
+                          [](const auto& scenario) { return std::pair(scenario->order, scenario->id); });
+        return all;
+    }();
+    return scenarios;
+}
+
+std::shared_ptr<const Scenario> loadScenario(const std::string& target) {
+    const auto& builtIns = builtInScenarios();
+    if (const auto found = std::ranges::find(builtIns, target, &Scenario::id); found != builtIns.end())
+        return *found;
+    std::error_code ignored;
+    const std::filesystem::path path = target;
+    const bool exists = std::filesystem::exists(path, ignored);
+    if (std::filesystem::is_directory(path, ignored) ||
+        (exists &&
+         (path.filename() == kScenarioFile || path.extension() == ".cu" || path.extension() == ".bstrace")))
+        return loadFromDisk(path);
+    if (exists || path.has_parent_path() || path.has_extension())
+        throw Error(
+            target, exists ? "this file is no scenario" : "there is no such file or folder",
+            "Name a folder that has a scenario.toml, or a scenario that 'blockscope-cli list' shows.");
+    throw unknownName("", "scenario", target, namesIn(builtIns, &Scenario::id));
+}
+
+} // namespace blockscope

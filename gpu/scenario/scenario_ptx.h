@@ -1,0 +1,19 @@
+#pragma once
+
+#include "gpu/scenario/scenario.h"
+
+namespace blockscope {
+
+/// The file in a scenario's folder that keeps the PTX of `build`.
+[[nodiscard]] std::string storedPtxName(Build build);
+
+/// True if the scenario has stored PTX for `build` that was made from its present source and options.
+[[nodiscard]] bool hasCurrentPtx(const Scenario& scenario, Build build);
+
+/// Compiles the scenario's source, and puts the line on top that `hasCurrentPtx` looks for. Throws `Error`.
+[[nodiscard]] std::string generatePtx(const Scenario& scenario, Build build);
+
+/// The text to run: the source itself if that is PTX, else the stored PTX if current, else a compilation.
+[[nodiscard]] std::string ptxFor(const Scenario& scenario, Build build);
+
+} // namespace blockscope

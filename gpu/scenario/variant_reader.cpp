@@ -1,0 +1,306 @@
+#include "gpu/scenario/variant_reader.h"
+
+#include "gpu/files/npy.h"
+#include "gpu/scenario/settings.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace blockscope {
+namespace {
+
+using NameList = std::vector<std::string>;
+
+NameList extended(NameList names, const NameList& more) {
+    names.insert(names.end(), more.begin(), more.end());
+    return names;
+}
+
+bool isAmong(const std::string& name, const NameList& names) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+Expression readExpression(const TomlValue& value, const NameList& names) {
+    if (value.isInteger())
+        return Expression(value.integer(), value.where());
+    if (!value.isString())
+        throw value.mustBe("a whole number, or an expression in quotes");
+    Expression expression(value.string(), value.where());
+    expression.requireNames(names);
+    return expression;
+}
+
+/// One size, or a list of up to `mostSizes`.
+std::vector<Expression> readSizes(const TomlValue& value, const NameList& names, std::size_t mostSizes) {
+    if (!value.isArray())
+        return {readExpression(value, names)};
+    if (value.items().empty() || value.items().size() > mostSizes)
+        throw value.mustBe("a list of 1 to " + std::to_string(mostSizes) + " sizes");
+    std::vector<Expression> sizes;
+    for (const TomlValue& item : value.items())
+        sizes.push_back(readExpression(item, names));
+    return sizes;
+}
+
+std::string readIdentifier(const TomlValue& value, const NameList& taken) {
+    const std::string& name = value.string();
+    const auto isWordLetter = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
+    if (name.empty() || (name[0] >= '0' && name[0] <= '9') || !std::ranges::all_of(name, isWordLetter))
+        throw value.mustBe("a name as in C++, of letters, digits and _");
+    if (isAmong(name, taken))
+        throw Error(value.where(), "the name '" + name + "' is taken", "Choose another.");
+    return name;
+}
+
+std::set<FindingKind> readFindingKinds(const TomlValue& list) {
+    std::set<FindingKind> kinds;
+    for (const TomlValue& item : list.items())
+        kinds.insert(requireEnum<FindingKind>(item.where(), "kind of finding", item.string()));
+    return kinds;
+}
+
+class VariantReader {
+public:
+    VariantReader(const TomlValue& top, const TomlValue& own, const ScenarioFolder& folder)
+        : m_top(top), m_own(own), m_folder(folder) {}
+
+    Variant read(const SourceFile& source) {
+        m_own.allowKeys(withInheritedKeys({"id", "title", "role", "launch", "findings", "findings_when"}));
+        m_variant.id = m_own.at("id").string();
+        m_variant.title = m_own.find("title") != nullptr ? m_own.at("title").string() : m_variant.id;
+        m_variant.role = m_own.at("role").enumerator<Role>();
+        readParameters();
+        for (const TomlValue* table :
+             merged("buffer", "name", {"name", "type", "shape", "file", "initialized", "check", "tolerance"}))
+            m_variant.buffers.push_back(readBuffer(*table));
+        for (const TomlValue* table : merged("shared", "name", {"name", "type", "columns"}))
+            m_variant.shared.push_back(readShared(*table, source));
+        m_variant.setup = readLaunches(inherited("setup"), extended(m_names, {"resident_blocks"}));
+        m_variant.reference = readLaunches(inherited("reference"), extended(m_names, {"resident_blocks"}));
+        m_variant.launches = readLaunches(&m_own.at("launch"), extended(m_names, {"resident_blocks"}));
+        if (m_variant.launches.empty())
+            throw m_own.at("launch").mustBe("a list of one launch or more");
+        if (const TomlValue* bytes = inherited("printf_buffer_bytes"))
+            m_variant.printfBufferBytes = readExpression(*bytes, m_names);
+        if (const TomlValue* jitter = inherited("gpu_jitter_ns"))
+            m_variant.gpuJitterNs = static_cast<std::uint32_t>(jitter->integer(0, kMaxJitterNs));
+        requireReferenceForChecks();
+        readFirstView();
+        readFindings();
+        return std::move(m_variant);
+    }
+
+private:
+    [[nodiscard]] const TomlValue* inherited(std::string_view key) const {
+        const TomlValue* own = m_own.find(key);
+        return own != nullptr ? own : m_top.find(key);
+    }
+
+    /// The file's tables under `key`, each replaced by the variant's of the same name; then its others.
+    [[nodiscard]] std::vector<const TomlValue*> merged(std::string_view key, std::string_view nameKey,
+                                                       const NameList& keys) const {
+        std::vector<const TomlValue*> tables;
+        const auto nameIn = [nameKey](const TomlValue* table) { return table->at(nameKey).string(); };
+        for (const TomlValue* list : {m_top.find(key), m_own.find(key)}) {
+            if (list == nullptr)
+                continue;
+            NameList seen;
+            for (const TomlValue& table : list->items()) {
+                table.allowKeys(keys);
+                seen.push_back(readIdentifier(table.at(nameKey), seen));
+                const auto replaced = std::ranges::find(tables, seen.back(), nameIn);
+                (replaced == tables.end() ? tables.emplace_back() : *replaced) = &table;
+            }
+        }
+        return tables;
+    }
+
+    [[nodiscard]] NameList takenNames() const { return extended(m_names, {"resident_blocks", "index"}); }
+
+    void readParameters() {
+        const auto tables = merged("parameter", "id",
+                                   {"id", "label", "min", "max", "step", "doubling", "default", "gpu_default",
+                                    "block_size", "reason"});
+        for (const TomlValue* table : tables)
+            m_names.push_back(readIdentifier(table->at("id"), takenNames()));
+        for (const TomlValue* table : tables)
+            m_variant.parameters.push_back(readParameter(*table));
+    }
+
+    [[nodiscard]] Parameter readParameter(const TomlValue& table) const {
+        Parameter parameter;
+        parameter.id = table.at("id").string();
+        parameter.label = table.find("label") != nullptr ? table.at("label").string() : parameter.id;
+        parameter.min = readExpression(table.at("min"), m_names);
+        parameter.max = readExpression(table.at("max"), m_names);
+        parameter.doubling = table.flag("doubling");
+        if (const TomlValue* step = table.find("step")) {
+            if (parameter.doubling)
+                throw step->mustBe("left out where 'doubling' is true");
+            parameter.step = readExpression(*step, m_names);
+        }
+        parameter.simulatorDefault = readExpression(table.at("default"), m_names);
+        const TomlValue* gpuDefault = table.find("gpu_default");
+        parameter.gpuDefault =
+            gpuDefault != nullptr ? readExpression(*gpuDefault, m_names) : parameter.simulatorDefault;
+        parameter.isBlockSize = table.flag("block_size");
+        if (const TomlValue* reason = table.find("reason"))
+            parameter.reason = reason->string();
+        return parameter;
+    }
+
+    [[nodiscard]] BufferPlan readBuffer(const TomlValue& table) const {
+        BufferPlan buffer;
+        buffer.where = table.where();
+        buffer.name = readIdentifier(table.at("name"), takenNames());
+        buffer.type = table.at("type").enumerator<CellType>();
+        buffer.initialized = table.find("initialized") == nullptr || table.flag("initialized");
+        buffer.checked = table.flag("check");
+        if (const TomlValue* tolerance = table.find("tolerance")) {
+            buffer.tolerance = tolerance->number();
+            const bool isFloat = buffer.type == CellType::Float32 || buffer.type == CellType::Float64;
+            if (!isFloat || !(buffer.tolerance >= 0 && buffer.tolerance <= 1))
+                throw tolerance->mustBe("from 0 to 1, on a float32 or float64 buffer");
+        }
+        if (const TomlValue* file = table.find("file"))
+            readContents(*file, buffer);
+        if (table.find("shape") != nullptr || !buffer.contents)
+            buffer.shape =
+                readSizes(table.at("shape"), extended(m_names, {"resident_blocks"}), kMostDimensions);
+        return buffer;
+    }
+
+    void readContents(const TomlValue& name, BufferPlan& buffer) const {
+        if (!buffer.initialized)
+            throw name.mustBe("left out where 'initialized' is false");
+        const std::string file = m_folder.read(name.string(), name.where());
+        const NpyArray array =
+            parseNpy(file, npyDtypeOf(buffer.type), sizeOf(buffer.type), m_folder.pathOf(name.string()));
+        if (array.data.empty() || array.shape.size() > kMostDimensions)
+            throw name.mustBe("an array with cells, in at most " + std::to_string(kMostDimensions) +
+                              " dimensions");
+        const auto bytes = std::as_bytes(std::span(array.data));
+        buffer.contents = std::make_shared<const Bytes>(bytes.begin(), bytes.end());
+        for (const std::uint64_t size : array.shape)
+            buffer.shape.emplace_back(static_cast<std::int64_t>(size), name.where());
+        if (buffer.shape.empty())
+            buffer.shape.emplace_back(1);
+    }
+
+    [[nodiscard]] SharedPlan readShared(const TomlValue& table, const SourceFile& source) const {
+        SharedPlan shared;
+        shared.name = table.at("name").string();
+        shared.type = table.at("type").enumerator<CellType>();
+        if (source.text.find(shared.name) == std::string::npos)
+            throw table.at("name").mustBe("the name of a __shared__ variable in " + source.name);
+        if (const TomlValue* columns = table.find("columns"))
+            shared.columns = readExpression(*columns, m_names);
+        return shared;
+    }
+
+    [[nodiscard]] std::vector<LaunchPlan> readLaunches(const TomlValue* list, const NameList& names) const {
+        std::vector<LaunchPlan> launches;
+        if (list != nullptr)
+            for (const TomlValue& table : list->items())
+                launches.push_back(readLaunch(table, names));
+        return launches;
+    }
+
+    [[nodiscard]] LaunchPlan readLaunch(const TomlValue& table, const NameList& names) const {
+        table.allowKeys(
+            {"kernel", "grid", "block", "args", "shared_bytes", "shared_opt_in", "cooperative", "repeat"});
+        LaunchPlan launch;
+        launch.where = table.where();
+        launch.kernel = table.at("kernel").string();
+        // resident_blocks follows from the block and its shared memory, so these two cannot read it.
+        launch.block = readSizes(table.at("block"), m_names, 3);
+        if (const TomlValue* bytes = table.find("shared_bytes"))
+            launch.dynamicSharedBytes = readExpression(*bytes, m_names);
+        if (const TomlValue* repeat = table.find("repeat"))
+            launch.repeat = readExpression(*repeat, names);
+        launch.grid = readSizes(table.at("grid"), extended(names, {"index"}), 3);
+        launch.largeSharedOptIn = table.flag("shared_opt_in");
+        launch.cooperative = table.flag("cooperative");
+        if (const TomlValue* arguments = table.find("args"))
+            for (const TomlValue& item : arguments->items())
+                launch.arguments.push_back(readArgument(item, extended(names, {"index"})));
+        return launch;
+    }
+
+    [[nodiscard]] Argument readArgument(const TomlValue& value, const NameList& names) const {
+        const NameList buffers = namesIn(m_variant.buffers, &BufferPlan::name);
+        if (value.isFloat())
+            return value.number();
+        if (value.isString() && isAmong(value.string(), buffers))
+            return BufferArgument{value.string()};
+        Expression expression = readExpression(value, extended(buffers, names));
+        if (std::ranges::any_of(buffers, [&](const std::string& name) { return expression.uses(name); }))
+            throw Error(value.where(), "\"" + expression.text() + "\" computes with a buffer",
+                        "Pass the buffer and the offset as two arguments.");
+        return expression;
+    }
+
+    void requireReferenceForChecks() const {
+        for (const BufferPlan& buffer : m_variant.buffers) {
+            const auto isGivenIt = [&buffer](const LaunchPlan& launch) { return launch.takes(buffer.name); };
+            if (buffer.checked && std::ranges::none_of(m_variant.reference, isGivenIt))
+                throw Error(buffer.where,
+                            "buffer '" + buffer.name + "' is checked, but no reference kernel is given it",
+                            "Add a [[reference]] launch that writes the expected values into it.");
+        }
+    }
+
+    void readFirstView() {
+        NameList shown = namesIn(m_variant.shared, &SharedPlan::name);
+        for (const BufferPlan& buffer : m_variant.buffers)
+            if (m_variant.uses(buffer))
+                shown.push_back(buffer.name);
+        if (const TomlValue* buffer = inherited("show_buffer")) {
+            if (!isAmong(buffer->string(), shown))
+                throw unknownName(buffer->where(), "buffer of variant " + m_variant.id, buffer->string(),
+                                  shown);
+            m_variant.firstBuffer = buffer->string();
+        } else if (const auto checked = std::ranges::find_if(m_variant.buffers, &BufferPlan::checked);
+                   checked != m_variant.buffers.end()) {
+            m_variant.firstBuffer = checked->name;
+        }
+        if (const TomlValue* mode = inherited("show_mode"))
+            m_variant.firstMode = mode->enumerator<HeatmapMode>();
+    }
+
+    void readFindings() {
+        const TomlValue* findings = m_own.find("findings");
+        if (findings != nullptr && findings->isTable())
+            findings->allowKeys({EnumNames<Build>::kNames.begin(), EnumNames<Build>::kNames.end()});
+        for (const Build build : {Build::Optimized, Build::AsWritten}) {
+            auto& kinds = m_variant.declaredFindings[build];
+            if (findings != nullptr)
+                kinds = readFindingKinds(findings->isTable() ? findings->at(nameOf(build)) : *findings);
+        }
+        if (const TomlValue* condition = m_own.find("findings_when"))
+            m_variant.findingsWhen = readExpression(*condition, m_names);
+    }
+
+    static constexpr std::size_t kMostDimensions = 4;
+
+    const TomlValue& m_top;
+    const TomlValue& m_own;
+    const ScenarioFolder& m_folder;
+    /// What every expression may read: the device's values and the parameters.
+    NameList m_names = namesIn(deviceValues({}), &NamedValues::value_type::first);
+    Variant m_variant;
+};
+
+} // namespace
+
+std::vector<std::string> withInheritedKeys(std::vector<std::string> ownKeys) {
+    return extended(std::move(ownKeys), {"parameter", "buffer", "shared", "setup", "reference", "show_buffer",
+                                         "show_mode", "gpu_jitter_ns", "printf_buffer_bytes"});
+}
+
+Variant readVariant(const TomlValue& top, const TomlValue& own, const ScenarioFolder& folder,
+                    const SourceFile& source) {
+    return VariantReader(top, own, folder).read(source);
+}
+
+} // namespace blockscope
