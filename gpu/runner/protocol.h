@@ -87,6 +87,10 @@ public:
     [[nodiscard]] const std::string& preamble() const { return m_preamble; }
 
 private:
+    /// True once the hello is next.
+    [[nodiscard]] bool skipPreamble();
+    [[nodiscard]] std::optional<ServerMessage> takeTrace();
+
     std::string m_pending;
     std::string m_preamble;
     bool m_greeted = false;

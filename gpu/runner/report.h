@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/analysis/analysis.h"
+#include "gpu/support/error.h"
 
 namespace blockscope {
 
@@ -34,5 +35,10 @@ enum class Freshness : std::uint8_t { Live, Recorded };
 
 /// A wrong plain run counts as a wrong result.
 [[nodiscard]] ExitStatus exitStatusOf(const Trace& trace, const Analysis& analysis);
+
+/// Any failure as a cause and a next step, running out of memory included.
+[[nodiscard]] Error asError(const std::exception& exception);
+/// What `--json` prints in place of a report.
+[[nodiscard]] std::string errorJson(const Error& error);
 
 } // namespace blockscope

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gpu/files/json_fields.h"
+#include "gpu/trace/launch.h"
+
+template <>
+struct blockscope::json::Fields<blockscope::Dim3> {
+    static void visit(auto field, auto& extent) {
+        field("x", extent.x);
+        field("y", extent.y);
+        field("z", extent.z);
+    }
+};

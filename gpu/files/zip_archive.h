@@ -1,0 +1,36 @@
+#pragma once
+
+#include "gpu/support/bytes.h"
+
+#include <memory>
+#include <string>
+
+struct zip;
+
+namespace blockscope {
+
+/// A file to put in a zip: `head`, then `body`, which is not copied.
+struct ZipEntry {
+    std::string name;
+    std::string head;
+    std::span<const std::byte> body;
+};
+
+/// The same entries always give the same bytes. Throws `Error`.
+[[nodiscard]] Bytes writeZip(std::span<const ZipEntry> entries, bool compress);
+
+/// Reads a zip in memory. What it throws is an `Error` with a cause only.
+class ZipReader {
+public:
+    /// `bytes` must outlive the reader. All reads together unpack at most `limitBytes`.
+    ZipReader(std::span<const std::byte> bytes, std::uint64_t limitBytes);
+
+    [[nodiscard]] bool has(const std::string& name) const;
+    [[nodiscard]] std::string read(const std::string& name);
+
+private:
+    std::unique_ptr<zip, void (*)(zip*)> m_archive;
+    std::uint64_t m_limitBytes;
+};
+
+} // namespace blockscope

@@ -1,0 +1,25 @@
+#include "gpu/runner/backend_choice.h"
+
+#include "gpu/device/device_model.h"
+#include "gpu/support/error.h"
+
+namespace blockscope {
+
+bool mayUseGpu(const RunRequest& request) {
+    return request.backend != Backend::Simulator && !request.deviceModel && !request.schedule;
+}
+
+DeviceInfo chooseDevice(const RunRequest& request, const GpuStatus& gpu) {
+    if (mayUseGpu(request) && gpu.device)
+        return *gpu.device;
+    if (request.backend != Backend::Gpu)
+        return request.deviceModel ? loadDeviceModel(*request.deviceModel) : builtInDeviceModels().front();
+    if (!mayUseGpu(request))
+        throw Error(std::string(request.deviceModel ? "--device-model" : "--schedule") +
+                        " is for the simulator, and cannot go with --backend gpu",
+                    "Leave one of the two out.");
+    throw Error("cannot run on a GPU: " + gpu.problem,
+                gpu.nextStep + " With --backend sim it runs without one.");
+}
+
+} // namespace blockscope

@@ -1,0 +1,263 @@
+#include "gpu/runner/protocol.h"
+
+#include "gpu/files/json_dim3.h"
+
+namespace blockscope::json {
+
+template <>
+struct Fields<RunRequest> {
+    static void visit(auto field, auto& request) {
+        field("target", request.target);
+        field("variant", request.variant);
+        field("parameters", request.parameters);
+        field("backend", request.backend);
+        field("device_model", request.deviceModel);
+        field("schedule", request.schedule);
+        field("seed", request.seed);
+        field("build", request.build);
+        field("jitter_ns", request.jitterNs);
+        field("repeat", request.repeat);
+        field("timeout_seconds", request.timeoutSeconds);
+        field("max_events", request.maxEvents);
+    }
+};
+
+template <>
+struct Fields<DeviceInfo> {
+    static void visit(auto field, auto& device) {
+        field("backend", device.backend);
+        field("id", device.id);
+        field("title", device.title);
+        field("sm_count", device.smCount);
+        field("threads_per_sm", device.threadsPerSm);
+        field("blocks_per_sm", device.blocksPerSm);
+        field("shared_bytes_per_sm", device.sharedBytesPerSm);
+        field("threads_per_block", device.threadsPerBlock);
+        field("shared_bytes_per_block", device.sharedBytesPerBlock);
+        field("shared_bytes_per_block_opt_in", device.sharedBytesPerBlockOptIn);
+        field("largest_block", device.largestBlock);
+        field("largest_grid", device.largestGrid);
+        field("independent_lanes", device.independentLanes);
+        field("cooperative_launch", device.cooperativeLaunch);
+        field("printf_buffer_bytes", device.printfBufferBytes);
+        field("default_schedule", device.defaultSchedule);
+    }
+};
+
+template <>
+struct Fields<GpuStatus> {
+    static void visit(auto field, auto& gpu) {
+        field("device", gpu.device);
+        field("driver_version", gpu.driverVersion);
+        field("problem", gpu.problem);
+        field("next_step", gpu.nextStep);
+    }
+};
+
+template <>
+struct Fields<protocol::Run> {
+    static void visit(auto field, auto& run) {
+        field("id", run.id);
+        field("request", run.request);
+        field("trace", run.wantTrace);
+        field("report", run.wantReport);
+    }
+};
+
+template <>
+struct Fields<protocol::Cancel> {
+    static void visit(auto field, auto& cancel) { field("id", cancel.id); }
+};
+
+template <>
+struct Fields<protocol::Hello> {
+    static void visit(auto field, auto& hello) {
+        field("program_version", hello.programVersion);
+        field("gpu", hello.gpu);
+        field("can_compile", hello.canCompile);
+    }
+};
+
+template <>
+struct Fields<protocol::Finished> {
+    static void visit(auto field, auto& finished) { field("id", finished.id); }
+};
+
+template <>
+struct Fields<protocol::Failed> {
+    static void visit(auto field, auto& failed) {
+        field("id", failed.id);
+        field("cause", failed.cause);
+        field("next_step", failed.nextStep);
+    }
+};
+
+template <>
+struct Fields<protocol::Stopped> {
+    static void visit(auto field, auto& stopped) { field("id", stopped.id); }
+};
+
+template <>
+struct Fields<protocol::Leaving> {
+    static void visit(auto field, auto& leaving) { field("reason", leaving.reason); }
+};
+
+} // namespace blockscope::json
+
+namespace blockscope::protocol {
+namespace {
+
+using json::Json;
+
+/// In the order of the variants.
+constexpr std::array kClientTypes{"run", "cancel"};
+constexpr std::array kServerTypes{"hello", "finished", "failed", "stopped", "leaving"};
+
+/// A report may hold all that a kernel printed.
+constexpr std::size_t kLongestLine = std::size_t{1} << 30;
+constexpr std::size_t kLongestPreamble = 1 << 20;
+constexpr std::string_view kHelloStart = R"({"type":"hello")";
+
+template <typename Message>
+Json headerOf(const Message& message, const char* type) {
+    Json header{{"type", type}};
+    header.update(std::visit([](const auto& fields) { return json::write(fields); }, message));
+    return header;
+}
+
+template <typename Message>
+Message fieldsOf(const Json& header, json::Keys keys = json::Keys::AllRequired) {
+    Message message;
+    json::read(header, message, "", keys);
+    return message;
+}
+
+Json memberOf(const Json& header, const char* key) {
+    return header.is_object() ? header.value(key, Json()) : Json();
+}
+
+Error brokenServer(const std::string& problem) {
+    return {"the server's reply cannot be read: " + problem,
+            "Check that the command starts 'blockscope-cli serve' of this version, and prints nothing else."};
+}
+
+ServerMessage decodeHeader(const Json& header) {
+    const Json type = memberOf(header, "type");
+    if (type == "hello") {
+        if (const Json version = memberOf(header, "protocol"); version != kVersion)
+            throw Error("the server speaks protocol " + json::toText(version) + ", and this program speaks " +
+                            std::to_string(kVersion),
+                        "Install the same version of Blockscope on both sides.");
+        return fieldsOf<Hello>(header);
+    }
+    if (type == "finished") {
+        auto finished = fieldsOf<Finished>(header);
+        if (const Json report = memberOf(header, "report"); !report.is_null())
+            finished.reportJson = json::toText(report);
+        return finished;
+    }
+    if (type == "failed")
+        return fieldsOf<Failed>(header);
+    if (type == "stopped")
+        return fieldsOf<Stopped>(header);
+    if (type == "leaving")
+        return fieldsOf<Leaving>(header);
+    throw json::Mismatch("", "a line is no message");
+}
+
+} // namespace
+
+std::string encode(const ClientMessage& message) {
+    return json::toText(headerOf(message, kClientTypes.at(message.index()))) + "\n";
+}
+
+std::string encode(const ServerMessage& message) {
+    Json header = headerOf(message, kServerTypes.at(message.index()));
+    if (std::holds_alternative<Hello>(message))
+        header["protocol"] = kVersion;
+    const auto* finished = std::get_if<Finished>(&message);
+    if (finished == nullptr)
+        return json::toText(header) + "\n";
+    header["trace_bytes"] = finished->trace.size();
+    header["report"] = finished->reportJson.empty() ? Json() : json::parse(finished->reportJson);
+    std::string text = json::toText(header) + "\n";
+    text.append(reinterpret_cast<const char*>(finished->trace.data()), finished->trace.size());
+    return text;
+}
+
+std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line) {
+    Json header = json::parse(line);
+    Failed failure{.nextStep = "Send one JSON object a line, as docs/protocol.md describes."};
+    try {
+        if (!header.is_object())
+            throw json::Mismatch("", "the line is no JSON object");
+        RequestId id = 0;
+        json::read(memberOf(header, "id"), id, "id", json::Keys::AllRequired);
+        failure.id = id;
+        const Json type = memberOf(header, "type");
+        header.erase("type");
+        if (type == "run")
+            return fieldsOf<Run>(header, json::Keys::AllOptional);
+        if (type == "cancel")
+            return fieldsOf<Cancel>(header, json::Keys::AllOptional);
+        throw json::Mismatch("type", "must be run or cancel");
+    } catch (const json::Mismatch& mismatch) {
+        failure.cause = std::string("bad request: ") + mismatch.what();
+        return failure;
+    }
+}
+
+void Decoder::feed(std::string_view bytes) {
+    m_pending += bytes;
+}
+
+std::optional<ServerMessage> Decoder::next() {
+    if (!m_greeted && !skipPreamble())
+        return std::nullopt;
+    if (m_unfinished)
+        return takeTrace();
+    const std::size_t end = m_pending.find('\n');
+    if (end == std::string::npos) {
+        if (m_pending.size() > kLongestLine)
+            throw brokenServer("a line does not end");
+        return std::nullopt;
+    }
+    const Json header = json::parse(std::string_view(m_pending).substr(0, end));
+    m_pending.erase(0, end + 1);
+    try {
+        ServerMessage message = decodeHeader(header);
+        auto* finished = std::get_if<Finished>(&message);
+        if (finished == nullptr)
+            return message;
+        json::read(memberOf(header, "trace_bytes"), m_traceBytes, "trace_bytes", json::Keys::AllRequired);
+        m_unfinished = std::move(*finished);
+        return takeTrace();
+    } catch (const json::Mismatch& mismatch) {
+        throw brokenServer(mismatch.what());
+    }
+}
+
+bool Decoder::skipPreamble() {
+    const std::size_t hello = m_pending.find(kHelloStart);
+    m_greeted = hello != std::string::npos;
+    // With no line break at all, npos + 1 is 0.
+    const std::size_t skipped = m_greeted ? hello : m_pending.rfind('\n') + 1;
+    m_preamble.append(m_pending, 0, skipped);
+    m_pending.erase(0, skipped);
+    if (!m_greeted && m_preamble.size() + m_pending.size() > kLongestPreamble)
+        throw brokenServer("no hello came");
+    return m_greeted;
+}
+
+std::optional<ServerMessage> Decoder::takeTrace() {
+    if (!m_unfinished || m_pending.size() < m_traceBytes)
+        return std::nullopt;
+    Finished finished = std::move(*m_unfinished);
+    m_unfinished.reset();
+    const auto bytes = std::as_bytes(std::span(m_pending)).first(m_traceBytes);
+    finished.trace.assign(bytes.begin(), bytes.end());
+    m_pending = m_pending.substr(m_traceBytes);
+    return finished;
+}
+
+} // namespace blockscope::protocol

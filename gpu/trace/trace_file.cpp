@@ -1,0 +1,97 @@
+#include "gpu/trace/trace_file.h"
+
+#include "gpu/files/npy.h"
+#include "gpu/files/whole_file.h"
+#include "gpu/files/zip_archive.h"
+#include "gpu/trace/trace_manifest.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+constexpr const char* kManifestEntry = "manifest.json";
+constexpr const char* kEventsEntry = "events.npy";
+/// `Event`, member by member.
+constexpr const char* kEventDtype =
+    "[('time', '<u8'), ('value', '<u8'), ('value2', '<u8'), ('thread', '<u4'), ('offset_bytes', '<i4'), "
+    "('site', '<u2'), ('buffer', '<u2'), ('sm', '<u2'), ('kind', '|u1'), ('flags', '|u1')]";
+
+constexpr std::uint64_t kMostUnpackedBytes = std::uint64_t{16} << 30;
+/// Deflate cannot do better, so an archive that claims more is refused before memory is set aside for it.
+constexpr std::uint64_t kBestDeflateRatio = 1032;
+
+constexpr std::array kBufferContents{std::pair{"before", &Buffer::before}, std::pair{"after", &Buffer::after},
+                                     std::pair{"expected", &Buffer::expected}};
+
+std::string bufferEntry(std::size_t buffer, const char* contents) {
+    return "buffer" + std::to_string(buffer) + "_" + contents + ".npy";
+}
+
+void readArrays(ZipReader& archive, Trace& trace) {
+    const std::string eventFile = archive.read(kEventsEntry);
+    const std::string_view events = parseNpy(eventFile, kEventDtype, sizeof(Event), kEventsEntry).data;
+    trace.events.resize(events.size() / sizeof(Event));
+    std::ranges::copy(events, reinterpret_cast<char*>(trace.events.data()));
+
+    for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
+        Buffer& buffer = trace.buffers[i];
+        for (const auto& [contents, member] : kBufferContents) {
+            const std::string name = bufferEntry(i, contents);
+            if (!archive.has(name))
+                continue;
+            const std::string file = archive.read(name);
+            const auto bytes = std::as_bytes(
+                std::span(parseNpy(file, npyDtypeOf(buffer.type), sizeOf(buffer.type), name).data));
+            (buffer.*member).assign(bytes.begin(), bytes.end());
+        }
+    }
+}
+
+/// Turns what the zip and .npy readers throw into the error for a damaged trace.
+template <typename Read>
+auto unpacking(const std::string& origin, Read read) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        throw damagedTrace(origin, error.cause());
+    }
+}
+
+} // namespace
+
+Bytes traceToBytes(const Trace& trace, Compression compression) {
+    const std::array<std::uint64_t, 1> eventShape{trace.events.size()};
+    std::vector<ZipEntry> entries{
+        {kManifestEntry, writeManifest(trace), {}},
+        {kEventsEntry, npyHeader(kEventDtype, eventShape), std::as_bytes(std::span(trace.events))}};
+    for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
+        const Buffer& buffer = trace.buffers[i];
+        for (const auto& [contents, member] : kBufferContents)
+            if (!(buffer.*member).empty())
+                entries.push_back({bufferEntry(i, contents), npyHeader(npyDtypeOf(buffer.type), buffer.shape),
+                                   buffer.*member});
+    }
+    return writeZip(entries, compression == Compression::Deflate);
+}
+
+Trace traceFromBytes(std::span<const std::byte> bytes, const std::string& origin) {
+    const std::uint64_t limitBytes = std::min(kMostUnpackedBytes, bytes.size() * kBestDeflateRatio);
+    ZipReader archive = unpacking(origin, [&] { return ZipReader(bytes, limitBytes); });
+    Trace trace = readManifest(unpacking(origin, [&] { return archive.read(kManifestEntry); }), origin);
+    unpacking(origin, [&] { readArrays(archive, trace); });
+    validateTrace(trace, origin);
+    return trace;
+}
+
+void saveTrace(const Trace& trace, const std::filesystem::path& path) {
+    const Bytes bytes = traceToBytes(trace, Compression::Deflate);
+    writeWholeFile(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+Trace loadTrace(const std::filesystem::path& path) {
+    const std::string file = readWholeFile(path);
+    return traceFromBytes(std::as_bytes(std::span(file)), path);
+}
+
+} // namespace blockscope

@@ -1,0 +1,175 @@
+#include "gpu/trace/trace_manifest.h"
+
+#include "gpu/files/json_dim3.h"
+#include "gpu/trace/trace_file.h"
+
+namespace blockscope::json {
+
+template <>
+struct Fields<RunInfo> {
+    static void visit(auto field, auto& run) {
+        field("backend", run.backend);
+        field("device", run.device);
+        field("device_title", run.deviceTitle);
+        field("sm_count", run.smCount);
+        field("build", run.build);
+        field("schedule", run.schedule);
+        field("seed", run.seed);
+        field("jitter_ns", run.jitterNs);
+        field("timer_tick", run.timerTick);
+        field("date", run.date);
+    }
+};
+
+template <>
+struct Fields<ParameterValue> {
+    static void visit(auto field, auto& parameter) {
+        field("id", parameter.id);
+        field("value", parameter.value);
+    }
+};
+
+template <>
+struct Fields<Subject> {
+    static void visit(auto field, auto& subject) {
+        field("scenario", subject.scenario);
+        field("variant", subject.variant);
+        field("title", subject.title);
+        field("variant_title", subject.variantTitle);
+        field("explanation", subject.explanation);
+        field("parameters", subject.parameters);
+        field("first_buffer", subject.firstBuffer);
+        field("first_mode", subject.firstMode);
+    }
+};
+
+template <>
+struct Fields<SourceFile> {
+    static void visit(auto field, auto& source) {
+        field("name", source.name);
+        field("text", source.text);
+    }
+};
+
+template <>
+struct Fields<Buffer> {
+    static void visit(auto field, auto& buffer) {
+        field("name", buffer.name);
+        field("space", buffer.space);
+        field("type", buffer.type);
+        field("shape", buffer.shape);
+        field("initialized", buffer.initialized);
+        field("internal", buffer.internal);
+        field("tolerance", buffer.tolerance);
+    }
+};
+
+template <>
+struct Fields<SourcePosition> {
+    static void visit(auto field, auto& position) {
+        field("file", position.file);
+        field("line", position.line);
+        field("column", position.column);
+    }
+};
+
+template <>
+struct Fields<Site> {
+    static void visit(auto field, auto& site) {
+        field("kind", site.kind);
+        field("size_bytes", site.sizeBytes);
+        field("used_bytes", site.usedBytes);
+        field("ordering", site.ordering);
+        field("scope", site.scope);
+        field("instruction", site.instruction);
+        field("position", site.position);
+        field("callers", site.callers);
+        field("ptx_line", site.ptxLine);
+    }
+};
+
+template <>
+struct Fields<LaunchConfig> {
+    static void visit(auto field, auto& config) {
+        field("grid", config.grid);
+        field("block", config.block);
+        field("dynamic_shared_bytes", config.dynamicSharedBytes);
+        field("large_shared_opt_in", config.largeSharedOptIn);
+        field("cooperative", config.cooperative);
+    }
+};
+
+template <>
+struct Fields<Launch> {
+    static void visit(auto field, auto& launch) {
+        field("kernel", launch.kernel);
+        field("file", launch.file);
+        field("line", launch.line);
+        field("config", launch.config);
+        field("end", launch.end);
+        field("detail", launch.detail);
+        field("resident_blocks", launch.residentBlocks);
+        field("first_event", launch.firstEvent);
+        field("event_count", launch.eventCount);
+        field("dropped_events", launch.droppedEvents);
+        field("lost_prints", launch.lostPrints);
+    }
+};
+
+template <>
+struct Fields<PlainRuns> {
+    static void visit(auto field, auto& runs) {
+        field("total", runs.total);
+        field("wrong", runs.wrong);
+        field("timed_out", runs.timedOut);
+    }
+};
+
+template <>
+struct Fields<Trace> {
+    static void visit(auto field, auto& trace) {
+        field("run", trace.run);
+        field("subject", trace.subject);
+        field("plain_runs", trace.plainRuns);
+        field("buffers", trace.buffers);
+        field("launches", trace.launches);
+        field("sites", trace.sites);
+        field("output", trace.output);
+        field("sources", trace.sources);
+        field("ptx", trace.ptx);
+    }
+};
+
+} // namespace blockscope::json
+
+namespace blockscope {
+
+std::string writeManifest(const Trace& trace) {
+    json::Json manifest{{"format", "blockscope-trace"},
+                        {"version", kTraceVersion},
+                        {"event_kinds", EnumNames<EventKind>::kNames}};
+    manifest.update(json::write(trace));
+    return json::toText(manifest, 1) + "\n";
+}
+
+Trace readManifest(std::string_view text, const std::string& origin) {
+    const json::Json manifest = json::parse(text);
+    if (!manifest.is_object() || manifest.value("format", json::Json()) != "blockscope-trace")
+        throw damagedTrace(origin, "manifest.json is not a trace's manifest");
+    try {
+        std::uint32_t version = 0;
+        json::read(manifest.value("version", json::Json()), version, "version", json::Keys::AllRequired);
+        if (version != kTraceVersion)
+            throw Error(origin,
+                        "the trace has format version " + std::to_string(version) +
+                            ", and this program reads version " + std::to_string(kTraceVersion),
+                        "Install a newer Blockscope.");
+        Trace trace;
+        json::read(manifest, trace, "", json::Keys::AllRequired);
+        return trace;
+    } catch (const json::Mismatch& mismatch) {
+        throw damagedTrace(origin, std::string("in manifest.json, ") + mismatch.what());
+    }
+}
+
+} // namespace blockscope

@@ -1,0 +1,118 @@
+#include "gpu/trace/trace_validation.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+/// `Event::offsetBytes` reaches no further.
+constexpr std::uint64_t kLargestGlobalBytes = std::numeric_limits<std::int32_t>::max();
+constexpr std::uint64_t kLargestSharedBytes = 1 << 20;
+constexpr std::uint64_t kLargestBlockThreads = 1024;
+constexpr std::uint64_t kBarriersPerBlock = 16;
+
+/// True if no factor and no partial product is above `limit`, which must fit in 32 bits.
+bool productIsWithin(std::span<const std::uint64_t> factors, std::uint64_t limit) {
+    std::uint64_t product = 1;
+    return std::ranges::all_of(
+        factors, [&](std::uint64_t factor) { return factor <= limit && (product *= factor) <= limit; });
+}
+
+// Each of these gives what is wrong, or null.
+
+const char* flawOf(const Buffer& buffer) {
+    const bool isShared = buffer.space == MemorySpace::Shared;
+    if (buffer.shape.empty() ||
+        !productIsWithin(buffer.shape,
+                         (isShared ? kLargestSharedBytes : kLargestGlobalBytes) / sizeOf(buffer.type)))
+        return "has an impossible shape";
+    const std::size_t size = isShared ? 0 : buffer.sizeBytes();
+    if (buffer.before.size() != size || buffer.after.size() != size ||
+        (buffer.isChecked() && buffer.expected.size() != size))
+        return "has contents that do not match its shape";
+    return buffer.tolerance >= 0 ? nullptr : "has a negative tolerance";
+}
+
+const char* flawOf(const Site& site) {
+    if (site.kind > EventKind::Atomic)
+        return nullptr;
+    const int widest = site.kind == EventKind::Atomic ? 8 : 16;
+    const bool isSound = std::has_single_bit(site.sizeBytes) && site.sizeBytes <= widest &&
+                         site.usedBytes >> site.sizeBytes == 0;
+    return isSound ? nullptr : "has an impossible size";
+}
+
+const char* flawOf(const Launch& launch) {
+    if (launch.end == LaunchEnd::Refused)
+        return launch.eventCount == 0 ? nullptr : "was refused, yet has events";
+    const Dim3& grid = launch.config.grid;
+    const Dim3& block = launch.config.block;
+    const std::array<std::uint64_t, 6> sizes{block.x, block.y, block.z, grid.x, grid.y, grid.z};
+    if (std::ranges::count(sizes, 0) > 0 || !productIsWithin(std::span(sizes).first(3), kLargestBlockThreads))
+        return "has an impossible size";
+    const bool idsFit = productIsWithin(sizes, std::numeric_limits<std::uint32_t>::max());
+    return idsFit || launch.eventCount == 0 ? nullptr : "has too many threads";
+}
+
+const char* flawOf(const Event& event, const Trace& trace, std::span<const std::size_t> bufferBytes) {
+    if (indexOf(event.kind) >= EnumNames<EventKind>::kNames.size())
+        return "is of no known kind";
+    if (indexOf(event.site) >= trace.sites.size())
+        return "names no site";
+    if (event.buffer == kNoBuffer ? event.touchesMemory() : indexOf(event.buffer) >= bufferBytes.size())
+        return "names no buffer";
+    if ((event.kind == EventKind::Barrier || event.kind == EventKind::BarrierArrive) &&
+        event.value >= kBarriersPerBlock)
+        return "names no barrier";
+    const Site& site = trace.siteOf(event);
+    if (event.isAccess() && site.kind != event.kind)
+        return "is not of its site's kind";
+    if (!event.touchesMemory())
+        return nullptr;
+    const std::size_t end = static_cast<std::size_t>(event.offsetBytes) + std::bit_width(site.usedBytes);
+    return event.offsetBytes >= 0 && end <= bufferBytes[indexOf(event.buffer)] ? nullptr
+                                                                               : "lies outside its buffer";
+}
+
+} // namespace
+
+Error damagedTrace(const std::string& origin, const std::string& problem) {
+    return {origin, "this is no sound trace: " + problem,
+            "Copy the .bstrace file again, or make a new one with 'blockscope-cli run TARGET -o FILE'."};
+}
+
+void validateTrace(const Trace& trace, const std::string& origin) {
+    const auto require = [&origin](const char* noun, std::size_t index, const char* flaw) {
+        if (flaw != nullptr)
+            throw damagedTrace(origin, noun + (" " + std::to_string(index)) + " " + flaw);
+    };
+    if (trace.buffers.size() > indexOf(kNoBuffer) || trace.events.size() >= kNoEvent)
+        throw damagedTrace(origin, "it has more buffers or events than their ids can name");
+    if (trace.run.smCount == 0 || trace.run.smCount > std::numeric_limits<std::uint16_t>::max() ||
+        trace.run.timerTick == 0 || trace.plainRuns.wrong > trace.plainRuns.total)
+        throw damagedTrace(origin, "its SM count, timer tick or plain runs are impossible");
+
+    std::vector<std::size_t> bufferBytes;
+    for (const Buffer& buffer : trace.buffers) {
+        require("buffer", bufferBytes.size(), flawOf(buffer));
+        bufferBytes.push_back(buffer.sizeBytes());
+    }
+    for (std::size_t i = 0; i < trace.sites.size(); ++i)
+        require("site", i, flawOf(trace.sites[i]));
+
+    std::size_t next = 0;
+    for (std::size_t i = 0; i < trace.launches.size(); ++i) {
+        const Launch& launch = trace.launches[i];
+        require("launch", i, flawOf(launch));
+        if (launch.firstEvent != next || launch.eventCount > trace.events.size() - next)
+            require("launch", i, "names events that are not its own");
+        const std::uint64_t threads = launch.config.grid.count() * launch.config.block.count();
+        for (const Event& event : trace.eventsOf(launch))
+            require("event", next++,
+                    indexOf(event.thread) < threads ? flawOf(event, trace, bufferBytes) : "names no thread");
+    }
+    if (next != trace.events.size())
+        require("event", next, "belongs to no launch");
+}
+
+} // namespace blockscope

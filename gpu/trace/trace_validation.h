@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gpu/support/error.h"
+#include "gpu/trace/trace.h"
+
+namespace blockscope {
+
+[[nodiscard]] Error damagedTrace(const std::string& origin, const std::string& problem);
+
+/// Throws `damagedTrace` unless every index in `trace` is in range and every size agrees with the others.
+/// `Event::sm` and source lines are only labels: a GPU may number its SMs with gaps.
+void validateTrace(const Trace& trace, const std::string& origin);
+
+} // namespace blockscope
