@@ -9,7 +9,7 @@ int main(int argc, char** argv) {
     try {
         for (const std::filesystem::path folder : std::span(argv, argc).subspan(1)) {
             const auto scenario = loadScenario(std::filesystem::absolute(folder));
-            if (scenario->source.name.ends_with(".ptx"))
+            if (scenario->isPtx())
                 continue;
             for (const Build build : {Build::Optimized, Build::AsWritten})
                 writeWholeFile(folder / storedPtxName(build), generatePtx(*scenario, build));

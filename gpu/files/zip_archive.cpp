@@ -78,6 +78,10 @@ ZipReader::ZipReader(std::span<const std::byte> bytes, std::uint64_t limitBytes)
         throw Error("it is no zip archive, or only part of one", "");
 }
 
+std::size_t ZipReader::entryCount() const {
+    return zip_get_num_entries(m_archive.get(), 0);
+}
+
 bool ZipReader::has(const std::string& name) const {
     return zip_name_locate(m_archive.get(), name.c_str(), 0) >= 0;
 }

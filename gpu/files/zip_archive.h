@@ -25,6 +25,7 @@ public:
     /// `bytes` must outlive the reader. All reads together unpack at most `limitBytes`.
     ZipReader(std::span<const std::byte> bytes, std::uint64_t limitBytes);
 
+    [[nodiscard]] std::size_t entryCount() const;
     [[nodiscard]] bool has(const std::string& name) const;
     [[nodiscard]] std::string read(const std::string& name);
 

@@ -13,6 +13,8 @@ namespace {
 
 /// muparser computes in doubles, which hold every integer below this.
 constexpr double kExactLimit = 9007199254740992.0;
+/// muparser ranks all comparisons alike; in C++, == binds less tightly than <.
+constexpr unsigned kEqualityPrecedence = mu::prCMP - 1;
 
 double exactInteger(double value) {
     if (!(std::abs(value) < kExactLimit))
@@ -43,8 +45,8 @@ void defineIntegerArithmetic(mu::Parser& parser) {
     };
     define("||", mu::prLOR, [](double a, double b) -> double { return a != 0 || b != 0; });
     define("&&", mu::prLAND, [](double a, double b) -> double { return a != 0 && b != 0; });
-    define("==", mu::prCMP, [](double a, double b) -> double { return a == b; });
-    define("!=", mu::prCMP, [](double a, double b) -> double { return a != b; });
+    define("==", kEqualityPrecedence, [](double a, double b) -> double { return a == b; });
+    define("!=", kEqualityPrecedence, [](double a, double b) -> double { return a != b; });
     define("<=", mu::prCMP, [](double a, double b) -> double { return a <= b; });
     define(">=", mu::prCMP, [](double a, double b) -> double { return a >= b; });
     define("<", mu::prCMP, [](double a, double b) -> double { return a < b; });

@@ -126,6 +126,8 @@ struct Scenario {
     /// Never empty. The first is the default.
     std::vector<Variant> variants;
 
+    /// True if the source is PTX, so that there is one build only.
+    [[nodiscard]] bool isPtx() const { return source.name.ends_with(".ptx"); }
     /// The default variant if `variantId` is empty. Throws `Error`, which lists the variants.
     [[nodiscard]] const Variant& variant(const std::optional<std::string>& variantId) const;
 };

@@ -26,7 +26,7 @@ std::string generatePtx(const Scenario& scenario, Build build) {
 }
 
 std::string ptxFor(const Scenario& scenario, Build build) {
-    if (scenario.source.name.ends_with(".ptx"))
+    if (scenario.isPtx())
         return scenario.source.text;
     return hasCurrentPtx(scenario, build) ? scenario.storedPtx.at(build) : generatePtx(scenario, build);
 }

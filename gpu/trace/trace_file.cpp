@@ -34,6 +34,7 @@ void readArrays(ZipReader& archive, Trace& trace) {
     trace.events.resize(events.size() / sizeof(Event));
     std::ranges::copy(events, reinterpret_cast<char*>(trace.events.data()));
 
+    std::size_t entriesRead = 2; // The manifest and the events.
     for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
         Buffer& buffer = trace.buffers[i];
         for (const auto& [contents, member] : kBufferContents) {
@@ -44,8 +45,12 @@ void readArrays(ZipReader& archive, Trace& trace) {
             const auto bytes = std::as_bytes(
                 std::span(parseNpy(file, npyDtypeOf(buffer.type), sizeOf(buffer.type), name).data));
             (buffer.*member).assign(bytes.begin(), bytes.end());
+            ++entriesRead;
         }
     }
+    // No checksum covers an entry's name, and expected values under a damaged one must not go unnoticed.
+    if (entriesRead != archive.entryCount())
+        throw Error("it has an entry that belongs to no buffer", "");
 }
 
 /// Turns what the zip and .npy readers throw into the error for a damaged trace.

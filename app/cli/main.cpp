@@ -1,0 +1,99 @@
+#include "app/cli/commands.h"
+#include "app/cli/doctor.h"
+#include "app/cli/run_options.h"
+#include "app/cli/scenario_list.h"
+#include "gpu/files/names.h"
+#include "gpu/runner/server.h"
+
+#include <CLI/CLI.hpp>
+
+namespace blockscope {
+namespace {
+
+void defineCommands(CLI::App& program, CommandLine& line) {
+    program.set_version_flag("--version", "blockscope-cli " BLOCKSCOPE_VERSION);
+    program.require_subcommand(1);
+    program.footer("Exit status: 0 clean, 1 a finding or a wrong result, 2 could not run, 3 incomplete.");
+    CLI::App* list = program.add_subcommand("list", "Show the scenarios, their variants and parameters");
+    CLI::App* run = program.add_subcommand("run", "Run a scenario once, and report");
+    CLI::App* check =
+        program.add_subcommand("check", "Run both builds under several schedules, and merge the findings");
+    CLI::App* report = program.add_subcommand("report", "Report on a saved trace");
+    CLI::App* dump = program.add_subcommand("dump", "Print a buffer's final values, one a line");
+    program.add_subcommand("doctor", "Say what is available here, and how to get the rest");
+    program.add_subcommand("serve", "Answer run requests on standard input, as the window sends them");
+
+    for (CLI::App* command : {run, check}) {
+        command->add_option("TARGET", line.request.target, "A built-in scenario's id, or a scenario folder")
+            ->required()
+            ->type_name("");
+        addRunOptions(*command, line.request);
+    }
+    run->add_option("-o,--output", line.traceFile, "Save the trace")->type_name("FILE.bstrace");
+    for (CLI::App* command : {report, dump})
+        command->add_option("FILE", line.traceFile, "A .bstrace file")->required()->type_name("");
+    dump->add_option("--buffer", line.buffer, "A buffer in global memory")->required()->type_name("NAME");
+    for (CLI::App* command : {list, run, check, report})
+        command->add_flag("--json", line.json, "Print one JSON object and nothing else");
+}
+
+/// CLI11 would only say that a command is required.
+void requireKnownCommand(CLI::App& program, std::span<char* const> arguments) {
+    const auto names = namesIn(program.get_subcommands({}), &CLI::App::get_name);
+    if (arguments.size() > 1 && arguments[1][0] != '-' && std::ranges::count(names, arguments[1]) == 0)
+        throw unknownName("", "command", arguments[1], names);
+}
+
+ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
+    CLI::App program("Runs CUDA kernels, logs every memory access, and says who wrote where.",
+                     "blockscope-cli");
+    CommandLine line;
+    defineCommands(program, line);
+    requireKnownCommand(program, arguments);
+    if (!parseCommandLine(program, static_cast<int>(arguments.size()), arguments.data()))
+        return ExitStatus::Clean;
+
+    if (program.got_subcommand("run"))
+        return runCommand(line, runner);
+    if (program.got_subcommand("check"))
+        return checkCommand(line, runner);
+    if (program.got_subcommand("report"))
+        return reportCommand(line);
+    if (program.got_subcommand("dump"))
+        dumpCommand(line);
+    else if (program.got_subcommand("list"))
+        std::cout << (line.json ? scenarioListJson() : scenarioListText());
+    else if (program.got_subcommand("doctor"))
+        std::cout << doctorText();
+    else
+        serve();
+    return ExitStatus::Clean;
+}
+
+void printFailure(const Error& error, std::span<char* const> arguments) {
+    std::cerr << "blockscope-cli: " << error.what() << '\n';
+    // Parsing may have failed before it came to the flag.
+    if (std::ranges::count(arguments, std::string_view("--json")) > 0)
+        std::cout << errorJson(error) << std::endl;
+}
+
+} // namespace
+} // namespace blockscope
+
+int main(int argc, char** argv) {
+    using namespace blockscope;
+    const std::span arguments(argv, argc);
+    Runner runner;
+    ExitStatus status = ExitStatus::CouldNotRun;
+    try {
+        const ExitStatus reached = runProgram(arguments, runner);
+        if (!std::cout.flush())
+            throw Error("cannot write to standard output", "Check that the disk has room.");
+        status = reached;
+    } catch (const std::exception& exception) {
+        printFailure(asError(exception), arguments);
+    }
+    if (runner.isDeviceLost())
+        std::_Exit(indexOf(status));
+    return indexOf(status);
+}

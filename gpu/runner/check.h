@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gpu/runner/outcome.h"
+#include "gpu/runner/runner.h"
+
+namespace blockscope {
+
+/// Several runs of one variant, taken together.
+struct Check {
+    std::vector<Outcome> runs;
+    /// Wrong if any run was. Each finding is there once, with the example of the first run that showed it.
+    Outcome merged;
+    /// Races, overruns and uninitialized reads that only the optimized build showed. The optimizer widens and
+    /// speculates loads, so these may not be the source's fault.
+    std::vector<ReportedFinding> notes;
+};
+
+/// Runs both builds: in the simulator under every schedule, on a GPU without and with jitter. A build,
+/// schedule or jitter that `request` names is the only one tried. Throws `Error` or `Cancelled`.
+[[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {});
+
+/// `runs` must not be empty.
+[[nodiscard]] Check mergeRuns(std::vector<Outcome> runs);
+
+/// What sets a run apart within a check: "optimized, lockstep", "as-written, jitter 4,000 ns".
+[[nodiscard]] std::string runLabel(const RunInfo& run);
+
+[[nodiscard]] std::string reportText(const Check& check);
+[[nodiscard]] std::string reportJson(const Check& check);
+
+} // namespace blockscope

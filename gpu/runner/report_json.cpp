@@ -1,0 +1,98 @@
+#include "gpu/files/json_fields.h"
+#include "gpu/runner/check.h"
+
+namespace blockscope {
+namespace {
+
+using json::Json;
+
+Json findingsJson(const std::vector<ReportedFinding>& findings) {
+    Json list = Json::array();
+    for (const auto& [finding, buffer, runs] : findings) {
+        Json sites = Json::array();
+        for (const FindingSite& site : finding.sites)
+            sites.push_back({{"file", site.file}, {"line", site.line}, {"role", site.role}});
+        list.push_back({{"kind", nameOf(finding.kind)},
+                        {"severity", nameOf(finding.severity)},
+                        {"buffer", buffer.empty() ? Json() : Json(buffer)},
+                        {"count", finding.count},
+                        {"title", finding.title},
+                        {"message", finding.message},
+                        {"advice", finding.advice},
+                        {"sites", sites}});
+        if (!runs.empty())
+            list.back()["runs"] = runs;
+    }
+    return list;
+}
+
+Json measuresJson(const std::vector<LineMeasure>& measures) {
+    Json list = Json::array();
+    for (const LineMeasure& measure : measures)
+        list.push_back({{"file", measure.file},
+                        {"line", measure.line},
+                        {"global_requests", measure.globalRequests},
+                        {"sectors", measure.sectors},
+                        {"ideal_sectors", measure.idealSectors},
+                        {"shared_requests", measure.sharedRequests},
+                        {"passes", measure.passes},
+                        {"ideal_passes", measure.idealPasses}});
+    return list;
+}
+
+/// The part that differs between the runs of a check.
+Json runJson(const Outcome& outcome) {
+    const PlainRuns& plain = outcome.plainRuns;
+    return {{"result", nameOf(outcome.result)},
+            {"wrong_cells", outcome.wrongCells},
+            {"checked_cells", outcome.checkedCells},
+            {"verdict", nameOf(outcome.verdict)},
+            {"incomplete_reasons", outcome.incompleteReasons},
+            {"build", nameOf(outcome.run.build)},
+            {"schedule", json::write(outcome.run.schedule)},
+            {"jitter_ns", outcome.run.jitterNs},
+            {"seed", outcome.run.seed},
+            {"events", outcome.events},
+            {"plain_runs", {{"total", plain.total}, {"wrong", plain.wrong}, {"timed_out", plain.timedOut}}}};
+}
+
+Json outcomeJson(const Outcome& outcome) {
+    Json parameters = Json::object();
+    for (const ParameterValue& parameter : outcome.subject.parameters)
+        parameters[parameter.id] = parameter.value;
+    Json report{{"format", kReportFormat},
+                {"scenario", outcome.subject.scenario},
+                {"variant", outcome.subject.variant},
+                {"parameters", parameters},
+                {"backend", nameOf(outcome.run.backend)},
+                {"device", outcome.run.device}};
+    report.update(runJson(outcome));
+    report["stdout"] = outcome.output;
+    report["program_exit"] = nullptr;
+    report["findings"] = findingsJson(outcome.findings);
+    report["measures"] = measuresJson(outcome.measures);
+    return report;
+}
+
+} // namespace
+
+std::string reportJson(const Trace& trace, const Analysis& analysis) {
+    return json::toText(outcomeJson(outcomeOf(trace, analysis)));
+}
+
+std::string reportJson(const Check& check) {
+    Json report = outcomeJson(check.merged);
+    if (check.runs.front().run.build != check.runs.back().run.build)
+        report["build"] = "both";
+    report["notes"] = findingsJson(check.notes);
+    for (const Outcome& run : check.runs)
+        report["runs"].push_back(runJson(run));
+    return json::toText(report);
+}
+
+std::string errorJson(const Error& error) {
+    return json::toText(
+        {{"format", kReportFormat}, {"error", {{"cause", error.cause()}, {"next_step", error.nextStep()}}}});
+}
+
+} // namespace blockscope

@@ -1,0 +1,114 @@
+#include "gpu/runner/runner.h"
+
+#include "gpu/ptx/parser.h"
+#include "gpu/runner/backend_choice.h"
+#include "gpu/scenario/scenario_ptx.h"
+#include "gpu/sim/simulator.h"
+#include "gpu/support/error.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <ctime>
+
+namespace blockscope {
+namespace {
+
+constexpr std::size_t kModulesKept = 16;
+
+template <typename Number>
+void requireWithin(const char* option, const std::optional<Number>& value, std::int64_t min,
+                   std::int64_t max) {
+    if (value && (*value < static_cast<Number>(min) || *value > static_cast<Number>(max)))
+        throw Error(std::string(option) + " " + std::to_string(*value) + " is out of range",
+                    "Choose from " + withThousands(min) + " to " + withThousands(max) + ".");
+}
+
+void requireSoundLimits(const RunRequest& request) {
+    requireWithin("--jitter", request.jitterNs, 0, kMaxJitterNs);
+    requireWithin("--repeat", request.repeat, 0, 1'000'000);
+    requireWithin("--max-events", request.maxEvents, 1, 4'000'000'000);
+    if (request.timeoutSeconds && !(*request.timeoutSeconds > 0 && *request.timeoutSeconds <= 86'400))
+        throw Error("--timeout is out of range", "Choose more than 0 and at most 86,400 seconds.");
+}
+
+LaunchOptions launchOptionsFor(const RunRequest& request, const Variant& variant, const Settings& settings,
+                               const DeviceInfo& device) {
+    LaunchOptions options;
+    options.build = request.build.value_or(options.build);
+    options.seed = request.seed.value_or(options.seed);
+    options.schedule = request.schedule;
+    options.maxEvents = request.maxEvents.value_or(options.maxEvents);
+    if (request.timeoutSeconds)
+        options.timeout = std::chrono::duration<double>(*request.timeoutSeconds);
+    if (device.backend == Backend::Gpu)
+        options.jitterNs = request.jitterNs.value_or(settings.defaultJitterNs);
+    if (variant.printfBufferBytes) {
+        NamedValues values = settings.values();
+        values.merge(deviceValues(device));
+        options.printfBufferBytes = variant.printfBufferBytes->evaluate(values, 1, std::int64_t{1} << 30);
+    }
+    return options;
+}
+
+std::string utcNow() {
+    const std::time_t now = std::time(nullptr);
+    std::tm parts{};
+    gmtime_r(&now, &parts);
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+} // namespace
+
+DeviceInfo deviceFor(const RunRequest& request) {
+    return chooseDevice(request, mayUseGpu(request) ? gpuStatus() : GpuStatus());
+}
+
+Trace Runner::run(const RunRequest& request, const std::stop_token& stop) {
+    requireSoundLimits(request);
+    const auto scenario = loadScenario(request.target);
+    const Variant& variant = scenario->variant(request.variant);
+    const DeviceInfo info = deviceFor(request);
+    const Settings settings = settingsFor(variant, info, request.parameters, OutOfRange::Reject);
+    const LaunchOptions options = launchOptionsFor(request, variant, settings, info);
+    const ScenarioRun run{.scenario = *scenario,
+                          .variant = variant,
+                          .settings = settings,
+                          .ptx = parsed(*scenario, options.build),
+                          .options = options,
+                          .plainRuns =
+                              info.backend == Backend::Gpu ? request.repeat.value_or(kDefaultPlainRuns) : 0};
+    Trace trace = runScenario(run, open(info), stop);
+    trace.run.date = utcNow();
+    return trace;
+}
+
+Device& Runner::open(const DeviceInfo& info) {
+    if (info.backend == Backend::Simulator) {
+        if (!m_simulator || m_simulator->info() != info)
+            m_simulator = makeSimulator(info);
+        return *m_simulator;
+    }
+    if (isDeviceLost())
+        throw Error("an earlier kernel has left the GPU unusable for this process",
+                    "Start the program again.");
+    if (!m_gpu)
+        m_gpu = openGpu();
+    return *m_gpu;
+}
+
+const ParsedPtx& Runner::parsed(const Scenario& scenario, Build build) {
+    std::string text = ptxFor(scenario, build);
+    if (const auto kept = std::ranges::find(m_modules, text, &ParsedPtx::text); kept != m_modules.end()) {
+        m_modules.splice(m_modules.begin(), m_modules, kept);
+        return m_modules.front();
+    }
+    const std::string name = scenario.isPtx() ? scenario.source.name : storedPtxName(build);
+    auto module = std::make_shared<const ptx::Module>(ptx::parse(text, name));
+    m_modules.push_front({std::move(text), std::move(module)});
+    if (m_modules.size() > kModulesKept)
+        m_modules.pop_back();
+    return m_modules.front();
+}
+
+} // namespace blockscope
