@@ -49,6 +49,8 @@ struct LaunchResult {
     std::uint64_t droppedEvents = 0;
     std::uint64_t lostPrints = 0;
     std::string output;
+    /// How long the kernel ran, without compiling it or fetching its log.
+    std::chrono::duration<double> elapsed{0};
 };
 constexpr std::uint16_t kFirstSharedBuffer = 0x8000;
 
@@ -79,5 +81,8 @@ public:
     /// Runs a launch that is within the limits of `info()`, and waits for it. Throws `Cancelled`.
     [[nodiscard]] virtual LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) = 0;
 };
+
+/// The C string at `address`, if that is inside an allocation.
+[[nodiscard]] std::optional<std::string> readString(Device& device, std::uint64_t address);
 
 } // namespace blockscope

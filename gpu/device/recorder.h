@@ -54,12 +54,13 @@ private:
         std::optional<std::size_t> firstSite;
     };
 
-    LoadedKernel& load(const std::string& name);
+    LoadedKernel& load(const KernelCall& call);
     DevicePointer addressOfVariable(const ptx::Variable& variable);
     [[nodiscard]] LaunchRequest requestFor(const KernelCall& call, LaunchMode mode);
     void adoptEvents(std::vector<Event> events, LoadedKernel& loaded, const LaunchConfig& config);
     BufferId sharedBuffer(const Kernel& kernel, std::size_t variable, const LaunchConfig& config);
-    void readAll(Bytes Buffer::*contents);
+    [[nodiscard]] std::string assertionOf(const LaunchResult& result);
+    void readInputs();
 
     Device& m_device;
     std::shared_ptr<const ptx::Module> m_module;
@@ -68,9 +69,11 @@ private:
     Trace m_trace;
     /// By allocation number.
     std::vector<BufferId> m_allocations;
+    std::size_t m_inputsRead = 0;
     std::map<BufferId, DevicePointer> m_addresses;
     std::map<std::string, DevicePointer> m_variables;
-    std::map<std::string, LoadedKernel> m_kernels;
+    /// By name, and whether the launch is cooperative.
+    std::map<std::pair<std::string, bool>, LoadedKernel> m_kernels;
     std::map<std::pair<std::string, std::size_t>, BufferId> m_sharedBuffers;
     std::vector<LaunchRequest> m_launched;
     std::chrono::duration<double> m_elapsed{0};

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "gpu/device/device.h"
+
+namespace blockscope {
+
+/// Where a device's allocations lie. Each starts in the middle of its own 4 GiB of addresses, so an index
+/// that runs off one buffer never lands in another, and an address gives its buffer without a search.
+class AddressSpace {
+public:
+    static constexpr unsigned kSlotBits = 32;
+    static constexpr std::uint64_t kStartInSlot = std::uint64_t{1} << (kSlotBits - 1);
+    static constexpr std::uint32_t kSlots = 1024;
+    static constexpr std::uint64_t kSpanBytes = std::uint64_t{kSlots} << kSlotBits;
+
+    struct Place {
+        std::uint32_t allocation = 0;
+        /// May lie outside the allocation.
+        std::int32_t offsetBytes = 0;
+    };
+
+    explicit AddressSpace(std::uint64_t base) : m_base(base) {}
+
+    /// Takes the next slot. Throws `Error` if there is none, or the size is 2 GiB or more.
+    DevicePointer add(std::size_t sizeBytes);
+    void clear() { m_sizes.clear(); }
+
+    [[nodiscard]] std::uint64_t base() const { return m_base; }
+    /// By allocation number.
+    [[nodiscard]] const std::vector<std::uint32_t>& sizes() const { return m_sizes; }
+
+    /// The allocation whose slot holds `address`, if any.
+    [[nodiscard]] std::optional<Place> locate(std::uint64_t address) const {
+        const std::uint64_t slot = (address - m_base) >> kSlotBits;
+        if (slot >= m_sizes.size())
+            return std::nullopt;
+        return Place{static_cast<std::uint32_t>(slot),
+                     static_cast<std::int32_t>(address - m_base - kStartInSlot)};
+    }
+    [[nodiscard]] bool holds(const Place& place, std::size_t sizeBytes) const {
+        return place.offsetBytes >= 0 && place.offsetBytes + sizeBytes <= m_sizes[place.allocation];
+    }
+    /// Throws `Error` unless all of the range is in one allocation.
+    [[nodiscard]] Place locateRange(DevicePointer begin, std::size_t sizeBytes) const;
+
+private:
+    std::uint64_t m_base;
+    std::vector<std::uint32_t> m_sizes;
+};
+
+} // namespace blockscope

@@ -1,0 +1,135 @@
+#include "gpu/device/kernel.h"
+
+#include "gpu/device/instruction_sites.h"
+#include "gpu/ptx/names.h"
+#include "gpu/ptx/provenance.h"
+#include "gpu/support/error.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace blockscope {
+namespace {
+
+std::unordered_set<std::string> namesReadBy(const ptx::FlatKernel& kernel) {
+    std::unordered_set<std::string> names;
+    for (const ptx::Instruction& instruction : kernel.code)
+        for (const ptx::Operand* operand : ptx::rolesOf(instruction).read)
+            names.insert(operand->name);
+    return names;
+}
+
+/// The optimizer widens loads, and an element that nothing reads was not asked for by the source.
+void dropUnusedElements(Site& site, const ptx::Instruction& load,
+                        const std::unordered_set<std::string>& read) {
+    const std::vector<ptx::Operand> elements = ptx::elementsOf(load.operands.front());
+    const std::size_t elementBytes = site.sizeBytes / elements.size();
+    unsigned used = 0;
+    for (std::size_t i = 0; i < elements.size(); ++i)
+        if (read.contains(elements[i].name))
+            used |= ((1U << elementBytes) - 1) << (i * elementBytes);
+    if (used != 0)
+        site.usedBytes = static_cast<std::uint16_t>(used);
+}
+
+} // namespace
+
+CellType cellTypeOf(ptx::Type type) {
+    if (type.kind == ptx::Type::Kind::Float)
+        return type.bits == 64 ? CellType::Float64 : CellType::Float32;
+    // The compiler writes .u32 and .u64 for signed values too, and those are the commoner.
+    return type.bits == 8    ? CellType::UInt8
+           : type.bits == 16 ? CellType::Int16
+           : type.bits == 32 ? CellType::Int32
+                             : CellType::Int64;
+}
+
+Kernel::Kernel(ptx::FlatKernel flat) : m_flat(std::move(flat)), m_name(ptx::sourceName(m_flat.name)) {
+    m_sites.push_back(
+        siteAt(m_flat, {.opcode = "entry", .origin = {m_flat.location}}, EventKind::ThreadStart));
+    layOutShared();
+    describeInstructions();
+    if (m_sites.size() > std::numeric_limits<std::uint16_t>::max())
+        throw Error(m_name + " has over 65,535 instructions to log",
+                    "Unroll less, or use the optimized build.");
+}
+
+void Kernel::layOutShared() {
+    constexpr std::uint64_t kLargestOffset = std::numeric_limits<std::int32_t>::max();
+    m_shared.resize(m_flat.shared.size());
+    for (const bool isDynamic : {false, true}) {
+        for (std::size_t i = 0; i < m_shared.size(); ++i) {
+            const ptx::Variable& variable = m_flat.shared[i];
+            if ((variable.linkage == "extern") != isDynamic)
+                continue;
+            const std::uint64_t alignment = variable.alignmentBytes();
+            const std::uint64_t offset = (m_staticSharedBytes + alignment - 1) / alignment * alignment;
+            m_staticSharedBytes = offset + (isDynamic ? 0 : variable.sizeBytes());
+            // A kernel this large is refused at its launch, by `staticSharedBytes`.
+            m_shared[i] = {.symbol = variable.name,
+                           .offsetBytes = static_cast<std::uint32_t>(std::min(offset, kLargestOffset)),
+                           .type = CellType::UInt8};
+            if (!isDynamic)
+                m_shared[i].fixedBytes =
+                    static_cast<std::uint32_t>(std::min(variable.sizeBytes(), kLargestOffset));
+            if (alignment >= 4 || isDynamic)
+                m_shared[i].type = CellType::Int32;
+        }
+    }
+}
+
+void Kernel::describeInstructions() {
+    const auto provenance = ptx::findProvenance(m_flat);
+    const auto read = namesReadBy(m_flat);
+    ptx::Loops loops = ptx::findLoops(m_flat);
+    m_facts.resize(m_flat.code.size());
+    for (std::size_t i = 0; i < m_flat.code.size(); ++i) {
+        const ptx::Instruction& instruction = m_flat.code[i];
+        InstructionFacts& facts = m_facts[i];
+        std::optional<Site> site = describeSite(m_flat, instruction);
+        if (const auto edge = loops.backEdges.find(i); edge != loops.backEdges.end()) {
+            facts.backEdge = std::move(edge->second);
+            site = siteAt(m_flat, instruction, EventKind::Stopped);
+        }
+        if (!site)
+            continue;
+        const auto root =
+            site->sizeBytes > 0 ? provenance.find(ptx::addressOf(instruction)->name) : provenance.end();
+        if (root != provenance.end() && root->second->space == ptx::Space::Local)
+            continue;
+        if (root != provenance.end()) {
+            facts.sharedVariable = static_cast<std::uint16_t>(root->second - m_flat.shared.data());
+            CellType& type = m_shared[*facts.sharedVariable].type;
+            // Floats are often copied as plain bits, so one float access outweighs any number of others.
+            if (type != CellType::Float32 && type != CellType::Float64)
+                type = cellTypeOf(instruction.types().front());
+        }
+        if (site->kind == EventKind::Load)
+            dropUnusedElements(*site, instruction, read);
+        const bool canPoll = site->kind == EventKind::Load || site->kind == EventKind::Atomic ||
+                             site->kind == EventKind::Fence;
+        facts.folds = canPoll && loops.mayRepeat[i] && instruction.vectorLength() == 1;
+        facts.site = static_cast<SiteId>(m_sites.size());
+        m_sites.push_back(std::move(*site));
+    }
+}
+
+std::optional<std::uint64_t> Kernel::threadBound() const {
+    const auto bound = std::ranges::find(m_flat.tunings, "maxntid", &ptx::Tuning::name);
+    if (bound == m_flat.tunings.end())
+        return std::nullopt;
+    std::uint64_t threads = 1;
+    for (const std::int64_t extent : bound->values)
+        threads *= static_cast<std::uint64_t>(extent);
+    return threads;
+}
+
+bool Kernel::canFormChains() const {
+    return std::ranges::any_of(m_sites, [](const Site& site) { return site.ordering > Ordering::Relaxed; });
+}
+
+bool Kernel::prints() const {
+    return std::ranges::count(m_sites, EventKind::Print, &Site::kind) > 0;
+}
+
+} // namespace blockscope

@@ -1,0 +1,80 @@
+#include "gpu/ptx/flat_kernel.h"
+
+#include <algorithm>
+#include <set>
+
+namespace blockscope::ptx {
+namespace {
+
+void collectLeaves(const Operand& operand, std::vector<const Operand*>& leaves) {
+    if (!operand.name.empty())
+        leaves.push_back(&operand);
+    for (const Operand& item : operand.items)
+        collectLeaves(item, leaves);
+}
+
+bool writesFirstOperand(const Instruction& instruction) {
+    static const std::set<std::string_view> readOnly{"bra", "nanosleep", "pmevent", ".pragma"};
+    if (instruction.operands.empty() || readOnly.contains(instruction.opcode))
+        return false;
+    const Operand::Kind first = instruction.operands.front().kind;
+    if (instruction.opcode == "bar" || instruction.opcode == "barrier")
+        return instruction.has("red");
+    if (instruction.opcode == "call")
+        return first == Operand::Kind::List;
+    return first != Operand::Kind::Address;
+}
+
+} // namespace
+
+std::uint32_t FlatKernel::registerBits(const std::string& registerName) const {
+    const auto found = registers.find(registerName);
+    return found == registers.end() ? 0 : Type::named(found->second).value_or(Type{}).bits;
+}
+
+Module FlatKernel::toModule() const {
+    Function kernel{.linkage = "visible",
+                    .isKernel = true,
+                    .name = name,
+                    .parameters = parameters,
+                    .tunings = tunings,
+                    .hasBody = true,
+                    .location = location};
+    for (const auto& [registerName, type] : registers)
+        kernel.body.emplace_back(Variable{.type = type, .name = registerName});
+    kernel.body.insert(kernel.body.end(), locals.begin(), locals.end());
+    std::set<std::pair<std::size_t, std::string>> inOrder;
+    for (const auto& [label, index] : labels)
+        inOrder.emplace(index, label);
+    auto next = inOrder.begin();
+    for (std::size_t index = 0; index < code.size(); ++index) {
+        for (; next != inOrder.end() && next->first == index; ++next)
+            kernel.body.emplace_back(Label{next->second});
+        kernel.body.emplace_back(code[index]);
+    }
+    Module module{
+        .version = version, .target = target, .files = files, .variables = shared, .functions = externals};
+    module.functions.push_back(std::move(kernel));
+    return module;
+}
+
+OperandRoles rolesOf(const Instruction& instruction) {
+    OperandRoles roles;
+    const bool writes = writesFirstOperand(instruction);
+    for (std::size_t i = 0; i < instruction.operands.size(); ++i)
+        collectLeaves(instruction.operands[i], i == 0 && writes ? roles.written : roles.read);
+    if (instruction.guard)
+        roles.read.push_back(&*instruction.guard);
+    return roles;
+}
+
+const Operand* addressOf(const Instruction& instruction) {
+    const auto found = std::ranges::find(instruction.operands, Operand::Kind::Address, &Operand::kind);
+    return found == instruction.operands.end() ? nullptr : &*found;
+}
+
+std::vector<Operand> elementsOf(const Operand& operand) {
+    return operand.kind == Operand::Kind::Vector ? operand.items : std::vector{operand};
+}
+
+} // namespace blockscope::ptx

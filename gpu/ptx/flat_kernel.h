@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gpu/ptx/module.h"
+
+#include <unordered_map>
+
+namespace blockscope::ptx {
+
+/// One kernel with every call inlined and every name unique: a single list of instructions. A thread's
+/// whole state is then its registers and local variables, and each instruction has one call site.
+struct FlatKernel {
+    std::string version;
+    std::string target;
+    std::map<std::uint32_t, std::string> files;
+    std::string name;
+    Location location;
+    std::vector<Variable> parameters;
+    std::vector<Tuning> tunings;
+    /// Type names by register.
+    std::map<std::string, std::string> registers;
+    std::vector<Variable> locals;
+    /// At most one is `extern`, and stands for all of the source's dynamic shared arrays.
+    std::vector<Variable> shared;
+    /// The functions that are still called, such as vprintf. Their arguments are registers.
+    std::vector<Function> externals;
+    /// It ends in `exit` and holds no `ret`.
+    std::vector<Instruction> code;
+    /// Index into `code` by label.
+    std::unordered_map<std::string, std::size_t> labels;
+
+    /// Where a `bra` goes.
+    [[nodiscard]] std::size_t targetOf(const Instruction& branch) const {
+        return labels.at(branch.operands.at(0).name);
+    }
+    /// The width of a register, or 0 for any other name.
+    [[nodiscard]] std::uint32_t registerBits(const std::string& registerName) const;
+    /// A module that holds just this kernel, for printing.
+    [[nodiscard]] Module toModule() const;
+};
+
+/// The operands that an instruction writes and reads, down to single names. The guard is read.
+struct OperandRoles {
+    std::vector<const Operand*> written;
+    std::vector<const Operand*> read;
+};
+[[nodiscard]] OperandRoles rolesOf(const Instruction& instruction);
+
+/// The `[...]` operand, or null.
+[[nodiscard]] const Operand* addressOf(const Instruction& instruction);
+/// The elements of a vector operand, or else the operand alone.
+[[nodiscard]] std::vector<Operand> elementsOf(const Operand& operand);
+
+} // namespace blockscope::ptx

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gpu/ptx/flat_kernel.h"
+
+#include <functional>
+
+namespace blockscope::ptx {
+
+/// Where the caller keeps what a kernel expects the driver to provide.
+struct Bindings {
+    /// The address in global memory of a `__device__` or `__constant__` variable. Constant memory is then
+    /// read as global memory, so that every access is checked against one set of allocations.
+    std::function<std::uint64_t(const Variable&)> addressOf;
+    /// The grid barrier's workspace in a cooperative launch; 0 in any other.
+    std::uint64_t gridWorkspace = 0;
+};
+
+/// Throws `Error`, naming the line, for recursion, function pointers and names that are not declared.
+[[nodiscard]] FlatKernel flatten(const Module& module, const Function& kernel, const Bindings& bindings);
+
+} // namespace blockscope::ptx

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "gpu/ptx/flat_kernel.h"
+
+namespace blockscope::ptx {
+
+/// The local or shared variable that each register's value is derived from, where that is certain.
+/// Variables lie side by side in memory, so only this tells `s[n]` past the end of `s` from its neighbor.
+[[nodiscard]] std::unordered_map<std::string, const Variable*> findProvenance(const FlatKernel& kernel);
+
+} // namespace blockscope::ptx
