@@ -1,0 +1,230 @@
+#include "gpu/scenario/scenario_run.h"
+
+#include "gpu/device/recorder.h"
+#include "gpu/ptx/names.h"
+#include "gpu/scenario/argument_bytes.h"
+#include "gpu/support/error.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace blockscope {
+namespace {
+
+constexpr std::int64_t kMostBufferBytes = std::int64_t{1} << 30;
+constexpr std::int64_t kMostRepeats = 100'000;
+
+std::uint32_t launchSize(const Expression& size, const NamedValues& values) {
+    return static_cast<std::uint32_t>(size.evaluate(values, 0, std::numeric_limits<std::uint32_t>::max()));
+}
+
+Dim3 launchExtent(const std::vector<Expression>& sizes, const NamedValues& values) {
+    const auto size = [&](std::size_t axis) {
+        return axis < sizes.size() ? launchSize(sizes[axis], values) : 1;
+    };
+    return {size(0), size(1), size(2)};
+}
+
+/// One recorder's life: a set of buffers, and launches on them.
+class Pass {
+public:
+    Pass(const ScenarioRun& run, Device& device, const LaunchOptions& options, const std::stop_token& stop)
+        : m_run(run), m_recorder(device, run.ptx.module, options, stop), m_values(run.settings.values()) {
+        m_values.merge(deviceValues(device.info()));
+    }
+
+    [[nodiscard]] Recorder& recorder() { return m_recorder; }
+    [[nodiscard]] const NamedValues& values() const { return m_values; }
+    [[nodiscard]] BufferId idOf(const std::string& buffer) const { return m_buffers.at(buffer); }
+
+    /// The buffer at these settings, with what its file holds as `before`.
+    [[nodiscard]] Buffer describe(const BufferPlan& plan) {
+        Buffer buffer{.name = plan.name,
+                      .type = plan.type,
+                      .initialized = plan.initialized,
+                      .tolerance = plan.tolerance};
+        const auto& launches = m_run.variant.launches;
+        const auto user =
+            std::ranges::find_if(launches, [&](const auto& each) { return each.takes(plan.name); });
+        const bool needsResidency = std::ranges::any_of(
+            plan.shape, [](const Expression& size) { return size.uses("resident_blocks"); });
+        const NamedValues values =
+            needsResidency ? withResidency(user == launches.end() ? launches.front() : *user) : m_values;
+        for (const Expression& size : plan.shape) {
+            buffer.shape.push_back(size.evaluate(values, 1, kMostBufferBytes));
+            if (buffer.cellCount() > kMostBufferBytes / sizeOf(plan.type))
+                throw Error(plan.where, "buffer '" + plan.name + "' would be larger than 1 GiB",
+                            "Choose a smaller size.");
+        }
+        if (plan.contents && plan.contents->size() != buffer.sizeBytes())
+            throw Error(plan.where,
+                        "buffer '" + plan.name + "' has " + counted(buffer.cellCount(), "cell") +
+                            ", but its file has " + withThousands(plan.contents->size() / sizeOf(plan.type)),
+                        "Leave 'shape' out to take the file's.");
+        if (plan.contents)
+            buffer.before = *plan.contents;
+        return buffer;
+    }
+
+    /// Allocates `buffer`, and gives it its `before` and `expected`.
+    void add(Buffer buffer) {
+        const Bytes contents = std::exchange(buffer.before, {});
+        Bytes expected = std::exchange(buffer.expected, {});
+        const BufferId id = m_buffers[buffer.name] = m_recorder.allocate(buffer);
+        if (!contents.empty())
+            m_recorder.write(id, contents);
+        if (!expected.empty())
+            m_recorder.setExpected(id, std::move(expected));
+    }
+
+    void runUntraced(const std::vector<LaunchPlan>& launches) {
+        forEachCall(launches, [this](const KernelCall& call) {
+            m_recorder.runUntraced(call);
+            return true;
+        });
+    }
+
+    void runLogged(const std::vector<LaunchPlan>& launches) {
+        forEachCall(launches, [this](const KernelCall& call) { return m_recorder.runLogged(call); });
+    }
+
+private:
+    [[nodiscard]] const ptx::Function& kernelOf(const LaunchPlan& plan) const {
+        try {
+            return ptx::findKernel(*m_run.ptx.module, plan.kernel);
+        } catch (const Error& error) {
+            throw Error(plan.where, error.cause(), error.nextStep());
+        }
+    }
+
+    /// All of the call but its grid and its arguments.
+    [[nodiscard]] KernelCall blockOf(const LaunchPlan& plan) const {
+        return {.kernel = kernelOf(plan).name,
+                .config = {.block = launchExtent(plan.block, m_values),
+                           .dynamicSharedBytes = launchSize(plan.dynamicSharedBytes, m_values),
+                           .largeSharedOptIn = plan.largeSharedOptIn,
+                           .cooperative = plan.cooperative}};
+    }
+
+    [[nodiscard]] NamedValues withResidency(const LaunchPlan& plan) {
+        NamedValues values = m_values;
+        // At least 1, so that a block that fits nowhere is launched, and refused for its real reason.
+        values["resident_blocks"] = std::max(1U, m_recorder.residentBlocks(blockOf(plan)));
+        return values;
+    }
+
+    [[nodiscard]] ArgumentValue valueOf(const Argument& argument, const NamedValues& values) const {
+        if (const auto* buffer = std::get_if<BufferArgument>(&argument))
+            return m_recorder.addressOf(idOf(buffer->name));
+        if (const auto* expression = std::get_if<Expression>(&argument))
+            return expression->evaluate(values);
+        return std::get<double>(argument);
+    }
+
+    /// Stops when `launch` returns false.
+    void forEachCall(const std::vector<LaunchPlan>& plans,
+                     const std::function<bool(const KernelCall&)>& launch) {
+        for (const LaunchPlan& plan : plans) {
+            const ptx::Function& kernel = kernelOf(plan);
+            KernelCall call = blockOf(plan);
+            NamedValues values = withResidency(plan);
+            const std::int64_t repeats = plan.repeat.evaluate(values, 0, kMostRepeats);
+            for (std::int64_t index = 0; index < repeats; ++index) {
+                values["index"] = index;
+                std::vector<ArgumentValue> arguments;
+                arguments.reserve(plan.arguments.size());
+                for (const Argument& argument : plan.arguments)
+                    arguments.push_back(valueOf(argument, values));
+                call.config.grid = launchExtent(plan.grid, values);
+                call.arguments = argumentBytes(kernel, arguments, plan.where);
+                if (!launch(call))
+                    return;
+            }
+        }
+    }
+
+    const ScenarioRun& m_run;
+    Recorder m_recorder;
+    NamedValues m_values;
+    std::map<std::string, BufferId> m_buffers;
+};
+
+/// The variant's buffers with their inputs and expected values. These are made in a pass of their own, so
+/// that the reference kernels may overwrite anything, and the trace has only what the variant uses.
+std::vector<Buffer> prepareBuffers(const ScenarioRun& run, Device& device, const std::stop_token& stop) {
+    // A short limit is meant for the kernels under study, and must not fail their set-up.
+    LaunchOptions options{.build = run.options.build, .printfBufferBytes = run.options.printfBufferBytes};
+    options.timeout = std::max(options.timeout, run.options.timeout);
+    Pass pass(run, device, options, stop);
+    std::vector<Buffer> used;
+    std::vector<bool> isChecked;
+    for (const BufferPlan& plan : run.variant.buffers) {
+        Buffer buffer = pass.describe(plan);
+        pass.add(buffer);
+        if (run.variant.uses(plan)) {
+            used.push_back(std::move(buffer));
+            isChecked.push_back(plan.checked);
+        }
+    }
+    pass.runUntraced(run.variant.setup);
+    for (Buffer& buffer : used)
+        if (buffer.initialized)
+            buffer.before = pass.recorder().read(pass.idOf(buffer.name));
+    pass.runUntraced(run.variant.reference);
+    for (std::size_t i = 0; i < used.size(); ++i)
+        if (isChecked[i])
+            used[i].expected = pass.recorder().read(pass.idOf(used[i].name));
+    return used;
+}
+
+/// What does not divide a variable's size is left as the recorder guessed it.
+void shapeSharedBuffers(Trace& trace, const Variant& variant, const NamedValues& values) {
+    for (Buffer& buffer : trace.buffers) {
+        const auto plan = std::ranges::find(variant.shared, buffer.name, &SharedPlan::name);
+        if (buffer.space != MemorySpace::Shared || plan == variant.shared.end() ||
+            buffer.sizeBytes() % sizeOf(plan->type) != 0)
+            continue;
+        const std::uint64_t cells = buffer.sizeBytes() / sizeOf(plan->type);
+        const std::uint64_t columns =
+            plan->columns ? plan->columns->evaluate(values, 1, kMostBufferBytes) : 0;
+        buffer.type = plan->type;
+        buffer.shape =
+            columns > 0 && cells % columns == 0 ? std::vector{cells / columns, columns} : std::vector{cells};
+    }
+}
+
+Subject subjectOf(const ScenarioRun& run) {
+    Subject subject{.scenario = run.scenario.id,
+                    .variant = run.variant.id,
+                    .title = run.scenario.title,
+                    .variantTitle = run.variant.title,
+                    .explanation = run.variant.explanation,
+                    .firstBuffer = run.variant.firstBuffer,
+                    .firstMode = run.variant.firstMode};
+    for (const Setting& slider : run.settings.sliders)
+        subject.parameters.push_back({slider.id, slider.value});
+    return subject;
+}
+
+} // namespace
+
+Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token& stop) {
+    std::vector<Buffer> buffers = prepareBuffers(run, device, stop);
+    Pass pass(run, device, run.options, stop);
+    for (Buffer& buffer : buffers)
+        pass.add(std::move(buffer));
+    pass.runLogged(run.variant.launches);
+
+    Trace trace = pass.recorder().finish();
+    if (run.plainRuns > 0)
+        trace.plainRuns = pass.recorder().repeatPlain(trace, run.plainRuns);
+    shapeSharedBuffers(trace, run.variant, pass.values());
+    trace.subject = subjectOf(run);
+    trace.sources = run.scenario.headers;
+    trace.sources.insert(trace.sources.begin(), run.scenario.source);
+    trace.ptx = run.ptx.text;
+    return trace;
+}
+
+} // namespace blockscope
