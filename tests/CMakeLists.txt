@@ -16,3 +16,8 @@ function(blockscope_add_tests name)
     gtest_discover_tests(${name} TEST_FILTER "Gpu*" DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                          PROPERTIES LABELS gpu TIMEOUT 600)
 endfunction()
+
+blockscope_add_tests(blockscope-runner-tests FOLDERS harness trace compile scenario runner cli
+                     LIBRARIES blockscope_gpu nlohmann_json::nlohmann_json GTest::gtest_main
+                     HEADERS <filesystem> <stop_token> <span> <variant>)
+add_dependencies(blockscope-runner-tests blockscope-cli)

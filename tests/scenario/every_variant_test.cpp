@@ -1,0 +1,157 @@
+// Every variant of every built-in scenario, against what its scenario.toml declares.
+#include "gpu/device/device_model.h"
+#include "gpu/runner/report.h"
+#include "gpu/runner/runner.h"
+#include "gpu/trace/trace_validation.h"
+#include "tests/harness/cli_process.h"
+#include "tests/harness/run_facts.h"
+
+namespace blockscope {
+namespace {
+
+constexpr std::array kBothBuilds{Build::Optimized, Build::AsWritten};
+constexpr std::int64_t kBeyondEveryRange = std::int64_t{1} << 40;
+
+struct VariantCase {
+    const Scenario* scenario;
+    const Variant* variant;
+
+    [[nodiscard]] RunRequest request(Backend backend, Build build, const NamedValues& values) const {
+        return {.target = scenario->id,
+                .variant = variant->id,
+                .parameters = values,
+                .backend = backend,
+                .build = build};
+    }
+
+    [[nodiscard]] NamedValues nearest(const DeviceInfo& device, const NamedValues& wanted) const {
+        return settingsFor(*variant, device, wanted, OutOfRange::Clamp).values();
+    }
+
+    /// The default, the smallest, and one a little above the default that is odd where its steps allow.
+    [[nodiscard]] std::set<NamedValues> settings(const DeviceInfo& device) const {
+        const NamedValues defaults = nearest(device, {});
+        NamedValues smallest;
+        NamedValues odd;
+        for (const auto& [id, value] : defaults) {
+            smallest[id] = -kBeyondEveryRange;
+            odd[id] = (value + value / 4 + 2) | 1;
+        }
+        return {defaults, nearest(device, smallest), nearest(device, odd)};
+    }
+
+    void expectAsDeclared(const Trace& trace, const DeviceInfo& device, NamedValues values) const {
+        const Analysis analysis = analyze(trace);
+        SCOPED_TRACE(reportText(trace, analysis, Freshness::Live));
+        values.merge(deviceValues(device));
+        std::set<std::string_view> declared;
+        if (variant->findingsWhen.evaluate(values) != 0)
+            for (const FindingKind kind : variant->declaredFindings.at(trace.run.build))
+                declared.insert(nameOf(kind));
+        EXPECT_EQ(kindsFoundBy(analysis), declared);
+        if (variant->role != Role::Fix)
+            return;
+        EXPECT_EQ(analysis.result, Result::Right);
+        EXPECT_EQ(analysis.verdict, Verdict::Clean);
+        EXPECT_EQ(exitStatusOf(trace, analysis), ExitStatus::Clean);
+    }
+};
+
+std::vector<VariantCase> variantCases(bool fixesOnly) {
+    std::vector<VariantCase> cases;
+    for (const auto& scenario : builtInScenarios())
+        for (const Variant& variant : scenario->variants)
+            if (!fixesOnly || variant.role == Role::Fix)
+                cases.push_back({scenario.get(), &variant});
+    return cases;
+}
+
+std::string variantCaseName(const testing::TestParamInfo<VariantCase>& info) {
+    std::string name = info.param.scenario->id + "_" + info.param.variant->id;
+    std::ranges::replace(name, '-', '_');
+    return name;
+}
+
+using EveryVariant = testing::TestWithParam<VariantCase>;
+using EveryFix = testing::TestWithParam<VariantCase>;
+using EveryVariantLive = NeedsGpu<testing::TestWithParam<VariantCase>>;
+
+TEST_P(EveryVariant, GivesItsDeclaredFindingsInEveryBuildScheduleAndSetting) {
+    const DeviceInfo& device = builtInDeviceModels().front();
+    Runner runner;
+    for (const NamedValues& values : GetParam().settings(device))
+        for (const Build build : kBothBuilds)
+            for (const char* schedule : EnumNames<Schedule>::kNames) {
+                RunRequest request = GetParam().request(Backend::Simulator, build, values);
+                request.schedule = enumNamed<Schedule>(schedule);
+                const Trace trace = runner.run(request);
+                validateTrace(trace, "the simulator's trace");
+                GetParam().expectAsDeclared(trace, device, values);
+            }
+}
+
+TEST_P(EveryFix, IsRightAndStaysDrawableWithEachSliderAtItsEnd) {
+    const DeviceInfo& device = builtInDeviceModels().front();
+    std::set<NamedValues> settings;
+    NamedValues all;
+    for (const Parameter& parameter : GetParam().variant->parameters) {
+        settings.insert(GetParam().nearest(device, {{parameter.id, kBeyondEveryRange}}));
+        all[parameter.id] = kBeyondEveryRange;
+    }
+    settings.insert(GetParam().nearest(device, all));
+    for (const NamedValues& values : settings) {
+        RunRequest request = GetParam().request(Backend::Simulator, Build::Optimized, values);
+        request.timeoutSeconds = 120;
+        const Trace trace = Runner().run(request);
+        EXPECT_LT(trace.events.size(), 5'000'000);
+        const auto cannotBeResident = [](const Launch& launch) {
+            return launch.config.cooperative && launch.config.grid.count() > launch.residentBlocks;
+        };
+        if (std::ranges::any_of(trace.launches, cannotBeResident))
+            EXPECT_THAT(kindsFoundBy(analyze(trace)), testing::ElementsAre("launch-error"));
+        else
+            GetParam().expectAsDeclared(trace, device, values);
+    }
+}
+
+TEST_P(EveryVariantLive, GivesItsDeclaredFindingsInEveryBuildAndSetting) {
+    const DeviceInfo device = deviceFor({.backend = Backend::Gpu});
+    const std::uint64_t seeds = GetParam().variant->role == Role::Fix ? 20 : 1;
+    for (const NamedValues& values : GetParam().settings(device))
+        for (const Build build : kBothBuilds)
+            for (std::uint64_t seed = 1; seed <= seeds && !HasFailure(); ++seed) {
+                RunRequest request = GetParam().request(Backend::Gpu, build, values);
+                request.seed = seed;
+                request.repeat = seed == 1 ? 20 : 0;
+                if (seed % 2 == 0)
+                    request.jitterNs = 2000;
+                GetParam().expectAsDeclared(runInServer(request), device, values);
+            }
+}
+
+TEST_P(EveryVariantLive, AgreesWithTheSimulator) {
+    const NamedValues values = GetParam().nearest(builtInDeviceModels().front(), {});
+    for (const Build build : kBothBuilds) {
+        SCOPED_TRACE(nameOf(build));
+        const Trace live = runInServer(GetParam().request(Backend::Gpu, build, values));
+        const Trace simulated = Runner().run(GetParam().request(Backend::Simulator, build, values));
+        EXPECT_EQ(kindsFoundBy(analyze(live)), kindsFoundBy(analyze(simulated)));
+        if (GetParam().variant->role != Role::Fix)
+            continue;
+        for (Buffer buffer : simulated.buffers) {
+            if (buffer.space != MemorySpace::Global || buffer.internal)
+                continue;
+            const auto twin = std::ranges::find(live.buffers, buffer.name, &Buffer::name);
+            ASSERT_TRUE(twin != live.buffers.end() && twin->shape == buffer.shape) << buffer.name;
+            buffer.expected = buffer.after;
+            EXPECT_EQ(buffer.countWrong(twin->after), 0) << buffer.name;
+        }
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulated, EveryVariant, testing::ValuesIn(variantCases(false)), variantCaseName);
+INSTANTIATE_TEST_SUITE_P(Simulated, EveryFix, testing::ValuesIn(variantCases(true)), variantCaseName);
+INSTANTIATE_TEST_SUITE_P(Gpu, EveryVariantLive, testing::ValuesIn(variantCases(false)), variantCaseName);
+
+} // namespace
+} // namespace blockscope
