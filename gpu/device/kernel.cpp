@@ -11,11 +11,19 @@
 namespace blockscope {
 namespace {
 
-std::unordered_set<std::string> namesReadBy(const ptx::FlatKernel& kernel) {
+/// The registers whose values reach a branch, an access or another thread, however many steps away.
+std::unordered_set<std::string> findUsedNames(const ptx::FlatKernel& kernel) {
     std::unordered_set<std::string> names;
-    for (const ptx::Instruction& instruction : kernel.code)
-        for (const ptx::Operand* operand : ptx::rolesOf(instruction).read)
-            names.insert(operand->name);
+    for (std::size_t before = 1; before != names.size();) {
+        before = names.size();
+        for (auto instruction = kernel.code.rbegin(); instruction != kernel.code.rend(); ++instruction) {
+            const ptx::OperandRoles roles = ptx::rolesOf(*instruction);
+            const auto isUsed = [&](const ptx::Operand* operand) { return names.contains(operand->name); };
+            if (ptx::hasEffect(*instruction) || std::ranges::any_of(roles.written, isUsed))
+                for (const ptx::Operand* operand : roles.read)
+                    names.insert(operand->name);
+        }
+    }
     return names;
 }
 
@@ -80,7 +88,7 @@ void Kernel::layOutShared() {
 
 void Kernel::describeInstructions() {
     const auto provenance = ptx::findProvenance(m_flat);
-    const auto read = namesReadBy(m_flat);
+    const auto read = findUsedNames(m_flat);
     ptx::Loops loops = ptx::findLoops(m_flat);
     m_facts.resize(m_flat.code.size());
     for (std::size_t i = 0; i < m_flat.code.size(); ++i) {
@@ -104,6 +112,10 @@ void Kernel::describeInstructions() {
             if (type != CellType::Float32 && type != CellType::Float64)
                 type = cellTypeOf(instruction.types().front());
         }
+        if (site->kind == EventKind::Load || site->kind == EventKind::Atomic)
+            site->resultIsUsed =
+                std::ranges::any_of(ptx::rolesOf(instruction).written,
+                                    [&](const ptx::Operand* result) { return read.contains(result->name); });
         if (site->kind == EventKind::Load)
             dropUnusedElements(*site, instruction, read);
         const bool canPoll = site->kind == EventKind::Load || site->kind == EventKind::Atomic ||
@@ -124,8 +136,8 @@ std::optional<std::uint64_t> Kernel::threadBound() const {
     return threads;
 }
 
-bool Kernel::canFormChains() const {
-    return std::ranges::any_of(m_sites, [](const Site& site) { return site.ordering > Ordering::Relaxed; });
+bool Kernel::observesWrites() const {
+    return std::ranges::any_of(m_sites, &Site::observes);
 }
 
 bool Kernel::prints() const {

@@ -54,8 +54,8 @@ public:
     [[nodiscard]] std::uint64_t staticSharedBytes() const { return m_staticSharedBytes; }
     /// The most threads that `__launch_bounds__` allows in a block.
     [[nodiscard]] std::optional<std::uint64_t> threadBound() const;
-    /// True if it has a fence, an acquire or a release, so that one thread's atomics can order another's.
-    [[nodiscard]] bool canFormChains() const;
+    /// True if it acts on an atomic or volatile read, so that the order of such accesses matters.
+    [[nodiscard]] bool observesWrites() const;
     [[nodiscard]] bool prints() const;
 
 private:

@@ -68,6 +68,21 @@ OperandRoles rolesOf(const Instruction& instruction) {
     return roles;
 }
 
+bool hasEffect(const Instruction& instruction) {
+    static const std::set<std::string_view> beyondThread{"call",  "shfl", "vote",   "match",
+                                                         "redux", "bar",  "barrier"};
+    return beyondThread.contains(instruction.opcode) || addressOf(instruction) != nullptr ||
+           instruction.has("cc") || (!writesFirstOperand(instruction) && instruction.opcode != "nanosleep");
+}
+
+bool isClockRead(const Instruction& instruction) {
+    if (instruction.opcode != "mov" || instruction.operands.size() != 2)
+        return false;
+    static const std::set<std::string_view> clocks{"%clock",       "%clock_hi",       "%clock64",
+                                                   "%globaltimer", "%globaltimer_lo", "%globaltimer_hi"};
+    return clocks.contains(instruction.operands[1].name);
+}
+
 const Operand* addressOf(const Instruction& instruction) {
     const auto found = std::ranges::find(instruction.operands, Operand::Kind::Address, &Operand::kind);
     return found == instruction.operands.end() ? nullptr : &*found;

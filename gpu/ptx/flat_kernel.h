@@ -45,6 +45,10 @@ struct OperandRoles {
 };
 [[nodiscard]] OperandRoles rolesOf(const Instruction& instruction);
 
+/// True if the instruction's inputs matter beyond the registers that it writes. A sleep's length does not.
+[[nodiscard]] bool hasEffect(const Instruction& instruction);
+/// True for a `mov` from `%clock`, `%globaltimer` or one of their kin.
+[[nodiscard]] bool isClockRead(const Instruction& instruction);
 /// The `[...]` operand, or null.
 [[nodiscard]] const Operand* addressOf(const Instruction& instruction);
 /// The elements of a vector operand, or else the operand alone.

@@ -1,7 +1,6 @@
 #include "gpu/ptx/loops.h"
 
 #include <algorithm>
-#include <set>
 
 namespace blockscope::ptx {
 namespace {
@@ -127,15 +126,6 @@ private:
         }
     }
 
-    /// True if the instruction's inputs matter beyond the registers that it writes.
-    [[nodiscard]] bool hasEffect(std::size_t i) const {
-        static const std::set<std::string_view> shared{"atom",  "call",  "shfl", "vote",
-                                                       "match", "redux", "bar",  "barrier"};
-        const std::string& opcode = m_kernel.code[i].opcode;
-        return shared.contains(opcode) || addressOf(m_kernel.code[i]) != nullptr ||
-               (m_written[i].empty() && opcode != "nanosleep");
-    }
-
     [[nodiscard]] BackEdge describe(std::size_t head, const Indices& region) const {
         BackEdge edge;
         Graph inputsOf(m_names.size());
@@ -149,7 +139,7 @@ private:
             }
             for (const std::size_t input : m_read[i])
                 readers[input].push_back(i);
-            if (hasEffect(i))
+            if (hasEffect(m_kernel.code[i]))
                 observed.insert(observed.end(), m_read[i].begin(), m_read[i].end());
             const Space space = spaceOf(m_kernel.code[i]);
             edge.writesLocalMemory |=
@@ -159,6 +149,9 @@ private:
         for (std::size_t number = 0; number < m_names.size(); ++number)
             if (matters[number] && !inputsOf[number].empty() && isLiveAt(head, number, readers[number]))
                 edge.state.push_back(m_names[number]);
+        edge.readsClock = std::ranges::any_of(region, [&](std::size_t i) {
+            return isClockRead(m_kernel.code[i]) && !m_written[i].empty() && matters[m_written[i].front()];
+        });
         return edge;
     }
 

@@ -12,6 +12,8 @@ struct BackEdge {
     std::vector<std::string> state;
     /// The loop may write local memory, which is then part of that state.
     bool writesLocalMemory = false;
+    /// What the loop does depends on a timer, so it never provably repeats.
+    bool readsClock = false;
 };
 
 struct Loops {

@@ -47,6 +47,23 @@ struct Site {
     std::vector<SourcePosition> callers;
     /// Line in `Trace::ptx`.
     std::uint32_t ptxLine = 0;
+    /// False for a load or an atomic whose result the kernel never acts on.
+    bool resultIsUsed = true;
+
+    /// Relaxed, acquire and release loads and stores are atomics too; volatile ones are not.
+    [[nodiscard]] bool isAtomic() const { return ordering >= Ordering::Relaxed; }
+    [[nodiscard]] bool acquires() const {
+        return ordering == Ordering::Acquire || ordering == Ordering::AcquireRelease;
+    }
+    [[nodiscard]] bool releases() const {
+        return ordering == Ordering::Release || ordering == Ordering::AcquireRelease;
+    }
+    /// An atomic or volatile read from which the thread learns that a write has happened. An `atomicAdd`
+    /// whose result is dropped learns nothing: to count it would call a lucky order safe.
+    [[nodiscard]] bool observes() const {
+        return (kind == EventKind::Load || kind == EventKind::Atomic) && ordering != Ordering::Weak &&
+               (resultIsUsed || acquires());
+    }
 
     bool operator==(const Site&) const = default;
 };

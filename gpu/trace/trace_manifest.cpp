@@ -79,6 +79,7 @@ struct Fields<Site> {
         field("kind", site.kind);
         field("size_bytes", site.sizeBytes);
         field("used_bytes", site.usedBytes);
+        field("result_is_used", site.resultIsUsed);
         field("ordering", site.ordering);
         field("scope", site.scope);
         field("instruction", site.instruction);

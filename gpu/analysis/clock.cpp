@@ -1,0 +1,57 @@
+#include "gpu/analysis/clock.h"
+
+#include <bit>
+
+namespace blockscope {
+
+/// A radix tree whose branches skip the bits on which all keys below them agree.
+struct Clock::Node {
+    /// A leaf's key, or any key below a branch.
+    std::uint64_t key = 0;
+    /// The bit that tells `low` from `high`; 0 in a leaf.
+    std::uint64_t bit = 0;
+    std::uint32_t value = 0;
+    Tree low;
+    Tree high;
+};
+
+std::uint32_t Clock::at(std::uint64_t key) const {
+    const Node* node = m_root.get();
+    while (node != nullptr && node->bit != 0)
+        node = ((key & node->bit) != 0 ? node->high : node->low).get();
+    return node != nullptr && node->key == key ? node->value : 0;
+}
+
+void Clock::raise(std::uint64_t key, std::uint32_t value) {
+    if (at(key) < value)
+        m_root = joined(m_root, std::make_shared<const Node>(Node{.key = key, .value = value}));
+}
+
+void Clock::join(const Clock& other) {
+    m_root = joined(m_root, other.m_root);
+}
+
+Clock::Tree Clock::joined(const Tree& a, const Tree& b) {
+    if (a == b || !a || !b)
+        return a ? a : b;
+    if (a->bit < b->bit)
+        return joined(b, a);
+    if (const std::uint64_t split = std::bit_floor(a->key ^ b->key); split > a->bit) {
+        const bool aIsHigh = (a->key & split) != 0;
+        return std::make_shared<const Node>(Node{a->key, split, 0, aIsHigh ? b : a, aIsHigh ? a : b});
+    }
+    if (a->bit == 0)
+        return a->value > b->value ? a : b;
+    const bool sameLevel = a->bit == b->bit;
+    const bool bIsHigh = (b->key & a->bit) != 0;
+    Tree low = joined(a->low, sameLevel ? b->low : bIsHigh ? nullptr : b);
+    Tree high = joined(a->high, sameLevel ? b->high : bIsHigh ? b : nullptr);
+    // Returning an input keeps the trees shared, which is what makes later joins cheap.
+    if (sameLevel && low == b->low && high == b->high)
+        return b;
+    if (low == a->low && high == a->high)
+        return a;
+    return std::make_shared<const Node>(Node{a->key, a->bit, 0, std::move(low), std::move(high)});
+}
+
+} // namespace blockscope

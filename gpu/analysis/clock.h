@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace blockscope {
+
+/// A sparse vector clock: a number for each key, 0 where none is set. Copies share their nodes, and a join
+/// skips what two clocks share, so handing a clock from lock holder to lock holder costs only the change.
+class Clock {
+public:
+    Clock() = default;
+
+    [[nodiscard]] std::uint32_t at(std::uint64_t key) const;
+    /// Makes the number at `key` at least `value`.
+    void raise(std::uint64_t key, std::uint32_t value);
+    /// Raises every key to its number in `other`.
+    void join(const Clock& other);
+
+private:
+    struct Node;
+    using Tree = std::shared_ptr<const Node>;
+    static Tree joined(const Tree& a, const Tree& b);
+
+    Tree m_root;
+};
+
+} // namespace blockscope

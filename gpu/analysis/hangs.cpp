@@ -1,0 +1,160 @@
+#include "gpu/analysis/hangs.h"
+
+#include "gpu/analysis/phrases.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace blockscope {
+namespace {
+
+constexpr std::size_t kMostWaitsNamed = 3;
+
+/// The last things that a thread which never ended did.
+struct LastSteps {
+    EventIndex step = kNoEvent;
+    EventIndex stop = kNoEvent;
+    EventIndex read = kNoEvent;
+};
+
+/// The threads that wait at one place.
+struct Wait {
+    LastSteps example;
+    std::int64_t threads = 0;
+};
+
+std::map<ThreadId, LastSteps> findUnfinished(const Trace& trace, const Launch& launch) {
+    std::map<ThreadId, LastSteps> threads;
+    for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
+        const Event& event = trace.events[index];
+        if (event.kind == EventKind::ThreadEnd) {
+            threads.erase(event.thread);
+            continue;
+        }
+        LastSteps& last = threads[event.thread];
+        (event.kind == EventKind::Stopped ? last.stop : last.step) = index;
+        if (event.kind != EventKind::Stopped && event.kind != EventKind::Fence)
+            last.read = event.reads() ? index : kNoEvent;
+    }
+    return threads;
+}
+
+/// Spins come first: those who wait at a barrier usually wait for the spinners.
+std::vector<Wait> groupWaits(const Trace& trace, const std::map<ThreadId, LastSteps>& threads) {
+    std::map<std::pair<bool, SourcePosition>, Wait> waits;
+    for (const auto& [thread, last] : threads) {
+        const Event& place = trace.events[last.stop != kNoEvent ? last.stop : last.step];
+        if (place.kind == EventKind::Stopped || place.kind == EventKind::Barrier ||
+            place.kind == EventKind::WarpSync)
+            ++waits.try_emplace({place.kind != EventKind::Stopped, trace.siteOf(place).position}, Wait{last})
+                  .first->second.threads;
+    }
+    std::vector<Wait> ordered;
+    ordered.reserve(waits.size());
+    for (const auto& [place, wait] : waits)
+        ordered.push_back(wait);
+    return ordered;
+}
+
+/// True if the cell that `read` saw holds something else at the end: the loop did not read it again.
+bool missedAChange(const Trace& trace, const Launch& launch, const Event& read) {
+    if (!read.touchesMemory() || read.kind != EventKind::Load ||
+        trace.siteOf(read).ordering != Ordering::Weak)
+        return false;
+    const bool isShared = trace.buffer(read.buffer).space == MemorySpace::Shared;
+    const std::span<const Event> events = trace.eventsOf(launch);
+    const auto lastWrite = std::find_if(events.rbegin(), events.rend(), [&](const Event& event) {
+        return event.writes() && event.buffer == read.buffer && event.offsetBytes == read.offsetBytes &&
+               (!isShared || launch.blockOf(event.thread) == launch.blockOf(read.thread));
+    });
+    return lastWrite != events.rend() && lastWrite->written()[0] != read.value;
+}
+
+std::string waitPhrase(const Trace& trace, const Launch& launch, const Wait& wait) {
+    const LastSteps& last = wait.example;
+    const EventIndex place = last.stop != kNoEvent ? last.stop : last.step;
+    const std::string line = linePhrase(trace, trace.events[place]);
+    const std::string who = threadPhrase(trace, place) +
+                            (wait.threads > 1 ? " (like " + counted(wait.threads - 1, "other") + ")" : "");
+    if (last.stop == kNoEvent)
+        return who + " waits in the " +
+               (trace.events[place].kind == EventKind::Barrier ? "barrier" : "__syncwarp()") + " at " + line;
+    if (last.read == kNoEvent)
+        return who + " repeats the loop at " + line + ", and nothing in it changes";
+    const Event& read = trace.events[last.read];
+    return who + " spins at " + line + " on " + cellPhrase(trace, read) +
+           (missedAChange(trace, launch, read) ? ", which has changed but is not read again"
+                                               : ", which no running thread will change");
+}
+
+/// "block 8" or "blocks 8 to 11"; empty if all started.
+std::string absentBlocksPhrase(const Trace& trace, const Launch& launch) {
+    std::set<std::uint32_t> started;
+    for (const Event& event : trace.eventsOf(launch))
+        if (event.kind == EventKind::ThreadStart)
+            started.insert(indexOf(launch.blockOf(event.thread)));
+    const std::uint64_t absent = launch.config.grid.count() - started.size();
+    std::uint32_t first = 0;
+    while (started.contains(first))
+        ++first;
+    if (absent <= 1)
+        return absent == 0 ? "" : blockPhrase(launch, BlockId{first});
+    const auto next = started.upper_bound(first);
+    if (next == started.end() || *next >= first + absent)
+        return "blocks " + std::to_string(first) + " to " + std::to_string(first + absent - 1);
+    return counted(static_cast<std::int64_t>(absent), "block") + ", from " +
+           blockPhrase(launch, BlockId{first}) + " on,";
+}
+
+} // namespace
+
+Finding describeHang(const Trace& trace, const Launch& launch) {
+    const auto unfinished = findUnfinished(trace, launch);
+    const std::vector<Wait> waits = groupWaits(trace, unfinished);
+    Finding hang{.kind = FindingKind::Hang, .count = unfinished.size(), .title = "The kernel hangs"};
+    std::string clauses;
+    auto idleThreads = static_cast<std::int64_t>(unfinished.size());
+    for (const Wait& wait : waits) {
+        idleThreads -= wait.threads;
+        if (hang.sites.size() == kMostWaitsNamed)
+            continue;
+        clauses += (clauses.empty() ? "" : "; ") + waitPhrase(trace, launch, wait);
+        hang.sites.push_back(
+            findingSiteOf(trace, wait.example.stop != kNoEvent ? wait.example.stop : wait.example.step));
+    }
+    if (idleThreads > 0)
+        clauses += (clauses.empty() ? "" : "; ") + counted(idleThreads, "thread") +
+                   " cannot go on until the other lanes of the warp do";
+    const std::string absent = absentBlocksPhrase(trace, launch);
+    if (!absent.empty())
+        clauses += "; " + absent + " never became resident, because the device holds only " +
+                   withThousands(launch.residentBlocks) + " at once";
+    hang.message = capitalized(clauses) + ".";
+    const LastSteps first = waits.empty() ? LastSteps{} : waits.front().example;
+    const Event* polled =
+        first.stop != kNoEvent && first.read != kNoEvent ? &trace.events[first.read] : nullptr;
+    if (!waits.empty())
+        hang.example = {polled != nullptr ? first.read : first.stop != kNoEvent ? first.stop : first.step};
+    if (polled != nullptr && polled->buffer != kNoBuffer) {
+        hang.buffer = polled->buffer;
+        hang.title = "Hang: waiting on " + trace.buffer(polled->buffer).name;
+    }
+    if (polled != nullptr && missedAChange(trace, launch, *polled))
+        hang.advice =
+            "The compiler may move a plain load out of a loop. Read the flag with an atomic acquire load.";
+    else if (!absent.empty())
+        hang.advice = "A block must not wait for one that may not be running. Use two launches, or a "
+                      "cooperative launch that fits.";
+    else if (idleThreads > 0)
+        hang.advice = "Do not let the lanes of one warp wait for each other in a loop. Use different warps, "
+                      "or a barrier.";
+    else
+        hang.advice = first.stop != kNoEvent
+                          ? "Make sure that some thread does what the loop waits for, on that very cell."
+                          : "Make sure that every thread which the barrier counts reaches it.";
+    return hang;
+}
+
+} // namespace blockscope

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gpu/analysis/finding.h"
+
+namespace blockscope {
+
+/// For a launch that hung: who waits on which cell or barrier, and which blocks never became resident.
+[[nodiscard]] Finding describeHang(const Trace& trace, const Launch& launch);
+
+} // namespace blockscope

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "gpu/analysis/finding.h"
+
+namespace blockscope {
+
+// The parts that findings' sentences are made of.
+
+/// "thread 37 of block 2", with coordinates where the launch has more than one dimension.
+[[nodiscard]] std::string threadPhrase(const Trace& trace, EventIndex event);
+/// "block 2" or "block (2, 1)"
+[[nodiscard]] std::string blockPhrase(const Launch& launch, BlockId block);
+/// "a[2085]", or "address 0x10" near no buffer.
+[[nodiscard]] std::string cellPhrase(const Trace& trace, const Event& access);
+/// "line 14", with the file where the trace has several.
+[[nodiscard]] std::string linePhrase(const Trace& trace, const Event& event);
+/// "reads", "writes" or "atomically updates".
+[[nodiscard]] std::string verbOf(const Event& access);
+/// "thread 37 of block 2 reads a[2085] at line 14"
+[[nodiscard]] std::string accessPhrase(const Trace& trace, EventIndex access);
+[[nodiscard]] std::string capitalized(std::string text);
+[[nodiscard]] FindingSite findingSiteOf(const Trace& trace, EventIndex event);
+
+} // namespace blockscope

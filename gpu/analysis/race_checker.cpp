@@ -1,0 +1,132 @@
+#include "gpu/analysis/race_checker.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+/// Among racing writes of one value, a write of another is looked for this far back.
+constexpr int kMostWarningsPerSearch = 16;
+
+bool writeSameBytes(const Event& a, std::size_t aBytes, const Event& b, std::size_t bBytes) {
+    const std::size_t end = std::min(a.offsetBytes + aBytes, b.offsetBytes + bBytes);
+    for (std::size_t offset = std::max(a.offsetBytes, b.offsetBytes); offset < end; ++offset)
+        if (writtenByte(a, offset) != writtenByte(b, offset))
+            return false;
+    return true;
+}
+
+} // namespace
+
+std::optional<Severity> severityIfUnordered(const Trace& trace, const Launch& launch, const Event& a,
+                                            const Event& b) {
+    const Site& aSite = trace.siteOf(a);
+    const Site& bSite = trace.siteOf(b);
+    if (!a.writes() && !b.writes())
+        return std::nullopt;
+    if (aSite.isAtomic() && bSite.isAtomic()) {
+        const bool isCovered = std::min(aSite.scope, bSite.scope) > Scope::Block ||
+                               launch.blockOf(a.thread) == launch.blockOf(b.thread);
+        return isCovered ? std::nullopt : std::optional(Severity::Error);
+    }
+    const bool neitherIsPlain = aSite.ordering != Ordering::Weak && bSite.ordering != Ordering::Weak;
+    const bool isLoadOfAtomic = (aSite.isAtomic() && !b.writes()) || (bSite.isAtomic() && !a.writes());
+    const bool isOneValue = a.kind == EventKind::Store && b.kind == EventKind::Store &&
+                            writeSameBytes(a, aSite.sizeBytes, b, bSite.sizeBytes);
+    return neitherIsPlain || isLoadOfAtomic || isOneValue ? Severity::Warning : Severity::Error;
+}
+
+RaceChecker::RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races)
+    : m_trace(trace), m_launch(launch), m_races(races), m_granuleBytes(trace.buffers.size()),
+      m_links(launch.eventCount) {
+    std::vector<bool> isWritten(trace.buffers.size());
+    for (const Event& event : trace.eventsOf(launch)) {
+        if (!event.touchesMemory())
+            continue;
+        std::uint8_t& granule = m_granuleBytes[indexOf(event.buffer)];
+        granule = std::max(granule, std::bit_ceil(trace.siteOf(event).sizeBytes));
+        if (event.writes())
+            isWritten[indexOf(event.buffer)] = true;
+    }
+    // The toolkit's own bookkeeping, such as the grid barrier's counter, is not the user's to mend.
+    for (std::size_t buffer = 0; buffer < isWritten.size(); ++buffer)
+        if (!isWritten[buffer] || trace.buffers[buffer].internal)
+            m_granuleBytes[buffer] = 0;
+}
+
+EventIndex RaceChecker::newestUnordered(EventIndex from, const SyncOrder& order) const {
+    while (from != kNoEvent && order.orders(from))
+        from = m_links[from - m_launch.firstEvent].unordered;
+    return from;
+}
+
+std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventIndex index,
+                                                  const SyncOrder& order) {
+    const Event& event = m_trace.events[index];
+    const Site& site = m_trace.siteOf(event);
+    const Site& otherSite = m_trace.sites[indexOf(history.site)];
+    if (!event.writes() && otherSite.kind == EventKind::Load)
+        return std::nullopt;
+    if (site.isAtomic() && otherSite.isAtomic() &&
+        (std::min(site.scope, otherSite.scope) > Scope::Block ||
+         (history.isFromOneBlock &&
+          m_launch.blockOf(m_trace.events[history.newest].thread) == order.block())))
+        return std::nullopt;
+    std::optional<Severity> worst;
+    int warnings = 0;
+    for (EventIndex other = newestUnordered(history.newest, order); other != kNoEvent;
+         other = newestUnordered(m_links[other - m_launch.firstEvent].previous, order)) {
+        const auto severity = severityIfUnordered(m_trace, m_launch, m_trace.events[other], event);
+        if (severity > worst) {
+            worst = severity;
+            m_races.add(other, index, *severity);
+        }
+        const bool valuesMatter = event.kind == EventKind::Store && otherSite.kind == EventKind::Store;
+        if (severity &&
+            (severity == Severity::Error || !valuesMatter || ++warnings == kMostWarningsPerSearch))
+            break;
+    }
+    return worst;
+}
+
+void RaceChecker::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap& cells) {
+    const Event& event = m_trace.events[index];
+    const std::size_t granuleBytes = m_granuleBytes[indexOf(event.buffer)];
+    if (granuleBytes == 0)
+        return;
+    const Buffer& buffer = m_trace.buffer(event.buffer);
+    Shadow& shadow = m_shadows[copy];
+    if (shadow.first.empty())
+        shadow.first.resize(buffer.sizeBytes() / granuleBytes + 1);
+    const std::size_t shift = event.offsetBytes & (granuleBytes - 1);
+    const auto bytes = static_cast<std::uint16_t>(m_trace.siteOf(event).usedBytes << shift);
+    std::uint32_t& first = shadow.first[event.offsetBytes >> std::countr_zero(granuleBytes)];
+    std::uint32_t own = 0;
+    for (std::uint32_t at = first; at != 0; at = shadow.histories[at].next) {
+        const History& history = shadow.histories[at];
+        own = history.site == event.site && history.bytes == bytes ? at : own;
+        if (const auto severity =
+                (history.bytes & bytes) != 0 ? checkAgainst(history, index, order) : std::nullopt)
+            forEachByte(event, (history.bytes & bytes) >> shift,
+                        [&, cellBytes = sizeOf(buffer.type)](std::size_t offset) {
+                            std::optional<Severity>& race = cells.cells[offset / cellBytes].race;
+                            race = std::max(race, severity);
+                        });
+    }
+    if (own == 0) {
+        shadow.histories.push_back({.newest = index, .next = first, .bytes = bytes, .site = event.site});
+        first = static_cast<std::uint32_t>(shadow.histories.size() - 1);
+        return;
+    }
+    History& history = shadow.histories[own];
+    m_links[index - m_launch.firstEvent] = {history.newest, newestUnordered(history.newest, order)};
+    if (history.isFromOneBlock && m_trace.siteOf(event).isAtomic())
+        history.isFromOneBlock = m_launch.blockOf(m_trace.events[history.newest].thread) == order.block();
+    history.newest = index;
+}
+
+void RaceChecker::dropBlock(std::uint32_t launch, BlockId block) {
+    m_shadows.dropBlock(m_trace, launch, block, [](const BufferCopy&, const Shadow&) {});
+}
+
+} // namespace blockscope

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "gpu/analysis/finding_groups.h"
+#include "gpu/analysis/footprint.h"
+#include "gpu/analysis/sync_order.h"
+
+namespace blockscope {
+
+/// How bad it is if nothing orders two accesses that overlap; empty if that is no race.
+[[nodiscard]] std::optional<Severity> severityIfUnordered(const Trace& trace, const Launch& launch,
+                                                          const Event& a, const Event& b);
+
+/// Finds the races of one launch. It misses no access that races with an earlier one, for any pair of sites.
+class RaceChecker {
+public:
+    RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races);
+
+    /// Checks the access that `order` has entered, and marks the cells that it races on in `cells`.
+    void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap& cells);
+    void dropBlock(std::uint32_t launch, BlockId block);
+
+private:
+    /// The accesses of one site to the same bytes, newest first.
+    struct History {
+        EventIndex newest = kNoEvent;
+        /// The next history of the same granule.
+        std::uint32_t next = 0;
+        /// A bit per byte of the granule.
+        std::uint16_t bytes = 0;
+        SiteId site{};
+        bool isFromOneBlock = true;
+    };
+    struct Shadow {
+        /// By granule; an index into `histories`, whose entry 0 stands for none.
+        std::vector<std::uint32_t> first;
+        std::vector<History> histories{1};
+    };
+    struct Links {
+        EventIndex previous = kNoEvent;
+        /// The newest earlier access of the history that does not happen before this one. Whatever comes
+        /// after this access can skip straight there.
+        EventIndex unordered = kNoEvent;
+    };
+
+    [[nodiscard]] EventIndex newestUnordered(EventIndex from, const SyncOrder& order) const;
+    std::optional<Severity> checkAgainst(const History& history, EventIndex index, const SyncOrder& order);
+
+    const Trace& m_trace;
+    const Launch& m_launch;
+    FindingGroups& m_races;
+    /// By buffer: the size of its widest access, which no aligned access straddles. 0 if it cannot race.
+    std::vector<std::uint8_t> m_granuleBytes;
+    PerCopy<Shadow> m_shadows;
+    /// By event of the launch.
+    std::vector<Links> m_links;
+};
+
+} // namespace blockscope

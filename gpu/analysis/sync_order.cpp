@@ -1,0 +1,210 @@
+#include "gpu/analysis/sync_order.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace blockscope {
+namespace {
+
+// A clock's number for a key says: those events of it whose index is below the number are known.
+std::uint64_t threadKey(ThreadId thread) {
+    return indexOf(thread);
+}
+std::uint64_t blockKey(BlockId block) {
+    return std::uint64_t{1} << 32 | indexOf(block);
+}
+std::uint64_t chainKey(EventIndex first) {
+    return std::uint64_t{2} << 32 | first;
+}
+
+} // namespace
+
+void SyncOrder::Knowledge::join(const Knowledge& other) {
+    known.join(other.known);
+    fenced.block.join(other.fenced.block);
+    fenced.device.join(other.fenced.device);
+    seen.block.join(other.seen.block);
+    seen.device.join(other.seen.device);
+}
+
+SyncOrder::SyncOrder(const Trace& trace, const Launch& launch)
+    : m_trace(trace), m_launch(launch), m_threadsPerBlock(launch.threadsPerBlock()),
+      m_tracksChains(std::ranges::any_of(trace.sites, &Site::observes)) {}
+
+std::vector<EventIndex> SyncOrder::enter(EventIndex index) {
+    m_index = index;
+    m_thread = m_trace.events[index].thread;
+    m_indexInBlock = indexOf(m_thread) - indexOf(m_blockId) * m_threadsPerBlock;
+    if (m_block == nullptr || m_indexInBlock >= m_threadsPerBlock) {
+        m_blockId = m_launch.blockOf(m_thread);
+        m_indexInBlock = m_launch.indexInBlock(m_thread);
+        m_block = &m_blocks[m_blockId];
+        m_block->stoppedAt.resize(m_threadsPerBlock, kNoEvent);
+    }
+    // Arrivals are logged before the wait. So when a waiting thread goes on, all others that it waited for
+    // are in the log, and none of them has gone on yet.
+    const EventIndex wait = m_block->stoppedAt[m_indexInBlock];
+    if (wait == kNoEvent || m_trace.events[index].kind == EventKind::Stopped)
+        return {};
+    const Event& arrival = m_trace.events[wait];
+    if (arrival.kind == EventKind::WarpSync)
+        openWarpSync(arrival);
+    return arrival.kind == EventKind::Barrier ? openBarrier(arrival) : std::vector<EventIndex>();
+}
+
+bool SyncOrder::orders(EventIndex earlier) const {
+    const ThreadId thread = m_trace.events[earlier].thread;
+    if (thread == m_thread || earlier < m_launch.firstEvent)
+        return true;
+    const bool isSameBlock = indexOf(thread) - indexOf(m_blockId) * m_threadsPerBlock < m_threadsPerBlock;
+    if (isSameBlock && earlier < m_block->barrierEnd)
+        return true;
+    if (m_block->threads.empty())
+        return false;
+    const Clock& known = m_block->threads[m_indexInBlock].known;
+    const EventIndex chain = m_chainOf.empty() ? kNoEvent : m_chainOf[earlier - m_launch.firstEvent];
+    return earlier < known.at(threadKey(thread)) || earlier < known.at(blockKey(m_launch.blockOf(thread))) ||
+           (chain != kNoEvent && earlier < known.at(chainKey(chain)));
+}
+
+bool SyncOrder::endsBlock() const {
+    return m_trace.events[m_index].kind == EventKind::ThreadEnd &&
+           m_block->endedThreads + 1 == m_threadsPerBlock;
+}
+
+void SyncOrder::leave() {
+    const Event& event = m_trace.events[m_index];
+    if (event.isAccess()) {
+        if (m_tracksChains && !event.wasSkipped())
+            applyAccess(event, m_trace.siteOf(event));
+    } else if (event.kind == EventKind::Fence) {
+        applyFence(m_trace.siteOf(event));
+    } else if (event.kind == EventKind::Barrier || event.kind == EventKind::BarrierArrive) {
+        Meeting& meeting = m_block->barriers[event.value];
+        meeting.arrivals.push_back(m_index);
+        if (event.value2 != 0) {
+            meeting.brought.join(knowledgeOf(m_indexInBlock));
+            meeting.brought.known.raise(threadKey(m_thread), m_index);
+        }
+    }
+    if (event.kind == EventKind::Barrier || event.kind == EventKind::WarpSync ||
+        event.kind == EventKind::ThreadEnd)
+        m_block->stoppedAt[m_indexInBlock] = m_index;
+    if (event.kind == EventKind::ThreadEnd && ++m_block->endedThreads == m_threadsPerBlock) {
+        m_blocks.erase(m_blockId);
+        m_block = nullptr;
+    }
+}
+
+SyncOrder::Knowledge& SyncOrder::knowledgeOf(std::uint32_t thread) {
+    m_block->threads.resize(m_threadsPerBlock);
+    return m_block->threads[thread];
+}
+
+Clock SyncOrder::snapshot() {
+    Clock clock = knowledgeOf(m_indexInBlock).known;
+    clock.raise(blockKey(m_blockId), m_block->barrierEnd);
+    clock.raise(threadKey(m_thread), m_index + 1);
+    return clock;
+}
+
+/// Fenced and seen writes pass through a barrier too: "all fence, barrier, one thread signals" is a chain.
+std::vector<EventIndex> SyncOrder::openBarrier(const Event& arrival) {
+    Meeting meeting = std::exchange(m_block->barriers[arrival.value], {});
+    if (arrival.value2 == 0) {
+        // Threads that have ended count as arrived.
+        m_block->barrierEnd = m_index;
+        for (const Knowledge& thread : m_block->threads)
+            meeting.brought.join(thread);
+    }
+    for (const EventIndex index : meeting.arrivals) {
+        const std::uint32_t thread = m_launch.indexInBlock(m_trace.events[index].thread);
+        if (m_block->stoppedAt[thread] != index)
+            continue;
+        m_block->stoppedAt[thread] = kNoEvent;
+        if (!m_block->threads.empty())
+            m_block->threads[thread] = meeting.brought;
+    }
+    return std::move(meeting.arrivals);
+}
+
+void SyncOrder::openWarpSync(const Event& arrival) {
+    const std::uint32_t firstLane = m_indexInBlock / kWarpSize * kWarpSize;
+    Knowledge brought;
+    std::vector<std::uint32_t> waiting;
+    for (std::uint32_t thread = firstLane; thread < std::min(firstLane + kWarpSize, m_threadsPerBlock);
+         ++thread) {
+        const EventIndex index = m_block->stoppedAt[thread];
+        if (index == kNoEvent ||
+            (thread != m_indexInBlock && (arrival.value >> (thread - firstLane) & 1) == 0))
+            continue;
+        const Event& other = m_trace.events[index];
+        const bool waitsHere = other.kind == EventKind::WarpSync && other.value == arrival.value;
+        if (!waitsHere && other.kind != EventKind::ThreadEnd)
+            continue;
+        brought.join(knowledgeOf(thread));
+        if (waitsHere)
+            waiting.push_back(thread);
+        brought.known.raise(threadKey(other.thread), index);
+    }
+    for (const std::uint32_t thread : waiting) {
+        m_block->stoppedAt[thread] = kNoEvent;
+        m_block->threads[thread] = brought;
+    }
+}
+
+void SyncOrder::applyFence(const Site& site) {
+    if (!m_tracksChains)
+        return;
+    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    const bool coversDevice = site.scope != Scope::Block;
+    if (site.acquires()) {
+        thread.known.join(thread.seen.block);
+        if (coversDevice)
+            thread.known.join(thread.seen.device);
+    }
+    if (site.releases()) {
+        thread.fenced.block = snapshot();
+        if (coversDevice)
+            thread.fenced.device = thread.fenced.block;
+    }
+}
+
+void SyncOrder::applyAccess(const Event& event, const Site& site) {
+    if (site.ordering == Ordering::Weak && (event.kind == EventKind::Load || m_chains.empty()))
+        return;
+    const bool isShared = m_trace.buffer(event.buffer).space == MemorySpace::Shared;
+    const std::tuple address(event.buffer, event.offsetBytes, isShared ? m_blockId : BlockId{});
+    if (event.kind == EventKind::Store)
+        m_chains.erase(address);
+    if (const auto chain = m_chains.find(address); chain != m_chains.end() && site.observes())
+        observe(chain->second, site);
+    if (event.writes() && site.ordering != Ordering::Weak)
+        publish(m_chains.try_emplace(address, Chain{.first = m_index}).first->second, site);
+}
+
+void SyncOrder::observe(const Chain& chain, const Site& site) {
+    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    // The writes that a read saw are behind it even with no fence. What came before them is not.
+    thread.known.raise(chainKey(chain.first), chain.last + 1);
+    if (const auto own = chain.forBlock.find(m_blockId); own != chain.forBlock.end())
+        (site.acquires() ? thread.known : thread.seen.block).join(own->second);
+    if (site.scope != Scope::Block)
+        (site.acquires() ? thread.known : thread.seen.device).join(chain.forDevice);
+}
+
+void SyncOrder::publish(Chain& chain, const Site& site) {
+    m_chainOf.resize(m_launch.eventCount, kNoEvent);
+    m_chainOf[m_index - m_launch.firstEvent] = chain.first;
+    chain.last = m_index;
+    if (m_block->threads.empty() && !site.releases())
+        return;
+    Scoped released = knowledgeOf(m_indexInBlock).fenced;
+    if (site.releases())
+        released.block = released.device = snapshot();
+    chain.forBlock[m_blockId].join(released.block);
+    if (site.scope != Scope::Block)
+        chain.forDevice.join(released.device);
+}
+
+} // namespace blockscope

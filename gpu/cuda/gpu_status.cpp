@@ -1,0 +1,60 @@
+#include "gpu/cuda/gpu_device.h"
+
+#include "gpu/cuda/driver.h"
+#include "gpu/support/error.h"
+
+namespace blockscope {
+namespace {
+
+DeviceInfo describeGpu() {
+    using cuda::deviceAttribute;
+    using Attribute = cuda::DeviceAttribute;
+    const cuda::Driver& driver = cuda::driver();
+    driver.check(driver.init(0), "be opened");
+    std::array<char, 256> name{};
+    driver.check(driver.getDeviceName(name.data(), name.size() - 1, 0), "report its name");
+    const std::uint32_t capability =
+        deviceAttribute(Attribute::CapabilityMajor) * 10 + deviceAttribute(Attribute::CapabilityMinor);
+    if (capability < 75 || deviceAttribute(Attribute::VirtualMemory) == 0)
+        throw Error(std::string(name.data()) +
+                        " lacks compute capability 7.5 or the driver's virtual memory management",
+                    "Use the simulator with --backend sim, or a newer GPU.");
+    return {.backend = Backend::Gpu,
+            .id = name.data(),
+            .title = name.data(),
+            .smCount = deviceAttribute(Attribute::SmCount),
+            .threadsPerSm = deviceAttribute(Attribute::ThreadsPerSm),
+            .blocksPerSm = deviceAttribute(Attribute::BlocksPerSm),
+            .sharedBytesPerSm = deviceAttribute(Attribute::SharedBytesPerSm),
+            .threadsPerBlock = deviceAttribute(Attribute::ThreadsPerBlock),
+            .sharedBytesPerBlock = deviceAttribute(Attribute::SharedBytesPerBlock),
+            .sharedBytesPerBlockOptIn = deviceAttribute(Attribute::SharedBytesPerBlockOptIn),
+            .largestBlock = {deviceAttribute(Attribute::BlockDimX), deviceAttribute(Attribute::BlockDimY),
+                             deviceAttribute(Attribute::BlockDimZ)},
+            .largestGrid = {deviceAttribute(Attribute::GridDimX), deviceAttribute(Attribute::GridDimY),
+                            deviceAttribute(Attribute::GridDimZ)},
+            .cooperativeLaunch = deviceAttribute(Attribute::CooperativeLaunch) != 0};
+}
+
+GpuStatus askDriver() {
+    GpuStatus status;
+    try {
+        int version = 0;
+        cuda::driver().check(cuda::driver().getVersion(&version), "report its driver's version");
+        status.driverVersion = std::to_string(version / 1000) + "." + std::to_string(version % 1000 / 10);
+        status.device = describeGpu();
+    } catch (const Error& error) {
+        status.problem = error.cause();
+        status.nextStep = error.nextStep();
+    }
+    return status;
+}
+
+} // namespace
+
+const GpuStatus& gpuStatus() {
+    static const GpuStatus status = askDriver();
+    return status;
+}
+
+} // namespace blockscope

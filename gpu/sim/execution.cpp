@@ -1,0 +1,75 @@
+#include "gpu/sim/execution.h"
+
+#include "gpu/ptx/names.h"
+
+#include <utility>
+
+namespace blockscope::sim {
+
+void Execution::log(Warp& warp, unsigned lane, Event event) {
+    ++activity;
+    const bool isTrouble =
+        event.wasSkipped() || event.kind == EventKind::Trap || event.kind == EventKind::Stopped;
+    if (request.mode == LaunchMode::Plain && event.wasSkipped())
+        end(LaunchEnd::Trapped, "an access was out of bounds or misaligned");
+    if (request.mode == LaunchMode::Plain || (request.mode == LaunchMode::Checked && !isTrouble))
+        return;
+    if (result.events.size() >= request.options.maxEvents) {
+        ++result.droppedEvents;
+        end(LaunchEnd::LogFull);
+        return;
+    }
+    const auto threadsPerBlock = static_cast<std::uint32_t>(request.config.block.count());
+    event.time = step;
+    event.thread = ThreadId{warp.block->index * threadsPerBlock + warp.indexInBlock * kWarpSize + lane};
+    event.sm = warp.block->sm;
+    result.events.push_back(event);
+}
+
+void Execution::logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value) {
+    Event event{
+        .value = value, .site = site, .kind = program.kernel->site(site).kind, .flags = kStartsRequest};
+    forEachLane(lanes, [&](unsigned lane) {
+        ++warp.epoch[lane];
+        log(warp, lane, event);
+        event.flags = 0;
+    });
+}
+
+bool Execution::foldsPoll(Warp& warp, unsigned lane, const Op& op, Poll seen, bool changesMemory) {
+    std::uint32_t& epoch = warp.epoch[lane];
+    if (!op.facts->folds) {
+        ++epoch;
+        return false;
+    }
+    Poll& last = warp.polls[op.poll][lane];
+    const bool isRepeat = last.address == seen.address && last.value == seen.value && !changesMemory;
+    if (isRepeat && last.epoch == epoch) {
+        warp.isSpinning = true;
+        return true;
+    }
+    // A repeat that is logged leaves the epoch alone, or two polls in one loop would keep each other alive.
+    epoch += isRepeat ? 0 : 1;
+    last = {seen.address, seen.value, epoch};
+    return false;
+}
+
+void Execution::end(LaunchEnd how, std::string detail) {
+    if (std::exchange(hasEnded, true))
+        return;
+    result.end = how;
+    result.detail = std::move(detail);
+}
+
+std::string Execution::placeOf(const Op& op) const {
+    const ptx::FlatKernel& flat = program.kernel->flat();
+    return ptx::placeOf(flat.code[&op - program.ops.data()], flat.files);
+}
+
+void Execution::stagger(Warp& warp) {
+    constexpr std::uint32_t kLongestDelayTurns = 15;
+    if (schedule == Schedule::Staggered)
+        warp.idleTurns = random.below(kLongestDelayTurns + 1);
+}
+
+} // namespace blockscope::sim

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "gpu/device/address_space.h"
+#include "gpu/sim/printf_buffer.h"
+#include "gpu/sim/warp.h"
+#include "gpu/support/random.h"
+
+namespace blockscope::sim {
+
+/// Device memory, by allocation number.
+struct GlobalMemory {
+    AddressSpace space;
+    std::vector<Bytes> allocations;
+};
+
+/// What all warps of one launch share.
+struct Execution {
+    const DeviceInfo& model;
+    const LaunchRequest& request;
+    const Program& program;
+    GlobalMemory& memory;
+    Schedule schedule;
+    Random random;
+    PrintfBuffer prints;
+    Bytes parameters;
+
+    std::uint64_t step = 0;
+    /// Counts what would be logged, in any mode. While it stands still, memory does too.
+    std::uint64_t activity = 0;
+    /// Set while the grid is quiet: loops then look for a repeating state.
+    bool looksForCycles = false;
+    bool hasEnded = false;
+    LaunchResult result;
+
+    /// Fills in the time, thread and SM, and logs the event if the launch's mode wants it.
+    void log(Warp& warp, unsigned lane, Event event);
+    /// Logs an event without an address or a value for each of `lanes`.
+    void logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value = 0);
+    /// True if the lane repeats its last poll at `op`, and has done nothing new since. If not, it must be
+    /// logged.
+    [[nodiscard]] static bool foldsPoll(Warp& warp, unsigned lane, const Op& op, Poll seen,
+                                        bool changesMemory);
+    /// The first call wins.
+    void end(LaunchEnd how, std::string detail = {});
+    /// "file.cu:12"
+    [[nodiscard]] std::string placeOf(const Op& op) const;
+    /// Makes the warp sit out a seeded time, if the schedule asks for that.
+    void stagger(Warp& warp);
+};
+
+} // namespace blockscope::sim

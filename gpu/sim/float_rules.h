@@ -1,0 +1,45 @@
+#pragma once
+
+#include "gpu/sim/compute.h"
+
+#include <cmath>
+
+namespace blockscope::sim {
+
+template <typename T>
+[[nodiscard]] T flushedToZero(T value) {
+    return std::fpclassify(value) == FP_SUBNORMAL ? std::copysign(T{0}, value) : value;
+}
+
+/// What `.ftz` and `.sat` do to an instruction's inputs and result.
+class FloatRules {
+public:
+    explicit FloatRules(const ptx::Instruction& instruction)
+        : m_flushes(instruction.has("ftz")), m_flushesDoubles(m_flushes && instruction.opcode != "cvt"),
+          m_saturates(instruction.has("sat")) {}
+
+    template <typename T>
+    [[nodiscard]] T input(T value) const {
+        return (std::is_same_v<T, float> ? m_flushes : m_flushesDoubles) ? flushedToZero(value) : value;
+    }
+
+    template <typename T>
+    [[nodiscard]] T result(T value) const {
+        if (m_saturates)
+            return value > 0 ? std::min(input(value), T{1}) : T{0};
+        // Every single-precision NaN that a GPU computes has these bits.
+        if (std::is_same_v<T, float> && std::isnan(value))
+            return fromBits<T>(0x7fffffff);
+        return input(value);
+    }
+
+private:
+    bool m_flushes;
+    bool m_flushesDoubles;
+    bool m_saturates;
+};
+
+/// Runs `compute` under the rounding mode that `instruction` names: `.rz`, `.rm` or `.rp`.
+[[nodiscard]] Compute withRounding(const ptx::Instruction& instruction, Compute compute);
+
+} // namespace blockscope::sim

@@ -1,0 +1,131 @@
+#include "gpu/sim/compute.h"
+
+#include <algorithm>
+
+namespace blockscope::sim {
+namespace {
+
+__extension__ using Int128 = __int128;
+__extension__ using UInt128 = unsigned __int128;
+
+template <typename T>
+constexpr unsigned kBitsOf = sizeof(T) * 8;
+
+/// The whole product, in two's complement.
+template <typename T>
+UInt128 fullProduct(T a, T b) {
+    return static_cast<UInt128>(static_cast<Int128>(a)) * static_cast<UInt128>(static_cast<Int128>(b));
+}
+
+std::int32_t saturated(std::int64_t value) {
+    return static_cast<std::int32_t>(std::clamp<std::int64_t>(value, INT32_MIN, INT32_MAX));
+}
+
+/// add, sub and mad with a carry in (`addc`), a carry out (`.cc`), or both.
+template <typename T>
+Compute withCarry(const ptx::Instruction& instruction) {
+    using Unsigned = std::make_unsigned_t<T>;
+    const bool takes = instruction.opcode.ends_with('c');
+    const bool gives = instruction.has("cc");
+    const bool subtracts = instruction.opcode.starts_with("sub");
+    const bool multiplies = instruction.opcode.starts_with("mad");
+    const unsigned shift = instruction.has("hi") ? kBitsOf<T> : 0;
+    return [=](const Operands& operands, LaneMask lanes) {
+        forEachLane(lanes, [&](unsigned lane) {
+            const auto input = [&](std::size_t i) { return fromBits<T>((*operands.inputs[i])[lane]); };
+            const UInt128 a = multiplies ? static_cast<Unsigned>(fullProduct(input(0), input(1)) >> shift)
+                                         : static_cast<Unsigned>(input(0));
+            const UInt128 b = static_cast<Unsigned>(input(multiplies ? 2 : 1));
+            const UInt128 carry = takes ? (*operands.carry)[lane] : 0;
+            const UInt128 result = subtracts ? a - b - carry : a + b + carry;
+            (*operands.results[0])[lane] = static_cast<Unsigned>(result);
+            if (gives)
+                (*operands.carry)[lane] = static_cast<std::uint64_t>(result >> kBitsOf<T>) & 1;
+        });
+    };
+}
+
+/// mul is mad with the row of zeros as its third input.
+template <typename T>
+Compute multiplyAdd(const ptx::Instruction& instruction) {
+    if (instruction.has("sat"))
+        return lanewise<std::int32_t, std::int32_t, std::int32_t>(
+            [](std::int64_t a, std::int64_t b, std::int64_t c) { return saturated((a * b >> 32) + c); });
+    if (instruction.has("hi"))
+        return lanewise<T, T, std::uint64_t>([](T a, T b, std::uint64_t c) {
+            return static_cast<std::uint64_t>(fullProduct(a, b) >> kBitsOf<T>) + c;
+        });
+    return lanewise<T, T, std::uint64_t>([](T a, T b, std::uint64_t c) { return toBits(a) * toBits(b) + c; });
+}
+
+Compute multiplyAdd24(const ptx::Instruction& instruction, bool isSigned) {
+    if (instruction.has("sat"))
+        return {};
+    const unsigned shift = instruction.has("hi") ? 16 : 0;
+    return lanewise<std::uint32_t, std::uint32_t, std::uint32_t>(
+        [=](std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+            const auto low24 = [=](std::uint32_t x) -> std::int64_t {
+                return isSigned ? static_cast<std::int32_t>(x << 8) >> 8
+                                : static_cast<std::int32_t>(x & 0xffffff);
+            };
+            return static_cast<std::uint32_t>(low24(a) * low24(b) >> shift) + c;
+        });
+}
+
+/// PTX leaves division by zero unspecified. It gives all ones here, as it does on a GPU.
+template <typename T>
+Compute divide(bool wantsRemainder) {
+    return lanewise<T, T>([=](T a, T b) -> std::uint64_t {
+        if (b == 0)
+            return ~std::uint64_t{0};
+        if (std::is_signed_v<T> && b == static_cast<T>(-1))
+            return wantsRemainder ? 0 : 0 - toBits(a);
+        return toBits(wantsRemainder ? a % b : a / b);
+    });
+}
+
+template <typename T>
+Compute arithmetic(const ptx::Instruction& instruction) {
+    const std::string& opcode = instruction.opcode;
+    if (opcode == "addc" || opcode == "subc" || opcode == "madc" || instruction.has("cc"))
+        return withCarry<T>(instruction);
+    if (opcode == "mul" || opcode == "mad")
+        return multiplyAdd<T>(instruction);
+    if (opcode == "div" || opcode == "rem")
+        return divide<T>(opcode == "rem");
+    if (opcode == "min" && !instruction.has("relu"))
+        return lanewise<T, T>([](T a, T b) { return std::min(a, b); });
+    if (opcode == "max" && !instruction.has("relu"))
+        return lanewise<T, T>([](T a, T b) { return std::max(a, b); });
+    if (opcode == "abs")
+        return lanewise<T>([](T a) { return a > 0 ? toBits(a) : 0 - toBits(a); });
+    if (opcode == "sad")
+        return lanewise<T, T, T>(
+            [](T a, T b, T c) { return toBits(std::max(a, b)) - toBits(std::min(a, b)) + toBits(c); });
+    return {};
+}
+
+} // namespace
+
+Compute integerCompute(const ptx::Instruction& instruction, ptx::Type type) {
+    using Bits = std::uint64_t;
+    const std::string& opcode = instruction.opcode;
+    if (type.kind > ptx::Type::Kind::Signed)
+        return {};
+    if ((opcode == "add" || opcode == "sub") && instruction.has("sat")) {
+        const std::int64_t sign = opcode == "add" ? 1 : -1;
+        return lanewise<std::int32_t, std::int32_t>(
+            [=](std::int64_t a, std::int64_t b) { return saturated(a + sign * b); });
+    }
+    if (opcode == "add" && !instruction.has("cc"))
+        return lanewise<Bits, Bits>(std::plus<>());
+    if (opcode == "sub" && !instruction.has("cc"))
+        return lanewise<Bits, Bits>(std::minus<>());
+    if (opcode == "neg")
+        return lanewise<Bits>([](Bits a) { return 0 - a; });
+    if (opcode == "mul24" || opcode == "mad24")
+        return multiplyAdd24(instruction, type.kind == ptx::Type::Kind::Signed);
+    return forInteger(type, [&](auto zero) { return arithmetic<decltype(zero)>(instruction); });
+}
+
+} // namespace blockscope::sim

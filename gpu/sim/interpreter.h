@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gpu/sim/execution.h"
+
+namespace blockscope::sim {
+
+enum class Turn : std::uint8_t {
+    Worked,
+    Waited,  ///< It slept, sat out, or spun: another warp should go first.
+    Blocked, ///< It can do nothing until another warp frees it, or it has ended.
+};
+
+/// Runs the warp up to its next access of global or shared memory, or for `mostInstructions`.
+Turn takeTurn(Execution& execution, Warp& warp, std::uint32_t mostInstructions);
+
+} // namespace blockscope::sim

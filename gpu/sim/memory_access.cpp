@@ -1,0 +1,144 @@
+#include "gpu/sim/memory_access.h"
+
+#include "gpu/sim/memory_map.h"
+
+namespace blockscope::sim {
+namespace {
+
+using Payload = std::array<std::uint64_t, 2>;
+
+/// Where an access lands.
+struct Target {
+    /// Null if the access is out of bounds.
+    std::byte* bytes = nullptr;
+    BufferId buffer = kNoBuffer;
+    std::int32_t offsetBytes = 0;
+};
+
+Target globalTarget(Execution& execution, std::uint64_t address, std::uint32_t sizeBytes) {
+    GlobalMemory& memory = execution.memory;
+    const auto place = memory.space.locate(address);
+    if (!place)
+        return {};
+    std::byte* bytes = memory.space.holds(*place, sizeBytes)
+                           ? memory.allocations[place->allocation].data() + place->offsetBytes
+                           : nullptr;
+    return {bytes, static_cast<BufferId>(place->allocation), place->offsetBytes};
+}
+
+/// A bad address is charged to the variable that it was derived from, or else to the nearest below it.
+Target sharedTarget(Execution& execution, Block& block, const Op& op, std::uint32_t address,
+                    std::uint32_t sizeBytes) {
+    const std::vector<SharedVariable>& variables = execution.program.kernel->sharedVariables();
+    if (variables.empty())
+        return {};
+    const auto offsetIn = [&](std::size_t variable) {
+        return address - kSharedStart - variables[variable].offsetBytes;
+    };
+    std::size_t chosen = op.facts->sharedVariable.value_or(0);
+    for (std::size_t other = 1; other < variables.size() && !op.facts->sharedVariable; ++other)
+        chosen = offsetIn(other) < offsetIn(chosen) ? other : chosen;
+    const bool fits =
+        std::uint64_t{offsetIn(chosen)} + sizeBytes <= variables[chosen].sizeBytes(execution.request.config);
+    return {fits ? block.shared.data() + (address - kSharedStart) : nullptr,
+            static_cast<BufferId>(kFirstSharedBuffer + chosen), static_cast<std::int32_t>(offsetIn(chosen))};
+}
+
+/// Executes the access on `bytes`, and returns an event's two values. With no bytes, a read gives 0.
+Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes) {
+    const std::size_t size = op.elementBytes;
+    const unsigned unusedBits = 64 - 8 * op.elementBytes;
+    Payload payload{};
+    auto* const packed = reinterpret_cast<std::byte*>(payload.data());
+    if (op.kind == OpKind::Store) {
+        for (std::size_t i = 0; i < op.elements; ++i)
+            std::memcpy(packed + i * size, &warp.input(op.inputs[i])[lane], size);
+        if (bytes != nullptr)
+            std::memcpy(bytes, packed, size * op.elements);
+        return payload;
+    }
+    if (bytes != nullptr)
+        std::memcpy(packed, bytes, size * op.elements);
+    if (op.kind == OpKind::Atomic && bytes != nullptr) {
+        payload[1] = op.update(payload[0], warp.input(op.inputs[0])[lane], warp.input(op.inputs[1])[lane])
+                         << unusedBits >>
+                     unusedBits;
+        std::memcpy(bytes, &payload[1], size);
+    }
+    for (std::size_t i = 0; i < op.elements; ++i) {
+        const std::uint64_t high = payload[i * size / 8] >> (i * size % 8 * 8) << unusedBits;
+        warp.rows[op.results[i]][lane] =
+            op.isSigned ? toBits(static_cast<std::int64_t>(high) >> unusedBits) : high >> unusedBits;
+    }
+    return payload;
+}
+
+void accessPrivate(Execution& execution, Warp& warp, const Op& op, unsigned lane, std::uint64_t offset) {
+    const std::size_t localBytes = execution.program.localBytes;
+    const std::span<std::byte> memory = op.space == ptx::Space::Parameter
+                                            ? execution.parameters
+                                            : std::span(warp.local).subspan(lane * localBytes, localBytes);
+    const std::size_t sizeBytes = std::size_t{op.elementBytes} * op.elements;
+    if (offset < memory.size() && sizeBytes <= memory.size() - offset)
+        transfer(warp, op, lane, memory.data() + offset);
+    else
+        execution.end(LaunchEnd::Trapped,
+                      "an access at " + execution.placeOf(op) + " left the thread's local memory");
+}
+
+} // namespace
+
+bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const bool isGeneric = op.space == ptx::Space::Generic;
+    std::uint8_t startsRequest = kStartsRequest;
+    bool isVisible = false;
+    forEachLane(lanes, [&](unsigned lane) {
+        const std::uint64_t address = (warp.input(op.address)[lane] + op.addressOffset) & op.addressMask;
+        if (op.site == nullptr ||
+            (isGeneric && !op.facts->sharedVariable && isInWindow(address, kLocalWindow)))
+            return accessPrivate(execution, warp, op, lane, isGeneric ? address - kLocalWindow : address);
+        isVisible = true;
+        const bool isShared = op.space == ptx::Space::Shared || op.facts->sharedVariable ||
+                              (isGeneric && isInWindow(address, kSharedWindow));
+        const Target target = isShared
+                                  ? sharedTarget(execution, *warp.block, op,
+                                                 static_cast<std::uint32_t>(address), neededBytes(*op.site))
+                                  : globalTarget(execution, address, neededBytes(*op.site));
+        const std::uint8_t fault = target.bytes == nullptr             ? kOutOfBounds
+                                   : address % op.site->sizeBytes != 0 ? kMisaligned
+                                                                       : 0;
+        Payload payload = transfer(warp, op, lane, fault == 0 ? target.bytes : nullptr);
+        if (Execution::foldsPoll(warp, lane, op, {address, payload[0]},
+                                 op.kind == OpKind::Atomic && payload[0] != payload[1]))
+            return;
+        if (target.buffer == kNoBuffer)
+            payload[0] = address;
+        execution.log(warp, lane,
+                      {.value = payload[0],
+                       .value2 = payload[1],
+                       .offsetBytes = target.offsetBytes,
+                       .site = *op.facts->site,
+                       .buffer = target.buffer,
+                       .kind = op.site->kind,
+                       .flags = static_cast<std::uint8_t>(fault | startsRequest)});
+        startsRequest = 0;
+    });
+    return isVisible;
+}
+
+std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp, unsigned lane,
+                                   std::uint64_t address) {
+    const auto from = [](std::span<const std::byte> memory, std::uint64_t offset) {
+        return memory.subspan(std::min<std::uint64_t>(offset, memory.size()));
+    };
+    const std::size_t localBytes = execution.program.localBytes;
+    if (isInWindow(address, kLocalWindow))
+        return from(std::span(warp.local).subspan(lane * localBytes, localBytes), address - kLocalWindow);
+    if (isInWindow(address, kSharedWindow))
+        return from(warp.block->shared, address - kSharedWindow - kSharedStart);
+    const auto place = execution.memory.space.locate(address);
+    return place ? from(execution.memory.allocations[place->allocation], toBits(place->offsetBytes))
+                 : std::span<const std::byte>();
+}
+
+} // namespace blockscope::sim
