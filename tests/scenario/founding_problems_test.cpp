@@ -73,6 +73,17 @@ TEST(ScratchReuse, OneLoopIsRightOnlyWhenOptimized) {
     EXPECT_EQ(analyze(Runner().run(request)).result, Result::Wrong);
 }
 
+TEST(FoundingProblems, LuckyFalseFixesGoWrongWhereTheirExplanationsSay) {
+    const std::vector<RunRequest> requests{
+        {.target = "lost-update", .variant = "sleep", .parameters = {{"threads", 4}}},
+        {.target = "lost-update", .variant = "partials-no-barrier", .parameters = {{"threads", 64}}},
+        {.target = "block-swap", .variant = "split-init", .deviceModel = "geforce-8500gt"}};
+    for (RunRequest request : requests) {
+        request.backend = Backend::Simulator;
+        EXPECT_EQ(analyze(Runner().run(request)).result, Result::Wrong) << request.variant.value_or("");
+    }
+}
+
 constexpr std::array kFoundingScenarios{"lost-update", "scratch-reuse", "block-swap"};
 
 TEST(FoundingProblems, ShowAWrongResultAtTheirDefaults) {

@@ -34,7 +34,7 @@ __global__ void noBarrier(const float* data, float* sum,
 
     if (threadIdx.x == 0) {
         float total = 0;
-        for (int i = 0; i < blockDim.x; i++)
+        for (int i = blockDim.x - 1; i >= 0; i--)
             total += parts[id + i];
         atomicAdd(sum, total); // once a block
     }
@@ -47,7 +47,7 @@ __global__ void partials(const float* data, float* sum,
     __syncthreads();
     if (threadIdx.x == 0) {
         float total = 0;
-        for (int i = 0; i < blockDim.x; i++)
+        for (int i = blockDim.x - 1; i >= 0; i--)
             total += parts[id + i];
         atomicAdd(sum, total); // once a block
     }
