@@ -18,8 +18,7 @@ DeviceInfo chooseDevice(const RunRequest& request, const GpuStatus& gpu) {
         throw Error(std::string(request.deviceModel ? "--device-model" : "--schedule") +
                         " is for the simulator, and cannot go with --backend gpu",
                     "Leave one of the two out.");
-    throw Error("cannot run on a GPU: " + gpu.problem,
-                gpu.nextStep + " With --backend sim it runs without one.");
+    throw Error("cannot run on a GPU: " + gpu.problem, gpu.nextStep);
 }
 
 } // namespace blockscope

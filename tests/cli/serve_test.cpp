@@ -1,3 +1,4 @@
+#include "gpu/runner/runner.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/harness/cli_process.h"
 #include "tests/harness/ptx_scenario.h"
@@ -58,6 +59,14 @@ TEST(Serve, AnswersWhatWasSentBeforeTheInputEnded) {
     server.send(
         R"({"type":"run","id":1,"trace":false,"report":true,"request":{"target":"lost-update","backend":"sim"}})");
     EXPECT_THAT(server.finish().out, HasSubstr(R"("trace_bytes":0,"report":{"format":1)"));
+}
+
+TEST(Serve, SendsTheTraceThatARunInThisProcessGives) {
+    const RunRequest request{.target = "block-swap", .variant = "grid-sync", .backend = Backend::Simulator};
+    const Trace served = runInServer(request);
+    Trace own = Runner().run(request);
+    own.run.date = served.run.date;
+    EXPECT_TRUE(served == own);
 }
 
 TEST(Serve, CancelStopsARunningAndAWaitingRun) {

@@ -23,9 +23,8 @@ TEST(BackendChoice, AutoTakesAGpuUnlessASimulatorOptionIsGiven) {
 
 TEST(BackendChoice, SaysWhyThereIsNoGpu) {
     const GpuStatus none{.problem = "no driver", .nextStep = "Install one."};
-    EXPECT_THAT(
-        refusalOf([&] { (void)chooseDevice({.backend = Backend::Gpu}, none); }),
-        testing::AllOf(HasSubstr("no driver"), HasSubstr("Install one."), HasSubstr("--backend sim")));
+    EXPECT_THAT(refusalOf([&] { (void)chooseDevice({.backend = Backend::Gpu}, none); }),
+                testing::AllOf(HasSubstr("no driver"), HasSubstr("Install one.")));
 }
 
 TEST(DeviceModel, The8500GtHoldsOneFullBlockPerSm) {
