@@ -32,11 +32,16 @@ Compute logic(const std::string& opcode) {
     });
 }
 
+/// A count of bits under `.clamp` or `.wrap`.
+Word withinWord(Word count, bool clamps) {
+    return clamps ? std::min(count, 32U) : count & 31;
+}
+
 Compute funnelShift(const ptx::Instruction& instruction) {
     const bool clamps = instruction.has("clamp");
     const bool isLeft = instruction.has("l");
     return lanewise<Word, Word, Word>([=](Word low, Word high, Word amount) {
-        const Word shift = clamps ? std::min(amount, 32U) : amount & 31;
+        const Word shift = withinWord(amount, clamps);
         const Wide both = Wide{high} << 32 | low;
         return static_cast<Word>(isLeft ? both << shift >> 32 : both >> shift);
     });
@@ -50,6 +55,20 @@ Word permuteBytes(Word low, Word high, Word selectors) {
         result |= ((selector & 8) != 0 ? (byte >> 7) * 0xff : byte) << (8 * i);
     }
     return result;
+}
+
+/// With a mode, the low two bits of the third input choose among four fixed selections.
+Compute permute(const ptx::Instruction& instruction) {
+    static const std::map<std::string_view, std::array<Word, 4>> modes{
+        {"f4e", {0x3210, 0x4321, 0x5432, 0x6543}}, {"b4e", {0x5670, 0x6701, 0x7012, 0x0123}},
+        {"rc8", {0x0000, 0x1111, 0x2222, 0x3333}}, {"ecl", {0x3210, 0x3211, 0x3222, 0x3333}},
+        {"ecr", {0x0000, 0x1110, 0x2210, 0x3210}}, {"rc16", {0x1010, 0x3232, 0x1010, 0x3232}}};
+    for (const std::string& modifier : instruction.modifiers)
+        if (const auto mode = modes.find(modifier); mode != modes.end())
+            return lanewise<Word, Word, Word>([selections = mode->second](Word low, Word high, Word choice) {
+                return permuteBytes(low, high, selections[choice & 3]);
+            });
+    return lanewise<Word, Word, Word>(permuteBytes);
 }
 
 template <typename T>
@@ -89,6 +108,10 @@ Compute onBitsOf(const ptx::Instruction& instruction) {
         return lanewise<Unsigned>([](Unsigned a) { return std::countl_zero(a); });
     if (opcode == "bfe")
         return lanewise<T, Word, Word>(extractField<T>);
+    if (opcode == "szext")
+        return lanewise<T, Word>([clamps = instruction.has("clamp")](T a, Word length) {
+            return extractField(a, 0, withinWord(length, clamps));
+        });
     if (opcode == "brev")
         return lanewise<Wide>([](Wide a) {
             Wide reversed = 0;
@@ -117,8 +140,12 @@ Compute bitCompute(const ptx::Instruction& instruction, ptx::Type type) {
         return lanewise<Wide, Word>([](Wide a, Word n) { return n < 64 ? a << n : 0; });
     if (opcode == "shf")
         return funnelShift(instruction);
-    if (opcode == "prmt" && instruction.modifiers.size() == 1)
-        return lanewise<Word, Word, Word>(permuteBytes);
+    if (opcode == "prmt")
+        return permute(instruction);
+    if (opcode == "bmsk")
+        return lanewise<Word, Word>([clamps = instruction.has("clamp")](Word start, Word length) {
+            return lowOnes(withinWord(length, clamps)) << withinWord(start, clamps);
+        });
     if (opcode == "bfi")
         return lanewise<Wide, Wide, Word, Word>(insertField);
     return forInteger(type, [&](auto zero) { return onBitsOf<decltype(zero)>(instruction); });

@@ -58,17 +58,33 @@ Compute multiplyAdd(const ptx::Instruction& instruction) {
     return lanewise<T, T, std::uint64_t>([](T a, T b, std::uint64_t c) { return toBits(a) * toBits(b) + c; });
 }
 
+/// Part `index` of a word that is cut into parts of `bits` bits.
+std::int64_t partOf(std::uint32_t word, unsigned index, unsigned bits, bool isSigned) {
+    const std::uint32_t atTop = word << (32 - bits * (index + 1));
+    return (isSigned ? std::int64_t{static_cast<std::int32_t>(atTop)} : std::int64_t{atTop}) >> (32 - bits);
+}
+
 Compute multiplyAdd24(const ptx::Instruction& instruction, bool isSigned) {
-    if (instruction.has("sat"))
-        return {};
     const unsigned shift = instruction.has("hi") ? 16 : 0;
+    const bool saturates = instruction.has("sat");
+    return lanewise<std::uint32_t, std::uint32_t, std::int32_t>(
+        [=](std::uint32_t a, std::uint32_t b, std::int64_t c) {
+            const std::int64_t sum = (partOf(a, 0, 24, isSigned) * partOf(b, 0, 24, isSigned) >> shift) + c;
+            return saturates ? saturated(sum) : sum;
+        });
+}
+
+/// dp4a multiplies four bytes by four bytes, and dp2a two halves by the low or the high two bytes.
+Compute dotProduct(const ptx::Instruction& instruction) {
+    const bool firstIsSigned = instruction.types().front().kind == ptx::Type::Kind::Signed;
+    const bool secondIsSigned = instruction.types().back().kind == ptx::Type::Kind::Signed;
+    const unsigned parts = instruction.opcode == "dp4a" ? 4 : 2;
+    const unsigned firstByte = parts == 2 && instruction.has("hi") ? 2 : 0;
     return lanewise<std::uint32_t, std::uint32_t, std::uint32_t>(
-        [=](std::uint32_t a, std::uint32_t b, std::uint32_t c) {
-            const auto low24 = [=](std::uint32_t x) -> std::int64_t {
-                return isSigned ? static_cast<std::int32_t>(x << 8) >> 8
-                                : static_cast<std::int32_t>(x & 0xffffff);
-            };
-            return static_cast<std::uint32_t>(low24(a) * low24(b) >> shift) + c;
+        [=](std::uint32_t a, std::uint32_t b, std::int64_t sum) {
+            for (unsigned i = 0; i < parts; ++i)
+                sum += partOf(a, i, 32 / parts, firstIsSigned) * partOf(b, firstByte + i, 8, secondIsSigned);
+            return sum;
         });
 }
 
@@ -125,6 +141,8 @@ Compute integerCompute(const ptx::Instruction& instruction, ptx::Type type) {
         return lanewise<Bits>([](Bits a) { return 0 - a; });
     if (opcode == "mul24" || opcode == "mad24")
         return multiplyAdd24(instruction, type.kind == ptx::Type::Kind::Signed);
+    if (opcode == "dp4a" || opcode == "dp2a")
+        return dotProduct(instruction);
     return forInteger(type, [&](auto zero) { return arithmetic<decltype(zero)>(instruction); });
 }
 
