@@ -21,3 +21,7 @@ blockscope_add_tests(blockscope-runner-tests FOLDERS harness trace compile scena
                      LIBRARIES blockscope_gpu nlohmann_json::nlohmann_json GTest::gtest_main
                      HEADERS <filesystem> <stop_token> <span> <variant>)
 add_dependencies(blockscope-runner-tests blockscope-cli)
+
+blockscope_add_tests(blockscope-instruction-tests FOLDERS instructions LIBRARIES blockscope_gpu GTest::gtest_main)
+target_compile_definitions(blockscope-instruction-tests PRIVATE BLOCKSCOPE_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas"
+                           BLOCKSCOPE_INSTRUCTION_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/instructions/gpu_outputs.zip")
