@@ -1,13 +1,237 @@
 #include "gpu/cuda/gpu_device.h"
 
+#include "gpu/cuda/device_memory.h"
+#include "gpu/cuda/instrumenter.h"
+#include "gpu/cuda/printed_output.h"
+#include "gpu/cuda/watchdog.h"
+#include "gpu/device/kernel.h"
 #include "gpu/support/error.h"
 
-namespace blockscope {
+#include <algorithm>
+#include <deque>
+#include <utility>
 
-std::unique_ptr<Device> openGpu() {
-    if (!gpuStatus().device)
-        throw Error(gpuStatus().problem, gpuStatus().nextStep);
-    throw Error("this build cannot launch on a GPU", "Use --backend sim.");
+namespace blockscope::cuda {
+namespace {
+
+/// A checked launch logs only what went wrong, and one such event is enough to refuse it.
+constexpr std::uint64_t kCheckedLogCapacity = 65536;
+/// After the buffers' addresses come the control block's and the log's.
+constexpr std::uint64_t kControlSpanBytes = std::uint64_t{1} << 30;
+constexpr std::uint64_t kLogSpanBytes = std::uint64_t{1} << 38;
+static_assert(kLargestLogCapacity * sizeof(Event) <= kLogSpanBytes);
+
+/// All that the process holds on the GPU.
+struct Resources {
+    std::optional<GpuContext> context{std::in_place, std::nullopt};
+    AddressRange addresses{AddressSpace::kSpanBytes + kControlSpanBytes + kLogSpanBytes};
+    MappedMemory control{addresses.begin() + AddressSpace::kSpanBytes};
+    MappedMemory log{control.begin() + kControlSpanBytes};
+    /// By allocation number. They are kept for the next run.
+    std::deque<MappedMemory> buffers;
+};
+
+/// The most registers a thread may have if an SM is to hold `blocks` blocks. An SM has four register files,
+/// which hand out whole warps in steps of 8 registers a thread.
+std::uint32_t registersAllowing(std::uint32_t blocks, const LaunchConfig& config) {
+    const std::uint64_t warps = (config.block.count() + kWarpSize - 1) / kWarpSize * blocks;
+    const std::uint64_t registers =
+        deviceAttribute(DeviceAttribute::RegistersPerSm) / 4 / ((warps + 3) / 4 * kWarpSize);
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(registers / 8 * 8, 255));
 }
 
-} // namespace blockscope
+class GpuDevice final : public Device {
+public:
+    explicit GpuDevice(DeviceInfo info) : m_info(std::move(info)), m_space(m_gpu->addresses.begin()) {
+        m_printfBufferBytes = m_info.printfBufferBytes = context().printfBufferBytes();
+        m_gpu->control.reserve(sizeof(ControlBlock));
+        m_timerTick = measureTimerTick(context(), m_gpu->control.begin());
+    }
+
+    ~GpuDevice() override {
+        // Freeing anything would wait for the kernel that is stuck. The end of the process frees it all.
+        if (m_isLost)
+            std::ignore = m_gpu.release();
+    }
+
+    [[nodiscard]] const DeviceInfo& info() const override { return m_info; }
+    [[nodiscard]] std::uint32_t timerTick() override { return m_timerTick; }
+    [[nodiscard]] bool isLost() const override { return m_isLost; }
+    [[nodiscard]] const AddressSpace& addressSpace() const override { return m_space; }
+
+    DevicePointer allocate(std::size_t sizeBytes) override {
+        const GpuContext& current = usableContext();
+        const std::size_t number = m_space.sizes().size();
+        const DevicePointer pointer = m_space.add(sizeBytes);
+        if (number == m_gpu->buffers.size())
+            m_gpu->buffers.emplace_back(indexOf(pointer));
+        m_gpu->buffers[number].reserve(sizeBytes);
+        current.clear(indexOf(pointer), sizeBytes);
+        return pointer;
+    }
+
+    void freeAll() override {
+        m_space.clear();
+        m_functions.clear();
+        usableContext().trimKernels();
+    }
+
+    void write(DevicePointer to, std::span<const std::byte> from) override {
+        std::ignore = m_space.locateRange(to, from.size());
+        usableContext().write(indexOf(to), from);
+    }
+
+    void read(DevicePointer from, std::span<std::byte> to) override {
+        std::ignore = m_space.locateRange(from, to.size());
+        context().read(indexOf(from), to);
+    }
+
+    std::uint32_t residentBlocks(const LaunchRequest& request) override {
+        const FunctionHandle plain = functionFor(request, LaunchMode::Plain);
+        return context().blocksPerSm(plain, request.config) * m_info.smCount;
+    }
+
+    LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) override {
+        std::optional<OutputCapture> capture;
+        if (request.kernel->prints()) {
+            sizePrintfBuffer(request.options.printfBufferBytes.value_or(m_info.printfBufferBytes));
+            capture.emplace();
+        }
+        LaunchResult result = request.mode == LaunchMode::Plain ? launchPlain(request, stop)
+                                                                : launchInstrumented(request, stop);
+        if (capture && !m_isLost) {
+            // The driver empties its printf buffer only when the host waits.
+            driver().check(driver().synchronizeContext(), "hand over the kernel's output");
+            result.output = capture->text();
+            result.lostPrints = countLostPrints(*this, result);
+        }
+        if (stop.stop_requested())
+            throw Cancelled();
+        return result;
+    }
+
+private:
+    GpuContext& context() {
+        if (!m_gpu->context)
+            m_gpu->context.emplace(m_printfBufferBytes);
+        m_gpu->context->makeCurrent();
+        return *m_gpu->context;
+    }
+
+    GpuContext& usableContext() {
+        if (m_isLost)
+            throw Error("an earlier kernel is stuck on the GPU or has faulted", "Start Blockscope again.");
+        return context();
+    }
+
+    void sizePrintfBuffer(std::uint64_t sizeBytes) {
+        usableContext();
+        if (std::exchange(m_printfBufferBytes, sizeBytes) == sizeBytes)
+            return;
+        m_functions.clear();
+        m_gpu->context.reset();
+    }
+
+    FunctionHandle functionFor(const LaunchRequest& request, LaunchMode mode,
+                               std::optional<std::uint32_t> mostRegisters = {}) {
+        FunctionHandle& function = m_functions[{request.kernel, mode, mostRegisters}];
+        if (function == nullptr)
+            function = usableContext().function(instrument(*request.kernel, mode, mostRegisters),
+                                                request.kernel->flat().name, request.options.build);
+        return function;
+    }
+
+    Watched runAndWatch(FunctionHandle function, const LaunchRequest& request, const LogArguments& log,
+                        const std::stop_token& stop) {
+        std::vector<Bytes> arguments = request.arguments;
+        if (request.mode != LaunchMode::Plain)
+            arguments.push_back(bytesOf(log));
+        driver().check(usableContext().start(function, request.config, std::move(arguments)),
+                       "launch the kernel");
+        // A fault can also surface as an exception from one of the watchdog's copies.
+        m_isLost = true;
+        const Watched watched = watch(context(), request, log, stop);
+        m_isLost = watched.status != Status::Success;
+        return watched;
+    }
+
+    LaunchResult launchPlain(const LaunchRequest& request, const std::stop_token& stop) {
+        const Status status = runAndWatch(functionFor(request, LaunchMode::Plain), request, {}, stop).status;
+        if (status == Status::Success || status == Status::NotReady)
+            return {.end = status == Status::Success ? LaunchEnd::Finished : LaunchEnd::TimedOut};
+        return {.end = LaunchEnd::Trapped, .detail = driver().describe(status)};
+    }
+
+    std::uint64_t reserveLog(const LaunchRequest& request) {
+        const std::uint64_t wanted = request.mode == LaunchMode::Checked
+                                         ? kCheckedLogCapacity
+                                         : std::min(request.options.maxEvents, kLargestLogCapacity);
+        if (wanted * sizeof(Event) > m_gpu->log.sizeBytes()) {
+            std::size_t freeBytes = 0;
+            std::size_t totalBytes = 0;
+            driver().check(driver().getMemoryInfo(&freeBytes, &totalBytes), "report its free memory");
+            m_gpu->log.reserve(
+                std::min<std::uint64_t>(wanted * sizeof(Event), (freeBytes + m_gpu->log.sizeBytes()) / 2));
+        }
+        return std::min<std::uint64_t>(wanted, m_gpu->log.sizeBytes() / sizeof(Event));
+    }
+
+    LaunchResult launchInstrumented(const LaunchRequest& request, const std::stop_token& stop) {
+        // Logging must not invent a hang: as many blocks must be resident as with the plain kernel.
+        const std::uint64_t wantedBlocks =
+            std::min<std::uint64_t>(request.config.grid.count(), residentBlocks(request));
+        const auto wantedPerSm =
+            static_cast<std::uint32_t>((wantedBlocks + m_info.smCount - 1) / m_info.smCount);
+        FunctionHandle function = functionFor(request, request.mode);
+        if (context().blocksPerSm(function, request.config) < wantedPerSm)
+            function = functionFor(request, request.mode, registersAllowing(wantedPerSm, request.config));
+        const bool keepsOccupancy = context().blocksPerSm(function, request.config) >= wantedPerSm;
+
+        const Address control = m_gpu->control.begin();
+        const std::uint64_t capacity = reserveLog(request);
+        const LogArguments log = makeLogArguments(m_space, request.options, DevicePointer{control},
+                                                  DevicePointer{m_gpu->log.begin()}, capacity);
+        context().write(control, std::as_bytes(std::span(makeControlBlock(m_space).get(), 1)));
+        const auto begin = std::chrono::steady_clock::now();
+        const Watched watched = runAndWatch(function, request, log, stop);
+        const auto elapsed = std::chrono::steady_clock::now() - begin;
+        if (watched.status != Status::Success && watched.status != Status::NotReady)
+            throw Error(request.kernel->name() + " faulted on the GPU: " + driver().describe(watched.status),
+                        "Check the indices into the thread's own arrays, which are not checked on a GPU; "
+                        "--backend sim names the line.");
+
+        std::uint64_t cursor = 0;
+        context().read(control + offsetof(ControlBlock, cursor),
+                       std::as_writable_bytes(std::span(&cursor, 1)));
+        std::vector<Event> events(stop.stop_requested() ? 0 : std::min(cursor, capacity));
+        context().read(log.log, std::as_writable_bytes(std::span(events)));
+        LaunchResult result = interpretLog(request, std::move(events), cursor, watched.cause, !m_isLost);
+        result.elapsed = elapsed;
+        if (result.end == LaunchEnd::Hung && !keepsOccupancy) {
+            result.end = LaunchEnd::TimedOut;
+            result.detail = "logging left room for fewer resident blocks than the plain kernel has, which "
+                            "may be why it hung";
+        }
+        return result;
+    }
+
+    std::unique_ptr<Resources> m_gpu = std::make_unique<Resources>();
+    DeviceInfo m_info;
+    AddressSpace m_space;
+    std::uint64_t m_printfBufferBytes = 0;
+    std::uint32_t m_timerTick = 1;
+    bool m_isLost = false;
+    /// Of the current run.
+    std::map<std::tuple<std::shared_ptr<const Kernel>, LaunchMode, std::optional<std::uint32_t>>,
+             FunctionHandle>
+        m_functions;
+};
+
+} // namespace
+} // namespace blockscope::cuda
+
+std::unique_ptr<blockscope::Device> blockscope::openGpu() {
+    if (!gpuStatus().device)
+        throw Error(gpuStatus().problem, gpuStatus().nextStep);
+    return std::make_unique<cuda::GpuDevice>(*gpuStatus().device);
+}

@@ -1,0 +1,193 @@
+#include "gpu/cuda/instrumenter.h"
+
+#include "gpu/cuda/access_logger.h"
+#include "gpu/cuda/log_protocol.h"
+#include "gpu/device/instruction_sites.h"
+#include "gpu/ptx/printer.h"
+
+namespace blockscope::cuda {
+namespace {
+
+/// Back edges that a thread takes between two looks at the control block. A cycle is recognized if its
+/// number of back edges divides this.
+constexpr std::uint32_t kRoundsBetweenLooks = 60;
+
+class Instrumenter {
+public:
+    Instrumenter(const Kernel& kernel, LaunchMode mode) : m_kernel(kernel), m_mode(mode), m_writer(kernel) {}
+
+    std::string prologue() {
+        m_writer.addPrologue();
+        for (std::size_t i = 0; i < m_kernel.flat().code.size(); ++i)
+            if (m_kernel.factsOf(i).folds)
+                addPollState(m_writer, *m_kernel.factsOf(i).site);
+        m_writer.addStopCheck();
+        addEvent(SiteId{0});
+        return m_writer.take();
+    }
+
+    std::string replacement(ptx::Instruction instruction, const InstructionFacts& facts) {
+        m_writer.beginInstruction();
+        if (instruction.guard) {
+            instruction.guard->negated = !instruction.guard->negated;
+            m_writer.add("@#0 bra $bs_skipped##;", {ptx::print(*instruction.guard)});
+            instruction.guard.reset();
+        }
+        addLogged(instruction, facts);
+        m_writer.add("$bs_skipped##:");
+        return m_writer.take();
+    }
+
+private:
+    void addLogged(const ptx::Instruction& instruction, const InstructionFacts& facts) {
+        const SiteId site = *facts.site;
+        switch (m_kernel.site(site).kind) {
+        case EventKind::Load:
+        case EventKind::Store:
+        case EventKind::Atomic:
+            return addLoggedAccess(m_writer, m_kernel, instruction, facts, m_mode);
+        case EventKind::Barrier:
+        case EventKind::BarrierArrive:
+        case EventKind::WarpSync:
+            return addMeeting(instruction, site);
+        case EventKind::Stopped:
+            return addWatchdog(instruction, facts);
+        case EventKind::Trap:
+            return addTrap(instruction, site);
+        case EventKind::Print:
+            addEvent(site, externalCallOf(instruction).arguments.front());
+            break;
+        default:
+            facts.folds ? addFoldingFence(site) : addEvent(site);
+        }
+        m_writer.add(ptx::print(instruction));
+    }
+
+    void addEvent(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
+                  const ptx::Operand& value2 = ptx::Operand::integer(0)) {
+        if (m_mode != LaunchMode::Logged)
+            return;
+        m_writer.add("add.u32 %bs_epoch, %bs_epoch, 1;");
+        m_writer.addPlainRecord(site, value, value2);
+    }
+
+    void addFoldingFence(SiteId site) {
+        if (m_mode != LaunchMode::Logged)
+            return;
+        m_writer.add("setp.eq.u32 %bs_p, %bs_epoch, %bs_pollEpoch#0; @%bs_p bra $bs_logged##; mov.u32 "
+                     "%bs_pollEpoch#0, %bs_epoch;",
+                     {std::to_string(indexOf(site))});
+        m_writer.addPlainRecord(site);
+        m_writer.add("$bs_logged##:");
+    }
+
+    /// The arrival is logged before the wait. Threads that the watchdog frees by ending the others leave too.
+    void addMeeting(ptx::Instruction instruction, SiteId site) {
+        const std::size_t first = instruction.has("red") ? 1 : 0;
+        const auto word = [&](std::size_t i) {
+            ptx::Operand operand =
+                i < instruction.operands.size() - first ? instruction.operands[i] : ptx::Operand::integer(0);
+            operand.number &= 0xffffffff;
+            return operand;
+        };
+        addEvent(site, word(first), word(first + 1));
+        // Logging may split a warp, and the aligned form demands that it arrives as one.
+        if (!instruction.has("warp")) {
+            instruction.opcode = "barrier";
+            std::erase(instruction.modifiers, "aligned");
+        }
+        m_writer.add(ptx::print(instruction));
+        m_writer.addStopCheck();
+    }
+
+    /// A real trap would spoil the context, and the log with it.
+    void addTrap(const ptx::Instruction& instruction, SiteId site) {
+        m_writer.addPlainRecord(site, instruction.opcode == "call"
+                                          ? externalCallOf(instruction).arguments.front()
+                                          : ptx::Operand::integer(0));
+        m_writer.add("ld.param.u64 %bs_y, [#ARGUMENT.control]; st.volatile.global.u32 [%bs_y+#CONTROL.stop], "
+                     "1; exit;");
+    }
+
+    /// Leaves in `%bs_value` a hash of all that decides how the loop goes on.
+    void addLoopState(const ptx::BackEdge& edge, SiteId site) {
+        constexpr std::string_view kMixIn =
+            "xor.b64 %bs_value, %bs_value, %bs_x; mul.lo.u64 %bs_value, %bs_value, 0x1e3779b97f4a7c15;"
+            "shr.u64 %bs_x, %bs_value, 29; xor.b64 %bs_value, %bs_value, %bs_x;";
+        m_writer.add("mov.u32 %bs_a, #0; mov.b64 %bs_value, {%bs_epoch, %bs_a};",
+                     {std::to_string(indexOf(site))});
+        for (const std::string& name : edge.state) {
+            m_writer.addWiden("%bs_x", ptx::Operand::named(name), 64);
+            m_writer.add(kMixIn);
+        }
+        for (std::size_t i = 0; edge.writesLocalMemory && i < m_kernel.flat().locals.size(); ++i) {
+            const ptx::Variable& local = m_kernel.flat().locals[i];
+            if (local.sizeBytes() == 0)
+                continue;
+            m_writer.add("mov.u64 %bs_y, #0; mov.u32 %bs_a, 0; $bs_local##_#1: ld.local.u8 %bs_x, [%bs_y];",
+                         {local.name, std::to_string(i)});
+            m_writer.add(kMixIn);
+            m_writer.add("add.u64 %bs_y, %bs_y, 1; add.u32 %bs_a, %bs_a, 1; setp.lt.u32 %bs_p, %bs_a, #0; "
+                         "@%bs_p bra $bs_local##_#1;",
+                         {std::to_string(local.sizeBytes()), std::to_string(i)});
+        }
+    }
+
+    void addWatchdog(const ptx::Instruction& branch, const InstructionFacts& facts) {
+        const std::string& target = branch.operands.front().name;
+        m_writer.add(R"(
+    add.u32 %bs_rounds, %bs_rounds, 1;
+    setp.lt.u32 %bs_p, %bs_rounds, #1;
+    @%bs_p bra #0;
+    mov.u32 %bs_rounds, 0;
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    ld.volatile.global.v2.u32 {%bs_a, %bs_b}, [%bs_y+#CONTROL.stop];
+    setp.ne.u32 %bs_p, %bs_a, 0;
+    @%bs_p bra $bs_stop##;
+    mov.u32 %bs_repeats, 0;
+    setp.eq.u32 %bs_p, %bs_b, 0;
+    @%bs_p bra #0;)",
+                     {target, std::to_string(kRoundsBetweenLooks)});
+        if (!facts.backEdge->readsClock) {
+            addLoopState(*facts.backEdge, *facts.site);
+            m_writer.add("setp.eq.u64 %bs_p, %bs_value, %bs_state; mov.u64 %bs_state, %bs_value; selp.u32 "
+                         "%bs_repeats, 1, 0, %bs_p; @%bs_p bra #0;",
+                         {target});
+        }
+        m_writer.add("ld.param.u64 %bs_y, [#ARGUMENT.control]; st.volatile.global.u32 "
+                     "[%bs_y+#CONTROL.progress], 1; bra #0; $bs_stop##:",
+                     {target});
+        m_writer.addPlainRecord(*facts.site, ptx::Operand::named("%bs_repeats"));
+        m_writer.add("exit;");
+    }
+
+    const Kernel& m_kernel;
+    LaunchMode m_mode;
+    LogWriter m_writer;
+};
+
+} // namespace
+
+std::string instrument(const Kernel& kernel, LaunchMode mode, std::optional<std::uint32_t> mostRegisters) {
+    ptx::Module module = kernel.flat().toModule();
+    if (mode == LaunchMode::Plain)
+        return ptx::print(module);
+    ptx::Function& function = module.functions.back();
+    function.parameters.push_back({.space = ptx::Space::Parameter,
+                                   .alignment = alignof(LogArguments),
+                                   .type = "b8",
+                                   .name = std::string(kLogParameter),
+                                   .dimensions = {sizeof(LogArguments)}});
+    if (mostRegisters)
+        function.tunings = {{"maxnreg", {*mostRegisters}}};
+    Instrumenter instrumenter(kernel, mode);
+    function.body.insert(function.body.begin(), ptx::Directive{instrumenter.prologue()});
+    std::size_t index = 0;
+    for (ptx::Statement& statement : function.body)
+        if (const auto* instruction = std::get_if<ptx::Instruction>(&statement))
+            if (const InstructionFacts& facts = kernel.factsOf(index++); facts.site)
+                statement = ptx::Directive{instrumenter.replacement(*instruction, facts)};
+    return ptx::print(module);
+}
+
+} // namespace blockscope::cuda

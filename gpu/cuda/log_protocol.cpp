@@ -1,0 +1,61 @@
+#include "gpu/cuda/log_protocol.h"
+
+#include <algorithm>
+
+namespace blockscope::cuda {
+namespace {
+
+LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, StopCause cause, bool hasEnded) {
+    const auto count = [&](EventKind kind) {
+        return static_cast<std::uint64_t>(std::ranges::count(result.events, kind, &Event::kind));
+    };
+    if (count(EventKind::Trap) > 0)
+        return LaunchEnd::Trapped;
+    if (result.droppedEvents > 0)
+        return LaunchEnd::LogFull;
+    // The kernel may have ended by itself just as it was told to stop.
+    if (cause == StopCause::None ||
+        count(EventKind::ThreadEnd) == request.config.grid.count() * request.config.block.count())
+        return LaunchEnd::Finished;
+    const bool allRepeated = std::ranges::none_of(result.events, [](const Event& event) {
+        return event.kind == EventKind::Stopped && event.value == 0;
+    });
+    // With no spinning thread, a kernel that left when told to was not blocked: the GPU had only paused it.
+    const bool isProved =
+        cause == StopCause::NoProgress && allRepeated && (count(EventKind::Stopped) > 0 || !hasEnded);
+    return isProved ? LaunchEnd::Hung : LaunchEnd::TimedOut;
+}
+
+} // namespace
+
+std::unique_ptr<ControlBlock> makeControlBlock(const AddressSpace& space) {
+    auto control = std::make_unique<ControlBlock>();
+    std::ranges::copy(space.sizes(), control->allocationBytes.begin());
+    return control;
+}
+
+LogArguments makeLogArguments(const AddressSpace& space, const LaunchOptions& options, DevicePointer control,
+                              DevicePointer log, std::uint64_t capacity) {
+    return {.control = indexOf(control),
+            .log = indexOf(log),
+            .capacity = capacity,
+            .addressBase = space.base(),
+            .allocations = static_cast<std::uint32_t>(space.sizes().size()),
+            .jitterNs = options.jitterNs,
+            .seed = static_cast<std::uint32_t>(options.seed * 0x9e3779b97f4a7c15 >> 32)};
+}
+
+LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> events, std::uint64_t cursor,
+                          StopCause cause, bool hasEnded) {
+    LaunchResult result{.events = std::move(events)};
+    result.droppedEvents = cursor - result.events.size();
+    if (!result.events.empty()) {
+        const std::uint64_t begin = std::ranges::min(result.events, {}, &Event::time).time;
+        for (Event& event : result.events)
+            event.time -= begin;
+    }
+    result.end = endOf(request, result, cause, hasEnded);
+    return result;
+}
+
+} // namespace blockscope::cuda

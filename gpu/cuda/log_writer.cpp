@@ -1,0 +1,174 @@
+#include "gpu/cuda/log_writer.h"
+
+#include "gpu/cuda/log_protocol.h"
+
+#include <cstddef>
+#include <utility>
+
+namespace blockscope::cuda {
+namespace {
+
+static_assert(offsetof(Event, value) == 8 && offsetof(Event, value2) == 16 && offsetof(Event, thread) == 24 &&
+                  offsetof(Event, offsetBytes) == 28 && offsetof(Event, site) == 32 &&
+                  offsetof(Event, buffer) == 34 && offsetof(Event, sm) == 36 && offsetof(Event, kind) == 38 &&
+                  offsetof(Event, flags) == 39,
+              "addRecord writes an Event field by field");
+static_assert(offsetof(ControlBlock, probe) == offsetof(ControlBlock, stop) + 4,
+              "The watchdog loads both at once");
+
+std::string fieldNamed(std::string_view name) {
+    static const std::map<std::string_view, std::size_t> offsets{
+        {"CONTROL.cursor", offsetof(ControlBlock, cursor)},
+        {"CONTROL.stop", offsetof(ControlBlock, stop)},
+        {"CONTROL.progress", offsetof(ControlBlock, progress)},
+        {"CONTROL.allocationBytes", offsetof(ControlBlock, allocationBytes)},
+        {"CONTROL.locks", offsetof(ControlBlock, locks)},
+        {"ARGUMENT.control", offsetof(LogArguments, control)},
+        {"ARGUMENT.log", offsetof(LogArguments, log)},
+        {"ARGUMENT.capacity", offsetof(LogArguments, capacity)},
+        {"ARGUMENT.addressBase", offsetof(LogArguments, addressBase)},
+        {"ARGUMENT.allocations", offsetof(LogArguments, allocations)},
+        {"ARGUMENT.jitterNs", offsetof(LogArguments, jitterNs)},
+        {"ARGUMENT.seed", offsetof(LogArguments, seed)}};
+    return (name.starts_with("ARGUMENT") ? std::string(kLogParameter) + "+" : "") +
+           std::to_string(offsets.at(name));
+}
+
+} // namespace
+
+void LogWriter::add(std::string_view pattern, std::initializer_list<std::string> arguments) {
+    for (std::size_t mark = 0; (mark = pattern.find('#')) != std::string_view::npos;) {
+        m_text += pattern.substr(0, mark);
+        pattern.remove_prefix(mark + 1);
+        std::size_t length = 1;
+        if (pattern.front() == '#') {
+            m_text += std::to_string(m_instruction);
+        } else if (pattern.front() >= '0' && pattern.front() <= '9') {
+            m_text += arguments.begin()[pattern.front() - '0'];
+        } else {
+            length = pattern.find(']');
+            m_text += fieldNamed(pattern.substr(0, length));
+        }
+        pattern.remove_prefix(length);
+    }
+    m_text.append(pattern).append("\n");
+}
+
+std::string LogWriter::take() {
+    return std::exchange(m_text, {});
+}
+
+void LogWriter::addPrologue() {
+    add(R"(
+    .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending;
+    .reg .b16 %bs_h, %bs_old16, %bs_new16;
+    .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_offset, %bs_buffer, %bs_flags, %bs_size, %bs_shared;
+    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff;
+    .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
+    mov.u32 %bs_thread, %ctaid.z;)");
+    for (const auto& [extent, index] : {std::pair{"%nctaid.y", "%ctaid.y"},
+                                        {"%nctaid.x", "%ctaid.x"},
+                                        {"%ntid.z", "%tid.z"},
+                                        {"%ntid.y", "%tid.y"},
+                                        {"%ntid.x", "%tid.x"}})
+        add("mov.u32 %bs_a, #0; mov.u32 %bs_b, #1; mad.lo.u32 %bs_thread, %bs_thread, %bs_a, %bs_b;",
+            {extent, index});
+    add(R"(
+    mov.u32 %bs_a, %laneid;
+    sub.u32 %bs_a, %bs_thread, %bs_a;
+    ld.param.u32 %bs_b, [#ARGUMENT.seed];
+    mad.lo.u32 %bs_random, %bs_a, 0x9e3779b1, %bs_b;
+    mov.u32 %bs_epoch, 0;
+    mov.u32 %bs_rounds, 0;
+    mov.u32 %bs_repeats, 0;
+    mov.u64 %bs_state, 0;)");
+}
+
+// The lanes that are together take their records with one atomic. A thread has its record's place before
+// it goes on, so the log's order never contradicts program order or synchronization.
+void LogWriter::addRecord(SiteId site) {
+    add(R"(
+    activemask.b32 %bs_a;
+    mov.u32 %bs_b, %lanemask_lt;
+    and.b32 %bs_b, %bs_b, %bs_a;
+    popc.b32 %bs_b, %bs_b;
+    setp.eq.u32 %bs_p, %bs_b, 0;
+    @%bs_p or.b32 %bs_flags, %bs_flags, #2;
+    popc.b32 %bs_c, %bs_a;
+    cvt.u64.u32 %bs_x, %bs_c;
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    @%bs_p atom.global.add.u64 %bs_x, [%bs_y+#CONTROL.cursor], %bs_x;
+    ld.param.u64 %bs_y, [#ARGUMENT.capacity];
+    min.u64 %bs_x, %bs_x, %bs_y;
+    cvt.u32.u64 %bs_size, %bs_x;
+    brev.b32 %bs_c, %bs_a;
+    clz.b32 %bs_c, %bs_c;
+    shfl.sync.idx.b32 %bs_c, %bs_size, %bs_c, 31, %bs_a;
+    add.u32 %bs_c, %bs_c, %bs_b;
+    cvt.u32.u64 %bs_a, %bs_y;
+    setp.lt.u32 %bs_p, %bs_c, %bs_a;
+    ld.param.u64 %bs_y, [#ARGUMENT.log];
+    mad.wide.u32 %bs_y, %bs_c, #3, %bs_y;
+    mov.u64 %bs_x, %globaltimer;
+    @%bs_p st.global.u64 [%bs_y], %bs_x;
+    @%bs_p st.global.u64 [%bs_y+8], %bs_value;
+    @%bs_p st.global.u64 [%bs_y+16], %bs_value2;
+    @%bs_p st.global.v2.u32 [%bs_y+24], {%bs_thread, %bs_offset};
+    mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0;
+    mov.u32 %bs_b, %smid;
+    mad.lo.u32 %bs_b, %bs_flags, 0x1000000, %bs_b;
+    add.u32 %bs_b, %bs_b, #1;
+    @%bs_p st.global.v2.u32 [%bs_y+32], {%bs_a, %bs_b};)",
+        {std::to_string(indexOf(site)), std::to_string(indexOf(m_kernel.site(site).kind) << 16),
+         std::to_string(kStartsRequest), std::to_string(sizeof(Event))});
+}
+
+void LogWriter::addPlainRecord(SiteId site, const ptx::Operand& value, const ptx::Operand& value2) {
+    addWiden("%bs_value", value, 64);
+    addWiden("%bs_value2", value2, 64);
+    add("mov.u32 %bs_offset, 0; mov.u32 %bs_flags, 0; mov.u32 %bs_buffer, #0;",
+        {std::to_string(indexOf(kNoBuffer))});
+    addRecord(site);
+}
+
+void LogWriter::addWiden(const std::string& into, const ptx::Operand& operand, unsigned bits) {
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - bits);
+    const unsigned width = operand.name == "%bs_repeats" ? 32 : m_kernel.flat().registerBits(operand.name);
+    auto constant = static_cast<std::uint64_t>(operand.number);
+    if (operand.kind == ptx::Operand::Kind::Float64 && bits == 32)
+        constant = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(constant)));
+    if (width == 0)
+        add("mov.u64 #0, #1;", {into, std::to_string(static_cast<std::int64_t>(constant & mask))});
+    else if (width == 1)
+        add("selp.u64 #0, 1, 0, #1;", {into, operand.name});
+    else if (width == 8)
+        add("cvt.u64.u8 #0, #1;", {into, operand.name});
+    else if (width == 64)
+        add("mov.b64 #0, #1;", {into, operand.name});
+    else
+        add("mov.b#2 #3, #1; cvt.u64.u#2 #0, #3;",
+            {into, operand.name, std::to_string(width), width == 16 ? "%bs_h" : "%bs_a"});
+    if (bits < width)
+        add("and.b64 #0, #0, #1;", {into, std::to_string(mask)});
+}
+
+void LogWriter::addStopCheck() {
+    add(R"(
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    ld.volatile.global.u32 %bs_a, [%bs_y+#CONTROL.stop];
+    setp.ne.u32 %bs_p, %bs_a, 0;
+    @%bs_p exit;)");
+}
+
+void LogWriter::addRandomSleep(const std::string& limit) {
+    add(R"(
+    mad.lo.u32 %bs_random, %bs_random, 747796405, 2891336453;
+    shr.u32 %bs_a, %bs_random, 15;
+    xor.b32 %bs_a, %bs_a, %bs_random;
+    mul.lo.u32 %bs_a, %bs_a, 0x2c1b3c6d;
+    mul.hi.u32 %bs_a, %bs_a, #0;
+    nanosleep.u32 %bs_a;)",
+        {limit});
+}
+
+} // namespace blockscope::cuda

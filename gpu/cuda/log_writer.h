@@ -1,0 +1,43 @@
+#pragma once
+
+#include "gpu/device/kernel.h"
+
+namespace blockscope::cuda {
+
+/// Builds the PTX text that the instrumenter puts around a kernel's instructions. Its registers all start
+/// with `%bs_`, and `%bs_a`, `_b`, `_c` (32 bits), `_x`, `_y` (64 bits), `_p` and `_q` (predicates) are
+/// scratch.
+class LogWriter {
+public:
+    explicit LogWriter(const Kernel& kernel) : m_kernel(kernel) {}
+
+    /// Appends `pattern` with `#0` to `#9` replaced by `arguments`, `#CONTROL.field` and `#ARGUMENT.field` by
+    /// offsets into `ControlBlock` and `LogArguments`, and `##` by a number that `beginInstruction` changes.
+    void add(std::string_view pattern, std::initializer_list<std::string> arguments = {});
+    void beginInstruction() { ++m_instruction; }
+    [[nodiscard]] std::string take();
+
+    /// Declares the registers and gives the thread its number and its random numbers.
+    void addPrologue();
+    /// Logs an event from `%bs_value`, `%bs_value2`, `%bs_offset`, `%bs_buffer` and `%bs_flags`.
+    void addRecord(SiteId site);
+    /// Logs an event that is no access. The values are operands of up to 64 bits.
+    void addPlainRecord(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
+                        const ptx::Operand& value2 = ptx::Operand::integer(0));
+    /// Copies the low `bits` of an operand into a 64-bit register, with zeros above.
+    void addWiden(const std::string& into, const ptx::Operand& operand, unsigned bits);
+    /// Ends the thread, with no record, if the host has said stop.
+    void addStopCheck();
+    /// Sleeps a seeded time below the nanoseconds in `limit`, the same in all lanes of a converged warp.
+    void addRandomSleep(const std::string& limit);
+
+private:
+    const Kernel& m_kernel;
+    std::string m_text;
+    std::size_t m_instruction = 0;
+};
+
+/// The name of the added `LogArguments` parameter.
+constexpr std::string_view kLogParameter = "bs_arguments";
+
+} // namespace blockscope::cuda
