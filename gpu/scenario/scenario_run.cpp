@@ -79,14 +79,18 @@ public:
     }
 
     void runUntraced(const std::vector<LaunchPlan>& launches) {
-        forEachCall(launches, [this](const KernelCall& call) {
-            m_recorder.runUntraced(call);
-            return true;
-        });
+        // They fill buffers that are sized for the kernel under study, so they go by its residency.
+        for (const LaunchPlan& plan : launches)
+            forEachCall(plan, m_run.variant.launches.front(), [this](const KernelCall& call) {
+                m_recorder.runUntraced(call);
+                return true;
+            });
     }
 
     void runLogged(const std::vector<LaunchPlan>& launches) {
-        forEachCall(launches, [this](const KernelCall& call) { return m_recorder.runLogged(call); });
+        for (const LaunchPlan& plan : launches)
+            if (!forEachCall(plan, plan, [this](const auto& call) { return m_recorder.runLogged(call); }))
+                return;
     }
 
 private:
@@ -122,26 +126,25 @@ private:
         return std::get<double>(argument);
     }
 
-    /// Stops when `launch` returns false.
-    void forEachCall(const std::vector<LaunchPlan>& plans,
+    /// `resident_blocks` is that of `sizing`. Stops and returns false when `launch` does.
+    bool forEachCall(const LaunchPlan& plan, const LaunchPlan& sizing,
                      const std::function<bool(const KernelCall&)>& launch) {
-        for (const LaunchPlan& plan : plans) {
-            const ptx::Function& kernel = kernelOf(plan);
-            KernelCall call = blockOf(plan);
-            NamedValues values = withResidency(plan);
-            const std::int64_t repeats = plan.repeat.evaluate(values, 0, kMostRepeats);
-            for (std::int64_t index = 0; index < repeats; ++index) {
-                values["index"] = index;
-                std::vector<ArgumentValue> arguments;
-                arguments.reserve(plan.arguments.size());
-                for (const Argument& argument : plan.arguments)
-                    arguments.push_back(valueOf(argument, values));
-                call.config.grid = launchExtent(plan.grid, values);
-                call.arguments = argumentBytes(kernel, arguments, plan.where);
-                if (!launch(call))
-                    return;
-            }
+        const ptx::Function& kernel = kernelOf(plan);
+        KernelCall call = blockOf(plan);
+        NamedValues values = withResidency(sizing);
+        const std::int64_t repeats = plan.repeat.evaluate(values, 0, kMostRepeats);
+        for (std::int64_t index = 0; index < repeats; ++index) {
+            values["index"] = index;
+            std::vector<ArgumentValue> arguments;
+            arguments.reserve(plan.arguments.size());
+            for (const Argument& argument : plan.arguments)
+                arguments.push_back(valueOf(argument, values));
+            call.config.grid = launchExtent(plan.grid, values);
+            call.arguments = argumentBytes(kernel, arguments, plan.where);
+            if (!launch(call))
+                return false;
         }
+        return true;
     }
 
     const ScenarioRun& m_run;

@@ -99,6 +99,15 @@ TEST(ScenarioRun, SizesGridAndBufferByTheResidentBlocks) {
     EXPECT_EQ(analyze(trace).result, Result::Right);
 }
 
+TEST(ScenarioRun, TheReferenceGoesByTheResidencyOfTheKernelUnderStudy) {
+    const PtxScenario folder;
+    folder.edit("2.0]", "'resident_blocks']");
+    folder.edit("\"in\", 2] }", "'in', 'resident_blocks'], shared_bytes = 48000 }");
+    const Trace trace = simulateFolder(folder);
+    EXPECT_THAT(finalValues(trace, "out"), testing::Each(8));
+    EXPECT_EQ(analyze(trace).result, Result::Right);
+}
+
 TEST(ScenarioRun, CompilesAFoldersSourceAgainWhenItChanges) {
     if (!compilerStatus().available)
         GTEST_SKIP() << "NVRTC was not found";
