@@ -86,6 +86,14 @@ bool Variant::uses(const BufferPlan& buffer) const {
            });
 }
 
+std::set<FindingKind> Variant::findingsDeclaredAt(Build build, const NamedValues& values) const {
+    std::set<FindingKind> kinds = declaredFindings.at(build);
+    for (const auto& [kind, condition] : findingsWhen)
+        if (condition.evaluate(values) == 0)
+            kinds.erase(kind);
+    return kinds;
+}
+
 const Variant& Scenario::variant(const std::optional<std::string>& variantId) const {
     if (!variantId)
         return variants.front();

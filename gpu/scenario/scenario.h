@@ -101,7 +101,10 @@ struct Variant {
 
     /// For tests only: the kinds of finding that it gives, at the settings where `findingsWhen` is not 0.
     std::map<Build, std::set<FindingKind>> declaredFindings;
-    Expression findingsWhen{1};
+    /// A kind that has no entry is given at every setting.
+    std::map<FindingKind, Expression> findingsWhen;
+
+    [[nodiscard]] std::set<FindingKind> findingsDeclaredAt(Build build, const NamedValues& values) const;
 
     /// True if `buffer` belongs in this variant's trace: one of `launches` takes it, or it is checked.
     [[nodiscard]] bool uses(const BufferPlan& buffer) const;

@@ -277,8 +277,17 @@ private:
             if (findings != nullptr)
                 kinds = readFindingKinds(findings->isTable() ? findings->at(nameOf(build)) : *findings);
         }
-        if (const TomlValue* condition = m_own.find("findings_when"))
-            m_variant.findingsWhen = readExpression(*condition, m_names);
+        if (const TomlValue* when = m_own.find("findings_when"))
+            readConditions(*when);
+    }
+
+    void readConditions(const TomlValue& when) {
+        const auto& kinds = EnumNames<FindingKind>::kNames;
+        if (when.isTable())
+            when.allowKeys({kinds.begin(), kinds.end()});
+        for (const char* kind : kinds)
+            if (const TomlValue* condition = when.isTable() ? when.find(kind) : &when)
+                m_variant.findingsWhen[*enumNamed<FindingKind>(kind)] = readExpression(*condition, m_names);
     }
 
     static constexpr std::size_t kMostDimensions = 4;

@@ -45,9 +45,8 @@ struct VariantCase {
         SCOPED_TRACE(reportText(trace, analysis, Freshness::Live));
         values.merge(deviceValues(device));
         std::set<std::string_view> declared;
-        if (variant->findingsWhen.evaluate(values) != 0)
-            for (const FindingKind kind : variant->declaredFindings.at(trace.run.build))
-                declared.insert(nameOf(kind));
+        for (const FindingKind kind : variant->findingsDeclaredAt(trace.run.build, values))
+            declared.insert(nameOf(kind));
         EXPECT_EQ(kindsFoundBy(analysis), declared);
         if (variant->role != Role::Fix)
             return;

@@ -104,5 +104,17 @@ TEST(Scenario, DeclaresFindingsPerBuild) {
     EXPECT_THAT(declared.at(Build::AsWritten), testing::IsEmpty());
 }
 
+TEST(Scenario, DeclaresWhenEachKindOfFindingIsGiven) {
+    const auto declaredAt = [](const std::string& when, std::int64_t threads) {
+        const PtxScenario folder;
+        folder.edit("role = \"bug\"", "role = 'bug'\nfindings = ['race', 'hang']\nfindings_when = " + when);
+        const auto scenario = loadScenario(folder.path());
+        return scenario->variant("endless").findingsDeclaredAt(Build::Optimized, {{"threads", threads}});
+    };
+    EXPECT_THAT(declaredAt("'threads > 1'", 1), testing::IsEmpty());
+    EXPECT_THAT(declaredAt("{ race = 'threads > 1' }", 1), testing::ElementsAre(FindingKind::Hang));
+    EXPECT_THAT(declaredAt("{ race = 'threads > 1' }", 2), testing::SizeIs(2));
+}
+
 } // namespace
 } // namespace blockscope
