@@ -1,0 +1,76 @@
+// Each block sums its row by folding it in half, again and
+// again. The last six folds are the work of one warp.
+
+extern __shared__ int level[];
+
+__global__ void noBarrier(int* sums, const int* in) {
+    int t = threadIdx.x;
+    level[t] = in[blockIdx.x * blockDim.x + t];
+    __syncthreads();
+    for (int n = blockDim.x / 2; n > 0; n /= 2)
+        if (t < n)
+            level[t] += level[t + n];
+    if (t == 0)
+        sums[blockIdx.x] = level[0];
+}
+
+// Loads the block's row, and folds it down to 64 cells.
+__device__ void foldTo64(const int* in) {
+    int t = threadIdx.x;
+    level[t] = in[blockIdx.x * blockDim.x + t];
+    __syncthreads();
+    for (int n = blockDim.x / 2; n > 32; n /= 2) {
+        if (t < n)
+            level[t] += level[t + n];
+        __syncthreads();
+    }
+}
+
+__global__ void volatileTail(int* sums, const int* in) {
+    foldTo64(in);
+    int t = threadIdx.x;
+    if (t >= 32)
+        return;
+    volatile int* tail = level;
+    for (int n = 32; n > 0; n /= 2)
+        tail[t] = tail[t] + tail[t + n];
+    if (t == 0)
+        sums[blockIdx.x] = tail[0];
+}
+
+__global__ void syncwarpTail(int* sums, const int* in) {
+    foldTo64(in);
+    int t = threadIdx.x;
+    if (t >= 32)
+        return;
+    for (int n = 32; n > 0; n /= 2) {
+        if (t < n)
+            level[t] += level[t + n];
+        __syncwarp();
+    }
+    if (t == 0)
+        sums[blockIdx.x] = level[0];
+}
+
+__global__ void shuffleTail(int* sums, const int* in) {
+    foldTo64(in);
+    int t = threadIdx.x;
+    if (t >= 32)
+        return;
+    int sum = level[t] + level[t + 32];
+    for (int n = 16; n > 0; n /= 2)
+        sum += __shfl_down_sync(0xffffffff, sum, n);
+    if (t == 0)
+        sums[blockIdx.x] = sum;
+}
+
+// Set-up and reference: block k's row is all k + 1.
+
+__global__ void fillRows(int* in) {
+    in[blockIdx.x * blockDim.x + threadIdx.x] =
+        blockIdx.x + 1;
+}
+
+__global__ void rowSums(int* sums, int n) {
+    sums[blockIdx.x] = (blockIdx.x + 1) * n;
+}
