@@ -1,5 +1,5 @@
 // Global memory moves in sectors of 32 bytes. A warp's 32
-// floats need 4 sectors if they are adjacent, and up to 32.
+// floats need 4 sectors if adjacent, and at worst 32.
 
 __global__ void strided(float* cells, int stride) {
     int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -8,7 +8,7 @@ __global__ void divergent(int* out, const int* in) {
     int i = blockIdx.x * blockDim.x + t;
     cells[t] = in[i];
     if (t < half) {
-        __syncthreads(); // only half the block gets here
+        __syncthreads(); // half the block
         cells[t] += cells[t + half];
     }
     __syncthreads();

@@ -1,8 +1,9 @@
-// Each block fills its row, waits for all blocks, and then
-// copies the next block's row.
+// Each block fills its row, waits for all blocks, and
+// then copies the next block's row.
 #include <cooperative_groups.h>
 
-__global__ void handMade(int* rows, int* out, int* arrived) {
+__global__ void handMade(int* rows, int* out,
+                         int* arrived) {
     int k = blockIdx.x, t = threadIdx.x, n = blockDim.x;
     rows[k * n + t] = k + 1;
 
@@ -29,7 +30,8 @@ __global__ void cooperative(int* rows, int* out) {
 
 // Reference. A buffer has one row a block.
 
-__global__ void nextRows(int* out) {
+__global__ void expect(int* rows, int* out) {
     int k = blockIdx.x, t = threadIdx.x, n = blockDim.x;
+    rows[k * n + t] = k + 1;
     out[k * n + t] = (k + 1) % gridDim.x + 1;
 }

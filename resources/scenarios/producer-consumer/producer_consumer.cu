@@ -20,7 +20,8 @@ __device__ void react(float* tau, float* least, int n,
 }
 
 __global__ void plainFlag(float* tau, float* least, int n,
-                          int steps, float* r, int* full) {
+                          int steps, float* r,
+                          int* full) {
     int i = threadIdx.x;
     if (blockIdx.x == 1) { // the producer
         for (int s = 0; s < steps; s++) {
@@ -100,8 +101,8 @@ __global__ void acquireRelease(float* tau, float* least,
 }
 
 __global__ void mismatchedSlots(float* tau, float* least,
-                                int n, int steps, float* r,
-                                int* full) {
+                                int n, int steps,
+                                float* r, int* full) {
     int half = blockDim.x / 2;
     int i = threadIdx.x; // should be threadIdx.x % half
     for (int s = 0; s < steps; s++) {
@@ -117,8 +118,9 @@ __global__ void mismatchedSlots(float* tau, float* least,
     }
 }
 
-__global__ void privateStop(float* tau, float* least, int n,
-                            int steps, float* r, int* full) {
+__global__ void privateStop(float* tau, float* least,
+                            int n, int steps, float* r,
+                            int* full) {
     int i = threadIdx.x, s = 0;
     bool stop = false; // every thread has its own
     while (!stop) {
@@ -134,10 +136,10 @@ __global__ void privateStop(float* tau, float* least, int n,
     }
 }
 
-// The last block produces. The others share the reactions.
-__global__ void notResident(float* tau, float* least, int n,
-                            int steps, float* r, int* made,
-                            int* taken) {
+// The last block produces; the rest share the reactions.
+__global__ void notResident(float* tau, float* least,
+                            int n, int steps, float* r,
+                            int* made, int* taken) {
     int t = threadIdx.x, consumers = gridDim.x - 1;
     bool produces = blockIdx.x == consumers;
     int i = t * consumers + blockIdx.x;
@@ -199,8 +201,8 @@ __global__ void produceAll(float* r) {
     r[s * blockDim.x + i] = randomOf(s, i);
 }
 
-__global__ void consumeAll(float* tau, float* least, int n,
-                           const float* r) {
+__global__ void consumeAll(float* tau, float* least,
+                           int n, const float* r) {
     int s = blockIdx.x, i = threadIdx.x;
     react(tau, least, n, s, i, r[s * blockDim.x + i]);
 }

@@ -1,5 +1,5 @@
-// Each block sums its row by folding it in half, again and
-// again. The last six folds are the work of one warp.
+// Each block sums its row by folding it in half, again
+// and again. The last six folds are one warp's work.
 
 extern __shared__ int level[];
 
@@ -64,13 +64,12 @@ __global__ void shuffleTail(int* sums, const int* in) {
         sums[blockIdx.x] = sum;
 }
 
-// Set-up and reference: block k's row is all k + 1.
+// Set-up and reference: a row of n ones sums to n.
 
 __global__ void fillRows(int* in) {
-    in[blockIdx.x * blockDim.x + threadIdx.x] =
-        blockIdx.x + 1;
+    in[blockIdx.x * blockDim.x + threadIdx.x] = 1;
 }
 
 __global__ void rowSums(int* sums, int n) {
-    sums[blockIdx.x] = (blockIdx.x + 1) * n;
+    sums[blockIdx.x] = n;
 }

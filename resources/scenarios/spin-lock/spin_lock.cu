@@ -4,11 +4,12 @@
 __global__ void noFences(int* totals, const int* parts,
                          int* lock) {
     int t = threadIdx.x;
+    int part = parts[blockIdx.x * blockDim.x + t];
     if (t == 0)
         while (atomicCAS(lock, 0, 1) != 0) {}
     __syncthreads();
 
-    totals[t] += parts[blockIdx.x * blockDim.x + t];
+    totals[t] += part;
 
     __syncthreads();
     if (t == 0)
@@ -18,13 +19,14 @@ __global__ void noFences(int* totals, const int* parts,
 __global__ void fenced(int* totals, const int* parts,
                        int* lock) {
     int t = threadIdx.x;
+    int part = parts[blockIdx.x * blockDim.x + t];
     if (t == 0) {
         while (atomicCAS(lock, 0, 1) != 0) {}
         __threadfence(); // see the last holder's writes
     }
     __syncthreads();
 
-    totals[t] += parts[blockIdx.x * blockDim.x + t];
+    totals[t] += part;
 
     __syncthreads();
     if (t == 0) {
@@ -36,8 +38,8 @@ __global__ void fenced(int* totals, const int* parts,
 // Set-up and reference.
 
 __global__ void fillParts(int* parts) {
-    int t = threadIdx.x;
-    parts[blockIdx.x * blockDim.x + t] = blockIdx.x + t + 1;
+    int k = blockIdx.x, t = threadIdx.x;
+    parts[k * blockDim.x + t] = k + t + 1;
 }
 
 __global__ void addAlone(int* totals, const int* parts,

@@ -1,8 +1,9 @@
 // A block of 32 x 8 threads transposes a 32 x 32 tile. It
-// turns the tile in shared memory, so that both its global
-// reads and its global writes run along rows.
+// turns the tile in shared memory, so that both its
+// global reads and its global writes run along rows.
 
-__global__ void noBarrier(int* out, const int* in, int n) {
+__global__ void noBarrier(int* out, const int* in,
+                          int n) {
     __shared__ int tile[32][32];
     int left = 32 * blockIdx.x, top = 32 * blockIdx.y;
     int x = threadIdx.x;
@@ -13,7 +14,8 @@ __global__ void noBarrier(int* out, const int* in, int n) {
         out[(left + y) * n + top + x] = tile[x][y];
 }
 
-__global__ void conflicts(int* out, const int* in, int n) {
+__global__ void conflicts(int* out, const int* in,
+                          int n) {
     __shared__ int tile[32][32];
     int left = 32 * blockIdx.x, top = 32 * blockIdx.y;
     int x = threadIdx.x;
