@@ -1,0 +1,76 @@
+#include "widgets/background_job.h"
+
+#include "gpu/support/error.h"
+
+#include <QCoreApplication>
+#include <QtConcurrentRun>
+
+namespace blockscope {
+
+Problem Problem::of(const Error& error) {
+    return {QString::fromStdString(error.cause()), QString::fromStdString(error.nextStep())};
+}
+
+BackgroundJob::BackgroundJob(QObject* parent) : QObject(parent) {
+    connect(&m_watcher, &QFutureWatcherBase::finished, this, &BackgroundJob::finish);
+}
+
+BackgroundJob::~BackgroundJob() {
+    m_stop.request_stop();
+}
+
+void BackgroundJob::startTask(std::function<Delivery(const std::stop_token&)> task) {
+    m_stop.request_stop();
+    m_stop = {};
+    m_busy = true;
+    m_watcher.setFuture(QtConcurrent::run([task = std::move(task), stop = m_stop.get_token()]() -> Outcome {
+        try {
+            return {stop.stop_requested() ? Delivery() : task(stop)};
+        } catch (const Error& error) {
+            return {{}, Problem::of(error)};
+        } catch (const std::bad_alloc&) {
+            return {{}, {tr("There is not enough memory for this run."), tr("Choose smaller settings.")}};
+        } catch (const std::exception& error) {
+            return {{}, {error.what(), tr("This is a fault in Blockscope. Please report it.")}};
+        }
+    }));
+}
+
+void BackgroundJob::cancel() {
+    m_stop.request_stop();
+    if (std::exchange(m_busy, false))
+        emit becameIdle();
+}
+
+void BackgroundJob::finish() {
+    if (!std::exchange(m_busy, false))
+        return;
+    const Outcome outcome = m_watcher.future().takeResult();
+    if (outcome.deliver)
+        outcome.deliver();
+    else
+        emit failed(outcome.problem);
+    if (!m_busy)
+        emit becameIdle();
+}
+
+void whenSettled(QObject* root, const std::function<void()>& then) {
+    const auto check = [root, then] {
+        // A new layout resizes views, which start jobs; each level of nesting posts a request of its own.
+        constexpr int kDeepestNesting = 8;
+        for (int level = 0; level < kDeepestNesting; ++level)
+            QCoreApplication::sendPostedEvents(nullptr, QEvent::LayoutRequest);
+        for (BackgroundJob* job : root->findChildren<BackgroundJob*>()) {
+            if (job->isBusy()) {
+                QObject::connect(
+                    job, &BackgroundJob::becameIdle, root, [root, then] { whenSettled(root, then); },
+                    Qt::SingleShotConnection);
+                return;
+            }
+        }
+        then();
+    };
+    QMetaObject::invokeMethod(root, check, Qt::QueuedConnection);
+}
+
+} // namespace blockscope

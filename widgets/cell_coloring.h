@@ -1,0 +1,64 @@
+#pragma once
+
+#include "widgets/analyzed_run.h"
+#include "widgets/block_colors.h"
+
+namespace blockscope {
+
+/// What a heatmap says about one cell. Cells with equal states look the same.
+struct CellState {
+    /// In rising order of what must stay visible when several cells share a pixel.
+    enum class Kind : std::uint8_t {
+        Blank,
+        Calm,
+        Value,
+        Block,
+        NotFinite,
+        Contested,
+        Warning,
+        Error,
+        Wrong,
+    };
+    Kind kind = Kind::Blank;
+    /// The bits of the value, the ordinal of the block, or the number of blocks that contest the cell.
+    std::uint64_t detail = 0;
+
+    [[nodiscard]] bool isAlarming() const { return kind >= Kind::Warning; }
+
+    bool operator==(const CellState&) const = default;
+};
+
+/// The meaning of a heatmap mode: each cell's state, its color and its label. It must not outlive its run.
+class CellColoring {
+public:
+    CellColoring(const AnalyzedRun& run, const BufferCopy& copy, HeatmapMode mode);
+
+    /// The same scale, over the expected values.
+    [[nodiscard]] CellColoring ofExpected() const;
+
+    [[nodiscard]] CellState stateOf(std::size_t cell) const;
+    [[nodiscard]] QColor colorOf(std::size_t cell) const;
+    /// `brief` asks for the form that suits tight places. Empty if there is nothing to say.
+    [[nodiscard]] QString labelOf(std::size_t cell, bool brief) const;
+    [[nodiscard]] std::vector<Chip> legend() const;
+
+private:
+    [[nodiscard]] CellFacts facts(std::size_t cell) const { return m_map ? m_map->cells[cell] : CellFacts(); }
+    [[nodiscard]] CellState valueState(std::size_t cell) const;
+    [[nodiscard]] CellState writerState(std::size_t cell) const;
+    [[nodiscard]] QColor valueColor(std::size_t cell) const;
+    [[nodiscard]] QString valueLabel(std::size_t cell, bool brief) const;
+    void findRange();
+
+    const AnalyzedRun* m_run;
+    const Buffer* m_buffer;
+    const CellMap* m_map;
+    HeatmapMode m_mode;
+    BlockColors m_blocks;
+    std::span<const std::byte> m_values;
+    /// The finite values of both the contents and the expected values; `m_lowest` is above if there are none.
+    double m_lowest = std::numeric_limits<double>::infinity();
+    double m_highest = -std::numeric_limits<double>::infinity();
+};
+
+} // namespace blockscope

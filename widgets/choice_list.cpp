@@ -1,0 +1,129 @@
+#include "widgets/choice_list.h"
+
+#include "widgets/labels.h"
+
+#include <QPainter>
+#include <QScopedValueRollback>
+#include <QStyledItemDelegate>
+
+namespace blockscope {
+namespace {
+
+constexpr int kChoiceHeight = 24;
+
+class ChoiceDelegate : public QStyledItemDelegate {
+public:
+    ChoiceDelegate(ChoiceList::Look look, ChoiceList* list)
+        : QStyledItemDelegate(list), m_look(look), m_list(list) {}
+
+    [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& /*option*/,
+                                 const QModelIndex& /*index*/) const override {
+        return {1, kChoiceHeight};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        const Choice& choice = m_list->choices().at(index.row());
+        const bool current = index.row() == m_list->currentRow();
+        painter->save();
+        painter->setRenderHint(QPainter::Antialiasing);
+        paintGround(*painter, option, choice, current);
+        QRect box = option.rect.adjusted(8, 0, -6, 0);
+        if (m_look != ChoiceList::Look::Plain) {
+            paintBullet(*painter, {box.left() + 7.0, QRectF(box).center().y()}, choice, current);
+            box.adjust(22, 0, 0, 0);
+        }
+
+        const bool isFinding = m_look == ChoiceList::Look::Findings;
+        painter->setFont(isFinding ? Theme::font(11) : Theme::strongFont(11));
+        painter->setPen(isFinding ? theme().muted : theme().ink(choice.tone));
+        painter->drawText(box, Qt::AlignRight | Qt::AlignVCenter, choice.tag);
+        box.adjust(0, 0, choice.tag.isEmpty() ? 0 : -painter->fontMetrics().horizontalAdvance(choice.tag) - 6,
+                   0);
+
+        painter->setFont(current ? Theme::strongFont() : Theme::font());
+        painter->setPen(current && m_look == ChoiceList::Look::Plain ? theme().accent : theme().text);
+        painter->drawText(box, Qt::AlignVCenter,
+                          painter->fontMetrics().elidedText(choice.text, Qt::ElideRight, box.width()));
+        painter->restore();
+    }
+
+private:
+    void paintGround(QPainter& painter, const QStyleOptionViewItem& option, const Choice& choice,
+                     bool current) const {
+        painter.setBrush(option.state & QStyle::State_MouseOver ? QBrush(theme().page) : QBrush());
+        if (current && m_look != ChoiceList::Look::Radio)
+            painter.setBrush(m_look == ChoiceList::Look::Plain ? theme().accentSoft
+                                                               : theme().wash(choice.tone));
+        const bool keyboardFocus =
+            option.state.testFlags(QStyle::State_HasFocus | QStyle::State_KeyboardFocusChange);
+        painter.setPen(keyboardFocus ? QPen(theme().accent) : QPen(Qt::NoPen));
+        painter.drawRoundedRect(QRectF(option.rect).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5);
+    }
+
+    void paintBullet(QPainter& painter, const QPointF& center, const Choice& choice, bool current) const {
+        if (m_look == ChoiceList::Look::Findings) {
+            drawMark(painter, {center - QPointF(6, 6), QSizeF(12, 12)}, Mark::Triangle,
+                     theme().ink(choice.tone));
+            return;
+        }
+        painter.setBrush(theme().card);
+        painter.setPen(current ? QPen(theme().accent, 4.5) : QPen(theme().faint, 1.2));
+        const double radius = current ? 5.25 : 6.5;
+        painter.drawEllipse(center, radius, radius);
+    }
+
+    ChoiceList::Look m_look;
+    ChoiceList* m_list;
+};
+
+} // namespace
+
+ChoiceList::ChoiceList(Look look, int fewestRows, QWidget* parent)
+    : QListWidget(parent), m_fewestRows(fewestRows) {
+    setFrameShape(QFrame::NoFrame);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Maximum);
+    setItemDelegate(new ChoiceDelegate(look, this));
+    viewport()->setAttribute(Qt::WA_Hover);
+    connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
+        if (!m_isFilling && row >= 0)
+            emit picked(row);
+    });
+}
+
+void ChoiceList::setChoices(const std::vector<Choice>& choices, int current) {
+    const QScopedValueRollback filling(m_isFilling, true);
+    if (choices != m_choices) {
+        clear();
+        m_choices = choices;
+        for (const Choice& choice : choices) {
+            auto* item = new QListWidgetItem(choice.text, this);
+            item->setToolTip(plainToolTip(choice.toolTip));
+            item->setData(Qt::AccessibleDescriptionRole, choice.tag);
+        }
+        updateGeometry();
+    }
+    setCurrentRow(current);
+}
+
+QSize ChoiceList::sizeHint() const {
+    return {1, count() * kChoiceHeight};
+}
+
+QSize ChoiceList::minimumSizeHint() const {
+    return {1, std::min(count(), m_fewestRows) * kChoiceHeight};
+}
+
+void ChoiceList::focusInEvent(QFocusEvent* event) {
+    // The base class would make the first row current if none is, which would count as a pick.
+    if (currentRow() >= 0)
+        QListWidget::focusInEvent(event);
+}
+
+void ChoiceList::resizeEvent(QResizeEvent* event) {
+    QListWidget::resizeEvent(event);
+    scrollTo(currentIndex());
+}
+
+} // namespace blockscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "widgets/analyzed_run.h"
+#include "widgets/card.h"
+
+class QComboBox;
+
+namespace blockscope {
+
+class SegmentedControl;
+class Selection;
+
+/// The heatmap with its legend, and the choice of buffer and mode.
+class HeatmapCard : public Card {
+    Q_OBJECT
+
+public:
+    explicit HeatmapCard(Selection* selection, QWidget* parent = nullptr);
+
+    /// For a figure: the title names the mode, in place of the buttons.
+    void showAsFigure();
+
+private:
+    void refreshChoosers();
+    void refreshTitle();
+
+    Selection* m_selection;
+    QComboBox* m_buffers;
+    QComboBox* m_blocks;
+    SegmentedControl* m_modes;
+    std::vector<BufferCopy> m_copies;
+    bool m_isFigure = false;
+};
+
+} // namespace blockscope

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "widgets/theme.h"
+
+#include <QLabel>
+
+namespace blockscope {
+
+/// A label that never reads its text as HTML, since much of it comes from users' files.
+[[nodiscard]] QLabel* plainLabel(const QString& text, const QFont& font, const QColor& color = theme().text);
+/// The same, on as many lines as it needs.
+[[nodiscard]] QLabel* paragraph(const QString& text, const QFont& font, const QColor& color = theme().text);
+/// The small capitals above a group of controls.
+[[nodiscard]] QLabel* sectionLabel(const QString& text);
+/// Tooltips guess whether their text is HTML; this shows `text` as it is.
+[[nodiscard]] QString plainToolTip(const QString& text);
+
+} // namespace blockscope

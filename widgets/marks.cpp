@@ -1,0 +1,101 @@
+#include "widgets/marks.h"
+
+#include "widgets/theme.h"
+
+#include <QPainter>
+
+namespace blockscope {
+namespace {
+
+QImage clearTile(int side) {
+    QImage tile(side, side, QImage::Format_ARGB32_Premultiplied);
+    tile.fill(Qt::transparent);
+    return tile;
+}
+
+void drawBoxMark(QPainter& painter, const QRectF& box, Mark mark, const QColor& color) {
+    const double radius = std::min(box.width(), box.height()) >= 8 ? 2 : 1;
+    if (mark == Mark::Hollow || mark == Mark::HalfFilled) {
+        const double line = box.width() >= 10 ? 1.6 : 1.2;
+        painter.setPen(QPen(color, line));
+        painter.setBrush(theme().card);
+        painter.drawRoundedRect(box.adjusted(line / 2, line / 2, -line / 2, -line / 2), radius, radius);
+        if (mark == Mark::HalfFilled)
+            painter.fillRect(box.adjusted(box.width() / 2, line / 2, -line / 2, -line / 2), color);
+        return;
+    }
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(color);
+    painter.drawRoundedRect(box, radius, radius);
+    if (mark != Mark::Filled) {
+        painter.setBrush(mark == Mark::Hatched ? hatchBrush() : dotBrush());
+        painter.drawRoundedRect(box, radius, radius);
+    }
+}
+
+} // namespace
+
+void drawMark(QPainter& painter, const QRectF& box, Mark mark, const QColor& color) {
+    const auto at = [&box](double x, double y) {
+        return QPointF(box.left() + x * box.width(), box.top() + y * box.height());
+    };
+    painter.save();
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(QPen(color, 1.8, Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
+    painter.setBrush(Qt::NoBrush);
+    switch (mark) {
+    case Mark::None:
+        break;
+    case Mark::Check:
+        painter.drawPolyline(QPolygonF({at(0.1, 0.55), at(0.4, 0.85), at(0.92, 0.2)}));
+        break;
+    case Mark::Cross:
+        painter.drawLine(at(0.17, 0.17), at(0.83, 0.83));
+        painter.drawLine(at(0.17, 0.83), at(0.83, 0.17));
+        break;
+    case Mark::Triangle:
+        painter.setPen(Qt::NoPen);
+        painter.setBrush(color);
+        painter.drawPolygon(QPolygonF({at(0.5, 0.04), at(1, 0.94), at(0, 0.94)}));
+        break;
+    case Mark::Ring:
+        painter.drawEllipse(box.adjusted(1, 1, -1, -1));
+        break;
+    case Mark::Dashes:
+        painter.setPen(QPen(color, 1.2, Qt::DashLine));
+        painter.drawLine(at(0.5, -0.1), at(0.5, 1.1));
+        break;
+    default:
+        drawBoxMark(painter, box, mark, color);
+    }
+    painter.restore();
+}
+
+QBrush hatchBrush() {
+    constexpr int kPitch = 14;
+    QImage tile = clearTile(kPitch);
+    QPainter painter(&tile);
+    painter.setRenderHint(QPainter::Antialiasing);
+    for (const int shift : {-kPitch, 0, kPitch}) {
+        const QLineF stripe(shift - kPitch, 2 * kPitch, shift + 2 * kPitch, -kPitch);
+        painter.setPen(QPen(theme().hatch, 1.7));
+        painter.drawLine(stripe);
+        painter.setPen(QPen(theme().badSoft, 0.6));
+        painter.drawLine(stripe.translated(1.5, 0));
+    }
+    painter.end();
+    return {tile};
+}
+
+QBrush dotBrush() {
+    QImage tile = clearTile(6);
+    QPainter painter(&tile);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(theme().border);
+    painter.drawEllipse(QPointF(3, 3), 1, 1);
+    painter.end();
+    return {tile};
+}
+
+} // namespace blockscope

@@ -1,0 +1,162 @@
+#include "widgets/timeline_picture.h"
+
+#include "widgets/access_band.h"
+#include "widgets/plot_canvas.h"
+#include "widgets/run_wording.h"
+#include "widgets/sm_rows.h"
+
+namespace blockscope {
+namespace {
+
+constexpr int kTimeTicksHeight = 20;
+constexpr int kLaunchNamesHeight = 17;
+constexpr int kBandGap = 8;
+constexpr std::size_t kMostEventsWithNotes = 48;
+
+/// The buffer with the most writes apart from `shown`: where the data passed on its way.
+std::optional<BufferCopy> busiestOtherCopy(const AnalyzedRun& run, std::optional<BufferCopy> shown) {
+    std::vector<std::uint64_t> writes(run.trace.buffers.size());
+    for (const Event& event : run.trace.events)
+        if (event.writes() && event.touchesMemory() && (!shown || event.buffer != shown->buffer))
+            ++writes[indexOf(event.buffer)];
+    const auto most = std::ranges::max_element(writes);
+    if (most == writes.end() || *most == 0)
+        return std::nullopt;
+    const std::vector<BufferCopy> copies = run.copiesOf(static_cast<BufferId>(most - writes.begin()));
+    return copies.empty() ? std::nullopt : std::optional(copies.front());
+}
+
+std::vector<BufferCopy> copiesToPlot(const AnalyzedRun& run, std::optional<BufferCopy> shown,
+                                     const Finding* finding) {
+    std::optional<BufferCopy> other;
+    if (finding && !finding->example.empty())
+        other = run.copyOf(finding->example.front());
+    if (!other)
+        other = busiestOtherCopy(run, shown);
+    std::vector<BufferCopy> copies;
+    if (other)
+        copies.push_back(*other);
+    if (shown && shown != other)
+        copies.push_back(*shown);
+    return copies;
+}
+
+std::uint64_t lastTime(const Trace& trace) {
+    std::uint64_t last = 1;
+    for (const Event& event : trace.events)
+        last = std::max(last, event.time);
+    return last;
+}
+
+int addressLabelsWidth(const Trace& trace, const std::vector<BufferCopy>& copies) {
+    qsizetype longest = QString("SM 000").size();
+    for (const BufferCopy& copy : copies) {
+        const Buffer& buffer = trace.buffer(copy.buffer);
+        longest = std::max(longest, cellName(buffer, buffer.cellCount()).size());
+    }
+    return qRound(static_cast<double>(longest) * kTickAdvance) + 10;
+}
+
+std::vector<LaunchStart> findLaunchStarts(const Trace& trace, const TimeScale& scale) {
+    std::vector<LaunchStart> starts;
+    for (std::uint32_t launch = 0; trace.launches.size() > 1 && launch < trace.launches.size(); ++launch) {
+        const std::span<const Event> events = trace.eventsOf(trace.launches[launch]);
+        if (events.empty())
+            continue;
+        const double x = scale.xOf(std::ranges::min_element(events, {}, &Event::time)->time);
+        if (starts.empty() || x >= starts.back().x + 14)
+            starts.push_back({launch, x});
+    }
+    return starts;
+}
+
+QString raceLabel(const Event& first, const Event& second, bool ordered) {
+    if (first.writes() && second.writes())
+        return QObject::tr("two unordered writes");
+    if (!ordered)
+        return QObject::tr("an unordered read and write");
+    return second.writes() ? QObject::tr("read before it was written")
+                           : QObject::tr("read after it was written, by chance");
+}
+
+Callout calloutOf(const TimelinePicture& picture, const Finding& finding) {
+    const Trace& trace = picture.run->trace;
+    Callout callout{.label = qtText(finding.title), .tone = toneOf(finding.severity)};
+    for (const EventIndex event : finding.example)
+        for (const AccessBand& band : picture.bands)
+            if (band.copy == picture.run->copyOf(event) && callout.boxes.size() < 2)
+                callout.boxes.push_back(boxOfAccess(trace, band, picture.scale, event));
+    if (finding.kind == FindingKind::Race && callout.boxes.size() == 2) {
+        const Event& first = trace.events[finding.example[0]];
+        const Event& second = trace.events[finding.example[1]];
+        callout.ordered = trace.run.backend == Backend::Simulator && first.time < second.time;
+        callout.label = raceLabel(first, second, callout.ordered);
+    }
+    return callout;
+}
+
+std::vector<Chip> timelineLegend(const TimelinePicture& picture) {
+    const Trace& trace = picture.run->trace;
+    const QColor ink = theme().muted;
+    std::vector<Chip> chips{Chip::key(Mark::Filled, ink, QObject::tr("write")),
+                            Chip::key(Mark::Hollow, ink, QObject::tr("read"))};
+    if (std::ranges::any_of(picture.bands, [](const AccessBand& band) {
+            return std::ranges::count(band.marks, Mark::HalfFilled, &AccessMark::shape) > 0;
+        }))
+        chips.push_back(Chip::key(Mark::HalfFilled, ink, QObject::tr("both, or atomic")));
+    if (std::ranges::any_of(picture.rows.bars, [](const BlockBar& bar) { return !bar.barrierWaits.empty(); }))
+        chips.push_back(Chip::key(Mark::Filled, theme().border, QObject::tr("at a barrier")));
+    if (!picture.launchStarts.empty())
+        chips.push_back(Chip::key(Mark::Dashes, ink, QObject::tr("launch")));
+
+    // Bars with room for a name are their own legend.
+    const BlockColors colors(trace);
+    const bool named = std::ranges::all_of(picture.rows.bars, [](const BlockBar& bar) {
+        return bar.box.height() >= kThinnestNamedBar && bar.box.width() >= 40;
+    });
+    if (!named) {
+        std::vector<std::uint64_t> ordinals;
+        for (const BlockSpan& block : picture.run->analysis.blocks)
+            ordinals.push_back(colors.ordinalOf({block.launch, block.block}));
+        std::ranges::copy(colors.legend(ordinals), std::back_inserter(chips));
+    }
+    if (trace.run.backend == Backend::Gpu)
+        chips.push_back(Chip::note(QObject::tr("GPU times prove no order")));
+    return chips;
+}
+
+} // namespace
+
+TimelinePicture reduceTimeline(const TimelineRequest& request, const std::stop_token& stop) {
+    const AnalyzedRun& run = *request.run;
+    TimelinePicture picture{request.run};
+    if (run.trace.events.empty())
+        return picture;
+    const auto& findings = run.analysis.findings;
+    const Finding* finding = request.finding < findings.size() ? &findings[request.finding] : nullptr;
+    const std::vector<BufferCopy> copies = copiesToPlot(run, request.copy, finding);
+
+    const int left = std::min(addressLabelsWidth(run.trace, copies), request.size.width() / 3);
+    const int top = run.trace.launches.size() > 1 ? kLaunchNamesHeight : 4;
+    const QRect room(left, top, request.size.width() - left - 2,
+                     request.size.height() - top - kTimeTicksHeight);
+    picture.scale = {static_cast<double>(left), static_cast<double>(room.width()), lastTime(run.trace)};
+    if (run.trace.events.size() <= kMostEventsWithNotes)
+        picture.scale.spare = std::min(110.0, room.width() / 4.0);
+    picture.launchStarts = findLaunchStarts(run.trace, picture.scale);
+    picture.rows = layOutSmRows(run, picture.scale,
+                                room.adjusted(0, 0, 0, copies.empty() ? 0 : -room.height() * 60 / 100));
+
+    const int bandsTop = picture.rows.area.bottom() + 1;
+    for (int i = 0, count = static_cast<int>(copies.size()); i < count; ++i) {
+        const int pitch = (room.bottom() + 1 - bandsTop) / count;
+        const QRect area(left, bandsTop + i * pitch + kBandGap, room.width(), std::max(1, pitch - kBandGap));
+        picture.bands.push_back(markAccesses(run, copies[i], picture.scale, area, stop));
+    }
+    if (finding)
+        picture.callout = calloutOf(picture, *finding);
+    picture.legend = timelineLegend(picture);
+    return picture;
+}
+
+} // namespace blockscope
