@@ -20,6 +20,13 @@ add_subdirectory(gpu)
 add_subdirectory(app/cli)
 add_subdirectory(app/generate_ptx)
 
+if(BLOCKSCOPE_GUI)
+    find_package(Qt6 6.4 REQUIRED COMPONENTS Concurrent PrintSupport Widgets)
+    find_package(QCustomPlotQt6 REQUIRED)
+    add_subdirectory(widgets)
+    add_subdirectory(app/gui)
+endif()
+
 if(BLOCKSCOPE_TESTS)
     enable_testing()
     add_subdirectory(tests)

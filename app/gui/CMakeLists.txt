@@ -1,0 +1,18 @@
+# blockscope_gui: the window and the export. The program adds only its command line.
+file(GLOB gui_sources CONFIGURE_DEPENDS *.cpp *.h)
+list(FILTER gui_sources EXCLUDE REGEX "/(main|command_line)\\.cpp$")
+add_library(blockscope_gui STATIC ${gui_sources})
+set_target_properties(blockscope_gui PROPERTIES AUTOMOC ON)
+target_link_libraries(blockscope_gui PUBLIC blockscope_widgets blockscope_gpu)
+target_precompile_headers(blockscope_gui PRIVATE <QtWidgets> <span> <stop_token>)
+
+add_executable(blockscope main.cpp command_line.cpp)
+target_link_libraries(blockscope PRIVATE blockscope_gui blockscope_run_options)
+# The window runs its kernels in this program.
+add_dependencies(blockscope blockscope-cli)
+
+if(NOT CMAKE_BUILD_TYPE)
+    # These only wire parts together, and Qt's and CLI11's templates are slow to optimize.
+    target_compile_options(blockscope_gui PRIVATE -O0)
+    target_compile_options(blockscope PRIVATE -O0)
+endif()

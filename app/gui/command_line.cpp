@@ -1,0 +1,80 @@
+#include "app/gui/command_line.h"
+
+#include "app/cli/run_options.h"
+#include "app/gui/workspace.h"
+#include "gpu/files/names.h"
+
+#include <CLI/CLI.hpp>
+#include <QRegularExpression>
+
+namespace blockscope {
+namespace {
+
+constexpr auto kTargetHelp = "A built-in scenario's id, a scenario folder, or a .bstrace file";
+
+QSize parsePictureSize(const std::string& text, View view) {
+    constexpr int kLongestSide = 8192;
+    const QSize least = smallestPictureSize(view);
+    const auto match = QRegularExpression(R"(^(\d+)x(\d+)$)").match(QString::fromStdString(text));
+    const QSize size(match.captured(1).toInt(), match.captured(2).toInt());
+    if (size.expandedTo(least).boundedTo({kLongestSide, kLongestSide}) != size)
+        throw Error("--size " + text + " is no size for this view",
+                    QString("Give WIDTHxHEIGHT in pixels, from %1x%2 to %3x%3.")
+                        .arg(least.width())
+                        .arg(least.height())
+                        .arg(kLongestSide)
+                        .toStdString());
+    return size;
+}
+
+std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) {
+    CommandLine command;
+    ExportOptions picture;
+    std::string view = "window";
+    std::optional<std::string> mode;
+    std::optional<std::string> size;
+    CLI::App program("Saves a picture of a run as PNG. Needs no display.", "blockscope export");
+    program.add_option("TARGET", command.request.target, kTargetHelp)->required();
+    program.add_option("-o,--output", picture.file, "The .png file to write")->required();
+    program.add_option("--view", view, "heatmap, timeline or window (the default)");
+    program.add_option("--buffer", picture.buffer, "The buffer to show");
+    program.add_option("--mode", mode, "The heatmap's mode: value, written-by, wrong or races");
+    program.add_option("--size", size, "WIDTHxHEIGHT in pixels");
+    addRunOptions(program, command.request);
+    if (!parseCommandLine(program, argc, argv))
+        return std::nullopt;
+
+    picture.view = requireEnum<View>("--view", "view", view);
+    if (mode)
+        picture.mode = requireEnum<HeatmapMode>("--mode", "mode", *mode);
+    picture.size = size ? parsePictureSize(*size, picture.view) : defaultPictureSize(picture.view);
+    if (!QString::fromStdString(picture.file).endsWith(".png", Qt::CaseInsensitive))
+        throw Error("cannot write '" + picture.file + "': pictures are saved as PNG",
+                    "Give a file name that ends in .png.");
+    command.picture = picture;
+    return command;
+}
+
+std::optional<CommandLine> readWindowCommand(int argc, const char* const* argv) {
+    CommandLine command;
+    command.request.target = builtInScenarios().front()->id;
+    CLI::App program("Runs CUDA kernels and draws which block wrote where.", "blockscope");
+    program.footer("To save a picture without opening the window, see: blockscope export --help");
+    program.add_option("TARGET", command.request.target, kTargetHelp);
+    addRunOptions(program, command.request);
+    return parseCommandLine(program, argc, argv) ? std::optional(command) : std::nullopt;
+}
+
+} // namespace
+
+std::optional<CommandLine> readCommandLine(int argc, const char* const* argv) {
+    const bool exports = argc > 1 && std::string_view(argv[1]) == "export";
+    auto command = exports ? readExportCommand(argc - 1, argv + 1) : readWindowCommand(argc, argv);
+    if (command && isTraceFile(command->request.target) &&
+        command->request != RunRequest{.target = command->request.target})
+        throw Error("a trace file has already been run, so run options cannot apply to it",
+                    "Leave them out, or name a scenario.");
+    return command;
+}
+
+} // namespace blockscope

@@ -1,0 +1,71 @@
+#include "app/gui/export_command.h"
+
+#include "app/gui/main_window.h"
+#include "app/gui/workspace.h"
+#include "gpu/files/names.h"
+
+#include <QEventLoop>
+
+namespace blockscope {
+namespace {
+
+/// Calls `start`, then handles events until something calls the function that `start` was given.
+/// Throws `Error` if the workspace, or a job below `page`, fails first.
+void runUntilDone(Workspace& workspace, QWidget* page,
+                  const std::function<void(std::function<void()>)>& start) {
+    QEventLoop loop;
+    std::optional<Problem> failure;
+    const auto fail = [&](const Problem& problem) {
+        failure = problem;
+        loop.quit();
+    };
+    QObject::connect(&workspace, &Workspace::failed, &loop, fail);
+    if (page)
+        for (const BackgroundJob* job : page->findChildren<BackgroundJob*>())
+            QObject::connect(job, &BackgroundJob::failed, &loop, fail);
+    QTimer::singleShot(0, &loop, [&] { start([&loop] { loop.quit(); }); });
+    loop.exec();
+    if (failure)
+        throw Error(failure->cause.toStdString(), failure->nextStep.toStdString());
+}
+
+BufferId requireBuffer(const Trace& trace, const std::string& name) {
+    if (const auto buffer = trace.findBuffer(name))
+        return *buffer;
+    std::vector<std::string> known;
+    for (const Buffer& buffer : trace.buffers)
+        if (!buffer.internal)
+            known.push_back(buffer.name);
+    throw unknownName("--buffer", "buffer", name, known);
+}
+
+} // namespace
+
+void exportPicture(const RunRequest& request, const ExportOptions& options) {
+    Workspace workspace(ServerCommand::besideThisProgram());
+    Selection& selection = *workspace.selection();
+    std::unique_ptr<QWidget> page;
+    if (options.view == View::Window)
+        page = std::make_unique<MainWindow>(&workspace);
+    runUntilDone(workspace, nullptr, [&](const std::function<void()>& done) {
+        QObject::connect(&selection, &Selection::runChanged, &selection, done, Qt::SingleShotConnection);
+        workspace.start(request);
+    });
+
+    if (options.buffer)
+        selection.pickBuffer(requireBuffer(selection.run()->trace, *options.buffer));
+    if (options.mode)
+        selection.pickMode(*options.mode);
+    if (!page)
+        page = std::make_unique<Figure>(options.view, selection);
+    QImage picture;
+    runUntilDone(workspace, page.get(), [&](const std::function<void()>& done) {
+        renderOffScreen(page.get(), options.view, options.size, [&picture, done](const QImage& rendered) {
+            picture = rendered;
+            done();
+        });
+    });
+    savePng(picture, QString::fromStdString(options.file));
+}
+
+} // namespace blockscope

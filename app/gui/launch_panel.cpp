@@ -1,0 +1,102 @@
+#include "app/gui/launch_panel.h"
+
+#include "app/gui/run_form.h"
+#include "app/gui/setting_slider.h"
+#include "widgets/labels.h"
+#include "widgets/run_wording.h"
+
+#include <QBoxLayout>
+
+namespace blockscope {
+namespace {
+
+Setting jitterSetting(const RunPlan& plan) {
+    constexpr std::int64_t kUsualLongestNs = 20'000;
+    const std::int64_t value = plan.request.jitterNs.value_or(plan.settings.defaultJitterNs);
+    const std::int64_t max = std::max<std::int64_t>(kUsualLongestNs, plan.settings.defaultJitterNs);
+    return {.id = "jitter",
+            .label = LaunchPanel::tr("Jitter (ns)").toStdString(),
+            .max = max,
+            .step = 100,
+            .value = value,
+            .limits = LaunchPanel::tr("From 0 to %1. A random sleep of up to this long before each logged "
+                                      "access brings back failures that logging hides.")
+                          .arg(numberText(max))
+                          .toStdString()};
+}
+
+QString limitsText(const Setting& setting) {
+    return LaunchPanel::tr("%1: %2").arg(qtText(setting.label), qtText(setting.limits));
+}
+
+} // namespace
+
+LaunchPanel::LaunchPanel(RunForm* form, QWidget* parent)
+    : QWidget(parent), m_form(form), m_column(new QVBoxLayout(this)),
+      m_limits(paragraph({}, Theme::font(11), theme().muted)) {
+    m_limits->setObjectName("limits");
+    m_column->setContentsMargins({});
+    m_column->setSpacing(3);
+    m_column->addWidget(m_limits);
+    connect(form, &RunForm::changed, this, &LaunchPanel::refresh);
+}
+
+void LaunchPanel::addSlider() {
+    const std::size_t index = m_sliders.size();
+    auto* slider = m_sliders.emplace_back(new SettingSlider);
+    m_column->insertWidget(static_cast<int>(index), slider);
+    connect(slider, &SettingSlider::wantsLimitsShown, this,
+            [this, index](bool refused) { showLimits(index, refused); });
+    connect(slider, &SettingSlider::moved, this, [this, slider, index](std::int64_t value, Pace pace) {
+        if (const auto& plan = m_form->plan(); plan && index < plan->settings.sliders.size())
+            m_form->setParameter(slider->setting().id, value, pace);
+        else
+            m_form->setJitter(static_cast<std::uint32_t>(value), pace);
+    });
+}
+
+void LaunchPanel::refresh() {
+    std::vector<Setting> settings;
+    if (const auto& plan = m_form->plan()) {
+        settings = plan->settings.sliders;
+        if (plan->device.backend == Backend::Gpu)
+            settings.push_back(jitterSetting(*plan));
+    }
+    while (m_sliders.size() < settings.size())
+        addSlider();
+    for (std::size_t i = 0; i < m_sliders.size(); ++i) {
+        m_sliders[i]->setVisible(i < settings.size());
+        m_sliders[i]->setSetting(i < settings.size() ? settings[i] : Setting());
+    }
+    if (settings.empty())
+        m_limits->setText(tr("This variant has no parameters."));
+    else
+        showLimits(m_explained < settings.size() ? m_explained : 0, false);
+    reserveRoomForLimits();
+}
+
+void LaunchPanel::showLimits(std::size_t slider, bool refused) {
+    m_explained = slider;
+    m_limits->setText(limitsText(m_sliders[slider]->setting()));
+    QPalette colors = m_limits->palette();
+    colors.setColor(QPalette::WindowText, refused ? theme().bad : theme().muted);
+    m_limits->setPalette(colors);
+}
+
+void LaunchPanel::reserveRoomForLimits() {
+    // Room for the longest, so that nothing moves under the pointer as the text changes.
+    const QFontMetrics metrics = m_limits->fontMetrics();
+    int tallest = metrics.height();
+    for (const SettingSlider* slider : m_sliders)
+        tallest = std::max(
+            tallest,
+            metrics.boundingRect(0, 0, width(), 0, Qt::TextWordWrap, limitsText(slider->setting())).height());
+    m_limits->setFixedHeight(tallest);
+    m_limits->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+}
+
+void LaunchPanel::resizeEvent(QResizeEvent* /*event*/) {
+    reserveRoomForLimits();
+}
+
+} // namespace blockscope

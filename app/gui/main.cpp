@@ -1,0 +1,82 @@
+#include "app/gui/export_command.h"
+#include "app/gui/main_window.h"
+#include "app/gui/workspace.h"
+#include "gpu/runner/backend_choice.h"
+#include "gpu/support/error.h"
+#include "widgets/theme.h"
+
+#include <QApplication>
+#include <QFileInfo>
+#include <QScreen>
+#include <QTemporaryDir>
+
+#include <iostream>
+
+namespace blockscope {
+namespace {
+
+constexpr int kBadInputStatus = 2;
+
+/// A mistake on the command line is answered there, before a window opens.
+void checkBeforeOpening(const RunRequest& request) {
+    if (isTraceFile(request.target)) {
+        if (!QFileInfo(QString::fromStdString(request.target)).isReadable())
+            throw Error("cannot read '" + request.target + "'", "Check the file's name and permissions.");
+        return;
+    }
+    const auto scenario = loadScenario(request.target);
+    // Asking the driver takes a while, and only options can be at odds with its answer.
+    const bool asksDriver = mayUseGpu(request) && request != RunRequest{.target = request.target};
+    static_cast<void>(planRun(scenario, request, asksDriver ? gpuStatus() : GpuStatus(), OutOfRange::Reject));
+}
+
+void requireDisplay() {
+    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"},
+                            qEnvironmentVariableIsEmpty))
+        throw Error("there is no display to open the window on",
+                    "Use 'blockscope export' for a picture, or 'blockscope-cli run' for a report.");
+}
+
+int runProgram(int argc, char** argv) {
+    const std::optional<CommandLine> command = readCommandLine(argc, argv);
+    if (!command)
+        return 0;
+    std::optional<QTemporaryDir> runtimeFolder;
+    if (command->picture) {
+        // Qt warns where this is not set, as is usual on a server.
+        if (qEnvironmentVariableIsEmpty("XDG_RUNTIME_DIR"))
+            qputenv("XDG_RUNTIME_DIR", QFile::encodeName(runtimeFolder.emplace().path()));
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        // A desktop's theme plugin may want a display of its own.
+        qunsetenv("QT_QPA_PLATFORMTHEME");
+    } else {
+        checkBeforeOpening(command->request);
+        requireDisplay();
+    }
+
+    int programNameOnly = 1;
+    QApplication application(programNameOnly, argv);
+    installTheme(application);
+    if (command->picture) {
+        exportPicture(command->request, *command->picture);
+        return 0;
+    }
+    Workspace workspace(ServerCommand::besideThisProgram());
+    MainWindow window(&workspace);
+    window.resize(defaultPictureSize(View::Window).boundedTo(window.screen()->availableSize()));
+    workspace.start(command->request);
+    window.show();
+    return QApplication::exec();
+}
+
+} // namespace
+} // namespace blockscope
+
+int main(int argc, char** argv) {
+    try {
+        return blockscope::runProgram(argc, argv);
+    } catch (const std::exception& error) {
+        std::cerr << "blockscope: " << error.what() << '\n';
+        return blockscope::kBadInputStatus;
+    }
+}

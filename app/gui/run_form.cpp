@@ -1,0 +1,126 @@
+#include "app/gui/run_form.h"
+
+#include "gpu/device/device_model.h"
+#include "gpu/runner/backend_choice.h"
+#include "gpu/support/error.h"
+
+namespace blockscope {
+
+RunPlan planRun(std::shared_ptr<const Scenario> scenario, const RunRequest& wanted, const GpuStatus& gpu,
+                OutOfRange policy) {
+    RunPlan plan{.scenario = std::move(scenario), .request = wanted};
+    plan.variant = &plan.scenario->variant(wanted.variant);
+    plan.device = chooseDevice(wanted, gpu);
+    plan.settings = settingsFor(*plan.variant, plan.device, wanted.parameters, policy);
+    plan.request.parameters = plan.settings.values();
+    plan.request.backend = plan.device.backend;
+    return plan;
+}
+
+RunForm::RunForm(QObject* parent) : QObject(parent) {
+    for (const auto& scenario : builtInScenarios())
+        m_scenarios.push_back({scenario->id, scenario});
+    for (const DeviceInfo& model : builtInDeviceModels())
+        m_deviceModels.push_back({model.id, model});
+}
+
+void RunForm::start(const RunRequest& request) {
+    m_wanted = request;
+    replan(Pace::AtOnce, OutOfRange::Reject);
+}
+
+void RunForm::setGpu(const GpuStatus& gpu) {
+    m_gpu = gpu;
+    if (m_postponed)
+        replan(Pace::AtOnce, *m_postponed);
+    else
+        emit changed();
+}
+
+void RunForm::pickScenario(const std::string& target) {
+    m_wanted.target = target;
+    m_wanted.variant.reset();
+    m_wanted.parameters.clear();
+    m_wanted.jitterNs.reset();
+    m_wanted.seed.reset();
+    replan();
+}
+
+void RunForm::pickVariant(const std::string& variant) {
+    m_wanted.variant = variant;
+    replan();
+}
+
+void RunForm::setParameter(const std::string& id, std::int64_t value, Pace pace) {
+    m_wanted.parameters[id] = value;
+    replan(pace);
+}
+
+void RunForm::setJitter(std::uint32_t jitterNs, Pace pace) {
+    m_wanted.jitterNs = jitterNs;
+    replan(pace);
+}
+
+void RunForm::pickDevice(const std::optional<std::string>& model) {
+    m_wanted.backend = model ? Backend::Simulator : Backend::Gpu;
+    m_wanted.deviceModel = model;
+    // Each model has a schedule of its own, and the other options suit one back end only.
+    m_wanted.schedule.reset();
+    if (model) {
+        m_wanted.jitterNs.reset();
+        m_wanted.repeat.reset();
+    }
+    replan();
+}
+
+void RunForm::pickSchedule(Schedule schedule) {
+    m_wanted.schedule = schedule;
+    replan();
+}
+
+void RunForm::pickBuild(Build build) {
+    m_wanted.build = build;
+    replan();
+}
+
+void RunForm::runAgain() {
+    m_wanted.seed = m_wanted.seed.value_or(RunInfo().seed) + 1;
+    replan();
+}
+
+std::shared_ptr<const Scenario> RunForm::offerWanted() {
+    if (const auto& model = m_wanted.deviceModel;
+        model && std::ranges::count(m_deviceModels, *model, &Offer<DeviceInfo>::name) == 0)
+        m_deviceModels.push_back({*model, loadDeviceModel(*model)});
+    // Read anew each time, as the server does, so that the sliders follow a folder that is being edited.
+    const auto scenario = loadScenario(m_wanted.target);
+    const auto offer = std::ranges::find(m_scenarios, m_wanted.target, &ScenarioOffers::value_type::name);
+    if (offer == m_scenarios.end())
+        m_scenarios.push_back({m_wanted.target, scenario});
+    else
+        offer->thing = scenario;
+    return scenario;
+}
+
+void RunForm::replan(Pace pace, OutOfRange policy) {
+    m_postponed.reset();
+    try {
+        const auto scenario = offerWanted();
+        if (!m_gpu && mayUseGpu(m_wanted)) {
+            m_postponed = policy;
+            m_plan.reset();
+            emit needsGpuStatus();
+        } else {
+            m_plan = planRun(scenario, m_wanted, m_gpu.value_or(GpuStatus()), policy);
+            emit wantsRun(m_plan->request, pace);
+        }
+    } catch (const Error& error) {
+        // The controls of another scenario would ask for things that this one lacks.
+        if (m_plan && m_plan->request.target != m_wanted.target)
+            m_plan.reset();
+        emit failed(Problem::of(error));
+    }
+    emit changed();
+}
+
+} // namespace blockscope
