@@ -1,0 +1,35 @@
+#pragma once
+
+#include "widgets/analyzed_run.h"
+
+namespace blockscope::test {
+
+/// Writes down a run access by access, with int buffers and one thread to a block, and has it analyzed.
+/// Each access is one step later than the one before.
+class RunSketch {
+public:
+    RunSketch();
+
+    /// All zero at the start. `expected` may be empty.
+    BufferId global(const std::string& name, std::vector<std::uint64_t> shape,
+                    const std::vector<int>& expected = {});
+    BufferId shared(const std::string& name, std::uint64_t cells);
+
+    /// Later accesses belong to this launch.
+    void launch(std::uint32_t blocks, std::uint32_t threads = 1);
+    void store(std::uint32_t thread, BufferId buffer, std::size_t cell, int value, std::uint32_t line = 2);
+    void load(std::uint32_t thread, BufferId buffer, std::size_t cell, std::uint32_t line = 3);
+
+    [[nodiscard]] Trace& trace() { return m_trace; }
+    [[nodiscard]] RunPointer finish(Origin origin = Origin::Live);
+
+private:
+    void log(EventKind kind, std::uint32_t thread, std::uint32_t line, Event event = {});
+    void endLaunch();
+
+    Trace m_trace;
+    std::uint64_t m_time = 0;
+    bool m_isLaunched = false;
+};
+
+} // namespace blockscope::test

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "widgets/background_job.h"
+
+#include <QAbstractButton>
+#include <QComboBox>
+#include <QListWidget>
+#include <QSignalSpy>
+#include <QTest>
+#include <QToolTip>
+#include <gmock/gmock.h>
+
+// GoogleTest finds this beside QString.
+inline void PrintTo(const QString& text, std::ostream* out) {
+    *out << '"' << text.toStdString() << '"';
+}
+
+/// What a user does to widgets, and sees in them.
+namespace blockscope::test {
+
+/// Only a failing test waits this long.
+constexpr int kPatienceMs = 120'000;
+
+MATCHER_P(Says, part, "contains \"" + std::string(part) + "\"") {
+    return arg.contains(QString::fromUtf8(part));
+}
+
+template <typename Widget>
+Widget* child(const QObject& root, const QString& name = {}) {
+    auto* found = root.findChild<Widget*>(name);
+    if (!found)
+        throw std::runtime_error("no widget called '" + name.toStdString() + "'");
+    return found;
+}
+
+inline void settle(QObject& root) {
+    QEventLoop loop;
+    whenSettled(&root, [&loop] { loop.quit(); });
+    loop.exec();
+}
+
+inline void clickButton(QWidget& root, const QString& text) {
+    for (QAbstractButton* button : root.findChildren<QAbstractButton*>())
+        if (button->text() == text && button->isVisible())
+            return QTest::mouseClick(button, Qt::LeftButton);
+    FAIL() << "no button says " << text.toStdString();
+}
+
+inline void clickRow(QListWidget* list, int row) {
+    ASSERT_TRUE(list->isVisible());
+    list->scrollToItem(list->item(row));
+    QTest::mouseClick(list->viewport(), Qt::LeftButton, {}, list->visualItemRect(list->item(row)).center());
+}
+
+inline void clickRow(QListWidget* list, const QString& text) {
+    const auto items = list->findItems(text, Qt::MatchExactly);
+    ASSERT_EQ(items.size(), 1) << text.toStdString();
+    clickRow(list, list->row(items.front()));
+}
+
+/// Opens the chooser and walks to the first entry that contains `text`.
+inline void choose(QComboBox* chooser, const QString& text) {
+    const int row = chooser->findText(text, Qt::MatchContains);
+    ASSERT_GE(row, 0) << text.toStdString();
+    ASSERT_TRUE(chooser->isVisible());
+    QTest::keyClick(chooser, Qt::Key_F4);
+    QAbstractItemView* list = chooser->view();
+    for (int press = 0; press < chooser->count() && list->currentIndex().row() != row; ++press)
+        QTest::keyClick(list, list->currentIndex().row() < row ? Qt::Key_Down : Qt::Key_Up);
+    QTest::keyClick(list, Qt::Key_Return);
+}
+
+inline QString toolTipAt(QWidget* widget, const QPoint& position) {
+    QHelpEvent hover(QEvent::ToolTip, position, widget->mapToGlobal(position));
+    QCoreApplication::sendEvent(widget, &hover);
+    return QToolTip::text();
+}
+
+inline int countPixels(const QImage& picture, const QColor& color) {
+    int count = 0;
+    for (int y = 0; y < picture.height(); ++y)
+        for (int x = 0; x < picture.width(); ++x)
+            count += picture.pixel(x, y) == color.rgb() ? 1 : 0;
+    return count;
+}
+
+} // namespace blockscope::test
