@@ -25,3 +25,7 @@ add_dependencies(blockscope-runner-tests blockscope-cli)
 blockscope_add_tests(blockscope-instruction-tests FOLDERS instructions LIBRARIES blockscope_gpu GTest::gtest_main)
 target_compile_definitions(blockscope-instruction-tests PRIVATE BLOCKSCOPE_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas"
                            BLOCKSCOPE_INSTRUCTION_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/instructions/gpu_outputs.zip")
+
+blockscope_add_tests(blockscope-engine-tests FOLDERS ptx device sim cuda LIBRARIES blockscope_gpu GTest::gtest_main
+                     HEADERS <filesystem> <stop_token> <span> <variant>)
+target_compile_definitions(blockscope-engine-tests PRIVATE BLOCKSCOPE_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
