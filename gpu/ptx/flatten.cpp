@@ -247,7 +247,9 @@ private:
         const bool isLocal = parameter == Meaning::Kind::ArrayArgument ||
                              (parameter == Meaning::Kind::Register && frame.caller != nullptr);
         std::vector<std::string> modifiers = original.modifiers;
-        std::erase(modifiers, "uni");
+        // `.uni` promises that no lane branches differently, which the watchdog's additions would break.
+        if (original.opcode == "bra")
+            modifiers.clear();
         for (std::string& modifier : modifiers)
             if (const auto space = spaceNamed(modifier); space == Space::Constant || (space && isLocal))
                 modifier = isLocal ? "local" : "global";

@@ -141,6 +141,7 @@ private:
                 readers[input].push_back(i);
             if (hasEffect(m_kernel.code[i]))
                 observed.insert(observed.end(), m_read[i].begin(), m_read[i].end());
+            edge.accessesMemory |= addressOf(m_kernel.code[i]) != nullptr;
             const Space space = spaceOf(m_kernel.code[i]);
             edge.writesLocalMemory |=
                 m_kernel.code[i].opcode == "st" && (space == Space::Local || space == Space::Generic);

@@ -14,6 +14,10 @@ struct BackEdge {
     bool writesLocalMemory = false;
     /// What the loop does depends on a timer, so it never provably repeats.
     bool readsClock = false;
+    bool accessesMemory = false;
+
+    /// Nothing that another thread does, and nothing that the loop does, can end it.
+    [[nodiscard]] bool isIdle() const { return state.empty() && !readsClock && !accessesMemory; }
 };
 
 struct Loops {

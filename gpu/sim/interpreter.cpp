@@ -55,22 +55,25 @@ void compute(Warp& warp, const Op& op, LaneMask lanes) {
     op.compute(operands, lanes);
 }
 
-void branch(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+/// Returns true if the lanes are in a loop that does nothing, as a spin is once its load has been hoisted.
+bool branch(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const bool isIdle = op.facts->backEdge && op.facts->backEdge->isIdle();
     bool yields = false;
     if (op.facts->backEdge) {
         if (execution.looksForCycles)
             noteLoopRound(warp, op, lanes);
         const bool waits =
-            std::exchange(warp.isSpinning, false) || ++warp.loopRounds % kRoundsBeforeYield == 0;
+            std::exchange(warp.isSpinning, isIdle) || ++warp.loopRounds % kRoundsBeforeYield == 0;
         yields = waits && execution.model.independentLanes && lanes != warp.unblocked();
     }
     if (lanes == warp.group && !yields) {
         warp.groupPc = op.target;
-        return;
+        return isIdle;
     }
     warp.dissolveGroup();
     forEachLane(lanes, [&](unsigned lane) { warp.pc[lane] = op.target; });
     warp.yielding |= yields ? lanes : 0;
+    return isIdle;
 }
 
 void exitLanes(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
@@ -166,8 +169,7 @@ bool execute(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     case OpKind::Atomic:
         return accessMemory(execution, warp, op, lanes) || execution.hasEnded;
     case OpKind::Branch:
-        branch(execution, warp, op, lanes);
-        return false;
+        return branch(execution, warp, op, lanes);
     case OpKind::ActiveMask:
     case OpKind::Clock:
         // The clock reads as nanoseconds would, so that a delay loop on it takes as long as a sleep.
@@ -208,7 +210,9 @@ Turn takeTurn(Execution& execution, Warp& warp, std::uint32_t mostInstructions) 
         if (const LaneMask lanes = guardedLanes(warp, op); lanes != 0 && execute(execution, warp, op, lanes))
             break;
     }
-    return warp.unblocked() == 0 ? Turn::Blocked : warp.isSpinning ? Turn::Waited : Turn::Worked;
+    if (warp.unblocked() == 0)
+        return Turn::Blocked;
+    return warp.isSpinning || execution.looksForCycles ? Turn::Waited : Turn::Worked;
 }
 
 } // namespace blockscope::sim

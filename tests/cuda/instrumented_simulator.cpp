@@ -8,6 +8,8 @@
 #include "gpu/sim/simulator.h"
 #include "tests/harness/temporary_folder.h"
 
+#include <gtest/gtest.h>
+
 namespace blockscope {
 namespace {
 

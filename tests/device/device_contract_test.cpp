@@ -3,6 +3,8 @@
 #include "tests/harness/refusal.h"
 #include "tests/harness/run_facts.h"
 
+#include <gmock/gmock.h>
+
 #include <thread>
 
 namespace blockscope {

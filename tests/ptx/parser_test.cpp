@@ -5,6 +5,8 @@
 #include "gpu/scenario/scenario_ptx.h"
 #include "tests/harness/refusal.h"
 
+#include <gmock/gmock.h>
+
 namespace blockscope::ptx {
 namespace {
 

@@ -1,6 +1,8 @@
 #include "tests/device/test_kernel.h"
 #include "tests/harness/run_facts.h"
 
+#include <gmock/gmock.h>
+
 namespace blockscope {
 namespace {
 
