@@ -11,6 +11,7 @@ class Clock {
 public:
     Clock() = default;
 
+    [[nodiscard]] bool isEmpty() const { return !m_root; }
     [[nodiscard]] std::uint32_t at(std::uint64_t key) const;
     /// Makes the number at `key` at least `value`.
     void raise(std::uint64_t key, std::uint32_t value);

@@ -19,6 +19,15 @@ void forEachByte(const Event& access, std::uint32_t usedBytes, Visit visit) {
         visit(static_cast<std::size_t>(access.offsetBytes) + std::countr_zero(usedBytes));
 }
 
+/// An access that overlaps another starts at most this far before it.
+constexpr std::int32_t kAccessReachBytes = 15;
+
+/// True if the bytes of two masks meet, where the second starts `distanceBytes` after the first.
+[[nodiscard]] inline bool masksOverlap(std::uint32_t first, std::uint32_t second,
+                                       std::int32_t distanceBytes) {
+    return ((distanceBytes < 0 ? second >> -distanceBytes : second << distanceBytes) & first) != 0;
+}
+
 /// The byte that a store or an atomic wrote at `offsetBytes` of its buffer.
 [[nodiscard]] inline std::byte writtenByte(const Event& write, std::size_t offsetBytes) {
     const std::size_t position = offsetBytes - write.offsetBytes;

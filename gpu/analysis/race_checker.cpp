@@ -5,8 +5,8 @@
 namespace blockscope {
 namespace {
 
-/// Among racing writes of one value, a write of another is looked for this far back.
-constexpr int kMostWarningsPerSearch = 16;
+/// A search that takes fewer steps is not worth a shortcut.
+constexpr std::size_t kShortSearchSteps = 64;
 
 bool writeSameBytes(const Event& a, std::size_t aBytes, const Event& b, std::size_t bBytes) {
     const std::size_t end = std::min(a.offsetBytes + aBytes, b.offsetBytes + bBytes);
@@ -37,26 +37,46 @@ std::optional<Severity> severityIfUnordered(const Trace& trace, const Launch& la
 }
 
 RaceChecker::RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races)
-    : m_trace(trace), m_launch(launch), m_races(races), m_granuleBytes(trace.buffers.size()),
+    : m_trace(trace), m_launch(launch), m_races(races), m_granules(trace.buffers.size()),
       m_links(launch.eventCount) {
     std::vector<bool> isWritten(trace.buffers.size());
     for (const Event& event : trace.eventsOf(launch)) {
         if (!event.touchesMemory())
             continue;
-        std::uint8_t& granule = m_granuleBytes[indexOf(event.buffer)];
-        granule = std::max(granule, std::bit_ceil(trace.siteOf(event).sizeBytes));
+        Granules& granules = m_granules[indexOf(event.buffer)];
+        if (const std::uint8_t size = trace.siteOf(event).sizeBytes; size > granules.sizeBytes)
+            granules = {size, static_cast<std::uint8_t>(-event.offsetBytes & (size - 1))};
         if (event.writes())
             isWritten[indexOf(event.buffer)] = true;
     }
     // The toolkit's own bookkeeping, such as the grid barrier's counter, is not the user's to mend.
     for (std::size_t buffer = 0; buffer < isWritten.size(); ++buffer)
         if (!isWritten[buffer] || trace.buffers[buffer].internal)
-            m_granuleBytes[buffer] = 0;
+            m_granules[buffer] = {};
 }
 
-EventIndex RaceChecker::newestUnordered(EventIndex from, const SyncOrder& order) const {
-    while (from != kNoEvent && order.orders(from))
-        from = m_links[from - m_launch.firstEvent].unordered;
+template <typename PrecedenceOf>
+bool RaceChecker::skipOrdered(EventIndex& at, std::size_t steps, PrecedenceOf precedenceOf) const {
+    for (; steps > 0; --steps) {
+        const Precedence precedence = at == kNoEvent ? Precedence::None : precedenceOf(at);
+        if (precedence == Precedence::None)
+            return true;
+        if (precedence == Precedence::Synchronized)
+            at = linksOf(at).unordered;
+        else
+            at = m_trace.events[at].kind == EventKind::Atomic ? linksOf(at).unlike : linksOf(at).previous;
+    }
+    return false;
+}
+
+EventIndex RaceChecker::newestUnordered(EventIndex from, const SyncOrder& order) {
+    const auto forThread = [&](EventIndex event) { return order.precedenceOf(event); };
+    if (skipOrdered(from, kShortSearchSteps, forThread))
+        return from;
+    EventIndex& shortcut = m_shortcuts[order.block()].try_emplace(from, from).first->second;
+    skipOrdered(shortcut, m_links.size(), [&](EventIndex event) { return order.precedenceForBlock(event); });
+    from = shortcut;
+    skipOrdered(from, m_links.size(), forThread);
     return from;
 }
 
@@ -73,34 +93,35 @@ std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventI
           m_launch.blockOf(m_trace.events[history.newest].thread) == order.block())))
         return std::nullopt;
     std::optional<Severity> worst;
-    int warnings = 0;
-    for (EventIndex other = newestUnordered(history.newest, order); other != kNoEvent;
-         other = newestUnordered(m_links[other - m_launch.firstEvent].previous, order)) {
+    // Only between two stores, one of them plain, does the severity depend on which access is met.
+    const bool valuesMatter = event.kind == EventKind::Store && otherSite.kind == EventKind::Store &&
+                              std::min(site.ordering, otherSite.ordering) == Ordering::Weak;
+    for (EventIndex other = newestUnordered(history.newest, order); other != kNoEvent;) {
         const auto severity = severityIfUnordered(m_trace, m_launch, m_trace.events[other], event);
         if (severity > worst) {
             worst = severity;
             m_races.add(other, index, *severity);
         }
-        const bool valuesMatter = event.kind == EventKind::Store && otherSite.kind == EventKind::Store;
-        if (severity &&
-            (severity == Severity::Error || !valuesMatter || ++warnings == kMostWarningsPerSearch))
+        if (severity == Severity::Error || (severity && !valuesMatter))
             break;
+        other = newestUnordered(valuesMatter ? linksOf(other).unlike : linksOf(other).previous, order);
     }
     return worst;
 }
 
 void RaceChecker::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap& cells) {
     const Event& event = m_trace.events[index];
-    const std::size_t granuleBytes = m_granuleBytes[indexOf(event.buffer)];
+    const std::size_t granuleBytes = m_granules[indexOf(event.buffer)].sizeBytes;
     if (granuleBytes == 0)
         return;
     const Buffer& buffer = m_trace.buffer(event.buffer);
     Shadow& shadow = m_shadows[copy];
     if (shadow.first.empty())
-        shadow.first.resize(buffer.sizeBytes() / granuleBytes + 1);
-    const std::size_t shift = event.offsetBytes & (granuleBytes - 1);
+        shadow.first.resize(buffer.sizeBytes() / granuleBytes + 2);
+    const std::size_t position = std::size_t{m_granules[indexOf(event.buffer)].leadBytes} + event.offsetBytes;
+    const std::size_t shift = position & (granuleBytes - 1);
     const auto bytes = static_cast<std::uint16_t>(m_trace.siteOf(event).usedBytes << shift);
-    std::uint32_t& first = shadow.first[event.offsetBytes >> std::countr_zero(granuleBytes)];
+    std::uint32_t& first = shadow.first[position >> std::countr_zero(granuleBytes)];
     std::uint32_t own = 0;
     for (std::uint32_t at = first; at != 0; at = shadow.histories[at].next) {
         const History& history = shadow.histories[at];
@@ -118,15 +139,25 @@ void RaceChecker::check(EventIndex index, const BufferCopy& copy, const SyncOrde
         first = static_cast<std::uint32_t>(shadow.histories.size() - 1);
         return;
     }
-    History& history = shadow.histories[own];
-    m_links[index - m_launch.firstEvent] = {history.newest, newestUnordered(history.newest, order)};
+    append(shadow.histories[own], index, order);
+}
+
+void RaceChecker::append(History& history, EventIndex index, const SyncOrder& order) {
+    const Event& event = m_trace.events[index];
+    const Event& previous = m_trace.events[history.newest];
+    const bool isAlike = event.kind == EventKind::Atomic
+                             ? order.extendsChainOf(history.newest)
+                             : event.kind == EventKind::Store && event.written() == previous.written();
+    m_links[index - m_launch.firstEvent] = {history.newest, newestUnordered(history.newest, order),
+                                            isAlike ? linksOf(history.newest).unlike : history.newest};
     if (history.isFromOneBlock && m_trace.siteOf(event).isAtomic())
-        history.isFromOneBlock = m_launch.blockOf(m_trace.events[history.newest].thread) == order.block();
+        history.isFromOneBlock = m_launch.blockOf(previous.thread) == order.block();
     history.newest = index;
 }
 
 void RaceChecker::dropBlock(std::uint32_t launch, BlockId block) {
     m_shadows.dropBlock(m_trace, launch, block, [](const BufferCopy&, const Shadow&) {});
+    m_shortcuts.erase(block);
 }
 
 } // namespace blockscope

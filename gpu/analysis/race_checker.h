@@ -30,6 +30,13 @@ private:
         SiteId site{};
         bool isFromOneBlock = true;
     };
+    /// Pieces of a buffer that no aligned access straddles.
+    struct Granules {
+        /// That of the widest access; 0 if the buffer cannot race.
+        std::uint8_t sizeBytes = 0;
+        /// Where in its first granule the buffer starts: a shared variable is only as aligned as its type.
+        std::uint8_t leadBytes = 0;
+    };
     struct Shadow {
         /// By granule; an index into `histories`, whose entry 0 stands for none.
         std::vector<std::uint32_t> first;
@@ -40,19 +47,33 @@ private:
         /// The newest earlier access of the history that does not happen before this one. Whatever comes
         /// after this access can skip straight there.
         EventIndex unordered = kNoEvent;
+        /// The newest earlier access that is unlike this one: an atomic of another chain, or a store of
+        /// another value.
+        EventIndex unlike = kNoEvent;
     };
 
-    [[nodiscard]] EventIndex newestUnordered(EventIndex from, const SyncOrder& order) const;
+    [[nodiscard]] const Links& linksOf(EventIndex event) const {
+        return m_links[event - m_launch.firstEvent];
+    }
+    /// Moves `at` back over accesses that are ordered, for at most `steps`. False if those did not suffice.
+    template <typename PrecedenceOf>
+    bool skipOrdered(EventIndex& at, std::size_t steps, PrecedenceOf precedenceOf) const;
+    [[nodiscard]] EventIndex newestUnordered(EventIndex from, const SyncOrder& order);
+    void append(History& history, EventIndex index, const SyncOrder& order);
     std::optional<Severity> checkAgainst(const History& history, EventIndex index, const SyncOrder& order);
 
     const Trace& m_trace;
     const Launch& m_launch;
     FindingGroups& m_races;
-    /// By buffer: the size of its widest access, which no aligned access straddles. 0 if it cannot race.
-    std::vector<std::uint8_t> m_granuleBytes;
+    /// By buffer.
+    std::vector<Granules> m_granules;
     PerCopy<Shadow> m_shadows;
     /// By event of the launch.
     std::vector<Links> m_links;
+    /// For each running block, where a long search from an access leaves what the whole block is after. When
+    /// many threads read what many others have updated, only the first of a block has to look at every
+    /// update.
+    std::map<BlockId, std::unordered_map<EventIndex, EventIndex>> m_shortcuts;
 };
 
 } // namespace blockscope

@@ -1,6 +1,9 @@
 #include "gpu/analysis/sync_order.h"
 
+#include "gpu/analysis/footprint.h"
+
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace blockscope {
@@ -52,19 +55,38 @@ std::vector<EventIndex> SyncOrder::enter(EventIndex index) {
     return arrival.kind == EventKind::Barrier ? openBarrier(arrival) : std::vector<EventIndex>();
 }
 
-bool SyncOrder::orders(EventIndex earlier) const {
+Precedence SyncOrder::precedenceOf(EventIndex earlier) const {
+    if (m_trace.events[earlier].thread == m_thread)
+        return Precedence::Synchronized;
+    return precedenceBy(m_block->threads.empty() ? m_block->known : m_block->threads[m_indexInBlock].known,
+                        earlier);
+}
+
+Precedence SyncOrder::precedenceForBlock(EventIndex earlier) const {
+    return precedenceBy(m_block->known, earlier);
+}
+
+Precedence SyncOrder::precedenceBy(const Clock& known, EventIndex earlier) const {
     const ThreadId thread = m_trace.events[earlier].thread;
-    if (thread == m_thread || earlier < m_launch.firstEvent)
-        return true;
     const bool isSameBlock = indexOf(thread) - indexOf(m_blockId) * m_threadsPerBlock < m_threadsPerBlock;
-    if (isSameBlock && earlier < m_block->barrierEnd)
-        return true;
-    if (m_block->threads.empty())
-        return false;
-    const Clock& known = m_block->threads[m_indexInBlock].known;
+    if (earlier < m_launch.firstEvent || (isSameBlock && earlier < m_block->barrierEnd))
+        return Precedence::Synchronized;
+    if (known.isEmpty())
+        return Precedence::None;
+    if (earlier < known.at(threadKey(thread)) || earlier < known.at(blockKey(m_launch.blockOf(thread))))
+        return Precedence::Synchronized;
     const EventIndex chain = m_chainOf.empty() ? kNoEvent : m_chainOf[earlier - m_launch.firstEvent];
-    return earlier < known.at(threadKey(thread)) || earlier < known.at(blockKey(m_launch.blockOf(thread))) ||
-           (chain != kNoEvent && earlier < known.at(chainKey(chain)));
+    return chain != kNoEvent && earlier < known.at(chainKey(chain)) ? Precedence::Observed : Precedence::None;
+}
+
+bool SyncOrder::extendsChainOf(EventIndex earlier) const {
+    const auto chain = m_chains.find(addressOf(m_trace.events[m_index]));
+    return chain != m_chains.end() && chain->second.first == m_chainOf[earlier - m_launch.firstEvent];
+}
+
+SyncOrder::Address SyncOrder::addressOf(const Event& access) const {
+    const bool isShared = m_trace.buffer(access.buffer).space == MemorySpace::Shared;
+    return {access.buffer, isShared ? m_blockId : BlockId{}, access.offsetBytes};
 }
 
 bool SyncOrder::endsBlock() const {
@@ -80,12 +102,7 @@ void SyncOrder::leave() {
     } else if (event.kind == EventKind::Fence) {
         applyFence(m_trace.siteOf(event));
     } else if (event.kind == EventKind::Barrier || event.kind == EventKind::BarrierArrive) {
-        Meeting& meeting = m_block->barriers[event.value];
-        meeting.arrivals.push_back(m_index);
-        if (event.value2 != 0) {
-            meeting.brought.join(knowledgeOf(m_indexInBlock));
-            meeting.brought.known.raise(threadKey(m_thread), m_index);
-        }
+        arriveAtBarrier(event);
     }
     if (event.kind == EventKind::Barrier || event.kind == EventKind::WarpSync ||
         event.kind == EventKind::ThreadEnd)
@@ -108,14 +125,56 @@ Clock SyncOrder::snapshot() {
     return clock;
 }
 
+void SyncOrder::arriveAtBarrier(const Event& arrival) {
+    const EventIndex phase = m_block->barriers[arrival.value].arrive(m_index, m_indexInBlock, arrival.value2);
+    m_block->phaseOf.resize(m_threadsPerBlock);
+    m_block->phaseOf[m_indexInBlock] = phase;
+    Meeting& meeting = m_block->meetings[phase];
+    meeting.arrivals.push_back(m_index);
+    if (arrival.value2 != 0) {
+        meeting.brought.join(knowledgeOf(m_indexInBlock));
+        meeting.brought.known.raise(threadKey(m_thread), m_index);
+    }
+}
+
+/// A barrier with a thread count waits for whole warps, in which lanes that have ended count as arrived.
+void SyncOrder::bringEndedLanes(Meeting& meeting) {
+    const auto bring = [&](std::uint32_t warp, std::uint32_t arrived) {
+        for (std::uint32_t absent = ~arrived; absent != 0; absent &= absent - 1) {
+            const std::uint32_t thread = warp * kWarpSize + std::countr_zero(absent);
+            const EventIndex end = thread < m_threadsPerBlock ? m_block->stoppedAt[thread] : kNoEvent;
+            if (end == kNoEvent || m_trace.events[end].kind != EventKind::ThreadEnd)
+                continue;
+            meeting.brought.join(knowledgeOf(thread));
+            meeting.brought.known.raise(threadKey(m_trace.events[end].thread), end);
+        }
+    };
+    std::map<std::uint32_t, std::uint32_t> lanesOfWarp;
+    for (const EventIndex index : meeting.arrivals) {
+        const std::uint32_t thread = m_launch.indexInBlock(m_trace.events[index].thread);
+        std::uint32_t& lanes = lanesOfWarp[thread / kWarpSize];
+        if ((lanes >> thread % kWarpSize & 1) != 0)
+            bring(thread / kWarpSize, std::exchange(lanes, 0));
+        lanes |= 1U << thread % kWarpSize;
+    }
+    for (const auto& [warp, lanes] : lanesOfWarp)
+        bring(warp, lanes);
+}
+
 /// Fenced and seen writes pass through a barrier too: "all fence, barrier, one thread signals" is a chain.
 std::vector<EventIndex> SyncOrder::openBarrier(const Event& arrival) {
-    Meeting meeting = std::exchange(m_block->barriers[arrival.value], {});
+    const EventIndex phase = m_block->phaseOf[m_indexInBlock];
+    Meeting meeting = std::move(m_block->meetings[phase]);
+    m_block->meetings.erase(phase);
+    m_block->barriers[arrival.value].close(phase);
     if (arrival.value2 == 0) {
         // Threads that have ended count as arrived.
         m_block->barrierEnd = m_index;
         for (const Knowledge& thread : m_block->threads)
             meeting.brought.join(thread);
+        m_block->known = meeting.brought.known;
+    } else {
+        bringEndedLanes(meeting);
     }
     for (const EventIndex index : meeting.arrivals) {
         const std::uint32_t thread = m_launch.indexInBlock(m_trace.events[index].thread);
@@ -173,14 +232,20 @@ void SyncOrder::applyFence(const Site& site) {
 void SyncOrder::applyAccess(const Event& event, const Site& site) {
     if (site.ordering == Ordering::Weak && (event.kind == EventKind::Load || m_chains.empty()))
         return;
-    const bool isShared = m_trace.buffer(event.buffer).space == MemorySpace::Shared;
-    const std::tuple address(event.buffer, event.offsetBytes, isShared ? m_blockId : BlockId{});
-    if (event.kind == EventKind::Store)
-        m_chains.erase(address);
-    if (const auto chain = m_chains.find(address); chain != m_chains.end() && site.observes())
-        observe(chain->second, site);
+    const auto [buffer, block, offset] = addressOf(event);
+    auto entry = m_chains.lower_bound({buffer, block, offset - kAccessReachBytes});
+    while (entry != m_chains.end() && entry->first <= Address(buffer, block, offset + (site.sizeBytes - 1))) {
+        const std::int32_t start = std::get<2>(entry->first) - offset;
+        const bool overlaps = masksOverlap(site.usedBytes, (1U << entry->second.sizeBytes) - 1, start);
+        if (overlaps && site.observes())
+            observe(entry->second, site);
+        const bool extends =
+            event.kind == EventKind::Atomic && start == 0 && entry->second.sizeBytes == site.sizeBytes;
+        entry = overlaps && event.writes() && !extends ? m_chains.erase(entry) : std::next(entry);
+    }
     if (event.writes() && site.ordering != Ordering::Weak)
-        publish(m_chains.try_emplace(address, Chain{.first = m_index}).first->second, site);
+        publish(m_chains.try_emplace({buffer, block, offset}, Chain{site.sizeBytes, m_index}).first->second,
+                site);
 }
 
 void SyncOrder::observe(const Chain& chain, const Site& site) {

@@ -7,7 +7,12 @@
 namespace blockscope {
 namespace {
 
-constexpr std::int32_t kSuspectSpanBytes = 16;
+/// An exchange whose result is dropped is a store: what the cell held does not matter.
+bool dependsOnContents(const Event& access, const Site& site) {
+    return access.kind == EventKind::Load ||
+           (access.kind == EventKind::Atomic &&
+            (site.resultIsUsed || site.instruction.find(".exch") == std::string::npos));
+}
 
 } // namespace
 
@@ -27,21 +32,20 @@ void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const S
     });
     if (event.writes() && !memory.suspects.empty())
         clearSuspects(memory, event, order);
-    if (event.reads() && !anyIsWritten)
-        memory.suspects.emplace(event.offsetBytes / kSuspectSpanBytes, index);
+    if (!anyIsWritten && dependsOnContents(event, m_trace.siteOf(event)))
+        memory.suspects.emplace(event.offsetBytes, index);
 }
 
 void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const {
-    const auto bytesOfSpan = [&](const Event& access) {
-        return m_trace.siteOf(access).usedBytes << access.offsetBytes % kSuspectSpanBytes;
-    };
-    auto [suspect, end] = memory.suspects.equal_range(write.offsetBytes / kSuspectSpanBytes);
-    while (suspect != end) {
+    const Site& site = m_trace.siteOf(write);
+    auto suspect = memory.suspects.lower_bound(write.offsetBytes - kAccessReachBytes);
+    while (suspect != memory.suspects.end() && suspect->first - write.offsetBytes < site.sizeBytes) {
         const Event& read = m_trace.events[suspect->second];
         // Atomics that add to garbage do not initialize it for each other.
-        const bool bothUpdate = read.kind == EventKind::Atomic && write.kind == EventKind::Atomic;
-        const bool races =
-            (bytesOfSpan(read) & bytesOfSpan(write)) != 0 && !bothUpdate && !order.orders(suspect->second);
+        const bool bothUpdate = read.kind == EventKind::Atomic && dependsOnContents(write, site);
+        const bool races = masksOverlap(site.usedBytes, m_trace.siteOf(read).usedBytes,
+                                        read.offsetBytes - write.offsetBytes) &&
+                           !bothUpdate && !order.orders(suspect->second);
         suspect = races ? memory.suspects.erase(suspect) : std::next(suspect);
     }
 }

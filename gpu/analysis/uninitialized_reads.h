@@ -23,7 +23,7 @@ public:
 private:
     struct Memory {
         std::vector<bool> isWritten;
-        /// By the offset of the read, divided by the widest access.
+        /// By the offset of the read.
         std::multimap<std::int32_t, EventIndex> suspects;
     };
 
