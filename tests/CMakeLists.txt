@@ -29,3 +29,8 @@ target_compile_definitions(blockscope-instruction-tests PRIVATE BLOCKSCOPE_PTXAS
 blockscope_add_tests(blockscope-engine-tests FOLDERS ptx device sim cuda LIBRARIES blockscope_gpu GTest::gtest_main
                      HEADERS <filesystem> <stop_token> <span> <variant>)
 target_compile_definitions(blockscope-engine-tests PRIVATE BLOCKSCOPE_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
+
+blockscope_add_tests(blockscope-analysis-tests FOLDERS analysis LIBRARIES blockscope_gpu GTest::gtest_main)
+# The reference compares every pair of accesses in thousands of traces.
+set_source_files_properties(analysis/reference.cpp analysis/random_trace.cpp analysis/random_traces_test.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
