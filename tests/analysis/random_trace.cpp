@@ -6,6 +6,7 @@
 #include <deque>
 #include <list>
 #include <set>
+#include <utility>
 
 namespace blockscope::proof {
 namespace {
