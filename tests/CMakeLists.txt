@@ -34,3 +34,10 @@ blockscope_add_tests(blockscope-analysis-tests FOLDERS analysis LIBRARIES blocks
 # The reference compares every pair of accesses in thousands of traces.
 set_source_files_properties(analysis/reference.cpp analysis/random_trace.cpp analysis/random_traces_test.cpp
                             PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
+
+if(BLOCKSCOPE_GUI)
+    find_package(Qt6 REQUIRED COMPONENTS Test)
+    blockscope_add_tests(blockscope-window-tests FOLDERS widgets gui LIBRARIES blockscope_gui Qt6::Test
+                         HEADERS <QtWidgets> <QTest>)
+    add_dependencies(blockscope-window-tests blockscope)
+endif()
