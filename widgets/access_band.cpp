@@ -141,16 +141,19 @@ AccessBand markAccesses(const AnalyzedRun& run, const BufferCopy& copy, const Ti
     return band;
 }
 
-QRectF boxOfAccess(const Trace& trace, const AccessBand& band, const TimeScale& scale, EventIndex event) {
+AccessMark markOfAccess(const Trace& trace, const AccessBand& band, const TimeScale& scale,
+                        EventIndex event) {
     const auto mark = std::ranges::find(band.marks, event, &AccessMark::event);
     if (mark != band.marks.end())
-        return mark->box;
-    QRectF box = exactBox(trace, band, scale, trace.events[event]);
+        return *mark;
+    const Event& access = trace.events[event];
+    QRectF box = exactBox(trace, band, scale, access);
     if (!band.marks.empty() && band.marks.front().event == kNoEvent) {
         const int column = slotColumn(band.area, box.center().x());
         box.moveCenter({band.area.left() + column * kSlotWidth + (kSlotWidth - 1) / 2.0, box.center().y()});
     }
-    return box;
+    return {box, BlockColors(trace).colorOf(blockOfEvent(trace, event)),
+            access.wasSkipped() ? Mark::Cross : accessShape(access.reads(), access.writes()), event};
 }
 
 } // namespace blockscope

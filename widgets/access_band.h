@@ -8,8 +8,8 @@ namespace blockscope {
 [[nodiscard]] AccessBand markAccesses(const AnalyzedRun& run, const BufferCopy& copy, const TimeScale& scale,
                                       const QRect& area, const std::stop_token& stop);
 
-/// Where `event` lies in `band`. An access outside its buffer lies on the nearer edge.
-[[nodiscard]] QRectF boxOfAccess(const Trace& trace, const AccessBand& band, const TimeScale& scale,
-                                 EventIndex event);
+/// The mark of `event` alone. A skipped access is a cross; one outside its buffer lies on the nearer edge.
+[[nodiscard]] AccessMark markOfAccess(const Trace& trace, const AccessBand& band, const TimeScale& scale,
+                                      EventIndex event);
 
 } // namespace blockscope

@@ -2,7 +2,7 @@
 
 #include <QFrame>
 
-class QHBoxLayout;
+class QBoxLayout;
 class QLabel;
 class QVBoxLayout;
 
@@ -20,11 +20,19 @@ public:
     void hideControls();
 
 protected:
-    void setTitle(const QString& title);
+    /// `brief` stands in where the controls leave too little room.
+    void setTitle(const QString& title, const QString& brief = {});
     void addControl(QWidget* control);
     [[nodiscard]] QVBoxLayout* body() const { return m_body; }
 
+    bool event(QEvent* event) override;
+
 private:
+    void fitTitle();
+
+    QString m_fullTitle;
+    QString m_briefTitle;
+    QBoxLayout* m_heading;
     QLabel* m_title;
     QWidget* m_controls;
     QVBoxLayout* m_body;

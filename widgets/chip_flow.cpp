@@ -109,7 +109,7 @@ std::vector<QRect> ChipFlow::place(int width) const {
         if (next.x() == 0)
             height = chip.tone ? m_lineHeight : std::min(m_lineHeight, kPlainChipHeight);
         boxes.emplace_back(next, QSize(wanted, height));
-        next.rx() += wanted + (chip.tone || chip.text.size() <= 4 ? 8 : 14);
+        next.rx() += wanted + (chip.tone || (chip.mark == Mark::Filled && chip.text.size() <= 4) ? 8 : 14);
     }
     return boxes;
 }

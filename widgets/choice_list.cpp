@@ -122,6 +122,8 @@ void ChoiceList::focusInEvent(QFocusEvent* event) {
 }
 
 void ChoiceList::resizeEvent(QResizeEvent* event) {
+    // Whole rows only.
+    setViewportMargins(0, 0, 0, height() % kChoiceHeight);
     QListWidget::resizeEvent(event);
     scrollTo(currentIndex());
 }

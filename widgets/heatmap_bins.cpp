@@ -21,6 +21,7 @@ struct BinGrid {
     int columns = 0;
     int rows = 0;
     std::vector<Bin> bins;
+    bool overstates = false;
 
     [[nodiscard]] const Bin& at(int column, int row) const { return bins[row * columns + column]; }
     /// `span` counts bins.
@@ -50,6 +51,7 @@ BinGrid fillBins(const CellColoring& coloring, const CellGrid& grid, const QRect
             Bin& bin = result.bins[firstBin + column * result.columns / grid.columns];
             const CellState state = coloring.stateOf(cell);
             bin.mixed |= bin.cell != kNoCell && state != bin.state;
+            result.overstates |= bin.cell != kNoCell && state.isAlarming() != bin.state.isAlarming();
             // Keep the worst cell: an average would hide one race among thousands of clean cells.
             if (bin.cell == kNoCell || state.kind > bin.state.kind) {
                 bin.cell = cell;
@@ -115,9 +117,7 @@ int fittingPixels(const QSizeF& box, qsizetype characters) {
 
 HeatmapLabel labelFor(const BinGrid& grid, const CellColoring& coloring, const QRect& span, bool brief) {
     const Bin& bin = grid.at(span.x(), span.y());
-    const bool patterned =
-        bin.state.kind == CellState::Kind::Wrong || bin.state.kind == CellState::Kind::Contested;
-    return {grid.boxOf(span), coloring.labelOf(bin.cell, brief), coloring.colorOf(bin.cell), patterned};
+    return {grid.boxOf(span), coloring.labelOf(bin.cell, brief), coloring.colorOf(bin.cell)};
 }
 
 /// Labels every cell, if all of their labels fit.
@@ -147,19 +147,25 @@ void labelRuns(HeatmapPanel& panel, const BinGrid& grid, const CellColoring& col
     const bool thinRows = fittingPixels(grid.boxOf({0, 0, grid.columns, 1}).size(), 1) < kSmallestLabelPixels;
     const auto wanted = [](const Bin& bin) { return bin.cell != kNoCell && !bin.mixed; };
     const auto alike = [](const Bin& a, const Bin& b) { return a.state == b.state; };
-    panel.labelPixels = kRunLabelPixels;
-    for (const QRect& span : findSpans(grid, thinRows, wanted, alike)) {
-        const QSizeF box = grid.boxOf(span).size();
-        if (span.size() == QSize(1, 1) || fittingPixels(box, 1) < kSmallestLabelPixels)
-            continue;
-        for (const bool brief : {false, true}) {
+    std::vector<QRect> spans = findSpans(grid, thinRows, wanted, alike);
+    std::erase_if(spans, [&grid](const QRect& span) {
+        return span.size() == QSize(1, 1) || fittingPixels(grid.boxOf(span).size(), 1) < kSmallestLabelPixels;
+    });
+    // All in one form: the brief one only if it labels more.
+    for (const bool brief : {false, true}) {
+        std::vector<HeatmapLabel> labels;
+        int smallest = kRunLabelPixels;
+        for (const QRect& span : spans) {
             HeatmapLabel label = labelFor(grid, coloring, span, brief);
-            const int pixels = fittingPixels(box, label.text.size());
+            const int pixels = fittingPixels(label.box.size(), label.text.size());
             if (pixels >= kSmallestLabelPixels && !label.text.isEmpty()) {
-                panel.labelPixels = std::min(panel.labelPixels, pixels);
-                panel.labels.push_back(std::move(label));
-                break;
+                smallest = std::min(smallest, pixels);
+                labels.push_back(std::move(label));
             }
+        }
+        if (!brief || labels.size() > panel.labels.size()) {
+            panel.labels = std::move(labels);
+            panel.labelPixels = smallest;
         }
     }
 }
@@ -181,6 +187,7 @@ HeatmapPanel binCells(const CellColoring& coloring, const CellGrid& grid, const 
     panel.hatched = boxesOfKind(bins, CellState::Kind::Wrong);
     panel.dotted = boxesOfKind(bins, CellState::Kind::Contested);
     panel.ringed = findRings(bins);
+    panel.overstates = bins.overstates;
     if (!labelCells(panel, bins, coloring, false) && !labelCells(panel, bins, coloring, true))
         labelRuns(panel, bins, coloring);
     return panel;

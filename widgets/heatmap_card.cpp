@@ -101,7 +101,7 @@ void HeatmapCard::refreshTitle() {
     QString text = shown ? copyTitle(m_selection->run()->trace, *shown) : tr("Memory");
     if (m_isFigure)
         text = tr("%1: %2").arg(modeLabels().at(indexOf(m_selection->mode())), text);
-    setTitle(text);
+    setTitle(text, shown ? declarationOf(m_selection->run()->trace.buffer(shown->buffer)) : text);
 }
 
 } // namespace blockscope

@@ -54,7 +54,7 @@ int rowLabelsWidth(const HeatmapPicture& picture) {
 /// Side by side, and no larger than keeps a few cells looking like cells.
 std::vector<QRect> placePanels(const HeatmapPicture& picture, QSize size, int count) {
     const CellGrid& grid = picture.grid;
-    const int top = count > 1 ? kCaptionHeight : 6;
+    const int top = count > 1 ? kCaptionHeight : 9;
     const int left = std::min(rowLabelsWidth(picture), size.width() / 3);
     const QRect room(left, top, size.width() - left - 4,
                      size.height() - top - (grid.columns > 1 ? kColumnTicksHeight : 6));
@@ -128,9 +128,11 @@ HeatmapPicture reduceHeatmap(const RunPointer& run, const BufferCopy& copy, Heat
 
     picture.legend = coloring.legend();
     if (!picture.rowOwners.empty() && mode != HeatmapMode::WrittenBy)
-        picture.legend.push_back(Chip::note(QObject::tr("Rows are named by the block that wrote them last")));
+        picture.legend.push_back(Chip::note(QObject::tr("Rows are named by their last writer")));
     if (!picture.panels[0].ringed.empty())
         picture.legend.push_back(Chip::key(Mark::Ring, theme().bad, QObject::tr("too small to see")));
+    else if (picture.panels[0].overstates)
+        picture.legend.push_back(Chip::note(QObject::tr("A pixel shows its worst cell")));
     return picture;
 }
 

@@ -21,7 +21,6 @@ struct HeatmapLabel {
     QRectF box;
     QString text;
     QColor fill;
-    bool overPattern = false;
 };
 
 /// One grid of colors. All boxes are in the widget's pixels.
@@ -38,6 +37,8 @@ struct HeatmapPanel {
     std::vector<QPointF> ringed;
     std::vector<HeatmapLabel> labels;
     int labelPixels = 0;
+    /// Some bin holds both an alarming cell and one that is not.
+    bool overstates = false;
 };
 
 /// A row all of whose cells were last written by one block.

@@ -24,13 +24,14 @@ void paintGridLines(QPainter& painter, const QRect& area, const CellGrid& grid) 
 void paintCellLabels(QPainter& painter, const HeatmapPanel& panel) {
     painter.setFont(Theme::codeFont(std::max(1, panel.labelPixels)));
     for (const HeatmapLabel& label : panel.labels) {
-        if (label.overPattern) {
+        // A plate keeps stripes and grid lines off the text.
+        if (!label.text.isEmpty()) {
             QRectF plate(0, 0,
                          (static_cast<double>(label.text.size()) + 1.6) * Theme::kCodeAdvance *
                              panel.labelPixels,
                          panel.labelPixels * 1.35);
             plate.moveCenter(label.box.center());
-            painter.fillRect(plate & label.box, label.fill);
+            painter.fillRect(plate & label.box.adjusted(2, 2, -1, -1), label.fill);
         }
         painter.setPen(theme().inkOn(label.fill));
         painter.drawText(label.box, Qt::AlignCenter | Qt::TextDontClip, label.text);
@@ -45,8 +46,8 @@ void paintPanel(QPainter& painter, const HeatmapPanel& panel, const CellGrid& gr
     const QBrush dots = dotBrush();
     for (const QRectF& box : panel.dotted)
         painter.fillRect(box, dots);
-    paintCellLabels(painter, panel);
     paintGridLines(painter, panel.area, grid);
+    paintCellLabels(painter, panel);
     // Where cells are too narrow for lines, show how far each number reaches.
     for (const HeatmapLabel& label : panel.labels)
         if (label.box.left() > panel.area.left() + 1)

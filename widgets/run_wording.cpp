@@ -70,11 +70,16 @@ QString cellName(const Buffer& buffer, std::size_t cell) {
     return buffer.cellCount() == 1 ? qtText(buffer.name) : qtText(buffer.name) + QString("[%1]").arg(cell);
 }
 
-QString copyTitle(const Trace& trace, const BufferCopy& copy) {
-    const Buffer& buffer = trace.buffer(copy.buffer);
+QString declarationOf(const Buffer& buffer) {
     QString text = qtText(cudaNameOf(buffer.type)) + " " + qtText(buffer.name);
     for (const std::uint64_t extent : buffer.shape)
         text += QString("[%1]").arg(extent);
+    return text;
+}
+
+QString copyTitle(const Trace& trace, const BufferCopy& copy) {
+    const Buffer& buffer = trace.buffer(copy.buffer);
+    const QString text = declarationOf(buffer);
     if (buffer.space == MemorySpace::Global)
         return QObject::tr("%1, global").arg(text);
     if (copy.launch >= trace.launches.size())

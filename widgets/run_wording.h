@@ -25,6 +25,8 @@ namespace blockscope {
 
 /// "a[549]", counting through all rows; only the name for a buffer of one cell.
 [[nodiscard]] QString cellName(const Buffer& buffer, std::size_t cell);
+/// "int a[4][1024]".
+[[nodiscard]] QString declarationOf(const Buffer& buffer);
 /// "int a[4][1024], global", or "float tile[256], shared by block 2".
 [[nodiscard]] QString copyTitle(const Trace& trace, const BufferCopy& copy);
 /// What an access did to one of the cells that it covers: "reads 0", "writes 4", "changes 6 to 28".

@@ -71,7 +71,7 @@ double SourceView::advance() const {
 }
 
 int SourceView::gutterWidth() const {
-    return 25 + qRound(static_cast<double>(QString::number(document()->blockCount()).size()) * advance());
+    return 27 + qRound(static_cast<double>(QString::number(document()->blockCount()).size()) * advance());
 }
 
 void SourceView::formatLines() {
@@ -148,7 +148,7 @@ void SourceView::paintMargins(QPainter& painter, std::uint32_t line) const {
     }
     painter.setFont(Theme::codeFont(11));
     painter.setPen(theme().comment);
-    painter.drawText(QRectF(0, box.top(), gutterWidth() - 8, firstRow.height()),
+    painter.drawText(QRectF(0, box.top(), gutterWidth() - 7, firstRow.height()),
                      Qt::AlignRight | Qt::AlignVCenter, QString::number(line));
 }
 

@@ -95,17 +95,22 @@ void paintAccessNotes(QPainter& painter, const Trace& trace, const AccessBand& b
     constexpr std::size_t kMostNotes = 16;
     if (band.marks.size() > kMostNotes)
         return;
+    const bool oneBlock = std::ranges::all_of(band.marks, [&](const AccessMark& mark) {
+        return mark.event != kNoEvent &&
+               blockOfEvent(trace, mark.event) == blockOfEvent(trace, band.marks.front().event);
+    });
     std::vector<QRectF> taken{reserved};
     for (const AccessMark& mark : band.marks)
         taken.push_back(mark.box);
     painter.setFont(Theme::font(12));
     painter.setPen(theme().text);
     for (const AccessMark& mark : band.marks) {
-        if (mark.event == kNoEvent)
+        if (mark.event == kNoEvent || mark.box.height() < 10)
             continue;
         const Event& event = trace.events[mark.event];
         const std::size_t cell = event.offsetBytes / sizeOf(trace.buffer(event.buffer).type);
-        const QString note = threadName(trace, mark.event) + " " + accessText(trace, event, cell);
+        const QString note =
+            (oneBlock ? threadName : actorName)(trace, mark.event) + " " + accessText(trace, event, cell);
         const QSizeF size(painter.fontMetrics().horizontalAdvance(note), 13);
         const double top = mark.box.center().y() - size.height() / 2;
         std::array places{QRectF({mark.box.left() - 8 - size.width(), top}, size),
@@ -125,13 +130,14 @@ void paintAccessNotes(QPainter& painter, const Trace& trace, const AccessBand& b
 
 void paintCalloutMarks(QPainter& painter, const Callout& callout) {
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setBrush(Qt::NoBrush);
-    for (const QRectF& box : callout.boxes) {
-        for (const QPen& pen : {QPen(theme().card, 4.5), QPen(theme().ink(callout.tone), 2)}) {
-            painter.setPen(pen);
-            painter.drawRoundedRect(box.adjusted(-3, -3, 3, 3), 5, 5);
-        }
+    painter.setBrush(theme().card);
+    for (const QPen& pen : {QPen(theme().card, 4.5), QPen(theme().ink(callout.tone), 2)}) {
+        painter.setPen(pen);
+        for (const AccessMark& mark : callout.marks)
+            painter.drawRoundedRect(mark.box.adjusted(-3, -3, 3, 3), 5, 5);
     }
+    for (const AccessMark& mark : callout.marks)
+        drawMark(painter, mark.box, mark.shape, mark.color);
 }
 
 } // namespace

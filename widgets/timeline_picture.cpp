@@ -76,7 +76,7 @@ QString raceLabel(const Event& first, const Event& second, bool ordered) {
     if (!ordered)
         return QObject::tr("an unordered read and write");
     return second.writes() ? QObject::tr("read before it was written")
-                           : QObject::tr("read after it was written, by chance");
+                           : QObject::tr("read after an unordered write");
 }
 
 Callout calloutOf(const TimelinePicture& picture, const Finding& finding) {
@@ -84,9 +84,9 @@ Callout calloutOf(const TimelinePicture& picture, const Finding& finding) {
     Callout callout{.label = qtText(finding.title), .tone = toneOf(finding.severity)};
     for (const EventIndex event : finding.example)
         for (const AccessBand& band : picture.bands)
-            if (band.copy == picture.run->copyOf(event) && callout.boxes.size() < 2)
-                callout.boxes.push_back(boxOfAccess(trace, band, picture.scale, event));
-    if (finding.kind == FindingKind::Race && callout.boxes.size() == 2) {
+            if (band.copy == picture.run->copyOf(event) && callout.marks.size() < 2)
+                callout.marks.push_back(markOfAccess(trace, band, picture.scale, event));
+    if (finding.kind == FindingKind::Race && callout.marks.size() == 2) {
         const Event& first = trace.events[finding.example[0]];
         const Event& second = trace.events[finding.example[1]];
         callout.ordered = trace.run.backend == Backend::Simulator && first.time < second.time;
@@ -137,7 +137,7 @@ TimelinePicture reduceTimeline(const TimelineRequest& request, const std::stop_t
     const std::vector<BufferCopy> copies = copiesToPlot(run, request.copy, finding);
 
     const int left = std::min(addressLabelsWidth(run.trace, copies), request.size.width() / 3);
-    const int top = run.trace.launches.size() > 1 ? kLaunchNamesHeight : 4;
+    const int top = run.trace.launches.size() > 1 ? kLaunchNamesHeight : 9;
     const QRect room(left, top, request.size.width() - left - 2,
                      request.size.height() - top - kTimeTicksHeight);
     picture.scale = {static_cast<double>(left), static_cast<double>(room.width()), lastTime(run.trace)};

@@ -66,8 +66,8 @@ struct LaunchStart {
 
 /// The example of a finding, on the plot.
 struct Callout {
-    /// Around each of its one or two accesses, in log order.
-    std::vector<QRectF> boxes;
+    /// Its one or two accesses, in log order. They are drawn over whatever shares their pixels.
+    std::vector<AccessMark> marks;
     QString label;
     Tone tone = Tone::Bad;
     /// The first really came before the second. Times on a GPU never show that.

@@ -41,7 +41,7 @@ QRectF placeCalloutLabel(const TimelinePicture& picture, const QRectF& target, c
                 // A single access has a note at its side, which should stay too.
                 cost += hidden(mark.event == kNoEvent ? mark.box : mark.box.adjusted(-120, 0, 120, 0));
         // A later place has to be clearly better.
-        if (cost + size.width() * 2 < leastCost) {
+        if (cost + size.width() / 2 < leastCost) {
             leastCost = cost;
             best = box;
         }
@@ -77,7 +77,7 @@ void TimelinePlot::showPicture(TimelinePicture picture) {
         for (const AccessBand& band : m_picture.bands)
             lowest = addBandAxes(band);
         addTimeTicks(lowest);
-        if (!m_picture.callout.boxes.empty())
+        if (!m_picture.callout.marks.empty())
             addCallout();
     }
     replot();
@@ -126,8 +126,8 @@ void TimelinePlot::addTimeTicks(QCPAxisRect* axes) {
 
 QRectF TimelinePlot::addArrow() {
     const Callout& callout = m_picture.callout;
-    const QPointF from = callout.boxes[0].center();
-    const QPointF to = callout.boxes[1].center();
+    const QPointF from = callout.marks[0].box.center();
+    const QPointF to = callout.marks[1].box.center();
     const double length = QLineF(from, to).length();
     constexpr double kClearance = 12;
     constexpr double kShortestStraight = 44;
@@ -163,8 +163,8 @@ QRectF TimelinePlot::addArrow() {
 
 void TimelinePlot::addCallout() {
     const Callout& callout = m_picture.callout;
-    QRectF target = (callout.boxes.front() | callout.boxes.back()).adjusted(-3, -3, 3, 3);
-    if (callout.boxes.size() == 2)
+    QRectF target = (callout.marks.front().box | callout.marks.back().box).adjusted(-3, -3, 3, 3);
+    if (callout.marks.size() == 2)
         target |= addArrow();
     const QFont font = Theme::strongFont(12);
     const QSizeF size = QFontMetricsF(font).size(0, callout.label) + QSizeF(10, 2);

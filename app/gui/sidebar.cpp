@@ -35,7 +35,7 @@ QWidget* inset(QWidget* widget, int above) {
 } // namespace
 
 Sidebar::Sidebar(RunForm* form, QWidget* parent)
-    : QScrollArea(parent), m_form(form), m_scenarios(new ChoiceList(ChoiceList::Look::Plain, 3)),
+    : QScrollArea(parent), m_form(form), m_scenarios(new ChoiceList(ChoiceList::Look::Plain, 4)),
       m_variants(new ChoiceList(ChoiceList::Look::Radio, 4)), m_runAgain(new QPushButton(tr("Run again"))) {
     m_scenarios->setObjectName("scenarios");
     m_scenarios->setAccessibleName(tr("Scenario"));
@@ -45,7 +45,7 @@ Sidebar::Sidebar(RunForm* form, QWidget* parent)
     m_runAgain->setFont(Theme::strongFont(14));
     m_runAgain->setShortcut(Qt::Key_F5);
     m_runAgain->setToolTip(tr("Run with the next seed (F5)"));
-    m_planControls = {inset(sectionLabel(tr("Variant")), 4), m_variants,
+    m_planControls = {inset(sectionLabel(tr("Variant")), 8), m_variants,
                       inset(sectionLabel(tr("Launch")), 4),  inset(new LaunchPanel(form), 0),
                       inset(sectionLabel(tr("Run on")), 2),  inset(new DevicePanel(form), 2)};
 
@@ -61,9 +61,9 @@ Sidebar::Sidebar(RunForm* form, QWidget* parent)
         // Before each heading, some air that a small screen does without.
         if (i % 2 == 0) {
             column->addItem(new QSpacerItem(0, 20, QSizePolicy::Minimum, QSizePolicy::Maximum));
-            column->setStretch(column->count() - 1, 2);
+            column->setStretch(column->count() - 1, 6);
         }
-        column->addWidget(m_planControls[i], m_planControls[i] == m_variants ? 150 : 0);
+        column->addWidget(m_planControls[i], m_planControls[i] == m_variants ? 1000 : 0);
     }
     column->addWidget(inset(m_runAgain, 6));
     column->addStretch(1);

@@ -4,6 +4,8 @@
 #include "widgets/heatmap_plot.h"
 #include "widgets/selection.h"
 
+#include <QLabel>
+
 namespace blockscope::test {
 namespace {
 
@@ -175,6 +177,23 @@ TEST_F(Heatmap, ShowsEachBlocksSharedMemory) {
     settle(card);
     EXPECT_EQ(card.title(), "int tile[2], shared in block 1");
     EXPECT_THAT(labels(), ElementsAre("", "21"));
+}
+
+TEST_F(Heatmap, ANarrowCardShortensItsTitleBeforeItSqueezesIt) {
+    sketch.global("a", {1});
+    sketch.trace().subject.firstBuffer = "tile";
+    const BufferId tile = sketch.shared("tile", 2);
+    sketch.launch(2);
+    sketch.store(0, tile, 0, 1);
+    sketch.store(1, tile, 0, 1);
+    show(sketch.finish());
+    const auto* title = child<QLabel>(card);
+    for (const int width : {640, 500}) {
+        card.setFixedWidth(width);
+        settle(card);
+        EXPECT_THAT(title->text(), Says("int tile[2]"));
+        EXPECT_GE(title->width(), title->fontMetrics().horizontalAdvance(title->text())) << width;
+    }
 }
 
 TEST_F(Heatmap, StartsWhereTheSubjectSaysAndKeepsTheUsersChoiceWithinAScenario) {

@@ -4,7 +4,7 @@
 
 namespace blockscope::test {
 
-/// Writes down a run access by access, with int buffers and one thread to a block, and has it analyzed.
+/// Writes down a run access by access, with int buffers, and has it analyzed.
 /// Each access is one step later than the one before.
 class RunSketch {
 public:

@@ -47,10 +47,10 @@ TEST_F(Timeline, ReadsAreHollowAndWritesFilledInTheirBlocksColor) {
 TEST_F(Timeline, TheSimulatorsArrowSaysWhatCameFirst) {
     sketchReadThenWrite();
     const Callout callout = show(sketch.finish()).callout;
-    ASSERT_THAT(callout.boxes, SizeIs(2));
+    ASSERT_THAT(callout.marks, SizeIs(2));
     EXPECT_TRUE(callout.ordered);
     EXPECT_THAT(callout.label, Says("read before it was written"));
-    const QPointF halfWay = (callout.boxes[0].center() + callout.boxes[1].center()) / 2;
+    const QPointF halfWay = (callout.marks[0].box.center() + callout.marks[1].box.center()) / 2;
     EXPECT_GT(
         countPixels(plot->grab(QRect(halfWay.toPoint() - QPoint(4, 4), QSize(8, 8))).toImage(), theme().bad),
         0);
@@ -69,7 +69,7 @@ TEST_F(Timeline, ShowsTheFindingsBufferAboveTheHeatmaps) {
     sketch.global("out", {4});
     sketch.trace().subject.firstBuffer = "out";
     sketchReadThenWrite();
-    EXPECT_THAT(show(sketch.finish()).callout.boxes, SizeIs(2));
+    EXPECT_THAT(show(sketch.finish()).callout.marks, SizeIs(2));
     EXPECT_EQ(card.title(), "Timeline of a and out");
 }
 
