@@ -70,6 +70,12 @@ void markEachAccess(const Trace& trace, AccessBand& band, const TimeScale& scale
         const QPointF center = box.center() + QPointF(0, (line - (count - 1) / 2) * pitch);
         box.setHeight(std::clamp(pitch - 1, 5.0, kSingleMarkSide));
         box.moveCenter(center);
+        // A read and the write just after it may be less than a mark apart: the later one gives way.
+        for (const AccessMark& earlier : band.marks)
+            if (accesses.size() <= kMostNotedMarks && earlier.box.intersects(box) &&
+                trace.events[earlier.event].thread == event.thread &&
+                earlier.box.right() + 4 + box.width() < band.area.right())
+                box.moveLeft(earlier.box.right() + 4);
         band.marks.push_back({box, colors.colorOf(blockOfEvent(trace, index)),
                               accessShape(event.reads(), event.writes()), index});
     }

@@ -41,8 +41,15 @@ void paintCellLabels(QPainter& painter, const HeatmapPanel& panel) {
 void paintPanel(QPainter& painter, const HeatmapPanel& panel, const CellGrid& grid) {
     painter.drawImage(panel.area, panel.colors);
     const QBrush hatch = hatchBrush();
-    for (const QRectF& box : panel.hatched)
+    painter.setPen(theme().hatch);
+    painter.setBrush(Qt::NoBrush);
+    for (const QRectF& box : panel.hatched) {
         painter.fillRect(box, hatch);
+        // A patch this small could fall between two stripes.
+        if (std::max(box.width(), box.height()) < hatch.textureImage().width() &&
+            std::min(box.width(), box.height()) >= 3)
+            painter.drawRect(box.toRect().adjusted(0, 0, -1, -1));
+    }
     const QBrush dots = dotBrush();
     for (const QRectF& box : panel.dotted)
         painter.fillRect(box, dots);

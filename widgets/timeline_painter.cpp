@@ -38,9 +38,9 @@ void paintBar(QPainter& painter, const BlockBar& bar, const AnalyzedRun& run) {
         return;
     const QRectF plate(bar.box.left() + 3, bar.box.top(), painter.fontMetrics().horizontalAdvance(name) + 6,
                        bar.box.height());
-    const bool veiled = std::ranges::any_of(
-        bar.barrierWaits, [&](const QRectF& wait) { return (wait & plate).width() > plate.width() / 2; });
-    painter.setPen(veiled ? theme().text : theme().inkOn(bar.color));
+    // No one ink reads on both the bar and its lighter parts.
+    painter.fillRect(plate.adjusted(0, 2, 0, -2), bar.color);
+    painter.setPen(theme().inkOn(bar.color));
     painter.drawText(plate, Qt::AlignCenter | Qt::TextDontClip, name);
 }
 
@@ -91,15 +91,16 @@ void paintAccessMark(QPainter& painter, const AccessMark& mark) {
 }
 
 /// Says who did what beside each mark that has the room.
-void paintAccessNotes(QPainter& painter, const Trace& trace, const AccessBand& band, const QRectF& reserved) {
-    constexpr std::size_t kMostNotes = 16;
-    if (band.marks.size() > kMostNotes)
+void paintAccessNotes(QPainter& painter, const Trace& trace, const AccessBand& band,
+                      std::vector<QRectF> taken) {
+
+    if (band.marks.size() > kMostNotedMarks)
         return;
     const bool oneBlock = std::ranges::all_of(band.marks, [&](const AccessMark& mark) {
         return mark.event != kNoEvent &&
                blockOfEvent(trace, mark.event) == blockOfEvent(trace, band.marks.front().event);
     });
-    std::vector<QRectF> taken{reserved};
+
     for (const AccessMark& mark : band.marks)
         taken.push_back(mark.box);
     painter.setFont(Theme::font(12));
@@ -113,8 +114,10 @@ void paintAccessNotes(QPainter& painter, const Trace& trace, const AccessBand& b
             (oneBlock ? threadName : actorName)(trace, mark.event) + " " + accessText(trace, event, cell);
         const QSizeF size(painter.fontMetrics().horizontalAdvance(note), 13);
         const double top = mark.box.center().y() - size.height() / 2;
+        const double left = std::max(band.area.left() + 2.0, mark.box.center().x() - size.width() / 2);
         std::array places{QRectF({mark.box.left() - 8 - size.width(), top}, size),
-                          QRectF({mark.box.right() + 8, top}, size)};
+                          QRectF({mark.box.right() + 8, top}, size), QRectF({left, top - 19}, size),
+                          QRectF({left, top + 19}, size)};
         if (event.writes())
             std::swap(places[0], places[1]);
         const auto place = std::ranges::find_if(places, [&](const QRectF& box) {
@@ -142,7 +145,7 @@ void paintCalloutMarks(QPainter& painter, const Callout& callout) {
 
 } // namespace
 
-void paintTimeline(QPainter& painter, const TimelinePicture& picture, const QRectF& reserved) {
+void paintTimeline(QPainter& painter, const TimelinePicture& picture, const std::vector<QRectF>& reserved) {
     paintRowTracks(painter, picture.rows);
     for (const AccessBand& band : picture.bands) {
         painter.fillRect(band.area, theme().border);

@@ -79,6 +79,16 @@ QString raceLabel(const Event& first, const Event& second, bool ordered) {
                            : QObject::tr("read after an unordered write");
 }
 
+/// Two racing accesses often share their address and their step, and both must be seen.
+void keepApart(QRectF& first, QRectF& second, const QRect& area) {
+    if (!first.intersects(second))
+        return;
+    QRectF& left = first.left() <= second.left() ? first : second;
+    QRectF& right = &left == &first ? second : first;
+    right.moveRight(std::min<double>(left.right() + 6 + right.width(), area.right()));
+    left.moveRight(right.left() - 6);
+}
+
 Callout calloutOf(const TimelinePicture& picture, const Finding& finding) {
     const Trace& trace = picture.run->trace;
     Callout callout{.label = qtText(finding.title), .tone = toneOf(finding.severity)};
@@ -91,6 +101,7 @@ Callout calloutOf(const TimelinePicture& picture, const Finding& finding) {
         const Event& second = trace.events[finding.example[1]];
         callout.ordered = trace.run.backend == Backend::Simulator && first.time < second.time;
         callout.label = raceLabel(first, second, callout.ordered);
+        keepApart(callout.marks[0].box, callout.marks[1].box, picture.bands.front().area);
     }
     return callout;
 }

@@ -52,6 +52,9 @@ struct AccessMark {
     EventIndex event = kNoEvent;
 };
 
+/// Up to this many marks in a band are kept apart and get a note each.
+constexpr std::size_t kMostNotedMarks = 16;
+
 /// The accesses to one buffer: addresses run downwards, time to the right.
 struct AccessBand {
     BufferCopy copy;

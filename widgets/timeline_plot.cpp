@@ -70,7 +70,7 @@ void TimelinePlot::reduce() {
 
 void TimelinePlot::showPicture(TimelinePicture picture) {
     m_picture = std::move(picture);
-    m_calloutLabel = {};
+    m_reserved.clear();
     clearPlot();
     if (!m_picture.run->trace.events.empty()) {
         QCPAxisRect* lowest = addSmAxes();
@@ -158,7 +158,13 @@ QRectF TimelinePlot::addArrow() {
         if (!callout.ordered)
             curve->setTail(head);
     }
-    return points.boundingRect();
+    QPainterPath path(points[0]);
+    path.cubicTo(points[1], points[2], points[3]);
+    constexpr int kSamples = 40;
+    for (int i = 0; i <= kSamples; ++i)
+        m_reserved.emplace_back(path.pointAtPercent(static_cast<double>(i) / kSamples) - QPointF(1, 1),
+                                QSizeF(2, 2));
+    return path.boundingRect();
 }
 
 void TimelinePlot::addCallout() {
@@ -168,7 +174,7 @@ void TimelinePlot::addCallout() {
         target |= addArrow();
     const QFont font = Theme::strongFont(12);
     const QSizeF size = QFontMetricsF(font).size(0, callout.label) + QSizeF(10, 2);
-    m_calloutLabel = placeCalloutLabel(m_picture, target, size);
+    m_reserved.push_back(placeCalloutLabel(m_picture, target, size));
 
     auto* label = new QCPItemText(plot());
     label->setClipToAxisRect(false);
@@ -177,7 +183,7 @@ void TimelinePlot::addCallout() {
     label->setColor(theme().ink(callout.tone));
     label->setBrush(theme().wash(callout.tone));
     label->setPadding({5, 1, 5, 1});
-    pinTo(label->position, m_calloutLabel.center());
+    pinTo(label->position, m_reserved.back().center());
 }
 
 void TimelinePlot::paintMarks(QPainter& painter) const {
@@ -193,7 +199,7 @@ void TimelinePlot::paintMarks(QPainter& painter) const {
     painter.setFont(Theme::font(11));
     painter.drawText(QRectF(0, 0, m_picture.scale.left - 8, height() - 1), Qt::AlignRight | Qt::AlignBottom,
                      qtText(trace.run.timeUnit()));
-    paintTimeline(painter, m_picture, m_calloutLabel);
+    paintTimeline(painter, m_picture, m_reserved);
 }
 
 QString TimelinePlot::describe(const QPoint& position) const {

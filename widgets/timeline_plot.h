@@ -35,7 +35,8 @@ private:
 
     Selection* m_selection;
     TimelinePicture m_picture;
-    QRectF m_calloutLabel;
+    /// What the callout covers.
+    std::vector<QRectF> m_reserved;
 };
 
 } // namespace blockscope

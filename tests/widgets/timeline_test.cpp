@@ -44,6 +44,17 @@ TEST_F(Timeline, ReadsAreHollowAndWritesFilledInTheirBlocksColor) {
                 Says("block 1, thread 0 writes 5 at line 2"));
 }
 
+TEST_F(Timeline, AWriteDoesNotHideTheReadJustBeforeIt) {
+    const BufferId a = sketch.global("a", {1});
+    sketch.launch(1);
+    sketch.load(0, a, 0);
+    sketch.store(0, a, 0, 1);
+    AnalyzedRun run = *sketch.finish();
+    run.trace.events.back().time = 100'000;
+    const std::vector<AccessMark> marks = show(std::make_shared<const AnalyzedRun>(run)).bands.at(0).marks;
+    EXPECT_LT(marks.at(0).box.right(), marks.at(1).box.left());
+}
+
 TEST_F(Timeline, TheSimulatorsArrowSaysWhatCameFirst) {
     sketchReadThenWrite();
     const Callout callout = show(sketch.finish()).callout;
@@ -54,6 +65,18 @@ TEST_F(Timeline, TheSimulatorsArrowSaysWhatCameFirst) {
     EXPECT_GT(
         countPixels(plot->grab(QRect(halfWay.toPoint() - QPoint(4, 4), QSize(8, 8))).toImage(), theme().bad),
         0);
+}
+
+TEST_F(Timeline, APairInOneStepIsDrawnSideBySideAndClaimsNoOrder) {
+    const BufferId a = sketch.global("a", {4096});
+    sketch.launch(2);
+    sketch.load(0, a, 2);
+    sketch.store(1, a, 2, 5);
+    sketch.trace().events.back().time -= 1;
+    const Callout callout = show(sketch.finish()).callout;
+    ASSERT_THAT(callout.marks, SizeIs(2));
+    EXPECT_FALSE(callout.marks[0].box.intersects(callout.marks[1].box));
+    EXPECT_FALSE(callout.ordered);
 }
 
 TEST_F(Timeline, AGpusArrowClaimsNoOrder) {
