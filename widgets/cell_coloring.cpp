@@ -139,7 +139,7 @@ QColor CellColoring::colorOf(std::size_t cell) const {
 QString CellColoring::valueLabel(std::size_t cell, bool brief) const {
     if (!m_run->knowsValue(*m_buffer, facts(cell)))
         return {};
-    const QString exact = qtText(cellText(m_buffer->type, m_values, cell));
+    QString exact = qtText(cellText(m_buffer->type, m_values, cell));
     if (!brief || !exact.contains('.'))
         return exact;
     const QString rounded = "~" + QString::number(cellValue(m_buffer->type, m_values, cell), 'g', 3);

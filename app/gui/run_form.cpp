@@ -93,7 +93,7 @@ std::shared_ptr<const Scenario> RunForm::offerWanted() {
         model && std::ranges::count(m_deviceModels, *model, &Offer<DeviceInfo>::name) == 0)
         m_deviceModels.push_back({*model, loadDeviceModel(*model)});
     // Read anew each time, as the server does, so that the sliders follow a folder that is being edited.
-    const auto scenario = loadScenario(m_wanted.target);
+    auto scenario = loadScenario(m_wanted.target);
     const auto offer = std::ranges::find(m_scenarios, m_wanted.target, &ScenarioOffers::value_type::name);
     if (offer == m_scenarios.end())
         m_scenarios.push_back({m_wanted.target, scenario});
