@@ -2,9 +2,10 @@
 
 #include "gpu/cuda/device_memory.h"
 #include "gpu/cuda/instrumenter.h"
-#include "gpu/cuda/printed_output.h"
+#include "gpu/cuda/output_capture.h"
 #include "gpu/cuda/watchdog.h"
 #include "gpu/device/kernel.h"
+#include "gpu/device/lost_prints.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>
@@ -103,7 +104,7 @@ public:
             // The driver empties its printf buffer only when the host waits.
             driver().check(driver().synchronizeContext(), "hand over the kernel's output");
             result.output = capture->text();
-            result.lostPrints = countLostPrints(*this, result);
+            result.lostPrints = countLostPrints(*this, result.events, result.output);
         }
         if (stop.stop_requested())
             throw Cancelled();

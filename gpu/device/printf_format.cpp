@@ -62,10 +62,10 @@ public:
 private:
     template <typename T>
     T next() {
-        const std::size_t offset = (m_printed.argumentBytes + sizeof(T) - 1) / sizeof(T) * sizeof(T);
-        m_printed.argumentBytes = offset + sizeof(T);
+        const std::size_t offset = (m_takenBytes + sizeof(T) - 1) / sizeof(T) * sizeof(T);
+        m_takenBytes = offset + sizeof(T);
         ++m_printed.argumentCount;
-        return m_printed.argumentBytes <= m_arguments.size() ? readAs<T>(m_arguments, offset) : T{};
+        return m_takenBytes <= m_arguments.size() ? readAs<T>(m_arguments, offset) : T{};
     }
 
     template <typename T>
@@ -77,6 +77,7 @@ private:
 
     std::span<const std::byte> m_arguments;
     const std::function<std::string(std::uint64_t)>& m_stringAt;
+    std::size_t m_takenBytes = 0;
     PrintedText m_printed;
 };
 

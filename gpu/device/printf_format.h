@@ -12,8 +12,6 @@ struct PrintedText {
     std::string text;
     /// How many arguments the format took.
     std::size_t argumentCount = 0;
-    /// The size of those arguments, with their padding.
-    std::size_t argumentBytes = 0;
 };
 
 /// What a kernel's printf prints. `arguments` are packed as `vprintf` takes them, each aligned to its size;

@@ -3,6 +3,7 @@
 #include "gpu/device/address_space.h"
 #include "gpu/device/kernel.h"
 #include "gpu/device/launch_limits.h"
+#include "gpu/device/lost_prints.h"
 #include "gpu/ptx/flatten.h"
 #include "gpu/ptx/names.h"
 #include "gpu/support/error.h"
@@ -206,7 +207,7 @@ bool Recorder::runLogged(const KernelCall& call) {
         launch.residentBlocks = m_device.residentBlocks(request);
         result = m_device.launch(request, m_stop);
         m_elapsed += result.elapsed;
-        m_launched.push_back(request);
+        m_launched[m_trace.launches.size()] = request;
     }
     launch.end = result.end;
     launch.detail = result.end == LaunchEnd::Trapped ? assertionOf(result) : result.detail;
@@ -280,30 +281,44 @@ Trace Recorder::finish() {
     return std::move(m_trace);
 }
 
-PlainRuns Recorder::repeatPlain(const Trace& trace, std::uint32_t count) {
-    PlainRuns runs;
+LaunchEnd Recorder::runPlain(Trace& trace, std::size_t launch) {
+    LaunchRequest request = m_launched.at(launch);
+    request.mode = LaunchMode::Plain;
+    request.options.timeout = m_options.timeout;
+    request.options.seed += trace.plainRuns.total + 1;
+    const LaunchResult result = m_device.launch(request, m_stop);
+    if (result.end != LaunchEnd::Finished || !request.kernel->prints())
+        return result.end;
+    // A kernel that races may simply print less this time, so text counts as lost only if it could not fit.
+    Launch& logged = trace.launches[launch];
+    const auto calls = static_cast<std::uint64_t>(
+        std::ranges::count(trace.eventsOf(logged), EventKind::Print, &Event::kind));
+    if (calls * kPrintfRecordBytes > m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes))
+        logged.lostPlainPrints = std::max(logged.lostPlainPrints,
+                                          countLostPrints(m_device, trace.eventsOf(logged), result.output));
+    return result.end;
+}
+
+void Recorder::repeatPlain(Trace& trace, std::uint32_t count) {
     if (!isSafeUnlogged(trace))
-        return runs;
-    for (; runs.total < count; ++runs.total) {
+        return;
+    const auto isWrong = [&](BufferId id) {
+        return trace.buffer(id).isChecked() && trace.buffer(id).countWrong(read(id)) > 0;
+    };
+    for (PlainRuns& runs = trace.plainRuns; runs.total < count; ++runs.total) {
         for (const BufferId id : m_allocations)
             write(id, trace.buffer(id).before);
-        for (LaunchRequest request : m_launched) {
-            request.mode = LaunchMode::Plain;
-            request.options.timeout = m_options.timeout;
-            request.options.seed += runs.total + 1;
-            const LaunchEnd end = m_device.launch(request, m_stop).end;
+        for (const auto& [launch, request] : m_launched) {
+            const LaunchEnd end = runPlain(trace, launch);
             if (end == LaunchEnd::Finished)
                 continue;
             // A run that faults is a wrong one, and it spoils a GPU for any further run.
             const std::uint32_t faulted = end == LaunchEnd::Trapped ? 1 : 0;
-            return {runs.total + faulted, runs.wrong + faulted, faulted == 0};
+            runs = {runs.total + faulted, runs.wrong + faulted, faulted == 0};
+            return;
         }
-        const auto isWrong = [&](BufferId id) {
-            return trace.buffer(id).isChecked() && trace.buffer(id).countWrong(read(id)) > 0;
-        };
         runs.wrong += std::ranges::any_of(m_allocations, isWrong) ? 1 : 0;
     }
-    return runs;
 }
 
 } // namespace blockscope

@@ -43,9 +43,9 @@ public:
 
     /// Reads the final buffers. `subject`, `sources`, `ptx` and `run.date` are left for the caller.
     [[nodiscard]] Trace finish();
-    /// Repeats the logged launches of `trace` unlogged, each time from the same inputs. Makes no run if
-    /// the logged one faulted or did not finish.
-    [[nodiscard]] PlainRuns repeatPlain(const Trace& trace, std::uint32_t count);
+    /// Repeats the logged launches of `trace` unlogged, each time from the same inputs, and adds what came
+    /// of that to `trace`. Makes no run if the logged one faulted or did not finish.
+    void repeatPlain(Trace& trace, std::uint32_t count);
 
 private:
     struct LoadedKernel {
@@ -61,6 +61,7 @@ private:
     BufferId sharedBuffer(const Kernel& kernel, std::size_t variable, const LaunchConfig& config);
     [[nodiscard]] std::string assertionOf(const LaunchResult& result);
     void readInputs();
+    [[nodiscard]] LaunchEnd runPlain(Trace& trace, std::size_t launch);
 
     Device& m_device;
     std::shared_ptr<const ptx::Module> m_module;
@@ -75,7 +76,8 @@ private:
     /// By name, and whether the launch is cooperative.
     std::map<std::pair<std::string, bool>, LoadedKernel> m_kernels;
     std::map<std::pair<std::string, std::size_t>, BufferId> m_sharedBuffers;
-    std::vector<LaunchRequest> m_launched;
+    /// By index into the trace's launches; those that were refused are missing.
+    std::map<std::size_t, LaunchRequest> m_launched;
     std::chrono::duration<double> m_elapsed{0};
     std::uint64_t m_nextTime = 0;
 };

@@ -221,7 +221,7 @@ Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token&
 
     Trace trace = pass.recorder().finish();
     if (run.plainRuns > 0)
-        trace.plainRuns = pass.recorder().repeatPlain(trace, run.plainRuns);
+        pass.recorder().repeatPlain(trace, run.plainRuns);
     shapeSharedBuffers(trace, run.variant, pass.values());
     trace.subject = subjectOf(run);
     trace.sources = run.scenario.headers;

@@ -1,5 +1,6 @@
 #include "gpu/sim/interpreter.h"
 
+#include "gpu/device/printf_format.h"
 #include "gpu/sim/hang_detector.h"
 #include "gpu/sim/meetings.h"
 #include "gpu/sim/memory_access.h"
@@ -132,7 +133,7 @@ void printLanes(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) 
             stringAt(format), bytesAt(execution, warp, lane, warp.input(op.inputs[1])[lane]), stringAt);
         execution.logEach(warp, 1U << lane, *op.facts->site, format);
         warp.rows[op.results[0]][lane] = printed.argumentCount;
-        execution.prints.add(std::move(printed));
+        execution.prints.add(std::move(printed.text));
     });
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "gpu/device/printf_format.h"
-
+#include <cstdint>
 #include <deque>
+#include <string>
 
 namespace blockscope::sim {
 
@@ -11,15 +11,14 @@ class PrintfBuffer {
 public:
     explicit PrintfBuffer(std::uint64_t capacityBytes) : m_capacityBytes(capacityBytes) {}
 
-    void add(PrintedText printed);
+    void add(std::string text);
     [[nodiscard]] std::string text() const;
     [[nodiscard]] std::uint64_t lostRecords() const { return m_lostRecords; }
 
 private:
     std::uint64_t m_capacityBytes;
-    std::uint64_t m_usedBytes = 0;
     std::uint64_t m_lostRecords = 0;
-    std::deque<PrintedText> m_records;
+    std::deque<std::string> m_records;
 };
 
 } // namespace blockscope::sim

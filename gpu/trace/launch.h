@@ -64,6 +64,9 @@ struct Launch {
     std::uint64_t droppedEvents = 0;
     /// Calls of printf whose text did not fit in the device's printf buffer.
     std::uint64_t lostPrints = 0;
+    /// The most that one plain run lost. The driver empties the buffer now and then while a kernel runs, so
+    /// the slower logged kernel may lose nothing.
+    std::uint64_t lostPlainPrints = 0;
 
     [[nodiscard]] std::uint32_t threadsPerBlock() const {
         return static_cast<std::uint32_t>(config.block.count());

@@ -114,6 +114,7 @@ struct Fields<Launch> {
         field("event_count", launch.eventCount);
         field("dropped_events", launch.droppedEvents);
         field("lost_prints", launch.lostPrints);
+        field("lost_plain_prints", launch.lostPlainPrints);
     }
 };
 

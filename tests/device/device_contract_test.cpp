@@ -221,12 +221,13 @@ TEST_P(DeviceContract, CapturesWhatAKernelPrints) {
 
 TEST_P(DeviceContract, CountsThePrintsThatOverflowTheBuffer) {
     TestKernel kernel{.body = R"(for (int i = 0; i < 20000; ++i) printf("%d\n", i);)", .config = {}};
-    kernel.options.printfBufferBytes = 1024 * 1024;
-    const Trace trace = run(kernel);
-    EXPECT_GT(trace.launches[0].lostPrints, 0);
+    kernel.options.printfBufferBytes = 512 * 1024;
+    const Trace trace = run(kernel, 2);
     EXPECT_EQ(trace.launches[0].lostPrints, 20000 - std::ranges::count(trace.output, '\n'));
+    EXPECT_GT(trace.launches[0].lostPlainPrints, 0);
+    EXPECT_THAT(kindsFoundBy(analyze(trace)), ElementsAre("printf-overflow"));
     kernel.options.printfBufferBytes = 8 * 1024 * 1024;
-    EXPECT_EQ(run(kernel).launches[0].lostPrints, 0);
+    EXPECT_THAT(kindsFoundBy(analyze(run(kernel, 2))), IsEmpty());
 }
 
 TEST_P(DeviceContract, RefusesALaunchByNamingTheLimit) {

@@ -38,7 +38,7 @@ struct TestKernel {
                 bytesOf(recorder.addressOf(recorder.allocate({.name = name, .shape = {cells}}))));
         recorder.runLogged(call);
         Trace trace = recorder.finish();
-        trace.plainRuns = recorder.repeatPlain(trace, plainRuns);
+        recorder.repeatPlain(trace, plainRuns);
         return trace;
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/device/device.h"
+#include <string>
 
 namespace blockscope::cuda {
 
@@ -18,9 +18,5 @@ private:
     int m_file;
     int m_savedOutput;
 };
-
-/// The fewest logged calls of printf whose text must be missing from the output, going by the characters
-/// that their formats always print. The driver drops text without saying so.
-[[nodiscard]] std::uint64_t countLostPrints(Device& device, const LaunchResult& result);
 
 } // namespace blockscope::cuda
