@@ -206,7 +206,7 @@ private:
                        std::as_writable_bytes(std::span(&cursor, 1)));
         std::vector<Event> events(stop.stop_requested() ? 0 : std::min(cursor, capacity));
         context().read(log.log, std::as_writable_bytes(std::span(events)));
-        LaunchResult result = interpretLog(request, std::move(events), cursor, watched.cause, !m_isLost);
+        LaunchResult result = interpretLog(request, std::move(events), cursor, watched.stop);
         result.elapsed = elapsed;
         if (result.end == LaunchEnd::Hung && !keepsOccupancy) {
             result.end = LaunchEnd::TimedOut;

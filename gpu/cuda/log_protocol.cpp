@@ -5,7 +5,7 @@
 namespace blockscope::cuda {
 namespace {
 
-LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, StopCause cause, bool hasEnded) {
+LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, const Stop& stop) {
     const auto count = [&](EventKind kind) {
         return static_cast<std::uint64_t>(std::ranges::count(result.events, kind, &Event::kind));
     };
@@ -14,15 +14,17 @@ LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, StopCa
     if (result.droppedEvents > 0)
         return LaunchEnd::LogFull;
     // The kernel may have ended by itself just as it was told to stop.
-    if (cause == StopCause::None ||
+    if (stop.cause == StopCause::None ||
         count(EventKind::ThreadEnd) == request.config.grid.count() * request.config.block.count())
         return LaunchEnd::Finished;
-    const bool allRepeated = std::ranges::none_of(result.events, [](const Event& event) {
-        return event.kind == EventKind::Stopped && event.value == 0;
-    });
-    // With no spinning thread, a kernel that left when told to was not blocked: the GPU had only paused it.
+    // A GPU that is busy with another process looks quiet too. Then a thread does something new after the
+    // stop, or the kernel leaves although no thread was spinning.
+    const auto late =
+        std::span(result.events).subspan(std::min<std::size_t>(stop.cursor, result.events.size()));
+    const bool allRepeated = std::ranges::all_of(
+        late, [](const Event& event) { return event.kind == EventKind::Stopped && event.value == 1; });
     const bool isProved =
-        cause == StopCause::NoProgress && allRepeated && (count(EventKind::Stopped) > 0 || !hasEnded);
+        stop.cause == StopCause::NoProgress && allRepeated && (!late.empty() || !stop.hasEnded);
     return isProved ? LaunchEnd::Hung : LaunchEnd::TimedOut;
 }
 
@@ -46,7 +48,7 @@ LogArguments makeLogArguments(const AddressSpace& space, const LaunchOptions& op
 }
 
 LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> events, std::uint64_t cursor,
-                          StopCause cause, bool hasEnded) {
+                          const Stop& stop) {
     LaunchResult result{.events = std::move(events)};
     result.droppedEvents = cursor - result.events.size();
     if (!result.events.empty()) {
@@ -54,7 +56,7 @@ LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> event
         for (Event& event : result.events)
             event.time -= begin;
     }
-    result.end = endOf(request, result, cause, hasEnded);
+    result.end = endOf(request, result, stop);
     return result;
 }
 

@@ -43,9 +43,17 @@ constexpr std::uint64_t kLargestLogCapacity = 0xffffff00;
 /// Why the host told a kernel to stop.
 enum class StopCause : std::uint8_t { None, NoProgress, TimeLimit, LogFull };
 
-/// Makes a result of the records that a kernel wrote. `cursor` is the control block's; `hasEnded` is false
-/// if the kernel is still stuck on the GPU.
+/// What the host saw of a launch.
+struct Stop {
+    StopCause cause = StopCause::None;
+    /// The records that had been written when the kernel was told to stop.
+    std::uint64_t cursor = 0;
+    /// False if the kernel is still stuck on the GPU.
+    bool hasEnded = true;
+};
+
+/// Makes a result of the records that a kernel wrote. `cursor` is the control block's last.
 [[nodiscard]] LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> events,
-                                        std::uint64_t cursor, StopCause cause, bool hasEnded);
+                                        std::uint64_t cursor, const Stop& stop);
 
 } // namespace blockscope::cuda

@@ -44,6 +44,8 @@ public:
         m_context.write(m_log.control + field, bytesOf(value));
     }
 
+    [[nodiscard]] std::uint64_t lastCursor() const { return m_lastCursor; }
+
     /// `NoProgress` means that for a whole window nothing was logged and no looping thread changed its state.
     StopCause look() {
         const auto cursor = get<std::uint64_t>(offsetof(ControlBlock, cursor));
@@ -87,7 +89,8 @@ Watched watch(const GpuContext& context, const LaunchRequest& request, const Log
     }
     if (request.mode != LaunchMode::Plain)
         monitor.set(offsetof(ControlBlock, stop), 1);
-    return {waitUpTo(context, kTimeToLeave), cause};
+    const Status status = waitUpTo(context, kTimeToLeave);
+    return {status, {cause, monitor.lastCursor(), status != Status::NotReady}};
 }
 
 } // namespace blockscope::cuda

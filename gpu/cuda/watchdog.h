@@ -8,7 +8,7 @@ namespace blockscope::cuda {
 struct Watched {
     /// `NotReady` if the kernel could not be stopped; otherwise success, or the kernel's fault.
     Status status = Status::Success;
-    StopCause cause = StopCause::None;
+    Stop stop;
 };
 
 /// Waits for the kernel that `context` has started, and tells it to stop when it makes no progress, fills

@@ -73,8 +73,7 @@ public:
         scratch->read(control, std::as_writable_bytes(std::span(&cursor, 1)));
         std::vector<Event> events(std::min(cursor, capacity));
         scratch->read(log, std::as_writable_bytes(std::span(events)));
-        LaunchResult result =
-            cuda::interpretLog(request, std::move(events), cursor, cuda::StopCause::None, true);
+        LaunchResult result = cuda::interpretLog(request, std::move(events), cursor, {});
         result.output = ran.output;
         result.lostPrints = ran.lostPrints;
         return result;
