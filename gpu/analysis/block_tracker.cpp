@@ -63,14 +63,13 @@ std::vector<Finding> BlockTracker::takeFindings() {
             const Event& event = m_trace.events[finding.example[which]];
             const std::vector<SourcePosition>& callers = m_trace.siteOf(event).callers;
             return linePhrase(m_trace, event) +
-                   (callers.empty() ? "" : ", called from line " + std::to_string(callers.back().line) + ",");
+                   (callers.empty() ? "" : " (called from line " + std::to_string(callers.back().line) + ")");
         };
         finding.title = "Threads meet different barriers";
         finding.message = capitalized(threadPhrase(m_trace, finding.example[0])) +
                           " waits in the barrier at " + arrival(0) + " while " +
                           threadPhrase(m_trace, finding.example[1]) + " waits in the one at " + arrival(1) +
-                          " and CUDA leaves that undefined: all live threads of a block must reach the same "
-                          "__syncthreads().";
+                          ", but CUDA requires all live threads of a block to meet at the same one.";
         finding.advice =
             "Move the barrier out of the branch or loop, to where every thread passes it equally often.";
     }

@@ -23,12 +23,31 @@ std::uint32_t Clock::at(std::uint64_t key) const {
 }
 
 void Clock::raise(std::uint64_t key, std::uint32_t value) {
-    if (at(key) < value)
-        m_root = joined(m_root, std::make_shared<const Node>(Node{.key = key, .value = value}));
+    if (at(key) >= value)
+        return;
+    m_root = joined(m_root, std::make_shared<const Node>(Node{.key = key, .value = value}));
+    m_stampValue = 0;
+}
+
+void Clock::stamp(std::uint64_t key, std::uint32_t value) {
+    raise(key, value);
+    m_stampKey = key;
+    m_stampValue = value;
+}
+
+bool Clock::isWithin(const Clock& other) const {
+    return !m_root || m_root == other.m_root || (m_stampValue != 0 && other.at(m_stampKey) >= m_stampValue);
 }
 
 void Clock::join(const Clock& other) {
-    m_root = joined(m_root, other.m_root);
+    if (other.isWithin(*this))
+        return;
+    if (isWithin(other)) {
+        *this = other;
+    } else if (Tree root = joined(m_root, other.m_root); root != m_root) {
+        m_root = std::move(root);
+        m_stampValue = 0;
+    }
 }
 
 Clock::Tree Clock::joined(const Tree& a, const Tree& b) {

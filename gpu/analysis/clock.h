@@ -15,6 +15,9 @@ public:
     [[nodiscard]] std::uint32_t at(std::uint64_t key) const;
     /// Makes the number at `key` at least `value`.
     void raise(std::uint64_t key, std::uint32_t value);
+    /// As `raise`, with the promise that any clock which reaches `value` at `key` holds all of this one. A
+    /// join with such a clock is then one look-up, however far apart the two have grown.
+    void stamp(std::uint64_t key, std::uint32_t value);
     /// Raises every key to its number in `other`.
     void join(const Clock& other);
 
@@ -23,7 +26,12 @@ private:
     using Tree = std::shared_ptr<const Node>;
     static Tree joined(const Tree& a, const Tree& b);
 
+    [[nodiscard]] bool isWithin(const Clock& other) const;
+
     Tree m_root;
+    std::uint64_t m_stampKey = 0;
+    /// 0 if the clock has changed since its stamp, or never had one.
+    std::uint32_t m_stampValue = 0;
 };
 
 } // namespace blockscope

@@ -16,7 +16,7 @@ FindingGroups::FindingGroups(const Trace& trace, FindingKind kind) : m_trace(tra
                                .first->second);
 }
 
-void FindingGroups::add(EventIndex first, EventIndex second, Severity severity) {
+void FindingGroups::add(EventIndex first, EventIndex second, Severity severity, unsigned rank) {
     const EventIndex last = second == kNoEvent ? first : second;
     const Event& event = m_trace.events[last];
     const auto [low, high] =
@@ -29,7 +29,8 @@ void FindingGroups::add(EventIndex first, EventIndex second, Severity severity) 
               .buffer = event.buffer == kNoBuffer ? std::nullopt : std::optional(event.buffer)}});
     Group& group = m_groups[entry->second];
     group.finding.count += std::exchange(group.lastCounted, last) == last ? 0 : 1;
-    if (isNew || severity > group.finding.severity) {
+    if (isNew || std::pair(severity, rank) > std::pair(group.finding.severity, group.rank)) {
+        group.rank = rank;
         group.finding.severity = severity;
         group.finding.example = second == kNoEvent ? std::vector{first} : std::vector{first, second};
     }

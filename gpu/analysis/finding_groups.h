@@ -6,13 +6,15 @@
 
 namespace blockscope {
 
-/// Counts cases by buffer and source lines, and keeps one example of each group: the first of the worst.
+/// Counts cases by buffer and source lines, and keeps one example of each group: the first of the worst
+/// and, among those, of the highest rank.
 class FindingGroups {
 public:
     FindingGroups(const Trace& trace, FindingKind kind);
 
     /// A case of one event, or of two in log order. Several cases with the same last event count once.
-    void add(EventIndex first, EventIndex second = kNoEvent, Severity severity = Severity::Error);
+    void add(EventIndex first, EventIndex second = kNoEvent, Severity severity = Severity::Error,
+             unsigned rank = 0);
     /// The groups in order of their first case, with no words in them yet apart from the sites' roles.
     [[nodiscard]] std::vector<Finding> take();
 
@@ -20,6 +22,7 @@ private:
     struct Group {
         Finding finding;
         EventIndex lastCounted = kNoEvent;
+        unsigned rank = 0;
     };
 
     const Trace& m_trace;

@@ -17,6 +17,9 @@ struct LastSteps {
     EventIndex step = kNoEvent;
     EventIndex stop = kNoEvent;
     EventIndex read = kNoEvent;
+
+    [[nodiscard]] bool spins() const { return stop != kNoEvent; }
+    [[nodiscard]] EventIndex place() const { return spins() ? stop : step; }
 };
 
 /// The threads that wait at one place.
@@ -45,7 +48,7 @@ std::map<ThreadId, LastSteps> findUnfinished(const Trace& trace, const Launch& l
 std::vector<Wait> groupWaits(const Trace& trace, const std::map<ThreadId, LastSteps>& threads) {
     std::map<std::pair<bool, SourcePosition>, Wait> waits;
     for (const auto& [thread, last] : threads) {
-        const Event& place = trace.events[last.stop != kNoEvent ? last.stop : last.step];
+        const Event& place = trace.events[last.place()];
         if (place.kind == EventKind::Stopped || place.kind == EventKind::Barrier ||
             place.kind == EventKind::WarpSync)
             ++waits.try_emplace({place.kind != EventKind::Stopped, trace.siteOf(place).position}, Wait{last})
@@ -66,7 +69,9 @@ bool missedAChange(const Trace& trace, const Launch& launch, const Event& read) 
     const bool isShared = trace.buffer(read.buffer).space == MemorySpace::Shared;
     const std::span<const Event> events = trace.eventsOf(launch);
     const auto lastWrite = std::find_if(events.rbegin(), events.rend(), [&](const Event& event) {
-        return event.writes() && event.buffer == read.buffer && event.offsetBytes == read.offsetBytes &&
+        return event.writes() && event.touchesMemory() &&
+               trace.siteOf(event).sizeBytes == trace.siteOf(read).sizeBytes && event.buffer == read.buffer &&
+               event.offsetBytes == read.offsetBytes &&
                (!isShared || launch.blockOf(event.thread) == launch.blockOf(read.thread));
     });
     return lastWrite != events.rend() && lastWrite->written()[0] != read.value;
@@ -74,15 +79,15 @@ bool missedAChange(const Trace& trace, const Launch& launch, const Event& read) 
 
 std::string waitPhrase(const Trace& trace, const Launch& launch, const Wait& wait) {
     const LastSteps& last = wait.example;
-    const EventIndex place = last.stop != kNoEvent ? last.stop : last.step;
+    const EventIndex place = last.place();
     const std::string line = linePhrase(trace, trace.events[place]);
     const std::string who = threadPhrase(trace, place) +
                             (wait.threads > 1 ? " (like " + counted(wait.threads - 1, "other") + ")" : "");
-    if (last.stop == kNoEvent)
+    if (!last.spins())
         return who + " waits in the " +
                (trace.events[place].kind == EventKind::Barrier ? "barrier" : "__syncwarp()") + " at " + line;
     if (last.read == kNoEvent)
-        return who + " repeats the loop at " + line + ", and nothing in it changes";
+        return who + " repeats the loop at " + line + ", which reads no memory";
     const Event& read = trace.events[last.read];
     return who + " spins at " + line + " on " + cellPhrase(trace, read) +
            (missedAChange(trace, launch, read) ? ", which has changed but is not read again"
@@ -108,6 +113,31 @@ std::string absentBlocksPhrase(const Trace& trace, const Launch& launch) {
            blockPhrase(launch, BlockId{first}) + " on,";
 }
 
+std::string hangAdvice(const Trace& trace, const Launch& launch, const std::vector<Wait>& waits,
+                       bool blocksAreAbsent, bool lanesAreStarved) {
+    const auto missedItsChange = [&](const Wait& wait) {
+        return wait.example.spins() && wait.example.read != kNoEvent &&
+               missedAChange(trace, launch, trace.events[wait.example.read]);
+    };
+    const auto readsNothing = [](const Wait& wait) {
+        return wait.example.spins() && wait.example.read == kNoEvent;
+    };
+    if (std::ranges::any_of(waits, missedItsChange))
+        return "The compiler may move a plain load out of a loop. Read the flag with an atomic acquire load.";
+    if (std::ranges::any_of(waits, readsNothing))
+        return "If the loop waits for a plain variable, the compiler has moved its load: use an atomic "
+               "acquire "
+               "load. Otherwise check the loop's condition.";
+    if (waits.empty() || lanesAreStarved)
+        return "Do not let the lanes of one warp wait for each other in a loop. Use different warps, or a "
+               "barrier.";
+    if (!waits.front().example.spins())
+        return "Make sure that every thread which the barrier counts reaches it.";
+    return blocksAreAbsent ? "A block must not wait for one that may not be running. Use two launches, or a "
+                             "cooperative launch that fits."
+                           : "Make sure that some thread does what the loop waits for, on that very cell.";
+}
+
 } // namespace
 
 Finding describeHang(const Trace& trace, const Launch& launch) {
@@ -115,45 +145,32 @@ Finding describeHang(const Trace& trace, const Launch& launch) {
     const std::vector<Wait> waits = groupWaits(trace, unfinished);
     Finding hang{.kind = FindingKind::Hang, .count = unfinished.size(), .title = "The kernel hangs"};
     std::string clauses;
+    const auto add = [&](const std::string& clause) { clauses += (clauses.empty() ? "" : "; ") + clause; };
     auto idleThreads = static_cast<std::int64_t>(unfinished.size());
     for (const Wait& wait : waits) {
         idleThreads -= wait.threads;
         if (hang.sites.size() == kMostWaitsNamed)
             continue;
-        clauses += (clauses.empty() ? "" : "; ") + waitPhrase(trace, launch, wait);
-        hang.sites.push_back(
-            findingSiteOf(trace, wait.example.stop != kNoEvent ? wait.example.stop : wait.example.step));
+        add(waitPhrase(trace, launch, wait));
+        hang.sites.push_back(findingSiteOf(trace, wait.example.place()));
     }
     if (idleThreads > 0)
-        clauses += (clauses.empty() ? "" : "; ") + counted(idleThreads, "thread") +
-                   " cannot go on until the other lanes of the warp do";
+        add(counted(idleThreads, "thread") + " cannot go on until the other lanes of the warp do");
     const std::string absent = absentBlocksPhrase(trace, launch);
     if (!absent.empty())
-        clauses += "; " + absent + " never became resident, because the device holds only " +
-                   withThousands(launch.residentBlocks) + " at once";
+        add(absent + " never became resident, because the device holds only " +
+            withThousands(launch.residentBlocks) + " at once");
     hang.message = capitalized(clauses) + ".";
-    const LastSteps first = waits.empty() ? LastSteps{} : waits.front().example;
-    const Event* polled =
-        first.stop != kNoEvent && first.read != kNoEvent ? &trace.events[first.read] : nullptr;
-    if (!waits.empty())
-        hang.example = {polled != nullptr ? first.read : first.stop != kNoEvent ? first.stop : first.step};
-    if (polled != nullptr && polled->buffer != kNoBuffer) {
-        hang.buffer = polled->buffer;
-        hang.title = "Hang: waiting on " + trace.buffer(polled->buffer).name;
+    hang.advice = hangAdvice(trace, launch, waits, !absent.empty(), idleThreads > 0 && absent.empty());
+    if (waits.empty())
+        return hang;
+    const LastSteps& first = waits.front().example;
+    const bool polls = first.spins() && first.read != kNoEvent;
+    hang.example = {polls ? first.read : first.place()};
+    if (const BufferId polled = trace.events[hang.example[0]].buffer; polls && polled != kNoBuffer) {
+        hang.buffer = polled;
+        hang.title = "Hang: waiting on " + trace.buffer(polled).name;
     }
-    if (polled != nullptr && missedAChange(trace, launch, *polled))
-        hang.advice =
-            "The compiler may move a plain load out of a loop. Read the flag with an atomic acquire load.";
-    else if (!absent.empty())
-        hang.advice = "A block must not wait for one that may not be running. Use two launches, or a "
-                      "cooperative launch that fits.";
-    else if (idleThreads > 0)
-        hang.advice = "Do not let the lanes of one warp wait for each other in a loop. Use different warps, "
-                      "or a barrier.";
-    else
-        hang.advice = first.stop != kNoEvent
-                          ? "Make sure that some thread does what the loop waits for, on that very cell."
-                          : "Make sure that every thread which the barrier counts reaches it.";
     return hang;
 }
 

@@ -36,6 +36,19 @@ std::string threadPhrase(const Trace& trace, EventIndex event) {
            blockPhrase(launch, launch.blockOf(thread));
 }
 
+std::string threadPairPhrase(const Trace& trace, EventIndex first, EventIndex second) {
+    const Launch& launch = trace.launches[trace.launchIndexOf(first)];
+    if (trace.events[second].thread < trace.events[first].thread)
+        std::swap(first, second);
+    const ThreadId a = trace.events[first].thread;
+    const ThreadId b = trace.events[second].thread;
+    if (launch.blockOf(a) != launch.blockOf(b))
+        return threadPhrase(trace, first) + " and " + threadPhrase(trace, second);
+    return "threads " + coordinatesPhrase(launch.config.block, launch.indexInBlock(a)) + " and " +
+           coordinatesPhrase(launch.config.block, launch.indexInBlock(b)) + " of " +
+           blockPhrase(launch, launch.blockOf(a));
+}
+
 std::string blockPhrase(const Launch& launch, BlockId block) {
     return "block " + coordinatesPhrase(launch.config.grid, indexOf(block));
 }

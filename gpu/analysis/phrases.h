@@ -8,6 +8,8 @@ namespace blockscope {
 
 /// "thread 37 of block 2", with coordinates where the launch has more than one dimension.
 [[nodiscard]] std::string threadPhrase(const Trace& trace, EventIndex event);
+/// "threads 0 and 37 of block 2", or both in full. The events are of one launch.
+[[nodiscard]] std::string threadPairPhrase(const Trace& trace, EventIndex first, EventIndex second);
 /// "block 2" or "block (2, 1)"
 [[nodiscard]] std::string blockPhrase(const Launch& launch, BlockId block);
 /// "a[2085]", or "address 0x10" near no buffer.

@@ -37,8 +37,8 @@ std::optional<Severity> severityIfUnordered(const Trace& trace, const Launch& la
 }
 
 RaceChecker::RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races)
-    : m_trace(trace), m_launch(launch), m_races(races), m_granules(trace.buffers.size()),
-      m_links(launch.eventCount) {
+    : m_trace(trace), m_launch(launch), m_races(races), m_ranker(trace, launch),
+      m_granules(trace.buffers.size()), m_links(launch.eventCount) {
     std::vector<bool> isWritten(trace.buffers.size());
     for (const Event& event : trace.eventsOf(launch)) {
         if (!event.touchesMemory())
@@ -100,7 +100,7 @@ std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventI
         const auto severity = severityIfUnordered(m_trace, m_launch, m_trace.events[other], event);
         if (severity > worst) {
             worst = severity;
-            m_races.add(other, index, *severity);
+            m_races.add(other, index, *severity, m_ranker.rankOf(other, index));
         }
         if (severity == Severity::Error || (severity && !valuesMatter))
             break;

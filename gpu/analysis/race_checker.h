@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/analysis/example_ranker.h"
 #include "gpu/analysis/finding_groups.h"
 #include "gpu/analysis/footprint.h"
 #include "gpu/analysis/sync_order.h"
@@ -65,6 +66,7 @@ private:
     const Trace& m_trace;
     const Launch& m_launch;
     FindingGroups& m_races;
+    ExampleRanker m_ranker;
     /// By buffer.
     std::vector<Granules> m_granules;
     PerCopy<Shadow> m_shadows;

@@ -1,9 +1,9 @@
 #include "gpu/analysis/race_wording.h"
 
 #include "gpu/analysis/phrases.h"
+#include "gpu/analysis/surroundings.h"
 
-#include <algorithm>
-#include <functional>
+#include <map>
 
 namespace blockscope {
 namespace {
@@ -14,12 +14,39 @@ struct Explanation {
     std::string advice;
 };
 
+/// A flag that was written after one access and read before the other.
+struct Signal {
+    const Event* write = nullptr;
+    const Event* read = nullptr;
+};
+
 class RacePair {
 public:
     RacePair(const Trace& trace, EventIndex first, EventIndex second)
         : m_trace(trace), m_launch(trace.launches[trace.launchIndexOf(first)]), m_first(first),
-          m_second(second), m_a(trace.events[first]), m_b(trace.events[second]) {}
+          m_second(second), m_a(trace.events[first]), m_b(trace.events[second]),
+          m_aroundA(trace, m_launch, m_a), m_aroundB(trace, m_launch, m_b) {}
 
+    void describe(Finding& race) const {
+        race.title = std::string("Race between ") + (isSameBlock() ? "threads" : "blocks") + " on " +
+                     m_trace.buffer(m_b.buffer).name;
+        const std::optional<Explanation> brokenChain = explainBrokenChain();
+        if (!brokenChain && isUpdate(m_a, m_aroundA) && isUpdate(m_b, m_aroundB))
+            return describeLostUpdate(race);
+        const Explanation explanation = brokenChain ? *brokenChain : explain();
+        const bool isOneValue = m_a.kind == EventKind::Store && m_b.kind == EventKind::Store &&
+                                m_a.written() == m_b.written() && race.severity == Severity::Warning;
+        const std::string cell = cellPhrase(m_trace, m_a) != cellPhrase(m_trace, m_b)
+                                     ? cellPhrase(m_trace, m_b)
+                                 : isOneValue ? "the same value there"
+                                              : "it";
+        race.message = capitalized(accessPhrase(m_trace, m_first)) + " and " +
+                       threadPhrase(m_trace, m_second) + " " + verbOf(m_b) + " " + cell + " at " +
+                       lineOf(m_b) + ", but nothing orders the two: " + explanation.reason + ".";
+        race.advice = explanation.advice;
+    }
+
+private:
     [[nodiscard]] bool isSameBlock() const {
         return m_launch.blockOf(m_a.thread) == m_launch.blockOf(m_b.thread);
     }
@@ -27,68 +54,69 @@ public:
         return isSameBlock() &&
                m_launch.indexInBlock(m_a.thread) / kWarpSize == m_launch.indexInBlock(m_b.thread) / kWarpSize;
     }
+    [[nodiscard]] std::string lineOf(const Event& event) const { return linePhrase(m_trace, event); }
+    [[nodiscard]] const Site& siteOf(const Event& event) const { return m_trace.siteOf(event); }
+
+    /// The nearest of `events` that is of `kind` and by the thread of `access`.
+    static const Event* own(const Event& access, const std::vector<const Event*>& events, EventKind kind) {
+        return firstOf(
+            events, [&](const Event& event) { return event.thread == access.thread && event.kind == kind; });
+    }
+
+    /// True if the access is one half of a plain read and write of one cell on one line, as in `x += y`.
+    [[nodiscard]] bool isUpdate(const Event& access, const Surroundings& around) const {
+        const Event* partner =
+            firstOf(access.writes() ? around.before : around.after, [&](const Event& event) {
+                return event.thread == access.thread && event.buffer == access.buffer &&
+                       event.offsetBytes == access.offsetBytes;
+            });
+        return partner != nullptr && partner->writes() != access.writes() &&
+               siteOf(*partner).position.line == siteOf(access).position.line && !siteOf(access).isAtomic() &&
+               !siteOf(*partner).isAtomic();
+    }
+
+    /// True if `read` is of a cell that its own thread, or between blocks its own block, had written from the
+    /// same line as `write`: both sides take the cell for theirs, and no barrier would mend that.
+    [[nodiscard]] bool readsBack(const Event& read, const Surroundings& around, const Event& write) const {
+        return !read.writes() && firstOf(around.before, [&](const Event& event) {
+                                     return (event.thread == read.thread || !isSameBlock()) &&
+                                            event.writes() && event.buffer == read.buffer &&
+                                            event.offsetBytes == read.offsetBytes &&
+                                            siteOf(event).position.line == siteOf(write).position.line;
+                                 }) != nullptr;
+    }
+
+    void describeLostUpdate(Finding& race) const {
+        const std::string lines = lineOf(m_a) + (lineOf(m_a) == lineOf(m_b) ? "" : " and " + lineOf(m_b));
+        race.message = capitalized(threadPairPhrase(m_trace, m_first, m_second)) + " both read " +
+                       cellPhrase(m_trace, m_a) + " and write it back at " + lines +
+                       ", but nothing makes them take turns, so one update can be lost.";
+        race.advice = "Update the cell with an atomic, such as atomicAdd, or give each thread its own cell.";
+    }
 
     [[nodiscard]] Explanation explain() const {
-        const Site& a = m_trace.siteOf(m_a);
-        const Site& b = m_trace.siteOf(m_b);
+        const Site& a = siteOf(m_a);
+        const Site& b = siteOf(m_b);
         if (a.isAtomic() && b.isAtomic())
             return {"they are in different blocks, and the atomic at " +
                         lineOf(a.scope == Scope::Block ? m_a : m_b) + " covers its own block only",
                     "Use an atomic of device scope: atomicAdd, not atomicAdd_block."};
-        if (const auto chain = explainBrokenChain())
-            return *chain;
-        const std::string where = placeReason();
+        if (const auto divergence = explainDivergence())
+            return *divergence;
         if (a.ordering != Ordering::Weak && b.ordering != Ordering::Weak)
-            return {where + ", and volatile makes an access neither atomic nor ordered",
-                    isSameWarp()
-                        ? "Put __syncwarp() between the two, or use atomic loads and stores."
-                        : "Use atomic loads and stores with release and acquire order, or a barrier."};
+            return {"volatile makes an access neither atomic nor ordered, and " + placeReason(),
+                    "If one thread waits for the other, use atomic loads and stores with acquire and release "
+                    "order. Otherwise " +
+                        separateThem() + "."};
         if (a.isAtomic() || b.isAtomic())
-            return {where + ", and only one of the two accesses is atomic",
+            return {"only one of them is atomic, and " + placeReason(),
                     "Make both atomic, or " + separateThem() + "."};
-        if (isUpdate(m_first) && isUpdate(m_second))
-            return {where + ", and each reads the cell and writes it back, so one update can be lost",
-                    "Update the cell with an atomic, such as atomicAdd, or give each thread its own cell."};
-        if (m_a.writes() && m_b.writes() && a.position.line == b.position.line)
-            return {where, std::string("Give each ") + (isSameBlock() ? "thread" : "block") +
-                               " its own cells of " + m_trace.buffer(m_a.buffer).name + "."};
-        return {where, capitalized(separateThem()) + "."};
-    }
-
-private:
-    using Test = std::function<bool(const Event&, const Site&)>;
-
-    [[nodiscard]] std::string lineOf(const Event& event) const { return linePhrase(m_trace, event); }
-
-    /// The nearest event after (`step` 1) or before (`step` -1) `from` in its thread that passes `test`.
-    [[nodiscard]] const Event* nearest(const Event* from, int step, const Test& test) const {
-        const std::span<const Event> events = m_trace.eventsOf(m_launch);
-        if (from == nullptr)
-            return nullptr;
-        for (auto i = static_cast<std::size_t>(from - events.data()) + step; i < events.size(); i += step) {
-            if (events[i].thread != from->thread)
-                continue;
-            if (test(events[i], m_trace.siteOf(events[i])))
-                return &events[i];
-            if (events[i].kind == EventKind::ThreadStart || events[i].kind == EventKind::ThreadEnd)
-                break;
-        }
-        return nullptr;
-    }
-
-    static Test ofKind(EventKind kind) {
-        return [kind](const Event& event, const Site&) { return event.kind == kind; };
-    }
-
-    /// True if the access is one half of a read and a write of one cell on one line, as in `x += y`.
-    [[nodiscard]] bool isUpdate(EventIndex index) const {
-        const Event& access = m_trace.events[index];
-        const Event* partner =
-            nearest(&access, access.writes() ? -1 : 1, [&](const Event& event, const Site&) {
-                return event.buffer == access.buffer && event.offsetBytes == access.offsetBytes;
-            });
-        return partner != nullptr && partner->writes() != access.writes() &&
-               m_trace.siteOf(*partner).position.line == m_trace.siteOf(access).position.line;
+        if ((m_a.writes() && m_b.writes() && a.position.line == b.position.line) ||
+            readsBack(m_a, m_aroundA, m_b) || readsBack(m_b, m_aroundB, m_a))
+            return {placeReason(), std::string("Give each ") + (isSameBlock() ? "thread" : "block") +
+                                       " its own cells of " + m_trace.buffer(m_a.buffer).name +
+                                       (m_a.reads() || m_b.reads() ? "." : ", or write them with atomics.")};
+        return {placeReason(), capitalized(separateThem()) + "."};
     }
 
     [[nodiscard]] std::string separateThem() const {
@@ -99,70 +127,129 @@ private:
                    : "put __syncthreads() between the two steps";
     }
 
-    /// Where the two threads are, and why what the code has between them does not help.
-    [[nodiscard]] std::string placeReason() const {
-        const auto around = [&](EventKind kind) {
-            const Event* after = nearest(&m_a, 1, ofKind(kind));
-            return after != nullptr ? after : nearest(&m_b, -1, ofKind(kind));
-        };
-        const Event* fence = around(EventKind::Fence);
-        const std::string idleFence =
-            fence != nullptr ? "the fence at " + lineOf(*fence) + " makes no thread wait" : "";
-        if (isSameBlock()) {
-            const Event* warpSync = isSameWarp() ? nullptr : around(EventKind::WarpSync);
-            return std::string(isSameWarp() ? "they are lanes of one warp, which need not run in step,"
-                                            : "they are in different warps of one block,") +
-                   " with no barrier between them" +
-                   (fence != nullptr ? "; " + idleFence
-                    : warpSync != nullptr
-                        ? "; the __syncwarp() at " + lineOf(*warpSync) + " covers one warp only"
-                        : "");
+    /// The source may have a barrier between the two accesses that paired up with another.
+    [[nodiscard]] std::optional<Explanation> explainDivergence() const {
+        for (const auto side : {&Surroundings::before, &Surroundings::after}) {
+            const Event* ofA = own(m_a, m_aroundA.*side, EventKind::Barrier);
+            const Event* ofB = own(m_b, m_aroundB.*side, EventKind::Barrier);
+            if (isSameBlock() && ofA != nullptr && ofB != nullptr && ofA->value2 == 0 && ofB->value2 == 0 &&
+                lineOf(*ofA) != lineOf(*ofB))
+                return Explanation{"their barriers are out of step, and the one at " + lineOf(*ofA) +
+                                       " pairs up with the one at " + lineOf(*ofB),
+                                   "First make every thread of the block pass the same barriers."};
         }
-        const Event* barrier = around(EventKind::Barrier);
-        const std::string idleBarrier =
-            barrier != nullptr ? "the barrier at " + lineOf(*barrier) + " covers one block only" : "";
-        if (barrier != nullptr && fence != nullptr)
-            return "they are in different blocks, " + idleBarrier + ", and " + idleFence;
-        if (barrier != nullptr || fence != nullptr)
-            return "they are in different blocks, and " + idleBarrier + idleFence;
-        return "they are in different blocks, which run in any order or at the same time";
+        return std::nullopt;
     }
 
-    /// If the first thread went on to write a flag that the second had read, names the fence that is missing.
+    /// One of `kind` that might have been meant to keep the accesses apart, in this order or in the other.
+    [[nodiscard]] const Event* nearby(EventKind kind) const {
+        const Event* afterA = own(m_a, m_aroundA.after, kind);
+        const Event* beforeB = own(m_b, m_aroundB.before, kind);
+        if (afterA != nullptr || beforeB != nullptr)
+            return afterA != nullptr ? afterA : beforeB;
+        const Event* afterB = own(m_b, m_aroundB.after, kind);
+        return afterB != nullptr ? afterB : own(m_a, m_aroundA.before, kind);
+    }
+
+    /// What stands between the accesses of two threads of one block, if anything, and why it does not help.
+    [[nodiscard]] std::string obstacleInBlock() const {
+        for (const EventKind kind : {EventKind::Barrier, EventKind::BarrierArrive})
+            if (const Event* barrier = nearby(kind); barrier != nullptr && barrier->value2 != 0)
+                return "the barrier at " + lineOf(*barrier) + " does not hold the second back for the first";
+        if (const Event* fence = nearby(EventKind::Fence))
+            return "the fence at " + lineOf(*fence) + " makes no thread wait";
+        const Event* sync = nearby(EventKind::WarpSync);
+        if (sync == nullptr)
+            return "";
+        const auto holds = [&](const Event& access) {
+            return (sync->value >> m_launch.indexInBlock(access.thread) % kWarpSize & 1) != 0;
+        };
+        if (isSameWarp() && holds(m_a) && holds(m_b))
+            return "";
+        return "the __syncwarp() at " + lineOf(*sync) +
+               (isSameWarp() ? " leaves one of them out" : " covers one warp only");
+    }
+
+    /// Where the two threads are, and why what the code has between them does not help.
+    [[nodiscard]] std::string placeReason() const {
+        if (isSameBlock()) {
+            const std::string obstacle = obstacleInBlock();
+            return (isSameWarp() ? "they are lanes of one warp, which need not run in step"
+                                 : "they are in different warps") +
+                   (obstacle.empty() ? ", with no barrier between them" : "; " + obstacle);
+        }
+        std::string obstacles;
+        if (const Event* barrier = nearby(EventKind::Barrier))
+            obstacles = "; the barrier at " + lineOf(*barrier) + " covers one block only";
+        if (const Event* fence = nearby(EventKind::Fence))
+            obstacles += (obstacles.empty() ? "; the fence at " : ", and the fence at ") + lineOf(*fence) +
+                         " makes no thread wait";
+        return "they are in different blocks" + (obstacles.empty() ? ", which run in any order" : obstacles);
+    }
+
+    [[nodiscard]] Signal findSignal() const {
+        std::map<std::pair<BufferId, std::int32_t>, const Event*> writes;
+        for (const Event* event : m_aroundA.after)
+            if (event->touchesMemory() && event->writes() &&
+                (isSameBlock() || m_trace.buffer(event->buffer).space == MemorySpace::Global))
+                writes.try_emplace({event->buffer, event->offsetBytes}, event);
+        writes.erase({m_a.buffer, m_a.offsetBytes});
+        // Volatile accesses that race may be flags themselves, so only a lock counts as their signal.
+        const bool needsLock =
+            siteOf(m_a).ordering != Ordering::Weak && siteOf(m_b).ordering != Ordering::Weak;
+        for (const Event* read : m_aroundB.before)
+            if (const auto write = writes.find({read->buffer, read->offsetBytes});
+                write != writes.end() && write->second < read && siteOf(*read).observes() &&
+                (!needsLock || read->kind == EventKind::Atomic))
+                return {write->second, read};
+        return {};
+    }
+
+    /// If a flag was written after the first access and read before the second, names the missing link.
     [[nodiscard]] std::optional<Explanation> explainBrokenChain() const {
-        if (m_trace.siteOf(m_a).ordering != Ordering::Weak || m_trace.siteOf(m_b).ordering != Ordering::Weak)
+        const bool isOnFlag = siteOf(m_a).isAtomic() || siteOf(m_b).isAtomic();
+        const Signal signal = isOnFlag ? Signal{} : findSignal();
+        if (signal.write == nullptr)
             return std::nullopt;
-        const Event* wait = nearest(&m_b, -1, [](const Event& event, const Site& site) {
-            return event.touchesMemory() && site.observes();
-        });
-        const Event* signal =
-            wait == nullptr ? nullptr : nearest(&m_a, 1, [&](const Event& event, const Site& site) {
-                return event.writes() && site.ordering != Ordering::Weak && event.buffer == wait->buffer &&
-                       event.offsetBytes == wait->offsetBytes;
+        const auto widest = [&](const std::vector<const Event*>& events, auto test) {
+            const Event* wide = firstOf(events, [&](const Event& event) {
+                return test(event) && siteOf(event).scope != Scope::Block;
             });
-        if (signal == nullptr || signal > wait)
-            return std::nullopt;
-        const Event* release = nearest(&m_a, 1, [&](const Event& event, const Site& site) {
-            return &event <= signal && site.releases();
+            return wide != nullptr ? wide : firstOf(events, test);
+        };
+        const Event* release = widest(m_aroundA.after, [&](const Event& event) {
+            return (&event == signal.write || (&event < signal.write && event.kind == EventKind::Fence)) &&
+                   siteOf(event).releases();
         });
-        const Event* acquire = nearest(&m_b, -1, [&](const Event& event, const Site& site) {
-            return &event >= wait && site.acquires();
+        const Event* acquire = widest(m_aroundB.before, [&](const Event& event) {
+            return (&event == signal.read || (&event > signal.read && event.kind == EventKind::Fence)) &&
+                   siteOf(event).acquires();
         });
-        const std::string flag = "the signal goes through " + cellPhrase(m_trace, *signal) + ", but ";
-        const std::string before = "between " + lineOf(m_a) + " and " + lineOf(*signal);
-        const std::string after = "between " + lineOf(*wait) + " and " + lineOf(m_b);
+        return explainSignal(signal, release, acquire);
+    }
+
+    [[nodiscard]] std::optional<Explanation> explainSignal(Signal signal, const Event* release,
+                                                           const Event* acquire) const {
+        const std::string flag = "a signal passes through " + cellPhrase(m_trace, *signal.write) + ", with ";
+        const std::string before = "before the signal is sent at " + lineOf(*signal.write);
+        const std::string after = "after it is read at " + lineOf(*signal.read);
         const std::string add = "Add __threadfence() ";
+        if (siteOf(*signal.write).ordering == Ordering::Weak)
+            return Explanation{flag + "a plain store at " + lineOf(*signal.write) +
+                                   ", which publishes nothing",
+                               "Send it with an atomic, such as atomicExch, after a __threadfence()."};
         if (release == nullptr && acquire == nullptr)
-            return Explanation{flag + "neither thread has a fence", add + before + ", and " + after + "."};
-        if (release == nullptr || acquire == nullptr)
-            return Explanation{flag + "only the " + (release != nullptr ? "first" : "second") +
-                                   " thread has a fence, and both need one",
-                               add + (release != nullptr ? after : before) + "."};
-        for (const Event* link : {release, signal, wait, acquire})
-            if (!isSameBlock() && m_trace.siteOf(*link).scope == Scope::Block)
-                return Explanation{flag + lineOf(*link) +
-                                       " has block scope, and the threads are in different blocks",
-                                   "Use device scope there."};
+            return Explanation{flag + "no fence on either side", add + before + ", and " + after + "."};
+        if (release == nullptr)
+            return Explanation{flag + "no fence on the sending side", add + before + "."};
+        if (acquire == nullptr)
+            return Explanation{flag + "no fence on the receiving side",
+                               add + "after the signal is read at " + lineOf(*signal.read) + "."};
+        for (const Event* link : {release, signal.write, signal.read, acquire})
+            if (!isSameBlock() && siteOf(*link).scope == Scope::Block)
+                return Explanation{flag + "only block scope at " + lineOf(*link) +
+                                       ", and they are in different blocks",
+                                   "Use device scope at " + lineOf(*link) + "."};
         return std::nullopt;
     }
 
@@ -172,27 +259,14 @@ private:
     EventIndex m_second;
     const Event& m_a;
     const Event& m_b;
+    Surroundings m_aroundA;
+    Surroundings m_aroundB;
 };
 
 } // namespace
 
 void describeRace(const Trace& trace, Finding& race) {
-    const EventIndex second = race.example.at(1);
-    const RacePair pair(trace, race.example.at(0), second);
-    const Explanation explanation = pair.explain();
-    const Event& a = trace.events[race.example[0]];
-    const Event& b = trace.events[second];
-    race.title = std::string("Race between ") + (pair.isSameBlock() ? "threads" : "blocks") + " on " +
-                 trace.buffer(b.buffer).name;
-    const bool isOneValue = race.severity == Severity::Warning && a.kind == EventKind::Store &&
-                            b.kind == EventKind::Store && a.written() == b.written();
-    const std::string cell = cellPhrase(trace, a) == cellPhrase(trace, b)
-                                 ? (isOneValue ? "the same value" : "it")
-                                 : cellPhrase(trace, b);
-    race.message = capitalized(accessPhrase(trace, race.example[0])) + " and " + threadPhrase(trace, second) +
-                   " " + verbOf(b) + " " + cell + " at " + linePhrase(trace, b) +
-                   ", and nothing orders the two: " + explanation.reason + ".";
-    race.advice = explanation.advice;
+    RacePair(trace, race.example.at(0), race.example.at(1)).describe(race);
 }
 
 } // namespace blockscope

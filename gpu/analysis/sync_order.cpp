@@ -24,6 +24,7 @@ std::uint64_t chainKey(EventIndex first) {
 
 void SyncOrder::Knowledge::join(const Knowledge& other) {
     known.join(other.known);
+    known.join(other.observed);
     fenced.block.join(other.fenced.block);
     fenced.device.join(other.fenced.device);
     seen.block.join(other.seen.block);
@@ -58,8 +59,11 @@ std::vector<EventIndex> SyncOrder::enter(EventIndex index) {
 Precedence SyncOrder::precedenceOf(EventIndex earlier) const {
     if (m_trace.events[earlier].thread == m_thread)
         return Precedence::Synchronized;
-    return precedenceBy(m_block->threads.empty() ? m_block->known : m_block->threads[m_indexInBlock].known,
-                        earlier);
+    if (m_block->threads.empty())
+        return precedenceForBlock(earlier);
+    const Knowledge& thread = m_block->threads[m_indexInBlock];
+    const Precedence known = precedenceBy(thread.known, earlier);
+    return known == Precedence::None && hasObserved(thread.observed, earlier) ? Precedence::Observed : known;
 }
 
 Precedence SyncOrder::precedenceForBlock(EventIndex earlier) const {
@@ -75,8 +79,12 @@ Precedence SyncOrder::precedenceBy(const Clock& known, EventIndex earlier) const
         return Precedence::None;
     if (earlier < known.at(threadKey(thread)) || earlier < known.at(blockKey(m_launch.blockOf(thread))))
         return Precedence::Synchronized;
+    return hasObserved(known, earlier) ? Precedence::Observed : Precedence::None;
+}
+
+bool SyncOrder::hasObserved(const Clock& clock, EventIndex earlier) const {
     const EventIndex chain = m_chainOf.empty() ? kNoEvent : m_chainOf[earlier - m_launch.firstEvent];
-    return chain != kNoEvent && earlier < known.at(chainKey(chain)) ? Precedence::Observed : Precedence::None;
+    return chain != kNoEvent && earlier < clock.at(chainKey(chain));
 }
 
 bool SyncOrder::extendsChainOf(EventIndex earlier) const {
@@ -119,10 +127,11 @@ SyncOrder::Knowledge& SyncOrder::knowledgeOf(std::uint32_t thread) {
 }
 
 Clock SyncOrder::snapshot() {
-    Clock clock = knowledgeOf(m_indexInBlock).known;
-    clock.raise(blockKey(m_blockId), m_block->barrierEnd);
-    clock.raise(threadKey(m_thread), m_index + 1);
-    return clock;
+    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    thread.known.join(std::exchange(thread.observed, {}));
+    thread.known.raise(blockKey(m_blockId), m_block->barrierEnd);
+    thread.known.stamp(threadKey(m_thread), m_index + 1);
+    return thread.known;
 }
 
 void SyncOrder::arriveAtBarrier(const Event& arrival) {
@@ -251,7 +260,7 @@ void SyncOrder::applyAccess(const Event& event, const Site& site) {
 void SyncOrder::observe(const Chain& chain, const Site& site) {
     Knowledge& thread = knowledgeOf(m_indexInBlock);
     // The writes that a read saw are behind it even with no fence. What came before them is not.
-    thread.known.raise(chainKey(chain.first), chain.last + 1);
+    thread.observed.raise(chainKey(chain.first), chain.last + 1);
     if (const auto own = chain.forBlock.find(m_blockId); own != chain.forBlock.end())
         (site.acquires() ? thread.known : thread.seen.block).join(own->second);
     if (site.scope != Scope::Block)

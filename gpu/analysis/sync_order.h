@@ -52,6 +52,8 @@ private:
     struct Knowledge {
         /// What happens before the thread's next event.
         Clock known;
+        /// The writes that it has observed since its last snapshot. Kept apart, they leave `known` its stamp.
+        Clock observed;
         /// What its fences have made ready for a later atomic or volatile write to publish.
         Scoped fenced;
         /// What its atomic and volatile reads have seen, for a later fence to acquire.
@@ -93,6 +95,7 @@ private:
     using Address = std::tuple<BufferId, BlockId, std::int32_t>;
 
     [[nodiscard]] Precedence precedenceBy(const Clock& known, EventIndex earlier) const;
+    [[nodiscard]] bool hasObserved(const Clock& clock, EventIndex earlier) const;
     [[nodiscard]] Address addressOf(const Event& access) const;
     Knowledge& knowledgeOf(std::uint32_t thread);
     /// All that happens before the entered event, and that event, in a form that other threads can take over.

@@ -3,6 +3,7 @@
 #include "gpu/analysis/phrases.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope {
 namespace {
@@ -32,8 +33,35 @@ void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const S
     });
     if (event.writes() && !memory.suspects.empty())
         clearSuspects(memory, event, order);
+    if (event.kind == EventKind::Load && m_trace.run.build == Build::AsWritten)
+        anyIsWritten = extendSourceRead(memory, index, anyIsWritten);
     if (!anyIsWritten && dependsOnContents(event, m_trace.siteOf(event)))
         memory.suspects.emplace(event.offsetBytes, index);
+}
+
+/// A struct is copied piece by piece, its padding too, by successive loads that share a line and a column.
+/// In an optimized build those could as well be the rounds of an unrolled loop.
+bool UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool anyIsWritten) const {
+    const Event& event = m_trace.events[load];
+    const Site& site = m_trace.siteOf(event);
+    SourceRead& read = memory.sourceReads[event.thread];
+    const Event* last = read.last == kNoEvent ? nullptr : &m_trace.events[read.last];
+    if (last == nullptr || last->site >= event.site || site.position.line == 0 ||
+        std::abs(event.offsetBytes - last->offsetBytes) > kAccessReachBytes + 1 ||
+        m_trace.siteOf(*last).position != site.position || m_trace.siteOf(*last).callers != site.callers)
+        read = {};
+    read.last = load;
+    read.anyIsWritten |= anyIsWritten;
+    if (!read.anyIsWritten) {
+        read.suspects.push_back(load);
+        return false;
+    }
+    for (const EventIndex excused : std::exchange(read.suspects, {})) {
+        auto [suspect, end] = memory.suspects.equal_range(m_trace.events[excused].offsetBytes);
+        while (suspect != end)
+            suspect = suspect->second == excused ? memory.suspects.erase(suspect) : std::next(suspect);
+    }
+    return true;
 }
 
 void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const {
@@ -54,6 +82,7 @@ void UninitializedReads::convict(Memory& memory) {
     for (const auto& [span, read] : memory.suspects)
         m_groups.add(read);
     memory.suspects.clear();
+    memory.sourceReads.clear();
 }
 
 void UninitializedReads::endBlock(std::uint32_t launch, BlockId block) {

@@ -4,6 +4,8 @@
 #include "gpu/analysis/footprint.h"
 #include "gpu/analysis/sync_order.h"
 
+#include <unordered_map>
+
 namespace blockscope {
 
 /// Finds reads of which no byte has an earlier or a racing write. A read stays a suspect until its block or
@@ -21,12 +23,22 @@ public:
     [[nodiscard]] std::vector<Finding> take();
 
 private:
+    /// The loads that make up one read in the source.
+    struct SourceRead {
+        EventIndex last = kNoEvent;
+        bool anyIsWritten = false;
+        std::vector<EventIndex> suspects;
+    };
     struct Memory {
         std::vector<bool> isWritten;
         /// By the offset of the read.
         std::multimap<std::int32_t, EventIndex> suspects;
+        /// The latest of each thread; as-written builds only.
+        std::unordered_map<ThreadId, SourceRead> sourceReads;
     };
 
+    /// Adds a load to its read in the source, and returns whether any byte of that has been written.
+    bool extendSourceRead(Memory& memory, EventIndex load, bool anyIsWritten) const;
     void clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const;
     void convict(Memory& memory);
 

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "gpu/trace/trace.h"
+
+namespace blockscope {
+
+/// Says which racing pair of a launch best stands for its group. Threads that are farther apart come first,
+/// since what orders lanes does not order warps or blocks. Then comes a pair in which a value is read, and
+/// then one in which a thread overtook the other, which is what makes results wrong.
+class ExampleRanker {
+public:
+    ExampleRanker(const Trace& trace, const Launch& launch) : m_trace(trace), m_launch(launch) {}
+
+    /// Higher is better. `first` is before `second` in the log.
+    [[nodiscard]] unsigned rankOf(EventIndex first, EventIndex second);
+
+private:
+    void measureProgress();
+
+    const Trace& m_trace;
+    const Launch& m_launch;
+    /// By event of the launch: how far its thread had come. Empty until there is a race.
+    std::vector<std::uint32_t> m_progress;
+};
+
+} // namespace blockscope
