@@ -1,6 +1,6 @@
 #include "gpu/sim/atomics.h"
 
-#include "gpu/sim/compute.h"
+#include "gpu/sim/float_rules.h"
 
 #include <algorithm>
 
@@ -8,8 +8,16 @@ namespace blockscope::sim {
 namespace {
 
 template <typename T, T (*Update)(T, T, T)>
-std::uint64_t updateBits(std::uint64_t old, std::uint64_t first, std::uint64_t second) {
+std::uint64_t updateBits(std::uint64_t old, std::uint64_t first, std::uint64_t second,
+                         MemorySpace /*unused*/) {
     return toBits(Update(fromBits<T>(old), fromBits<T>(first), fromBits<T>(second)));
+}
+
+/// In global memory a single-precision add flushes subnormal inputs and results; in shared memory it does
+/// not.
+std::uint64_t addFloats(std::uint64_t old, std::uint64_t value, std::uint64_t /*unused*/, MemorySpace space) {
+    const auto kept = [space](float x) { return space == MemorySpace::Global ? flushedToZero(x) : x; };
+    return toBits(kept(kept(fromBits<float>(old)) + kept(fromBits<float>(value))));
 }
 
 template <typename T>
@@ -53,8 +61,7 @@ AtomicUpdate atomicUpdateOf(const ptx::Instruction& instruction) {
     const ptx::Type type = instruction.types().at(0);
     const bool isSigned = type.kind == ptx::Type::Kind::Signed;
     if (type.kind == ptx::Type::Kind::Float && instruction.has("add"))
-        return type.bits == 32 ? updateBits<float, Updates<float>::add>
-                               : updateBits<double, Updates<double>::add>;
+        return type.bits == 32 ? addFloats : updateBits<double, Updates<double>::add>;
     if (type.kind > ptx::Type::Kind::Signed)
         return nullptr;
     return type.bits == 16   ? integerUpdate<std::uint16_t>(instruction, isSigned)

@@ -16,6 +16,18 @@ Compute binary(FloatRules rules, Function function) {
         [=](T a, T b) { return rules.result<T>(function(rules.input(a), rules.input(b))); });
 }
 
+/// `.ftz` judges a product as if exponents had no lower limit. So it also flushes one that reaches the least
+/// normal number only because subnormals are rounded more coarsely.
+template <typename T>
+Compute flushingProduct(FloatRules rules) {
+    return binary<T>(rules, [](T a, T b) {
+        constexpr T kLeast = std::numeric_limits<T>::min();
+        const T product = a * b;
+        const bool isTiny = std::abs(product) == kLeast && std::abs(2 * a * b) < 2 * kLeast;
+        return isTiny ? std::copysign(T{0}, product) : product;
+    });
+}
+
 /// A number beats a NaN, and -0 is below +0.
 template <typename T>
 T extreme(T a, T b, bool wantsLeast) {
@@ -51,7 +63,7 @@ Compute floatArithmetic(const ptx::Instruction& instruction) {
     if (opcode == "sub")
         return binary<T>(rules, std::minus<>());
     if (opcode == "mul")
-        return binary<T>(rules, std::multiplies<>());
+        return instruction.has("ftz") ? flushingProduct<T>(rules) : binary<T>(rules, std::multiplies<>());
     // div.approx multiplies by the reciprocal, which is flushed to zero for the largest divisors.
     if (opcode == "div" && instruction.has("approx"))
         return binary<T>(
@@ -72,6 +84,12 @@ Compute floatArithmetic(const ptx::Instruction& instruction) {
         return unary<T>(rules, std::negate<>());
     if (opcode == "copysign")
         return lanewise<T, T>([](T sign, T magnitude) { return std::copysign(magnitude, sign); });
+    // The flushing double-precision approximations read only the high word, even of a NaN.
+    if (std::is_same_v<T, double> && instruction.has("ftz") && (opcode == "rcp" || opcode == "rsqrt"))
+        return unary<T>(rules, [isRoot = opcode == "rsqrt"](T a) {
+            const T high = fromBits<T>(toBits(a) >> 32 << 32);
+            return 1 / (isRoot ? std::sqrt(high) : high);
+        });
     return function<T>(opcode, rules);
 }
 

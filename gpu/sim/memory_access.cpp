@@ -45,7 +45,7 @@ Target sharedTarget(Execution& execution, Block& block, const Op& op, std::uint3
 }
 
 /// Executes the access on `bytes`, and returns an event's two values. With no bytes, a read gives 0.
-Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes) {
+Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes, MemorySpace space) {
     const std::size_t size = op.elementBytes;
     const unsigned unusedBits = 64 - 8 * op.elementBytes;
     Payload payload{};
@@ -60,9 +60,10 @@ Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes) {
     if (bytes != nullptr)
         std::memcpy(packed, bytes, size * op.elements);
     if (op.kind == OpKind::Atomic && bytes != nullptr) {
-        payload[1] = op.update(payload[0], warp.input(op.inputs[0])[lane], warp.input(op.inputs[1])[lane])
-                         << unusedBits >>
-                     unusedBits;
+        payload[1] =
+            op.update(payload[0], warp.input(op.inputs[0])[lane], warp.input(op.inputs[1])[lane], space)
+                << unusedBits >>
+            unusedBits;
         std::memcpy(bytes, &payload[1], size);
     }
     for (std::size_t i = 0; i < op.elements; ++i) {
@@ -80,7 +81,7 @@ void accessPrivate(Execution& execution, Warp& warp, const Op& op, unsigned lane
                                             : std::span(warp.local).subspan(lane * localBytes, localBytes);
     const std::size_t sizeBytes = std::size_t{op.elementBytes} * op.elements;
     if (offset < memory.size() && sizeBytes <= memory.size() - offset)
-        transfer(warp, op, lane, memory.data() + offset);
+        transfer(warp, op, lane, memory.data() + offset, MemorySpace::Global);
     else
         execution.end(LaunchEnd::Trapped,
                       "an access at " + execution.placeOf(op) + " left the thread's local memory");
@@ -107,7 +108,8 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
         const std::uint8_t fault = target.bytes == nullptr             ? kOutOfBounds
                                    : address % op.site->sizeBytes != 0 ? kMisaligned
                                                                        : 0;
-        Payload payload = transfer(warp, op, lane, fault == 0 ? target.bytes : nullptr);
+        Payload payload = transfer(warp, op, lane, fault == 0 ? target.bytes : nullptr,
+                                   isShared ? MemorySpace::Shared : MemorySpace::Global);
         if (Execution::foldsPoll(warp, lane, op, {address, payload[0]},
                                  op.kind == OpKind::Atomic && payload[0] != payload[1]))
             return;

@@ -31,6 +31,9 @@ bool isUnspecified(const Case& c) {
     // Integer division by zero "yields an unspecified, machine-specific value".
     if ((c.is("div.") || c.is("rem.")) && !isFloat(c.form.inputs[0]))
         return c.bits(1) == 0;
+    // A field's position and length are "restricted to the 8-bit value range". On 32 bits a GPU wraps them.
+    if ((c.is("bfe.") || c.is("bfi.")) && c.form.results[0] == Domain::Int64)
+        return (c.bits(c.form.inputs.size() - 2) | c.bits(c.form.inputs.size() - 1)) > 255;
     // The error of sin and cos has a bound only up to 100 pi.
     if (c.is("sin.") || c.is("cos."))
         return std::isfinite(c.number(0)) && std::abs(c.number(0)) > 100 * std::numbers::pi;

@@ -43,8 +43,6 @@ TEST(Instructions, FixtureKeepsEveryFormAndAWrongBitIsNoticed) {
 }
 
 TEST(Instructions, SimulatorAgreesWithTheRecordedGpu) {
-    if (!std::filesystem::exists(BLOCKSCOPE_INSTRUCTION_FIXTURE))
-        GTEST_SKIP() << "No GPU's outputs have been recorded.";
     const Fixture fixture = readFixture(BLOCKSCOPE_INSTRUCTION_FIXTURE);
     const std::string lines = differences(simulated(), fixture.outputs);
     EXPECT_TRUE(lines.empty()) << "Against " << fixture.card << ":\n" << lines;
