@@ -43,6 +43,10 @@ std::optional<BufferCopy> AnalyzedRun::copyOf(EventIndex event) const {
 
 RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop) {
     Analysis analysis = analyze(trace, stop);
+    // A run that was cut short has no result, so none of its cells may be drawn as wrong.
+    if (analysis.result == Result::Unchecked)
+        for (Buffer& buffer : trace.buffers)
+            buffer.expected.clear();
     return std::make_shared<const AnalyzedRun>(AnalyzedRun{std::move(trace), std::move(analysis), origin});
 }
 

@@ -22,9 +22,10 @@ Chip keyOf(Kind kind, HeatmapMode mode, std::size_t count) {
     switch (kind) {
     case Kind::Blank:
         return Chip::key(Mark::Filled, colors.emptyCell,
-                         mode == HeatmapMode::WrittenBy ? QObject::tr("no logged write")
-                         : mode == HeatmapMode::Wrong   ? QObject::tr("this buffer has no expected values")
-                                                        : QObject::tr("never written, or value not known"));
+                         mode == HeatmapMode::WrittenBy || mode == HeatmapMode::WriteCount
+                             ? counting(QObject::tr("no logged write"))
+                         : mode == HeatmapMode::Wrong ? QObject::tr("this buffer has no expected values")
+                                                      : QObject::tr("never written, or value not known"));
     case Kind::Calm:
         return Chip::key(
             Mark::Filled, colors.calmCell,
@@ -53,6 +54,32 @@ CellColoring::CellColoring(const AnalyzedRun& run, const BufferCopy& copy, Heatm
       m_blocks(run.trace), m_values(run.valuesOf(copy)) {
     if (mode == HeatmapMode::Value)
         findRange();
+    else if (mode == HeatmapMode::WriteCount)
+        countWrites(copy);
+}
+
+void CellColoring::countWrites(const BufferCopy& copy) {
+    m_writes.resize(m_buffer->cellCount());
+    const std::size_t cellBytes = sizeOf(m_buffer->type);
+    m_run->forEachAccess(copy, {}, [&](EventIndex, const Event& event, std::uint32_t) {
+        const std::size_t endBytes = event.offsetBytes + m_run->trace.siteOf(event).sizeBytes;
+        for (std::size_t cell = event.offsetBytes / cellBytes; event.writes() && cell * cellBytes < endBytes;
+             ++cell)
+            m_mostWrites = std::max(m_mostWrites, ++m_writes[cell]);
+    });
+}
+
+QColor CellColoring::countColor(std::uint64_t writes) const {
+    return theme().values.at(m_mostWrites > 1 ? static_cast<double>(writes - 1) / (m_mostWrites - 1) : 0);
+}
+
+std::vector<Chip> CellColoring::countLegend() const {
+    if (m_mostWrites > 1)
+        return {Chip::ramp(QObject::tr("1 write"), theme().values, numberText(m_mostWrites))};
+    if (m_mostWrites == 0)
+        return {};
+    return {Chip::key(Mark::Filled, countColor(1),
+                      QObject::tr("written once: %1").arg(numberText(std::ranges::count(m_writes, 1))))};
 }
 
 void CellColoring::findRange() {
@@ -101,6 +128,8 @@ CellState CellColoring::writerState(std::size_t cell) const {
 CellState CellColoring::stateOf(std::size_t cell) const {
     if (m_mode == HeatmapMode::WrittenBy)
         return writerState(cell);
+    if (m_mode == HeatmapMode::WriteCount)
+        return {m_writes[cell] > 0 ? Kind::Count : Kind::Blank, m_writes[cell]};
     if (m_mode != HeatmapMode::Races)
         return valueState(cell);
     const std::optional<Severity> race = facts(cell).race;
@@ -123,6 +152,8 @@ QColor CellColoring::colorOf(std::size_t cell) const {
         return theme().emptyCell;
     case Kind::Calm:
         return theme().calmCell;
+    case Kind::Count:
+        return countColor(state.detail);
     case Kind::Block:
         return m_blocks.colorOf(m_blocks.blockAt(state.detail));
     case Kind::Contested:
@@ -151,6 +182,10 @@ QString CellColoring::labelOf(std::size_t cell, bool brief) const {
         return valueLabel(cell, brief);
     const CellState state = stateOf(cell);
     switch (state.kind) {
+    case Kind::Count:
+        return brief               ? QString::number(state.detail)
+               : state.detail == 1 ? QObject::tr("written once")
+                                   : QObject::tr("%1 writes").arg(state.detail);
     case Kind::Block:
         return (brief ? shortBlockName : blockName)(m_run->trace, m_blocks.blockAt(state.detail));
     case Kind::Contested:
@@ -176,7 +211,8 @@ std::vector<Chip> CellColoring::legend() const {
             writers.insert(state.detail);
     }
 
-    std::vector<Chip> chips = m_blocks.legend({writers.begin(), writers.end()});
+    std::vector<Chip> chips =
+        m_mode == HeatmapMode::WriteCount ? countLegend() : m_blocks.legend({writers.begin(), writers.end()});
     if (m_lowest < m_highest)
         chips.push_back(Chip::ramp(scaleEndText(m_lowest), theme().values, scaleEndText(m_highest)));
     else if (m_lowest == m_highest)

@@ -12,6 +12,7 @@ struct CellState {
         Blank,
         Calm,
         Value,
+        Count,
         Block,
         NotFinite,
         Contested,
@@ -20,10 +21,15 @@ struct CellState {
         Wrong,
     };
     Kind kind = Kind::Blank;
-    /// The bits of the value, the ordinal of the block, or the number of blocks that contest the cell.
+    /// The bits of the value, the number of writes, the ordinal of the block, or the number of blocks that
+    /// contest the cell.
     std::uint64_t detail = 0;
 
     [[nodiscard]] bool isAlarming() const { return kind >= Kind::Warning; }
+
+    [[nodiscard]] bool outranks(const CellState& other) const {
+        return kind == Kind::Count && other.kind == kind ? detail > other.detail : kind > other.kind;
+    }
 
     bool operator==(const CellState&) const = default;
 };
@@ -48,7 +54,10 @@ private:
     [[nodiscard]] CellState writerState(std::size_t cell) const;
     [[nodiscard]] QColor valueColor(std::size_t cell) const;
     [[nodiscard]] QString valueLabel(std::size_t cell, bool brief) const;
+    [[nodiscard]] QColor countColor(std::uint64_t writes) const;
+    [[nodiscard]] std::vector<Chip> countLegend() const;
     void findRange();
+    void countWrites(const BufferCopy& copy);
 
     const AnalyzedRun* m_run;
     const Buffer* m_buffer;
@@ -56,6 +65,9 @@ private:
     HeatmapMode m_mode;
     BlockColors m_blocks;
     std::span<const std::byte> m_values;
+    /// By cell; only in the mode that shows them.
+    std::vector<std::uint32_t> m_writes;
+    std::uint32_t m_mostWrites = 0;
     /// The finite values of both the contents and the expected values; `m_lowest` is above if there are none.
     double m_lowest = std::numeric_limits<double>::infinity();
     double m_highest = -std::numeric_limits<double>::infinity();

@@ -3,6 +3,7 @@
 #include "gpu/support/wording.h"
 #include "widgets/choice_list.h"
 #include "widgets/labels.h"
+#include "widgets/line_notes.h"
 #include "widgets/run_wording.h"
 #include "widgets/selection.h"
 
@@ -37,6 +38,18 @@ QString cleanMessage(const AnalyzedRun& run) {
     return FindingsPanel::tr("The log of this run (%1 in %2) shows no race and no other fault.")
         .arg(qtText(counted(static_cast<std::int64_t>(run.trace.events.size()), "event")),
              qtText(counted(static_cast<std::int64_t>(run.analysis.blocks.size()), "block")));
+}
+
+/// With nothing wrong, what is slow is the most that there is to say.
+QString costlyLines(const AnalyzedRun& run) {
+    QString text;
+    for (const SourceFile& source : run.trace.sources)
+        for (const auto& [line, note] : lineNotesOf(run.analysis, nullptr, source.name))
+            if (!note.measure.isEmpty())
+                text += "\n" + FindingsPanel::tr("Line %1: %2").arg(line).arg(note.measure);
+    return text.isEmpty()
+               ? text
+               : "\n\n" + FindingsPanel::tr("Slower than it could be, which is no finding:") + text;
 }
 
 } // namespace
@@ -90,7 +103,7 @@ void FindingsPanel::refresh() {
     m_list->setVisible(!choices.empty());
 
     const Finding* finding = m_selection->finding();
-    m_message->setText(finding ? qtText(finding->message) : cleanMessage(run));
+    m_message->setText(finding ? qtText(finding->message) : cleanMessage(run) + costlyLines(run));
     if (finding)
         m_advice->setText(qtText(finding->advice));
     else if (run.analysis.result == Result::Wrong)

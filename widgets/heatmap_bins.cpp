@@ -53,7 +53,7 @@ BinGrid fillBins(const CellColoring& coloring, const CellGrid& grid, const QRect
             bin.mixed |= bin.cell != kNoCell && state != bin.state;
             result.overstates |= bin.cell != kNoCell && state.isAlarming() != bin.state.isAlarming();
             // Keep the worst cell: an average would hide one race among thousands of clean cells.
-            if (bin.cell == kNoCell || state.kind > bin.state.kind) {
+            if (bin.cell == kNoCell || state.outranks(bin.state)) {
                 bin.cell = cell;
                 bin.state = state;
             }

@@ -5,16 +5,19 @@
 #include "widgets/segmented_control.h"
 #include "widgets/selection.h"
 
+#include <QAbstractItemView>
 #include <QBoxLayout>
 #include <QComboBox>
 
 namespace blockscope {
 namespace {
 
+constexpr int kWidestChooser = 150;
+
 /// In the order of `HeatmapMode`.
 QStringList modeLabels() {
     return {HeatmapCard::tr("Value"), HeatmapCard::tr("Written by"), HeatmapCard::tr("Wrong"),
-            HeatmapCard::tr("Races")};
+            HeatmapCard::tr("Races"), HeatmapCard::tr("Writes")};
 }
 
 QComboBox* heatmapChooser(const char* id, const QString& name) {
@@ -24,7 +27,7 @@ QComboBox* heatmapChooser(const char* id, const QString& name) {
     chooser->setToolTip(name);
     chooser->setFont(Theme::font(12));
     chooser->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    chooser->setMaximumWidth(150);
+    chooser->setMaximumWidth(kWidestChooser);
     chooser->hide();
     return chooser;
 }
@@ -92,6 +95,12 @@ void HeatmapCard::refreshChoosers() {
         m_buffers->setCurrentIndex(m_buffers->findData(uint{indexOf(shown->buffer)}));
         m_blocks->setCurrentIndex(static_cast<int>(std::ranges::find(m_copies, *shown) - m_copies.begin()));
     }
+    // Only as wide as the name that it shows, so that a small window keeps title and controls on one line.
+    constexpr int kChooserFrameWidth = 36;
+    m_buffers->setFixedWidth(
+        std::min(kWidestChooser,
+                 m_buffers->fontMetrics().horizontalAdvance(m_buffers->currentText()) + kChooserFrameWidth));
+    m_buffers->view()->setMinimumWidth(m_buffers->view()->sizeHintForColumn(0) + kChooserFrameWidth);
     refreshTitle();
 }
 

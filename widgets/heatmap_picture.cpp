@@ -47,7 +47,7 @@ int rowLabelsWidth(const HeatmapPicture& picture) {
     for (const RowOwner& owner : picture.rowOwners)
         longest = std::max(longest, owner.name.size() + 2);
     if (longest == 0 && picture.grid.rows > 1)
-        longest = cellName(picture.run->trace.buffer(picture.copy.buffer), picture.grid.cells - 1).size();
+        longest = picture.rowName(picture.grid.rows - 1).size();
     return longest == 0 ? 8 : qRound(static_cast<double>(longest) * kTickAdvance) + 10;
 }
 
@@ -80,6 +80,11 @@ CellGrid CellGrid::of(const Buffer& buffer) {
     const bool hasRows = buffer.shape.size() > 1 && cells > 0;
     const std::size_t columns = hasRows ? buffer.shape.back() : foldedColumns(cells);
     return {cells, columns, std::max<std::size_t>(1, (cells + columns - 1) / columns)};
+}
+
+QString HeatmapPicture::rowName(std::size_t row) const {
+    const Buffer& buffer = run->trace.buffer(copy.buffer);
+    return buffer.shape.size() > 1 ? QObject::tr("row %1").arg(row) : cellName(buffer, row * grid.columns);
 }
 
 QRectF HeatmapPicture::boxOf(const HeatmapPanel& panel, std::size_t cell) const {
@@ -128,7 +133,7 @@ HeatmapPicture reduceHeatmap(const RunPointer& run, const BufferCopy& copy, Heat
 
     picture.legend = coloring.legend();
     if (!picture.rowOwners.empty() && mode != HeatmapMode::WrittenBy)
-        picture.legend.push_back(Chip::note(QObject::tr("Rows are named by their last writer")));
+        picture.legend.push_back(Chip::note(QObject::tr("Row names: last writer")));
     if (!picture.panels[0].ringed.empty())
         picture.legend.push_back(Chip::key(Mark::Ring, theme().bad, QObject::tr("too small to see")));
     else if (picture.panels[0].overstates)

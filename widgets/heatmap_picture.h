@@ -58,6 +58,8 @@ struct HeatmapPicture {
     std::vector<RowOwner> rowOwners;
     std::vector<Chip> legend;
 
+    /// "row 3" where the buffer has rows of its own, else the name of the row's first cell.
+    [[nodiscard]] QString rowName(std::size_t row) const;
     [[nodiscard]] QRectF boxOf(const HeatmapPanel& panel, std::size_t cell) const;
     /// The cell that is drawn at `position`.
     [[nodiscard]] std::optional<std::size_t> cellAt(const QPoint& position) const;

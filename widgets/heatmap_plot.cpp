@@ -140,14 +140,14 @@ std::vector<PlotCanvas::Tick> HeatmapPlot::columnTicks(int width) const {
 
 std::vector<PlotCanvas::Tick> HeatmapPlot::rowTicks(int height) const {
     const CellGrid& grid = m_picture.grid;
-    const Buffer& buffer = m_picture.run->trace.buffer(m_picture.copy.buffer);
     const bool owned = !m_picture.rowOwners.empty();
-    const std::uint64_t step =
-        owned ? 1 : tickStep(grid.rows, 17.0 * static_cast<double>(grid.rows) / height);
+    const std::uint64_t step = owned ? 1
+                                     : tickStep(grid.columns % 32 == 0 ? grid.columns : grid.rows,
+                                                17.0 * static_cast<double>(grid.rows) / height);
     std::vector<Tick> ticks;
     for (std::size_t row = 0; row < grid.rows; row += step)
-        ticks.push_back({static_cast<double>(row) + 0.5,
-                         owned ? m_picture.rowOwners[row].name : cellName(buffer, row * grid.columns)});
+        ticks.push_back(
+            {static_cast<double>(row) + 0.5, owned ? m_picture.rowOwners[row].name : m_picture.rowName(row)});
     return ticks;
 }
 

@@ -78,7 +78,10 @@ QBrush hatchBrush() {
     painter.setRenderHint(QPainter::Antialiasing);
     for (const int shift : {-kPitch, 0, kPitch}) {
         const QLineF stripe(shift - kPitch, 2 * kPitch, shift + 2 * kPitch, -kPitch);
-        painter.setPen(QPen(theme().hatch, 1.7));
+        // A dark edge for pale cells and a pale one for dark cells.
+        painter.setPen(QPen(theme().bad, 1.0));
+        painter.drawLine(stripe.translated(-1.6, 0));
+        painter.setPen(QPen(theme().hatch, 1.4));
         painter.drawLine(stripe);
         painter.setPen(QPen(theme().badSoft, 0.6));
         painter.drawLine(stripe.translated(1.5, 0));

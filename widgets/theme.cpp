@@ -21,6 +21,7 @@ QFrame#problem { background: @badSoft; border: 1px solid @bad; border-radius: 8p
 QWidget#contents { background: @card; }
 QSplitter::handle { background: transparent; }
 QPushButton { background: @card; color: @text; border: 1px solid @border; border-radius: 5px; padding: 5px 11px; }
+blockscope--SegmentedControl QPushButton { padding: 5px 7px; }
 QPushButton:hover, QPushButton:focus { border-color: @accent; outline: none; }
 QPushButton:checked { background: @accentSoft; color: @accent; border-color: @accent; }
 QPushButton:disabled { color: @faint; }

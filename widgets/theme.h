@@ -40,7 +40,7 @@ struct Theme {
     QColor bad{0xb3231c};
     QColor badSoft{0xfdebe9};
 
-    QColor emptyCell{0xeef1f5};
+    QColor emptyCell{0xe4e6ea};
     QColor calmCell{0xcfe0f2};
     QColor contestedCell{0x4a5261};
     QColor warningCell{0xf0b840};

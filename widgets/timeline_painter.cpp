@@ -55,6 +55,20 @@ void paintRowTracks(QPainter& painter, const SmRows& rows) {
                          rows.area.width(), rows.area.height() / count - 3, theme().page);
 }
 
+void paintQueue(QPainter& painter, const BlockQueue& queue) {
+    if (queue.blocks == 0)
+        return;
+    painter.setBrush(theme().badSoft);
+    painter.setPen(QPen(theme().bad, 1, Qt::DashLine));
+    painter.drawRect(queue.area.adjusted(0, 0, -1, -1));
+    painter.setFont(Theme::strongFont(12));
+    painter.drawText(
+        queue.area.adjusted(14, 0, 0, 0), Qt::AlignVCenter,
+        queue.blocks == 1
+            ? QObject::tr("1 block never started: no SM had room")
+            : QObject::tr("%1 blocks never started: no SM had room").arg(numberText(queue.blocks)));
+}
+
 void paintLaunchStarts(QPainter& painter, const TimelinePicture& picture) {
     const int bottom = (picture.bands.empty() ? picture.rows.area : picture.bands.back().area).bottom();
     painter.setFont(Theme::font(11));
@@ -147,6 +161,7 @@ void paintCalloutMarks(QPainter& painter, const Callout& callout) {
 
 void paintTimeline(QPainter& painter, const TimelinePicture& picture, const std::vector<QRectF>& reserved) {
     paintRowTracks(painter, picture.rows);
+    paintQueue(painter, picture.neverStarted);
     for (const AccessBand& band : picture.bands) {
         painter.fillRect(band.area, theme().border);
         painter.fillRect(band.area.adjusted(1, 1, -1, -1), theme().plot);

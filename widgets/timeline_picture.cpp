@@ -11,6 +11,7 @@ namespace {
 constexpr int kTimeTicksHeight = 20;
 constexpr int kLaunchNamesHeight = 17;
 constexpr int kBandGap = 8;
+constexpr int kQueueHeight = 18;
 constexpr std::size_t kMostEventsWithNotes = 48;
 
 /// The buffer with the most writes apart from `shown`: where the data passed on its way.
@@ -41,11 +42,23 @@ std::vector<BufferCopy> copiesToPlot(const AnalyzedRun& run, std::optional<Buffe
     return copies;
 }
 
+/// How long the watchdog waited is not the program's doing, so a stopped run gets just enough idle time to
+/// show.
 std::uint64_t lastTime(const Trace& trace) {
     std::uint64_t last = 1;
     for (const Event& event : trace.events)
-        last = std::max(last, event.time);
-    return last;
+        last = std::max(last, event.kind == EventKind::Stopped ? 0 : event.time);
+    const LaunchEnd end = trace.launches.back().end;
+    return end == LaunchEnd::Hung || end == LaunchEnd::TimedOut ? last + last / 3 + 1 : last;
+}
+
+/// The blocks of a launch that hung which never got an SM.
+std::uint64_t countNeverStarted(const AnalyzedRun& run) {
+    const Launch& last = run.trace.launches.back();
+    if (last.end != LaunchEnd::Hung)
+        return 0;
+    return last.config.grid.count() -
+           std::ranges::count(run.analysis.blocks, run.trace.launches.size() - 1, &BlockSpan::launch);
 }
 
 int addressLabelsWidth(const Trace& trace, const std::vector<BufferCopy>& copies) {
@@ -158,7 +171,11 @@ TimelinePicture reduceTimeline(const TimelineRequest& request, const std::stop_t
     picture.rows = layOutSmRows(run, picture.scale,
                                 room.adjusted(0, 0, 0, copies.empty() ? 0 : -room.height() * 60 / 100));
 
-    const int bandsTop = picture.rows.area.bottom() + 1;
+    int bandsTop = picture.rows.area.bottom() + 1;
+    if (const std::uint64_t waiting = countNeverStarted(run); waiting > 0) {
+        picture.neverStarted = {QRect(left, bandsTop + 3, room.width(), kQueueHeight), waiting};
+        bandsTop = picture.neverStarted.area.bottom() + 1;
+    }
     for (int i = 0, count = static_cast<int>(copies.size()); i < count; ++i) {
         const int pitch = (room.bottom() + 1 - bandsTop) / count;
         const QRect area(left, bandsTop + i * pitch + kBandGap, room.width(), std::max(1, pitch - kBandGap));

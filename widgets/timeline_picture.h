@@ -18,8 +18,9 @@ struct TimeScale {
     [[nodiscard]] double pixelsPerUnit() const {
         return (width - spare - 2 * kInset) / static_cast<double>(end);
     }
+    /// A block that never ended runs on to the right edge.
     [[nodiscard]] double xOf(std::uint64_t time) const {
-        return left + kInset + static_cast<double>(time) * pixelsPerUnit();
+        return left + kInset + static_cast<double>(std::min(time, end)) * pixelsPerUnit();
     }
 };
 
@@ -40,6 +41,12 @@ struct SmRows {
     std::vector<std::uint16_t> sms;
     int subRows = 1;
     std::vector<BlockBar> bars;
+};
+
+/// A row under the SMs for the blocks that waited in vain for one.
+struct BlockQueue {
+    QRect area;
+    std::uint64_t blocks = 0;
 };
 
 /// One access, or all of a block's reads or writes that fall on the same few pixels.
@@ -82,6 +89,7 @@ struct TimelinePicture {
     RunPointer run;
     TimeScale scale;
     SmRows rows;
+    BlockQueue neverStarted;
     std::vector<AccessBand> bands;
     /// None if the run has one launch; at most one in a few pixels.
     std::vector<LaunchStart> launchStarts;

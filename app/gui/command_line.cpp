@@ -38,7 +38,7 @@ std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) 
     program.add_option("-o,--output", picture.file, "The .png file to write")->required();
     program.add_option("--view", view, "heatmap, timeline or window (the default)");
     program.add_option("--buffer", picture.buffer, "The buffer to show");
-    program.add_option("--mode", mode, "The heatmap's mode: value, written-by, wrong or races");
+    program.add_option("--mode", mode, "The heatmap's mode: value, written-by, wrong, races or write-count");
     program.add_option("--size", size, "WIDTHxHEIGHT in pixels");
     addRunOptions(program, command.request);
     if (!parseCommandLine(program, argc, argv))

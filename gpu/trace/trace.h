@@ -27,10 +27,10 @@ struct EnumNames<Schedule> {
     static constexpr std::array kNames{"staggered", "lockstep", "random", "serial", "reverse"};
 };
 
-enum class HeatmapMode : std::uint8_t { Value, WrittenBy, Wrong, Races };
+enum class HeatmapMode : std::uint8_t { Value, WrittenBy, Wrong, Races, WriteCount };
 template <>
 struct EnumNames<HeatmapMode> {
-    static constexpr std::array kNames{"value", "written-by", "wrong", "races"};
+    static constexpr std::array kNames{"value", "written-by", "wrong", "races", "write-count"};
 };
 
 /// Where and how a trace was made.

@@ -44,6 +44,30 @@ protected:
     HeatmapPlot* plot = child<HeatmapPlot>(card);
 };
 
+TEST_F(Heatmap, CountsTheWritesToEachCell) {
+    const BufferId a = sketch.global("a", {3});
+    sketch.launch(1);
+    for (const std::size_t cell : {0, 1, 1, 1})
+        sketch.store(0, a, cell, 5);
+    sketch.load(0, a, 2);
+    show(sketch.finish());
+    pickMode("Writes");
+
+    EXPECT_THAT(labels(), IsSupersetOf({"written once", "3 writes"}));
+    EXPECT_THAT(legend(), ElementsAre("1 write to 3", "no logged write: 1"));
+}
+
+TEST_F(Heatmap, ARunThatWasCutShortHasNoWrongCells) {
+    const BufferId sum = sketch.global("sum", {1}, {28});
+    sketch.launch(1);
+    sketch.store(0, sum, 0, 6);
+    sketch.trace().launches.back().end = LaunchEnd::TimedOut;
+    show(sketch.finish());
+
+    ASSERT_THAT(plot->picture().panels, SizeIs(1));
+    EXPECT_THAT(plot->picture().panels[0].hatched, IsEmpty());
+}
+
 TEST_F(Heatmap, OneCellShowsItsValueBesideTheExpectedOneAndIsHatched) {
     const BufferId sum = sketch.global("sum", {1}, {28});
     sketch.launch(1);

@@ -55,6 +55,20 @@ TEST_F(Timeline, AWriteDoesNotHideTheReadJustBeforeIt) {
     EXPECT_LT(marks.at(0).box.right(), marks.at(1).box.left());
 }
 
+TEST_F(Timeline, AHangShowsTheBlocksThatNeverStartedAndNotTheWatchdogsWait) {
+    sketchReadThenWrite();
+    AnalyzedRun run = *sketch.finish();
+    run.trace.launches.back().end = LaunchEnd::Hung;
+    run.trace.launches.back().config.grid.x = 5;
+    run.trace.events.back().kind = EventKind::Stopped;
+    run.trace.events.back().time = 300'000'000;
+    const TimelinePicture& picture = show(std::make_shared<const AnalyzedRun>(run));
+
+    EXPECT_EQ(picture.neverStarted.blocks, 3);
+    EXPECT_GT(countPixels(plot->grab(picture.neverStarted.area).toImage(), theme().badSoft), 1000);
+    EXPECT_GT(picture.bands.at(0).marks.at(1).box.left(), plot->width() / 3);
+}
+
 TEST_F(Timeline, TheSimulatorsArrowSaysWhatCameFirst) {
     sketchReadThenWrite();
     const Callout callout = show(sketch.finish()).callout;
