@@ -79,7 +79,7 @@ template <typename Make>
     if (type.bits == 16)
         return isSigned ? make(static_cast<std::int16_t>(0)) : make(static_cast<std::uint16_t>(0));
     if (type.bits == 32)
-        return isSigned ? make(0) : make(0U);
+        return isSigned ? make(static_cast<std::int32_t>(0)) : make(static_cast<std::uint32_t>(0));
     if (type.bits == 64)
         return isSigned ? make(static_cast<std::int64_t>(0)) : make(static_cast<std::uint64_t>(0));
     return {};
