@@ -48,7 +48,7 @@ struct BufferCopy {
     std::uint32_t launch = 0;
     BlockId block{};
 
-    auto operator<=>(const BufferCopy&) const = default;
+    auto operator<=>(const BufferCopy&) const = default; // NOLINT(modernize-use-nullptr): the 0 is implicit
 };
 
 struct TimeSpan {

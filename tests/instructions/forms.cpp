@@ -64,8 +64,9 @@ public:
     /// instruction and ~ its last type. Without `code`, the operands are in the signature's order.
     void add(const std::string& pattern, const std::string& signature, const std::string& code = "",
              const std::string& note = "") {
+        const std::string suffix = note.empty() ? "" : " (" + note + ")";
         for (const std::string& name : spellings(pattern)) {
-            Form form{.name = note.empty() ? name : name + " (" + note + ")"};
+            Form form{.name = name + suffix};
             const std::size_t equals = signature.find('=');
             std::string plainCode = "# $0";
             for (const char letter : signature.substr(0, equals))

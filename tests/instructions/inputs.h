@@ -35,7 +35,7 @@ struct Column {
     /// seeded values follow.
     [[nodiscard]] const std::vector<std::uint64_t>& values() const;
 
-    auto operator<=>(const Column&) const = default;
+    auto operator<=>(const Column&) const = default; // NOLINT(modernize-use-nullptr): the 0 is implicit
 };
 
 } // namespace blockscope::instructions
