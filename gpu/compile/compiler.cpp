@@ -2,6 +2,7 @@
 
 #include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvrtc.h"
+#include "gpu/compile/standard_headers.h"
 #include "gpu/ptx/parser.h"
 #include "gpu/ptx/printer.h"
 #include "gpu/ptx/tidy.h"
@@ -29,8 +30,8 @@ std::string compileFingerprint(const SourceFile& source, Build build, std::span<
 
 std::string compileToPtx(const SourceFile& source, Build build, std::span<const SourceFile> headers) {
     const CompilerStatus& compiler = compilerStatus();
-    const std::array key{compileFingerprint(source, build, headers), compiler.version,
-                         compiler.includeFolder};
+    const std::array key{compileFingerprint(source, build, headers), compiler.version, compiler.includeFolder,
+                         compileFingerprint({"", kImplicitIncludes}, build, standardHeaders())};
     // NVRTC's own output is what is kept, so that an entry does not depend on this program's version.
     const std::string generated =
         cachedText(hashOf(key) + ".nvrtc", [&] { return runNvrtc(source, headers, compileOptions(build)); });

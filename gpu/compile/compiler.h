@@ -17,8 +17,8 @@ struct CompilerStatus {
 [[nodiscard]] const CompilerStatus& compilerStatus();
 
 /// Compiles CUDA C++ kernels to PTX, tidied and printed by `gpu/ptx`. Results are cached on disk.
-/// `#include` finds `headers` and the toolkit's own. Throws `Error` with the compiler's messages, or if there
-/// is no NVRTC.
+/// `#include` finds `headers`, the toolkit's own and the common ones of the C library. Throws `Error` with
+/// the compiler's messages, or if there is no NVRTC.
 [[nodiscard]] std::string compileToPtx(const SourceFile& source, Build build,
                                        std::span<const SourceFile> headers = {});
 

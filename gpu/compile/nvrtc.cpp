@@ -1,8 +1,10 @@
 #include "gpu/compile/nvrtc.h"
 
+#include "gpu/compile/standard_headers.h"
 #include "gpu/support/error.h"
 #include "gpu/support/shared_library.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
@@ -134,7 +136,7 @@ const CompilerStatus& compilerStatus() {
     return nvrtcApi().status;
 }
 
-std::string runNvrtc(const SourceFile& source, std::span<const SourceFile> headers,
+std::string runNvrtc(const SourceFile& source, std::span<const SourceFile> ownHeaders,
                      std::vector<std::string> options) {
     const NvrtcApi& api = nvrtcApi();
     if (!api.status.available)
@@ -143,10 +145,15 @@ std::string runNvrtc(const SourceFile& source, std::span<const SourceFile> heade
     if (const std::string& folder = api.status.includeFolder; !folder.empty())
         options.insert(options.end(), {"-I" + folder, "-I" + folder + "/cccl"});
 
+    std::vector<SourceFile> headers(ownHeaders.begin(), ownHeaders.end());
+    for (const SourceFile& standard : standardHeaders())
+        if (std::ranges::count(ownHeaders, standard.name, &SourceFile::name) == 0)
+            headers.push_back(standard);
+
     // NVRTC looks for includes beside the program's name, and the cache's key does not cover the working
     // directory. So the name lies where no file can, and #line gives the real one to messages and __FILE__.
     const std::string name = "/dev/null/" + source.name;
-    const std::string text = "#line 1 \"" + source.name + "\"\n" + source.text;
+    const std::string text = kImplicitIncludes + ("#line 1 \"" + source.name + "\"\n" + source.text);
     NvrtcApi::Program* created = nullptr;
     api.check(api.create(&created, text.c_str(), name.c_str(), static_cast<int>(headers.size()),
                          cStrings(headers, &SourceFile::text).data(),

@@ -1,6 +1,7 @@
 #include "gpu/compile/compiler.h"
 
 #include "gpu/compile/disk_cache.h"
+#include "gpu/compile/standard_headers.h"
 #include "tests/harness/refusal.h"
 #include "tests/harness/temporary_folder.h"
 
@@ -85,6 +86,30 @@ TEST_F(Compiler, FindsTheToolkitsHeadersAndLeavesNoPathOfThem) {
                                     "cuda::atomic_ref<int>(*a).store(1, cuda::memory_order_release);\n}"};
     EXPECT_THAT(compileToPtx(source, Build::Optimized),
                 AllOf(HasSubstr("st.release"), Not(HasSubstr("include/"))));
+}
+
+TEST_F(Compiler, TakesTheCommonHeadersOfTheCLibrary) {
+    std::string includes;
+    for (const SourceFile& header : standardHeaders())
+        includes += "#include <" + header.name + ">\n";
+    const std::string kernel = R"(
+        static_assert(INT_MAX == ~0U >> 1 && UINT64_MAX + 1 == 0 && sizeof(std::int16_t) == 2);
+        static_assert(1 + FLT_EPSILON > 1 && 1 + FLT_EPSILON / 2 == 1);
+        __global__ void k(float* a) { a[0] = std::sqrt(16.0F); a[1] = FLT_MAX; })";
+    std::vector<std::string> sources{includes + kernel};
+    if (!compilerStatus().includeFolder.empty())
+        sources.insert(sources.end(), {includes + "#include <cuda/std/limits>\n" + kernel,
+                                       "#include <cuda/atomic>\n" + includes + kernel});
+    for (const std::string& source : sources)
+        EXPECT_THAT(compileToPtx({"k.cu", source}, Build::Optimized),
+                    AllOf(HasSubstr(std::to_string(0x40800000)), HasSubstr(std::to_string(0x7f7fffff))));
+}
+
+TEST_F(Compiler, KnowsWhatNvccKnowsWithoutAnInclude) {
+    const SourceFile source{"k.cu", "__global__ void k(float* a, int* b) { *a = INFINITY; *b = INT_MAX; }"};
+    EXPECT_THAT(
+        compileToPtx(source, Build::Optimized),
+        AllOf(HasSubstr(std::to_string(0x7f800000)), HasSubstr("2147483647"), HasSubstr(".loc 1 1 ")));
 }
 
 TEST_F(Compiler, NamesTheLineOfAnError) {
