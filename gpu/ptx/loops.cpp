@@ -1,6 +1,7 @@
 #include "gpu/ptx/loops.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope::ptx {
 namespace {
@@ -8,39 +9,52 @@ namespace {
 using Indices = std::vector<std::size_t>;
 using Graph = std::vector<Indices>;
 using Marks = std::vector<bool>;
+/// Edges between the few registers of one loop.
+using SparseGraph = std::unordered_map<std::size_t, Indices>;
 
-/// The nodes that `start` leads to, itself included, without going on from a node where `stopsAt` holds.
-template <typename StopsAt>
-Marks reachedFrom(const Graph& graph, Indices pending, StopsAt stopsAt) {
-    Marks reached(graph.size());
-    for (const std::size_t node : pending)
-        reached[node] = true;
-    while (!pending.empty()) {
-        const std::size_t node = pending.back();
-        pending.pop_back();
-        if (stopsAt(node))
-            continue;
-        for (const std::size_t next : graph[node])
-            if (!reached[next]) {
-                reached[next] = true;
-                pending.push_back(next);
-            }
+/// Walks that cost no more than what they reach: an inlined kernel has thousands of loops and registers.
+class Walker {
+public:
+    explicit Walker(std::size_t nodes) : m_lastWalk(nodes) {}
+
+    /// The nodes that `starts` lead to, themselves included, without going on from one where `stopsAt` holds.
+    template <typename Edges, typename StopsAt>
+    Indices walk(Edges& edges, const Indices& starts, StopsAt stopsAt) {
+        ++m_walk;
+        Indices reached;
+        const auto reach = [&](const Indices& nodes) {
+            for (const std::size_t node : nodes)
+                if (std::exchange(m_lastWalk[node], m_walk) != m_walk)
+                    reached.push_back(node);
+        };
+        reach(starts);
+        for (std::size_t done = 0; done < reached.size(); ++done)
+            if (!stopsAt(reached[done]))
+                reach(edges[reached[done]]);
+        return reached;
     }
-    return reached;
-}
 
-Indices inBoth(const Marks& a, const Marks& b) {
-    Indices both;
-    for (std::size_t i = 0; i < a.size(); ++i)
-        if (a[i] && b[i])
-            both.push_back(i);
-    return both;
-}
+    /// True if the latest walk reached `node`.
+    [[nodiscard]] bool hasReached(std::size_t node) const { return m_lastWalk[node] == m_walk; }
+
+private:
+    Indices m_lastWalk;
+    std::size_t m_walk = 0;
+};
+
+struct RegionFacts {
+    /// What holds for each of its back edges.
+    BackEdge common;
+    /// The instructions that read each register which is written in the region and matters there.
+    std::map<std::size_t, Indices> readersOfState;
+};
 
 class LoopFinder {
 public:
     explicit LoopFinder(const FlatKernel& kernel)
-        : m_kernel(kernel), m_successors(kernel.code.size()), m_predecessors(kernel.code.size()) {
+        : m_kernel(kernel), m_successors(kernel.code.size()), m_predecessors(kernel.code.size()),
+          m_code(kernel.code.size()), m_registers(kernel.registers.size()),
+          m_regionOf(kernel.code.size(), kNoRegion) {
         for (const auto& [name, type] : kernel.registers) {
             m_numbers[name] = m_names.size();
             m_names.push_back(name);
@@ -61,26 +75,66 @@ public:
 
     Loops run() {
         Loops loops{.mayRepeat = Marks(m_kernel.code.size())};
-        const auto never = [](std::size_t) { return false; };
-        for (std::size_t branch = 0; branch < m_kernel.code.size(); ++branch) {
-            if (m_kernel.code[branch].opcode != "bra")
-                continue;
-            const std::size_t head = m_kernel.targetOf(m_kernel.code[branch]);
-            if (head > branch)
-                continue;
-            const Marks ahead = reachedFrom(m_successors, {head}, never);
-            if (!ahead[branch])
-                continue;
-            const auto isHead = [head](std::size_t node) { return node == head; };
-            markRepeats(inBoth(ahead, reachedFrom(m_predecessors, {branch}, isHead)), loops.mayRepeat);
-            // The state is that of all enclosing loops: an inner loop looks alike on every outer round.
-            loops.backEdges[branch] =
-                describe(head, inBoth(ahead, reachedFrom(m_predecessors, {branch}, never)));
-        }
+        for (std::size_t branch = 0; branch < m_kernel.code.size(); ++branch)
+            if (isBackward(branch) && m_regionOf[branch] == kNoRegion)
+                describeRegion(regionAround(branch), loops);
         return loops;
     }
 
 private:
+    static constexpr std::size_t kNoRegion = ~std::size_t{0};
+
+    [[nodiscard]] std::size_t headOf(std::size_t branch) const {
+        return m_kernel.targetOf(m_kernel.code[branch]);
+    }
+    [[nodiscard]] bool isBackward(std::size_t i) const {
+        return m_kernel.code[i].opcode == "bra" && headOf(i) <= i;
+    }
+
+    /// The instructions that `start` leads to and that lead back to it: a loop with all those that enclose
+    /// it.
+    Indices regionAround(std::size_t start) {
+        Marks isAhead(m_kernel.code.size());
+        for (const std::size_t i : m_code.walk(m_successors, {start}, [](std::size_t) { return false; }))
+            isAhead[i] = true;
+        const auto isBehind = [&](std::size_t i) { return !isAhead[i]; };
+        Indices region = m_code.walk(m_predecessors, {start}, isBehind);
+        std::erase_if(region, isBehind);
+        for (const std::size_t i : region)
+            m_regionOf[i] = start;
+        return region;
+    }
+
+    void describeRegion(const Indices& region, Loops& loops) {
+        const auto isOutside = [&](std::size_t i) { return m_regionOf[i] != m_regionOf[region.front()]; };
+        Indices branches;
+        for (const std::size_t branch : region) {
+            if (!isBackward(branch) || isOutside(headOf(branch)))
+                continue;
+            branches.push_back(branch);
+            Indices loop = m_code.walk(m_predecessors, {branch}, [&, head = headOf(branch)](std::size_t i) {
+                return i == head || isOutside(i);
+            });
+            std::erase_if(loop, isOutside);
+            markRepeats(loop, loops.mayRepeat);
+        }
+        // The state is that of all enclosing loops: an inner loop looks alike on every outer round.
+        const RegionFacts facts = factsOf(region);
+        std::vector<std::pair<std::size_t, BackEdge*>> edges;
+        edges.reserve(branches.size());
+        for (const std::size_t branch : branches)
+            edges.emplace_back(headOf(branch), &(loops.backEdges[branch] = facts.common));
+        for (const auto& [number, readers] : facts.readersOfState) {
+            const auto endsLife = [&, number = number](std::size_t i) {
+                return isOutside(i) || overwrites(i, number);
+            };
+            m_code.walk(m_predecessors, readers, endsLife);
+            for (const auto& [head, edge] : edges)
+                if (m_code.hasReached(head) && !endsLife(head))
+                    edge->state.push_back(m_names[number]);
+        }
+    }
+
     void link(std::size_t from, std::size_t to) {
         m_successors[from].push_back(to);
         m_predecessors[to].push_back(from);
@@ -94,26 +148,20 @@ private:
         return numbers;
     }
 
-    /// Edges from each register to those computed from it in `region`.
-    [[nodiscard]] Graph dataFlowIn(const Indices& region) const {
-        Graph flow(m_names.size());
-        for (const std::size_t i : region)
-            for (const std::size_t from : m_read[i])
-                flow[from].insert(flow[from].end(), m_written[i].begin(), m_written[i].end());
-        return flow;
-    }
-
     /// A register advances if it is computed from its own earlier value, or from a register that is.
     void markRepeats(const Indices& loop, Marks& mayRepeat) const {
-        const Graph flow = dataFlowIn(loop);
-        std::vector<std::size_t> openInputs(flow.size());
-        for (const Indices& results : flow)
-            for (const std::size_t result : results)
-                ++openInputs[result];
+        SparseGraph flow;
+        std::unordered_map<std::size_t, std::size_t> openInputs;
+        for (const std::size_t i : loop)
+            for (const std::size_t from : m_read[i])
+                for (const std::size_t result : m_written[i]) {
+                    flow[from].push_back(result);
+                    ++openInputs[result];
+                }
         Indices steady;
-        for (std::size_t i = 0; i < flow.size(); ++i)
-            if (openInputs[i] == 0)
-                steady.push_back(i);
+        for (const auto& [from, results] : flow)
+            if (!openInputs.contains(from))
+                steady.push_back(from);
         for (std::size_t done = 0; done < steady.size(); ++done)
             for (const std::size_t result : flow[steady[done]])
                 if (--openInputs[result] == 0)
@@ -126,10 +174,10 @@ private:
         }
     }
 
-    [[nodiscard]] BackEdge describe(std::size_t head, const Indices& region) const {
-        BackEdge edge;
-        Graph inputsOf(m_names.size());
-        Graph readers(m_names.size());
+    RegionFacts factsOf(const Indices& region) {
+        RegionFacts facts;
+        SparseGraph inputsOf;
+        SparseGraph readers;
         Indices observed;
         for (const std::size_t i : region) {
             for (const std::size_t result : m_written[i]) {
@@ -141,28 +189,26 @@ private:
                 readers[input].push_back(i);
             if (hasEffect(m_kernel.code[i]))
                 observed.insert(observed.end(), m_read[i].begin(), m_read[i].end());
-            edge.accessesMemory |= addressOf(m_kernel.code[i]) != nullptr;
+            facts.common.accessesMemory |= addressOf(m_kernel.code[i]) != nullptr;
             const Space space = spaceOf(m_kernel.code[i]);
-            edge.writesLocalMemory |=
+            facts.common.writesLocalMemory |=
                 m_kernel.code[i].opcode == "st" && (space == Space::Local || space == Space::Generic);
         }
-        const Marks matters = reachedFrom(inputsOf, observed, [](std::size_t) { return false; });
-        for (std::size_t number = 0; number < m_names.size(); ++number)
-            if (matters[number] && !inputsOf[number].empty() && isLiveAt(head, number, readers[number]))
-                edge.state.push_back(m_names[number]);
-        edge.readsClock = std::ranges::any_of(region, [&](std::size_t i) {
-            return isClockRead(m_kernel.code[i]) && !m_written[i].empty() && matters[m_written[i].front()];
+        for (const std::size_t number :
+             m_registers.walk(inputsOf, observed, [](std::size_t) { return false; }))
+            if (!inputsOf[number].empty())
+                facts.readersOfState[number] = std::move(readers[number]);
+        facts.common.readsClock = std::ranges::any_of(region, [&](std::size_t i) {
+            return isClockRead(m_kernel.code[i]) && !m_written[i].empty() &&
+                   m_registers.hasReached(m_written[i].front());
         });
-        return edge;
+        return facts;
     }
 
-    /// True if one of `readers` can see the value that the register has just before instruction `at`.
-    [[nodiscard]] bool isLiveAt(std::size_t at, std::size_t number, const Indices& readers) const {
-        const auto overwrites = [&](std::size_t i) {
-            return !m_kernel.code[i].guard && std::ranges::count(m_written[i], number) > 0 &&
-                   std::ranges::count(m_read[i], number) == 0;
-        };
-        return reachedFrom(m_predecessors, readers, overwrites)[at] && !overwrites(at);
+    /// True if nothing from instruction `i` on can see the value that the register had before it.
+    [[nodiscard]] bool overwrites(std::size_t i, std::size_t number) const {
+        return !m_kernel.code[i].guard && std::ranges::count(m_written[i], number) > 0 &&
+               std::ranges::count(m_read[i], number) == 0;
     }
 
     const FlatKernel& m_kernel;
@@ -172,6 +218,10 @@ private:
     Graph m_predecessors;
     Graph m_written;
     Graph m_read;
+    Walker m_code;
+    Walker m_registers;
+    /// By instruction: the one that its region was found from.
+    Indices m_regionOf;
 };
 
 } // namespace
