@@ -5,6 +5,7 @@
 #include "gpu/device/launch_limits.h"
 #include "gpu/device/lost_prints.h"
 #include "gpu/ptx/flatten.h"
+#include "gpu/ptx/function_pointers.h"
 #include "gpu/ptx/names.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
@@ -99,6 +100,14 @@ void Recorder::setExpected(BufferId buffer, Bytes expected) {
     described.expected = std::move(expected);
 }
 
+std::uint64_t Recorder::addressOfSymbol(const std::string& name) {
+    if (const ptx::Function* function = m_module->findFunction(name))
+        return ptx::pointerTo(*m_module, *function);
+    if (const ptx::Variable* variable = m_module->findVariable(name))
+        return indexOf(addressOfVariable(*variable));
+    throw Error("'" + name + "' is not declared", "Check that ptxas accepts this PTX.");
+}
+
 DevicePointer Recorder::addressOfVariable(const ptx::Variable& variable) {
     if (const auto known = m_variables.find(variable.name); known != m_variables.end())
         return known->second;
@@ -111,14 +120,10 @@ DevicePointer Recorder::addressOfVariable(const ptx::Variable& variable) {
         auto bits = static_cast<std::uint64_t>(value.number);
         if (value.kind == ptx::Operand::Kind::Float64 && elementBytes == 4)
             bits = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(bits)));
-        if (value.kind == ptx::Operand::Kind::Name) {
-            const ptx::Variable* target = m_module->findVariable(value.name);
-            if (target == nullptr)
-                throw Error(ptx::sourceName(variable.name) +
-                                " holds a function pointer, which is not supported",
-                            "Call the function directly.");
-            bits += indexOf(addressOfVariable(*target));
-        }
+        if (value.kind == ptx::Operand::Kind::Name)
+            bits += addressOfSymbol(value.name);
+        if (!value.items.empty() && value.items.front().number != 0)
+            bits >>= std::countr_zero(static_cast<std::uint64_t>(value.items.front().number));
         const Bytes bytes = bytesOf(bits);
         contents.insert(contents.end(), bytes.begin(),
                         bytes.begin() + static_cast<std::ptrdiff_t>(elementBytes));

@@ -55,6 +55,7 @@ private:
     };
 
     LoadedKernel& load(const KernelCall& call);
+    std::uint64_t addressOfSymbol(const std::string& name);
     DevicePointer addressOfVariable(const ptx::Variable& variable);
     [[nodiscard]] LaunchRequest requestFor(const KernelCall& call, LaunchMode mode);
     void adoptEvents(std::vector<Event> events, LoadedKernel& loaded, const LaunchConfig& config);

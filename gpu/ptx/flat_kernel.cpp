@@ -1,6 +1,7 @@
 #include "gpu/ptx/flat_kernel.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <set>
 
 namespace blockscope::ptx {
@@ -66,6 +67,22 @@ OperandRoles rolesOf(const Instruction& instruction) {
     if (instruction.guard)
         roles.read.push_back(&*instruction.guard);
     return roles;
+}
+
+CallOperands operandsOfCall(const Instruction& call) {
+    auto operand = call.operands.begin();
+    const auto take = [&](Operand::Kind kind) {
+        return operand != call.operands.end() && operand->kind == kind ? *operand++ : Operand{};
+    };
+    return {take(Operand::Kind::List).items, take(Operand::Kind::Name), take(Operand::Kind::List).items};
+}
+
+std::optional<std::uint32_t> usedBytesMaskOf(const Instruction& pragma) {
+    constexpr std::string_view kStart = "\"used_bytes_mask ";
+    if (pragma.operands.size() != 1 || !pragma.operands[0].name.starts_with(kStart))
+        return std::nullopt;
+    return static_cast<std::uint32_t>(
+        std::strtoul(pragma.operands[0].name.c_str() + kStart.size(), nullptr, 0));
 }
 
 bool hasEffect(const Instruction& instruction) {

@@ -45,6 +45,19 @@ struct OperandRoles {
 };
 [[nodiscard]] OperandRoles rolesOf(const Instruction& instruction);
 
+/// The parts of a `call` as it is written, before `flatten`.
+struct CallOperands {
+    std::vector<Operand> results;
+    /// A function, or a register that points at one.
+    Operand target;
+    std::vector<Operand> arguments;
+};
+[[nodiscard]] CallOperands operandsOfCall(const Instruction& call);
+
+/// The mask of a `.pragma "used_bytes_mask 0xf"`, by which the compiler marks the next load's other bytes as
+/// a struct's padding, or as added by widening.
+[[nodiscard]] std::optional<std::uint32_t> usedBytesMaskOf(const Instruction& pragma);
+
 /// True if the instruction's inputs matter beyond the registers that it writes. A sleep's length does not.
 [[nodiscard]] bool hasEffect(const Instruction& instruction);
 /// True for a `mov` from `%clock`, `%globaltimer` or one of their kin.

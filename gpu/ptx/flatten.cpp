@@ -1,10 +1,11 @@
 #include "gpu/ptx/flatten.h"
 
+#include "gpu/ptx/function_pointers.h"
+#include "gpu/ptx/name_scope.h"
 #include "gpu/ptx/names.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 namespace blockscope::ptx {
@@ -12,40 +13,19 @@ namespace {
 
 constexpr std::size_t kLargestKernelInstructions = 2'000'000;
 
-/// What a name stands for in the flat kernel.
-struct Meaning {
-    enum class Kind : std::uint8_t {
-        Register,
-        Symbol,         ///< A label, a kernel parameter, or a local or shared variable.
-        ScalarArgument, ///< A call's `.param` scalar, now a register.
-        ArrayArgument,  ///< A call's `.param` array, now a local variable.
-        Value,          ///< A number, such as a global variable's address.
-    };
-    Kind kind = Kind::Register;
-    std::string name;
-    std::uint64_t value = 0;
-};
-
-struct Scope {
-    std::string suffix;
-    std::map<std::string, Meaning, std::less<>> names;
-    /// `.reg` declarations by name or prefix. Most of a range is never used, so registers are made on use.
-    std::map<std::string, const Variable*, std::less<>> registers;
-    std::map<std::string, std::vector<Operand>> branchTables;
-};
-
 /// One inlined copy of a function.
 struct Frame {
     const Function* function = nullptr;
     const Frame* caller = nullptr;
     Origin callOrigin;
     std::string endLabel;
-    std::vector<Scope> scopes;
+    std::vector<NameScope> scopes;
 };
 
 class Flattener {
 public:
-    Flattener(const Module& module, const Bindings& bindings) : m_module(module), m_bindings(bindings) {}
+    Flattener(const Module& module, const Bindings& bindings)
+        : m_module(module), m_bindings(bindings), m_pointedAt(findPointedAtFunctions(module)) {}
 
     FlatKernel run(const Function& kernel) {
         m_flat = {.version = m_module.version,
@@ -56,7 +36,7 @@ public:
                   .parameters = kernel.parameters,
                   .tunings = kernel.tunings};
         Frame frame{.function = &kernel};
-        Scope& scope = openScope(frame);
+        NameScope& scope = openScope(frame);
         for (const Variable& parameter : kernel.parameters)
             scope.names[parameter.name] = {Meaning::Kind::Symbol, parameter.name};
         copyBody(frame);
@@ -69,7 +49,7 @@ private:
         throw Error(placeOf(m_current, m_module.files), problem, nextStep);
     }
 
-    Scope& openScope(Frame& frame) { return frame.scopes.emplace_back(Scope{.suffix = newSuffix()}); }
+    NameScope& openScope(Frame& frame) { return frame.scopes.emplace_back(NameScope{.suffix = newSuffix()}); }
     std::string newSuffix() { return "_" + std::to_string(m_suffixes++); }
 
     std::string newRegister(const std::string& type) {
@@ -86,26 +66,9 @@ private:
                                m_current.origin, m_current.ptxLine});
     }
 
-    /// A branch may come before its label, so the labels of a scope are declared when it opens.
-    void declareLabels(Scope& scope, const std::vector<Statement>& body, std::size_t begin) {
-        int depth = 0;
-        for (std::size_t i = begin; i < body.size() && depth >= 0; ++i) {
-            depth += std::holds_alternative<ScopeBegin>(body[i]) ? 1
-                     : std::holds_alternative<ScopeEnd>(body[i]) ? -1
-                                                                 : 0;
-            const auto* label = std::get_if<Label>(&body[i]);
-            if (label == nullptr || depth > 0)
-                continue;
-            scope.names[label->name] = {Meaning::Kind::Symbol, label->name + scope.suffix};
-            const auto* next = i + 1 < body.size() ? std::get_if<Instruction>(&body[i + 1]) : nullptr;
-            if (next != nullptr && next->opcode == ".branchtargets")
-                scope.branchTables[label->name] = next->operands;
-        }
-    }
-
     void copyBody(Frame& frame) {
         const std::vector<Statement>& body = frame.function->body;
-        declareLabels(frame.scopes.back(), body, 0);
+        frame.scopes.back().declareLabels(body, 0);
         for (std::size_t i = 0; i < body.size(); ++i) {
             if (const auto* instruction = std::get_if<Instruction>(&body[i]))
                 copyInstruction(frame, *instruction, i + 1 == body.size());
@@ -114,13 +77,13 @@ private:
             else if (const auto* variable = std::get_if<Variable>(&body[i]))
                 declare(frame.scopes.back(), *variable);
             else if (std::holds_alternative<ScopeBegin>(body[i]))
-                declareLabels(openScope(frame), body, i + 1);
+                openScope(frame).declareLabels(body, i + 1);
             else if (std::holds_alternative<ScopeEnd>(body[i]))
                 frame.scopes.pop_back();
         }
     }
 
-    void declare(Scope& scope, const Variable& variable) {
+    void declare(NameScope& scope, const Variable& variable) {
         if (variable.space == Space::Register) {
             scope.registers[variable.name] = &variable;
         } else if (variable.space == Space::Parameter && variable.dimensions.empty()) {
@@ -154,24 +117,11 @@ private:
         return {Meaning::Kind::Symbol, variable.name};
     }
 
-    static const Variable* registerDeclaration(const Scope& scope, std::string_view name) {
-        if (const auto single = scope.registers.find(name);
-            single != scope.registers.end() && !single->second->registerCount)
-            return single->second;
-        const std::size_t digits = name.find_last_not_of("0123456789") + 1;
-        const auto range = scope.registers.find(name.substr(0, digits));
-        std::uint32_t number = 0;
-        if (range == scope.registers.end() ||
-            std::from_chars(name.data() + digits, name.data() + name.size(), number).ec != std::errc())
-            return nullptr;
-        return number < range->second->registerCount.value_or(0) ? range->second : nullptr;
-    }
-
     Meaning lookUp(const Frame& frame, const std::string& name) {
         for (auto scope = frame.scopes.rbegin(); scope != frame.scopes.rend(); ++scope) {
             if (const auto found = scope->names.find(name); found != scope->names.end())
                 return found->second;
-            if (const Variable* declaration = registerDeclaration(*scope, name)) {
+            if (const Variable* declaration = scope->registerDeclaration(name)) {
                 const std::string unique = (name.starts_with('%') ? "" : "%asm_") + name + scope->suffix;
                 m_flat.registers[unique] = declaration->type;
                 return {Meaning::Kind::Register, unique};
@@ -183,8 +133,8 @@ private:
             return {.kind = Meaning::Kind::Value,
                     .value = name == "%envreg1" ? m_bindings.gridWorkspace >> 32
                                                 : m_bindings.gridWorkspace & 0xffffffff};
-        if (m_module.findFunction(name) != nullptr)
-            refuse("function pointers are not supported", "Call " + sourceName(name) + " directly.");
+        if (const Function* function = m_module.findFunction(name))
+            return {.kind = Meaning::Kind::Value, .value = pointerTo(m_module, *function)};
         if (!name.starts_with('%') && name != "_")
             refuse("'" + name + "' is not declared", "Check that ptxas accepts this PTX.");
         return {Meaning::Kind::Register, name};
@@ -228,9 +178,15 @@ private:
             if (guard)
                 m_flat.labels[skip] = m_flat.code.size();
         } else if (original.opcode == ".pragma") {
-            emit(original.opcode, {}, original.operands);
+            // Left in the code, a mask would apply to whichever load the instrumenter puts next.
+            if (const auto mask = usedBytesMaskOf(original))
+                m_usedBytesOfNextLoad = *mask;
+            else
+                emit(original.opcode, {}, original.operands);
         } else if (original.opcode != ".branchtargets") {
             copyOrdinary(frame, original, guard);
+            if (original.opcode == "ld")
+                m_flat.code.back().usedBytes = std::exchange(m_usedBytesOfNextLoad, ~0U);
         }
     }
 
@@ -301,27 +257,57 @@ private:
         refuse("brx.idx has no list of targets", "Check that ptxas accepts this PTX.");
     }
 
-    const Function& calleeOf(const Frame& frame, const std::string& name) const {
-        const Function* callee = m_module.findFunction(name);
-        if (callee == nullptr)
-            refuse("calls through a function pointer or a virtual function are not supported",
-                   "Call the function directly.");
-        for (const Frame* active = &frame; active != nullptr; active = active->caller)
-            if (active->function == callee)
-                refuse(sourceName(name) + " is recursive, which is not supported", "Write it as a loop.");
-        return *callee;
+    /// True if `actuals` can be passed as `formals`: as many, and each alike in kind and size.
+    bool fits(const Frame& frame, const std::vector<Operand>& actuals, const std::vector<Variable>& formals) {
+        return std::ranges::equal(actuals, formals, [&](const Operand& actual, const Variable& formal) {
+            if (actual.name.empty())
+                return formal.dimensions.empty();
+            const Meaning meaning = lookUp(frame, actual.name);
+            if (meaning.kind != Meaning::Kind::ArrayArgument)
+                return formal.dimensions.empty() && m_flat.registerBits(meaning.name) ==
+                                                        std::max<std::uint64_t>(16, formal.sizeBytes() * 8);
+            return !formal.dimensions.empty() &&
+                   std::ranges::find(m_flat.locals, meaning.name, &Variable::name)->sizeBytes() ==
+                       formal.sizeBytes();
+        });
     }
 
-    void copyCall(const Frame& frame, const Instruction& call) {
-        auto operand = call.operands.begin();
-        const auto takeList = [&] {
-            return operand != call.operands.end() && operand->kind == Operand::Kind::List
-                       ? (operand++)->items
-                       : std::vector<Operand>{};
-        };
-        const std::vector<Operand> results = takeList();
-        const Function& callee = calleeOf(frame, operand != call.operands.end() ? (operand++)->name : "");
-        const std::vector<Operand> arguments = takeList();
+    void copyCall(const Frame& frame, const Instruction& instruction) {
+        const CallOperands call = operandsOfCall(instruction);
+        if (const Function* callee = m_module.findFunction(call.target.name))
+            return copyCallOf(frame, *callee, call);
+        const Instruction place = m_current;
+        const Operand pointer = renamed(frame, call.target);
+        const Operand isOther = Operand::named(newRegister("pred"));
+        const std::string done = "$called" + newSuffix();
+        for (const Function* callee : m_pointedAt) {
+            if (!fits(frame, call.results, callee->results) ||
+                !fits(frame, call.arguments, callee->parameters))
+                continue;
+            const std::string next = "$other" + newSuffix();
+            emit("setp", {"ne", "u64"},
+                 {isOther, pointer,
+                  Operand::integer(static_cast<std::int64_t>(pointerTo(m_module, *callee)))});
+            emit("bra", {}, {Operand::named(next)}, isOther);
+            copyCallOf(frame, *callee, call);
+            m_current = place;
+            emit("bra", {}, {Operand::named(done)});
+            m_flat.labels[next] = m_flat.code.size();
+        }
+        emit("trap", {}, {});
+        m_flat.labels[done] = m_flat.code.size();
+    }
+
+    void copyCallOf(const Frame& frame, const Function& callee, const CallOperands& call) {
+        for (const Frame* active = &frame; active != nullptr; active = active->caller)
+            if (active->function == &callee)
+                refuse(sourceName(callee.name) +
+                           (call.target.name == callee.name
+                                ? " is recursive, which is not supported"
+                                : " may call itself through a pointer, which is not supported"),
+                       call.target.name == callee.name ? "Write it as a loop."
+                                                       : "Call the function directly.");
+        const auto& [results, target, arguments] = call;
         if (results.size() != callee.results.size() || arguments.size() != callee.parameters.size())
             refuse("the call does not match the parameters of " + sourceName(callee.name),
                    "Check that ptxas accepts this PTX.");
@@ -331,14 +317,15 @@ private:
             std::vector<Operand> operands{Operand::named(callee.name),
                                           renamed(frame, {.kind = Operand::Kind::List, .items = arguments})};
             if (!results.empty())
-                operands.insert(operands.begin(), renamed(frame, call.operands.front()));
+                operands.insert(operands.begin(),
+                                renamed(frame, {.kind = Operand::Kind::List, .items = results}));
             return emit("call", {}, std::move(operands));
         }
         Frame inner{.function = &callee,
                     .caller = &frame,
                     .callOrigin = m_current.origin,
                     .endLabel = "$return" + newSuffix()};
-        Scope& scope = openScope(inner);
+        NameScope& scope = openScope(inner);
         for (std::size_t i = 0; i < arguments.size(); ++i)
             scope.names[callee.parameters[i].name] = passed(frame, arguments[i], callee.parameters[i], true);
         for (std::size_t i = 0; i < results.size(); ++i)
@@ -365,9 +352,11 @@ private:
 
     const Module& m_module;
     const Bindings& m_bindings;
+    std::vector<const Function*> m_pointedAt;
     FlatKernel m_flat;
     Instruction m_current;
     std::size_t m_suffixes = 0;
+    std::uint32_t m_usedBytesOfNextLoad = ~0U;
 };
 
 } // namespace

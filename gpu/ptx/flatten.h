@@ -15,7 +15,7 @@ struct Bindings {
     std::uint64_t gridWorkspace = 0;
 };
 
-/// Throws `Error`, naming the line, for recursion, function pointers and names that are not declared.
+/// Throws `Error`, naming the line, for recursion and for names that are not declared.
 [[nodiscard]] FlatKernel flatten(const Module& module, const Function& kernel, const Bindings& bindings);
 
 } // namespace blockscope::ptx

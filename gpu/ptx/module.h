@@ -74,6 +74,8 @@ struct Instruction {
     Origin origin;
     /// Line in the parsed text.
     std::uint32_t ptxLine = 0;
+    /// A bit per byte that a load was meant to read. Only `flatten` clears any.
+    std::uint32_t usedBytes = ~0U;
 
     [[nodiscard]] bool has(std::string_view modifier) const;
     /// The modifiers that are types, in order.
@@ -105,7 +107,8 @@ struct Variable {
     std::optional<std::uint32_t> registerCount;
     /// 0 stands for `[]`.
     std::vector<std::uint64_t> dimensions;
-    /// Flattened. The address of a variable is a `Name`.
+    /// Flattened. The address of a variable is a `Name`. A value with an item is the byte of it which that
+    /// item masks.
     std::vector<Operand> initializer;
     bool managed = false;
 

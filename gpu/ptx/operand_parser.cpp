@@ -73,7 +73,7 @@ Operand parseNested(Lexer& lexer, int depth);
 
 Operand parseItems(Lexer& lexer, Operand::Kind kind, std::string_view closer, int depth) {
     Operand operand{.kind = kind};
-    if (lexer.accept(closer))
+    if (kind == Operand::Kind::List && lexer.accept(closer))
         return operand;
     do
         operand.items.push_back(parseNested(lexer, depth + 1));
@@ -112,7 +112,7 @@ Operand parseNested(Lexer& lexer, int depth) {
     return {.kind = Operand::Kind::Pair, .items = {std::move(first), parseName(lexer)}};
 }
 
-Operand parseInitialValue(Lexer& lexer) {
+Operand parseInitialAddress(Lexer& lexer) {
     if (!lexer.accept("generic"))
         return parseOperand(lexer);
     // A global variable's generic address is its global one.
@@ -121,6 +121,17 @@ Operand parseInitialValue(Lexer& lexer) {
     lexer.expect(")");
     address.number += parseOffset(lexer);
     return address;
+}
+
+/// A pointer in a packed struct comes byte by byte, as `0xFF00(address)`.
+Operand parseInitialValue(Lexer& lexer) {
+    Operand first = parseInitialAddress(lexer);
+    if (first.kind != Operand::Kind::Integer || first.number == 0 || !lexer.accept("("))
+        return first;
+    Operand masked = parseInitialAddress(lexer);
+    lexer.expect(")");
+    masked.items = {std::move(first)};
+    return masked;
 }
 
 } // namespace

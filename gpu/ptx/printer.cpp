@@ -2,6 +2,7 @@
 
 #include "gpu/ptx/lexer.h"
 
+#include <algorithm>
 #include <array>
 #include <cinttypes>
 #include <cstdio>
@@ -35,10 +36,27 @@ std::string printFloatBits(const Operand& operand) {
     return text.data();
 }
 
-std::string printInitialValue(const Operand& value) {
-    if (value.kind != Operand::Kind::Name)
-        return print(value);
-    return withOffset({.name = "generic(" + value.name + ")", .number = value.number});
+/// `generic()` takes variables only.
+std::string printInitialValue(const Operand& value, const Module& module) {
+    const bool isVariable = value.kind == Operand::Kind::Name && module.findFunction(value.name) == nullptr;
+    std::string text = isVariable
+                           ? withOffset({.name = "generic(" + value.name + ")", .number = value.number})
+                           : print(value);
+    if (value.items.empty())
+        return text;
+    std::array<char, 24> mask{};
+    std::snprintf(mask.data(), mask.size(), "0x%" PRIX64,
+                  static_cast<std::uint64_t>(value.items.front().number));
+    return mask.data() + ("(" + text + ")");
+}
+
+std::string printInitializer(const Variable& variable, const Module& module) {
+    if (variable.initializer.empty())
+        return "";
+    const std::string values = joined(variable.initializer, ", ",
+                                      [&](const Operand& value) { return printInitialValue(value, module); });
+    const bool isScalar = variable.dimensions.empty() && variable.vectorLength == 1;
+    return " = " + (isScalar ? values : "{" + values + "}");
 }
 
 std::string printLocation(const Location& location) {
@@ -53,7 +71,7 @@ std::string printOrigin(const Origin& origin) {
     return text + "\n";
 }
 
-std::string printBody(const Function& function) {
+std::string printBody(const Function& function, const Module& module) {
     std::string text;
     Origin origin;
     if (function.location.line != 0) {
@@ -70,7 +88,7 @@ std::string printBody(const Function& function) {
         } else if (const auto* label = std::get_if<Label>(&statement)) {
             text += label->name + ":\n";
         } else if (const auto* variable = std::get_if<Variable>(&statement)) {
-            text += "    " + print(*variable) + ";\n";
+            text += "    " + print(*variable) + printInitializer(*variable, module) + ";\n";
         } else if (const auto* directive = std::get_if<Directive>(&statement)) {
             text += "    " + directive->text + "\n";
         } else {
@@ -80,7 +98,7 @@ std::string printBody(const Function& function) {
     return text;
 }
 
-std::string printFunction(const Function& function) {
+std::string printFunction(const Function& function, const Module& module) {
     const auto printVariable = [](const Variable& variable) { return print(variable); };
     std::string text = function.linkage.empty() ? "" : "." + function.linkage + " ";
     text += function.isKernel ? ".entry " : ".func ";
@@ -91,7 +109,7 @@ std::string printFunction(const Function& function) {
     for (const Tuning& tuning : function.tunings)
         text += "\n." + tuning.name + " " +
                 joined(tuning.values, ", ", [](std::int64_t value) { return std::to_string(value); });
-    return text + (function.hasBody ? "\n{\n" + printBody(function) + "}\n" : ";\n");
+    return text + (function.hasBody ? "\n{\n" + printBody(function, module) + "}\n" : ";\n");
 }
 
 /// `ptxas` accepts ASCII only, so other bytes are written as the compiler writes them.
@@ -150,21 +168,26 @@ std::string print(const Variable& variable) {
         text += "<" + std::to_string(*variable.registerCount) + ">";
     for (const std::uint64_t dimension : variable.dimensions)
         text += dimension == 0 ? "[]" : "[" + std::to_string(dimension) + "]";
-    if (variable.initializer.empty())
-        return text;
-    const std::string values = joined(variable.initializer, ", ", printInitialValue);
-    const bool isScalar = variable.dimensions.empty() && variable.vectorLength == 1;
-    return text + " = " + (isScalar ? values : "{" + values + "}");
+    return text;
 }
 
 std::string print(const Module& module) {
     std::string text = ".version " + module.version + "\n.target " + module.target + "\n.address_size 64\n\n";
     for (const auto& [number, path] : module.files)
         text += ".file " + std::to_string(number) + " " + quotedPath(path) + "\n";
+    // A table of function pointers has to follow the declarations of those functions.
+    const bool hasTable = std::ranges::any_of(module.variables, [&](const Variable& variable) {
+        return std::ranges::any_of(variable.initializer, [&](const Operand& value) {
+            return !value.name.empty() && module.findFunction(value.name) != nullptr;
+        });
+    });
+    auto function = module.functions.begin();
+    for (; hasTable && function != module.functions.end() && !function->hasBody; ++function)
+        text += printFunction(*function, module);
     for (const Variable& variable : module.variables)
-        text += print(variable) + ";\n";
-    for (const Function& function : module.functions)
-        text += "\n" + printFunction(function);
+        text += print(variable) + printInitializer(variable, module) + ";\n";
+    for (; function != module.functions.end(); ++function)
+        text += "\n" + printFunction(*function, module);
     return text;
 }
 

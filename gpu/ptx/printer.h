@@ -8,7 +8,7 @@ namespace blockscope::ptx {
 [[nodiscard]] std::string print(const Module& module);
 [[nodiscard]] std::string print(const Instruction& instruction);
 [[nodiscard]] std::string print(const Operand& operand);
-/// Without the closing semicolon.
+/// Without its initializer and the closing semicolon.
 [[nodiscard]] std::string print(const Variable& variable);
 
 } // namespace blockscope::ptx

@@ -45,7 +45,7 @@ TEST(PtxParser, ReadsInitializersAndUnsizedArrays) {
         "", ".const .s32 t[][2] = {{1, -2}, {3, 4}};\n.global .align 8 .u64 p[] = {generic(t)+4, 0};\n"
             ".extern .shared .align 16 .b8 s[];\n");
     EXPECT_EQ(module.variables[0].initializer.size(), 4);
-    EXPECT_EQ(print(module.variables[1]), ".global .align 8 .u64 p[2] = {generic(t)+4, 0}");
+    EXPECT_THAT(print(module), HasSubstr(".global .align 8 .u64 p[2] = {generic(t)+4, 0};"));
     EXPECT_EQ(print(module.variables[2]), ".extern .shared .align 16 .b8 s[]");
 }
 
@@ -54,7 +54,7 @@ TEST(PtxParser, NamesTheLineOfWhatItCannotRead) {
                 HasSubstr("k.ptx:6: expected ';', found 'c'"));
     for (const char* broken : {"mov.u32 a, 99999999999999999999;", "{ ret;", ".pragma \"open;",
                                "mov.b32 a, {{{{{{{{{{{{1}}}}}}}}}}}};", ".local .b8 x[99999999][99999999];",
-                               ".local .align 3 .b8 x;", "/* never closed"})
+                               ".local .align 3 .b8 x;", "/* never closed", "ld.global.u32 {}, [a];"})
         EXPECT_THAT(refusalOf([&] { parseBody(broken); }), HasSubstr("k.ptx:")) << broken;
     EXPECT_THAT(refusalOf([] { std::ignore = parse("__global__ void k() {}"); }),
                 HasSubstr("expected '.version'"));
