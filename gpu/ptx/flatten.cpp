@@ -150,7 +150,7 @@ private:
             operand.name = meaning.name;
             return operand;
         }
-        const Operand value = Operand::integer(static_cast<std::int64_t>(meaning.value + operand.number));
+        Operand value = Operand::integer(static_cast<std::int64_t>(meaning.value + operand.number));
         if (operand.kind == Operand::Kind::Name && m_current.opcode == "mov")
             return value;
         // An immediate address has 32 bits at most.

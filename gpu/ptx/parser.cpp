@@ -3,6 +3,7 @@
 #include "gpu/ptx/operand_parser.h"
 
 #include <bit>
+#include <limits>
 
 namespace blockscope::ptx {
 namespace {
