@@ -76,6 +76,9 @@ void complete(Warp& warp, LaneMask members) {
     });
     warp.atCollective &= ~members;
     warp.yielding &= ~members;
+    // A lane that repeats may be set free by what it learns from one that does not.
+    if ((members & ~warp.repeating) != 0)
+        warp.repeating &= ~members;
     warp.dissolveGroup();
 }
 

@@ -96,6 +96,28 @@ TEST_F(Scheduling, DivergedLanesComeTogetherAgain) {
     EXPECT_THAT(storingWarps(trace), ElementsAre(0));
 }
 
+TEST_F(Scheduling, LanesThatTakeTurnsToIdleInAVoteDoNotHang) {
+    const Trace trace = TestKernel{.body = R"(
+        unsigned x = t;
+        const int work = b[0] + 20000;
+        for (int round = 0; round < 2; ++round)
+            for (int left = t % 2 == round ? work : 0; __any_sync(~0U, left > 0);)
+                if (left > 0) { --left; x = x * 3 + 1; }
+        a[t] = x != 77;)",
+                                   .config = {.grid = {8}, .block = {256}},
+                                   .cells = 2048,
+                                   .options = {.timeout = std::chrono::minutes(2)}}
+                            .simulate();
+    EXPECT_EQ(trace.launches[0].end, LaunchEnd::Finished);
+    EXPECT_THAT(finalValues(trace, "a"), testing::Each(1));
+}
+
+TEST_F(Scheduling, LanesThatAllWaitInAVoteHang) {
+    const Trace trace =
+        TestKernel{.body = "while (__any_sync(~0U, ((volatile int*)a)[t % 2] == 0)) {}"}.simulate();
+    EXPECT_EQ(trace.launches[0].end, LaunchEnd::Hung);
+}
+
 TEST_F(Scheduling, AnUnknownInstructionIsNamedAndLeavesTheRunIncomplete) {
     const Trace trace = TestKernel{.body = R"(asm volatile("mov.u32 %0, %%pm0;" : "=r"(a[t]));)"}.simulate();
     EXPECT_EQ(analyze(trace).verdict, Verdict::Incomplete);
