@@ -21,7 +21,9 @@ std::int32_t saturated(std::int64_t value) {
     return static_cast<std::int32_t>(std::clamp<std::int64_t>(value, INT32_MIN, INT32_MAX));
 }
 
-/// add, sub and mad with a carry in (`addc`), a carry out (`.cc`), or both.
+/// add, sub and mad with a carry in (`addc`), a carry out (`.cc`), or both. A GPU subtracts by adding the
+/// complement, so after `sub.cc` the flag is set if there was no borrow; code that mixes the two relies on
+/// it.
 template <typename T>
 Compute withCarry(const ptx::Instruction& instruction) {
     using Unsigned = std::make_unsigned_t<T>;
@@ -36,8 +38,8 @@ Compute withCarry(const ptx::Instruction& instruction) {
             const UInt128 a = multiplies ? static_cast<Unsigned>(fullProduct(input(0), input(1)) >> shift)
                                          : static_cast<Unsigned>(input(0));
             const UInt128 b = static_cast<Unsigned>(input(multiplies ? 2 : 1));
-            const UInt128 carry = takes ? (*operands.carry)[lane] : 0;
-            const UInt128 result = subtracts ? a - b - carry : a + b + carry;
+            const UInt128 carry = takes ? (*operands.carry)[lane] : subtracts ? 1 : 0;
+            const UInt128 result = a + (subtracts ? static_cast<Unsigned>(~b) : b) + carry;
             (*operands.results[0])[lane] = static_cast<Unsigned>(result);
             if (gives)
                 (*operands.carry)[lane] = static_cast<std::uint64_t>(result >> kBitsOf<T>) & 1;
