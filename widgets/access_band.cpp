@@ -40,7 +40,7 @@ int slotColumn(const QRect& area, double x) {
 
 QRectF exactBox(const Trace& trace, const AccessBand& band, const TimeScale& scale, const Event& event) {
     const double bytes = std::max<double>(1, trace.buffer(band.copy.buffer).sizeBytes());
-    const double middle = event.offsetBytes + trace.siteOf(event).sizeBytes / 2.0;
+    const double middle = static_cast<double>(event.fullOffsetBytes()) + trace.siteOf(event).sizeBytes / 2.0;
     QRectF box(0, 0, kSingleMarkSide, kSingleMarkSide);
     box.moveCenter(
         {scale.xOf(event.time), band.area.top() + std::clamp(middle / bytes, 0.0, 1.0) * band.area.height()});

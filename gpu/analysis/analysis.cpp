@@ -102,18 +102,22 @@ void checkResult(const Trace& trace, Analysis& analysis) {
 }
 
 /// Lower comes first. What stopped the program outranks what it did; a race in which a value is read tells
-/// more than one between two writes.
+/// more than one between two writes, or one between lanes, which seldom does harm.
 int rankOf(const Trace& trace, const Finding& finding) {
     if (finding.kind == FindingKind::LaunchError || finding.kind == FindingKind::Hang ||
         finding.kind == FindingKind::Trap)
         return 0;
     if (finding.severity == Severity::Warning)
-        return 5;
+        return 6;
     if (finding.kind != FindingKind::Race)
-        return finding.kind == FindingKind::PrintfOverflow ? 4 : 1;
-    return std::ranges::any_of(finding.example, [&](EventIndex event) { return trace.events[event].reads(); })
-               ? 2
-               : 3;
+        return finding.kind == FindingKind::PrintfOverflow ? 5 : 1;
+    const Event& a = trace.events[finding.example.front()];
+    const Event& b = trace.events[finding.example.back()];
+    const Launch& launch = trace.launches[trace.launchIndexOf(finding.example.front())];
+    if (launch.blockOf(a.thread) == launch.blockOf(b.thread) &&
+        launch.indexInBlock(a.thread) / kWarpSize == launch.indexInBlock(b.thread) / kWarpSize)
+        return a.reads() || b.reads() ? 3 : 4;
+    return a.reads() || b.reads() ? 2 : 3;
 }
 
 } // namespace

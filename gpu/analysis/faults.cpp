@@ -19,14 +19,17 @@ void describeOutOfBounds(const Trace& trace, Finding& finding) {
         return;
     }
     const Buffer& buffer = trace.buffer(*finding.buffer);
-    const bool startsInside =
-        access.offsetBytes >= 0 && static_cast<std::size_t>(access.offsetBytes) < buffer.sizeBytes();
+    const std::int64_t offset = access.fullOffsetBytes();
+    const bool startsInside = offset >= 0 && static_cast<std::size_t>(offset) < buffer.sizeBytes();
     finding.title += " on " + buffer.name;
     finding.message =
         what + (startsInside ? " with an access of " + counted(trace.siteOf(access).sizeBytes, "byte") : "") +
         ", but " + buffer.name + " has " + counted(static_cast<std::int64_t>(buffer.cellCount()), "cell") +
         ", so the access was skipped.";
-    finding.advice = "Check the index that is really used against the size, or make the buffer larger.";
+    finding.advice = offset > std::numeric_limits<std::int32_t>::max()
+                         ? "An unsigned index, such as threadIdx.x - 1, has probably gone below 0 and "
+                           "wrapped round. Guard it."
+                         : "Check the index that is really used against the size, or make the buffer larger.";
 }
 
 void describeMisaligned(const Trace& trace, Finding& finding) {

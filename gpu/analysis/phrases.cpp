@@ -61,7 +61,7 @@ std::string cellPhrase(const Trace& trace, const Event& access) {
     }
     const Buffer& buffer = trace.buffer(access.buffer);
     const auto cellBytes = static_cast<std::int64_t>(sizeOf(buffer.type));
-    const std::int64_t offset = access.offsetBytes;
+    const std::int64_t offset = access.fullOffsetBytes();
     return buffer.name + "[" + std::to_string((offset < 0 ? offset - cellBytes + 1 : offset) / cellBytes) +
            "]";
 }

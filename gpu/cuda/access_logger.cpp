@@ -64,21 +64,32 @@ private:
             m_writer.add("cvt.u32.u64 %bs_shared, %bs_address;");
     }
 
+    /// `AddressSpace::locate`, in PTX.
     void addGlobalPlace() {
+        using Space = AddressSpace;
+        static_assert(Space::kSlotBits == 32 && std::has_single_bit(Space::kSlotsPerRun));
         m_writer.add(R"(
     ld.param.u64 %bs_x, [#ARGUMENT.addressBase];
     sub.u64 %bs_x, %bs_address, %bs_x;
     mov.b64 {%bs_a, %bs_b}, %bs_x;
+    setp.lt.u32 %bs_p, %bs_b, #1;
+    and.b32 %bs_c, %bs_b, #2;
+    @%bs_p sub.s32 %bs_away, %bs_c, #3;
+    @%bs_p shr.u32 %bs_b, %bs_b, #4;
+    @!%bs_p sub.u32 %bs_b, %bs_b, #5;
     ld.param.u32 %bs_c, [#ARGUMENT.allocations];
     setp.lt.u32 %bs_p, %bs_b, %bs_c;
     @%bs_p sub.u32 %bs_offset, %bs_a, #0;
     @%bs_p mov.u32 %bs_buffer, %bs_b;
+    @!%bs_p mov.u32 %bs_away, 0;
+    setp.eq.and.u32 %bs_p, %bs_away, 0, %bs_p;
     ld.param.u64 %bs_y, [#ARGUMENT.control];
     mad.wide.u32 %bs_y, %bs_b, 4, %bs_y;
     @%bs_p ld.global.nc.u32 %bs_size, [%bs_y+#CONTROL.allocationBytes];)",
-                     {to_string(AddressSpace::kStartInSlot)});
-        static_assert(AddressSpace::kSlotBits == 32,
-                      "The high word of an address is its allocation's number");
+                     {to_string(Space::kStartInSlot), to_string(Space::kSpacedSlots),
+                      to_string(Space::kSlotsPerRun - 1), to_string(Space::kHomeSlot),
+                      to_string(std::countr_zero(Space::kSlotsPerRun)),
+                      to_string(Space::kSpacedSlots - Space::kSpacedAllocations)});
     }
 
     /// Takes the variable that the address was derived from, or else the nearest below it, where `%bs_q`
@@ -103,8 +114,9 @@ private:
     /// Sets `%bs_buffer`, `%bs_offset`, `%bs_flags`, and `%bs_ok` if the access may be made.
     void addCheck() {
         const bool isShared = m_space == ptx::Space::Shared || m_facts.sharedVariable;
-        m_writer.add("mov.u32 %bs_offset, 0; mov.u32 %bs_size, 0; mov.u32 %bs_buffer, #0;",
-                     {to_string(indexOf(kNoBuffer))});
+        m_writer.add(
+            "mov.u32 %bs_offset, 0; mov.u32 %bs_away, 0; mov.u32 %bs_size, 0; mov.u32 %bs_buffer, #0;",
+            {to_string(indexOf(kNoBuffer))});
         if (!isShared)
             addGlobalPlace();
         if (isShared || m_space == ptx::Space::Generic) {
@@ -176,6 +188,11 @@ private:
                                            : "#5.#4 #0, #1, #2;";
         m_writer.add(pattern, {updated, old, ptx::print(m_instruction.operands.at(first)),
                                ptx::print(m_instruction.operands.back()), type, operation});
+        // An atomic sum in global memory flushes subnormal floats; one in shared memory does not.
+        if (type == "f32" && m_space != ptx::Space::Shared)
+            m_writer.add(
+                "setp.lt.u32 %bs_p, %bs_buffer, #3; @%bs_p add.ftz.f32 #0, #1, #2;",
+                {updated, old, ptx::print(m_instruction.operands.at(first)), to_string(kFirstSharedBuffer)});
         m_writer.add("@!%bs_ok mov.b#2 #0, 0; cvt.u64.u#2 %bs_value, #1; cvt.u64.u#2 %bs_value2, #0;",
                      {updated, old, m_bits});
     }
@@ -226,6 +243,8 @@ private:
         }
         m_writer.add("setp.eq.u32 %bs_p, %bs_buffer, #0; @%bs_p mov.u64 %bs_value, %bs_address;",
                      {to_string(indexOf(kNoBuffer))});
+        m_writer.add("setp.eq.u32 %bs_p, %bs_flags, #0; @%bs_p cvt.s64.s32 %bs_value2, %bs_away;",
+                     {to_string(kOutOfBounds)});
         m_writer.addRecord(*m_facts.site);
         m_writer.add("$bs_logged##:");
     }

@@ -17,7 +17,7 @@ struct ControlBlock {
     std::uint32_t probe = 0;
     /// Set by each thread whose state has changed.
     alignas(128) std::uint32_t progress = 0;
-    alignas(128) std::array<std::uint32_t, AddressSpace::kSlots> allocationBytes{};
+    alignas(128) std::array<std::uint32_t, AddressSpace::kMostAllocations> allocationBytes{};
     /// Held around an atomic or volatile access and its record, so that the log has their true order.
     std::array<std::uint32_t, kLocks> locks{};
 };

@@ -63,7 +63,7 @@ void LogWriter::addPrologue() {
     .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending;
     .reg .b16 %bs_h, %bs_old16, %bs_new16;
     .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_offset, %bs_buffer, %bs_flags, %bs_size, %bs_shared;
-    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff;
+    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_away;
     .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
     mov.u32 %bs_thread, %ctaid.z;)");
     for (const auto& [extent, index] : {std::pair{"%nctaid.y", "%ctaid.y"},

@@ -6,12 +6,15 @@
 namespace blockscope {
 
 DevicePointer AddressSpace::add(std::size_t sizeBytes) {
-    if (m_sizes.size() == kSlots)
-        throw Error("a run can hold " + counted(kSlots, "buffer") + " at most", "Join some of them.");
+    if (m_sizes.size() == kMostAllocations)
+        throw Error("a run can hold " + counted(kMostAllocations, "buffer") + " at most",
+                    "Join some of them.");
     if (sizeBytes >= kStartInSlot)
         throw Error("a buffer of " + counted(static_cast<std::int64_t>(sizeBytes), "byte") + " is too large",
                     "Keep each buffer under 2 GiB.");
-    const std::uint64_t slot = m_sizes.size();
+    const std::uint64_t number = m_sizes.size();
+    const std::uint64_t slot = number < kSpacedAllocations ? number * kSlotsPerRun + kHomeSlot
+                                                           : number - kSpacedAllocations + kSpacedSlots;
     m_sizes.push_back(static_cast<std::uint32_t>(sizeBytes));
     return DevicePointer{m_base + (slot << kSlotBits) + kStartInSlot};
 }

@@ -40,6 +40,13 @@ void dropUnusedElements(Site& site, const ptx::Instruction& load,
         site.usedBytes = static_cast<std::uint16_t>(used);
 }
 
+/// How likely `type` is the element type of an array that is accessed so. An array is aligned as its elements
+/// are, and floats are often copied as plain bits.
+int fitOf(CellType type, const ptx::Variable& array) {
+    const bool isFloat = type == CellType::Float32 || type == CellType::Float64;
+    return 1 + (isFloat ? 1 : 0) + (sizeOf(type) == array.alignmentBytes() ? 2 : 0);
+}
+
 } // namespace
 
 CellType cellTypeOf(ptx::Type type) {
@@ -90,6 +97,7 @@ void Kernel::describeInstructions() {
     const auto provenance = ptx::findProvenance(m_flat);
     const auto read = findUsedNames(m_flat);
     ptx::Loops loops = ptx::findLoops(m_flat);
+    std::vector<int> bestFit(m_shared.size());
     m_facts.resize(m_flat.code.size());
     for (std::size_t i = 0; i < m_flat.code.size(); ++i) {
         const ptx::Instruction& instruction = m_flat.code[i];
@@ -107,10 +115,13 @@ void Kernel::describeInstructions() {
             continue;
         if (root != provenance.end()) {
             facts.sharedVariable = static_cast<std::uint16_t>(root->second - m_flat.shared.data());
-            CellType& type = m_shared[*facts.sharedVariable].type;
-            // Floats are often copied as plain bits, so one float access outweighs any number of others.
-            if (type != CellType::Float32 && type != CellType::Float64)
-                type = cellTypeOf(instruction.types().front());
+            SharedVariable& variable = m_shared[*facts.sharedVariable];
+            const CellType seen = cellTypeOf(instruction.types().front());
+            const int fit = fitOf(seen, *root->second);
+            if (int& best = bestFit[*facts.sharedVariable]; fit > best) {
+                best = fit;
+                variable.type = seen;
+            }
         }
         if (site->kind == EventKind::Load || site->kind == EventKind::Atomic)
             site->resultIsUsed =

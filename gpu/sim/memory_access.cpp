@@ -13,6 +13,7 @@ struct Target {
     std::byte* bytes = nullptr;
     BufferId buffer = kNoBuffer;
     std::int32_t offsetBytes = 0;
+    std::int32_t slotsAway = 0;
 };
 
 Target globalTarget(Execution& execution, std::uint64_t address, std::uint32_t sizeBytes) {
@@ -23,7 +24,7 @@ Target globalTarget(Execution& execution, std::uint64_t address, std::uint32_t s
     std::byte* bytes = memory.space.holds(*place, sizeBytes)
                            ? memory.allocations[place->allocation].data() + place->offsetBytes
                            : nullptr;
-    return {bytes, static_cast<BufferId>(place->allocation), place->offsetBytes};
+    return {bytes, static_cast<BufferId>(place->allocation), place->offsetBytes, place->slotsAway};
 }
 
 /// A bad address is charged to the variable that it was derived from, or else to the nearest below it.
@@ -115,6 +116,8 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
             return;
         if (target.buffer == kNoBuffer)
             payload[0] = address;
+        if (fault == kOutOfBounds)
+            payload[1] = toBits(target.slotsAway);
         execution.log(warp, lane,
                       {.value = payload[0],
                        .value2 = payload[1],
@@ -139,8 +142,9 @@ std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp,
     if (isInWindow(address, kSharedWindow))
         return from(warp.block->shared, address - kSharedWindow - kSharedStart);
     const auto place = execution.memory.space.locate(address);
-    return place ? from(execution.memory.allocations[place->allocation], toBits(place->offsetBytes))
-                 : std::span<const std::byte>();
+    return place && place->slotsAway == 0
+               ? from(execution.memory.allocations[place->allocation], toBits(place->offsetBytes))
+               : std::span<const std::byte>();
 }
 
 } // namespace blockscope::sim

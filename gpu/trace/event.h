@@ -46,7 +46,8 @@ struct EnumNames<EventKind> {
 };
 
 /// Bits of `Event::flags`.
-constexpr std::uint8_t kOutOfBounds = 1;   ///< The access was skipped; a load gave 0.
+constexpr std::uint8_t kOutOfBounds =
+    1; ///< Skipped; a load gave 0. `value2` is a signed count of 4 GiB to add to the offset.
 constexpr std::uint8_t kMisaligned = 2;    ///< The access was skipped; a load gave 0.
 constexpr std::uint8_t kStartsRequest = 4; ///< First of the consecutive events that one warp issued together.
 
@@ -67,6 +68,10 @@ struct Event {
 
     [[nodiscard]] bool isAccess() const { return kind <= EventKind::Atomic; }
     [[nodiscard]] bool wasSkipped() const { return (flags & (kOutOfBounds | kMisaligned)) != 0; }
+    /// The whole distance from the buffer's start, which for a wild index does not fit in `offsetBytes`.
+    [[nodiscard]] std::int64_t fullOffsetBytes() const {
+        return static_cast<std::int64_t>(((flags & kOutOfBounds) != 0 ? value2 << 32 : 0) + offsetBytes);
+    }
     /// An access that really touched memory.
     [[nodiscard]] bool touchesMemory() const { return isAccess() && !wasSkipped(); }
     [[nodiscard]] bool writes() const { return kind == EventKind::Store || kind == EventKind::Atomic; }

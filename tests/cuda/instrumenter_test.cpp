@@ -99,14 +99,16 @@ constexpr std::array kLoggingCases{
                 "atomicOr(u, 12); atomicAnd(u, 6); atomicXor(u, 3); atomicMin(a + t, -t); atomicMax(u, 8); "
                 "atomicExch(u, 2);"
                 "b[t] = atomicCAS(u, 2, t) + atomicCAS(u, 99, 1); atomicAdd((float*)b + 32 + t, 0.5f);"
-                "atomicAdd((double*)b + 32 + t, 0.25); atomicMax((long long*)a + 32 + t, 1LL << 40);"
+                "atomicAdd((float*)b + 160 + t, 1e-40f); atomicAdd((double*)b + 32 + t, 0.25); "
+                "atomicMax((long long*)a + 32 + t, 1LL << 40);"
                 "atomicCAS((unsigned short*)(b + 200) + t, 0, 9); __shared__ int s[32]; s[t] = 1; "
                 "atomicAdd_block(s + t, 2);"},
     LoggingCase{
         "BadAddresses",
         "__shared__ int s[8]; extern __shared__ int more[]; s[t] = 1; more[t - 1] = 2; b[t] = a[240 + t] + "
         "a[-1 - t];"
-        "atomicAdd(a + 1000 + t, 1); *(int*)((char*)a + 1 + 8 * t) = 3; *(int*)(size_t)(64 + 4 * t) = 4;"},
+        "atomicAdd(a + 1000 + t, 1); *(int*)((char*)a + 1 + 8 * t) = 3; *(int*)(size_t)(64 + 4 * t) = 4;"
+        "a[threadIdx.x - 1] = 5; b[t - 3000000000LL] = 6;"},
     LoggingCase{
         "PointerToAnySpace",
         "__shared__ int s[32], r[32]; int mine[2]; int* places[] = {s + t, a + t, mine + t % 2, r + t};"

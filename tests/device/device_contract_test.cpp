@@ -91,6 +91,37 @@ TEST_P(DeviceContract, SkipsAndNamesAccessesOutsideTheirBuffer) {
     EXPECT_EQ(trace.plainRuns.total, 0);
 }
 
+TEST_P(DeviceContract, AnUnsignedIndexBelowZeroNeverLandsInAnotherBuffer) {
+    const Trace trace =
+        run({.body = "c[t] = d[t] + e[t]; int* volatile row = a + 8; row[threadIdx.x - 1] = 1;",
+             .config = {},
+             .declarations = "__device__ int c[16], d[16], e[16];"});
+    const std::vector<Finding> findings = analyze(trace).findings;
+    ASSERT_EQ(findings.size(), 1);
+    EXPECT_THAT(findings[0].message, HasSubstr("writes a[4294967303]"));
+    EXPECT_THAT(findings[0].advice, HasSubstr("unsigned index"));
+}
+
+TEST_P(DeviceContract, ChecksEachOfManyBuffers) {
+    TestKernel kernel{.config = {}};
+    for (int i = 0; i < 40; ++i) {
+        kernel.declarations += "__device__ int v" + std::to_string(i) + "[1];";
+        kernel.body += "v" + std::to_string(i) + "[t] = " + std::to_string(i) + ";";
+    }
+    kernel.body += "v39[t + 1] = 1;";
+    const Trace trace = run(kernel);
+    for (int i = 0; i < 40; ++i)
+        EXPECT_THAT(finalValues(trace, "v" + std::to_string(i)), ElementsAre(i));
+    EXPECT_THAT(analyze(trace).findings,
+                ElementsAre(testing::Field(&Finding::message, HasSubstr("writes v39[1]"))));
+}
+
+TEST_P(DeviceContract, TypesASharedArrayByTheAccessesOfItsOwnWidth) {
+    const Trace trace =
+        run({.body = "__shared__ int words[32]; words[t] = t; __syncthreads(); a[t] = ((char*)words)[t];"});
+    EXPECT_EQ(trace.buffers.back().type, CellType::Int32);
+}
+
 TEST_P(DeviceContract, ChargesASharedOverrunToItsOwnArrayAndNotItsNeighbor) {
     const Trace trace = run({.body = "__shared__ int left[32], right[32]; extern __shared__ int more[];\n"
                                      "left[t] = right[t] = t; if (t < 8) more[t] = t; __syncthreads();\n"
