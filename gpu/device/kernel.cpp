@@ -27,7 +27,8 @@ std::unordered_set<std::string> findUsedNames(const ptx::FlatKernel& kernel) {
     return names;
 }
 
-/// The optimizer widens loads, and an element that nothing reads was not asked for by the source.
+/// The optimizer widens loads, and the source did not ask for an element that nothing reads, nor for bytes
+/// that the compiler marks as unused.
 void dropUnusedElements(Site& site, const ptx::Instruction& load,
                         const std::unordered_set<std::string>& read) {
     const std::vector<ptx::Operand> elements = ptx::elementsOf(load.operands.front());
@@ -36,6 +37,7 @@ void dropUnusedElements(Site& site, const ptx::Instruction& load,
     for (std::size_t i = 0; i < elements.size(); ++i)
         if (read.contains(elements[i].name))
             used |= ((1U << elementBytes) - 1) << (i * elementBytes);
+    used &= load.usedBytes;
     if (used != 0)
         site.usedBytes = static_cast<std::uint16_t>(used);
 }

@@ -160,6 +160,41 @@ TEST_P(DeviceContract, RunsCallsStructsSwitchesAndDeviceVariables) {
     EXPECT_EQ(trace.plainRuns.total, 2);
 }
 
+TEST_P(DeviceContract, CallsThroughPointersAndVirtualFunctions) {
+    const Trace trace = run(
+        {.body = "Same same; Negated negated; Same* volatile object = t % 2 ? &negated : &same;\n"
+                 "a[t] = object->of(t) + table[t / 2](100) + *packed.pointer;",
+         .config = {.block = {4}},
+         .declarations =
+             "struct Same { __device__ virtual int of(int x) { return x; } };"
+             "struct Negated : Same { __device__ int of(int x) override { return -x; } };"
+             "__device__ int twice(int x) { return 2 * x; } __device__ int thrice(int x) { return 3 * x; }"
+             "__device__ int (*table[])(int) = {twice, thrice}; __device__ int tens[] = {10, 20};"
+             "__device__ struct __attribute__((packed)) { char c; int* pointer; } packed = {1, tens + 1};"});
+    std::vector<double> values = finalValues(trace, "a");
+    values.resize(4);
+    EXPECT_THAT(values, ElementsAre(220, 219, 322, 317));
+    EXPECT_THAT(kindsFoundBy(analyze(trace)), IsEmpty());
+}
+
+TEST_P(DeviceContract, TrapsAtACallThroughANullPointer) {
+    const Trace trace =
+        run({.body = "a[t] = function(t);", .declarations = "__device__ int (*function)(int);"});
+    EXPECT_THAT(kindsFoundBy(analyze(trace)), ElementsAre("trap"));
+}
+
+// Unoptimized, the toolkit's read-modify-writes pass function pointers.
+TEST_P(DeviceContract, RunsTheToolkitsAtomicUpdates) {
+    if (compilerStatus().includeFolder.empty())
+        GTEST_SKIP() << "the toolkit's headers were not found";
+    const Trace trace =
+        run({.body = "cuda::atomic_ref<int>(a[0]).fetch_add(2); cuda::atomic_ref<int>(b[0]).fetch_max(t);",
+             .declarations = "#include <cuda/atomic>\n"});
+    EXPECT_EQ(finalValues(trace, "a")[0], 64);
+    EXPECT_EQ(finalValues(trace, "b")[0], 31);
+    EXPECT_THAT(kindsFoundBy(analyze(trace)), IsEmpty());
+}
+
 TEST_P(DeviceContract, LogsALocksAtomicsInTheirTrueOrder) {
     const Trace trace = run({.body = std::string(kLockedIncrement), .config = {.grid = {16}, .block = {32}}});
     ASSERT_EQ(trace.launches[0].end, LaunchEnd::Finished);
