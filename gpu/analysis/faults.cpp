@@ -58,15 +58,21 @@ void describeTrap(const Trace& trace, Finding& finding) {
 
 void describeOverflow(const Trace& trace, Finding& finding, const Launch& launch) {
     const std::span<const Event> events = trace.eventsOf(launch);
-    finding.count = launch.lostPrints > 0 ? launch.lostPrints : launch.lostPlainPrints;
-    finding.title = "printf output was lost";
+    const std::uint64_t lost = launch.lostPrints > 0 ? launch.lostPrints : launch.lostPlainPrints;
+    finding.count = lost > 0 ? lost : launch.excessPrints;
+    finding.severity = lost > 0 ? Severity::Error : Severity::Warning;
+    finding.title = lost > 0 ? "printf output was lost" : "printf output may be lost";
     finding.message = launch.kernel + " calls printf " +
                       counted(std::ranges::count(events, EventKind::Print, &Event::kind), "time") +
-                      ", which overflows the printf buffer: the text of " +
-                      withThousands(static_cast<std::int64_t>(finding.count)) + " of them was lost" +
-                      (launch.lostPrints > 0
-                           ? "."
-                           : " in a plain run. The logged run was slow enough for the driver to keep up.");
+                      ", which overflows the printf buffer";
+    if (lost == 0)
+        finding.message += ". This time the driver emptied it soon enough, but nothing promises that.";
+    else
+        finding.message +=
+            ": the text of " + withThousands(static_cast<std::int64_t>(lost)) + " of them was lost" +
+            (launch.lostPrints > 0
+                 ? "."
+                 : " in a plain run. The logged run was slow enough for the driver to keep up.");
     finding.advice = "Copy the data out and print it on the host, or raise cudaLimitPrintfFifoSize.";
     if (const auto print = std::ranges::find(events, EventKind::Print, &Event::kind); print != events.end()) {
         finding.example = {static_cast<EventIndex>(&*print - trace.events.data())};
@@ -101,7 +107,7 @@ void addLaunchFaults(const Trace& trace, const Launch& launch, std::vector<Findi
              .message = launch.kernel + " was ended by a fault: " + launch.detail + ".",
              .advice = "Check the indices into the thread's own arrays.",
              .sites = kernel});
-    if (launch.lostPrints > 0 || launch.lostPlainPrints > 0) {
+    if (launch.lostPrints > 0 || launch.excessPrints > 0) {
         Finding overflow{.kind = FindingKind::PrintfOverflow, .sites = kernel};
         describeOverflow(trace, overflow, launch);
         add(std::move(overflow));

@@ -90,7 +90,7 @@ std::string waitPhrase(const Trace& trace, const Launch& launch, const Wait& wai
         return who + " repeats the loop at " + line + ", which reads no memory";
     const Event& read = trace.events[last.read];
     return who + " spins at " + line + " on " + cellPhrase(trace, read) +
-           (missedAChange(trace, launch, read) ? ", which has changed but is not read again"
+           (missedAChange(trace, launch, read) ? ", which has changed without its plain load seeing that"
                                                : ", which no running thread will change");
 }
 

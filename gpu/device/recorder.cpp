@@ -219,6 +219,13 @@ bool Recorder::runLogged(const KernelCall& call) {
     launch.eventCount = static_cast<std::uint32_t>(result.events.size());
     launch.droppedEvents = result.droppedEvents;
     launch.lostPrints = result.lostPrints;
+    if (kernel.prints()) {
+        const auto prints =
+            static_cast<std::uint64_t>(std::ranges::count(result.events, EventKind::Print, &Event::kind));
+        const std::uint64_t room =
+            m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes) / kPrintfRecordBytes;
+        launch.excessPrints = prints - std::min(prints, room);
+    }
     m_trace.launches.push_back(launch);
     m_trace.output += result.output;
     adoptEvents(std::move(result.events), load(call), call.config);
@@ -292,13 +299,9 @@ LaunchEnd Recorder::runPlain(Trace& trace, std::size_t launch) {
     request.options.timeout = m_options.timeout;
     request.options.seed += trace.plainRuns.total + 1;
     const LaunchResult result = m_device.launch(request, m_stop);
-    if (result.end != LaunchEnd::Finished || !request.kernel->prints())
-        return result.end;
     // A kernel that races may simply print less this time, so text counts as lost only if it could not fit.
     Launch& logged = trace.launches[launch];
-    const auto calls = static_cast<std::uint64_t>(
-        std::ranges::count(trace.eventsOf(logged), EventKind::Print, &Event::kind));
-    if (calls * kPrintfRecordBytes > m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes))
+    if (result.end == LaunchEnd::Finished && logged.excessPrints > 0)
         logged.lostPlainPrints = std::max(logged.lostPlainPrints,
                                           countLostPrints(m_device, trace.eventsOf(logged), result.output));
     return result.end;

@@ -103,6 +103,8 @@ struct Variant {
     std::map<Build, std::set<FindingKind>> declaredFindings;
     /// A kind that has no entry is given at every setting.
     std::map<FindingKind, Expression> findingsWhen;
+    /// Kinds that a GPU gives in some runs only, such as a hang on a stale copy of a plain flag.
+    std::set<FindingKind> chanceGpuFindings;
 
     [[nodiscard]] std::set<FindingKind> findingsDeclaredAt(Build build, const NamedValues& values) const;
 

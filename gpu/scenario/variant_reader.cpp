@@ -65,7 +65,8 @@ public:
         : m_top(top), m_own(own), m_folder(folder) {}
 
     Variant read(const SourceFile& source) {
-        m_own.allowKeys(withInheritedKeys({"id", "title", "role", "launch", "findings", "findings_when"}));
+        m_own.allowKeys(
+            withInheritedKeys({"id", "title", "role", "launch", "findings", "findings_when", "gpu_may_add"}));
         m_variant.id = m_own.at("id").string();
         m_variant.title = m_own.find("title") != nullptr ? m_own.at("title").string() : m_variant.id;
         m_variant.role = m_own.at("role").enumerator<Role>();
@@ -279,6 +280,8 @@ private:
         }
         if (const TomlValue* when = m_own.find("findings_when"))
             readConditions(*when);
+        if (const TomlValue* kinds = m_own.find("gpu_may_add"))
+            m_variant.chanceGpuFindings = readFindingKinds(*kinds);
     }
 
     void readConditions(const TomlValue& when) {

@@ -62,7 +62,9 @@ struct Launch {
     EventIndex firstEvent = 0;
     std::uint32_t eventCount = 0;
     std::uint64_t droppedEvents = 0;
-    /// Calls of printf whose text did not fit in the device's printf buffer.
+    /// Calls of printf beyond those that the device's printf buffer holds.
+    std::uint64_t excessPrints = 0;
+    /// Calls whose text is missing from the output.
     std::uint64_t lostPrints = 0;
     /// The most that one plain run lost. The driver empties the buffer now and then while a kernel runs, so
     /// the slower logged kernel may lose nothing.

@@ -113,6 +113,7 @@ struct Fields<Launch> {
         field("first_event", launch.firstEvent);
         field("event_count", launch.eventCount);
         field("dropped_events", launch.droppedEvents);
+        field("excess_prints", launch.excessPrints);
         field("lost_prints", launch.lostPrints);
         field("lost_plain_prints", launch.lostPlainPrints);
     }

@@ -35,7 +35,8 @@ TEST_F(Findings, HoistedLoadIsNamedAsTheCauseOfAHang) {
                                  .options = {.schedule = Schedule::Serial}});
     const Analysis analysis = analyze(trace);
     ASSERT_THAT(summaryOf(trace, analysis), ElementsAre("hang error flag 1", "race error flag 1,2"));
-    EXPECT_THAT(analysis.findings[0].message, HasSubstr("flag[0], which has changed but is not read again"));
+    EXPECT_THAT(analysis.findings[0].message,
+                HasSubstr("flag[0], which has changed without its plain load seeing that"));
     EXPECT_THAT(analysis.findings[0].advice, HasSubstr("move a plain load"));
 }
 

@@ -290,10 +290,20 @@ TEST_P(DeviceContract, CountsThePrintsThatOverflowTheBuffer) {
     kernel.options.printfBufferBytes = 512 * 1024;
     const Trace trace = run(kernel, 2);
     EXPECT_EQ(trace.launches[0].lostPrints, 20000 - std::ranges::count(trace.output, '\n'));
-    EXPECT_GT(trace.launches[0].lostPlainPrints, 0);
+    EXPECT_EQ(trace.launches[0].excessPrints, 20000 - 2048);
+    // How much a GPU loses depends on when its driver empties the buffer.
+    EXPECT_TRUE(backend() == Backend::Gpu || trace.launches[0].lostPlainPrints == 20000 - 2048);
     EXPECT_THAT(kindsFoundBy(analyze(trace)), ElementsAre("printf-overflow"));
     kernel.options.printfBufferBytes = 8 * 1024 * 1024;
     EXPECT_THAT(kindsFoundBy(analyze(run(kernel, 2))), IsEmpty());
+}
+
+TEST_P(DeviceContract, WarnsOfAnOverflowThatLostNothingByLuck) {
+    TestKernel kernel{.body = R"(for (int i = 0; i < 2049; ++i) printf("%d\n", i);)", .config = {}};
+    kernel.options.printfBufferBytes = 512 * 1024;
+    Trace trace = run(kernel);
+    trace.launches[0].lostPrints = 0;
+    EXPECT_THAT(analyze(trace).findings, ElementsAre(testing::Field(&Finding::severity, Severity::Warning)));
 }
 
 TEST_P(DeviceContract, RefusesALaunchByNamingTheLimit) {

@@ -102,8 +102,8 @@ void addIntegerForms(FormList& list) {
     const std::string borrowOut = " subc.u32 $1, 0, 0;";
     list.add("add.cc" + wide, "Ti=TT", "# $0, $a, $b;" + carryOut);
     list.add("sub.cc" + wide, "Ti=TT", "# $0, $a, $b;" + borrowOut);
-    list.add("sub.cc.u32", "Ti=TT", "# $0, $a, $b;" + carryOut);
-    list.add("add.cc.u32", "Ti=TT", "# $0, $a, $b;" + borrowOut);
+    list.add("sub.cc.u32", "Ti=TT", "# $0, $a, $b;" + carryOut, "then addc");
+    list.add("add.cc.u32", "Ti=TT", "# $0, $a, $b;" + borrowOut, "then subc");
     list.add("mad .lo|.hi .cc" + wide, "Ti=TTT", "# $0, $a, $b, $c;" + carryOut);
     list.add("addc |.cc" + wide, "Ti=TTi", "add.cc.u32 $1, $c, 0x80000000; # $0, $a, $b;" + carryOut);
     list.add("subc |.cc" + wide, "Ti=TTi", "sub.cc.u32 $1, $c, 0x80000000; # $0, $a, $b;" + borrowOut);

@@ -40,6 +40,16 @@ struct VariantCase {
         return {defaults, nearest(device, smallest), nearest(device, odd)};
     }
 
+    /// The kinds that were found, less those that a GPU may add by chance to the `wanted` ones.
+    [[nodiscard]] std::set<std::string_view> certainKinds(const Trace& trace, const Analysis& analysis,
+                                                          const std::set<std::string_view>& wanted) const {
+        std::set<std::string_view> kinds = kindsFoundBy(analysis);
+        for (const FindingKind kind : variant->chanceGpuFindings)
+            if (trace.run.backend == Backend::Gpu && !wanted.contains(nameOf(kind)))
+                kinds.erase(nameOf(kind));
+        return kinds;
+    }
+
     void expectAsDeclared(const Trace& trace, const DeviceInfo& device, NamedValues values) const {
         const Analysis analysis = analyze(trace);
         SCOPED_TRACE(reportText(trace, analysis, Freshness::Live));
@@ -47,7 +57,7 @@ struct VariantCase {
         std::set<std::string_view> declared;
         for (const FindingKind kind : variant->findingsDeclaredAt(trace.run.build, values))
             declared.insert(nameOf(kind));
-        EXPECT_EQ(kindsFoundBy(analysis), declared);
+        EXPECT_EQ(certainKinds(trace, analysis, declared), declared);
         if (variant->role != Role::Fix)
             return;
         EXPECT_EQ(analysis.result, Result::Right);
@@ -134,7 +144,8 @@ TEST_P(EveryVariantLive, AgreesWithTheSimulator) {
         SCOPED_TRACE(nameOf(build));
         const Trace live = runInServer(GetParam().request(Backend::Gpu, build, values));
         const Trace simulated = Runner().run(GetParam().request(Backend::Simulator, build, values));
-        EXPECT_EQ(kindsFoundBy(analyze(live)), kindsFoundBy(analyze(simulated)));
+        const std::set<std::string_view> simulatedKinds = kindsFoundBy(analyze(simulated));
+        EXPECT_EQ(GetParam().certainKinds(live, analyze(live), simulatedKinds), simulatedKinds);
         if (GetParam().variant->role != Role::Fix)
             continue;
         for (Buffer buffer : simulated.buffers) {
