@@ -61,8 +61,11 @@ TEST_P(InstrumentedScenario, LogsWhatTheSimulatorLogs) {
                 continue;
             const Trace logged = runScenario(run, *instrumented, {});
             EXPECT_EQ(kindsFoundBy(analyze(logged)), kindsFoundBy(analysis));
-            // What a thread does after a poll depends on the schedule.
-            if (std::ranges::none_of(simulated.sites, &Site::observes)) {
+            // How often a thread polls, through an atomic or a plain load, depends on the schedule.
+            ScenarioRun lockstep = run;
+            lockstep.options.schedule = Schedule::Lockstep;
+            if (std::ranges::none_of(simulated.sites, &Site::observes) &&
+                runScenario(lockstep, *makeSimulator(model), {}).events.size() == simulated.events.size()) {
                 expectSameLog(logged, simulated,
                               analysis.findings.empty() &&
                                   eventsOfKind(simulated, EventKind::Atomic).empty());
