@@ -1,5 +1,6 @@
 #include "widgets/analyzed_run.h"
 
+#include "gpu/analysis/footprint.h"
 #include "gpu/support/error.h"
 
 namespace blockscope {
@@ -35,10 +36,8 @@ std::optional<BufferCopy> AnalyzedRun::copyOf(EventIndex event) const {
     const Event& access = trace.events[event];
     if (!access.isAccess() || access.buffer == kNoBuffer)
         return std::nullopt;
-    if (trace.buffer(access.buffer).space == MemorySpace::Global)
-        return BufferCopy{access.buffer};
     const std::uint32_t launch = trace.launchIndexOf(event);
-    return BufferCopy{access.buffer, launch, trace.launches[launch].blockOf(access.thread)};
+    return blockscope::copyOf(trace, access, launch, trace.launches[launch].blockOf(access.thread));
 }
 
 RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop) {

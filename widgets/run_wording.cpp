@@ -1,15 +1,13 @@
 #include "widgets/run_wording.h"
 
+#include "gpu/analysis/phrases.h"
 #include "gpu/support/wording.h"
 
 namespace blockscope {
 namespace {
 
 QString coordinatesText(const Dim3& size, std::uint32_t linear) {
-    const Dim3 at = size.coordinatesOf(linear);
-    if (size.z > 1)
-        return QString("(%1, %2, %3)").arg(at.x).arg(at.y).arg(at.z);
-    return size.y > 1 ? QString("(%1, %2)").arg(at.x).arg(at.y) : QString::number(linear);
+    return qtText(coordinatesPhrase(size, linear));
 }
 
 /// Empty if the access covers only part of the cell.

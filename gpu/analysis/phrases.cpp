@@ -6,14 +6,6 @@
 namespace blockscope {
 namespace {
 
-std::string coordinatesPhrase(Dim3 extent, std::uint32_t linear) {
-    if (extent.y == 1 && extent.z == 1)
-        return std::to_string(linear);
-    const Dim3 at = extent.coordinatesOf(linear);
-    return "(" + std::to_string(at.x) + ", " + std::to_string(at.y) +
-           (extent.z > 1 ? ", " + std::to_string(at.z) : "") + ")";
-}
-
 std::string roleOf(EventKind kind) {
     switch (kind) {
     case EventKind::Load:
@@ -28,6 +20,14 @@ std::string roleOf(EventKind kind) {
 }
 
 } // namespace
+
+std::string coordinatesPhrase(Dim3 extent, std::uint32_t linear) {
+    if (extent.y == 1 && extent.z == 1)
+        return std::to_string(linear);
+    const Dim3 at = extent.coordinatesOf(linear);
+    return "(" + std::to_string(at.x) + ", " + std::to_string(at.y) +
+           (extent.z > 1 ? ", " + std::to_string(at.z) : "") + ")";
+}
 
 std::string threadPhrase(const Trace& trace, EventIndex event) {
     const Launch& launch = trace.launches[trace.launchIndexOf(event)];

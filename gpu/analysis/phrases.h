@@ -6,6 +6,8 @@ namespace blockscope {
 
 // The parts that findings' sentences are made of.
 
+/// "37", or "(5, 2)" where `extent` has more than one dimension.
+[[nodiscard]] std::string coordinatesPhrase(Dim3 extent, std::uint32_t linear);
 /// "thread 37 of block 2", with coordinates where the launch has more than one dimension.
 [[nodiscard]] std::string threadPhrase(const Trace& trace, EventIndex event);
 /// "threads 0 and 37 of block 2", or both in full. The events are of one launch.
