@@ -1,6 +1,6 @@
-# Adds a source to TARGET that defines blockscope::resources() from every file in FOLDERS of resources/.
+# Adds a source to TARGET that defines blockscope::resources() from every file in FOLDERS of the project.
 function(blockscope_embed_resources target)
-    set(root ${PROJECT_SOURCE_DIR}/resources)
+    set(root ${PROJECT_SOURCE_DIR})
     list(TRANSFORM ARGN REPLACE "(.+)" "${root}/\\1/*" OUTPUT_VARIABLE patterns)
     file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${root} ${patterns})
 
@@ -10,8 +10,9 @@ function(blockscope_embed_resources target)
     foreach(path IN LISTS paths)
         math(EXPR number "${number} + 1")
         string(APPEND blobs "BLOCKSCOPE_EMBED(blockscopeResource${number}, \"${root}/${path}\")\n")
+        string(REGEX REPLACE "^resources/" "" name ${path})
         string(APPEND entries
-               "        {\"${path}\", {blockscopeResource${number}, blockscopeResource${number}End}},\n")
+               "        {\"${name}\", {blockscopeResource${number}, blockscopeResource${number}End}},\n")
     endforeach()
 
     set(source ${CMAKE_CURRENT_BINARY_DIR}/resources.cpp)

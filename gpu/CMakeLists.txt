@@ -11,7 +11,7 @@ target_precompile_headers(blockscope_core PRIVATE <algorithm> <chrono> <function
                           <span> <stop_token> <string> <unordered_map> <variant> <vector>)
 
 # blockscope_gpu: everything between the core and a program: files, the compiler, scenarios and the runner.
-file(GLOB gpu_sources CONFIGURE_DEPENDS files/*.cpp compile/*.cpp scenario/*.cpp runner/*.cpp
+file(GLOB gpu_sources CONFIGURE_DEPENDS files/*.cpp compile/*.cpp scenario/*.cpp runtime/*.cpp naming/*.cpp runner/*.cpp
      ${file_format_sources})
 add_library(blockscope_gpu STATIC ${gpu_sources})
 pkg_check_modules(MuParser REQUIRED IMPORTED_TARGET muparser)
@@ -30,4 +30,4 @@ if(NOT CMAKE_BUILD_TYPE)
     target_compile_options(blockscope_gpu PRIVATE -O1)
 endif()
 include(${PROJECT_SOURCE_DIR}/cmake/embed_resources.cmake)
-blockscope_embed_resources(blockscope_gpu devices scenarios)
+blockscope_embed_resources(blockscope_gpu resources/devices resources/scenarios gpu/runtime/client)

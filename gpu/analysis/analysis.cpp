@@ -122,7 +122,7 @@ int rankOf(const Trace& trace, const Finding& finding) {
 
 } // namespace
 
-Analysis analyze(const Trace& trace, const std::stop_token& stop) {
+Analysis analyze(const Trace& trace, const std::stop_token& stop, Depth depth) {
     Analysis analysis;
     analysis.findings = findFaults(trace);
     for (const Launch& launch : trace.launches)
@@ -131,6 +131,10 @@ Analysis analyze(const Trace& trace, const std::stop_token& stop) {
     OrderedPass(trace, stop).run(analysis);
     std::ranges::stable_sort(analysis.findings, {},
                              [&](const Finding& finding) { return rankOf(trace, finding); });
+    if (depth == Depth::Findings) {
+        analysis.cells.clear();
+        analysis.blocks.clear();
+    }
     analysis.measures = measureLines(trace);
     checkResult(trace, analysis);
     analysis.incompleteReasons = findIncompleteReasons(trace);

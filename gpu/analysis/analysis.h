@@ -101,7 +101,11 @@ struct Analysis {
     std::vector<LineMeasure> measures;
 };
 
+/// `Findings` leaves out what only pictures need, `cells` and `blocks`, and the memory that they take.
+enum class Depth : std::uint8_t { Findings, Pictures };
+
 /// Throws `Cancelled`.
-[[nodiscard]] Analysis analyze(const Trace& trace, const std::stop_token& stop = {});
+[[nodiscard]] Analysis analyze(const Trace& trace, const std::stop_token& stop = {},
+                               Depth depth = Depth::Pictures);
 
 } // namespace blockscope

@@ -50,10 +50,13 @@ struct Finding {
     std::string message;
     /// What would fix it.
     std::string advice;
-    /// A race has two, in the order of `example`.
+    /// A race has two, in the order in which the host issued them or the log holds them.
     std::vector<FindingSite> sites;
-    /// The events of one case, in log order: two for a race; none where no event shows it.
+    /// The events of one case, in log order: two for a race between threads, which may be of two launches;
+    /// fewer where the host takes part, or no event shows it.
     std::vector<EventIndex> example;
+    /// The host's part in that case, as indexes into `ProgramRun::transfers`.
+    std::vector<std::uint32_t> exampleTransfers;
 
     bool operator==(const Finding&) const = default;
 };

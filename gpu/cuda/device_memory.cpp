@@ -1,12 +1,15 @@
 #include "gpu/cuda/device_memory.h"
 
+#include "gpu/device/address_space.h"
+
 #include <algorithm>
 #include <utility>
 
 namespace blockscope::cuda {
 
 AddressRange::AddressRange(std::size_t sizeBytes) : m_sizeBytes(sizeBytes) {
-    driver().check(driver().reserveAddresses(&m_begin, sizeBytes, 0, 0, 0), "reserve addresses");
+    driver().check(driver().reserveAddresses(&m_begin, sizeBytes, 0, AddressSpace::kUsualBase, 0),
+                   "reserve addresses");
 }
 
 AddressRange::~AddressRange() {

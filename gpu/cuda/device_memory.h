@@ -32,12 +32,11 @@ public:
 
     /// Makes it at least this large. Growing loses the contents.
     void reserve(std::size_t sizeBytes);
+    void unmap() noexcept;
     [[nodiscard]] Address begin() const { return m_begin; }
     [[nodiscard]] std::size_t sizeBytes() const { return m_sizeBytes; }
 
 private:
-    void unmap() noexcept;
-
     Address m_begin;
     std::size_t m_sizeBytes = 0;
 };

@@ -62,13 +62,18 @@ public:
 
     DevicePointer allocate(std::size_t sizeBytes) override {
         const GpuContext& current = usableContext();
-        const std::size_t number = m_space.sizes().size();
         const DevicePointer pointer = m_space.add(sizeBytes);
+        const std::size_t number = m_space.numberOf(pointer);
         if (number == m_gpu->buffers.size())
             m_gpu->buffers.emplace_back(indexOf(pointer));
         m_gpu->buffers[number].reserve(sizeBytes);
         current.clear(indexOf(pointer), sizeBytes);
         return pointer;
+    }
+
+    void release(DevicePointer allocation) override {
+        usableContext();
+        m_gpu->buffers[m_space.remove(allocation)].unmap();
     }
 
     void freeAll() override {

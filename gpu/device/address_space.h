@@ -2,6 +2,8 @@
 
 #include "gpu/device/device.h"
 
+#include <deque>
+
 namespace blockscope {
 
 /// Where a device's allocations lie. Each starts in the middle of its own slot of 4 GiB of addresses, so an
@@ -12,7 +14,7 @@ class AddressSpace {
 public:
     static constexpr unsigned kSlotBits = 32;
     static constexpr std::uint64_t kStartInSlot = std::uint64_t{1} << (kSlotBits - 1);
-    static constexpr std::uint32_t kMostAllocations = 1024;
+    static constexpr std::uint32_t kMostAllocations = 4096;
     static constexpr std::uint32_t kSpacedAllocations = 32;
     static constexpr std::uint32_t kSlotsPerRun = 32;
     /// Which slot of its run holds the allocation.
@@ -29,16 +31,26 @@ public:
         std::int32_t slotsAway = 0;
     };
 
+    /// No process keeps anything here, so a program can map managed memory at the device's own addresses.
+    static constexpr std::uint64_t kUsualBase = std::uint64_t{0x10} << 40;
+
     explicit AddressSpace(std::uint64_t base) : m_base(base) {}
 
-    /// Throws `Error` if there are too many allocations, or the size is 2 GiB or more.
+    /// Throws `Error` if there are too many allocations, or the size is 2 GiB or more. A number is used again
+    /// only once all are taken, so that a stale pointer is seen for what it is.
     DevicePointer add(std::size_t sizeBytes);
-    void clear() { m_sizes.clear(); }
+    /// Leaves the allocation with a size of 0, and returns its number.
+    std::uint32_t remove(DevicePointer allocation);
+    void clear() { *this = AddressSpace(m_base); }
 
     [[nodiscard]] std::uint64_t base() const { return m_base; }
     /// By allocation number.
     [[nodiscard]] const std::vector<std::uint32_t>& sizes() const { return m_sizes; }
 
+    /// The number of what `add` returned.
+    [[nodiscard]] std::uint32_t numberOf(DevicePointer allocation) const {
+        return locateRange(allocation, 0).allocation;
+    }
     /// The allocation whose slots hold `address`, if any.
     [[nodiscard]] std::optional<Place> locate(std::uint64_t address) const {
         const std::uint64_t slot = (address - m_base) >> kSlotBits;
@@ -61,6 +73,8 @@ public:
 private:
     std::uint64_t m_base;
     std::vector<std::uint32_t> m_sizes;
+    /// The oldest first.
+    std::deque<std::uint32_t> m_removed;
 };
 
 } // namespace blockscope

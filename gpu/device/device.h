@@ -24,6 +24,10 @@ struct LaunchOptions {
     std::chrono::duration<double> timeout{10};
     /// The device's own size if empty.
     std::optional<std::uint64_t> printfBufferBytes;
+    /// If set, a `Logged` launch treats every other block as a `Checked` one does.
+    std::optional<BlockRange> loggedBlocks;
+    /// False leaves `Buffer::before` and `after` empty, where nothing will compare, draw or save them.
+    bool keepsContents = true;
 };
 
 enum class LaunchMode : std::uint8_t {
@@ -69,8 +73,10 @@ public:
     /// use it again, and this one should end with `std::_Exit`, since a clean exit may wait for that kernel.
     [[nodiscard]] virtual bool isLost() const = 0;
 
-    /// Zero-filled memory. Allocations are numbered from 0 since the last `freeAll`.
+    /// Zero-filled memory. `AddressSpace` numbers the allocations from 0 since the last `freeAll`.
     [[nodiscard]] virtual DevicePointer allocate(std::size_t sizeBytes) = 0;
+    /// Any later access to that allocation is out of bounds.
+    virtual void release(DevicePointer allocation) = 0;
     virtual void freeAll() = 0;
     [[nodiscard]] virtual const AddressSpace& addressSpace() const = 0;
     virtual void write(DevicePointer to, std::span<const std::byte> from) = 0;

@@ -26,6 +26,9 @@ struct DeviceInfo {
     std::uint64_t printfBufferBytes = 1024 * 1024;
     /// Simulator only.
     Schedule defaultSchedule = Schedule::Staggered;
+    /// Ten times the major version, plus the minor one.
+    std::uint32_t computeCapability = 75;
+    std::uint64_t memoryBytes = std::uint64_t{8} << 30;
 
     /// Blocks that the whole device holds at once, going by threads and shared memory; 0 if none fits.
     [[nodiscard]] std::uint32_t residentBlocks(std::uint64_t blockThreads,

@@ -45,8 +45,7 @@ void dropUnusedElements(Site& site, const ptx::Instruction& load,
 /// How likely `type` is the element type of an array that is accessed so. An array is aligned as its elements
 /// are, and floats are often copied as plain bits.
 int fitOf(CellType type, const ptx::Variable& array) {
-    const bool isFloat = type == CellType::Float32 || type == CellType::Float64;
-    return 1 + (isFloat ? 1 : 0) + (sizeOf(type) == array.alignmentBytes() ? 2 : 0);
+    return 1 + (isFloatingPoint(type) ? 1 : 0) + (sizeOf(type) == array.alignmentBytes() ? 2 : 0);
 }
 
 } // namespace

@@ -11,3 +11,11 @@ struct blockscope::json::Fields<blockscope::Dim3> {
         field("z", extent.z);
     }
 };
+
+template <>
+struct blockscope::json::Fields<blockscope::BlockRange> {
+    static void visit(auto field, auto& blocks) {
+        field("first", blocks.first);
+        field("last", blocks.last);
+    }
+};

@@ -21,6 +21,12 @@ constexpr bool kIsA = false;
 template <template <typename...> class Template, typename... Arguments>
 constexpr bool kIsA<Template<Arguments...>, Template> = true;
 
+/// An enum with no names is a number with a type of its own.
+template <typename T>
+constexpr bool kIsId = std::is_enum_v<T> && !requires {
+    EnumNames<T>::kNames;
+};
+
 /// JSON of the wrong form. The caller knows whose it is, and turns this into an `Error`.
 class Mismatch : public std::runtime_error {
 public:
@@ -31,6 +37,9 @@ public:
 /// Whether an object may lack fields, which then keep their defaults. It may have no others in that case,
 /// since a misspelt one would pass unnoticed.
 enum class Keys : std::uint8_t { AllRequired, AllOptional };
+
+/// A third argument of `field`, for one that an earlier release did not write.
+enum class Presence : std::uint8_t { Always, MayBeAbsent };
 
 /// On one line. Bytes that are no UTF-8, as a kernel may print them, become U+FFFD.
 [[nodiscard]] inline std::string toText(const Json& value, int indent = -1) {
@@ -51,7 +60,9 @@ enum class Keys : std::uint8_t { AllRequired, AllOptional };
 
 template <typename T>
 [[nodiscard]] Json write(const T& value) {
-    if constexpr (std::is_enum_v<T>) {
+    if constexpr (kIsId<T>) {
+        return indexOf(value);
+    } else if constexpr (std::is_enum_v<T>) {
         return nameOf(value);
     } else if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || kIsA<T, std::map>) {
         return value;
@@ -64,8 +75,9 @@ template <typename T>
         return items;
     } else {
         Json object = Json::object();
-        Fields<T>::visit([&object](const char* name, const auto& member) { object[name] = write(member); },
-                         value);
+        Fields<T>::visit(
+            [&object](const char* name, const auto& member, Presence = {}) { object[name] = write(member); },
+            value);
         return object;
     }
 }
@@ -83,11 +95,11 @@ void readFields(const Json& from, T& value, const std::string& path, Keys keys) 
     require(from.is_object(), path, "an object");
     const std::string prefix = path.empty() ? "" : path + ".";
     std::vector<std::string> names;
-    const auto readField = [&](const char* name, auto& member) {
+    const auto readField = [&](const char* name, auto& member, Presence presence = Presence::Always) {
         names.emplace_back(name);
         if (const auto found = from.find(name); found != from.end())
             read(*found, member, prefix + name, keys);
-        else if (keys == Keys::AllRequired)
+        else if (keys == Keys::AllRequired && presence == Presence::Always)
             throw Mismatch(prefix + name, "is missing");
     };
     Fields<T>::visit(readField, value);
@@ -101,6 +113,10 @@ void read(const Json& from, T& value, const std::string& path, Keys keys) {
     if constexpr (std::is_same_v<T, std::string>) {
         require(from.is_string(), path, "a string");
         value = from.get<std::string>();
+    } else if constexpr (kIsId<T>) {
+        std::underlying_type_t<T> number = 0;
+        read(from, number, path, keys);
+        value = T{number};
     } else if constexpr (std::is_enum_v<T>) {
         const auto named = from.is_string() ? enumNamed<T>(from.get<std::string>()) : std::nullopt;
         if (!named)

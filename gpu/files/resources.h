@@ -5,14 +5,15 @@
 
 namespace blockscope {
 
-/// A file of resources/scenarios or resources/devices, which the build puts inside the program.
+/// A file of resources/scenarios, resources/devices or gpu/runtime/client, which the build puts inside the
+/// program.
 struct Resource {
-    /// Such as "devices/classroom.toml".
+    /// Such as "devices/classroom.toml" or "gpu/runtime/client/wire.h".
     std::string_view path;
     std::string_view contents;
 };
 
-/// By path.
+/// By path within each of those folders.
 [[nodiscard]] std::span<const Resource> resources();
 
 } // namespace blockscope

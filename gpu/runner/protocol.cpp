@@ -5,6 +5,17 @@
 namespace blockscope::json {
 
 template <>
+struct Fields<ProgramOptions> {
+    static void visit(auto field, auto& program) {
+        field("sources", program.sources);
+        field("compiler_flags", program.compilerFlags);
+        field("arguments", program.arguments);
+        field("input", program.input);
+        field("working_directory", program.workingDirectory);
+    }
+};
+
+template <>
 struct Fields<RunRequest> {
     static void visit(auto field, auto& request) {
         field("target", request.target);
@@ -19,6 +30,8 @@ struct Fields<RunRequest> {
         field("repeat", request.repeat);
         field("timeout_seconds", request.timeoutSeconds);
         field("max_events", request.maxEvents);
+        field("blocks", request.loggedBlocks);
+        field("program", request.program);
     }
 };
 
@@ -41,6 +54,8 @@ struct Fields<DeviceInfo> {
         field("cooperative_launch", device.cooperativeLaunch);
         field("printf_buffer_bytes", device.printfBufferBytes);
         field("default_schedule", device.defaultSchedule);
+        field("compute_capability", device.computeCapability, Presence::MayBeAbsent);
+        field("memory_bytes", device.memoryBytes, Presence::MayBeAbsent);
     }
 };
 

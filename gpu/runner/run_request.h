@@ -6,9 +6,24 @@
 
 namespace blockscope {
 
+/// How a whole program is built and started. A scenario takes none of these.
+struct ProgramOptions {
+    /// Further files to compile and link.
+    std::vector<std::string> sources;
+    /// One word each: "-Iinclude", "-DN=4", "-std=c++17".
+    std::vector<std::string> compilerFlags;
+    std::vector<std::string> arguments;
+    /// Its standard input. If empty it gets what `Runner::shareStandardInput` offers, or else nothing.
+    std::optional<std::string> input;
+    /// The runner's own if empty.
+    std::optional<std::string> workingDirectory;
+
+    bool operator==(const ProgramOptions&) const = default;
+};
+
 /// One run, as the command line or the window asks for it. What is left empty takes its default.
 struct RunRequest {
-    /// A built-in scenario's id, or a scenario folder.
+    /// A built-in scenario's id, a scenario folder, or a .cu file with main().
     std::string target;
     std::optional<std::string> variant;
     std::map<std::string, std::int64_t> parameters;
@@ -23,6 +38,15 @@ struct RunRequest {
     std::optional<std::uint32_t> repeat;
     std::optional<double> timeoutSeconds;
     std::optional<std::uint64_t> maxEvents;
+    std::optional<BlockRange> loggedBlocks;
+    ProgramOptions program;
+    /// False if only a report is wanted. A program's buffers, which may be huge, are then not copied into
+    /// the trace, which cannot be saved or drawn.
+    bool keepsContents = true;
+
+    [[nodiscard]] bool isProgram() const {
+        return target.ends_with(".cu") || target.ends_with(".CU") || !program.sources.empty();
+    }
 
     bool operator==(const RunRequest&) const = default;
 };

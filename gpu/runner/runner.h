@@ -15,6 +15,9 @@ public:
     /// Throws `Error` or `Cancelled`.
     [[nodiscard]] Trace run(const RunRequest& request, const std::stop_token& stop = {});
 
+    /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
+    void shareStandardInput() { m_sharesInput = true; }
+
     /// True once the GPU needs a new process; see `Device::isLost`.
     [[nodiscard]] bool isDeviceLost() const { return m_gpu && m_gpu->isLost(); }
 
@@ -27,6 +30,7 @@ private:
     std::unique_ptr<Device> m_simulator;
     /// The most recently used first.
     std::list<ParsedPtx> m_modules;
+    bool m_sharesInput = false;
 };
 
 /// The device that `request` runs on, on this machine. Throws `Error`.

@@ -159,7 +159,7 @@ private:
         buffer.checked = table.flag("check");
         if (const TomlValue* tolerance = table.find("tolerance")) {
             buffer.tolerance = tolerance->number();
-            const bool isFloat = buffer.type == CellType::Float32 || buffer.type == CellType::Float64;
+            const bool isFloat = isFloatingPoint(buffer.type);
             if (!isFloat || !(buffer.tolerance >= 0 && buffer.tolerance <= 1))
                 throw tolerance->mustBe("from 0 to 1, on a float32 or float64 buffer");
         }

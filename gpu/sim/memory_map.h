@@ -4,8 +4,7 @@
 
 namespace blockscope::sim {
 
-// The simulator's generic addresses. None of them is a host address.
-constexpr std::uint64_t kGlobalBase = std::uint64_t{0x10} << 40;
+// The simulator's generic addresses, beside those of `AddressSpace`. None of them is a host address.
 constexpr std::uint64_t kSharedWindow = std::uint64_t{0x70} << 40;
 constexpr std::uint64_t kLocalWindow = std::uint64_t{0x71} << 40;
 /// The shared address of a block's first byte. As on a GPU it is not 0, so `s[-1]` is still shared memory.

@@ -1,6 +1,5 @@
 #include "gpu/sim/simulator.h"
 
-#include "gpu/sim/memory_map.h"
 #include "gpu/sim/scheduler.h"
 
 #include <algorithm>
@@ -20,8 +19,13 @@ public:
     DevicePointer allocate(std::size_t sizeBytes) override {
         // A widened load may read up to the next multiple of 16 bytes.
         const DevicePointer pointer = m_memory.space.add(sizeBytes);
-        m_memory.allocations.emplace_back((sizeBytes + 15) / 16 * 16);
+        m_memory.allocations.resize(m_memory.space.sizes().size());
+        m_memory.allocations[m_memory.space.numberOf(pointer)] = Bytes((sizeBytes + 15) / 16 * 16);
         return pointer;
+    }
+
+    void release(DevicePointer allocation) override {
+        m_memory.allocations[m_memory.space.remove(allocation)] = Bytes();
     }
 
     void freeAll() override {
@@ -76,7 +80,7 @@ private:
     }
 
     DeviceInfo m_model;
-    sim::GlobalMemory m_memory{AddressSpace(sim::kGlobalBase)};
+    sim::GlobalMemory m_memory{AddressSpace(AddressSpace::kUsualBase)};
     std::map<const Kernel*, sim::Program> m_programs;
 };
 

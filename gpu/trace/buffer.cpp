@@ -9,6 +9,24 @@
 namespace blockscope {
 namespace {
 
+/// The bits of a half-precision number.
+enum class HalfBits : std::uint16_t {};
+
+template <typename Number>
+Number numberOf(Number number) {
+    return number;
+}
+
+float numberOf(HalfBits half) {
+    const unsigned exponent = indexOf(half) >> 10 & 31;
+    const unsigned fraction = indexOf(half) & 1023;
+    const float size = exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
+                       : exponent == 0
+                           ? std::ldexp(static_cast<float>(fraction), -24)
+                           : std::ldexp(static_cast<float>(fraction + 1024), static_cast<int>(exponent) - 25);
+    return indexOf(half) >> 15 != 0 ? -size : size;
+}
+
 /// Calls `visit` with a zero of the C++ type that `type` names.
 template <typename Visitor>
 auto withCellType(CellType type, Visitor visit) {
@@ -31,6 +49,8 @@ auto withCellType(CellType type, Visitor visit) {
         return visit(static_cast<std::uint64_t>(0));
     case CellType::Float32:
         return visit(0.0F);
+    case CellType::Float16:
+        return visit(HalfBits{});
     case CellType::Float64:
         break;
     }
@@ -46,20 +66,20 @@ std::size_t sizeOf(CellType type) {
 std::string_view cudaNameOf(CellType type) {
     constexpr std::array kCudaNames{"char",  "unsigned char", "short",     "unsigned short",
                                     "int",   "unsigned",      "long long", "unsigned long long",
-                                    "float", "double"};
+                                    "float", "double",        "half"};
     return kCudaNames.at(indexOf(type));
 }
 
 double cellValue(CellType type, std::span<const std::byte> bytes, std::size_t cell) {
     return withCellType(type, [&](auto zero) {
-        return static_cast<double>(readAs<decltype(zero)>(bytes, cell * sizeof zero));
+        return static_cast<double>(numberOf(readAs<decltype(zero)>(bytes, cell * sizeof zero)));
     });
 }
 
 std::string cellText(CellType type, std::span<const std::byte> bytes, std::size_t cell) {
     return withCellType(type, [&](auto zero) {
-        const auto value = readAs<decltype(zero)>(bytes, cell * sizeof zero);
-        if constexpr (std::is_floating_point_v<decltype(zero)>) {
+        const auto value = numberOf(readAs<decltype(zero)>(bytes, cell * sizeof zero));
+        if constexpr (std::is_floating_point_v<decltype(value)>) {
             // The shortest form of 1000000 is 1e+06, which nobody wants to read in a sum of integers.
             if (value == std::trunc(value) && std::abs(value) < 1e15 && value != 0)
                 return std::to_string(static_cast<std::int64_t>(value));
@@ -77,7 +97,7 @@ bool Buffer::isWrong(std::span<const std::byte> contents, std::size_t cell) cons
     const std::size_t size = sizeOf(type);
     if (!isChecked() || std::memcmp(contents.data() + cell * size, expected.data() + cell * size, size) == 0)
         return false;
-    if (type != CellType::Float32 && type != CellType::Float64)
+    if (!isFloatingPoint(type))
         return true;
     const double got = cellValue(type, contents, cell);
     const double wanted = cellValue(type, expected, cell);

@@ -2,9 +2,11 @@
 
 #include "gpu/support/bytes.h"
 #include "gpu/support/enum_names.h"
+#include "gpu/trace/source_position.h"
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace blockscope {
@@ -25,15 +27,19 @@ enum class CellType : std::uint8_t {
     Int64,
     UInt64,
     Float32,
-    Float64
+    Float64,
+    Float16
 };
 template <>
 struct EnumNames<CellType> {
-    static constexpr std::array kNames{"int8",   "uint8", "int16",  "uint16",  "int32",
-                                       "uint32", "int64", "uint64", "float32", "float64"};
+    static constexpr std::array kNames{"int8",  "uint8",  "int16",   "uint16",  "int32",  "uint32",
+                                       "int64", "uint64", "float32", "float64", "float16"};
 };
 
 [[nodiscard]] std::size_t sizeOf(CellType type);
+[[nodiscard]] constexpr bool isFloatingPoint(CellType type) {
+    return type >= CellType::Float32;
+}
 /// The name in CUDA C++, such as "unsigned".
 [[nodiscard]] std::string_view cudaNameOf(CellType type);
 /// The value of cell `cell` in `bytes`. 64-bit integers may round.
@@ -48,17 +54,23 @@ struct Buffer {
     CellType type = CellType::Int32;
     /// In cells, outermost first. The last entry is the width of a row.
     std::vector<std::uint64_t> shape;
-    /// False if nothing wrote the buffer before the first logged launch. Always false for shared memory.
+    /// False if nothing wrote the buffer before the first logged launch, a program's transfers aside. Always
+    /// false for shared memory.
     bool initialized = true;
     /// Made by the compiler, as printf's format strings are. Views leave it out.
     bool internal = false;
-    /// Contents before the first and after the last logged launch. Both are empty for shared memory.
+    /// Contents before the first and after the last logged launch of its life. Both are empty for shared
+    /// memory, and in a run that keeps no contents.
     Bytes before;
     Bytes after;
     /// Empty if the buffer is not checked.
     Bytes expected;
     /// A float cell is right within `tolerance * max(1, |expected|)`.
     double tolerance = 0;
+    /// Where a program's host code allocated it, if it did.
+    SourcePosition allocatedAt;
+    /// Set if the program freed it: how many launches it had issued by then.
+    std::optional<std::uint32_t> freedAfterLaunches;
 
     [[nodiscard]] std::size_t cellCount() const;
     [[nodiscard]] std::size_t sizeBytes() const { return cellCount() * sizeOf(type); }

@@ -1,7 +1,10 @@
 #pragma once
 
 #include "gpu/trace/event.h"
+#include "gpu/trace/source_position.h"
+#include "gpu/trace/stream_place.h"
 
+#include <optional>
 #include <string>
 
 namespace blockscope {
@@ -18,6 +21,18 @@ struct Dim3 {
     }
 
     bool operator==(const Dim3&) const = default;
+};
+
+/// The blocks from `first` to `last`, both included.
+struct BlockRange {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+
+    [[nodiscard]] bool holds(BlockId block) const {
+        return first <= indexOf(block) && indexOf(block) <= last;
+    }
+
+    bool operator==(const BlockRange&) const = default;
 };
 
 /// What goes between `<<<` and `>>>`, and how the launch is made.
@@ -47,7 +62,8 @@ struct EnumNames<LaunchEnd> {
                                        "timed-out", "log-full", "unsupported"};
 };
 
-/// One logged kernel launch. Each launch ends before the next starts.
+/// One logged kernel launch. Each launch was run to its end before the next started, even where `place` says
+/// that nothing orders the two.
 struct Launch {
     /// The kernel's name in the source.
     std::string kernel;
@@ -69,6 +85,10 @@ struct Launch {
     /// The most that one plain run lost. The driver empties the buffer now and then while a kernel runs, so
     /// the slower logged kernel may lose nothing.
     std::uint64_t lostPlainPrints = 0;
+    /// Where a program's host code made the launch.
+    SourcePosition launchedAt;
+    /// Empty in a scenario, where each launch follows all earlier ones.
+    std::optional<StreamPlace> place;
 
     [[nodiscard]] std::uint32_t threadsPerBlock() const {
         return static_cast<std::uint32_t>(config.block.count());

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/trace/event.h"
+#include "gpu/trace/source_position.h"
 
-#include <compare>
 #include <string>
 #include <vector>
 
@@ -20,15 +20,6 @@ enum class Scope : std::uint8_t { Block, Device, System };
 template <>
 struct EnumNames<Scope> {
     static constexpr std::array kNames{"block", "device", "system"};
-};
-
-/// A place in the user's source. Lines count from 1; 0 means unknown.
-struct SourcePosition {
-    std::string file;
-    std::uint32_t line = 0;
-    std::uint32_t column = 0;
-
-    auto operator<=>(const SourcePosition&) const = default;
 };
 
 /// One logged instruction: what all of its events share.
@@ -49,6 +40,8 @@ struct Site {
     std::uint32_t ptxLine = 0;
     /// False for a load or an atomic whose result the kernel never acts on.
     bool resultIsUsed = true;
+    /// The instruction belongs to a toolkit header, such as CUB's, and `position` is the line that called it.
+    bool isInHeader = false;
 
     /// Relaxed, acquire and release loads and stores are atomics too; volatile ones are not.
     [[nodiscard]] bool isAtomic() const { return ordering >= Ordering::Relaxed; }

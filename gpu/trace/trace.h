@@ -2,6 +2,7 @@
 
 #include "gpu/trace/buffer.h"
 #include "gpu/trace/launch.h"
+#include "gpu/trace/program_run.h"
 #include "gpu/trace/site.h"
 
 #include <optional>
@@ -51,6 +52,9 @@ struct RunInfo {
     std::uint32_t timerTick = 1;
     /// UTC, as in 2026-01-31T09:30:00Z.
     std::string date;
+    /// Set if only these blocks of each launch were logged. The others ran, and logged only their bad
+    /// accesses, traps and stopped threads.
+    std::optional<BlockRange> loggedBlocks;
 
     [[nodiscard]] std::string_view timeUnit() const { return backend == Backend::Gpu ? "ns" : "steps"; }
 
@@ -84,6 +88,8 @@ struct SourceFile {
     /// As `SourcePosition::file` spells it: the file's name without folders.
     std::string name;
     std::string text;
+    /// The absolute path of a program's file; empty in a scenario.
+    std::string path;
 
     bool operator==(const SourceFile&) const = default;
 };
@@ -110,9 +116,11 @@ struct Trace {
     /// Launch by launch, in an order that never contradicts program order or synchronization. In the
     /// simulator it is the true order. On a GPU it says nothing about two accesses that nothing orders.
     std::vector<Event> events;
-    /// What the kernels printed.
+    /// What the kernels printed; for a program, all of its standard output.
     std::string output;
     PlainRuns plainRuns;
+    /// Empty for a scenario.
+    std::optional<ProgramRun> program;
 
     [[nodiscard]] const Buffer& buffer(BufferId id) const { return buffers[indexOf(id)]; }
     [[nodiscard]] const Site& siteOf(const Event& event) const { return sites[indexOf(event.site)]; }

@@ -28,6 +28,16 @@ std::string bufferEntry(std::size_t buffer, const char* contents) {
     return "buffer" + std::to_string(buffer) + "_" + contents + ".npy";
 }
 
+std::string snapshotEntry(std::size_t snapshot) {
+    return "snapshot" + std::to_string(snapshot) + ".npy";
+}
+
+Bytes readContents(ZipReader& archive, const std::string& name, CellType type) {
+    const std::string file = archive.read(name);
+    const auto bytes = std::as_bytes(std::span(parseNpy(file, npyDtypeOf(type), sizeOf(type), name).data));
+    return {bytes.begin(), bytes.end()};
+}
+
 void readArrays(ZipReader& archive, Trace& trace) {
     const std::string eventFile = archive.read(kEventsEntry);
     const std::string_view events = parseNpy(eventFile, kEventDtype, sizeof(Event), kEventsEntry).data;
@@ -41,12 +51,15 @@ void readArrays(ZipReader& archive, Trace& trace) {
             const std::string name = bufferEntry(i, contents);
             if (!archive.has(name))
                 continue;
-            const std::string file = archive.read(name);
-            const auto bytes = std::as_bytes(
-                std::span(parseNpy(file, npyDtypeOf(buffer.type), sizeOf(buffer.type), name).data));
-            (buffer.*member).assign(bytes.begin(), bytes.end());
+            buffer.*member = readContents(archive, name, buffer.type);
             ++entriesRead;
         }
+    }
+    for (std::size_t i = 0; trace.program && i < trace.program->snapshots.size(); ++i, ++entriesRead) {
+        Snapshot& snapshot = trace.program->snapshots[i];
+        if (indexOf(snapshot.buffer) >= trace.buffers.size())
+            throw Error("a snapshot names no buffer", "");
+        snapshot.contents = readContents(archive, snapshotEntry(i), trace.buffer(snapshot.buffer).type);
     }
     // No checksum covers an entry's name, and expected values under a damaged one must not go unnoticed.
     if (entriesRead != archive.entryCount())
@@ -76,6 +89,12 @@ Bytes traceToBytes(const Trace& trace, Compression compression) {
             if (!(buffer.*member).empty())
                 entries.push_back({bufferEntry(i, contents), npyHeader(npyDtypeOf(buffer.type), buffer.shape),
                                    buffer.*member});
+    }
+    for (std::size_t i = 0; trace.program && i < trace.program->snapshots.size(); ++i) {
+        const Snapshot& snapshot = trace.program->snapshots[i];
+        const Buffer& buffer = trace.buffer(snapshot.buffer);
+        entries.push_back(
+            {snapshotEntry(i), npyHeader(npyDtypeOf(buffer.type), buffer.shape), snapshot.contents});
     }
     return writeZip(entries, compression == Compression::Deflate);
 }

@@ -6,7 +6,7 @@
 
 namespace blockscope {
 
-constexpr int kTraceVersion = 1;
+constexpr int kTraceVersion = 2;
 
 enum class Compression : std::uint8_t { None, Deflate };
 

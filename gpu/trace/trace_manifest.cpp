@@ -6,6 +6,74 @@
 namespace blockscope::json {
 
 template <>
+struct Fields<SourcePosition> {
+    static void visit(auto field, auto& position) {
+        field("file", position.file);
+        field("line", position.line);
+        field("column", position.column);
+    }
+};
+
+template <>
+struct Fields<StreamMark> {
+    static void visit(auto field, auto& mark) {
+        field("stream", mark.stream);
+        field("below", mark.below);
+    }
+};
+
+template <>
+struct Fields<StreamPlace> {
+    static void visit(auto field, auto& place) {
+        field("stream", place.stream);
+        field("number", place.number);
+        field("settled", place.settled);
+        field("after", place.after);
+    }
+};
+
+template <>
+struct Fields<Transfer> {
+    static void visit(auto field, auto& transfer) {
+        field("call", transfer.call);
+        field("position", transfer.position);
+        field("buffer", transfer.buffer);
+        field("writes", transfer.writes);
+        field("is_out_of_bounds", transfer.isOutOfBounds);
+        field("offset_bytes", transfer.offsetBytes);
+        field("row_bytes", transfer.rowBytes);
+        field("rows", transfer.rows);
+        field("pitch_bytes", transfer.pitchBytes);
+        field("launches_before", transfer.launchesBefore);
+        field("place", transfer.place);
+    }
+};
+
+template <>
+struct Fields<Snapshot> {
+    static void visit(auto field, auto& snapshot) {
+        field("buffer", snapshot.buffer);
+        field("launch", snapshot.launch);
+        field("is_after", snapshot.isAfter);
+    }
+};
+
+template <>
+struct Fields<ProgramRun> {
+    static void visit(auto field, auto& program) {
+        field("arguments", program.arguments);
+        field("end", program.end);
+        field("status", program.status);
+        field("detail", program.detail);
+        field("error_output", program.errorOutput);
+        field("remarks", program.remarks);
+        field("transfers", program.transfers);
+        field("snapshots", program.snapshots);
+        field("snapshot_launches", program.snapshotLaunches);
+    }
+};
+
+template <>
 struct Fields<RunInfo> {
     static void visit(auto field, auto& run) {
         field("backend", run.backend);
@@ -18,6 +86,7 @@ struct Fields<RunInfo> {
         field("jitter_ns", run.jitterNs);
         field("timer_tick", run.timerTick);
         field("date", run.date);
+        field("logged_blocks", run.loggedBlocks, Presence::MayBeAbsent);
     }
 };
 
@@ -48,6 +117,7 @@ struct Fields<SourceFile> {
     static void visit(auto field, auto& source) {
         field("name", source.name);
         field("text", source.text);
+        field("path", source.path, Presence::MayBeAbsent);
     }
 };
 
@@ -61,15 +131,8 @@ struct Fields<Buffer> {
         field("initialized", buffer.initialized);
         field("internal", buffer.internal);
         field("tolerance", buffer.tolerance);
-    }
-};
-
-template <>
-struct Fields<SourcePosition> {
-    static void visit(auto field, auto& position) {
-        field("file", position.file);
-        field("line", position.line);
-        field("column", position.column);
+        field("allocated_at", buffer.allocatedAt, Presence::MayBeAbsent);
+        field("freed_after_launches", buffer.freedAfterLaunches, Presence::MayBeAbsent);
     }
 };
 
@@ -86,6 +149,7 @@ struct Fields<Site> {
         field("position", site.position);
         field("callers", site.callers);
         field("ptx_line", site.ptxLine);
+        field("is_in_header", site.isInHeader, Presence::MayBeAbsent);
     }
 };
 
@@ -116,6 +180,8 @@ struct Fields<Launch> {
         field("excess_prints", launch.excessPrints);
         field("lost_prints", launch.lostPrints);
         field("lost_plain_prints", launch.lostPlainPrints);
+        field("launched_at", launch.launchedAt, Presence::MayBeAbsent);
+        field("place", launch.place, Presence::MayBeAbsent);
     }
 };
 
@@ -140,6 +206,7 @@ struct Fields<Trace> {
         field("output", trace.output);
         field("sources", trace.sources);
         field("ptx", trace.ptx);
+        field("program", trace.program, Presence::MayBeAbsent);
     }
 };
 
@@ -162,10 +229,10 @@ Trace readManifest(std::string_view text, const std::string& origin) {
     try {
         std::uint32_t version = 0;
         json::read(manifest.value("version", json::Json()), version, "version", json::Keys::AllRequired);
-        if (version != kTraceVersion)
+        if (version == 0 || version > kTraceVersion)
             throw Error(origin,
                         "the trace has format version " + std::to_string(version) +
-                            ", and this program reads version " + std::to_string(kTraceVersion),
+                            ", and this program reads versions 1 to " + std::to_string(kTraceVersion),
                         "Install a newer Blockscope.");
         Trace trace;
         json::read(manifest, trace, "", json::Keys::AllRequired);

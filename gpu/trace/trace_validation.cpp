@@ -74,6 +74,31 @@ const char* flawOf(const Event& event, const Trace& trace, std::span<const std::
                                                                                : "lies outside its buffer";
 }
 
+const char* flawOf(const Transfer& transfer, const Trace& trace) {
+    if (indexOf(transfer.buffer) >= trace.buffers.size() ||
+        trace.buffer(transfer.buffer).space != MemorySpace::Global)
+        return "names no global buffer";
+    if (transfer.launchesBefore > trace.launches.size())
+        return "comes after a launch that was never made";
+    if (transfer.isOutOfBounds)
+        return nullptr;
+    const std::uint64_t size = trace.buffer(transfer.buffer).sizeBytes();
+    const bool fits =
+        transfer.rows > 0 && transfer.rowBytes > 0 &&
+        std::max({transfer.offsetBytes, transfer.rowBytes, transfer.rows}) <= size &&
+        (transfer.rows == 1 || (transfer.rowBytes <= transfer.pitchBytes && transfer.pitchBytes <= size)) &&
+        transfer.offsetBytes + (transfer.rows - 1) * transfer.pitchBytes + transfer.rowBytes <= size;
+    return fits ? nullptr : "lies outside its buffer";
+}
+
+const char* flawOf(const Snapshot& snapshot, const Trace& trace) {
+    if (indexOf(snapshot.buffer) >= trace.buffers.size() || snapshot.launch >= trace.launches.size())
+        return "names no buffer or no launch";
+    return snapshot.contents.size() == trace.buffer(snapshot.buffer).after.size()
+               ? nullptr
+               : "does not match its buffer";
+}
+
 } // namespace
 
 Error damagedTrace(const std::string& origin, const std::string& problem) {
@@ -99,6 +124,11 @@ void validateTrace(const Trace& trace, const std::string& origin) {
     }
     for (std::size_t i = 0; i < trace.sites.size(); ++i)
         require("site", i, flawOf(trace.sites[i]));
+
+    for (std::size_t i = 0; trace.program && i < trace.program->transfers.size(); ++i)
+        require("transfer", i, flawOf(trace.program->transfers[i], trace));
+    for (std::size_t i = 0; trace.program && i < trace.program->snapshots.size(); ++i)
+        require("snapshot", i, flawOf(trace.program->snapshots[i], trace));
 
     std::size_t next = 0;
     for (std::size_t i = 0; i < trace.launches.size(); ++i) {

@@ -34,6 +34,7 @@ public:
     [[nodiscard]] bool isLost() const override { return false; }
     [[nodiscard]] const AddressSpace& addressSpace() const override { return m_inner->addressSpace(); }
     DevicePointer allocate(std::size_t sizeBytes) override { return m_inner->allocate(sizeBytes); }
+    void release(DevicePointer allocation) override { m_inner->release(allocation); }
     void freeAll() override { m_inner->freeAll(); }
     void write(DevicePointer to, std::span<const std::byte> from) override { m_inner->write(to, from); }
     void read(DevicePointer from, std::span<std::byte> to) override { m_inner->read(from, to); }

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gpu/trace/trace.h"
+
+#include <filesystem>
+#include <stop_token>
+
+namespace blockscope {
+
+/// A whole program, as nvcc would be given it. Relative paths start at this process's working directory.
+struct ProgramSources {
+    /// .cu, .cpp and .c files. The first is the one that was opened.
+    std::vector<std::filesystem::path> files;
+    /// One word each: "-Iinclude", "-DN=4", "-std=c++17".
+    std::vector<std::string> flags;
+};
+
+struct BuiltProgram {
+    /// In the cache. It is linked against gpu/runtime/client, holds its PTX as plain text, has line tables
+    /// for its host code, and is loaded at the addresses that it was linked for.
+    std::filesystem::path executable;
+    /// The files given, then the headers that they include, apart from the toolkit's and the system's.
+    std::vector<SourceFile> sources;
+    /// The same files as the compiler spells them, in the PTX and in the line tables.
+    std::vector<std::string> compiledPaths;
+
+    /// Index into `sources` of a path as the compiler wrote it; empty if the file is not the user's.
+    [[nodiscard]] std::optional<std::size_t> findSource(const std::string& compiledPath) const;
+};
+
+struct NvccStatus {
+    /// Empty if there is none.
+    std::filesystem::path path;
+    /// Such as "13.0".
+    std::string version;
+};
+
+/// Looks for nvcc, once a process. Never throws.
+[[nodiscard]] const NvccStatus& nvccStatus();
+
+/// Compiles and links, unless the cache has the result for these very contents. Throws `Cancelled`, or
+/// `Error` with the compiler's messages; what is unsupported is refused by name and line.
+[[nodiscard]] BuiltProgram buildProgram(const ProgramSources& sources, Build build,
+                                        const std::stop_token& stop = {});
+
+} // namespace blockscope

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "gpu/support/descriptor.h"
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <stop_token>
+#include <vector>
+
+namespace blockscope {
+
+struct Command {
+    /// The first is the program: a path, or a name that is looked up in PATH. No shell reads them.
+    std::vector<std::string> words;
+    /// This process's working directory if empty.
+    std::filesystem::path folder;
+    /// Set on top of this process's environment.
+    std::map<std::string, std::string> environment;
+};
+
+struct ProcessEnd {
+    bool wasSignalled = false;
+    /// The exit status, or the signal.
+    int status = 0;
+};
+
+/// A running command in a process group of its own, all of which is killed when this is destroyed.
+class ChildProcess {
+public:
+    /// `descriptors` gives, for each descriptor of the child, ours that it is to be. Throws `Error`.
+    ChildProcess(const Command& command, const std::map<int, int>& descriptors);
+    ChildProcess(const ChildProcess&) = delete;
+    ChildProcess& operator=(const ChildProcess&) = delete;
+    ~ChildProcess() { kill(); }
+
+    /// Empty while it runs.
+    [[nodiscard]] std::optional<ProcessEnd> end() const;
+    void kill();
+
+private:
+    int m_id = 0;
+};
+
+struct CommandResult {
+    bool succeeded = false;
+    /// Standard output and standard error together.
+    std::string output;
+};
+
+/// Runs a command with no input, and waits for it. Throws `Cancelled`, or `Error` if it cannot be started.
+[[nodiscard]] CommandResult runToEnd(const Command& command, const std::stop_token& stop = {});
+
+} // namespace blockscope

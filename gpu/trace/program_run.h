@@ -1,0 +1,75 @@
+#pragma once
+
+#include "gpu/support/bytes.h"
+#include "gpu/trace/event.h"
+#include "gpu/trace/source_position.h"
+#include "gpu/trace/stream_place.h"
+
+// What the trace of a whole program holds beyond a scenario's.
+
+namespace blockscope {
+
+/// The host reads or writes part of a buffer: one side of a copy, or a memset.
+struct Transfer {
+    /// The runtime function, such as "cudaMemcpyAsync". Empty where host code itself touched managed or
+    /// pinned memory while a kernel could be writing it.
+    std::string call;
+    SourcePosition position;
+    BufferId buffer{};
+    bool writes = false;
+    /// It does not fit in the buffer, or the buffer was freed. The call failed, and nothing was moved.
+    bool isOutOfBounds = false;
+    /// `rows` runs of `rowBytes` bytes that start `pitchBytes` apart. Only a 2D copy has more than one.
+    std::uint64_t offsetBytes = 0;
+    std::uint64_t rowBytes = 0;
+    std::uint64_t rows = 1;
+    std::uint64_t pitchBytes = 0;
+    /// How many of the trace's launches the host had issued before it.
+    std::uint32_t launchesBefore = 0;
+    StreamPlace place;
+
+    bool operator==(const Transfer&) const = default;
+};
+
+/// What a buffer held just before or just after a launch. There is one only where the contents differ from
+/// the previous snapshot or, for the first, from `Buffer::before`.
+struct Snapshot {
+    BufferId buffer{};
+    std::uint32_t launch = 0;
+    bool isAfter = false;
+    Bytes contents;
+
+    bool operator==(const Snapshot&) const = default;
+};
+
+enum class ProgramEnd : std::uint8_t {
+    Exited,   ///< `main` returned, or the program called exit. `status` is its exit status.
+    Crashed,  ///< `status` is the signal, and `detail` says what is known: "SIGSEGV: the host read ...".
+    TimedOut, ///< Its host code was still running at the time limit.
+    /// Blockscope ended it. `detail` says why in whole sentences, or is empty if the last launch's end does.
+    Stopped,
+};
+template <>
+struct EnumNames<ProgramEnd> {
+    static constexpr std::array kNames{"exited", "crashed", "timed-out", "stopped"};
+};
+
+struct ProgramRun {
+    std::vector<std::string> arguments;
+    ProgramEnd end = ProgramEnd::Exited;
+    std::int32_t status = 0;
+    std::string detail;
+    /// Its standard error. Its standard output, with what the kernels printed, is `Trace::output`.
+    std::string errorOutput;
+    /// Sentences about what is no finding but worth knowing, such as a call that returned an error.
+    std::vector<std::string> remarks;
+    /// In the order issued.
+    std::vector<Transfer> transfers;
+    /// By launch, with those from before it first. They cover the first `snapshotLaunches` launches.
+    std::vector<Snapshot> snapshots;
+    std::uint32_t snapshotLaunches = 0;
+
+    bool operator==(const ProgramRun&) const = default;
+};
+
+} // namespace blockscope

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace blockscope {
+
+/// 0 is the default stream. The others are numbered as the program makes them.
+enum class StreamId : std::uint32_t {};
+
+/// The operations of `stream` whose number is below `below`.
+struct StreamMark {
+    StreamId stream{};
+    std::uint32_t below = 0;
+
+    bool operator==(const StreamMark&) const = default;
+};
+
+/// Where a launch or a transfer stands among a program's others: what its stream, events and the host's
+/// waits put before it. Operations are carried out one by one as the host issues them, whatever this says.
+struct StreamPlace {
+    StreamId stream{};
+    /// Counts launches and transfers as the host issued them. Both halves of one copy share a number.
+    std::uint32_t number = 0;
+    /// Every operation with a lower number has ended before this one starts.
+    std::uint32_t settled = 0;
+    /// So have these.
+    std::vector<StreamMark> after;
+
+    /// True if `earlier`, which has a lower number, must end before this one starts.
+    [[nodiscard]] bool follows(const StreamPlace& earlier) const {
+        return earlier.number < settled || std::ranges::any_of(after, [&](const StreamMark& mark) {
+                   return mark.stream == earlier.stream && earlier.number < mark.below;
+               });
+    }
+
+    bool operator==(const StreamPlace&) const = default;
+};
+
+} // namespace blockscope
