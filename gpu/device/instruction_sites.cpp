@@ -69,9 +69,13 @@ Site describeCall(const ptx::FlatKernel& kernel, const ptx::Instruction& instruc
 } // namespace
 
 Site siteAt(const ptx::FlatKernel& kernel, const ptx::Instruction& instruction, EventKind kind) {
-    Site site{.kind = kind, .instruction = instruction.fullName(), .ptxLine = instruction.ptxLine};
+    Site site{.kind = kind,
+              .instruction = instruction.fullName(),
+              .ptxLine = instruction.ptxLine,
+              .isInHeader = instruction.isInHeader};
     for (const ptx::Location& location : instruction.origin)
-        if (const auto file = kernel.files.find(location.file); file != kernel.files.end())
+        if (const auto file = kernel.files.find(location.file);
+            file != kernel.files.end() && location.line != 0)
             site.callers.push_back({file->second, location.line, location.column});
     if (!site.callers.empty()) {
         site.position = site.callers.front();

@@ -64,6 +64,7 @@ private:
                    "Run a smaller kernel.");
         m_flat.code.push_back({std::move(guard), std::move(opcode), std::move(modifiers), std::move(operands),
                                m_current.origin, m_current.ptxLine});
+        m_flat.code.back().isInHeader = m_current.isInHeader;
     }
 
     void copyBody(Frame& frame) {

@@ -62,9 +62,12 @@ void Lexer::fail(const std::string& problem) const {
 
 void Lexer::skipSpaceAndComments() {
     while (m_position < m_text.size()) {
+        if (const char next = m_text[m_position]; next > ' ' && next != '/')
+            return;
         const std::string_view rest = m_text.substr(m_position);
         std::size_t length = 1;
-        if (rest.starts_with(kCalledAtComment))
+        if (rest.starts_with(kCalledAtComment) || rest.starts_with(kInHeaderComment) ||
+            rest.starts_with(kHeaderOnlyComment))
             length = 2;
         else if (rest.starts_with("//"))
             length = rest.find('\n');

@@ -21,9 +21,14 @@ struct Token {
     std::uint32_t line = 0;
 };
 
-/// Starts the one comment that is read: the calls that a `.loc` was inlined at. PTX's own `inlined_at`
-/// cannot be printed without the debug sections.
+// The only comments that are read.
+/// After a `.loc`: the calls that it was inlined at. PTX's own `inlined_at` cannot be printed without the
+/// debug sections.
 constexpr std::string_view kCalledAtComment = "// called_at";
+/// After those: the code is from a header that this line calls.
+constexpr std::string_view kInHeaderComment = "// in_header";
+/// In place of a `.loc`: the code is from a header, and no line of this function is the user's.
+constexpr std::string_view kHeaderOnlyComment = "// header_only";
 
 /// Splits PTX into tokens, one ahead. The text must outlive it.
 class Lexer {
@@ -34,6 +39,8 @@ public:
     Token take();
     /// Takes the next token if its text is `text`.
     bool accept(std::string_view text);
+    /// Takes the next token if it is the word of `comment`, one of those above.
+    bool acceptComment(std::string_view comment) { return accept(comment.substr(3)); }
     void expect(std::string_view text);
     Token expect(Token::Kind kind, std::string_view description);
 

@@ -76,6 +76,8 @@ struct Instruction {
     std::uint32_t ptxLine = 0;
     /// A bit per byte that a load was meant to read. Only `flatten` clears any.
     std::uint32_t usedBytes = ~0U;
+    /// Its own place was in a toolkit header, which `tidy` has taken out of `origin`.
+    bool isInHeader = false;
 
     [[nodiscard]] bool has(std::string_view modifier) const;
     /// The modifiers that are types, in order.

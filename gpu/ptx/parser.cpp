@@ -36,7 +36,8 @@ private:
         } else if (m_lexer.accept(".file")) {
             parseFile();
         } else if (m_lexer.accept(".section")) {
-            skipThrough("}");
+            while (m_lexer.take().text != "}") {
+            }
         } else if (m_lexer.accept(".pragma") || m_lexer.accept(".alias")) {
             skipThrough(";");
         } else {
@@ -192,6 +193,7 @@ private:
     void parseBody(Function& function) {
         m_origin.clear();
         m_originOf.clear();
+        m_isInHeader = false;
         m_lexer.expect("{");
         for (int depth = 1;;) {
             if (m_lexer.accept("{")) {
@@ -205,6 +207,9 @@ private:
                 parseOrigin();
                 if (function.location.line == 0 && !m_origin.empty())
                     function.location = m_origin.back();
+            } else if (m_lexer.acceptComment(kHeaderOnlyComment)) {
+                m_origin.clear();
+                m_isInHeader = true;
             } else {
                 parseStatement(function.body);
             }
@@ -221,15 +226,21 @@ private:
             const Location call = parseLocation();
             const Origin& outer = m_originOf.try_emplace(call, Origin{call}).first->second;
             origin.insert(origin.end(), outer.begin(), outer.end());
-        } else if (m_lexer.accept("called_at")) {
+        } else if (m_lexer.acceptComment(kCalledAtComment)) {
             while (m_lexer.peek().kind == Token::Kind::Number)
                 origin.push_back(parseLocation());
         }
+        m_isInHeader = m_lexer.acceptComment(kInHeaderComment);
         m_originOf[origin.front()] = origin;
         // Line 0 marks code that the optimizer merged from several lines; the line before is the nearest.
+        const Location own = origin.front();
         std::erase_if(origin, [](const Location& location) { return location.line == 0; });
-        if (!origin.empty())
-            m_origin = std::move(origin);
+        if (origin.empty())
+            return;
+        // Its file still tells `tidy` whether the code is a header's.
+        if (own.file != origin.front().file)
+            origin.insert(origin.begin(), own);
+        m_origin = std::move(origin);
     }
 
     void parseStatement(std::vector<Statement>& body) {
@@ -238,8 +249,10 @@ private:
             body.emplace_back(Directive{skipThrough(";")});
         } else if (first.text == ".pragma" || first.text == ".branchtargets") {
             // These have a place in the code and operands, so they are kept as instructions.
-            Instruction directive{
-                .opcode = std::string(m_lexer.take().text), .origin = m_origin, .ptxLine = first.line};
+            Instruction directive{.opcode = std::string(m_lexer.take().text),
+                                  .origin = m_origin,
+                                  .ptxLine = first.line,
+                                  .isInHeader = m_isInHeader};
             do
                 directive.operands.push_back(Operand::named(std::string(m_lexer.take().text)));
             while (m_lexer.accept(","));
@@ -254,7 +267,8 @@ private:
     }
 
     Statement parseInstructionOrLabel() {
-        Instruction instruction{.origin = m_origin, .ptxLine = m_lexer.peek().line};
+        Instruction instruction{
+            .origin = m_origin, .ptxLine = m_lexer.peek().line, .isInHeader = m_isInHeader};
         if (m_lexer.accept("@")) {
             instruction.guard = Operand{.negated = m_lexer.accept("!")};
             instruction.guard->name = m_lexer.expect(Token::Kind::Word, "a predicate").text;
@@ -280,6 +294,7 @@ private:
     Lexer m_lexer;
     Module m_module;
     Origin m_origin;
+    bool m_isInHeader = false;
     std::map<Location, Origin> m_originOf;
 };
 

@@ -64,25 +64,30 @@ std::string printLocation(const Location& location) {
            std::to_string(location.column);
 }
 
-std::string printOrigin(const Origin& origin) {
+std::string printOrigin(const Origin& origin, bool isInHeader) {
+    if (origin.empty())
+        return "    " + std::string(kHeaderOnlyComment) + "\n";
     std::string text = "    .loc " + printLocation(origin.front());
     for (std::size_t i = 1; i < origin.size(); ++i)
         text.append(i == 1 ? " " + std::string(kCalledAtComment) : "").append(" " + printLocation(origin[i]));
-    return text + "\n";
+    return text + (isInHeader ? " " + std::string(kInHeaderComment) : "") + "\n";
 }
 
 std::string printBody(const Function& function, const Module& module) {
     std::string text;
     Origin origin;
+    bool isInHeader = false;
     if (function.location.line != 0) {
         origin = {function.location};
-        text += printOrigin(origin);
+        text += printOrigin(origin, false);
     }
     for (const Statement& statement : function.body) {
         if (const auto* instruction = std::get_if<Instruction>(&statement)) {
-            if (!instruction->origin.empty() && instruction->origin != origin) {
+            if ((!instruction->origin.empty() || instruction->isInHeader) &&
+                (instruction->origin != origin || instruction->isInHeader != isInHeader)) {
                 origin = instruction->origin;
-                text += printOrigin(origin);
+                isInHeader = instruction->isInHeader;
+                text += printOrigin(origin, isInHeader);
             }
             text += "    " + print(*instruction) + "\n";
         } else if (const auto* label = std::get_if<Label>(&statement)) {

@@ -1,11 +1,12 @@
 #include "gpu/ptx/tidy.h"
 
-#include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 namespace blockscope::ptx {
 namespace {
 
-using Names = std::set<std::string, std::less<>>;
+using Names = std::unordered_set<std::string>;
 
 void collectNames(const std::vector<Operand>& operands, Names& names) {
     for (const Operand& operand : operands) {
@@ -17,27 +18,38 @@ void collectNames(const std::vector<Operand>& operands, Names& names) {
 
 Names namesUsedBy(const Function& function) {
     Names names;
-    for (const Statement& statement : function.body)
+    for (const Statement& statement : function.body) {
         if (const auto* instruction = std::get_if<Instruction>(&statement))
             collectNames(instruction->operands, names);
+        else if (const auto* variable = std::get_if<Variable>(&statement))
+            collectNames(variable->initializer, names);
+    }
     return names;
 }
 
-/// The kernels, and every function and variable that they lead to.
-Names neededNames(const Module& module) {
-    std::vector<std::string> pending;
-    for (const Function& function : module.functions)
+/// The kernels and `keptNames`, and every function and variable that they lead to.
+Names neededNames(const Module& module, std::span<const std::string> keptNames) {
+    std::vector<std::string> pending(keptNames.begin(), keptNames.end());
+    std::unordered_map<std::string_view, const Function*> functions;
+    std::unordered_map<std::string_view, const Variable*> variables;
+    for (const Function& function : module.functions) {
+        if (function.hasBody)
+            functions[function.name] = &function;
         if (function.isKernel)
             pending.push_back(function.name);
+    }
+    for (const Variable& variable : module.variables)
+        if (!variable.initializer.empty())
+            variables[variable.name] = &variable;
     Names needed(pending.begin(), pending.end());
     while (!pending.empty()) {
         const std::string name = std::move(pending.back());
         pending.pop_back();
         Names used;
-        if (const Function* function = module.findFunction(name))
-            used = namesUsedBy(*function);
-        else if (const Variable* variable = module.findVariable(name))
-            collectNames(variable->initializer, used);
+        if (const auto function = functions.find(name); function != functions.end())
+            used = namesUsedBy(*function->second);
+        else if (const auto variable = variables.find(name); variable != variables.end())
+            collectNames(variable->second->initializer, used);
         for (const std::string& each : used)
             if (needed.insert(each).second)
                 pending.push_back(each);
@@ -54,17 +66,22 @@ void tidyFunction(Function& function, const std::map<std::uint32_t, std::string>
         return label != nullptr && !used.contains(label->name);
     });
     const auto isForeign = [&](const Location& location) { return !userFiles.contains(location.file); };
-    for (Statement& statement : function.body)
-        if (auto* instruction = std::get_if<Instruction>(&statement))
-            std::erase_if(instruction->origin, isForeign);
+    for (Statement& statement : function.body) {
+        if (auto* instruction = std::get_if<Instruction>(&statement)) {
+            Origin& origin = instruction->origin;
+            instruction->isInHeader |= isForeign(origin.empty() ? function.location : origin.front());
+            std::erase_if(origin, [&](const Location& each) { return isForeign(each) || each.line == 0; });
+        }
+    }
     if (isForeign(function.location))
         function.location = {};
 }
 
 } // namespace
 
-Module tidy(Module module, const std::function<bool(const std::string& path)>& isUserFile) {
-    const Names needed = neededNames(module);
+Module tidy(Module module, const std::function<bool(const std::string& path)>& isUserFile,
+            std::span<const std::string> keptNames) {
+    const Names needed = neededNames(module, keptNames);
     const auto isUnneeded = [&](const auto& definition) { return !needed.contains(definition.name); };
     std::erase_if(module.functions, isUnneeded);
     std::erase_if(module.variables, isUnneeded);

@@ -73,6 +73,34 @@ TEST(PtxTidy, ChargesInlinedHeaderCodeToTheUsersLinesAndKeepsThemInPrint) {
     EXPECT_TRUE(again.variables.empty());
 }
 
+TEST(PtxTidy, MarksCodeFromHeadersAndKeepsTheMarkInPrint) {
+    const Module module =
+        tidy(parseBody(".loc 1 20 5\nexit;\n.loc 2 9 1, function_name $a, inlined_at 1 20 5\nexit;\n"
+                       ".loc 1 20 5\nexit;\n.loc 2 0 1, function_name $a, inlined_at 1 20 5\nexit;\n"
+                       ".loc 2 30 1\nexit;\n.loc 1 7 3, function_name $b, inlined_at 2 30 1\nexit;",
+                       ".file 1 \"k.cu\"\n.file 2 \"cub.h\"\n"),
+             [](const std::string& path) { return path == "k.cu"; });
+    std::vector<std::pair<std::uint32_t, bool>> marks;
+    for (const Instruction& instruction : instructionsOf(parse(print(module))))
+        marks.emplace_back(instruction.origin.empty() ? 0 : instruction.origin[0].line,
+                           instruction.isInHeader);
+    using testing::Pair;
+    EXPECT_THAT(marks, ElementsAre(Pair(20, false), Pair(20, true), Pair(20, false), Pair(20, true),
+                                   Pair(0, true), Pair(7, false)));
+}
+
+TEST(PtxTidy, KeepsWhatTheHostCanReach) {
+    const std::vector<std::string> kept{"pointer"};
+    const Module module = tidy(
+        parseBody("", ".func f() { ret; }\n.func g() { ret; }\n.global .u64 other = g;\n"
+                      ".global .attribute(.managed) .align 8 .u64 pointer = f;\n"),
+        [](const std::string&) { return true; }, kept);
+    EXPECT_NE(module.findFunction("f"), nullptr);
+    EXPECT_EQ(module.findFunction("g"), nullptr);
+    ASSERT_EQ(module.variables.size(), 1);
+    EXPECT_TRUE(module.variables[0].managed);
+}
+
 TEST(PtxPrinter, PrintsEveryBuiltInScenarioSoThatItReadsBackTheSame) {
     for (const auto& scenario : builtInScenarios()) {
         for (const Build build : {Build::Optimized, Build::AsWritten}) {
