@@ -1,5 +1,5 @@
 # The run options, which the window's command line shares.
-add_library(blockscope_run_options STATIC run_options.cpp)
+add_library(blockscope_run_options STATIC run_options.cpp program_words.cpp)
 target_link_libraries(blockscope_run_options PUBLIC blockscope_gpu CLI11::CLI11)
 
 add_executable(blockscope-cli main.cpp commands.cpp doctor.cpp scenario_list.cpp)

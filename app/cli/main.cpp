@@ -24,9 +24,8 @@ void defineCommands(CLI::App& program, CommandLine& line) {
     program.add_subcommand("serve", "Answer run requests on standard input, as the window sends them");
 
     for (CLI::App* command : {run, check}) {
-        command->add_option("TARGET", line.request.target, "A built-in scenario's id, or a scenario folder")
-            ->required()
-            ->type_name("");
+        addTarget(*command, line.request, "A scenario's id or folder, or a program's source files")
+            ->required();
         addRunOptions(*command, line.request);
     }
     run->add_option("-o,--output", line.traceFile, "Save the trace")->type_name("FILE.bstrace");
@@ -73,7 +72,8 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
 void printFailure(const Error& error, std::span<char* const> arguments) {
     std::cerr << "blockscope-cli: " << error.what() << '\n';
     // Parsing may have failed before it came to the flag.
-    if (std::ranges::count(arguments, std::string_view("--json")) > 0)
+    const auto ours = std::ranges::find(arguments, std::string_view("--"));
+    if (std::find(arguments.begin(), ours, std::string_view("--json")) != ours)
         std::cout << errorJson(error) << std::endl;
 }
 

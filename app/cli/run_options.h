@@ -4,13 +4,17 @@
 
 namespace CLI {
 class App;
-}
+class Option;
+} // namespace CLI
 
 namespace blockscope {
 
-/// Adds --variant, --set, --backend and the other run options to `command`; parsing then fills `request`,
-/// which must outlive it. The caller adds the positional argument for `request.target`.
+/// Adds --variant, --backend, -I, `-- ARGS` and the other run options to `command`; parsing then fills
+/// `request`, which must outlive it.
 void addRunOptions(CLI::App& command, RunRequest& request);
+
+/// Adds the positional arguments: one target, or the source files of one program.
+CLI::Option* addTarget(CLI::App& command, RunRequest& request, const std::string& help);
 
 /// Returns false if the arguments asked for --help or --version, which it has printed. Throws `Error` with
 /// the cause and the next step for bad arguments.
