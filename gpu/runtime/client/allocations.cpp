@@ -1,0 +1,141 @@
+#include "gpu/runtime/client/connection.h"
+
+#include <sys/mman.h>
+
+namespace blockscope::client {
+namespace {
+
+using wire::MemoryKind;
+
+constexpr std::size_t kPitchAlignmentBytes = 512;
+
+cudaError_t allocate(const char* function, void** pointer, MemoryKind kind, std::size_t rowBytes,
+                     std::size_t rows = 1) {
+    if (pointer == nullptr)
+        return remembered(cudaErrorInvalidValue);
+    wire::Allocation allocation;
+    if (const cudaError_t error = forward(function, wire::Allocate{kind, rowBytes, rows, false}, &allocation))
+        return error;
+    if (kind != MemoryKind::Device && allocation.range.sizeBytes > 0 && !mapHostMemory(allocation))
+        return remembered(cudaErrorMemoryAllocation);
+    return give(pointer, pointerFrom(allocation.range.begin));
+}
+
+cudaError_t allocatePitched(const char* function, void** pointer, std::size_t* pitch, std::size_t width,
+                            std::size_t rows) {
+    const std::size_t rowBytes =
+        (width + kPitchAlignmentBytes - 1) / kPitchAlignmentBytes * kPitchAlignmentBytes;
+    if (const cudaError_t error = give(pitch, rowBytes))
+        return error;
+    return allocate(function, pointer, MemoryKind::Device, rowBytes, rows);
+}
+
+cudaError_t release(const char* function, const wire::Free& call) {
+    wire::Allocation freed;
+    const cudaError_t error = forward(function, call, &freed);
+    if (freed.kind == MemoryKind::Managed || freed.kind == MemoryKind::Pinned)
+        mprotect(pointerFrom(freed.range.begin), freed.range.sizeBytes, PROT_NONE);
+    return error;
+}
+
+/// Hints about where managed memory should live change no result.
+cudaError_t takeHint(const char* function, const void* pointer) {
+    wire::Allocation allocation;
+    if (const cudaError_t error = forward(function, wire::DescribePointer{addressOf(pointer)}, &allocation))
+        return error;
+    return allocation.kind == MemoryKind::Managed ? cudaSuccess : remembered(cudaErrorInvalidValue);
+}
+
+} // namespace
+
+extern "C" {
+
+cudaError_t cudaMalloc(void** devPtr, size_t size) {
+    return allocate(__func__, devPtr, MemoryKind::Device, size);
+}
+
+cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t /*hStream*/) {
+    return allocate(__func__, devPtr, MemoryKind::Device, size);
+}
+
+cudaError_t cudaMallocPitch(void** devPtr, size_t* pitch, size_t width, size_t height) {
+    return allocatePitched(__func__, devPtr, pitch, width, height);
+}
+
+cudaError_t cudaMalloc3D(cudaPitchedPtr* pitchedDevPtr, cudaExtent extent) {
+    if (const cudaError_t error =
+            give(pitchedDevPtr, cudaPitchedPtr{nullptr, 0, extent.width, extent.height}))
+        return error;
+    return allocatePitched(__func__, &pitchedDevPtr->ptr, &pitchedDevPtr->pitch, extent.width,
+                           extent.height * extent.depth);
+}
+
+cudaError_t cudaMallocManaged(void** devPtr, size_t size, unsigned flags) {
+    if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost)
+        return remembered(cudaErrorInvalidValue);
+    return allocate(__func__, devPtr, MemoryKind::Managed, size);
+}
+
+cudaError_t cudaMallocHost(void** ptr, size_t size) {
+    return allocate(__func__, ptr, MemoryKind::Pinned, size);
+}
+
+cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
+    return allocate(__func__, pHost, MemoryKind::Pinned, size);
+}
+
+cudaError_t cudaFree(void* devPtr) {
+    return release(__func__, {addressOf(devPtr), false, true});
+}
+
+cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t /*hStream*/) {
+    return release(__func__, {addressOf(devPtr), false, false});
+}
+
+cudaError_t cudaFreeHost(void* ptr) {
+    return release(__func__, {addressOf(ptr), true, true});
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+    wire::Allocation allocation;
+    if (const cudaError_t error = forward(__func__, wire::DescribePointer{addressOf(ptr)}, &allocation))
+        return error;
+    constexpr std::array kTypes{cudaMemoryTypeDevice, cudaMemoryTypeManaged, cudaMemoryTypeHost,
+                                cudaMemoryTypeUnregistered};
+    const bool isKnown = allocation.kind != MemoryKind::Pageable;
+    cudaPointerAttributes found{};
+    found.type = kTypes.at(static_cast<std::size_t>(allocation.kind));
+    found.device = isKnown ? 0 : cudaInvalidDeviceId;
+    found.devicePointer = isKnown ? const_cast<void*>(ptr) : nullptr;
+    found.hostPointer = allocation.kind != MemoryKind::Device ? const_cast<void*>(ptr) : nullptr;
+    return give(attributes, found);
+}
+
+cudaError_t cudaStreamAttachMemAsync(cudaStream_t /*stream*/, void* devPtr, size_t /*length*/,
+                                     unsigned /*flags*/) {
+    return takeHint(__func__, devPtr);
+}
+
+#if CUDART_VERSION >= 13000
+cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t /*count*/, cudaMemLocation /*location*/,
+                                 unsigned /*flags*/, cudaStream_t /*stream*/) {
+    return takeHint(__func__, devPtr);
+}
+
+cudaError_t cudaMemAdvise(const void* devPtr, size_t /*count*/, cudaMemoryAdvise /*advice*/,
+                          cudaMemLocation /*location*/) {
+    return takeHint(__func__, devPtr);
+}
+#else
+cudaError_t cudaMemPrefetchAsync(const void* devPtr, size_t /*count*/, int /*dstDevice*/,
+                                 cudaStream_t /*stream*/) {
+    return takeHint(__func__, devPtr);
+}
+
+cudaError_t cudaMemAdvise(const void* devPtr, size_t /*count*/, cudaMemoryAdvise /*advice*/, int /*device*/) {
+    return takeHint(__func__, devPtr);
+}
+#endif
+
+} // extern "C"
+} // namespace blockscope::client

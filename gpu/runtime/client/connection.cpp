@@ -1,0 +1,145 @@
+#include "gpu/runtime/client/connection.h"
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include <execinfo.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+namespace blockscope::client {
+namespace {
+
+std::mutex turn;
+thread_local bool isExchanging = false;
+
+/// A pointer that the system cannot use is the program's mistake, and would crash NVIDIA's runtime too.
+[[noreturn]] void giveUp() {
+    if (errno == EFAULT) {
+        std::signal(SIGSEGV, SIG_DFL);
+        std::raise(SIGSEGV);
+    }
+    std::fputs("This program was built by Blockscope, and runs only under it.\n", stderr);
+    std::_Exit(EXIT_FAILURE);
+}
+
+template <typename Byte, typename Move>
+void moveAll(Byte* bytes, std::size_t count, Move move) {
+    while (count > 0) {
+        errno = 0;
+        const ssize_t moved = move(wire::kSocket, bytes, count, MSG_NOSIGNAL);
+        if (moved <= 0 && errno != EINTR)
+            giveUp();
+        bytes += moved > 0 ? moved : 0;
+        count -= moved > 0 ? moved : 0;
+    }
+}
+
+void sendAll(const void* bytes, std::size_t count) {
+    moveAll(static_cast<const char*>(bytes), count, send);
+}
+
+void receiveAll(void* bytes, std::size_t count) {
+    moveAll(static_cast<char*>(bytes), count, recv);
+}
+
+std::string receiveText(std::size_t count) {
+    std::string text(count, '\0');
+    receiveAll(text.data(), count);
+    return text;
+}
+
+void onFault(int signal, siginfo_t* info, [[maybe_unused]] void* context) {
+    bool writes = false;
+#ifdef __x86_64__
+    writes = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
+#endif
+    bool mayRetry = false;
+    if (!isExchanging && info->si_code > 0)
+        forward("", wire::Fault{addressOf(info->si_addr), writes}, &mayRetry);
+    if (mayRetry)
+        return;
+    std::signal(signal, SIG_DFL);
+    std::fflush(stdout);
+    std::raise(signal);
+}
+
+/// Runs before the constructors that register kernels.
+__attribute__((constructor(101))) void start() {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    fcntl(wire::kSocket, F_SETFD, FD_CLOEXEC);
+    fcntl(wire::kHostMemoryFile, F_SETFD, FD_CLOEXEC);
+    // As on a terminal, so that a crash or a kill loses no whole line.
+    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+    struct sigaction action {};
+    action.sa_sigaction = onFault;
+    action.sa_flags = SA_SIGINFO;
+    sigaction(SIGSEGV, &action, nullptr);
+}
+
+} // namespace
+
+wire::Reply exchange(wire::Request request, const Payloads& payloads) {
+    const int programsErrno = errno;
+    request.payloadBytes = payloads.sentBytes;
+    backtrace(reinterpret_cast<void**>(request.stack.data()), static_cast<int>(request.stack.size()));
+    wire::Reply reply;
+    std::string output;
+    std::string errorOutput;
+    {
+        const std::scoped_lock lock(turn);
+        isExchanging = true;
+        sendAll(&request, sizeof request);
+        sendAll(payloads.sent, payloads.sentBytes);
+        receiveAll(&reply, sizeof reply);
+        if (payloads.received != nullptr)
+            receiveAll(payloads.received, reply.payloadBytes);
+        else if (std::string text = receiveText(reply.payloadBytes); payloads.receivedText != nullptr)
+            *payloads.receivedText = std::move(text);
+        output = receiveText(reply.outputBytes);
+        errorOutput = receiveText(reply.errorOutputBytes);
+        for (std::uint64_t i = 0; i < reply.guards; ++i) {
+            wire::Guard guard;
+            receiveAll(&guard, sizeof guard);
+            mprotect(pointerFrom(guard.pages.begin), guard.pages.sizeBytes,
+                     guard.closes ? PROT_NONE : PROT_READ | PROT_WRITE);
+        }
+        isExchanging = false;
+    }
+    std::fwrite(output.data(), 1, output.size(), stdout);
+    std::fwrite(errorOutput.data(), 1, errorOutput.size(), stderr);
+    errno = programsErrno;
+    return reply;
+}
+
+bool isDeviceAddress(const void* pointer) {
+    static const wire::Range addresses = [] {
+        wire::Range range;
+        forward("", wire::GetDeviceAddresses{}, &range);
+        // Keeps the program's own memory out. Under a limit on addresses this fails, and does little harm.
+        if (mmap(pointerFrom(range.begin), range.sizeBytes, PROT_NONE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED &&
+            errno == EEXIST) {
+            std::fputs("Blockscope: the program's own memory lies where the device's does.\n", stderr);
+            std::abort();
+        }
+        return range;
+    }();
+    return addressOf(pointer) - addresses.begin < addresses.sizeBytes;
+}
+
+bool mapHostMemory(const wire::Allocation& allocation) {
+    void* const wanted = pointerFrom(allocation.range.begin);
+    return isDeviceAddress(wanted) &&
+           mmap(wanted, allocation.range.sizeBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                wire::kHostMemoryFile, static_cast<off_t>(allocation.fileOffset)) == wanted;
+}
+
+} // namespace blockscope::client

@@ -1,0 +1,75 @@
+#pragma once
+
+// This folder is the CUDA runtime that a program is linked against. It is compiled on the user's machine as
+// C++17, against the toolkit that is there, and forwards each call to gpu/runtime in Blockscope's process.
+
+#include "gpu/runtime/client/wire.h"
+
+#include <cuda_runtime_api.h>
+
+#include <cstring>
+#include <string>
+
+namespace blockscope::client {
+
+struct Payloads {
+    const void* sent = nullptr;
+    std::size_t sentBytes = 0;
+    /// Takes a payload whose size the caller knows.
+    void* received = nullptr;
+    /// Takes any other.
+    std::string* receivedText = nullptr;
+};
+
+/// Sends a request and waits for its reply. Any thread may call it.
+wire::Reply exchange(wire::Request request, const Payloads& payloads);
+
+/// Makes `error` the thread's last, unless it is success, and returns it.
+cudaError_t remembered(cudaError_t error);
+/// From now on every call fails with `error`, until it is set to success again.
+void setStickyError(cudaError_t error);
+
+/// Makes a call on behalf of the runtime function `function`. Only success writes to `answer`.
+template <typename Call>
+cudaError_t forward(const char* function, const Call& call,
+                    typename wire::AnswerOf<Call>::Type* answer = nullptr, const Payloads& payloads = {}) {
+    wire::Request request;
+    static_assert(sizeof call <= sizeof request.call && sizeof *answer <= sizeof wire::Reply::answer);
+    request.number = wire::numberOf<Call>();
+    std::strncpy(request.function.data(), function, request.function.size() - 1);
+    std::memcpy(request.call.data(), &call, sizeof call);
+    const wire::Reply reply = exchange(request, payloads);
+    if (answer != nullptr && reply.status == wire::Status::Success)
+        std::memcpy(static_cast<void*>(answer), reply.answer.data(), sizeof *answer);
+    if (reply.isSticky)
+        setStickyError(static_cast<cudaError_t>(reply.status));
+    return remembered(static_cast<cudaError_t>(reply.status));
+}
+
+/// Stores `value` through a pointer that the program gave for a result.
+template <typename Target, typename Value>
+cudaError_t give(Target* target, const Value& value) {
+    if (target == nullptr)
+        return remembered(cudaErrorInvalidValue);
+    *target = static_cast<Target>(value);
+    return cudaSuccess;
+}
+
+inline wire::Address addressOf(const void* pointer) {
+    return reinterpret_cast<wire::Address>(pointer);
+}
+
+/// The pointer or handle that stands for a number of Blockscope's.
+template <typename Pointer = void*, typename Number>
+Pointer pointerFrom(Number number) {
+    return reinterpret_cast<Pointer>(number); // NOLINT(performance-no-int-to-ptr)
+}
+
+/// False for the program's own memory; true for device, managed and pinned memory, freed or not.
+bool isDeviceAddress(const void* pointer);
+/// Settles which default stream is meant.
+wire::Stream streamFrom(cudaStream_t stream);
+/// Makes managed or pinned memory appear at its address. False if the system refuses.
+bool mapHostMemory(const wire::Allocation& allocation);
+
+} // namespace blockscope::client

@@ -1,0 +1,194 @@
+#include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/registered_memory.h"
+
+#include <optional>
+
+namespace blockscope::client {
+namespace {
+
+/// Empty for the calls that take no stream.
+using OnStream = std::optional<cudaStream_t>;
+
+struct Shape {
+    std::size_t rowBytes = 0;
+    std::size_t rows = 1;
+};
+
+void copyRows(const wire::Rows& to, const wire::Rows& from, const Shape& shape) {
+    for (std::size_t row = 0; row < shape.rows; ++row)
+        std::memmove(pointerFrom(to.begin + row * to.pitchBytes),
+                     pointerFrom(from.begin + row * from.pitchBytes), shape.rowBytes);
+}
+
+/// A size that is far too large must fail as it does on a GPU, and not crash while the source is read.
+bool isWorthSending(const wire::Rows& to, const Shape& shape) {
+    constexpr std::size_t kAlwaysSentBytes = 256;
+    if (shape.rowBytes <= kAlwaysSentBytes / shape.rows)
+        return true;
+    wire::Allocation target;
+    forward("", wire::DescribePointer{to.begin}, &target);
+    return target.kind != wire::MemoryKind::Pageable &&
+           shape.rowBytes <= (target.range.begin + target.range.sizeBytes - to.begin) / shape.rows;
+}
+
+cudaError_t copy(const char* function, const wire::Rows& to, const wire::Rows& from, const Shape& shape,
+                 cudaMemcpyKind kind, OnStream stream) {
+    if (static_cast<unsigned>(kind) > cudaMemcpyDefault)
+        return remembered(cudaErrorInvalidMemcpyDirection);
+    const bool isEmpty = shape.rowBytes == 0 || shape.rows == 0;
+    const bool isSent = !isEmpty && from.begin != 0 && !isDeviceAddress(pointerFrom(from.begin));
+    const bool isReceived = !isEmpty && to.begin != 0 && !isDeviceAddress(pointerFrom(to.begin));
+    const wire::Copy call{to,
+                          from,
+                          shape.rowBytes,
+                          shape.rows,
+                          streamFrom(stream.value_or(nullptr)),
+                          stream.has_value(),
+                          kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice,
+                          kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice,
+                          isSent && !isReceived && isWorthSending(to, shape)};
+    const StandInsInUse standIns;
+    std::string packed;
+    const auto packedRows = [&] { return wire::Rows{addressOf(packed.data()), shape.rowBytes}; };
+    Payloads payloads;
+    if (call.hasPayload && shape.rows > 1) {
+        packed.resize(shape.rowBytes * shape.rows);
+        copyRows(packedRows(), from, shape);
+    }
+    if (call.hasPayload)
+        payloads = {shape.rows > 1 ? packed.data() : pointerFrom(from.begin), shape.rowBytes * shape.rows};
+    else if (isReceived && shape.rows > 1)
+        payloads.receivedText = &packed;
+    else if (isReceived)
+        payloads.received = pointerFrom(to.begin);
+    const cudaError_t error = forward(function, call, nullptr, payloads);
+    if (error == cudaSuccess && isReceived && (isSent || shape.rows > 1))
+        copyRows(to, isSent ? from : packedRows(), shape);
+    return error;
+}
+
+cudaError_t copyBytes(const char* function, wire::Address to, wire::Address from, std::size_t count,
+                      cudaMemcpyKind kind, OnStream stream = {}) {
+    return copy(function, {to, count}, {from, count}, {count}, kind, stream);
+}
+
+cudaError_t copyToSymbol(const char* function, const void* symbol, const void* from, std::size_t count,
+                         std::size_t offset, cudaMemcpyKind kind, OnStream stream = {}) {
+    wire::Allocation variable;
+    if (const cudaError_t error = forward(function, wire::LocateVariable{addressOf(symbol)}, &variable))
+        return error;
+    if (kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyHostToHost)
+        return remembered(cudaErrorInvalidMemcpyDirection);
+    return copyBytes(function, variable.range.begin + offset, addressOf(from), count, kind, stream);
+}
+
+cudaError_t copyFromSymbol(const char* function, void* to, const void* symbol, std::size_t count,
+                           std::size_t offset, cudaMemcpyKind kind, OnStream stream = {}) {
+    wire::Allocation variable;
+    if (const cudaError_t error = forward(function, wire::LocateVariable{addressOf(symbol)}, &variable))
+        return error;
+    if (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyHostToHost)
+        return remembered(cudaErrorInvalidMemcpyDirection);
+    return copyBytes(function, addressOf(to), variable.range.begin + offset, count, kind, stream);
+}
+
+wire::Rows sliceOf(const cudaPitchedPtr& volume, const cudaPos& corner, std::size_t slice) {
+    return {addressOf(volume.ptr) + ((corner.z + slice) * volume.ysize + corner.y) * volume.pitch + corner.x,
+            volume.pitch};
+}
+
+cudaError_t copyVolume(const char* function, const cudaMemcpy3DParms* volume, OnStream stream = {}) {
+    if (volume == nullptr || volume->srcArray != nullptr || volume->dstArray != nullptr)
+        return remembered(cudaErrorInvalidValue);
+    cudaError_t error = cudaSuccess;
+    for (std::size_t slice = 0; slice < volume->extent.depth && error == cudaSuccess; ++slice)
+        error = copy(function, sliceOf(volume->dstPtr, volume->dstPos, slice),
+                     sliceOf(volume->srcPtr, volume->srcPos, slice),
+                     {volume->extent.width, volume->extent.height}, volume->kind, stream);
+    return error;
+}
+
+cudaError_t fill(const char* function, const wire::Rows& to, int value, const Shape& shape,
+                 OnStream stream = {}) {
+    const StandInsInUse standIns;
+    return forward(function, wire::Fill{to, shape.rowBytes, shape.rows, streamFrom(stream.value_or(nullptr)),
+                                        stream.has_value(), static_cast<std::uint8_t>(value)});
+}
+
+} // namespace
+
+extern "C" {
+
+cudaError_t cudaMemcpy(void* dst, const void* src, size_t count, cudaMemcpyKind kind) {
+    return copyBytes(__func__, addressOf(dst), addressOf(src), count, kind);
+}
+
+cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    return copyBytes(__func__, addressOf(dst), addressOf(src), count, kind, stream);
+}
+
+cudaError_t cudaMemcpy2D(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,
+                         size_t height, cudaMemcpyKind kind) {
+    return copy(__func__, {addressOf(dst), dpitch}, {addressOf(src), spitch}, {width, height}, kind, {});
+}
+
+cudaError_t cudaMemcpy2DAsync(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,
+                              size_t height, cudaMemcpyKind kind, cudaStream_t stream) {
+    return copy(__func__, {addressOf(dst), dpitch}, {addressOf(src), spitch}, {width, height}, kind, stream);
+}
+
+cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms* p) {
+    return copyVolume(__func__, p);
+}
+
+cudaError_t cudaMemcpy3DAsync(const cudaMemcpy3DParms* p, cudaStream_t stream) {
+    return copyVolume(__func__, p, stream);
+}
+
+cudaError_t cudaMemcpyToSymbol(const void* symbol, const void* src, size_t count, size_t offset,
+                               cudaMemcpyKind kind) {
+    return copyToSymbol(__func__, symbol, src, count, offset, kind);
+}
+
+cudaError_t cudaMemcpyToSymbolAsync(const void* symbol, const void* src, size_t count, size_t offset,
+                                    cudaMemcpyKind kind, cudaStream_t stream) {
+    return copyToSymbol(__func__, symbol, src, count, offset, kind, stream);
+}
+
+cudaError_t cudaMemcpyFromSymbol(void* dst, const void* symbol, size_t count, size_t offset,
+                                 cudaMemcpyKind kind) {
+    return copyFromSymbol(__func__, dst, symbol, count, offset, kind);
+}
+
+cudaError_t cudaMemcpyFromSymbolAsync(void* dst, const void* symbol, size_t count, size_t offset,
+                                      cudaMemcpyKind kind, cudaStream_t stream) {
+    return copyFromSymbol(__func__, dst, symbol, count, offset, kind, stream);
+}
+
+cudaError_t cudaMemset(void* devPtr, int value, size_t count) {
+    return fill(__func__, {addressOf(devPtr), count}, value, {count});
+}
+
+cudaError_t cudaMemsetAsync(void* devPtr, int value, size_t count, cudaStream_t stream) {
+    return fill(__func__, {addressOf(devPtr), count}, value, {count}, stream);
+}
+
+cudaError_t cudaMemset2D(void* devPtr, size_t pitch, int value, size_t width, size_t height) {
+    return fill(__func__, {addressOf(devPtr), pitch}, value, {width, height});
+}
+
+cudaError_t cudaMemset2DAsync(void* devPtr, size_t pitch, int value, size_t width, size_t height,
+                              cudaStream_t stream) {
+    return fill(__func__, {addressOf(devPtr), pitch}, value, {width, height}, stream);
+}
+
+cudaError_t cudaMemset3D(cudaPitchedPtr pitchedDevPtr, int value, cudaExtent extent) {
+    cudaError_t error = cudaSuccess;
+    for (std::size_t slice = 0; slice < extent.depth && error == cudaSuccess; ++slice)
+        error = fill(__func__, sliceOf(pitchedDevPtr, {}, slice), value, {extent.width, extent.height});
+    return error;
+}
+
+} // extern "C"
+} // namespace blockscope::client

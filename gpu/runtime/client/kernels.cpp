@@ -1,0 +1,160 @@
+#include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/registered_memory.h"
+
+#include <cstdio>
+
+namespace blockscope::client {
+namespace {
+
+struct Configuration {
+    dim3 grid;
+    dim3 block;
+    std::size_t dynamicSharedBytes = 0;
+    cudaStream_t stream = nullptr;
+};
+
+/// An argument of one launch may make another, so `<<< >>>` can nest.
+thread_local std::array<Configuration, 16> pushedConfigurations;
+thread_local std::size_t pushedCount = 0;
+
+cudaError_t launch(const char* function, const void* kernel, const Configuration& config, void** arguments,
+                   bool isCooperative = false) {
+    std::string sizes;
+    if (const cudaError_t error =
+            forward(function, wire::GetParameters{addressOf(kernel)}, nullptr, {nullptr, 0, nullptr, &sizes}))
+        return error;
+    if (arguments == nullptr && !sizes.empty())
+        return remembered(cudaErrorInvalidValue);
+    std::string packed;
+    for (std::size_t i = 0; i < sizes.size() / sizeof(std::uint32_t); ++i) {
+        std::uint32_t sizeBytes = 0;
+        std::memcpy(&sizeBytes, sizes.data() + i * sizeof sizeBytes, sizeof sizeBytes);
+        const void* argument = arguments[i];
+        void* pointer = nullptr;
+        if (sizeBytes == sizeof pointer) {
+            std::memcpy(&pointer, argument, sizeof pointer);
+            pointer = standInFor(pointer);
+            argument = &pointer;
+        }
+        packed.append(static_cast<const char*>(argument), sizeBytes);
+    }
+    // A kernel that hangs ends the process here, and half a line would be lost.
+    std::fflush(stdout);
+    const StandInsInUse standIns;
+    return forward(function,
+                   wire::Launch{addressOf(kernel),
+                                {config.grid.x, config.grid.y, config.grid.z},
+                                {config.block.x, config.block.y, config.block.z},
+                                config.dynamicSharedBytes,
+                                streamFrom(config.stream),
+                                isCooperative},
+                   nullptr, {packed.data(), packed.size()});
+}
+
+} // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): nvcc's generated code calls
+// these.
+extern "C" {
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes, cudaStream_t stream) {
+    pushedConfigurations.at(pushedCount++) = {grid, block, sharedBytes, stream};
+    return 0;
+}
+
+cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedBytes, void* stream) {
+    if (pushedCount == 0)
+        return remembered(cudaErrorMissingConfiguration);
+    const Configuration& config = pushedConfigurations.at(--pushedCount);
+    *grid = config.grid;
+    *block = config.block;
+    *sharedBytes = config.dynamicSharedBytes;
+    *static_cast<cudaStream_t*>(stream) = config.stream;
+    return cudaSuccess;
+}
+
+cudaError_t __cudaGetKernel(const void** kernel, const void* hostFunction) {
+    return give(kernel, hostFunction);
+}
+
+cudaError_t __cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                               size_t sharedBytes, cudaStream_t stream) {
+    return launch("A launch", kernel, {grid, block, sharedBytes, stream}, arguments);
+}
+
+/// Takes its place under --default-stream=per-thread, which `streamFrom` knows about.
+cudaError_t __cudaLaunchKernel_ptsz(const void* kernel, dim3 grid, dim3 block, void** arguments,
+                                    size_t sharedBytes, cudaStream_t stream) {
+    return __cudaLaunchKernel(kernel, grid, block, arguments, sharedBytes, stream);
+}
+
+} // extern "C"
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+extern "C" {
+
+cudaError_t cudaLaunchKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args, size_t sharedMem,
+                             cudaStream_t stream) {
+    return launch(__func__, func, {gridDim, blockDim, sharedMem, stream}, args);
+}
+
+cudaError_t cudaLaunchCooperativeKernel(const void* func, dim3 gridDim, dim3 blockDim, void** args,
+                                        size_t sharedMem, cudaStream_t stream) {
+    return launch(__func__, func, {gridDim, blockDim, sharedMem, stream}, args, true);
+}
+
+// The other attributes are hints, or matter only with instructions that are refused, such as a cluster's.
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* func, void** args) {
+    if (config == nullptr)
+        return remembered(cudaErrorInvalidValue);
+    bool isCooperative = false;
+    for (unsigned i = 0; i < config->numAttrs; ++i)
+        if (config->attrs[i].id == cudaLaunchAttributeCooperative)
+            isCooperative = config->attrs[i].val.cooperative != 0;
+    return launch(__func__, func,
+                  {config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream}, args,
+                  isCooperative);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
+    wire::DescribeKernel::Answer kernel{};
+    if (const cudaError_t error = forward(__func__, wire::DescribeKernel{addressOf(func)}, &kernel))
+        return error;
+    cudaFuncAttributes found{};
+    found.sharedSizeBytes = kernel.sharedBytes;
+    found.localSizeBytes = kernel.localBytes;
+    found.maxThreadsPerBlock = kernel.mostThreads;
+    found.maxDynamicSharedSizeBytes = kernel.mostDynamicSharedBytes;
+    found.ptxVersion = found.binaryVersion = kernel.ptxVersion;
+    // PTX does not say. Programs divide by it, and this many never limit occupancy.
+    found.numRegs = 32;
+    found.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
+    return give(attr, found);
+}
+
+cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int value) {
+    if (attr == cudaFuncAttributeMaxDynamicSharedMemorySize)
+        return forward(__func__, wire::AllowDynamicShared{addressOf(func), value});
+    return forward(__func__, wire::GetParameters{addressOf(func)});
+}
+
+cudaError_t cudaFuncSetCacheConfig(const void* func, cudaFuncCache /*cacheConfig*/) {
+    return forward(__func__, wire::GetParameters{addressOf(func)});
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* numBlocks, const void* func, int blockSize,
+                                                          size_t dynamicSMemSize) {
+    return numBlocks == nullptr
+               ? remembered(cudaErrorInvalidValue)
+               : forward(__func__, wire::GetBlocksPerSm{addressOf(func), blockSize, dynamicSMemSize},
+                         numBlocks);
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* numBlocks, const void* func,
+                                                                   int blockSize, size_t dynamicSMemSize,
+                                                                   unsigned /*flags*/) {
+    return cudaOccupancyMaxActiveBlocksPerMultiprocessor(numBlocks, func, blockSize, dynamicSMemSize);
+}
+
+} // extern "C"
+} // namespace blockscope::client

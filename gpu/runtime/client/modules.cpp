@@ -1,0 +1,117 @@
+#include "gpu/runtime/client/connection.h"
+
+#include <mutex>
+#include <vector>
+
+namespace blockscope::client {
+namespace {
+
+struct FatBinaryWrapper {
+    std::uint32_t magic;
+    std::uint32_t version;
+    const char* data;
+};
+
+struct LoadedModule {
+    wire::Module id{};
+    std::once_flag initialized;
+    /// The pointers through which host code reaches its `__managed__` variables.
+    std::vector<void**> managed;
+};
+
+template <typename Field>
+Field fieldAt(const char* bytes, std::size_t offsetBytes) {
+    Field value;
+    std::memcpy(&value, bytes + offsetBytes, sizeof value);
+    return value;
+}
+
+/// The first PTX in a fat binary, which must not be compressed.
+std::string_view ptxIn(const char* fatBinary) {
+    constexpr std::uint16_t kPtxKind = 1;
+    const char* entry = fatBinary + fieldAt<std::uint16_t>(fatBinary, 6);
+    const char* const end = entry + fieldAt<std::uint64_t>(fatBinary, 8);
+    while (entry < end) {
+        const char* const contents = entry + fieldAt<std::uint32_t>(entry, 4);
+        const auto sizeBytes = fieldAt<std::uint64_t>(entry, 8);
+        if (fieldAt<std::uint16_t>(entry, 0) == kPtxKind)
+            return {contents, strnlen(contents, sizeBytes)};
+        entry = contents + sizeBytes;
+    }
+    return {};
+}
+
+LoadedModule& moduleOf(void** handle) {
+    return *reinterpret_cast<LoadedModule*>(handle);
+}
+
+void registerSymbol(void** handle, const void* hostAddress, bool isKernel, const char* name) {
+    forward("", wire::RegisterSymbol{moduleOf(handle).id, addressOf(hostAddress), isKernel}, nullptr,
+            {name, std::strlen(name)});
+}
+
+} // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): nvcc's generated code calls
+// these.
+extern "C" {
+
+void** __cudaRegisterFatBinary(void* wrapper) {
+    const std::string_view ptx = ptxIn(static_cast<FatBinaryWrapper*>(wrapper)->data);
+    auto* const loaded = new LoadedModule; // It lives as long as the process.
+    forward("", wire::RegisterModule{}, &loaded->id, {ptx.data(), ptx.size()});
+    return reinterpret_cast<void**>(loaded);
+}
+
+void __cudaRegisterFatBinaryEnd(void** /*handle*/) {}
+
+void __cudaUnregisterFatBinary(void** /*handle*/) {}
+
+void __cudaRegisterFunction(void** handle, const char* hostFunction, char* name, const char* /*spelling*/,
+                            int /*threadLimit*/, uint3* /*thread*/, uint3* /*block*/, dim3* /*blockDim*/,
+                            dim3* /*gridDim*/, int* /*warpSize*/) {
+    registerSymbol(handle, hostFunction, true, name);
+}
+
+void __cudaRegisterVar(void** handle, char* hostVariable, char* /*address*/, const char* name,
+                       int /*isExtern*/, size_t /*size*/, int /*isConstant*/, int /*isGlobal*/) {
+    registerSymbol(handle, hostVariable, false, name);
+}
+
+void __cudaRegisterManagedVar(void** handle, void** hostPointer, char* /*address*/, const char* name,
+                              int /*isExtern*/, size_t /*size*/, int /*isConstant*/, int /*isGlobal*/) {
+    registerSymbol(handle, hostPointer, false, name);
+    moduleOf(handle).managed.push_back(hostPointer);
+}
+
+/// Called before host code first uses a `__managed__` variable.
+char __cudaInitModule(void** handle) {
+    std::call_once(moduleOf(handle).initialized, [handle] {
+        for (void** const pointer : moduleOf(handle).managed)
+            if (wire::Allocation variable;
+                forward("", wire::LocateVariable{addressOf(pointer)}, &variable) == cudaSuccess &&
+                mapHostMemory(variable))
+                *pointer = pointerFrom(variable.range.begin);
+    });
+    return 1;
+}
+
+} // extern "C"
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+extern "C" {
+
+cudaError_t cudaGetSymbolAddress(void** devPtr, const void* symbol) {
+    wire::Allocation variable;
+    const cudaError_t error = forward(__func__, wire::LocateVariable{addressOf(symbol)}, &variable);
+    return error != cudaSuccess ? error : give(devPtr, pointerFrom(variable.range.begin));
+}
+
+cudaError_t cudaGetSymbolSize(size_t* size, const void* symbol) {
+    wire::Allocation variable;
+    const cudaError_t error = forward(__func__, wire::LocateVariable{addressOf(symbol)}, &variable);
+    return error != cudaSuccess ? error : give(size, variable.range.sizeBytes);
+}
+
+} // extern "C"
+} // namespace blockscope::client

@@ -1,0 +1,101 @@
+#include "gpu/runtime/client/registered_memory.h"
+
+#include "gpu/runtime/client/connection.h"
+
+#include <map>
+#include <mutex>
+
+namespace blockscope::client {
+namespace {
+
+struct Registration {
+    std::size_t sizeBytes = 0;
+    char* standIn = nullptr;
+    /// What the stand-in was last given.
+    std::string given;
+};
+
+struct Registrations {
+    std::mutex mutex;
+    std::map<char*, Registration> byBegin;
+
+    /// The one that overlaps these bytes, or the end.
+    auto find(void* begin, std::size_t sizeBytes) {
+        auto entry = byBegin.lower_bound(static_cast<char*>(begin) + sizeBytes);
+        if (entry == byBegin.begin())
+            return byBegin.end();
+        --entry;
+        return begin < entry->first + entry->second.sizeBytes ? entry : byBegin.end();
+    }
+};
+
+/// Never destroyed, since the program's own destructors may still call the runtime.
+Registrations& registrations() {
+    static auto* const all = new Registrations;
+    return *all;
+}
+
+} // namespace
+
+void* standInFor(void* pointer) {
+    const std::scoped_lock lock(registrations().mutex);
+    const auto entry = registrations().find(pointer, 1);
+    if (entry == registrations().byBegin.end())
+        return pointer;
+    Registration& registration = entry->second;
+    wire::Allocation allocation;
+    if (registration.standIn == nullptr &&
+        forward("cudaHostGetDevicePointer",
+                wire::Allocate{wire::MemoryKind::Pinned, registration.sizeBytes, 1, true},
+                &allocation) == cudaSuccess &&
+        mapHostMemory(allocation))
+        registration.standIn = pointerFrom<char*>(allocation.range.begin);
+    return registration.standIn == nullptr
+               ? pointer
+               : registration.standIn + (static_cast<char*>(pointer) - entry->first);
+}
+
+StandInsInUse::StandInsInUse() {
+    const std::scoped_lock lock(registrations().mutex);
+    for (auto& [begin, registration] : registrations().byBegin)
+        if (registration.standIn != nullptr)
+            registration.given.assign(begin, registration.sizeBytes)
+                .copy(registration.standIn, registration.sizeBytes);
+}
+
+StandInsInUse::~StandInsInUse() {
+    const std::scoped_lock lock(registrations().mutex);
+    for (const auto& [begin, registration] : registrations().byBegin)
+        for (std::size_t i = 0; i < registration.given.size(); ++i)
+            if (registration.standIn[i] != registration.given[i])
+                begin[i] = registration.standIn[i];
+}
+
+extern "C" {
+
+cudaError_t cudaHostRegister(void* ptr, size_t size, unsigned /*flags*/) {
+    if (ptr == nullptr || size == 0 || isDeviceAddress(ptr))
+        return remembered(cudaErrorInvalidValue);
+    const std::scoped_lock lock(registrations().mutex);
+    if (registrations().find(ptr, size) != registrations().byBegin.end())
+        return remembered(cudaErrorHostMemoryAlreadyRegistered);
+    registrations().byBegin[static_cast<char*>(ptr)].sizeBytes = size;
+    return cudaSuccess;
+}
+
+cudaError_t cudaHostUnregister(void* ptr) {
+    const std::scoped_lock lock(registrations().mutex);
+    const auto entry = registrations().byBegin.extract(static_cast<char*>(ptr));
+    if (!entry)
+        return remembered(cudaErrorHostMemoryNotRegistered);
+    return forward(__func__, wire::Free{addressOf(entry.mapped().standIn), true, true});
+}
+
+cudaError_t cudaHostGetDevicePointer(void** pDevice, void* pHost, unsigned flags) {
+    void* const pointer = standInFor(pHost);
+    return flags == 0 && isDeviceAddress(pointer) ? give(pDevice, pointer)
+                                                  : remembered(cudaErrorInvalidValue);
+}
+
+} // extern "C"
+} // namespace blockscope::client

@@ -1,0 +1,156 @@
+#include "gpu/runtime/client/connection.h"
+
+#include <algorithm>
+
+namespace blockscope::client {
+namespace {
+
+constexpr int kHighestPriority = -5;
+
+wire::Event eventFrom(cudaEvent_t event) {
+    return wire::Event{addressOf(event)};
+}
+
+cudaError_t createStream(const char* function, cudaStream_t* stream, unsigned flags, int priority) {
+    wire::Stream made{};
+    if (const cudaError_t error =
+            forward(function, wire::CreateStream{flags, std::clamp(priority, kHighestPriority, 0)}, &made))
+        return error;
+    return give(stream, pointerFrom<cudaStream_t>(made));
+}
+
+cudaError_t createEvent(const char* function, cudaEvent_t* event, unsigned flags) {
+    if ((flags & ~unsigned{cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess}) != 0)
+        return remembered(cudaErrorInvalidValue);
+    wire::Event made{};
+    if (const cudaError_t error =
+            forward(function, wire::CreateEvent{(flags & cudaEventDisableTiming) == 0}, &made))
+        return error;
+    return give(event, pointerFrom<cudaEvent_t>(made));
+}
+
+} // namespace
+
+wire::Stream streamFrom(cudaStream_t stream) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+    stream = stream == nullptr ? cudaStreamPerThread : stream;
+#endif
+    if (stream != cudaStreamPerThread)
+        return wire::Stream{stream == cudaStreamLegacy ? 0 : addressOf(stream)};
+    thread_local wire::Stream own{};
+    if (own == wire::Stream{})
+        forward("", wire::CreateStream{cudaStreamDefault, 0}, &own);
+    return own;
+}
+
+extern "C" {
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int* leastPriority, int* greatestPriority) {
+    if (leastPriority != nullptr)
+        *leastPriority = 0;
+    if (greatestPriority != nullptr)
+        *greatestPriority = kHighestPriority;
+    return cudaSuccess;
+}
+
+cudaError_t cudaStreamCreate(cudaStream_t* pStream) {
+    return createStream(__func__, pStream, cudaStreamDefault, 0);
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
+    return createStream(__func__, pStream, flags, 0);
+}
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t* pStream, unsigned flags, int priority) {
+    return createStream(__func__, pStream, flags, priority);
+}
+
+cudaError_t cudaStreamGetFlags(cudaStream_t hStream, unsigned* flags) {
+    wire::CreateStream made{};
+    const cudaError_t error = forward(__func__, wire::DescribeStream{streamFrom(hStream)}, &made);
+    return error != cudaSuccess ? error : give(flags, made.flags);
+}
+
+cudaError_t cudaStreamGetPriority(cudaStream_t hStream, int* priority) {
+    wire::CreateStream made{};
+    const cudaError_t error = forward(__func__, wire::DescribeStream{streamFrom(hStream)}, &made);
+    return error != cudaSuccess ? error : give(priority, made.priority);
+}
+
+// Nothing can begin a capture, since graphs are refused.
+cudaError_t cudaStreamIsCapturing(cudaStream_t /*stream*/, cudaStreamCaptureStatus* pCaptureStatus) {
+    return give(pCaptureStatus, cudaStreamCaptureStatusNone);
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    return forward(__func__, wire::DestroyStream{wire::Stream{addressOf(stream)}});
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+    return forward(__func__, wire::WaitForStream{streamFrom(stream)});
+}
+
+// Work is done as it is issued, so a query always finds it ended, and the host then knows as much as a wait
+// would tell it.
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+    return forward(__func__, wire::WaitForStream{streamFrom(stream)});
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
+    return forward(__func__, wire::MakeStreamWait{streamFrom(stream), eventFrom(event)});
+}
+
+// A host function can tell the rest of the program that its stream has come this far, so it counts as a wait.
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void* userData) {
+    const cudaError_t error = fn == nullptr ? remembered(cudaErrorInvalidValue)
+                                            : forward(__func__, wire::WaitForStream{streamFrom(stream)});
+    if (error == cudaSuccess)
+        fn(userData);
+    return error;
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* userData,
+                                  unsigned flags) {
+    if (callback == nullptr || flags != 0)
+        return remembered(cudaErrorInvalidValue);
+    const cudaError_t error = forward(__func__, wire::WaitForStream{streamFrom(stream)});
+    if (error != cudaErrorInvalidResourceHandle)
+        callback(stream, error, userData);
+    return error;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t* event) {
+    return createEvent(__func__, event, cudaEventDefault);
+}
+
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned flags) {
+    return createEvent(__func__, event, flags);
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event) {
+    return forward(__func__, wire::DestroyEvent{eventFrom(event)});
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    return forward(__func__, wire::RecordEvent{eventFrom(event), streamFrom(stream)});
+}
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned /*flags*/) {
+    return forward(__func__, wire::RecordEvent{eventFrom(event), streamFrom(stream)});
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event) {
+    return forward(__func__, wire::WaitForEvent{eventFrom(event)});
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event) {
+    return forward(__func__, wire::WaitForEvent{eventFrom(event)});
+}
+
+cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
+    return ms == nullptr ? remembered(cudaErrorInvalidValue)
+                         : forward(__func__, wire::GetElapsedMs{eventFrom(start), eventFrom(end)}, ms);
+}
+
+} // extern "C"
+} // namespace blockscope::client

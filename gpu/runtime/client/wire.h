@@ -1,0 +1,274 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+
+/// What a program's process and Blockscope's say to each other. Both sides are built from this one file, so
+/// it has no version. The program sends a `Request`, the call and its payload, and waits for the `Reply`.
+namespace blockscope::wire {
+
+/// The descriptors that the program starts with, well above those that it opens itself.
+constexpr int kSocket = 200;
+/// The file behind all managed and pinned memory, which both processes map.
+constexpr int kHostMemoryFile = 201;
+
+/// The values of `cudaError_t` that Blockscope's side gives.
+enum class Status : std::int32_t {
+    Success = 0,
+    InvalidValue = 1,
+    MemoryAllocation = 2,
+    InvalidConfiguration = 9,
+    InvalidPitchValue = 12,
+    InvalidSymbol = 13,
+    InvalidDeviceFunction = 98,
+    UnsupportedLimit = 215,
+    InvalidResourceHandle = 400,
+    IllegalAddress = 700,
+    LaunchOutOfResources = 701,
+    Assert = 710,
+    MisalignedAddress = 716,
+    LaunchFailure = 719,
+    CooperativeLaunchTooLarge = 720,
+};
+
+using Address = std::uint64_t;
+/// A `cudaStream_t`. 0 is the legacy default stream.
+enum class Stream : std::uint64_t {};
+enum class Event : std::uint64_t {};
+enum class Module : std::uint64_t {};
+
+struct Nothing {};
+struct Range {
+    Address begin = 0;
+    std::uint64_t sizeBytes = 0;
+};
+enum class MemoryKind : std::uint32_t { Device, Managed, Pinned, Pageable };
+struct Allocation {
+    Range range;
+    MemoryKind kind = MemoryKind::Pageable;
+    /// Where in `kHostMemoryFile` managed or pinned memory lies.
+    std::uint64_t fileOffset = 0;
+};
+/// Rows of bytes. Pageable memory travels as a payload, its rows packed together.
+struct Rows {
+    Address begin = 0;
+    std::uint64_t pitchBytes = 0;
+};
+
+// The calls. One that answers with more than its status names the type as `Answer`.
+
+struct GetDeviceAddresses {
+    using Answer = Range;
+};
+/// The answer's payload is the device's name.
+struct GetMemoryInfo {
+    struct Answer {
+        std::uint64_t freeBytes;
+        std::uint64_t totalBytes;
+    };
+};
+struct GetAttribute {
+    using Answer = std::int32_t;
+    std::int32_t attribute;
+};
+struct UseLimit {
+    using Answer = std::uint64_t;
+    std::int32_t limit;
+    bool sets;
+    std::uint64_t value;
+};
+struct ResetDevice {};
+
+/// The payload is its PTX.
+struct RegisterModule {
+    using Answer = Module;
+};
+/// A kernel or a variable. The payload is its name in the PTX.
+struct RegisterSymbol {
+    Module module;
+    Address hostAddress;
+    bool isKernel;
+};
+struct LocateVariable {
+    using Answer = Allocation;
+    Address hostAddress;
+};
+/// The answer's payload is a `std::uint32_t` for the size of each parameter.
+struct GetParameters {
+    Address kernel;
+};
+struct DescribeKernel {
+    struct Answer {
+        std::uint64_t sharedBytes;
+        std::uint64_t localBytes;
+        std::int32_t mostThreads;
+        std::int32_t mostDynamicSharedBytes;
+        std::int32_t ptxVersion;
+    };
+    Address kernel;
+};
+struct AllowDynamicShared {
+    Address kernel;
+    std::int32_t sizeBytes;
+};
+struct GetBlocksPerSm {
+    using Answer = std::int32_t;
+    Address kernel;
+    std::int32_t threads;
+    std::uint64_t dynamicSharedBytes;
+};
+/// The payload is the arguments, one after another.
+struct Launch {
+    Address kernel;
+    std::array<std::uint32_t, 3> grid;
+    std::array<std::uint32_t, 3> block;
+    std::uint64_t dynamicSharedBytes;
+    Stream stream;
+    bool isCooperative;
+};
+
+struct Allocate {
+    using Answer = Allocation;
+    MemoryKind kind;
+    std::uint64_t rowBytes;
+    std::uint64_t rows;
+    /// It stands in for registered memory, and only the runtime's own host code touches it.
+    bool isStandIn;
+};
+struct Free {
+    using Answer = Allocation;
+    Address begin;
+    bool isPinned;
+    bool waits;
+};
+struct DescribePointer {
+    using Answer = Allocation;
+    Address address;
+};
+struct Copy {
+    Rows to;
+    Rows from;
+    std::uint64_t rowBytes;
+    std::uint64_t rows;
+    Stream stream;
+    bool isAsync;
+    /// What the program's `cudaMemcpyKind` claims.
+    bool mustGoToDevice;
+    bool mustComeFromDevice;
+    /// False if the other side is so small that the copy will fail, so that no payload was sent.
+    bool hasPayload;
+};
+struct Fill {
+    Rows to;
+    std::uint64_t rowBytes;
+    std::uint64_t rows;
+    Stream stream;
+    bool isAsync;
+    std::uint8_t value;
+};
+
+struct CreateStream {
+    using Answer = Stream;
+    std::uint32_t flags;
+    std::int32_t priority;
+};
+struct DescribeStream {
+    using Answer = CreateStream;
+    Stream stream;
+};
+struct DestroyStream {
+    Stream stream;
+};
+struct CreateEvent {
+    using Answer = Event;
+    bool isTimed;
+};
+struct DestroyEvent {
+    Event event;
+};
+struct RecordEvent {
+    Event event;
+    Stream stream;
+};
+struct MakeStreamWait {
+    Stream stream;
+    Event event;
+};
+struct GetElapsedMs {
+    using Answer = float;
+    Event start;
+    Event end;
+};
+struct WaitForDevice {};
+struct WaitForStream {
+    Stream stream;
+};
+struct WaitForEvent {
+    Event event;
+};
+/// Host code touched an address that it may not. The answer is true if it can try again.
+struct Fault {
+    using Answer = bool;
+    Address address;
+    bool writes;
+};
+
+/// A call's number is its place here.
+using Calls =
+    std::tuple<GetDeviceAddresses, GetMemoryInfo, GetAttribute, UseLimit, ResetDevice, RegisterModule,
+               RegisterSymbol, LocateVariable, GetParameters, DescribeKernel, AllowDynamicShared,
+               GetBlocksPerSm, Launch, Allocate, Free, DescribePointer, Copy, Fill, CreateStream,
+               DescribeStream, DestroyStream, CreateEvent, DestroyEvent, RecordEvent, MakeStreamWait,
+               GetElapsedMs, WaitForDevice, WaitForStream, WaitForEvent, Fault>;
+
+template <typename Call, std::uint32_t Number = 0>
+constexpr std::uint32_t numberOf() {
+    if constexpr (std::is_same_v<Call, std::tuple_element_t<Number, Calls>>)
+        return Number;
+    else
+        return numberOf<Call, Number + 1>();
+}
+
+template <typename Call, typename = void>
+struct AnswerOf {
+    using Type = Nothing;
+};
+template <typename Call>
+struct AnswerOf<Call, std::void_t<typename Call::Answer>> {
+    using Type = typename Call::Answer;
+};
+
+struct Request {
+    std::uint32_t number = 0;
+    std::uint64_t payloadBytes = 0;
+    /// The runtime function that the program called.
+    std::array<char, 64> function{};
+    /// Return addresses, innermost first, and then zeros.
+    std::array<Address, 48> stack{};
+    std::array<std::byte, 96> call{};
+};
+
+/// After it come the payload, the two texts and the guards.
+struct Reply {
+    Status status = Status::Success;
+    /// The status is a kernel's fault, which spoils every later call.
+    bool isSticky = false;
+    std::uint64_t payloadBytes = 0;
+    /// What kernels printed, for the program's standard output and standard error.
+    std::uint64_t outputBytes = 0;
+    std::uint64_t errorOutputBytes = 0;
+    /// How many `Guard`s follow.
+    std::uint64_t guards = 0;
+    std::array<std::byte, 48> answer{};
+};
+
+/// Closes or opens pages of managed or pinned memory. They are closed while the device may still be writing
+/// all of them, so that host code which looks too early faults.
+struct Guard {
+    Range pages;
+    bool closes = false;
+};
+
+} // namespace blockscope::wire
