@@ -6,14 +6,17 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
-#include <optional>
+
+#include <sys/stat.h>
 
 namespace blockscope {
 namespace {
 
 constexpr std::size_t kHashDigits = 16;
 
-/// An entry starts with the hash of the rest, since a crash can leave a renamed file without its contents.
+} // namespace
+
+// An entry starts with the hash of the rest, since a crash can leave a renamed file without its contents.
 std::optional<std::string> readCacheEntry(const std::filesystem::path& path) {
     try {
         const std::string entry = readWholeFile(path);
@@ -35,7 +38,13 @@ bool writeCacheEntry(const std::filesystem::path& path, const std::string& text)
     }
 }
 
-} // namespace
+std::string stampOf(const std::filesystem::path& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0)
+        return "absent";
+    return std::to_string(status.st_size) + "@" + std::to_string(status.st_mtim.tv_sec) + "." +
+           std::to_string(status.st_mtim.tv_nsec);
+}
 
 std::string hashOf(std::span<const std::string> parts) {
     // FNV-1a. Each part's length goes in too, so that text cannot move from one part to the next.

@@ -1,6 +1,7 @@
 #include "gpu/compile/nvrtc.h"
 
 #include "gpu/compile/standard_headers.h"
+#include "gpu/compile/toolkit.h"
 #include "gpu/support/error.h"
 #include "gpu/support/shared_library.h"
 
@@ -45,19 +46,6 @@ struct NvrtcApi {
 };
 
 constexpr int kNvrtcCompilationError = 6;
-
-/// A toolkit that the user named comes first. The empty entry stands for the loader's own path.
-std::vector<std::filesystem::path> toolkitFolders() {
-    std::vector<std::filesystem::path> folders;
-    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
-        if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0')
-            folders.emplace_back(folder);
-    folders.insert(folders.end(), {"", "/usr/local/cuda"});
-#ifdef BLOCKSCOPE_CUDA_ROOT
-    folders.emplace_back(BLOCKSCOPE_CUDA_ROOT);
-#endif
-    return folders;
-}
 
 std::vector<std::string> nvrtcCandidates() {
     // The override is the only candidate, so that a wrong path is noticed.

@@ -1,0 +1,238 @@
+#include "gpu/compile/build_refusals.h"
+
+#include "gpu/compile/nvcc_flags.h"
+#include "gpu/compile/nvidia_libraries.h"
+#include "gpu/compile/source_scan.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <memory>
+#include <sstream>
+
+#include <cxxabi.h>
+
+namespace blockscope {
+namespace {
+
+constexpr const char* kAvoidDynamicParallelism = "Launch every kernel, and call the runtime, from host code.";
+
+/// A part of the runtime API that is left out, known by a piece of its functions' names.
+struct MissingFeature {
+    std::string_view namePiece;
+    std::string_view problem;
+    std::string_view nextStep;
+};
+
+constexpr std::string_view kNoTextures = "textures and surfaces are not supported";
+constexpr std::string_view kAvoidTextures =
+    "Keep the data in memory from cudaMalloc, and read it through a pointer.";
+constexpr std::string_view kNoGraphs = "CUDA graphs are not supported";
+constexpr std::string_view kAvoidGraphs = "Launch the kernels and copies directly, on streams.";
+constexpr std::string_view kNoGraphics = "sharing memory with graphics APIs is not supported";
+constexpr std::string_view kAvoidGraphics = "Use memory from cudaMalloc, and copy the result to the host.";
+
+constexpr std::array kMissingFeatures{
+    MissingFeature{"Graphics", kNoGraphics, kAvoidGraphics},
+    MissingFeature{"cudaGL", kNoGraphics, kAvoidGraphics},
+    MissingFeature{"Graph", kNoGraphs, kAvoidGraphs},
+    MissingFeature{"Captur", kNoGraphs, kAvoidGraphs},
+    MissingFeature{"Texture", kNoTextures, kAvoidTextures},
+    MissingFeature{"Surface", kNoTextures, kAvoidTextures},
+    MissingFeature{"Array", kNoTextures, kAvoidTextures},
+    MissingFeature{"ChannelDesc", kNoTextures, kAvoidTextures},
+};
+
+std::vector<std::string> messageLines(const std::string& messages) {
+    std::istringstream stream(messages);
+    std::vector<std::string> lines;
+    for (std::string line; std::getline(stream, line);)
+        lines.push_back(line);
+    return lines;
+}
+
+/// What stands between `lead` and the next single quote; empty if `text` has no `lead`.
+std::string quotedAfter(const std::string& text, std::string_view lead) {
+    const std::size_t at = text.find(lead);
+    if (at == std::string::npos)
+        return {};
+    return text.substr(at + lead.size(), text.find('\'', at + lead.size()) - at - lead.size());
+}
+
+std::string readableSymbol(const std::string& symbol) {
+    const std::unique_ptr<char, decltype(&std::free)> text(
+        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr,
+        &std::free);
+    return text ? text.get() : symbol;
+}
+
+/// "scale" for "void maths::scale<float>(float*)".
+std::string bareNameOf(std::string name) {
+    constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+    for (std::size_t at = 0; (at = name.find(kAnonymous)) != std::string::npos;)
+        name.erase(at, kAnonymous.size());
+    name.erase(std::min(name.find_first_of("(<["), name.size()));
+    return name.substr(name.find_last_of(": ") + 1);
+}
+
+/// "file.cu:12" for a message with "/path/file.cu:12" or "/path/file.cu(12)"; empty if it has no such place.
+std::string placeInMessage(const std::string& message, const BuiltProgram& program) {
+    for (std::size_t end = 0; (end = message.find_first_of(":(", end + 1)) != std::string::npos;) {
+        const unsigned long line = std::strtoul(message.c_str() + end + 1, nullptr, 10);
+        // The linker's own name may come first.
+        for (std::size_t begin = message.find('/'); line != 0 && begin < end;
+             begin = message.find('/', begin + 1))
+            if (const auto source = program.findSource(message.substr(begin, end - begin)))
+                return program.sources[*source].name + ":" + std::to_string(line);
+    }
+    return {};
+}
+
+/// Where the user's source first has that word; the first file's name if it does nowhere.
+std::string placeOfWord(const std::string& word, const BuiltProgram& program) {
+    for (const SourceFile& source : program.sources)
+        for (const SourceToken& token : scanSource(source.text))
+            if (token.text == word)
+                return source.name + ":" + std::to_string(token.line);
+    return program.sources.front().name;
+}
+
+/// Without the suffixes that the toolkit's macros add for versions and per-thread streams.
+std::string asCalled(std::string name) {
+    for (const std::string_view suffix : {"_ptsz", "_ptds", "_v2", "_v3"})
+        if (name.ends_with(suffix))
+            name.erase(name.size() - suffix.size());
+    return name;
+}
+
+struct UndefinedName {
+    std::string name;
+    std::string place;
+    /// Empty if it is not NVIDIA's.
+    std::string problem;
+    std::string nextStep;
+};
+
+UndefinedName explainUndefined(const std::string& symbol, const std::string& message,
+                               const BuiltProgram& program) {
+    UndefinedName undefined{symbol, placeInMessage(message, program), "", ""};
+    // NVIDIA's functions are C's, whose names come without parameters.
+    if (symbol.find_first_of("(:") == std::string::npos) {
+        const std::string name = asCalled(symbol);
+        const auto feature = std::ranges::find_if(kMissingFeatures, [&](const MissingFeature& any) {
+            return name.find(any.namePiece) != std::string::npos;
+        });
+        if (const auto library = nvidiaLibraryDefining(name))
+            undefined = {name, undefined.place, std::string(library->title) + " is not supported",
+                         std::string(library->nextStep)};
+        else if (name.starts_with("cuda") && feature != kMissingFeatures.end())
+            undefined = {name, undefined.place, std::string(feature->problem),
+                         std::string(feature->nextStep)};
+        else if (name.starts_with("__cuda") || (name.starts_with("cuda") && std::isupper(name[4]) != 0))
+            undefined = {name, undefined.place, "this call of the CUDA runtime is not supported",
+                         "Leave it out, or use another in its place."};
+    }
+    if (undefined.place.empty())
+        undefined.place = placeOfWord(bareNameOf(undefined.name), program);
+    return undefined;
+}
+
+/// In the order of the linker's messages, each once.
+std::vector<UndefinedName> undefinedNames(const std::string& messages, const BuiltProgram& program) {
+    std::vector<UndefinedName> names;
+    for (const std::string& line : messageLines(messages))
+        if (const std::string symbol = quotedAfter(line, "undefined reference to `"); !symbol.empty())
+            if (UndefinedName name = explainUndefined(symbol, line, program);
+                std::ranges::count(names, name.name, &UndefinedName::name) == 0)
+                names.push_back(std::move(name));
+    return names;
+}
+
+/// " (also b at f.cu:3 and c at f.cu:4)" for all but the first.
+std::string mentionOfOthers(std::span<const UndefinedName> names) {
+    constexpr std::size_t kMostListed = 6;
+    std::vector<std::string> others;
+    for (const UndefinedName& other : names.subspan(1, std::min(names.size() - 1, kMostListed)))
+        others.push_back(other.name + " at " + other.place);
+    if (names.size() - 1 > kMostListed)
+        others.push_back(std::to_string(names.size() - 1 - kMostListed) + " more");
+    return others.empty() ? "" : " (also " + listed(others) + ")";
+}
+
+} // namespace
+
+Error compileRefusal(const std::string& messages, const BuiltProgram& program) {
+    for (const std::string& line : messageLines(messages)) {
+        const std::string place = placeInMessage(line, program);
+        const auto has = [&line](const char* piece) { return line.find(piece) != std::string::npos; };
+        if (place.empty() || !has("error"))
+            continue;
+        if (has("kernel launch from __device__ or __global__"))
+            return {place, "a launch from device code (dynamic parallelism) is not supported",
+                    kAvoidDynamicParallelism};
+        if (has("separate compilation mode") || has("-rdc"))
+            return {place, "relocatable device code (-rdc) is not supported:\n" + line,
+                    kAvoidSeparateCompilation};
+        if (has("texture is not a template") || has("surface is not a template"))
+            return {place, std::string(kNoTextures), std::string(kAvoidTextures)};
+    }
+    const bool lacksHeader = messages.find("No such file or directory") != std::string::npos;
+    return {program.sources.front().name, "does not compile:\n" + messages,
+            lacksHeader ? "Name the folder of the missing header with -I."
+                        : "Mend the first error, and run it again."};
+}
+
+Error assemblyRefusal(const std::string& messages, const BuiltProgram& program) {
+    if (const std::string symbol = quotedAfter(messages, "Unresolved extern function '"); !symbol.empty()) {
+        std::string name = readableSymbol(symbol);
+        // The device runtime's cudaMalloc is __cudaCDP2Malloc.
+        if (constexpr std::string_view kDeviceRuntime = "__cudaCDP2"; name.starts_with(kDeviceRuntime))
+            name.replace(0, kDeviceRuntime.size(), "cuda");
+        const std::string place = placeOfWord(bareNameOf(name), program);
+        if (name.starts_with("cuda") && name.find('(') == std::string::npos)
+            return {place,
+                    name + ": calling the runtime from device code (dynamic parallelism) is not supported",
+                    kAvoidDynamicParallelism};
+        return {place,
+                "the __device__ function " + name + " is not defined in the file that calls it, and " +
+                    "relocatable device code (-rdc) is not supported",
+                kAvoidSeparateCompilation};
+    }
+    constexpr std::string_view kSharedLead = "uses too much shared data (";
+    if (const std::size_t at = messages.find(kSharedLead); at != std::string::npos) {
+        const std::string name = bareNameOf(readableSymbol(quotedAfter(messages, "Entry function '")));
+        const std::int64_t bytes = std::strtoll(messages.c_str() + at + kSharedLead.size(), nullptr, 16);
+        return {placeOfWord(name, program),
+                "the kernel " + name + " uses too much shared data: its __shared__ variables take " +
+                    counted(bytes, "byte") + ", and nvcc allows 49,152",
+                "Make the arrays smaller, or use dynamic shared memory."};
+    }
+    return compileRefusal(messages, program);
+}
+
+Error linkRefusal(const std::string& messages, const BuiltProgram& program) {
+    const std::string& file = program.sources.front().name;
+    std::vector<UndefinedName> names = undefinedNames(messages, program);
+    if (std::ranges::count(names, "main", &UndefinedName::name) != 0)
+        return {file, "the program has no main()", "Name the source file that has it too, or write one."};
+    if (std::ranges::any_of(names, [](const UndefinedName& name) { return !name.problem.empty(); })) {
+        std::erase_if(names, [](const UndefinedName& name) { return name.problem.empty(); });
+        return {names[0].place, names[0].name + ": " + names[0].problem + mentionOfOthers(names),
+                names[0].nextStep};
+    }
+    if (!names.empty())
+        return {names[0].place, names[0].name + " is used, but defined nowhere" + mentionOfOthers(names),
+                "Name the source file that defines it too, or its library with -l."};
+    for (const std::string& line : messageLines(messages))
+        if (const std::string name = quotedAfter(line, "multiple definition of `");
+            !name.empty() && name.find("__device_stub_") == std::string::npos) {
+            const std::string place = placeInMessage(line, program);
+            return {
+                place.empty() ? placeOfWord(bareNameOf(name), program) : place,
+                name + " is defined in more than one source file",
+                "Name each file once, and none that another includes. Make what a header defines inline."};
+        }
+    return {file, "does not link:\n" + messages,
+            "Check the libraries given with -l, and their folders with -L."};
+}
+
+} // namespace blockscope

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "gpu/compile/program_build.h"
+#include "gpu/support/error.h"
+
+// Each takes the messages of a step of the build that failed, and the program's sources. What is unsupported
+// is named with the user's line; the rest is passed on.
+
+namespace blockscope {
+
+[[nodiscard]] Error compileRefusal(const std::string& messages, const BuiltProgram& program);
+[[nodiscard]] Error assemblyRefusal(const std::string& messages, const BuiltProgram& program);
+[[nodiscard]] Error linkRefusal(const std::string& messages, const BuiltProgram& program);
+
+} // namespace blockscope

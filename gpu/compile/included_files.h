@@ -1,0 +1,25 @@
+#pragma once
+
+#include "gpu/compile/nvcc_flags.h"
+#include "gpu/compile/program_cache.h"
+
+namespace blockscope {
+
+struct IncludedFile {
+    std::string path;
+    /// The compiler found it among the system's headers.
+    bool isSystem = false;
+
+    bool operator==(const IncludedFile&) const = default;
+};
+
+/// The files that the preprocessor entered, by the line markers of its output, in order and with repeats.
+[[nodiscard]] std::vector<IncludedFile> includedFilesOf(std::string_view preprocessed);
+
+/// What a build depends on besides the contents of `userFiles`: `otherHeaders`, its libraries, and every
+/// place in the user's folders where a file would be, or would have been, found.
+[[nodiscard]] std::set<std::string> pathsToWatch(std::span<const UserFile> userFiles,
+                                                 const std::set<std::string>& otherHeaders,
+                                                 const NvccFlags& flags);
+
+} // namespace blockscope

@@ -1,0 +1,284 @@
+#include "gpu/compile/nvcc_build.h"
+
+#include "gpu/compile/disk_cache.h"
+#include "gpu/compile/source_text.h"
+#include "gpu/compile/toolkit.h"
+#include "gpu/files/resources.h"
+#include "gpu/files/whole_file.h"
+#include "gpu/support/error.h"
+
+#include <atomic>
+#include <future>
+#include <mutex>
+#include <sstream>
+#include <thread>
+
+namespace blockscope {
+namespace {
+
+constexpr std::string_view kClientFolder = "gpu/runtime/client/";
+constexpr std::string_view kUnitName = "blockscope_unit";
+
+// With a section for each function, the linker drops what is never reached, and the calls in it. Older
+// versions of addr2line and of the linker misread DWARF 5.
+constexpr std::array kHostWords{"-gdwarf-4",       "-g1",      "-ffunction-sections",
+                                "-fdata-sections", "-pthread", "-w"};
+constexpr std::array kDeviceWords{"--no-compress", "--extended-lambda", "--expt-relaxed-constexpr", "-w"};
+constexpr std::array kLinkerWords{"-no-pie", "-Wl,--gc-sections", "-pthread"};
+constexpr std::array kClientWords{"-std=c++17", "-O1", "-I.", "-w",
+                                  "-Xcompiler=-pthread,-ffunction-sections"};
+
+CommandResult runNvcc(std::vector<std::string> words, const std::filesystem::path& folder,
+                      const std::stop_token& stop) {
+    words.insert(words.begin(), nvccStatus().path);
+    // Messages are read, so they must be English. A cancelled nvcc leaves its temporary files behind.
+    return runToEnd({std::move(words), folder, {{"LC_ALL", "C"}, {"TMPDIR", "."}, {"CCACHE_DISABLE", "1"}}},
+                    stop);
+}
+
+/// Both a C string and a word of gcc's response files.
+std::string inQuotes(std::string_view text) {
+    std::string quoted = "\"";
+    for (const char letter : text) {
+        if (letter == '"' || letter == '\\')
+            quoted += '\\';
+        quoted += letter;
+    }
+    return quoted + "\"";
+}
+
+std::string responseFileOf(const std::vector<std::string>& words) {
+    std::string text;
+    for (const std::string& word : words)
+        text += inQuotes(word) + "\n";
+    return text;
+}
+
+/// An included name has no escapes.
+std::string includeLine(const std::string& path) {
+    const bool hasQuote = path.find('"') != std::string::npos;
+    if (path.find_first_of(hasQuote ? ">\r\n" : "\r\n") != std::string::npos)
+        throw Error(path, "the compiler cannot read a path with a line end, or with both \" and >",
+                    "Rename the file or its folder.");
+    return hasQuote ? "#include <" + path + ">\n" : "#include \"" + path + "\"\n";
+}
+
+std::string unitFolder(std::size_t file) {
+    return "unit" + std::to_string(file);
+}
+
+/// Without the lines that say that the generated file included the user's.
+std::string withoutUnitLines(const std::string& messages) {
+    std::istringstream lines(messages);
+    std::string kept;
+    for (std::string line; std::getline(lines, line);) {
+        if (line.find("from " + std::string(kUnitName)) != std::string::npos) {
+            if (line.starts_with(' ') && kept.ends_with(",\n"))
+                kept[kept.size() - 2] = ':';
+        } else if (!line.empty() && line.find(kUnitName) == std::string::npos) {
+            kept += line + "\n";
+        }
+    }
+    return kept.empty() ? messages : kept.substr(0, kept.size() - 1);
+}
+
+} // namespace
+
+NvccBuild::NvccBuild(BuildRecipe recipe, std::span<const UserFile> copies, std::stop_token stop)
+    : m_recipe(std::move(recipe)), m_stop(std::move(stop)) {
+    for (const UserFile& file : copies) {
+        m_copied.insert(file.path);
+        m_scratch.write(pathToRead(file.path),
+                        "#line 1 " + inQuotes(file.path) + "\n" + decodeSource(file.bytes));
+    }
+}
+
+std::optional<std::string> NvccBuild::compile() {
+    m_scratch.write("host-flags", responseFileOf(hostCompilerWords()));
+    std::vector<std::optional<std::string>> failures(m_recipe.files.size());
+    std::atomic<std::size_t> next = 0;
+    const auto work = [&] {
+        for (std::size_t file = next++; file < failures.size(); file = next++)
+            failures[file] = compileFile(file);
+    };
+    std::vector<std::future<void>> workers(
+        std::min<std::size_t>(failures.size(), std::clamp(std::thread::hardware_concurrency(), 1U, 8U)));
+    for (std::future<void>& worker : workers)
+        worker = std::async(std::launch::async, work);
+    for (std::future<void>& worker : workers)
+        worker.get();
+    const auto failure = std::ranges::find_if(failures, [](const auto& any) { return any.has_value(); });
+    return failure == failures.end() ? std::nullopt : *failure;
+}
+
+std::vector<IncludedFile> NvccBuild::includedFiles() const {
+    const std::string copyFolder = m_scratch.path() / "copies";
+    std::vector<IncludedFile> files;
+    for (std::size_t file = 0; file < m_recipe.files.size(); ++file) {
+        // The device's pass and the host's may include different files.
+        std::set<std::filesystem::path> outputs;
+        std::error_code ignored;
+        for (const auto& entry :
+             std::filesystem::directory_iterator(m_scratch.path() / unitFolder(file), ignored))
+            if (entry.path().extension() == ".ii" || entry.path().extension() == ".i")
+                outputs.insert(entry.path());
+        for (const std::filesystem::path& output : outputs)
+            for (IncludedFile& included : includedFilesOf(readWholeFile(output))) {
+                if (included.path.starts_with(copyFolder))
+                    included.path.erase(0, copyFolder.size());
+                if (included.path.starts_with('/'))
+                    files.push_back(std::move(included));
+            }
+    }
+    return files;
+}
+
+std::optional<std::string> NvccBuild::assemble() const {
+    const std::string& target = m_recipe.flags.architecture;
+    std::vector<std::string> words{"-cubin", "-Xptxas=-O0", "-w"};
+    words.push_back("-arch=sm" + target.substr(target.find('_')));
+    words.push_back(std::string(kUnitName) + ".ptx");
+    for (std::size_t file = 0; file < m_recipe.files.size(); ++file)
+        if (isCuda(file))
+            if (auto failure = failureOf(words, unitFolder(file)))
+                return failure;
+    return std::nullopt;
+}
+
+std::optional<std::string> NvccBuild::link(const std::string& clientObject) const {
+    const NvccFlags& flags = m_recipe.flags;
+    std::vector<std::string> linkerWords(kLinkerWords.begin(), kLinkerWords.end());
+    linkerWords.insert(linkerWords.end(), flags.linkerWords.begin(), flags.linkerWords.end());
+    for (const std::filesystem::path& folder : flags.libraryFolders)
+        linkerWords.insert(linkerWords.end(),
+                           {"-L" + folder.string(), "-Xlinker", "-rpath", "-Xlinker", folder});
+    // The client comes first, so that its statics are made before the program's and outlive them.
+    linkerWords.emplace_back("client.o");
+    for (std::size_t file = 0; file < m_recipe.files.size(); ++file)
+        linkerWords.push_back(unitFolder(file) + "/unit.o");
+    for (const std::string& library : flags.libraries)
+        linkerWords.push_back("-l" + library);
+    linkerWords.insert(linkerWords.end(), {"-ldl", "-lrt"});
+    m_scratch.write("client.o", clientObject);
+    m_scratch.write("link-flags", responseFileOf(linkerWords));
+    // nvcc knows the host compiler, and wants one input of its own.
+    m_scratch.write("empty.a", "!<arch>\n");
+    return failureOf({"-arch=" + flags.architecture, "-cudart=none", "--cudadevrt=none", "--no-device-link",
+                      "-Xcompiler=@link-flags", "empty.a", "-o", executable().filename()},
+                     "");
+}
+
+bool NvccBuild::isCuda(std::size_t file) const {
+    const std::filesystem::path extension = m_recipe.files[file].extension();
+    return m_recipe.flags.allFilesAreCuda || extension == ".cu" || extension == ".CU";
+}
+
+std::optional<std::string> NvccBuild::compileFile(std::size_t file) const {
+    const NvccFlags& flags = m_recipe.flags;
+    const bool isC = m_recipe.files[file].extension() == ".c";
+    const std::string unit = std::string(kUnitName) + (isCuda(file) ? ".cu" : isC ? ".c" : ".cpp");
+    std::string text;
+    for (const std::string& header : flags.firstIncludes)
+        text += includeLine(pathToRead(header));
+    m_scratch.write(unitFolder(file) + "/" + unit, text + includeLine(pathToRead(m_recipe.files[file])));
+
+    std::vector<std::string> words{
+        "-c", unit, "-o", "unit.o", "-arch=" + flags.architecture, "-Xcompiler=@../host-flags"};
+    words.insert(words.end(), flags.nvccWords.begin(), flags.nvccWords.end());
+    if (isCuda(file)) {
+        words.insert(words.end(), kDeviceWords.begin(), kDeviceWords.end());
+        words.insert(words.end(), {m_recipe.build == Build::Optimized ? "-lineinfo" : "-G", "--keep"});
+    } else {
+        words.emplace_back("-Xcompiler=-save-temps");
+    }
+    return failureOf(std::move(words), unitFolder(file));
+}
+
+std::optional<std::string> NvccBuild::failureOf(std::vector<std::string> nvccWords,
+                                                const std::string& folder) const {
+    const CommandResult result = runNvcc(std::move(nvccWords), m_scratch.path() / folder, m_stop);
+    if (result.succeeded)
+        return std::nullopt;
+    std::string messages = result.output;
+    const std::string copyFolder = m_scratch.path() / "copies";
+    for (std::size_t at = 0; (at = messages.find(copyFolder, at)) != std::string::npos;)
+        messages.erase(at, copyFolder.size());
+    return withoutUnitLines(messages);
+}
+
+std::string NvccBuild::pathToRead(const std::string& path) const {
+    if (!m_copied.contains(path))
+        return path;
+    return m_scratch.path() / "copies" / std::filesystem::path(path).lexically_normal().relative_path();
+}
+
+std::vector<std::string> NvccBuild::hostCompilerWords() const {
+    const NvccFlags& flags = m_recipe.flags;
+    std::vector<std::string> words(kHostWords.begin(), kHostWords.end());
+    words.insert(words.end(), flags.hostCompilerWords.begin(), flags.hostCompilerWords.end());
+    // A copy includes other copies where there are any, and else what lies beside its original.
+    for (const std::string& path : m_copied)
+        words.push_back("-iquote" + std::filesystem::path(path).parent_path().string());
+    for (const std::filesystem::path& folder : flags.includeFolders) {
+        if (!m_copied.empty())
+            words.push_back("-I" + (m_scratch.path() / "copies" / folder.relative_path()).string());
+        words.push_back("-I" + folder.string());
+    }
+    for (const std::filesystem::path& folder : flags.systemIncludeFolders)
+        words.push_back("-isystem" + folder.string());
+    for (const std::string& mapping : m_recipe.typedFolders)
+        words.push_back("-fmacro-prefix-map=" + mapping);
+    return words;
+}
+
+std::string toolchainFingerprint() {
+    std::vector<std::string> parts{BLOCKSCOPE_VERSION, nvccStatus().version};
+    for (const std::filesystem::path& tool : {nvccStatus().path, findInPath("gcc"), findInPath("g++")})
+        parts.insert(parts.end(), {tool, stampOf(tool)});
+    for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_CCBIN",
+                             "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+        const char* value = std::getenv(name);
+        parts.emplace_back(value == nullptr ? "" : value);
+    }
+    const auto add = [&parts](const auto&... lists) {
+        (parts.insert(parts.end(), lists.begin(), lists.end()), ...);
+    };
+    add(kHostWords, kDeviceWords, kLinkerWords, kClientWords);
+    for (const Resource& file : resources())
+        if (file.path.starts_with(kClientFolder))
+            parts.insert(parts.end(), {std::string(file.path), std::string(file.contents)});
+    return hashOf(parts);
+}
+
+std::string compileClient(bool perThreadStream, const std::stop_token& stop) {
+    const auto compile = [&] {
+        const ScratchFolder scratch;
+        std::string unit;
+        for (const Resource& file : resources()) {
+            if (file.path.starts_with(kClientFolder))
+                scratch.write(file.path, file.contents);
+            if (file.path.starts_with(kClientFolder) && file.path.ends_with(".cpp"))
+                unit += includeLine(std::string(file.path));
+        }
+        scratch.write("client.cpp", unit);
+        std::vector<std::string> words{"-c", "client.cpp", "-o", "client.o"};
+        words.insert(words.end(), kClientWords.begin(), kClientWords.end());
+        if (perThreadStream)
+            words.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
+        if (const CommandResult result = runNvcc(words, scratch.path(), stop); !result.succeeded)
+            throw Error(nvccStatus().path, "cannot compile Blockscope's CUDA runtime:\n" + result.output,
+                        "Install the CUDA Toolkit 12 or 13, and a g++ that it supports.");
+        return readWholeFile(scratch.path() / "client.o");
+    };
+    // Builds that start together need it only once, and so does a process that has no cache.
+    static std::mutex mutex;
+    static std::map<std::string, std::string> objects;
+    const std::scoped_lock lock(mutex);
+    const std::string name =
+        "programs/" + toolchainFingerprint() + (perThreadStream ? "-per-thread.client" : ".client");
+    if (!objects.contains(name))
+        objects.emplace(name, cachedText(name, compile));
+    return objects.at(name);
+}
+
+} // namespace blockscope

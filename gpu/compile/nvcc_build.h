@@ -1,0 +1,57 @@
+#pragma once
+
+#include "gpu/compile/included_files.h"
+#include "gpu/compile/program_build.h"
+#include "gpu/compile/scratch_folder.h"
+#include "gpu/support/child_process.h"
+
+namespace blockscope {
+
+struct BuildRecipe {
+    /// Absolute.
+    std::vector<std::filesystem::path> files;
+    NvccFlags flags;
+    Build build = Build::Optimized;
+    /// Folder by folder, "/absolute/=as/typed/", so that `__FILE__` is what plain nvcc would make it.
+    std::set<std::string> typedFolders;
+};
+
+/// One attempt at a program's executable, in a scratch folder. No path of the user's reaches nvcc's command
+/// line, which a shell reads: each file is included by a generated one, and folders go through a response
+/// file of the host compiler.
+class NvccBuild {
+public:
+    /// In place of each of `copies` the compiler reads its text as UTF-8, under the same name.
+    NvccBuild(BuildRecipe recipe, std::span<const UserFile> copies, std::stop_token stop);
+
+    /// The messages of the first file that does not compile; empty if all do.
+    [[nodiscard]] std::optional<std::string> compile();
+    /// What `compile` read, even if it failed, in order and with repeats.
+    [[nodiscard]] std::vector<IncludedFile> includedFiles() const;
+    /// ptxas's messages if it rejects the device code; plain nvcc would have run it.
+    [[nodiscard]] std::optional<std::string> assemble() const;
+    /// The linker's messages if it fails.
+    [[nodiscard]] std::optional<std::string> link(const std::string& clientObject) const;
+    [[nodiscard]] std::filesystem::path executable() const { return m_scratch.path() / "program"; }
+
+private:
+    [[nodiscard]] bool isCuda(std::size_t file) const;
+    [[nodiscard]] std::optional<std::string> compileFile(std::size_t file) const;
+    [[nodiscard]] std::optional<std::string> failureOf(std::vector<std::string> nvccWords,
+                                                       const std::string& folder) const;
+    [[nodiscard]] std::string pathToRead(const std::string& path) const;
+    [[nodiscard]] std::vector<std::string> hostCompilerWords() const;
+
+    BuildRecipe m_recipe;
+    std::stop_token m_stop;
+    ScratchFolder m_scratch;
+    std::set<std::string> m_copied;
+};
+
+/// Changes with nvcc, the host compiler, the environment that they read, and the client's source.
+[[nodiscard]] std::string toolchainFingerprint();
+
+/// The contents of the object file of gpu/runtime/client. It is cached. Throws `Cancelled` or `Error`.
+[[nodiscard]] std::string compileClient(bool perThreadStream, const std::stop_token& stop);
+
+} // namespace blockscope

@@ -1,0 +1,267 @@
+#include "gpu/compile/nvcc_flags.h"
+
+#include "gpu/compile/nvidia_libraries.h"
+#include "gpu/support/error.h"
+
+#include <algorithm>
+#include <optional>
+#include <sstream>
+
+namespace blockscope {
+namespace {
+
+/// The oldest target of CUDA 13. Course material often names an older one, whose code runs on it unchanged.
+constexpr int kOldestArchitecture = 75;
+
+enum class FlagUse : std::uint8_t {
+    Pass,
+    Ignore,
+    Define,
+    IncludeFolder,
+    SystemIncludeFolder,
+    FirstInclude,
+    LibraryFolder,
+    Library,
+    Architecture,
+    HostCompiler,
+    Language,
+    Relocatable,
+};
+
+struct FlagRule {
+    /// Spellings with spaces between. A value may follow a one-letter one directly.
+    std::string_view names;
+    bool takesValue = false;
+    FlagUse use = FlagUse::Pass;
+};
+
+constexpr std::array kFlagRules{
+    FlagRule{"-use_fast_math --use_fast_math -allow-unsupported-compiler --allow-unsupported-compiler "
+             "-restrict --restrict -extra-device-vectorization --extra-device-vectorization",
+             false, FlagUse::Pass},
+    FlagRule{"-std --std -default-stream --default-stream -ftz --ftz -prec-div --prec-div -prec-sqrt "
+             "--prec-sqrt -fmad --fmad -ftemplate-depth --ftemplate-depth",
+             true, FlagUse::Pass},
+    // These are always on, or change only warnings, debug information, machine code or the output's name.
+    FlagRule{"-g --debug -G --device-debug -lineinfo --generate-line-info -m64 --m64 -w --disable-warnings "
+             "-Wall -Wextra -Wreorder --Wreorder -Wno-deprecated-gpu-targets --Wno-deprecated-gpu-targets "
+             "-Wno-deprecated-declarations --Wno-deprecated-declarations -extended-lambda --extended-lambda "
+             "-expt-extended-lambda --expt-extended-lambda -expt-relaxed-constexpr --expt-relaxed-constexpr "
+             "-res-usage --resource-usage -src-in-ptx --source-in-ptx -pthread -O -no-compress --no-compress "
+             "-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler",
+             false, FlagUse::Ignore},
+    FlagRule{"-code --gpu-code -Xptxas --ptxas-options -maxrregcount --maxrregcount -Werror --Werror -cudart "
+             "--cudart -diag-suppress --diag-suppress --threads --optimize --output-file -o -O",
+             true, FlagUse::Ignore},
+    FlagRule{"-arch --gpu-architecture -gencode --generate-code", true, FlagUse::Architecture},
+    FlagRule{"-include --pre-include", true, FlagUse::FirstInclude},
+    FlagRule{"-isystem --system-include", true, FlagUse::SystemIncludeFolder},
+    FlagRule{"-Xcompiler --compiler-options", true, FlagUse::HostCompiler},
+    FlagRule{"-rdc --relocatable-device-code", true, FlagUse::Relocatable},
+    FlagRule{"-dc --device-c -dlink --device-link -dlto --dlink-time-opt", false, FlagUse::Relocatable},
+    FlagRule{"-D --define-macro -U --undefine-macro", true, FlagUse::Define},
+    FlagRule{"-I --include-path", true, FlagUse::IncludeFolder},
+    FlagRule{"-L --library-path", true, FlagUse::LibraryFolder},
+    FlagRule{"-l --library", true, FlagUse::Library},
+    FlagRule{"-x --x", true, FlagUse::Language},
+};
+
+std::vector<std::string> piecesOf(std::string_view text, std::string_view separators) {
+    std::vector<std::string> pieces;
+    while (!text.empty()) {
+        const std::size_t end = std::min(text.find_first_of(separators), text.size());
+        if (end > 0)
+            pieces.emplace_back(text.substr(0, end));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return pieces;
+}
+
+bool meansNothingToShell(std::string_view word) {
+    return std::ranges::all_of(word, [](unsigned char letter) {
+        return (letter < 0x80 && std::isalnum(letter) != 0) ||
+               std::string_view("_-+=.").find(static_cast<char>(letter)) != std::string_view::npos;
+    });
+}
+
+struct Flag {
+    FlagUse use = FlagUse::Pass;
+    std::string name;
+    /// Empty if the flag takes none.
+    std::string value;
+    /// As the user wrote it.
+    std::string spelling;
+};
+
+/// Reads the flag that `words` start with, and drops it from them.
+Flag takeFlag(std::span<const std::string>& words) {
+    const std::string word = words.front();
+    words = words.subspan(1);
+    for (const FlagRule& rule : kFlagRules)
+        for (const std::string& name : piecesOf(rule.names, " ")) {
+            if (word == name && !rule.takesValue)
+                return {rule.use, name, "", word};
+            if (!rule.takesValue || !word.starts_with(name))
+                continue;
+            std::string value = word.substr(name.size());
+            if (value.empty() && !words.empty()) {
+                value = words.front();
+                words = words.subspan(1);
+            } else if (value.starts_with('=')) {
+                value.erase(0, 1);
+            } else if (!value.empty() && name.size() > 2) {
+                continue;
+            }
+            if (value.empty())
+                throw Error("the compiler flag " + name + " needs a value",
+                            "Write it as " + name + "=VALUE.");
+            return {rule.use, name, value, word == name ? name + " " + value : word};
+        }
+    throw Error("the compiler flag '" + word + "' is not supported",
+                "Leave it out. Among those that work are -I, -D, -U, -std, -include, -arch, -l, -L, "
+                "-Xcompiler, --use_fast_math and --default-stream.");
+}
+
+void addFolders(std::vector<std::filesystem::path>& folders, const std::string& value) {
+    // To nvcc a comma separates folders, but it may also be part of a name.
+    std::error_code ignored;
+    const bool isOne = std::filesystem::exists(value, ignored);
+    for (const std::string& folder : piecesOf(value, isOne ? "" : ","))
+        folders.push_back(std::filesystem::absolute(folder, ignored));
+}
+
+void addDefinitions(NvccFlags& flags, const Flag& flag) {
+    const std::string lead = flag.name == "-D" || flag.name == "--define-macro" ? "-D" : "-U";
+    // "A=1,B=2" is two macros, and "SIZES=1,2" is one.
+    std::vector<std::string> macros = piecesOf(flag.value, ",");
+    if (!std::ranges::all_of(macros, [](const std::string& macro) {
+            return meansNothingToShell(macro) && (std::isalpha(macro.front()) != 0 || macro.front() == '_');
+        }))
+        macros = {flag.value};
+    for (const std::string& macro : macros)
+        (meansNothingToShell(macro) ? flags.nvccWords : flags.hostCompilerWords).push_back(lead + macro);
+}
+
+void addLibrary(NvccFlags& flags, const std::string& name) {
+    // The client stands in for the runtime.
+    if (name == "cudart" || name == "cudart_static" || name == "cudadevrt")
+        return;
+    if (const auto library = nvidiaLibraryLinkedAs(name))
+        throw Error("-l" + name + ": " + std::string(library->title) + " is not supported",
+                    std::string(library->nextStep) +
+                        " If the program makes no such call, leave the flag out.");
+    flags.libraries.push_back(name);
+}
+
+/// Of several targets the oldest is taken, since every newer GPU runs it too.
+void addArchitecture(NvccFlags& flags, const Flag& flag) {
+    if (flag.value == "native" || flag.value == "all" || flag.value == "all-major")
+        return;
+    for (const std::string& piece : piecesOf(flag.value, "=,")) {
+        if ((!piece.starts_with("sm_") && !piece.starts_with("compute_")) || !meansNothingToShell(piece))
+            continue;
+        const auto numberIn = [](const std::string& name) {
+            return std::strtol(name.c_str() + name.find('_') + 1, nullptr, 10);
+        };
+        if (numberIn(piece) == 0)
+            break;
+        if (flags.architecture.empty() || numberIn(piece) < numberIn(flags.architecture))
+            flags.architecture =
+                "compute_" + (numberIn(piece) < kOldestArchitecture ? std::to_string(kOldestArchitecture)
+                                                                    : piece.substr(piece.find('_') + 1));
+        return;
+    }
+    throw Error("'" + flag.spelling + "' names no GPU architecture", "Write it as in -arch=sm_80.");
+}
+
+void addHostCompilerWords(NvccFlags& flags, const std::string& value) {
+    for (const std::string& word : piecesOf(value, ", \"")) {
+        // Lines are found by the host code being unoptimized, at fixed addresses, with our line tables.
+        const auto starts = [&word](const char* start) { return word.starts_with(start); };
+        if (std::ranges::any_of(std::array{"-O", "-g", "-W", "-flto", "-pie"}, starts) || word == "-s")
+            continue;
+        if (starts("-I"))
+            addFolders(flags.includeFolders, word.substr(2));
+        else if (starts("-L"))
+            addFolders(flags.libraryFolders, word.substr(2));
+        else if (starts("-l"))
+            addLibrary(flags, word.substr(2));
+        else
+            flags.hostCompilerWords.push_back(word);
+        if (starts("-f")) // Such as -fopenmp, which needs its library.
+            flags.linkerWords.push_back(word);
+    }
+}
+
+void applyFlag(NvccFlags& flags, const Flag& flag) {
+    std::error_code ignored;
+    switch (flag.use) {
+    case FlagUse::Pass:
+        if (!meansNothingToShell(flag.value))
+            throw Error("'" + flag.value + "' is no value for " + flag.name, "See nvcc --help.");
+        return flags.nvccWords.push_back(flag.value.empty() ? flag.name : flag.name + "=" + flag.value);
+    case FlagUse::Ignore:
+        return;
+    case FlagUse::Define:
+        return addDefinitions(flags, flag);
+    case FlagUse::IncludeFolder:
+        return addFolders(flags.includeFolders, flag.value);
+    case FlagUse::SystemIncludeFolder:
+        return addFolders(flags.systemIncludeFolders, flag.value);
+    case FlagUse::LibraryFolder:
+        return addFolders(flags.libraryFolders, flag.value);
+    case FlagUse::Architecture:
+        return addArchitecture(flags, flag);
+    case FlagUse::HostCompiler:
+        return addHostCompilerWords(flags, flag.value);
+    case FlagUse::FirstInclude:
+        return flags.firstIncludes.push_back(std::filesystem::exists(flag.value, ignored)
+                                                 ? std::filesystem::absolute(flag.value, ignored).string()
+                                                 : flag.value);
+    case FlagUse::Library:
+        for (const std::string& name : piecesOf(flag.value, ","))
+            addLibrary(flags, name);
+        return;
+    case FlagUse::Language:
+        if (flag.value != "cu")
+            throw Error("'" + flag.spelling + "' is not supported", "Leave it out, or give -x cu.");
+        flags.allFilesAreCuda = true;
+        return;
+    case FlagUse::Relocatable:
+        if (flag.value != "false")
+            throw Error(flag.spelling + ": relocatable device code (-rdc) is not supported",
+                        std::string("Leave the flag out. ") + kAvoidSeparateCompilation);
+    }
+}
+
+} // namespace
+
+bool NvccFlags::usesPerThreadStream() const {
+    return std::ranges::any_of(nvccWords, [](const std::string& word) {
+        return word.ends_with("-default-stream=per-thread") ||
+               word.starts_with("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
+    });
+}
+
+std::vector<std::string> NvccFlags::allWords() const {
+    std::vector<std::string> words{architecture, allFilesAreCuda ? "cu" : ""};
+    const auto add = [&words](const auto&... lists) {
+        ((words.push_back(std::to_string(lists.size())),
+          words.insert(words.end(), lists.begin(), lists.end())),
+         ...);
+    };
+    add(nvccWords, hostCompilerWords, linkerWords, includeFolders, systemIncludeFolders, firstIncludes,
+        libraryFolders, libraries);
+    return words;
+}
+
+NvccFlags readNvccFlags(std::span<const std::string> words) {
+    NvccFlags flags;
+    while (!words.empty())
+        applyFlag(flags, takeFlag(words));
+    if (flags.architecture.empty())
+        flags.architecture = "compute_" + std::to_string(kOldestArchitecture);
+    return flags;
+}
+
+} // namespace blockscope

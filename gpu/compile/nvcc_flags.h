@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace blockscope {
+
+/// The user's compiler flags, sorted by who must read them. nvcc hands its words to a shell, so whatever
+/// could mean something to one is kept from it. Paths are absolute.
+struct NvccFlags {
+    /// Such as "compute_75".
+    std::string architecture;
+    /// `-x cu`: .cpp and .c files are CUDA too.
+    bool allFilesAreCuda = false;
+    std::vector<std::string> nvccWords;
+    std::vector<std::string> hostCompilerWords;
+    std::vector<std::string> linkerWords;
+    std::vector<std::filesystem::path> includeFolders;
+    std::vector<std::filesystem::path> systemIncludeFolders;
+    /// Of `-include`: absolute if the file lies in the working directory, else to be searched for.
+    std::vector<std::string> firstIncludes;
+    std::vector<std::filesystem::path> libraryFolders;
+    /// "m" for -lm.
+    std::vector<std::string> libraries;
+
+    [[nodiscard]] bool usesPerThreadStream() const;
+    /// Everything above, for a cache's key.
+    [[nodiscard]] std::vector<std::string> allWords() const;
+};
+
+/// Reads flags as nvcc does. Throws `Error` for one that is unsupported or unknown.
+[[nodiscard]] NvccFlags readNvccFlags(std::span<const std::string> words);
+
+/// The next step for a program that needs -rdc.
+inline constexpr const char* kAvoidSeparateCompilation =
+    "Define each __device__ function and variable in the file that uses it, or in a header.";
+
+} // namespace blockscope

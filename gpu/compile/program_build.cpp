@@ -1,0 +1,239 @@
+#include "gpu/compile/program_build.h"
+
+#include "gpu/compile/build_refusals.h"
+#include "gpu/compile/disk_cache.h"
+#include "gpu/compile/nvcc_build.h"
+#include "gpu/compile/source_text.h"
+#include "gpu/files/whole_file.h"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include <sys/stat.h>
+
+namespace blockscope {
+namespace {
+
+/// Each attempt learns of more headers, or meets a file that was saved again.
+constexpr int kMostBuildAttempts = 12;
+
+std::string normalPath(const std::string& path) {
+    return std::filesystem::path(path).lexically_normal();
+}
+
+void addSourceFile(BuildRecipe& recipe, const std::filesystem::path& typed) {
+    constexpr std::array kExtensions{".cu", ".CU", ".cpp", ".cc", ".cxx", ".c"};
+    std::error_code problem;
+    if (!std::filesystem::is_regular_file(typed, problem))
+        throw Error(typed, "cannot read the file: " + (problem ? problem.message() : "it is no plain file"),
+                    "Check the path.");
+    if (!recipe.flags.allFilesAreCuda && std::ranges::count(kExtensions, typed.extension().string()) == 0)
+        throw Error(typed, "this is no source file",
+                    "Name only .cu, .cpp and .c files. Headers are found through #include and -I.");
+    // ".." is left to the file system, since it may follow a link.
+    std::filesystem::path folder = std::filesystem::absolute(typed, problem).parent_path();
+    const bool climbs = std::ranges::count(folder, "..") != 0;
+    folder = (climbs ? std::filesystem::weakly_canonical(folder, problem) : folder.lexically_normal()) / "";
+    if (const std::filesystem::path file = folder / typed.filename();
+        std::ranges::count(recipe.files, file) == 0)
+        recipe.files.push_back(file);
+    if (const std::string asTyped = typed.parent_path() / "";
+        asTyped != folder && (asTyped + folder.string()).find('=') == std::string::npos)
+        recipe.typedFolders.insert(folder.string() + "=" + asTyped);
+}
+
+BuildRecipe recipeFor(const ProgramSources& sources, Build build) {
+    if (sources.files.empty())
+        throw Error("no source file was given", "Name a .cu file with main().");
+    BuildRecipe recipe{{}, readNvccFlags(sources.flags), build, {}};
+    for (const std::filesystem::path& file : sources.files)
+        addSourceFile(recipe, file);
+    return recipe;
+}
+
+std::string cacheKeyOf(const BuildRecipe& recipe, std::span<const UserFile> givenFiles) {
+    std::vector<std::string> parts = recipe.flags.allWords();
+    parts.insert(parts.end(), {toolchainFingerprint(), recipe.build == Build::Optimized ? "" : "-G"});
+    parts.insert(parts.end(), recipe.typedFolders.begin(), recipe.typedFolders.end());
+    for (const UserFile& file : givenFiles)
+        parts.insert(parts.end(), {file.path, file.bytes});
+    return hashOf(parts);
+}
+
+BuiltProgram programOf(const std::filesystem::path& executable, std::span<const UserFile> files) {
+    BuiltProgram program{executable, {}, {}};
+    for (const UserFile& file : files) {
+        // A position names its file without folders, so two files must not share a name.
+        const std::filesystem::path path = normalPath(file.path);
+        std::string name = path.filename();
+        for (int copy = 2; std::ranges::count(program.sources, name, &SourceFile::name) != 0; ++copy)
+            name = path.stem().string() + " (" + std::to_string(copy) + ")" + path.extension().string();
+        std::error_code ignored;
+        const bool isSame = std::filesystem::equivalent(path, file.path, ignored);
+        program.sources.push_back({name, decodeSource(file.bytes), isSame ? path.string() : file.path});
+        program.compiledPaths.push_back(file.path);
+    }
+    return program;
+}
+
+/// The toolkit's headers are not marked as the system's. They lie beside or below cuda_runtime.h.
+std::vector<std::string> toolkitIncludeFolders(std::span<const IncludedFile> included) {
+    std::error_code ignored;
+    std::vector<std::string> folders{
+        std::filesystem::weakly_canonical(nvccStatus().path.parent_path() / "../include", ignored) / ""};
+    for (const IncludedFile& file : included)
+        if (const std::filesystem::path path = file.path;
+            path.filename() == "cuda_runtime_api.h" || path.filename() == "vector_types.h")
+            if (std::filesystem::exists(path.parent_path() / "crt/host_defines.h", ignored))
+                folders.push_back(std::filesystem::weakly_canonical(path.parent_path(), ignored) / "");
+    return folders;
+}
+
+BuildInputs inputsOf(std::vector<UserFile> givenFiles, std::span<const IncludedFile> included,
+                     const NvccFlags& flags) {
+    const std::vector<std::string> toolkit = toolkitIncludeFolders(included);
+    BuildInputs inputs{std::move(givenFiles), {}};
+    std::set<std::string> seen;
+    for (const UserFile& file : inputs.userFiles)
+        seen.insert(normalPath(file.path));
+    std::set<std::string> otherHeaders;
+    for (const IncludedFile& file : included) {
+        if (!seen.insert(normalPath(file.path)).second)
+            continue;
+        std::error_code ignored;
+        const std::string real =
+            file.isSystem ? "" : std::filesystem::weakly_canonical(file.path, ignored).string();
+        if (file.isSystem ||
+            std::ranges::any_of(toolkit, [&](const auto& folder) { return real.starts_with(folder); }))
+            otherHeaders.insert(file.path);
+        else
+            inputs.userFiles.push_back({file.path, readWholeFile(file.path)});
+    }
+    inputs.watchedPaths = pathsToWatch(inputs.userFiles, otherHeaders, flags);
+    return inputs;
+}
+
+/// The inputs that were written, or put in their place, after `start`, each with the time of that.
+std::map<std::string, std::chrono::nanoseconds> inputsNewerThan(std::chrono::system_clock::time_point start,
+                                                                const BuildInputs& inputs) {
+    std::map<std::string, std::chrono::nanoseconds> newer;
+    const auto check = [&](const std::string& path) {
+        struct stat status {};
+        if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
+            return;
+        const auto changed =
+            std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+        if (changed > start.time_since_epoch())
+            newer.emplace(path, changed);
+    };
+    std::ranges::for_each(inputs.userFiles, check, &UserFile::path);
+    std::ranges::for_each(inputs.watchedPaths, check);
+    return newer;
+}
+
+std::vector<UserFile> readGivenFiles(const BuildRecipe& recipe) {
+    std::vector<UserFile> files;
+    files.reserve(recipe.files.size());
+    for (const std::filesystem::path& path : recipe.files)
+        files.push_back({path, readWholeFile(path)});
+    return files;
+}
+
+/// Copies of all of the user's files if one is UTF-16, since a file finds its headers beside itself.
+std::vector<UserFile> copiesNeededFor(const std::vector<UserFile>& files) {
+    return std::ranges::any_of(files, isUtf16, &UserFile::bytes) ? files : std::vector<UserFile>();
+}
+
+ProgramCache userCache() {
+    const std::filesystem::path folder = cacheFolder();
+    return ProgramCache(folder.empty() ? "/dev/null/programs" : folder / "programs");
+}
+
+std::atomic<bool> usesProcessCache = false;
+
+/// Stands in, until this process ends, for a cache that cannot be written.
+ProgramCache processCache() {
+    static const ScratchFolder scratch;
+    usesProcessCache = true;
+    return ProgramCache(scratch.path());
+}
+
+std::filesystem::path keepExecutable(const std::string& key, const BuildInputs& inputs,
+                                     const std::filesystem::path& executable) {
+    if (auto stored = userCache().store(key, inputs, executable))
+        return *stored;
+    if (auto stored = processCache().store(key, inputs, executable))
+        return *stored;
+    throw Error("there is no folder from which the program could be run",
+                "Set XDG_CACHE_HOME or TMPDIR to a writable folder that is not mounted noexec.");
+}
+
+/// Throws the refusal of the first step that failed.
+void finishBuild(const NvccBuild& nvcc, const std::optional<std::string>& compileFailure,
+                 const std::shared_future<std::string>& client, const BuiltProgram& program) {
+    if (compileFailure)
+        throw compileRefusal(*compileFailure, program);
+    auto assembling = std::async(std::launch::async, [&nvcc] { return nvcc.assemble(); });
+    const std::optional<std::string> linkFailure = nvcc.link(client.get());
+    if (const auto failure = assembling.get())
+        throw assemblyRefusal(*failure, program);
+    if (linkFailure)
+        throw linkRefusal(*linkFailure, program);
+}
+
+BuiltProgram buildAfresh(const BuildRecipe& recipe, const std::stop_token& stop) {
+    const std::shared_future client =
+        std::async(std::launch::async, compileClient, recipe.flags.usesPerThreadStream(), stop).share();
+    std::vector<UserFile> copies = copiesNeededFor(readGivenFiles(recipe));
+    std::map<std::string, std::chrono::nanoseconds> newerBefore;
+    for (int attempt = 0; attempt < kMostBuildAttempts; ++attempt) {
+        const auto start = std::chrono::system_clock::now();
+        const std::vector<UserFile> givenFiles = readGivenFiles(recipe);
+        NvccBuild nvcc(recipe, copies, stop);
+        const std::optional<std::string> failure = nvcc.compile();
+        const BuildInputs inputs = inputsOf(givenFiles, nvcc.includedFiles(), recipe.flags);
+
+        // A file that was saved meanwhile may not be what was compiled. One whose time lies ahead of our
+        // clock is as new as it was after the attempt before.
+        const auto newer = inputsNewerThan(start, inputs);
+        const bool isSettled = std::ranges::includes(std::exchange(newerBefore, newer), newer) &&
+                               readGivenFiles(recipe) == givenFiles;
+        const std::vector<UserFile> needed = copiesNeededFor(inputs.userFiles);
+        if (std::exchange(copies, needed) != needed || !isSettled)
+            continue;
+
+        BuiltProgram program = programOf({}, inputs.userFiles);
+        finishBuild(nvcc, failure, client, program);
+        if (!std::ranges::includes(newer, inputsNewerThan(start, inputs)))
+            continue;
+        program.executable = keepExecutable(cacheKeyOf(recipe, givenFiles), inputs, nvcc.executable());
+        return program;
+    }
+    throw Error(recipe.files.front(), "its files keep changing while they are compiled",
+                "Run it again once they are saved.");
+}
+
+} // namespace
+
+std::optional<std::size_t> BuiltProgram::findSource(const std::string& compiledPath) const {
+    const std::string wanted = normalPath(compiledPath);
+    for (std::size_t i = 0; i < compiledPaths.size(); ++i)
+        if (normalPath(compiledPaths[i]) == wanted)
+            return i;
+    return std::nullopt;
+}
+
+BuiltProgram buildProgram(const ProgramSources& sources, Build build, const std::stop_token& stop) {
+    const BuildRecipe recipe = recipeFor(sources, build);
+    if (nvccStatus().path.empty())
+        throw Error(sources.files.front().filename(), "cannot compile it, since nvcc was not found",
+                    "Install the CUDA Toolkit 12 or 13 (no GPU is needed), or set CUDA_HOME to its folder.");
+    const std::string key = cacheKeyOf(recipe, readGivenFiles(recipe));
+    std::optional<CachedProgram> cached = userCache().find(key);
+    if (!cached && usesProcessCache)
+        cached = processCache().find(key);
+    return cached ? programOf(cached->executable, cached->userFiles) : buildAfresh(recipe, stop);
+}
+
+} // namespace blockscope

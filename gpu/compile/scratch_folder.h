@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+namespace blockscope {
+
+/// A new folder among the system's temporary files, removed with its contents when this is destroyed.
+class ScratchFolder {
+public:
+    /// Throws `Error`.
+    ScratchFolder();
+    ScratchFolder(const ScratchFolder&) = delete;
+    ScratchFolder& operator=(const ScratchFolder&) = delete;
+    ~ScratchFolder();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return m_path; }
+    /// Makes the folders in `name` as needed. Throws `Error`.
+    void write(const std::filesystem::path& name, std::string_view contents) const;
+
+private:
+    std::filesystem::path m_path;
+};
+
+} // namespace blockscope

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// What can be told of C++ text without compiling it.
+
+namespace blockscope {
+
+struct SourceToken {
+    enum class Kind : std::uint8_t { Word, Number, Literal, Symbol };
+
+    Kind kind = Kind::Symbol;
+    /// Points into the scanned text. A symbol is one character, apart from "::" and "->".
+    std::string_view text;
+    std::uint32_t line = 0;
+    /// The line on which its preprocessor directive starts; 0 outside one.
+    std::uint32_t directiveLine = 0;
+
+    [[nodiscard]] bool isWord() const { return kind == Kind::Word; }
+};
+
+/// The tokens of `text`, without comments and without what `#if 0` leaves out. Any text is accepted.
+[[nodiscard]] std::vector<SourceToken> scanSource(std::string_view text);
+
+/// The index of the bracket that closes the (, [ or { at `opening`; `tokens.size()` if none does.
+[[nodiscard]] std::size_t closingBracket(std::span<const SourceToken> tokens, std::size_t opening);
+
+/// True if a source file's contents, in any encoding that `decodeSource` reads, hold a definition of main.
+[[nodiscard]] bool definesMain(std::string_view text);
+
+/// Every name between quotes or angle brackets after `#include` or in `__has_include`.
+[[nodiscard]] std::vector<std::string> includedNames(std::string_view text);
+
+} // namespace blockscope
