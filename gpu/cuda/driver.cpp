@@ -14,6 +14,7 @@ Driver::Driver(const SharedLibrary& library) {
     library.resolve(getErrorString, "cuGetErrorString");
     library.resolve(getDeviceName, "cuDeviceGetName");
     library.resolve(getDeviceAttribute, "cuDeviceGetAttribute");
+    library.resolve(getTotalMemory, "cuDeviceTotalMem_v2");
     library.resolve(createContext, "cuCtxCreate_v2");
     library.resolve(destroyContext, "cuCtxDestroy_v2");
     library.resolve(setContext, "cuCtxSetCurrent");

@@ -32,16 +32,38 @@ enum class DeviceAttribute : int {
     GridDimY = 6,
     GridDimZ = 7,
     SharedBytesPerBlock = 8,
+    ConstantBytes = 9,
+    WarpSize = 10,
+    LargestPitch = 11,
+    RegistersPerBlock = 12,
+    ClockKilohertz = 13,
+    TextureAlignment = 14,
+    CopiesOverlap = 15,
     SmCount = 16,
+    MapsHostMemory = 19,
+    ConcurrentKernels = 31,
+    MemoryClockKilohertz = 36,
+    MemoryBusBits = 37,
+    L2Bytes = 38,
     ThreadsPerSm = 39,
+    CopyEngines = 40,
+    UnifiedAddressing = 41,
     CapabilityMajor = 75,
     CapabilityMinor = 76,
+    StreamPriorities = 78,
     SharedBytesPerSm = 81,
     RegistersPerSm = 82,
+    ManagedMemory = 83,
+    PageableMemoryAccess = 88,
+    ConcurrentManagedAccess = 89,
     CooperativeLaunch = 95,
     SharedBytesPerBlockOptIn = 97,
+    HostRegister = 99,
+    HostPageTables = 100,
     VirtualMemory = 102,
     BlocksPerSm = 106,
+    MemoryPools = 115,
+    ClusterLaunch = 120,
 };
 enum class FunctionAttribute : int { StaticSharedBytes = 1, MostDynamicSharedBytes = 8 };
 enum class JitOption : int { ErrorLog = 5, ErrorLogBytes = 6, OptimizationLevel = 7 };
@@ -76,6 +98,7 @@ struct Driver {
     Status (*getErrorString)(Status, const char**) = nullptr;
     Status (*getDeviceName)(char*, int, int) = nullptr;
     Status (*getDeviceAttribute)(int*, DeviceAttribute, int) = nullptr;
+    Status (*getTotalMemory)(std::size_t*, int) = nullptr;
     Status (*createContext)(Context*, unsigned, int) = nullptr;
     Status (*destroyContext)(Context) = nullptr;
     Status (*setContext)(Context) = nullptr;

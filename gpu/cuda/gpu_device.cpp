@@ -66,7 +66,12 @@ public:
         const std::size_t number = m_space.numberOf(pointer);
         if (number == m_gpu->buffers.size())
             m_gpu->buffers.emplace_back(indexOf(pointer));
-        m_gpu->buffers[number].reserve(sizeBytes);
+        try {
+            m_gpu->buffers[number].reserve(sizeBytes);
+        } catch (const Error&) {
+            m_space.remove(pointer);
+            throw;
+        }
         current.clear(indexOf(pointer), sizeBytes);
         return pointer;
     }

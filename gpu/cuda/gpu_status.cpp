@@ -19,6 +19,8 @@ DeviceInfo describeGpu() {
         throw Error(std::string(name.data()) +
                         " lacks compute capability 7.5 or the driver's virtual memory management",
                     "Use the simulator with --backend sim, or a newer GPU.");
+    std::size_t memoryBytes = 0;
+    driver.check(driver.getTotalMemory(&memoryBytes, 0), "report its memory");
     return {.backend = Backend::Gpu,
             .id = name.data(),
             .title = name.data(),
@@ -33,7 +35,9 @@ DeviceInfo describeGpu() {
                              deviceAttribute(Attribute::BlockDimZ)},
             .largestGrid = {deviceAttribute(Attribute::GridDimX), deviceAttribute(Attribute::GridDimY),
                             deviceAttribute(Attribute::GridDimZ)},
-            .cooperativeLaunch = deviceAttribute(Attribute::CooperativeLaunch) != 0};
+            .cooperativeLaunch = deviceAttribute(Attribute::CooperativeLaunch) != 0,
+            .computeCapability = capability,
+            .memoryBytes = memoryBytes};
 }
 
 GpuStatus askDriver() {

@@ -26,7 +26,7 @@ DeviceInfo parseDeviceModel(std::string_view text, const std::filesystem::path& 
     file.allowKeys({"title", "sm_count", "threads_per_sm", "blocks_per_sm", "shared_bytes_per_sm",
                     "threads_per_block", "shared_bytes_per_block", "shared_bytes_per_block_opt_in",
                     "largest_block", "largest_grid", "independent_lanes", "cooperative_launch",
-                    "printf_buffer_bytes", "default_schedule"});
+                    "printf_buffer_bytes", "default_schedule", "compute_capability", "memory_mb"});
     DeviceInfo model{.backend = Backend::Simulator, .id = path.stem().string()};
     model.title = file.at("title").string();
     model.smCount = modelLimit(file.at("sm_count"), 1024);
@@ -45,6 +45,10 @@ DeviceInfo parseDeviceModel(std::string_view text, const std::filesystem::path& 
     model.cooperativeLaunch = file.at("cooperative_launch").boolean();
     model.printfBufferBytes = modelLimit(file.at("printf_buffer_bytes"));
     model.defaultSchedule = file.at("default_schedule").enumerator<Schedule>();
+    if (const TomlValue* capability = file.find("compute_capability"))
+        model.computeCapability = modelLimit(*capability, 999);
+    if (const TomlValue* memory = file.find("memory_mb"))
+        model.memoryBytes = std::uint64_t{modelLimit(*memory)} << 20;
     return model;
 }
 

@@ -49,21 +49,29 @@ std::optional<std::string> findBrokenSharedLimit(const DeviceInfo& info, const L
 
 } // namespace
 
-std::optional<std::string> findBrokenLimit(Device& device, const LaunchRequest& request) {
+std::optional<BrokenLimit> diagnoseLaunch(Device& device, const LaunchRequest& request) {
     const DeviceInfo& info = device.info();
     if (auto broken = findBrokenShape(info, request))
-        return broken;
+        return BrokenLimit{LimitKind::Shape, *broken};
     if (auto broken = findBrokenSharedLimit(info, request))
-        return broken;
+        return BrokenLimit{LimitKind::SharedMemory, *broken};
     if (request.config.cooperative && !info.cooperativeLaunch)
-        return info.title + " has no cooperative launch";
+        return BrokenLimit{LimitKind::Cooperation, info.title + " has no cooperative launch"};
     const std::uint32_t resident = device.residentBlocks(request);
     if (resident == 0)
-        return "a block needs more registers, threads or shared memory than one SM of " + info.title + " has";
+        return BrokenLimit{LimitKind::Resources,
+                           "a block needs more registers, threads or shared memory than one SM of " +
+                               info.title + " has"};
     if (request.config.cooperative && request.config.grid.count() > resident)
-        return "a cooperative launch needs all " + figure(request.config.grid.count()) +
-               " blocks resident at once, and " + info.title + " holds " + figure(resident);
+        return BrokenLimit{LimitKind::Cooperation,
+                           "a cooperative launch needs all " + figure(request.config.grid.count()) +
+                               " blocks resident at once, and " + info.title + " holds " + figure(resident)};
     return std::nullopt;
+}
+
+std::optional<std::string> findBrokenLimit(Device& device, const LaunchRequest& request) {
+    const auto broken = diagnoseLaunch(device, request);
+    return broken ? std::optional(broken->text) : std::nullopt;
 }
 
 } // namespace blockscope

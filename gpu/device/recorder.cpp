@@ -4,30 +4,18 @@
 #include "gpu/device/kernel.h"
 #include "gpu/device/launch_limits.h"
 #include "gpu/device/lost_prints.h"
-#include "gpu/ptx/flatten.h"
-#include "gpu/ptx/function_pointers.h"
 #include "gpu/ptx/names.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope {
 namespace {
 
 /// Idle ticks drawn between two launches. Launch latency is the logger's, not the program's.
 constexpr std::uint64_t kTicksBetweenLaunches = 2;
-
-Buffer describeVariable(const ptx::Variable& variable) {
-    const auto type = ptx::Type::named(variable.type).value_or(ptx::Type{.bits = 8});
-    // An array comes as bytes, and its alignment is all that is left of its element type.
-    const bool isWords = type.bits == 8 && variable.alignmentBytes() >= 4 && variable.sizeBytes() % 4 == 0;
-    Buffer buffer{.name = ptx::sourceName(variable.name),
-                  .type = isWords ? CellType::Int32 : cellTypeOf(type)};
-    buffer.shape = {variable.sizeBytes() / sizeOf(buffer.type)};
-    buffer.internal = variable.name.starts_with('$') || variable.name.starts_with("__");
-    return buffer;
-}
 
 /// Why a set-up or reference kernel cannot be trusted, if so.
 std::optional<std::string> findUntracedFault(const LaunchResult& result, const Kernel& kernel) {
@@ -52,7 +40,12 @@ bool isSafeUnlogged(const Trace& trace) {
 
 Recorder::Recorder(Device& device, std::shared_ptr<const ptx::Module> module, const LaunchOptions& options,
                    std::stop_token stop)
-    : m_device(device), m_module(std::move(module)), m_options(options), m_stop(std::move(stop)) {
+    : Recorder(device, options, std::move(stop)) {
+    addModule(std::move(module));
+}
+
+Recorder::Recorder(Device& device, const LaunchOptions& options, std::stop_token stop)
+    : m_device(device), m_options(options), m_stop(std::move(stop)) {
     m_device.freeAll();
     m_options.maxEvents = std::min<std::uint64_t>(m_options.maxEvents, kNoEvent);
     const DeviceInfo& info = device.info();
@@ -62,19 +55,55 @@ Recorder::Recorder(Device& device, std::shared_ptr<const ptx::Module> module, co
                    .smCount = info.smCount,
                    .build = options.build,
                    .seed = options.seed,
-                   .timerTick = device.timerTick()};
+                   .timerTick = device.timerTick(),
+                   .loggedBlocks = options.loggedBlocks};
     if (info.backend == Backend::Simulator)
         m_trace.run.schedule = options.schedule.value_or(info.defaultSchedule);
     else
         m_trace.run.jitterNs = options.jitterNs;
 }
 
+ModuleId Recorder::addModule(std::shared_ptr<const ptx::Module> module) {
+    m_modules.emplace_back(m_device, std::move(module), [this](Buffer description) {
+        return addressOf(allocate(std::move(description)));
+    });
+    return static_cast<ModuleId>(m_modules.size() - 1);
+}
+
+BufferId Recorder::nextBufferId() const {
+    if (m_trace.buffers.size() >= indexOf(kNoBuffer))
+        throw Error("a run can have " + counted(indexOf(kNoBuffer), "buffer") + " in all",
+                    "Use buffers again instead of making new ones.");
+    return static_cast<BufferId>(m_trace.buffers.size());
+}
+
 BufferId Recorder::allocate(Buffer description) {
-    const auto id = static_cast<BufferId>(m_trace.buffers.size());
-    m_addresses[id] = m_device.allocate(description.sizeBytes());
-    m_allocations.push_back(id);
+    const BufferId id = nextBufferId();
+    const DevicePointer address = m_device.allocate(description.sizeBytes());
+    m_addresses[id] = address;
+    m_allocations.resize(m_device.addressSpace().sizes().size(), kNoBuffer);
+    m_allocations[m_device.addressSpace().numberOf(address)] = id;
+    m_unread.insert(id);
     m_trace.buffers.push_back(std::move(description));
     return id;
+}
+
+void Recorder::release(BufferId buffer) {
+    Buffer& released = m_trace.buffers[indexOf(buffer)];
+    if (m_options.keepsContents)
+        released.after = read(buffer);
+    if (m_unread.erase(buffer) > 0)
+        released.before = released.after;
+    released.freedAfterLaunches = static_cast<std::uint32_t>(m_trace.launches.size());
+    m_device.release(m_addresses.extract(buffer).mapped());
+}
+
+std::optional<Recorder::Place> Recorder::locate(std::uint64_t address) const {
+    const auto place = m_device.addressSpace().locate(address);
+    if (!place || place->slotsAway != 0 || place->offsetBytes < 0 ||
+        place->allocation >= m_allocations.size() || m_allocations[place->allocation] == kNoBuffer)
+        return std::nullopt;
+    return Place{m_allocations[place->allocation], static_cast<std::uint64_t>(place->offsetBytes)};
 }
 
 DevicePointer Recorder::addressOf(BufferId buffer) const {
@@ -87,7 +116,7 @@ void Recorder::write(BufferId buffer, std::span<const std::byte> contents) {
 
 Bytes Recorder::read(BufferId buffer) {
     const AddressSpace& space = m_device.addressSpace();
-    Bytes contents(space.sizes()[space.locateRange(addressOf(buffer), 0).allocation]);
+    Bytes contents(space.sizes()[space.numberOf(addressOf(buffer))]);
     m_device.read(addressOf(buffer), contents);
     return contents;
 }
@@ -100,79 +129,37 @@ void Recorder::setExpected(BufferId buffer, Bytes expected) {
     described.expected = std::move(expected);
 }
 
-std::uint64_t Recorder::addressOfSymbol(const std::string& name) {
-    if (const ptx::Function* function = m_module->findFunction(name))
-        return ptx::pointerTo(*m_module, *function);
-    if (const ptx::Variable* variable = m_module->findVariable(name))
-        return indexOf(addressOfVariable(*variable));
-    throw Error("'" + name + "' is not declared", "Check that ptxas accepts this PTX.");
-}
-
-DevicePointer Recorder::addressOfVariable(const ptx::Variable& variable) {
-    if (const auto known = m_variables.find(variable.name); known != m_variables.end())
-        return known->second;
-    const BufferId buffer = allocate(describeVariable(variable));
-    m_variables[variable.name] = addressOf(buffer);
-    const std::size_t elementBytes =
-        std::min<std::size_t>(8, ptx::Type::named(variable.type).value_or(ptx::Type{.bits = 8}).sizeBytes());
-    Bytes contents;
-    for (const ptx::Operand& value : variable.initializer) {
-        auto bits = static_cast<std::uint64_t>(value.number);
-        if (value.kind == ptx::Operand::Kind::Float64 && elementBytes == 4)
-            bits = std::bit_cast<std::uint32_t>(static_cast<float>(std::bit_cast<double>(bits)));
-        if (value.kind == ptx::Operand::Kind::Name)
-            bits += addressOfSymbol(value.name);
-        if (!value.items.empty() && value.items.front().number != 0)
-            bits >>= std::countr_zero(static_cast<std::uint64_t>(value.items.front().number));
-        const Bytes bytes = bytesOf(bits);
-        contents.insert(contents.end(), bytes.begin(),
-                        bytes.begin() + static_cast<std::ptrdiff_t>(elementBytes));
-    }
-    write(buffer, contents);
-    return addressOf(buffer);
-}
-
-Recorder::LoadedKernel& Recorder::load(const KernelCall& call) {
-    LoadedKernel& loaded = m_kernels[{call.kernel, call.config.cooperative}];
-    if (loaded.kernel)
-        return loaded;
-    ptx::Bindings bindings{
-        [this](const ptx::Variable& variable) { return indexOf(addressOfVariable(variable)); }};
-    // Grid sync counts arrivals in the second word of a workspace, which every sync leaves ready for the
-    // next.
-    if (call.config.cooperative)
-        bindings.gridWorkspace = bindings.addressOf(
-            {.space = ptx::Space::Global, .type = "u32", .name = "$grid_barrier", .dimensions = {2}});
-    loaded.kernel =
-        std::make_shared<Kernel>(ptx::flatten(*m_module, ptx::findKernel(*m_module, call.kernel), bindings));
-    return loaded;
+const std::shared_ptr<const Kernel>& Recorder::kernelOf(const KernelCall& call) {
+    return module(call.module).kernel(call.kernel, call.config.cooperative);
 }
 
 std::vector<std::size_t> Recorder::parameterSizes(const std::string& kernel) {
     std::vector<std::size_t> sizes;
-    for (const ptx::Variable& parameter : ptx::findKernel(*m_module, kernel).parameters)
+    for (const ptx::Variable& parameter : ptx::findKernel(module({}).ptx(), kernel).parameters)
         sizes.push_back(parameter.sizeBytes());
     return sizes;
 }
 
 std::uint32_t Recorder::residentBlocks(const KernelCall& call) {
-    return m_device.residentBlocks(
-        {.kernel = load(call).kernel, .config = call.config, .options = m_options});
+    return m_device.residentBlocks({.kernel = kernelOf(call), .config = call.config, .options = m_options});
 }
 
 LaunchRequest Recorder::requestFor(const KernelCall& call, LaunchMode mode) {
-    const std::vector<std::size_t> sizes = parameterSizes(call.kernel);
-    if (!std::ranges::equal(sizes, call.arguments, {}, {}, &Bytes::size))
+    const std::vector<ptx::Variable>& parameters = kernelOf(call)->flat().parameters;
+    if (!std::ranges::equal(parameters, call.arguments, {}, &ptx::Variable::sizeBytes, &Bytes::size))
         throw Error("the arguments do not match the " +
-                        counted(static_cast<std::int64_t>(sizes.size()), "parameter") + " of " + call.kernel,
+                        counted(static_cast<std::int64_t>(parameters.size()), "parameter") + " of " +
+                        call.kernel,
                     "Give one argument of the right type for each parameter.");
+    LaunchRequest request{kernelOf(call), call.config, call.arguments, mode, m_options};
     if (static_cast<double>(call.config.grid.count()) * static_cast<double>(call.config.block.count()) >
             kNoEvent &&
-        call.config.block.count() <= m_device.info().threadsPerBlock)
-        throw Error("the launch of " + call.kernel + " has over 4 billion threads", "Use a smaller grid.");
+        !findBrokenLimit(m_device, request))
+        throw Error("the launch of " + request.kernel->name() + " has over 4 billion threads",
+                    "Use a smaller grid.");
     if (m_stop.stop_requested())
         throw Cancelled();
-    return {load(call).kernel, call.config, call.arguments, mode, m_options};
+    return request;
 }
 
 void Recorder::runUntraced(const KernelCall& call) {
@@ -187,10 +174,9 @@ void Recorder::runUntraced(const KernelCall& call) {
 
 /// Also covers the variables that a later kernel is the first to use.
 void Recorder::readInputs() {
-    for (; m_inputsRead < m_allocations.size(); ++m_inputsRead) {
-        const BufferId id = m_allocations[m_inputsRead];
-        m_trace.buffers[indexOf(id)].before = read(id);
-    }
+    for (const BufferId id : std::exchange(m_unread, {}))
+        if (m_options.keepsContents)
+            m_trace.buffers[indexOf(id)].before = read(id);
 }
 
 bool Recorder::runLogged(const KernelCall& call) {
@@ -204,7 +190,9 @@ bool Recorder::runLogged(const KernelCall& call) {
                   .file = kernel.position().file,
                   .line = kernel.position().line,
                   .config = call.config,
-                  .firstEvent = static_cast<EventIndex>(m_trace.events.size())};
+                  .firstEvent = static_cast<EventIndex>(m_trace.events.size()),
+                  .launchedAt = call.launchedAt,
+                  .place = call.place};
     LaunchResult result;
     if (const auto limit = findBrokenLimit(m_device, request)) {
         result = {.end = LaunchEnd::Refused, .detail = *limit};
@@ -226,9 +214,9 @@ bool Recorder::runLogged(const KernelCall& call) {
             m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes) / kPrintfRecordBytes;
         launch.excessPrints = prints - std::min(prints, room);
     }
+    adoptEvents(std::move(result.events), kernel, call);
     m_trace.launches.push_back(launch);
     m_trace.output += result.output;
-    adoptEvents(std::move(result.events), load(call), call.config);
     return launch.end == LaunchEnd::Finished || launch.end == LaunchEnd::Refused;
 }
 
@@ -243,8 +231,7 @@ std::string Recorder::assertionOf(const LaunchResult& result) {
 BufferId Recorder::sharedBuffer(const Kernel& kernel, std::size_t variable, const LaunchConfig& config) {
     const SharedVariable& shared = kernel.sharedVariables()[variable];
     const std::size_t sizeBytes = shared.sizeBytes(config);
-    const auto [entry, isNew] = m_sharedBuffers.try_emplace({shared.symbol, sizeBytes},
-                                                            static_cast<BufferId>(m_trace.buffers.size()));
+    const auto [entry, isNew] = m_sharedBuffers.try_emplace({shared.symbol, sizeBytes}, nextBufferId());
     if (isNew) {
         const CellType type = sizeBytes % sizeOf(shared.type) == 0 ? shared.type : CellType::UInt8;
         m_trace.buffers.push_back({.name = ptx::sourceName(shared.symbol),
@@ -256,23 +243,24 @@ BufferId Recorder::sharedBuffer(const Kernel& kernel, std::size_t variable, cons
     return entry->second;
 }
 
-void Recorder::adoptEvents(std::vector<Event> events, LoadedKernel& loaded, const LaunchConfig& config) {
+void Recorder::adoptEvents(std::vector<Event> events, const Kernel& kernel, const KernelCall& call) {
     if (events.empty())
         return;
-    const Kernel& kernel = *loaded.kernel;
-    if (!loaded.firstSite) {
-        loaded.firstSite = m_trace.sites.size();
-        m_trace.sites.insert(m_trace.sites.end(), kernel.sites().begin(), kernel.sites().end());
-        if (m_trace.sites.size() > std::numeric_limits<std::uint16_t>::max())
-            throw Error("the kernels have over 65,535 instructions to log",
-                        "Unroll less, or use the optimized build.");
-    }
+    const SourcePosition fallback = kernel.position().line == 0 ? call.launchedAt : SourcePosition();
+    const auto [entry, isNew] = m_firstSites.try_emplace({&kernel, fallback}, m_trace.sites.size());
+    const std::size_t firstSite = entry->second;
+    if (firstSite + kernel.sites().size() > std::numeric_limits<std::uint16_t>::max())
+        throw Error("the kernels have over 65,535 instructions to log",
+                    "Unroll less, or use the optimized build.");
+    for (std::size_t i = 0; isNew && i < kernel.sites().size(); ++i)
+        if (Site& site = m_trace.sites.emplace_back(kernel.sites()[i]); site.position.line == 0)
+            site.position = fallback;
     std::vector<BufferId> shared;
     for (std::size_t variable = 0; variable < kernel.sharedVariables().size(); ++variable)
-        shared.push_back(sharedBuffer(kernel, variable, config));
+        shared.push_back(sharedBuffer(kernel, variable, call.config));
     std::uint64_t lastTime = m_nextTime;
     for (Event& event : events) {
-        event.site = static_cast<SiteId>(*loaded.firstSite + indexOf(event.site));
+        event.site = static_cast<SiteId>(firstSite + indexOf(event.site));
         event.time += m_nextTime;
         lastTime = std::max(lastTime, event.time);
         if (const std::size_t number = indexOf(event.buffer); event.buffer != kNoBuffer)
@@ -288,8 +276,9 @@ void Recorder::adoptEvents(std::vector<Event> events, LoadedKernel& loaded, cons
 
 Trace Recorder::finish() {
     readInputs();
-    for (const BufferId id : m_allocations)
-        m_trace.buffers[indexOf(id)].after = read(id);
+    for (const auto& [id, address] : m_addresses)
+        if (m_options.keepsContents)
+            m_trace.buffers[indexOf(id)].after = read(id);
     return std::move(m_trace);
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
-#include "gpu/device/device.h"
-#include "gpu/ptx/module.h"
+#include "gpu/device/loaded_module.h"
 
-#include <map>
+#include <deque>
+#include <set>
 
 namespace blockscope {
+
+/// Counts the modules that a `Recorder` was given.
+enum class ModuleId : std::uint32_t {};
 
 struct KernelCall {
     /// The name in the source, such as "swapHalves" or "sum<256>", or the mangled one.
@@ -13,24 +16,52 @@ struct KernelCall {
     LaunchConfig config;
     /// One entry per parameter, of the parameter's size.
     std::vector<Bytes> arguments;
+    ModuleId module{};
+    /// For `Launch`.
+    SourcePosition launchedAt;
+    std::optional<StreamPlace> place;
 };
 
 /// Makes one `Trace` out of calls to a device. In order: `allocate`, `write` and `runUntraced` to set up;
 /// `runLogged` for each launch; `finish`; then `repeatPlain` if wanted. Any call may throw `Cancelled`.
 class Recorder {
 public:
+    struct Place {
+        BufferId buffer{};
+        /// May lie past the buffer's end.
+        std::uint64_t offsetBytes = 0;
+    };
+
     /// Frees whatever `device` holds. The limits in `options` are for all logged launches together.
     Recorder(Device& device, std::shared_ptr<const ptx::Module> module, const LaunchOptions& options,
              std::stop_token stop = {});
+    Recorder(Device& device, const LaunchOptions& options, std::stop_token stop = {});
+    Recorder(const Recorder&) = delete;
+    Recorder& operator=(const Recorder&) = delete;
+
+    ModuleId addModule(std::shared_ptr<const ptx::Module> module);
+    [[nodiscard]] LoadedModule& module(ModuleId id) { return m_modules.at(indexOf(id)); }
+    void setPrintfBufferBytes(std::uint64_t sizeBytes) { m_options.printfBufferBytes = sizeBytes; }
+    [[nodiscard]] const LaunchOptions& options() const { return m_options; }
+    [[nodiscard]] Device& device() const { return m_device; }
+    /// What has been recorded so far.
+    [[nodiscard]] const Trace& trace() const { return m_trace; }
 
     /// Zero-filled global memory. `description` gives the name, type, shape, `initialized` and tolerance.
     BufferId allocate(Buffer description);
+    /// The buffer stays in the trace, with its last contents. No plain run can follow.
+    void release(BufferId buffer);
     [[nodiscard]] DevicePointer addressOf(BufferId buffer) const;
+    /// Those that have not been released.
+    [[nodiscard]] const std::map<BufferId, DevicePointer>& liveBuffers() const { return m_addresses; }
+    /// The buffer, released or not, that starts at most 2 GiB before `address`.
+    [[nodiscard]] std::optional<Place> locate(std::uint64_t address) const;
     void write(BufferId buffer, std::span<const std::byte> contents);
     [[nodiscard]] Bytes read(BufferId buffer);
     void setExpected(BufferId buffer, Bytes expected);
 
-    /// The size of each of the kernel's parameters. Throws `Error` if there is no such kernel.
+    [[nodiscard]] const std::shared_ptr<const Kernel>& kernelOf(const KernelCall& call);
+    /// The size of each parameter of a kernel of the first module. Throws `Error` if there is no such kernel.
     [[nodiscard]] std::vector<std::size_t> parameterSizes(const std::string& kernel);
     /// How many blocks of this call the device holds at once. The grid and the arguments do not matter.
     [[nodiscard]] std::uint32_t residentBlocks(const KernelCall& call);
@@ -48,34 +79,27 @@ public:
     void repeatPlain(Trace& trace, std::uint32_t count);
 
 private:
-    struct LoadedKernel {
-        std::shared_ptr<const Kernel> kernel;
-        /// Where its sites start in the trace, once it has been logged.
-        std::optional<std::size_t> firstSite;
-    };
-
-    LoadedKernel& load(const KernelCall& call);
-    std::uint64_t addressOfSymbol(const std::string& name);
-    DevicePointer addressOfVariable(const ptx::Variable& variable);
+    [[nodiscard]] BufferId nextBufferId() const;
     [[nodiscard]] LaunchRequest requestFor(const KernelCall& call, LaunchMode mode);
-    void adoptEvents(std::vector<Event> events, LoadedKernel& loaded, const LaunchConfig& config);
+    void adoptEvents(std::vector<Event> events, const Kernel& kernel, const KernelCall& call);
     BufferId sharedBuffer(const Kernel& kernel, std::size_t variable, const LaunchConfig& config);
     [[nodiscard]] std::string assertionOf(const LaunchResult& result);
     void readInputs();
     [[nodiscard]] LaunchEnd runPlain(Trace& trace, std::size_t launch);
 
     Device& m_device;
-    std::shared_ptr<const ptx::Module> m_module;
+    std::deque<LoadedModule> m_modules;
     LaunchOptions m_options;
     std::stop_token m_stop;
     Trace m_trace;
     /// By allocation number.
     std::vector<BufferId> m_allocations;
-    std::size_t m_inputsRead = 0;
+    /// Those whose `before` is still to be read.
+    std::set<BufferId> m_unread;
     std::map<BufferId, DevicePointer> m_addresses;
-    std::map<std::string, DevicePointer> m_variables;
-    /// By name, and whether the launch is cooperative.
-    std::map<std::pair<std::string, bool>, LoadedKernel> m_kernels;
+    /// Where in the trace the sites of each logged kernel start. A kernel from a toolkit header has them
+    /// once for each line that launches it, which is the only line of the user's that they can name.
+    std::map<std::pair<const Kernel*, SourcePosition>, std::size_t> m_firstSites;
     std::map<std::pair<std::string, std::size_t>, BufferId> m_sharedBuffers;
     /// By index into the trace's launches; those that were refused are missing.
     std::map<std::size_t, LaunchRequest> m_launched;

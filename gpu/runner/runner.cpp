@@ -14,6 +14,7 @@ namespace blockscope {
 namespace {
 
 constexpr std::size_t kModulesKept = 16;
+constexpr std::size_t kProgramsKept = 2;
 
 template <typename Number>
 void requireWithin(const char* option, const std::optional<Number>& value, std::int64_t min,
@@ -27,12 +28,13 @@ void requireSoundLimits(const RunRequest& request) {
     requireWithin("--jitter", request.jitterNs, 0, kMaxJitterNs);
     requireWithin("--repeat", request.repeat, 0, 1'000'000);
     requireWithin("--max-events", request.maxEvents, 1, 4'000'000'000);
+    if (request.loggedBlocks && request.loggedBlocks->first > request.loggedBlocks->last)
+        throw Error("--blocks ends before it starts", "Write it as in 0-3.");
     if (request.timeoutSeconds && !(*request.timeoutSeconds > 0 && *request.timeoutSeconds <= 86'400))
         throw Error("--timeout is out of range", "Choose more than 0 and at most 86,400 seconds.");
 }
 
-LaunchOptions launchOptionsFor(const RunRequest& request, const Variant& variant, const Settings& settings,
-                               const DeviceInfo& device) {
+LaunchOptions launchOptionsFor(const RunRequest& request, const DeviceInfo& device) {
     LaunchOptions options;
     options.build = request.build.value_or(options.build);
     options.seed = request.seed.value_or(options.seed);
@@ -40,8 +42,16 @@ LaunchOptions launchOptionsFor(const RunRequest& request, const Variant& variant
     options.maxEvents = request.maxEvents.value_or(options.maxEvents);
     if (request.timeoutSeconds)
         options.timeout = std::chrono::duration<double>(*request.timeoutSeconds);
-    if (device.backend == Backend::Gpu)
-        options.jitterNs = request.jitterNs.value_or(settings.defaultJitterNs);
+    options.jitterNs = device.backend == Backend::Gpu ? request.jitterNs.value_or(0) : 0;
+    options.loggedBlocks = request.loggedBlocks;
+    return options;
+}
+
+LaunchOptions launchOptionsFor(const RunRequest& request, const Variant& variant, const Settings& settings,
+                               const DeviceInfo& device) {
+    LaunchOptions options = launchOptionsFor(request, device);
+    if (device.backend == Backend::Gpu && !request.jitterNs)
+        options.jitterNs = settings.defaultJitterNs;
     if (variant.printfBufferBytes) {
         NamedValues values = settings.values();
         values.merge(deviceValues(device));
@@ -60,12 +70,59 @@ std::string utcNow() {
 
 } // namespace
 
+ProgramSources programSourcesOf(const RunRequest& request) {
+    ProgramSources sources{{request.target}, request.program.compilerFlags};
+    sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
+    return sources;
+}
+
 DeviceInfo deviceFor(const RunRequest& request) {
     return chooseDevice(request, mayUseGpu(request) ? gpuStatus() : GpuStatus());
 }
 
 Trace Runner::run(const RunRequest& request, const std::stop_token& stop) {
     requireSoundLimits(request);
+    Trace trace = request.isProgram() ? traceProgram(request, stop) : traceScenario(request, stop);
+    trace.run.date = utcNow();
+    return trace;
+}
+
+Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& stop) {
+    if (request.variant || !request.parameters.empty())
+        throw Error(request.target, "a program has no variants or parameters",
+                    "Use -DNAME=VALUE, or give it arguments after --.");
+    const DeviceInfo info = deviceFor(request);
+    LaunchOptions options = launchOptionsFor(request, info);
+    options.timeout =
+        std::chrono::duration<double>(request.timeoutSeconds.value_or(kDefaultProgramTimeoutSeconds));
+    options.keepsContents = request.keepsContents;
+    runtime::CompiledProgram& program = compiled(request, options.build, stop);
+    runtime::ProgramInput given(request.program.input.value_or(""));
+    return runtime::runProgram(
+        program, {request.program.arguments, request.program.workingDirectory.value_or("")},
+        m_sharedInput && !request.program.input ? *m_sharedInput : given, open(info), options, stop);
+}
+
+runtime::CompiledProgram& Runner::compiled(const RunRequest& request, Build build,
+                                           const std::stop_token& stop) {
+    BuiltProgram built = buildProgram(programSourcesOf(request), build, stop);
+    const auto kept = std::ranges::find_if(m_programs, [&](const runtime::CompiledProgram& program) {
+        return program.built().executable == built.executable && program.built().sources == built.sources;
+    });
+    if (kept != m_programs.end())
+        m_programs.splice(m_programs.begin(), m_programs, kept);
+    else
+        m_programs.emplace_front(std::move(built));
+    if (m_programs.size() > kProgramsKept)
+        m_programs.pop_back();
+    return m_programs.front();
+}
+
+Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& stop) {
+    if (request.program != ProgramOptions())
+        throw Error(request.target,
+                    "a scenario takes no compiler flags, arguments, input or working directory",
+                    "Use --set NAME=VALUE, or open a .cu file.");
     const auto scenario = loadScenario(request.target);
     const Variant& variant = scenario->variant(request.variant);
     const DeviceInfo info = deviceFor(request);
@@ -78,9 +135,7 @@ Trace Runner::run(const RunRequest& request, const std::stop_token& stop) {
                           .options = options,
                           .plainRuns =
                               info.backend == Backend::Gpu ? request.repeat.value_or(kDefaultPlainRuns) : 0};
-    Trace trace = runScenario(run, open(info), stop);
-    trace.run.date = utcNow();
-    return trace;
+    return runScenario(run, open(info), stop);
 }
 
 Device& Runner::open(const DeviceInfo& info) {

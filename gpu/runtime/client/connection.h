@@ -26,8 +26,6 @@ wire::Reply exchange(wire::Request request, const Payloads& payloads);
 
 /// Makes `error` the thread's last, unless it is success, and returns it.
 cudaError_t remembered(cudaError_t error);
-/// From now on every call fails with `error`, until it is set to success again.
-void setStickyError(cudaError_t error);
 
 /// Makes a call on behalf of the runtime function `function`. Only success writes to `answer`.
 template <typename Call>
@@ -41,8 +39,6 @@ cudaError_t forward(const char* function, const Call& call,
     const wire::Reply reply = exchange(request, payloads);
     if (answer != nullptr && reply.status == wire::Status::Success)
         std::memcpy(static_cast<void*>(answer), reply.answer.data(), sizeof *answer);
-    if (reply.isSticky)
-        setStickyError(static_cast<cudaError_t>(reply.status));
     return remembered(static_cast<cudaError_t>(reply.status));
 }
 

@@ -191,7 +191,6 @@ cudaError_t cudaDeviceSynchronize() {
 }
 
 cudaError_t cudaDeviceReset() {
-    setStickyError(cudaSuccess);
     return forward(__func__, wire::ResetDevice{});
 }
 

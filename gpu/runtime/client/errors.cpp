@@ -1,13 +1,11 @@
 #include "gpu/runtime/client/connection.h"
 
-#include <atomic>
 #include <utility>
 
 namespace blockscope::client {
 namespace {
 
 thread_local cudaError_t lastError = cudaSuccess;
-std::atomic<cudaError_t> stickyError{cudaSuccess};
 
 struct ErrorWords {
     cudaError_t error;
@@ -80,20 +78,14 @@ cudaError_t remembered(cudaError_t error) {
     return error;
 }
 
-void setStickyError(cudaError_t error) {
-    stickyError = error;
-}
-
 extern "C" {
 
 cudaError_t cudaPeekAtLastError() {
-    return lastError != cudaSuccess ? lastError : stickyError.load();
+    return lastError;
 }
 
 cudaError_t cudaGetLastError() {
-    const cudaError_t error = cudaPeekAtLastError();
-    lastError = cudaSuccess;
-    return error;
+    return std::exchange(lastError, cudaSuccess);
 }
 
 const char* cudaGetErrorName(cudaError_t error) {

@@ -41,14 +41,18 @@ cudaError_t launch(const char* function, const void* kernel, const Configuration
     // A kernel that hangs ends the process here, and half a line would be lost.
     std::fflush(stdout);
     const StandInsInUse standIns;
-    return forward(function,
-                   wire::Launch{addressOf(kernel),
-                                {config.grid.x, config.grid.y, config.grid.z},
-                                {config.block.x, config.block.y, config.block.z},
-                                config.dynamicSharedBytes,
-                                streamFrom(config.stream),
-                                isCooperative},
-                   nullptr, {packed.data(), packed.size()});
+    const cudaError_t error = forward(function,
+                                      wire::Launch{addressOf(kernel),
+                                                   {config.grid.x, config.grid.y, config.grid.z},
+                                                   {config.block.x, config.block.y, config.block.z},
+                                                   config.dynamicSharedBytes,
+                                                   streamFrom(config.stream),
+                                                   isCooperative},
+                                      nullptr, {packed.data(), packed.size()});
+    // From CUDA 13 on, a grid or block beyond the limits is an invalid value.
+    return CUDART_VERSION >= 13000 && error == cudaErrorInvalidConfiguration
+               ? remembered(cudaErrorInvalidValue)
+               : error;
 }
 
 } // namespace

@@ -22,8 +22,6 @@ enum class Status : std::int32_t {
     InvalidConfiguration = 9,
     InvalidPitchValue = 12,
     InvalidSymbol = 13,
-    InvalidDeviceFunction = 98,
-    UnsupportedLimit = 215,
     InvalidResourceHandle = 400,
     IllegalAddress = 700,
     LaunchOutOfResources = 701,
@@ -253,8 +251,6 @@ struct Request {
 /// After it come the payload, the two texts and the guards.
 struct Reply {
     Status status = Status::Success;
-    /// The status is a kernel's fault, which spoils every later call.
-    bool isSticky = false;
     std::uint64_t payloadBytes = 0;
     /// What kernels printed, for the program's standard output and standard error.
     std::uint64_t outputBytes = 0;

@@ -1,0 +1,30 @@
+#include "gpu/runtime/compiled_program.h"
+
+#include "gpu/ptx/parser.h"
+#include "gpu/ptx/printer.h"
+#include "gpu/ptx/tidy.h"
+
+#include <algorithm>
+
+namespace blockscope::runtime {
+
+std::shared_ptr<const ptx::Module> CompiledProgram::module(std::size_t number, const std::string& ptx,
+                                                           std::span<const std::string> variables) {
+    std::shared_ptr<const ptx::Module>& module = m_modules[number];
+    if (module)
+        return module;
+    const std::string origin = m_built.sources.front().name + " as PTX";
+    ptx::Module parsed = ptx::parse(ptx, origin);
+    for (auto& [file, path] : parsed.files) {
+        const auto source = m_built.findSource(path);
+        path = source ? m_built.sources[*source].name : "";
+    }
+    const std::string text = ptx::print(ptx::tidy(
+        std::move(parsed), [](const std::string& name) { return !name.empty(); }, variables));
+    module = std::make_shared<const ptx::Module>(
+        ptx::parse(std::string(std::ranges::count(m_ptx, '\n'), '\n') + text, origin));
+    m_ptx += text;
+    return module;
+}
+
+} // namespace blockscope::runtime

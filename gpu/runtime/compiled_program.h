@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gpu/compile/host_lines.h"
+#include "gpu/ptx/module.h"
+
+namespace blockscope::runtime {
+
+/// A built program, with what is learnt about it while it runs. Keep it for its next run.
+class CompiledProgram {
+public:
+    explicit CompiledProgram(BuiltProgram built) : m_built(std::move(built)), m_hostLines(m_built) {}
+
+    [[nodiscard]] const BuiltProgram& built() const { return m_built; }
+    [[nodiscard]] HostLines& hostLines() { return m_hostLines; }
+
+    /// Module `number` of those that the program registers, from nvcc's PTX. Only the kernels, `variables`
+    /// and what they lead to are kept. Throws `Error`.
+    [[nodiscard]] std::shared_ptr<const ptx::Module> module(std::size_t number, const std::string& ptx,
+                                                            std::span<const std::string> variables);
+    /// Those modules, one after another. Their instructions' `ptxLine` counts in this text.
+    [[nodiscard]] const std::string& ptx() const { return m_ptx; }
+
+private:
+    BuiltProgram m_built;
+    HostLines m_hostLines;
+    std::map<std::size_t, std::shared_ptr<const ptx::Module>> m_modules;
+    std::string m_ptx;
+};
+
+} // namespace blockscope::runtime

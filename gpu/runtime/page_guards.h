@@ -1,0 +1,49 @@
+#pragma once
+
+#include "gpu/runtime/stream_order.h"
+#include "gpu/trace/trace.h"
+
+#include <set>
+
+namespace blockscope::runtime {
+
+/// Keeps host code out of the pages of managed and pinned memory that the device writes, until the host has
+/// waited for the writer. Work is done as it is issued, so a missing wait would otherwise go unseen. A page
+/// is closed only if all of its bytes are written, so that any fault in it is a race.
+class PageGuards {
+public:
+    /// Makes a buffer one that is guarded.
+    void watch(BufferId buffer, wire::Range addresses) { m_watched[buffer].addresses = addresses; }
+    void forget(BufferId buffer) { m_watched.erase(buffer); }
+
+    void closeAfter(const Trace& trace, const Launch& launch);
+    void closeAfter(const Transfer& transfer);
+    /// Opens what the host has waited for.
+    void openEnded(const StreamOrder& order);
+    /// Opens all of a buffer, and says whether the byte at `offsetBytes` was closed.
+    bool openAll(BufferId buffer, std::uint64_t offsetBytes);
+
+    /// What the program must do to its pages, in order.
+    [[nodiscard]] std::vector<wire::Guard> takeChanges();
+
+private:
+    struct Closed {
+        StreamPlace writer;
+        /// Offsets into the buffer, at page boundaries.
+        std::uint64_t begin = 0;
+        std::uint64_t end = 0;
+    };
+    struct Watched {
+        wire::Range addresses;
+        std::vector<Closed> closed;
+    };
+
+    void close(BufferId buffer, std::uint64_t begin, std::uint64_t end, const StreamPlace& writer);
+
+    std::map<BufferId, Watched> m_watched;
+    /// Those that have closed pages, and those whose pages have changed.
+    std::set<BufferId> m_guarded;
+    std::set<BufferId> m_changed;
+};
+
+} // namespace blockscope::runtime

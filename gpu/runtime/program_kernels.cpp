@@ -1,0 +1,144 @@
+#include "gpu/runtime/program_kernels.h"
+
+#include "gpu/device/kernel.h"
+#include "gpu/runtime/call_failure.h"
+
+#include <algorithm>
+
+namespace blockscope::runtime {
+namespace {
+
+std::uint32_t saturated(std::uint64_t number) {
+    return static_cast<std::uint32_t>(
+        std::min<std::uint64_t>(number, std::numeric_limits<std::uint32_t>::max()));
+}
+
+} // namespace
+
+wire::Module ProgramKernels::addModule(std::string ptx) {
+    m_modules.push_back({std::move(ptx)});
+    return wire::Module{m_modules.size() - 1};
+}
+
+void ProgramKernels::addSymbol(const wire::RegisterSymbol& symbol, const std::string& name) {
+    if (indexOf(symbol.module) >= m_modules.size())
+        throw CallFailure(wire::Status::InvalidResourceHandle, "");
+    // Files that instantiate one template share its host function, and the first stands for all.
+    (symbol.isKernel ? m_kernels : m_variables)
+        .try_emplace(symbol.hostAddress, Symbol{indexOf(symbol.module), name});
+    if (!symbol.isKernel)
+        m_modules[indexOf(symbol.module)].variables.push_back(name);
+}
+
+ModuleId ProgramKernels::load(std::size_t module) {
+    Module& registered = m_modules[module];
+    if (registered.loaded)
+        return *registered.loaded;
+    const ModuleId id = m_recorder.addModule(m_program.module(module, registered.ptx, registered.variables));
+    registered.loaded = id;
+    for (const ptx::Variable& variable : m_recorder.module(id).ptx().variables)
+        if (variable.managed)
+            m_memory.manageVariable(m_recorder.module(id).addressOf(variable));
+    return id;
+}
+
+void ProgramKernels::resetVariables() {
+    for (const Module& module : m_modules)
+        if (module.loaded)
+            m_recorder.module(*module.loaded).resetVariables();
+}
+
+wire::Allocation ProgramKernels::locateVariable(wire::Address hostAddress) {
+    if (const auto symbol = m_variables.find(hostAddress); symbol != m_variables.end()) {
+        LoadedModule& module = m_recorder.module(load(symbol->second.module));
+        if (const ptx::Variable* variable = module.ptx().findVariable(symbol->second.name))
+            return m_memory.describe(indexOf(module.addressOf(*variable)));
+    }
+    // To host code, a `__managed__` variable lies at its device address.
+    if (const wire::Allocation managed = m_memory.describe(hostAddress);
+        managed.kind == wire::MemoryKind::Managed && managed.range.begin == hostAddress)
+        return managed;
+    throw CallFailure(wire::Status::InvalidSymbol, "the symbol is no __device__ or __constant__ variable; "
+                                                   "pass the variable itself, not its name or address");
+}
+
+ProgramKernels::Symbol& ProgramKernels::symbolOfKernel(wire::Address kernel) {
+    const auto symbol = m_kernels.find(kernel);
+    if (symbol == m_kernels.end())
+        throw CallFailure(wire::Status::InvalidResourceHandle, "the function is no kernel");
+    return symbol->second;
+}
+
+KernelCall ProgramKernels::callOf(wire::Address kernel, const LaunchConfig& config) {
+    const Symbol& symbol = symbolOfKernel(kernel);
+    return {.kernel = symbol.name, .config = config, .module = load(symbol.module)};
+}
+
+std::vector<std::uint32_t> ProgramKernels::parameterSizes(wire::Address kernel) {
+    const KernelCall call = callOf(kernel);
+    const ptx::Function* function = m_recorder.module(call.module).ptx().findFunction(call.kernel);
+    if (function == nullptr)
+        throw CallFailure(wire::Status::InvalidResourceHandle, "the kernel was not compiled for the device");
+    std::vector<std::uint32_t> sizes;
+    sizes.reserve(function->parameters.size());
+    for (const ptx::Variable& parameter : function->parameters)
+        sizes.push_back(saturated(parameter.sizeBytes()));
+    return sizes;
+}
+
+wire::DescribeKernel::Answer ProgramKernels::describe(wire::Address kernel) {
+    const DeviceInfo& info = m_recorder.device().info();
+    KernelCall call = callOf(kernel);
+    const Kernel& loaded = *m_recorder.kernelOf(call);
+    std::uint32_t& threads = call.config.block.x;
+    threads = saturated(
+        std::min<std::uint64_t>(info.threadsPerBlock, loaded.threadBound().value_or(info.threadsPerBlock)));
+    while (threads > kWarpSize && m_recorder.residentBlocks(call) == 0)
+        threads -= kWarpSize;
+    std::uint64_t localBytes = 0;
+    for (const ptx::Variable& local : loaded.flat().locals)
+        localBytes += local.sizeBytes();
+    const std::string& target = loaded.flat().target;
+    return {loaded.staticSharedBytes(), localBytes, static_cast<std::int32_t>(threads),
+            symbolOfKernel(kernel).mostDynamicSharedBytes.value_or(
+                static_cast<std::int32_t>(info.sharedBytesPerBlock - loaded.staticSharedBytes())),
+            std::atoi(target.c_str() + target.find('_') + 1)};
+}
+
+void ProgramKernels::allowDynamicShared(const wire::AllowDynamicShared& call) {
+    const std::uint64_t staticBytes = m_recorder.kernelOf(callOf(call.kernel))->staticSharedBytes();
+    if (call.sizeBytes < 0 ||
+        staticBytes + call.sizeBytes > m_recorder.device().info().sharedBytesPerBlockOptIn)
+        throw CallFailure(wire::Status::InvalidValue, "the device has less shared memory for a block");
+    symbolOfKernel(call.kernel).mostDynamicSharedBytes = call.sizeBytes;
+}
+
+std::int32_t ProgramKernels::blocksPerSm(const wire::GetBlocksPerSm& call) {
+    if (call.threads <= 0)
+        throw CallFailure(wire::Status::InvalidValue, "a block needs at least one thread");
+    const DeviceInfo& info = m_recorder.device().info();
+    const LaunchConfig config{.block = {static_cast<std::uint32_t>(call.threads)},
+                              .dynamicSharedBytes = saturated(call.dynamicSharedBytes)};
+    if (config.block.x > info.threadsPerBlock || config.dynamicSharedBytes > info.sharedBytesPerBlockOptIn)
+        return 0;
+    return static_cast<std::int32_t>(m_recorder.residentBlocks(callOf(call.kernel, config)) / info.smCount);
+}
+
+KernelCall ProgramKernels::callFor(const wire::Launch& launch, std::span<const std::byte> arguments) {
+    const std::optional<std::int32_t> allowed = symbolOfKernel(launch.kernel).mostDynamicSharedBytes;
+    KernelCall call =
+        callOf(launch.kernel, {.grid = {launch.grid[0], launch.grid[1], launch.grid[2]},
+                               .block = {launch.block[0], launch.block[1], launch.block[2]},
+                               .dynamicSharedBytes = saturated(launch.dynamicSharedBytes),
+                               .largeSharedOptIn = allowed && launch.dynamicSharedBytes <=
+                                                                  static_cast<std::uint64_t>(*allowed),
+                               .cooperative = launch.isCooperative});
+    for (const std::uint32_t sizeBytes : parameterSizes(launch.kernel)) {
+        const auto argument = arguments.first(std::min<std::size_t>(sizeBytes, arguments.size()));
+        call.arguments.emplace_back(argument.begin(), argument.end());
+        arguments = arguments.subspan(argument.size());
+    }
+    return call;
+}
+
+} // namespace blockscope::runtime

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gpu/runtime/compiled_program.h"
+#include "gpu/runtime/program_memory.h"
+
+namespace blockscope::runtime {
+
+/// The modules, kernels and variables that a program has registered. A module is parsed when it is first
+/// used. Calls that fail throw `CallFailure`, and `Error` says that a kernel is not supported.
+class ProgramKernels {
+public:
+    ProgramKernels(CompiledProgram& program, Recorder& recorder, ProgramMemory& memory)
+        : m_program(program), m_recorder(recorder), m_memory(memory) {}
+
+    [[nodiscard]] wire::Module addModule(std::string ptx);
+    void addSymbol(const wire::RegisterSymbol& symbol, const std::string& name);
+    void resetVariables();
+
+    [[nodiscard]] wire::Allocation locateVariable(wire::Address hostAddress);
+    [[nodiscard]] std::vector<std::uint32_t> parameterSizes(wire::Address kernel);
+    [[nodiscard]] wire::DescribeKernel::Answer describe(wire::Address kernel);
+    void allowDynamicShared(const wire::AllowDynamicShared& call);
+    [[nodiscard]] std::int32_t blocksPerSm(const wire::GetBlocksPerSm& call);
+    /// All but its place in the streams and in the source.
+    [[nodiscard]] KernelCall callFor(const wire::Launch& launch, std::span<const std::byte> arguments);
+
+private:
+    struct Module {
+        std::string ptx;
+        std::vector<std::string> variables;
+        std::optional<ModuleId> loaded;
+    };
+    struct Symbol {
+        std::size_t module = 0;
+        std::string name;
+        /// What cudaFuncSetAttribute has allowed a kernel.
+        std::optional<std::int32_t> mostDynamicSharedBytes;
+    };
+
+    [[nodiscard]] ModuleId load(std::size_t module);
+    [[nodiscard]] Symbol& symbolOfKernel(wire::Address kernel);
+    [[nodiscard]] KernelCall callOf(wire::Address kernel, const LaunchConfig& config = {});
+
+    CompiledProgram& m_program;
+    Recorder& m_recorder;
+    ProgramMemory& m_memory;
+    std::vector<Module> m_modules;
+    /// By their addresses in the host's code.
+    std::map<wire::Address, Symbol> m_kernels;
+    std::map<wire::Address, Symbol> m_variables;
+};
+
+} // namespace blockscope::runtime

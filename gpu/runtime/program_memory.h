@@ -1,0 +1,72 @@
+#pragma once
+
+#include "gpu/naming/buffer_naming.h"
+#include "gpu/runtime/host_memory.h"
+#include "gpu/runtime/page_guards.h"
+#include "gpu/runtime/snapshots.h"
+
+namespace blockscope::runtime {
+
+/// Which runtime function the program called, and from where.
+struct CallSite {
+    std::string function;
+    /// The user's call stack, innermost first.
+    std::vector<SourcePosition> stack;
+
+    [[nodiscard]] SourcePosition position() const { return stack.empty() ? SourcePosition() : stack.front(); }
+};
+
+/// A program's allocations, and what the host does to them. Calls that fail throw `CallFailure`.
+class ProgramMemory {
+public:
+    ProgramMemory(Recorder& recorder, StreamOrder& order, BufferOrigins& origins)
+        : m_recorder(recorder), m_order(order), m_origins(origins), m_host(recorder), m_snapshots(recorder) {}
+
+    [[nodiscard]] const Descriptor& hostMemoryFile() const { return m_host.file(); }
+    [[nodiscard]] std::uint64_t freeBytes() const {
+        return m_recorder.device().info().memoryBytes - m_usedBytes;
+    }
+
+    wire::Allocation allocate(const wire::Allocate& call, const CallSite& site);
+    wire::Allocation free(const wire::Free& call);
+    void freeAll();
+    /// Makes the `__device__` variable at `address` a `__managed__` one.
+    void manageVariable(DevicePointer address);
+    /// Pageable unless a live buffer holds the address.
+    [[nodiscard]] wire::Allocation describe(wire::Address address) const;
+
+    /// `payload` brings a pageable source, and takes what goes to a pageable target. Returns true if the
+    /// host has waited for the copy.
+    bool copy(const wire::Copy& call, Bytes& payload, const CallSite& site);
+    void fill(const wire::Fill& call, const CallSite& site);
+    /// Returns true if host code may go on, because the fault was at a page that was only guarded.
+    bool excuseFault(const wire::Fault& fault, const CallSite& site);
+    [[nodiscard]] std::vector<wire::Guard> takeGuardChanges();
+
+    void beforeLaunch(std::span<const Bytes> arguments);
+    void afterLaunch(const Launch& launch);
+    /// Call it before the recorder finishes.
+    void moveInto(ProgramRun& run);
+
+private:
+    /// Packed rows, to or from a transfer that fits.
+    void readRows(const Transfer& transfer, std::span<std::byte> to);
+    void writeRows(const Transfer& transfer, std::span<const std::byte> from);
+    /// Empty for pageable memory. A transfer that does not fit is recorded, and fails the call.
+    [[nodiscard]] std::optional<Transfer> planTransfer(const wire::Rows& side, Transfer shape,
+                                                       wire::Stream stream);
+    void record(Transfer transfer, const StreamPlace& place);
+
+    Recorder& m_recorder;
+    StreamOrder& m_order;
+    BufferOrigins& m_origins;
+    HostMemory m_host;
+    PageGuards m_guards;
+    Snapshots m_snapshots;
+    /// What the program allocated and has not freed, and its `__managed__` variables.
+    std::map<BufferId, wire::Allocation> m_allocations;
+    std::uint64_t m_usedBytes = 0;
+    std::vector<Transfer> m_transfers;
+};
+
+} // namespace blockscope::runtime

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "gpu/runtime/program_input.h"
+#include "gpu/support/child_process.h"
+#include "gpu/trace/program_run.h"
+
+#include <chrono>
+
+namespace blockscope::runtime {
+
+/// A running program and the socket to it. While waiting on that, it feeds the program's input and collects
+/// its output. Any call may throw `Cancelled`.
+class ProgramProcess {
+public:
+    using Clock = std::chrono::steady_clock;
+
+    ProgramProcess(const Command& command, const Descriptor& hostMemoryFile, ProgramInput& input,
+                   std::chrono::duration<double> timeLimit, std::stop_token stop);
+
+    /// These two return false if the program ends or runs out of time first.
+    [[nodiscard]] bool receive(std::span<std::byte> bytes);
+    bool send(std::span<const std::byte> bytes);
+    /// Takes time that was not the host code's off its clock.
+    void excuse(Clock::duration time) { m_deadline += time; }
+
+    /// Waits for the end, or the time limit, and puts which it was into `run`.
+    void awaitEnd(ProgramRun& run);
+    /// Kills what is left, and returns the standard output. The rest goes into `run`.
+    [[nodiscard]] std::string takeOutput(ProgramRun& run);
+
+private:
+    struct Output {
+        Descriptor pipe;
+        std::string text;
+        bool wasCut = false;
+
+        void read();
+    };
+
+    /// Waits a short while for the socket, and serves the pipes. False if nothing more can come.
+    bool waitUntilReady(short socketEvents);
+    void feedInput();
+
+    ProgramInput& m_input;
+    std::stop_token m_stop;
+    Clock::time_point m_deadline;
+    Descriptor m_socket;
+    /// The reading end is kept, so that writing never raises SIGPIPE.
+    Pipe m_inputPipe;
+    std::size_t m_fedBytes = 0;
+    Output m_output;
+    Output m_errorOutput;
+    std::optional<ChildProcess> m_child;
+};
+
+} // namespace blockscope::runtime

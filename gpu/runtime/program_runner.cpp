@@ -1,0 +1,69 @@
+#include "gpu/runtime/program_runner.h"
+
+#include "gpu/device/address_space.h"
+#include "gpu/runtime/program_process.h"
+#include "gpu/runtime/runtime_calls.h"
+#include "gpu/support/error.h"
+
+namespace blockscope::runtime {
+namespace {
+
+void sendResponse(ProgramProcess& process, Response response) {
+    response.reply.payloadBytes = response.payload.size();
+    response.reply.outputBytes = response.output.size();
+    response.reply.errorOutputBytes = response.errorOutput.size();
+    response.reply.guards = response.guards.size();
+    for (const std::span<const std::byte> part : std::initializer_list<std::span<const std::byte>>{
+             std::as_bytes(std::span(&response.reply, 1)), response.payload,
+             std::as_bytes(std::span(response.output)), std::as_bytes(std::span(response.errorOutput)),
+             std::as_bytes(std::span(response.guards))})
+        process.send(part);
+}
+
+/// Returns false if the program has to be stopped.
+bool serveCalls(ProgramProcess& process, RuntimeCalls& calls) {
+    for (wire::Request request; process.receive(std::as_writable_bytes(std::span(&request, 1)));) {
+        // No buffer is larger, and a request that claims more is refused as damaged.
+        if (request.payloadBytes >= AddressSpace::kStartInSlot)
+            request = {.number = std::tuple_size_v<wire::Calls>};
+        Bytes payload(request.payloadBytes);
+        if (!process.receive(payload))
+            break;
+        std::optional<Response> response = calls.respond(request, std::move(payload));
+        if (!response)
+            return false;
+        process.excuse(calls.kernelTime());
+        sendResponse(process, std::move(*response));
+    }
+    return true;
+}
+
+} // namespace
+
+Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInput& input, Device& device,
+                 const LaunchOptions& options, const std::stop_token& stop) {
+    if (std::error_code ignored;
+        !start.folder.empty() && !std::filesystem::is_directory(start.folder, ignored))
+        throw Error(start.folder.string(), "there is no such working directory",
+                    "Choose a folder that exists.");
+    RuntimeCalls calls(program, device, options, stop);
+    Command command{{program.built().executable}, start.folder};
+    command.words.insert(command.words.end(), start.arguments.begin(), start.arguments.end());
+    ProgramProcess process(command, calls.hostMemoryFile(), input, options.timeout, stop);
+    ProgramRun run{.arguments = start.arguments, .end = ProgramEnd::Stopped};
+    try {
+        if (serveCalls(process, calls))
+            process.awaitEnd(run);
+    } catch (const Error& error) {
+        // After a fault nothing can be read from a GPU.
+        if (device.isLost())
+            throw;
+        run.detail = error.cause() + ". " + error.nextStep();
+    }
+    std::string output = process.takeOutput(run);
+    Trace trace = calls.finish(std::move(run), std::move(output));
+    trace.subject.scenario = trace.subject.title = trace.sources.front().name;
+    return trace;
+}
+
+} // namespace blockscope::runtime

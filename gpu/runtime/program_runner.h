@@ -1,0 +1,21 @@
+#pragma once
+
+#include "gpu/device/device.h"
+#include "gpu/runtime/compiled_program.h"
+#include "gpu/runtime/program_input.h"
+
+namespace blockscope::runtime {
+
+struct ProgramStart {
+    std::vector<std::string> arguments;
+    /// This process's if empty.
+    std::filesystem::path folder;
+};
+
+/// Runs a program to its end, with its kernels on `device`. The time limit in `options` is for its kernels,
+/// and again for its host code. However it ends, the trace has what it did until then. Throws `Cancelled`,
+/// or `Error` if it cannot be started. `run.date` is left for the caller.
+[[nodiscard]] Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInput& input,
+                               Device& device, const LaunchOptions& options, const std::stop_token& stop);
+
+} // namespace blockscope::runtime

@@ -1,0 +1,299 @@
+#include "gpu/runtime/runtime_calls.h"
+
+#include "gpu/device/address_space.h"
+#include "gpu/device/kernel.h"
+#include "gpu/device/launch_limits.h"
+#include "gpu/runtime/call_failure.h"
+#include "gpu/runtime/device_attributes.h"
+#include "gpu/runtime/kernel_faults.h"
+#include "gpu/support/error.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <csignal>
+
+namespace blockscope::runtime {
+namespace {
+
+constexpr std::uint32_t kMostOperations = 200'000;
+constexpr std::size_t kMostRemarks = 20;
+// The values of `cudaLimit`.
+constexpr std::int32_t kStackLimit = 0;
+constexpr std::int32_t kPrintfLimit = 1;
+constexpr std::int32_t kHeapLimit = 2;
+constexpr std::int32_t kLastLimit = 6;
+constexpr std::uint64_t kLargestPrintfBufferBytes = 1 << 30;
+
+template <typename Call, typename... Others>
+constexpr bool kIsOneOf = (std::is_same_v<Call, Others> || ...);
+
+/// The calls that a kernel's fault does not spoil, or that first have something else to do.
+template <typename Call>
+constexpr bool kOutlivesFault =
+    kIsOneOf<Call, wire::GetDeviceAddresses, wire::GetAttribute, wire::GetMemoryInfo, wire::ResetDevice,
+             wire::RegisterModule, wire::RegisterSymbol, wire::LocateVariable, wire::Copy, wire::Free,
+             wire::WaitForDevice, wire::WaitForStream, wire::WaitForEvent, wire::Fault>;
+
+template <typename Call>
+constexpr bool kWorksOnKernels =
+    kIsOneOf<Call, wire::Launch, wire::GetParameters, wire::DescribeKernel, wire::GetBlocksPerSm,
+             wire::AllowDynamicShared, wire::LocateVariable>;
+
+std::string textOf(const Bytes& bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+std::string atPlace(const SourcePosition& position) {
+    return position.line == 0 ? "" : " at " + position.file + ":" + std::to_string(position.line);
+}
+
+wire::Status statusOfRefusal(LimitKind kind) {
+    constexpr std::array kStatuses{wire::Status::InvalidConfiguration, wire::Status::InvalidValue,
+                                   wire::Status::LaunchOutOfResources,
+                                   wire::Status::CooperativeLaunchTooLarge};
+    return kStatuses.at(indexOf(kind));
+}
+
+} // namespace
+
+RuntimeCalls::RuntimeCalls(CompiledProgram& program, Device& device, const LaunchOptions& options,
+                           std::stop_token stop)
+    : m_program(program),
+      m_recorder(device, options, std::move(stop)), m_limits{{kStackLimit, 1024},
+                                                             {kPrintfLimit, device.info().printfBufferBytes},
+                                                             {kHeapLimit, 8 << 20}} {}
+
+template <typename Call>
+void RuntimeCalls::dispatch(const wire::Request& request) {
+    if (!kOutlivesFault<Call>)
+        requireUnspoilt();
+    const auto call = readAs<Call>(request.call);
+    const auto begin = std::chrono::steady_clock::now();
+    if constexpr (std::is_void_v<decltype(carryOut(call))>) {
+        carryOut(call);
+    } else {
+        const typename Call::Answer answer = carryOut(call);
+        std::memcpy(m_response.reply.answer.data(), &answer, sizeof answer);
+    }
+    if (kWorksOnKernels<Call>)
+        m_kernelTime = std::chrono::steady_clock::now() - begin;
+}
+
+std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Bytes payload) {
+    static constexpr auto kDispatchers = []<typename... Call>(std::tuple<Call...>*) {
+        return std::array{&RuntimeCalls::dispatch<Call>...};
+    }(static_cast<wire::Calls*>(nullptr));
+    if (request.number >= kDispatchers.size())
+        throw Error("the program has damaged its link to Blockscope",
+                    "Look for a stray write in its host code.");
+    m_site = {{request.function.begin(), std::ranges::find(request.function, '\0')}};
+    if (!m_site.function.empty() || request.number == wire::numberOf<wire::Fault>())
+        m_site.stack =
+            m_program.hostLines().positionsOf({request.stack.begin(), std::ranges::find(request.stack, 0)});
+    m_payload = std::move(payload);
+    m_response = {};
+    m_kernelTime = {};
+    try {
+        if (m_order.issuedCount() >= kMostOperations)
+            throw Error("the program has made " + withThousands(kMostOperations) +
+                            " launches and copies, which is all that a trace holds",
+                        "Give it fewer rounds.");
+        (this->*kDispatchers[request.number])(request);
+    } catch (const CallFailure& failure) {
+        m_response.reply.status = failure.status();
+        m_response.payload.clear();
+        if (*failure.what() != '\0' && !m_site.function.empty())
+            remark(m_site.function + atPlace(m_site.position()) + " failed: " + failure.what() + ".");
+    } catch (const Error& error) {
+        throw Error((m_site.function.empty() ? "Loading the kernels" : m_site.function) +
+                        atPlace(m_site.position()) + " could not be carried out",
+                    error.cause(), error.nextStep());
+    }
+    m_response.guards = m_memory.takeGuardChanges();
+    return m_canGoOn ? std::optional(std::move(m_response)) : std::nullopt;
+}
+
+void RuntimeCalls::requireUnspoilt() const {
+    if (m_stickyError != wire::Status::Success)
+        throw CallFailure(m_stickyError, "");
+}
+
+void RuntimeCalls::endWait() {
+    m_response.output = m_recorder.trace().output.substr(m_handedOverBytes);
+    m_handedOverBytes += m_response.output.size();
+    m_response.errorOutput = std::exchange(m_assertions, {});
+    requireUnspoilt();
+}
+
+void RuntimeCalls::remark(const std::string& sentence) {
+    if (m_remarks.size() < kMostRemarks && std::ranges::count(m_remarks, sentence) == 0)
+        m_remarks.push_back(sentence);
+}
+
+wire::Range RuntimeCalls::carryOut(const wire::GetDeviceAddresses& /*call*/) {
+    return {m_recorder.device().addressSpace().base(), AddressSpace::kSpanBytes};
+}
+
+wire::GetMemoryInfo::Answer RuntimeCalls::carryOut(const wire::GetMemoryInfo& /*call*/) {
+    const DeviceInfo& info = m_recorder.device().info();
+    const auto name = std::as_bytes(std::span(info.title));
+    m_response.payload.assign(name.begin(), name.end());
+    return {m_memory.freeBytes(), info.memoryBytes};
+}
+
+std::int32_t RuntimeCalls::carryOut(const wire::GetAttribute& call) {
+    return deviceAttribute(m_recorder.device().info(), call.attribute);
+}
+
+std::uint64_t RuntimeCalls::carryOut(const wire::UseLimit& call) {
+    if (call.limit < 0 || call.limit > kLastLimit)
+        throw CallFailure(wire::Status::InvalidValue, "there is no such limit");
+    if (call.sets)
+        m_limits[call.limit] = call.value;
+    if (call.sets && call.limit == kPrintfLimit)
+        m_recorder.setPrintfBufferBytes(
+            std::clamp<std::uint64_t>(call.value, pageBytes(), kLargestPrintfBufferBytes));
+    return m_limits[call.limit];
+}
+
+void RuntimeCalls::carryOut(const wire::ResetDevice& /*call*/) {
+    m_stickyError = wire::Status::Success;
+    m_order.reset();
+    endWait();
+    m_memory.freeAll();
+    m_kernels.resetVariables();
+}
+
+wire::Module RuntimeCalls::carryOut(const wire::RegisterModule& /*call*/) {
+    return m_kernels.addModule(textOf(m_payload));
+}
+
+void RuntimeCalls::carryOut(const wire::RegisterSymbol& call) {
+    m_kernels.addSymbol(call, textOf(m_payload));
+}
+
+void RuntimeCalls::carryOut(const wire::GetParameters& call) {
+    const std::vector<std::uint32_t> sizes = m_kernels.parameterSizes(call.kernel);
+    const auto bytes = std::as_bytes(std::span(sizes));
+    m_response.payload.assign(bytes.begin(), bytes.end());
+}
+
+void RuntimeCalls::noteUses(const KernelCall& call, const Kernel& kernel) {
+    for (std::size_t i = 0; i < call.arguments.size(); ++i)
+        if (const auto place = call.arguments[i].size() == sizeof(wire::Address)
+                                   ? m_recorder.locate(readAs<wire::Address>(call.arguments[i]))
+                                   : std::nullopt)
+            if (m_knownUses.emplace(place->buffer, call.kernel, i).second)
+                m_origins.uses.push_back({place->buffer, call.kernel, i, kernel.position()});
+}
+
+void RuntimeCalls::carryOut(const wire::Launch& launch) {
+    KernelCall call = m_kernels.callFor(launch, m_payload);
+    const std::shared_ptr<const Kernel> kernel = m_recorder.kernelOf(call);
+    call.launchedAt = m_site.position();
+    call.place = m_order.issue(launch.stream);
+    noteUses(call, *kernel);
+    m_memory.beforeLaunch(call.arguments);
+    const bool hasEnded = m_recorder.runLogged(call);
+    const Trace& trace = m_recorder.trace();
+    const Launch& made = trace.launches.back();
+    m_memory.afterLaunch(made);
+    m_canGoOn = (hasEnded || made.end == LaunchEnd::Trapped) && !m_recorder.device().isLost();
+    m_stickyError = stickyErrorOf(trace, made);
+    m_assertions += assertionMessages(trace, made);
+    if (made.end == LaunchEnd::Refused)
+        throw CallFailure(
+            statusOfRefusal(
+                diagnoseLaunch(m_recorder.device(),
+                               {.kernel = kernel, .config = call.config, .options = m_recorder.options()})
+                    .value_or(BrokenLimit())
+                    .kind),
+            "");
+}
+
+wire::Allocation RuntimeCalls::carryOut(const wire::Free& call) {
+    if (call.waits && call.begin != 0) {
+        m_order.waitForDevice();
+        endWait();
+    }
+    requireUnspoilt();
+    return m_memory.free(call);
+}
+
+void RuntimeCalls::carryOut(const wire::Copy& call) {
+    if (call.rowBytes == 0 || call.rows == 0)
+        return;
+    if (m_stickyError != wire::Status::Success)
+        carryOut(wire::WaitForDevice{});
+    if (m_memory.copy(call, m_payload, m_site))
+        endWait();
+    m_response.payload = std::move(m_payload);
+}
+
+void RuntimeCalls::carryOut(const wire::Fill& call) {
+    if (call.rowBytes > 0 && call.rows > 0)
+        m_memory.fill(call, m_site);
+}
+
+void RuntimeCalls::carryOut(const wire::WaitForDevice& /*call*/) {
+    m_order.waitForDevice();
+    endWait();
+}
+
+void RuntimeCalls::carryOut(const wire::WaitForStream& call) {
+    m_order.waitFor(call.stream);
+    endWait();
+}
+
+void RuntimeCalls::carryOut(const wire::WaitForEvent& call) {
+    m_order.waitFor(call.event);
+    endWait();
+}
+
+bool RuntimeCalls::carryOut(const wire::Fault& fault) {
+    if (m_memory.excuseFault(fault, m_site))
+        return true;
+    m_hostFault = {fault, m_site.position(), m_recorder.locate(fault.address)};
+    return false;
+}
+
+std::string RuntimeCalls::describeCrash(const Trace& trace, int signal) const {
+    const char* const abbreviation = sigabbrev_np(signal);
+    std::string text =
+        abbreviation == nullptr ? "signal " + std::to_string(signal) : std::string("SIG") + abbreviation;
+    if (signal != SIGSEGV || !m_hostFault)
+        return text;
+    text += std::string(": host code") + atPlace(m_hostFault->position) +
+            (m_hostFault->fault.writes ? " wrote " : " read ");
+    if (!m_hostFault->place)
+        return text + (m_hostFault->fault.address < pageBytes() ? "through a null pointer"
+                                                                : "memory that it does not have");
+    const Buffer& buffer = trace.buffer(m_hostFault->place->buffer);
+    if (buffer.freedAfterLaunches)
+        return text + buffer.name + ", which it had freed";
+    if (m_hostFault->place->offsetBytes >= buffer.sizeBytes())
+        return text + "past the end of " + buffer.name;
+    return text + buffer.name + ", which is device memory and needs cudaMemcpy";
+}
+
+Trace RuntimeCalls::finish(ProgramRun run, std::string output) {
+    m_memory.moveInto(run);
+    Trace trace = m_recorder.finish();
+    const std::string unseen = trace.output.substr(m_handedOverBytes);
+    if (run.end == ProgramEnd::Stopped)
+        output += unseen;
+    else if (!unseen.empty())
+        m_remarks.emplace_back("Some of what the kernels printed is missing, as it would be on a GPU: the "
+                               "program ended without waiting for them. Call cudaDeviceSynchronize() first.");
+    trace.output = std::move(output);
+    trace.sources = m_program.built().sources;
+    trace.ptx = m_program.ptx();
+    run.remarks.insert(run.remarks.begin(), m_remarks.begin(), m_remarks.end());
+    ProgramRun& kept = trace.program.emplace(std::move(run));
+    describeBuffers(trace, m_origins);
+    if (kept.end == ProgramEnd::Crashed)
+        kept.detail = describeCrash(trace, kept.status);
+    return trace;
+}
+
+} // namespace blockscope::runtime

@@ -1,0 +1,105 @@
+#pragma once
+
+#include "gpu/runtime/program_kernels.h"
+
+namespace blockscope::runtime {
+
+/// A reply and all that follows it on the wire.
+struct Response {
+    wire::Reply reply;
+    Bytes payload;
+    std::string output;
+    std::string errorOutput;
+    std::vector<wire::Guard> guards;
+};
+
+/// The CUDA runtime as one run of a program sees it: it carries out each call on a device, at once.
+class RuntimeCalls {
+public:
+    RuntimeCalls(CompiledProgram& program, Device& device, const LaunchOptions& options,
+                 std::stop_token stop);
+
+    [[nodiscard]] const Descriptor& hostMemoryFile() const { return m_memory.hostMemoryFile(); }
+
+    /// Empty if the program cannot go on: a launch hung or met a limit. Throws `Cancelled`, or `Error` for
+    /// what Blockscope cannot do; `finish` then still gives the trace so far.
+    [[nodiscard]] std::optional<Response> respond(const wire::Request& request, Bytes payload);
+    /// How long the last call spent on compiling and running kernels.
+    [[nodiscard]] std::chrono::steady_clock::duration kernelTime() const { return m_kernelTime; }
+
+    /// `run` says how the program ended, and `output` is what it printed.
+    [[nodiscard]] Trace finish(ProgramRun run, std::string output);
+
+private:
+    template <typename Call>
+    void dispatch(const wire::Request& request);
+
+    wire::Range carryOut(const wire::GetDeviceAddresses& call);
+    wire::GetMemoryInfo::Answer carryOut(const wire::GetMemoryInfo& call);
+    std::int32_t carryOut(const wire::GetAttribute& call);
+    std::uint64_t carryOut(const wire::UseLimit& call);
+    void carryOut(const wire::ResetDevice& call);
+    wire::Module carryOut(const wire::RegisterModule& call);
+    void carryOut(const wire::RegisterSymbol& call);
+    void carryOut(const wire::GetParameters& call);
+    void carryOut(const wire::Launch& launch);
+    wire::Allocation carryOut(const wire::Free& call);
+    void carryOut(const wire::Copy& call);
+    void carryOut(const wire::Fill& call);
+    void carryOut(const wire::WaitForDevice& call);
+    void carryOut(const wire::WaitForStream& call);
+    void carryOut(const wire::WaitForEvent& call);
+    bool carryOut(const wire::Fault& fault);
+    auto carryOut(const wire::LocateVariable& call) { return m_kernels.locateVariable(call.hostAddress); }
+    auto carryOut(const wire::DescribeKernel& call) { return m_kernels.describe(call.kernel); }
+    auto carryOut(const wire::AllowDynamicShared& call) { m_kernels.allowDynamicShared(call); }
+    auto carryOut(const wire::GetBlocksPerSm& call) { return m_kernels.blocksPerSm(call); }
+    auto carryOut(const wire::Allocate& call) { return m_memory.allocate(call, m_site); }
+    auto carryOut(const wire::DescribePointer& call) { return m_memory.describe(call.address); }
+    auto carryOut(const wire::CreateStream& call) { return m_order.createStream(call); }
+    auto carryOut(const wire::DescribeStream& call) { return m_order.describe(call.stream); }
+    auto carryOut(const wire::DestroyStream& call) { m_order.destroy(call.stream); }
+    auto carryOut(const wire::CreateEvent& call) { return m_order.createEvent(call.isTimed); }
+    auto carryOut(const wire::DestroyEvent& call) { m_order.destroy(call.event); }
+    auto carryOut(const wire::RecordEvent& call) { m_order.record(call.event, call.stream); }
+    auto carryOut(const wire::MakeStreamWait& call) { m_order.makeWait(call.stream, call.event); }
+    auto carryOut(const wire::GetElapsedMs& call) { return m_order.elapsedMs(call.start, call.end); }
+
+    /// What a wait by the host does besides: it gets what the kernels printed, and learns of their faults.
+    void endWait();
+    void requireUnspoilt() const;
+    void noteUses(const KernelCall& call, const Kernel& kernel);
+    void remark(const std::string& sentence);
+    [[nodiscard]] std::string describeCrash(const Trace& trace, int signal) const;
+
+    struct HostFault {
+        wire::Fault fault;
+        SourcePosition position;
+        std::optional<Recorder::Place> place;
+    };
+
+    CompiledProgram& m_program;
+    Recorder m_recorder;
+    StreamOrder m_order;
+    BufferOrigins m_origins;
+    ProgramMemory m_memory{m_recorder, m_order, m_origins};
+    ProgramKernels m_kernels{m_program, m_recorder, m_memory};
+    /// By `cudaLimit`.
+    std::map<std::int32_t, std::uint64_t> m_limits;
+    std::set<std::tuple<BufferId, std::string, std::size_t>> m_knownUses;
+    wire::Status m_stickyError = wire::Status::Success;
+    /// How much of what the kernels printed the program has been given.
+    std::size_t m_handedOverBytes = 0;
+    std::string m_assertions;
+    std::vector<std::string> m_remarks;
+    std::optional<HostFault> m_hostFault;
+    bool m_canGoOn = true;
+
+    // Of the call in hand.
+    CallSite m_site;
+    Bytes m_payload;
+    Response m_response;
+    std::chrono::steady_clock::duration m_kernelTime{};
+};
+
+} // namespace blockscope::runtime
