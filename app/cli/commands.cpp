@@ -1,7 +1,7 @@
 #include "app/cli/commands.h"
 
 #include "gpu/files/names.h"
-#include "gpu/runner/check.h"
+#include "gpu/runner/source_files.h"
 #include "gpu/trace/trace_file.h"
 
 #include <iostream>
@@ -9,34 +9,39 @@
 namespace blockscope {
 namespace {
 
-/// It is no error, so that one script can run on machines with and without a GPU.
-void warnOfUnusedOptions(const RunRequest& request, const RunInfo& run) {
-    if (run.backend == Backend::Simulator &&
-        (request.jitterNs.value_or(0) > 0 || request.repeat.value_or(0) > 0))
-        std::cerr << "blockscope-cli: --jitter and --repeat are for a GPU, and this run was simulated.\n";
-}
-
 ExitStatus printReport(const Trace& trace, Freshness freshness, bool asJson) {
-    const Analysis analysis = analyze(trace);
+    const Analysis analysis = analyze(trace, {}, Depth::Findings);
     std::cout << (asJson ? reportJson(trace, analysis) + "\n" : reportText(trace, analysis, freshness));
     return exitStatusOf(trace, analysis);
 }
 
 } // namespace
 
+void warnOfUnusedOptions(const RunRequest& request) {
+    const bool repeats = request.repeat.value_or(0) > 0;
+    if (repeats && request.isProgram())
+        std::cerr << "blockscope-cli: --repeat is for scenarios: a program makes no plain runs.\n";
+    if (deviceFor(request).backend == Backend::Simulator &&
+        (request.jitterNs.value_or(0) > 0 || (repeats && !request.isProgram())))
+        std::cerr << "blockscope-cli: --jitter and --repeat are for a GPU, and this run was simulated.\n";
+}
+
+void requireNoSourceFile(const std::string& option, const std::string& file) {
+    if (isSourceFile(file))
+        throw Error(option + " would overwrite the source file " + file,
+                    "Put the name of a new file after it.");
+}
+
 ExitStatus runCommand(const CommandLine& line, Runner& runner) {
-    const Trace trace = runner.run(line.request);
-    warnOfUnusedOptions(line.request, trace.run);
+    requireNoSourceFile("-o", line.traceFile);
+    RunRequest request = line.request;
+    requireRunnableTarget(request);
+    request.keepsContents = !request.isProgram() || !line.traceFile.empty();
+    const Trace trace = runner.run(request);
+    warnOfUnusedOptions(request);
     if (!line.traceFile.empty())
         saveTrace(trace, line.traceFile);
     return printReport(trace, Freshness::Live, line.json);
-}
-
-ExitStatus checkCommand(const CommandLine& line, Runner& runner) {
-    const Check check = runCheck(runner, line.request);
-    warnOfUnusedOptions(line.request, check.merged.run);
-    std::cout << (line.json ? reportJson(check) + "\n" : reportText(check));
-    return exitStatusOf(check.merged);
 }
 
 ExitStatus reportCommand(const CommandLine& line) {
@@ -52,6 +57,9 @@ void dumpCommand(const CommandLine& line) {
         names.push_back(buffer.name);
         if (buffer.name != line.buffer)
             continue;
+        if (buffer.after.size() < buffer.sizeBytes())
+            throw Error(line.traceFile, "holds no values of '" + buffer.name + "'",
+                        "Choose a buffer that a kernel used.");
         for (std::size_t cell = 0, cells = buffer.cellCount(); cell < cells; ++cell)
             std::cout << cellText(buffer.type, buffer.after, cell) << '\n';
         return;

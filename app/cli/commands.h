@@ -8,11 +8,22 @@ namespace blockscope {
 /// Everything that the arguments of any command can say.
 struct CommandLine {
     RunRequest request;
+    /// For `check`, in place of `request.target`.
+    std::vector<std::string> targets;
+    /// "-" is standard output.
+    std::string sarifFile;
     /// The trace to read, or for `run` to write.
     std::string traceFile;
     std::string buffer;
     bool json = false;
+
+    [[nodiscard]] bool printsText() const { return !json && sarifFile != "-"; }
 };
+
+/// It is no error, so that one script can run on machines with and without a GPU.
+void warnOfUnusedOptions(const RunRequest& request);
+/// Throws `Error` if the file that `option` is to write is a source: `check --sarif *.cu` would destroy one.
+void requireNoSourceFile(const std::string& option, const std::string& file);
 
 // Each prints to standard output, or throws `Error`.
 [[nodiscard]] ExitStatus runCommand(const CommandLine& line, Runner& runner);

@@ -2,6 +2,7 @@
 
 #include "gpu/compile/compiler.h"
 #include "gpu/compile/disk_cache.h"
+#include "gpu/compile/program_build.h"
 #include "gpu/cuda/gpu_device.h"
 #include "gpu/device/device_model.h"
 #include "gpu/files/names.h"
@@ -50,6 +51,16 @@ void addCompilerRows(std::vector<TextRow>& rows, const CompilerStatus& compiler,
         rows.push_back({"Cache", "yes", cacheFolder()});
 }
 
+void addProgramRows(std::vector<TextRow>& rows, const NvccStatus& nvcc) {
+    if (!nvcc.path.empty()) {
+        rows.push_back({"Programs", "yes", "nvcc " + nvcc.version + ", " + nvcc.path.string()});
+        return;
+    }
+    rows.push_back(
+        {"Programs", "no", "nvcc was not found. Only a .cu file with main() needs it, and needs no GPU."});
+    rows.push_back({"", "", "Install the CUDA Toolkit 12 or 13, and put its bin folder on PATH."});
+}
+
 } // namespace
 
 std::string doctorText() {
@@ -57,6 +68,7 @@ std::string doctorText() {
                               {"Simulator", "yes", listed(namesIn(builtInDeviceModels(), &DeviceInfo::id))}};
     addGpuRows(rows, gpuStatus());
     addCompilerRows(rows, compilerStatus(), gpuStatus());
+    addProgramRows(rows, nvccStatus());
     return "Blockscope " BLOCKSCOPE_VERSION "\n" + tabulated(rows, 2);
 }
 

@@ -4,6 +4,7 @@
 #include "app/cli/scenario_list.h"
 #include "gpu/files/names.h"
 #include "gpu/runner/server.h"
+#include "gpu/runner/text_layout.h"
 
 #include <CLI/CLI.hpp>
 
@@ -15,7 +16,7 @@ void defineCommands(CLI::App& program, CommandLine& line) {
     program.require_subcommand(1);
     program.footer("Exit status: 0 clean, 1 a finding or a wrong result, 2 could not run, 3 incomplete.");
     CLI::App* list = program.add_subcommand("list", "Show the scenarios, their variants and parameters");
-    CLI::App* run = program.add_subcommand("run", "Run a scenario once, and report");
+    CLI::App* run = program.add_subcommand("run", "Run a scenario or a program once, and report");
     CLI::App* check =
         program.add_subcommand("check", "Run both builds under several schedules, and merge the findings");
     CLI::App* report = program.add_subcommand("report", "Report on a saved trace");
@@ -23,11 +24,16 @@ void defineCommands(CLI::App& program, CommandLine& line) {
     program.add_subcommand("doctor", "Say what is available here, and how to get the rest");
     program.add_subcommand("serve", "Answer run requests on standard input, as the window sends them");
 
-    for (CLI::App* command : {run, check}) {
-        addTarget(*command, line.request, "A scenario's id or folder, or a program's source files")
-            ->required();
+    addTarget(*run, line.request, "A scenario's id or folder, or a program's source files")->required();
+    check
+        ->add_option("TARGET", line.targets,
+                     "Scenarios and source files. Files of which just one has main() are one program")
+        ->required()
+        ->type_name("");
+    for (CLI::App* command : {run, check})
         addRunOptions(*command, line.request);
-    }
+    check->add_option("--sarif", line.sarifFile, "Also write SARIF 2.1.0; - prints it and nothing else")
+        ->type_name("FILE");
     run->add_option("-o,--output", line.traceFile, "Save the trace")->type_name("FILE.bstrace");
     for (CLI::App* command : {report, dump})
         command->add_option("FILE", line.traceFile, "A .bstrace file")->required()->type_name("");
@@ -52,6 +58,7 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
     if (!parseCommandLine(program, static_cast<int>(arguments.size()), arguments.data()))
         return ExitStatus::Clean;
 
+    runner.shareStandardInput();
     if (program.got_subcommand("run"))
         return runCommand(line, runner);
     if (program.got_subcommand("check"))
@@ -70,7 +77,11 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
 }
 
 void printFailure(const Error& error, std::span<char* const> arguments) {
-    std::cerr << "blockscope-cli: " << error.what() << '\n';
+    // A compiler's messages quote the source, which may hold anything.
+    std::string text = "blockscope-cli: ";
+    for (const std::string_view line : textLines(error.what()))
+        text += printable(line) + "\n";
+    std::cerr << text;
     // Parsing may have failed before it came to the flag.
     const auto ours = std::ranges::find(arguments, std::string_view("--"));
     if (std::find(arguments.begin(), ours, std::string_view("--json")) != ours)

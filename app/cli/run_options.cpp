@@ -139,7 +139,11 @@ Words wordsToParse(const CLI::App& program, Words words) {
 } // namespace
 
 CLI::Option* addTarget(CLI::App& command, RunRequest& request, const std::string& help) {
-    const auto store = [&request](const Words& words) { storeTarget(words, request); };
+    const auto store = [&command, &request](const Words& words) {
+        // A misspelled option leaves its value among the targets, and is the better thing to report.
+        if (command.remaining_size() == 0)
+            storeTarget(words, request);
+    };
     return command.add_option_function<Words>("TARGET", store, help)->type_name("");
 }
 

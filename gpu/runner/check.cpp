@@ -1,8 +1,10 @@
 #include "gpu/runner/check.h"
 
+#include "gpu/compile/program_build.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
+#include <thread>
 #include <utility>
 
 namespace blockscope {
@@ -13,14 +15,16 @@ constexpr std::uint32_t kCheckJitterNs = 4000;
 
 std::vector<RunRequest> requestsOfCheck(const RunRequest& request) {
     std::vector<Build> builds{Build::AsWritten, Build::Optimized};
-    if (request.build || loadScenario(request.target)->isPtx())
+    if (request.build || (!request.isProgram() && loadScenario(request.target)->isPtx()))
         builds = {request.build.value_or(Build::Optimized)};
-    const bool isOnGpu = deviceFor(request).backend == Backend::Gpu;
+    const DeviceInfo device = deviceFor(request);
+    const bool isOnGpu = device.backend == Backend::Gpu;
 
     std::vector<RunRequest> requests;
     for (const Build build : builds) {
         RunRequest each = request;
         each.build = build;
+        each.keepsContents = !request.isProgram();
         if (isOnGpu ? request.jitterNs.has_value() : request.schedule.has_value()) {
             requests.push_back(each);
         } else if (isOnGpu) {
@@ -29,11 +33,39 @@ std::vector<RunRequest> requestsOfCheck(const RunRequest& request) {
             requests.back().jitterNs = kCheckJitterNs;
             requests.back().repeat = 0; // Plain runs have no jitter, so they would only be the same again.
         } else {
+            requests.emplace_back(each).schedule = device.defaultSchedule;
             for (std::size_t i = 0; i < EnumNames<Schedule>::kNames.size(); ++i)
-                requests.emplace_back(each).schedule = static_cast<Schedule>(i);
+                if (static_cast<Schedule>(i) != device.defaultSchedule)
+                    requests.emplace_back(each).schedule = static_cast<Schedule>(i);
         }
     }
     return requests;
+}
+
+/// Fills the cache that the runs will take both builds from.
+void buildSideBySide(const RunRequest& request, const std::stop_token& stop) {
+    ProgramSources sources{{request.target}, request.program.compilerFlags};
+    sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
+    std::jthread other([&sources](const std::stop_token& own) {
+        try {
+            std::ignore = buildProgram(sources, Build::Optimized, own);
+        } catch (const std::exception&) {
+            return; // The run that needs this build meets the same failure, and reports it.
+        }
+    });
+    const std::stop_callback forward(stop,
+                                     [source = other.get_stop_source()]() mutable { source.request_stop(); });
+    std::ignore = buildProgram(sources, Build::AsWritten, stop);
+    other.join();
+}
+
+/// True if `earlier` shows that a run of `build` would only be cut short too.
+bool makesPointless(const Outcome& earlier, Build build) {
+    return earlier.cutoff == Cutoff::Host || (earlier.cutoff == Cutoff::Limit && earlier.run.build == build);
+}
+
+bool isAsWritten(const Outcome& run) {
+    return run.run.build == Build::AsWritten;
 }
 
 /// Another schedule may show a race's two lines in the other order.
@@ -70,15 +102,24 @@ void mergeRun(Outcome& merged, const Outcome& run, std::size_t index) {
 
 bool isOnlyANote(const ReportedFinding& found, const std::vector<Outcome>& runs) {
     const FindingKind kind = found.finding.kind;
-    const auto isAsWritten = [](const Outcome& run) { return run.run.build == Build::AsWritten; };
-    // An as-written run that stopped early cannot clear the source.
+    // An as-written run that was cut short clears only the launches that it got through.
     const auto clearsSource = [&](const Outcome& run) {
-        return isAsWritten(run) && run.incompleteReasons.empty();
+        return isAsWritten(run) &&
+               (run.cutoff == Cutoff::None || (found.launch && *found.launch < run.wholeLaunches));
     };
     return (kind == FindingKind::Race || kind == FindingKind::OutOfBounds ||
             kind == FindingKind::UninitializedRead) &&
            std::ranges::any_of(runs, clearsSource) &&
            std::ranges::none_of(found.runs, [&](std::size_t index) { return isAsWritten(runs[index]); });
+}
+
+bool isOnlyAsWrittenCutShort(const std::vector<Outcome>& runs) {
+    const auto hitLimit = [](const Outcome& run) { return run.cutoff == Cutoff::Limit; };
+    const auto isWholeOrAsWritten = [](const Outcome& run) {
+        return isAsWritten(run) || run.cutoff == Cutoff::None;
+    };
+    return std::ranges::any_of(runs, hitLimit) && std::ranges::all_of(runs, isWholeOrAsWritten) &&
+           !isAsWritten(runs.back());
 }
 
 } // namespace
@@ -91,14 +132,23 @@ std::string runLabel(const RunInfo& run) {
 }
 
 Check mergeRuns(std::vector<Outcome> runs) {
-    const Outcome& first = runs.front();
-    Outcome merged{
-        .run = first.run, .subject = first.subject, .sources = first.sources, .output = first.output};
+    const std::size_t shownRun = (std::ranges::find_if_not(runs, isAsWritten) - runs.begin()) % runs.size();
+    const Outcome& shown = runs[shownRun];
+    Outcome merged{.run = shown.run,
+                   .subject = shown.subject,
+                   .sources = shown.sources,
+                   .output = shown.output,
+                   .program = shown.program};
     merged.run.schedule.reset();
     merged.run.jitterNs = 0;
     merged.measures = runs.back().measures;
     for (std::size_t i = 0; i < runs.size(); ++i)
         mergeRun(merged, runs[i], i);
+    if (isOnlyAsWrittenCutShort(runs))
+        merged.incompleteReasons.emplace_back("Only the as-written build was cut short. The optimized build "
+                                              "ran to its end, but the optimizer may "
+                                              "remove an access that is wrong or add one of its own. --build "
+                                              "optimized checks that build alone.");
 
     std::vector<ReportedFinding> notes;
     for (ReportedFinding& found : std::exchange(merged.findings, {}))
@@ -107,22 +157,28 @@ Check mergeRuns(std::vector<Outcome> runs) {
         merged.verdict = Verdict::Findings;
     else if (!merged.incompleteReasons.empty())
         merged.verdict = Verdict::Incomplete;
-    return {std::move(runs), std::move(merged), std::move(notes)};
+    return {std::move(runs), std::move(merged), std::move(notes), shownRun};
 }
 
 Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop) {
     const std::vector<RunRequest> requests = requestsOfCheck(request);
+    if (request.isProgram() && !request.build)
+        buildSideBySide(request, stop);
     std::vector<Outcome> runs;
     for (const RunRequest& each : requests) {
+        if (!runs.empty() && each.build && makesPointless(runs.back(), *each.build))
+            continue;
         const Trace trace = runner.run(each, stop);
-        runs.push_back(outcomeOf(trace, analyze(trace, stop)));
-        if (runner.isDeviceLost() && runs.size() < requests.size()) {
+        runs.push_back(outcomeOf(trace, analyze(trace, stop, Depth::Findings)));
+        if (runner.isDeviceLost() && &each != &requests.back()) {
             runs.back().incompleteReasons.emplace_back(
                 "A kernel left the GPU unusable, so the check's other runs were not made.");
             break;
         }
     }
-    return mergeRuns(std::move(runs));
+    Check check = mergeRuns(std::move(runs));
+    check.skippedRuns = requests.size() - check.runs.size();
+    return check;
 }
 
 } // namespace blockscope

@@ -9,14 +9,20 @@ namespace blockscope {
 struct Check {
     std::vector<Outcome> runs;
     /// Wrong if any run was. Each finding is there once, with the example of the first run that showed it.
+    /// A program's output and end are those of `shownRun`.
     Outcome merged;
     /// Races, overruns and uninitialized reads that only the optimized build showed. The optimizer widens and
     /// speculates loads, so these may not be the source's fault.
     std::vector<ReportedFinding> notes;
+    /// The first run of the optimized build, or else the first of all.
+    std::size_t shownRun = 0;
+    /// Runs that were left out because an earlier one was cut short.
+    std::size_t skippedRuns = 0;
 };
 
 /// Runs both builds: in the simulator under every schedule, on a GPU without and with jitter. A build,
-/// schedule or jitter that `request` names is the only one tried. Throws `Error` or `Cancelled`.
+/// schedule or jitter that `request` names is the only one tried. A build whose run meets a limit is not run
+/// again, and nothing is after a host time-out. Throws `Error` or `Cancelled`.
 [[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {});
 
 /// `runs` must not be empty.

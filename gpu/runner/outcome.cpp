@@ -24,6 +24,26 @@ std::string wordFindings(Verdict verdict, const Findings& findings, SeverityOf s
     return listed(counts);
 }
 
+bool wasCutShort(const Launch& launch) {
+    return launch.end >= LaunchEnd::TimedOut || launch.droppedEvents > 0;
+}
+
+Cutoff cutoffOf(const Trace& trace) {
+    if (trace.program && trace.program->end == ProgramEnd::TimedOut)
+        return Cutoff::Host;
+    if (std::ranges::any_of(trace.launches, wasCutShort) ||
+        (trace.program && trace.program->end == ProgramEnd::Stopped && !trace.program->detail.empty()))
+        return Cutoff::Limit;
+    return trace.program && trace.program->end == ProgramEnd::Crashed ? Cutoff::Crash : Cutoff::None;
+}
+
+ReportedFinding reportedFindingOf(const Trace& trace, const Finding& finding) {
+    ReportedFinding reported{finding, finding.buffer ? trace.buffer(*finding.buffer).name : ""};
+    if (!finding.example.empty())
+        reported.launch = trace.launchIndexOf(finding.example.back());
+    return reported;
+}
+
 } // namespace
 
 Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
@@ -38,9 +58,13 @@ Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
                     .measures = analysis.measures,
                     .events = trace.events.size(),
                     .output = trace.output,
-                    .plainRuns = trace.plainRuns};
+                    .plainRuns = trace.plainRuns,
+                    .cutoff = cutoffOf(trace),
+                    .wholeLaunches = static_cast<std::uint32_t>(
+                        std::ranges::find_if(trace.launches, wasCutShort) - trace.launches.begin()),
+                    .program = programOutcomeOf(trace)};
     for (const Finding& finding : analysis.findings)
-        outcome.findings.push_back({finding, finding.buffer ? trace.buffer(*finding.buffer).name : ""});
+        outcome.findings.push_back(reportedFindingOf(trace, finding));
     return outcome;
 }
 

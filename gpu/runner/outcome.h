@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/runner/program_outcome.h"
 #include "gpu/runner/report.h"
 
 namespace blockscope {
@@ -11,6 +12,18 @@ struct ReportedFinding {
     std::string buffer;
     /// In a check: the indexes of the runs that showed it.
     std::vector<std::size_t> runs;
+    /// The last launch that its example needs, if an event shows it.
+    std::optional<std::uint32_t> launch;
+};
+
+/// What kept a run from reaching its end.
+enum class Cutoff : std::uint8_t {
+    None,
+    Crash,
+    /// The event limit, the kernels' time limit or something unsupported, which no schedule would change.
+    Limit,
+    /// A program's host code met the time limit, as it would in either build.
+    Host,
 };
 
 /// What a report says about one run, or about the runs of a check together.
@@ -28,6 +41,11 @@ struct Outcome {
     std::uint64_t events = 0;
     std::string output;
     PlainRuns plainRuns;
+    Cutoff cutoff = Cutoff::None;
+    /// How many launches ran to their end before the first that was cut short.
+    std::uint32_t wholeLaunches = 0;
+    /// Empty for a scenario.
+    std::optional<ProgramOutcome> program;
 };
 
 [[nodiscard]] Outcome outcomeOf(const Trace& trace, const Analysis& analysis);

@@ -6,12 +6,21 @@ namespace {
 
 using json::Json;
 
-Json findingsJson(const std::vector<ReportedFinding>& findings) {
+Json siteJson(const FindingSite& site, const std::vector<SourceFile>& sources) {
+    const auto source = std::ranges::find(sources, site.file, &SourceFile::name);
+    const bool hasPath = source != sources.end() && !source->path.empty();
+    return {{"file", site.file},
+            {"line", site.line},
+            {"role", site.role},
+            {"path", hasPath ? Json(source->path) : Json()}};
+}
+
+Json findingsJson(const std::vector<ReportedFinding>& findings, const std::vector<SourceFile>& sources) {
     Json list = Json::array();
-    for (const auto& [finding, buffer, runs] : findings) {
+    for (const auto& [finding, buffer, runs, launch] : findings) {
         Json sites = Json::array();
         for (const FindingSite& site : finding.sites)
-            sites.push_back({{"file", site.file}, {"line", site.line}, {"role", site.role}});
+            sites.push_back(siteJson(site, sources));
         list.push_back({{"kind", nameOf(finding.kind)},
                         {"severity", nameOf(finding.severity)},
                         {"buffer", buffer.empty() ? Json() : Json(buffer)},
@@ -38,6 +47,36 @@ Json measuresJson(const std::vector<LineMeasure>& measures) {
                         {"passes", measure.passes},
                         {"ideal_passes", measure.idealPasses}});
     return list;
+}
+
+Json launchGroupsJson(const std::vector<LaunchGroup>& groups) {
+    const auto sizeJson = [](const Dim3& size) { return Json{size.x, size.y, size.z}; };
+    Json list = Json::array();
+    for (const LaunchGroup& group : groups)
+        list.push_back({{"kernel", group.kernel},
+                        {"file", group.position.file},
+                        {"line", group.position.line},
+                        {"grid", sizeJson(group.config.grid)},
+                        {"block", sizeJson(group.config.block)},
+                        {"shared_bytes", group.config.dynamicSharedBytes},
+                        {"end", nameOf(group.end)},
+                        {"count", group.count}});
+    return list;
+}
+
+Json endingJson(const ProgramRun& run) {
+    return {{"program_exit", run.end == ProgramEnd::Exited ? Json(run.status) : Json()},
+            {"program_end", nameOf(run.end)},
+            {"program_signal", run.end == ProgramEnd::Crashed ? Json(run.status) : Json()}};
+}
+
+Json programJson(const ProgramOutcome& program) {
+    Json part = endingJson(program.run);
+    part.update({{"arguments", program.run.arguments},
+                 {"stderr", program.run.errorOutput},
+                 {"remarks", program.run.remarks},
+                 {"launches", launchGroupsJson(program.launches)}});
+    return part;
 }
 
 /// The part that differs between the runs of a check.
@@ -69,7 +108,11 @@ Json outcomeJson(const Outcome& outcome) {
     report.update(runJson(outcome));
     report["stdout"] = outcome.output;
     report["program_exit"] = nullptr;
-    report["findings"] = findingsJson(outcome.findings);
+    if (outcome.program)
+        report.update(programJson(*outcome.program));
+    const std::optional<BlockRange>& blocks = outcome.run.loggedBlocks;
+    report["logged_blocks"] = blocks ? Json{blocks->first, blocks->last} : Json();
+    report["findings"] = findingsJson(outcome.findings, outcome.sources);
     report["measures"] = measuresJson(outcome.measures);
     return report;
 }
@@ -84,9 +127,15 @@ std::string reportJson(const Check& check) {
     Json report = outcomeJson(check.merged);
     if (check.runs.front().run.build != check.runs.back().run.build)
         report["build"] = "both";
-    report["notes"] = findingsJson(check.notes);
-    for (const Outcome& run : check.runs)
-        report["runs"].push_back(runJson(run));
+    report["notes"] = findingsJson(check.notes, check.merged.sources);
+    for (const Outcome& run : check.runs) {
+        Json entry = runJson(run);
+        if (run.program)
+            entry.update(endingJson(run.program->run));
+        entry["same_stdout"] = run.output == check.merged.output;
+        report["runs"].push_back(entry);
+    }
+    report["skipped_runs"] = check.skippedRuns;
     return json::toText(report);
 }
 

@@ -1,24 +1,26 @@
+#include "gpu/files/whole_file.h"
 #include "gpu/runner/buffer_text.h"
 #include "gpu/runner/check.h"
 #include "gpu/runner/text_layout.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
-#include <sstream>
 
 namespace blockscope {
 namespace {
 
-constexpr std::size_t kMostOutputLines = 20;
+constexpr std::size_t kMostFindingsShown = 20;
+constexpr std::size_t kWidestSourceLine = 120;
+constexpr std::size_t kWidestOutputExcerpt = 40;
 
 std::string quotedLine(const Outcome& outcome, const std::string& file, std::uint32_t number) {
     const auto source = std::ranges::find(outcome.sources, file, &SourceFile::name);
-    std::istringstream lines(source == outcome.sources.end() ? "" : source->text);
-    std::string line;
-    for (std::uint32_t i = 0; i < number; ++i)
-        if (!std::getline(lines, line))
-            return {};
-    return line.erase(0, line.find_first_not_of(" \t"));
+    const std::string text = withPlainLineEnds(source == outcome.sources.end() ? "" : source->text);
+    const std::vector<std::string_view> lines = textLines(text);
+    if (number == 0 || number > lines.size())
+        return {};
+    const std::string_view line = lines[number - 1];
+    return clipped(line.substr(std::min(line.find_first_not_of(" \t"), line.size())), kWidestSourceLine);
 }
 
 std::string headingText(const Outcome& outcome, const std::string& label, const std::string& builds) {
@@ -26,8 +28,12 @@ std::string headingText(const Outcome& outcome, const std::string& label, const 
     std::string text = subject.scenario + (subject.variant.empty() ? "" : " / " + subject.variant);
     for (const ParameterValue& parameter : subject.parameters)
         text += "  " + parameter.id + "=" + std::to_string(parameter.value);
-    return text + "\n" + label + " · " + builds + " · seed " + std::to_string(outcome.run.seed) + " · " +
-           counted(outcome.events, "event") + "\n\n";
+    if (outcome.program)
+        for (const std::string& argument : outcome.program->run.arguments)
+            text += " " + argument;
+    const std::string facts = label + " · " + builds + " · seed " + std::to_string(outcome.run.seed) + " · " +
+                              counted(outcome.events, "event");
+    return clipped(text, kWidestSourceLine) + "\n" + printable(facts) + "\n\n";
 }
 
 std::string resultLine(const std::string& summary, const Outcome& outcome) {
@@ -44,23 +50,34 @@ std::string findingText(const ReportedFinding& reported, std::string_view headin
     std::vector<TextRow> sites;
     sites.reserve(finding.sites.size());
     for (const FindingSite& site : finding.sites)
-        sites.push_back({site.file + ":" + std::to_string(site.line), site.role,
-                         quotedLine(outcome, site.file, site.line)});
+        sites.push_back(
+            {placeText(site.file, site.line), site.role, quotedLine(outcome, site.file, site.line)});
     const std::string seenIn = reported.runs.empty() ? ""
                                                      : ", in " + std::to_string(reported.runs.size()) +
                                                            " of " + counted(runCount, "run");
-    return "\n  " + std::string(heading) + ": " + finding.title + " [" + std::string(nameOf(finding.kind)) +
-           ", " + counted(finding.count, "case") + seenIn + "]\n" + tabulated(sites, 4) +
-           wrapped(finding.message, 4) + wrapped(finding.advice, 4);
+    return "\n  " + std::string(heading) + ": " + printable(finding.title) + " [" +
+           std::string(nameOf(finding.kind)) + ", " + counted(finding.count, "case") + seenIn + "]\n" +
+           tabulated(sites, 4) + wrapped(finding.message, 4) + wrapped(finding.advice, 4);
+}
+
+/// A finding's heading is its severity, unless `heading` is given.
+std::string findingListText(const std::vector<ReportedFinding>& findings, const Outcome& outcome,
+                            std::size_t runCount, std::optional<std::string_view> heading = {}) {
+    std::string text;
+    for (const ReportedFinding& each :
+         std::span(findings).first(std::min(findings.size(), kMostFindingsShown)))
+        text += findingText(each, heading.value_or(nameOf(each.finding.severity)), outcome, runCount);
+    if (findings.size() > kMostFindingsShown)
+        text += "\n  ... and " + withThousands(findings.size() - kMostFindingsShown) +
+                " more; --json has them all\n";
+    return text;
 }
 
 std::string findingsText(const Outcome& outcome, std::size_t runCount) {
     std::string text = "Findings: " + findingsSummary(outcome) + "\n";
     for (const std::string& reason : outcome.incompleteReasons)
         text += wrapped("Incomplete: " + reason, 2);
-    for (const ReportedFinding& reported : outcome.findings)
-        text += findingText(reported, nameOf(reported.finding.severity), outcome, runCount);
-    return text;
+    return text + findingListText(outcome.findings, outcome, runCount);
 }
 
 std::string perRequest(std::uint64_t total, std::uint64_t requests) {
@@ -75,9 +92,9 @@ std::string measuresText(const Outcome& outcome) {
         const auto add = [&](std::uint64_t requests, std::uint64_t cost, std::uint64_t ideal,
                              const char* unit) {
             if (requests > 0 && cost >= 2 * ideal && cost > 0)
-                rows.push_back({line.file + ":" + std::to_string(line.line),
-                                perRequest(cost, requests) + unit + ", where " + perRequest(ideal, requests) +
-                                    " would do"});
+                rows.push_back(
+                    {placeText(line.file, line.line), perRequest(cost, requests) + unit + ", where " +
+                                                          perRequest(ideal, requests) + " would do"});
         };
         add(line.globalRequests, line.sectors, line.idealSectors, " sectors of global memory");
         add(line.sharedRequests, line.passes, line.idealPasses, " passes over the shared banks");
@@ -85,16 +102,31 @@ std::string measuresText(const Outcome& outcome) {
     return rows.empty() ? "" : "\nCost per warp request (measures, not findings):\n" + tabulated(rows, 2);
 }
 
-std::string outputText(const std::string& output) {
-    std::istringstream lines(output);
-    std::string text;
-    std::size_t count = 0;
-    for (std::string line; std::getline(lines, line);)
-        if (++count <= kMostOutputLines)
-            text += "  " + line + "\n";
-    if (count > kMostOutputLines)
-        text += "  ... and " + counted(count - kMostOutputLines, "more line") + "; --json has them all\n";
-    return text.empty() ? "" : "\nOutput:\n" + text;
+/// The first line in which `output` departs from `shown`.
+std::string outputDifference(const std::string& output, const std::string& shown) {
+    if (output == shown)
+        return "as below";
+    const std::vector<std::string_view> lines = textLines(output);
+    const std::vector<std::string_view> shownLines = textLines(shown);
+    const auto line = std::ranges::mismatch(lines, shownLines).in1;
+    return line == lines.end() ? "shorter" : "| " + clipped(*line, kWidestOutputExcerpt);
+}
+
+std::string runsTable(const Check& check) {
+    const Outcome& merged = check.merged;
+    // With no finding, a difference is most often a timing or the order of printf calls.
+    const bool showsOutput =
+        merged.program && !merged.findings.empty() &&
+        std::ranges::any_of(check.runs, [&](const Outcome& run) { return run.output != merged.output; });
+    std::vector<TextRow> rows{
+        {"Run", merged.program ? "Program" : "Result", "Findings", showsOutput ? "Output" : ""}};
+    for (const Outcome& run : check.runs)
+        rows.push_back({runLabel(run.run), run.program ? endingSummary(run.program->run) : resultSummary(run),
+                        findingsSummary(run),
+                        showsOutput ? outputDifference(run.output, merged.output) : ""});
+    if (check.skippedRuns > 0)
+        rows.push_back({counted(check.skippedRuns, "more run") + " left out, after one was cut short"});
+    return tabulated(rows, 2);
 }
 
 } // namespace
@@ -103,19 +135,20 @@ std::string reportText(const Trace& trace, const Analysis& analysis, Freshness f
     const Outcome outcome = outcomeOf(trace, analysis);
     std::string text =
         headingText(outcome, sourceLabel(trace.run, freshness), std::string(nameOf(trace.run.build)));
+    if (outcome.program)
+        return text + programText(*outcome.program, outcome.output) + measuresText(outcome) + "\n" +
+               findingsText(outcome, 1);
     text += resultLine(resultSummary(outcome), outcome);
     for (const Buffer& buffer : trace.buffers)
         if (buffer.isChecked() || (analysis.checkedCells == 0 && buffer.name == trace.subject.firstBuffer))
             text += bufferText(buffer);
-    return text + "\n" + findingsText(outcome, 1) + measuresText(outcome) + outputText(outcome.output);
+    return text + "\n" + findingsText(outcome, 1) + measuresText(outcome) +
+           quotedSection("Output", outcome.output);
 }
 
 std::string reportText(const Check& check) {
     const Outcome& merged = check.merged;
     const std::size_t runCount = check.runs.size();
-    std::vector<TextRow> rows{{"Run", "Result", "Findings"}};
-    for (const Outcome& run : check.runs)
-        rows.push_back({runLabel(run.run), resultSummary(run), findingsSummary(run)});
     const auto wrongRuns = std::ranges::count(check.runs, Result::Wrong, &Outcome::result);
     const std::string result =
         wrongRuns > 0 ? "wrong in " + std::to_string(wrongRuns) + " of " + counted(runCount, "run")
@@ -123,13 +156,14 @@ std::string reportText(const Check& check) {
 
     std::string text =
         headingText(merged, sourceLabel(merged.run, Freshness::Live), counted(runCount, "run"));
-    text += tabulated(rows, 2) + "\n" + resultLine(result, merged) + "\n" + findingsText(merged, runCount);
+    text += runsTable(check) + "\n" +
+            (merged.program ? programText(*merged.program, merged.output) : resultLine(result, merged)) +
+            "\n" + findingsText(merged, runCount);
     if (!check.notes.empty())
         text += "\nSeen only in the optimized build, which may widen loads or make ones that the source does "
                 "not:\n";
-    for (const ReportedFinding& note : check.notes)
-        text += findingText(note, "note", merged, runCount);
-    return text + outputText(merged.output);
+    text += findingListText(check.notes, merged, runCount, "note");
+    return merged.program ? text : text + quotedSection("Output", merged.output);
 }
 
 } // namespace blockscope

@@ -13,6 +13,7 @@ using testing::HasSubstr;
 using Arguments = std::vector<std::string>;
 
 constexpr const char* kNoNvrtc = "BLOCKSCOPE_NVRTC=/no/such/libnvrtc.so";
+constexpr const char* kNoNvcc = "BLOCKSCOPE_NVCC=/no/such/nvcc";
 constexpr const char* kNoGpu = "CUDA_VISIBLE_DEVICES=";
 
 void expectRefused(const Arguments& arguments, const std::string& cause, const std::string& nextStep,
@@ -92,9 +93,11 @@ TEST(CommandLine, ListsScenariosWithTheirVariants) {
 }
 
 TEST(CommandLine, DoctorSaysHowToGetWhatIsMissing) {
-    const CliResult result = runCli({"doctor"}, {kNoNvrtc, kNoGpu});
+    const CliResult result = runCli({"doctor"}, {kNoNvrtc, kNoNvcc, kNoGpu});
     EXPECT_EQ(result.status, 0);
-    EXPECT_THAT(result.out, AllOf(testing::ContainsRegex("GPU +no"), HasSubstr("Install the CUDA Toolkit")));
+    EXPECT_THAT(result.out,
+                AllOf(testing::ContainsRegex("GPU +no"), testing::ContainsRegex("Programs +no +nvcc"),
+                      HasSubstr("Install the CUDA Toolkit")));
 }
 
 TEST(CommandLine, BadArgumentsGetACauseANextStepAndStatusTwo) {
@@ -133,7 +136,7 @@ TEST(CommandLine, BadArgumentsGetACauseANextStepAndStatusTwo) {
 TEST(CommandLine, BadFilesGetACauseANextStepAndStatusTwo) {
     const PtxScenario folder;
     folder.write("k.cu", "int main() {\n  return nothing;\n}");
-    expectRefused({"check", folder.pathOf("k.cu")}, "main()", "scenario.toml");
+    expectRefused({"check", folder.pathOf("k.cu")}, "nvcc was not found", "CUDA Toolkit", {kNoNvcc});
     expectRefused({"report", folder.pathOf("k.cu")}, "no zip archive", "-o FILE");
     folder.edit("kernels.ptx", "k.cu");
     expectRefused({"run", folder.path()}, "NVRTC was not found", "CUDA_HOME", {kNoNvrtc});

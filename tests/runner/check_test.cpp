@@ -42,11 +42,51 @@ TEST(Check, AHangOfTheOptimizedBuildIsAFinding) {
 TEST(Check, OnlyACompleteAsWrittenRunCanClearTheSource) {
     Outcome cutShort = runOf(Build::AsWritten, {});
     cutShort.incompleteReasons = {"The log is full."};
+    cutShort.cutoff = Cutoff::Limit;
     const Outcome racy = runOf(Build::Optimized, {foundAt(FindingKind::Race, 1, 2)});
     EXPECT_EQ(mergeRuns({racy}).merged.verdict, Verdict::Findings);
     EXPECT_EQ(mergeRuns({cutShort, racy}).merged.verdict, Verdict::Findings);
     EXPECT_EQ(exitStatusOf(mergeRuns({cutShort, runOf(Build::Optimized, {})}).merged),
               ExitStatus::Incomplete);
+}
+
+TEST(Check, AnAsWrittenRunClearsTheLaunchesThatItGotThrough) {
+    const Outcome cutShort{.run = {.build = Build::AsWritten},
+                           .incompleteReasons = {"The log is full."},
+                           .cutoff = Cutoff::Limit,
+                           .wholeLaunches = 2};
+    ReportedFinding found = foundAt(FindingKind::Race, 1, 2);
+    found.launch = 1;
+    EXPECT_EQ(mergeRuns({cutShort, runOf(Build::Optimized, {found})}).merged.verdict, Verdict::Incomplete);
+    found.launch = 2;
+    EXPECT_EQ(mergeRuns({cutShort, runOf(Build::Optimized, {found})}).merged.verdict, Verdict::Findings);
+}
+
+TEST(Check, SaysWhenOnlyTheAsWrittenBuildWasCutShort) {
+    Outcome asWritten{.run = {.build = Build::AsWritten},
+                      .incompleteReasons = {"The log is full."},
+                      .cutoff = Cutoff::Limit};
+    Outcome optimized = runOf(Build::Optimized, {});
+    EXPECT_THAT(mergeRuns({asWritten, optimized}).merged.incompleteReasons,
+                testing::ElementsAre("The log is full.", testing::HasSubstr("--build optimized")));
+    optimized.cutoff = Cutoff::Limit;
+    EXPECT_EQ(mergeRuns({asWritten, optimized}).merged.incompleteReasons.size(), 1);
+    EXPECT_EQ(mergeRuns({asWritten}).merged.incompleteReasons.size(), 1);
+}
+
+TEST(Check, DoesNotRepeatABuildThatMetALimit) {
+    Runner runner;
+    const Check check =
+        runCheck(runner, {.target = "lost-update", .backend = Backend::Simulator, .maxEvents = 3});
+    EXPECT_EQ(check.runs.size(), 2);
+    EXPECT_EQ(check.skippedRuns, 8);
+    EXPECT_THAT(reportText(check), testing::HasSubstr("8 more runs left out"));
+}
+
+TEST(Check, ShowsTheOptimizedBuildUnderTheModelsOwnSchedule) {
+    Runner runner;
+    const Check check = runCheck(runner, {.target = "lost-update", .deviceModel = "geforce-8500gt"});
+    EXPECT_EQ(runLabel(check.runs.at(check.shownRun).run), "optimized, lockstep");
 }
 
 TEST(Check, RunsBothBuildsUnderEveryScheduleUnlessTold) {
