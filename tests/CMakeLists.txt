@@ -21,6 +21,9 @@ blockscope_add_tests(blockscope-runner-tests FOLDERS harness trace compile scena
                      LIBRARIES blockscope_gpu nlohmann_json::nlohmann_json GTest::gtest_main
                      HEADERS <filesystem> <stop_token> <span> <variant>)
 add_dependencies(blockscope-runner-tests blockscope-cli)
+target_link_libraries(blockscope-runner-tests PRIVATE blockscope_run_options)
+set_source_files_properties(cli/program_files.cpp
+                            PROPERTIES COMPILE_DEFINITIONS BLOCKSCOPE_BUILT_FROM="${PROJECT_SOURCE_DIR}")
 
 blockscope_add_tests(blockscope-instruction-tests FOLDERS instructions LIBRARIES blockscope_gpu GTest::gtest_main)
 target_compile_definitions(blockscope-instruction-tests PRIVATE BLOCKSCOPE_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas"
