@@ -29,5 +29,13 @@ if(NOT CMAKE_BUILD_TYPE)
     # No hot loop is here, and JSON code takes twice as long to compile at -O2.
     target_compile_options(blockscope_gpu PRIVATE -O1)
 endif()
+if(CUDAToolkit_FOUND AND BLOCKSCOPE_TESTS)
+    # What programs link against is compiled on the user's machine. This copy only gets it warnings and lint.
+    file(GLOB client_sources CONFIGURE_DEPENDS runtime/client/*.cpp)
+    add_library(blockscope_client_check OBJECT ${client_sources})
+    set_target_properties(blockscope_client_check PROPERTIES CXX_STANDARD 17)
+    target_include_directories(blockscope_client_check PRIVATE ${PROJECT_SOURCE_DIR})
+    target_include_directories(blockscope_client_check SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()
 include(${PROJECT_SOURCE_DIR}/cmake/embed_resources.cmake)
 blockscope_embed_resources(blockscope_gpu resources/devices resources/scenarios gpu/runtime/client)

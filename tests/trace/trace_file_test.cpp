@@ -3,7 +3,9 @@
 #include "gpu/files/npy.h"
 #include "gpu/files/zip_archive.h"
 #include "gpu/trace/trace_manifest.h"
+#include "tests/cli/program_files.h"
 #include "tests/harness/refusal.h"
+#include "tests/harness/run_facts.h"
 #include "tests/harness/temporary_folder.h"
 
 namespace blockscope {
@@ -45,6 +47,22 @@ Trace storedSample() {
     trace.events = {{1, 2, 3, ThreadId{11}, 4, SiteId{0}, BufferId{0}, 2, EventKind::Store, kStartsRequest}};
     trace.output = "hello\n";
     trace.plainRuns = {20, 3, true};
+    trace.run.loggedBlocks = BlockRange{1, 2};
+    trace.sources[0].path = "/home/k.cu";
+    trace.buffers[0].allocatedAt = trace.launches[0].launchedAt = {"k.cu", 2};
+    trace.buffers[0].freedAfterLaunches = 1;
+    trace.sites[0].isInHeader = true;
+    trace.launches[0].place = StreamPlace{StreamId{2}, 5, 1, {{StreamId{1}, 4}}};
+    trace.program = ProgramRun{
+        {"-n"},
+        ProgramEnd::Crashed,
+        11,
+        "SIGSEGV",
+        "oops",
+        {"A remark."},
+        {{"cudaMemcpy2D", {"k.cu", 1}, BufferId{0}, true, true, 1, 2, 3, 4, 1, {StreamId{1}, 6, 6}}},
+        {{BufferId{0}, 0, true, bytesOf(std::array{7.F, 8.F})}},
+        1};
     return trace;
 }
 
@@ -52,6 +70,21 @@ std::string refusalOfManifest(std::string_view from, std::string_view to) {
     std::string manifest = writeManifest(storedSample());
     manifest.replace(manifest.find(from), from.size(), to);
     return refusalOf([&] { (void)readManifest(manifest, "t.bstrace"); });
+}
+
+TEST(TraceFile, OpensVersion1) {
+    const Trace trace = loadTrace(testFolder("trace/stored") / "version1.bstrace");
+    EXPECT_EQ(trace.subject.scenario, "lost-update");
+    EXPECT_EQ(trace.events.size(), 16);
+    EXPECT_THAT(finalValues(trace, "sum"), testing::ElementsAre(22));
+    EXPECT_THAT(kindsFoundBy(analyze(trace)), testing::ElementsAre("race"));
+}
+
+TEST(TraceFile, RefusesATransferOutsideItsBuffer) {
+    Trace trace = storedSample();
+    trace.program.emplace().transfers = {{.offsetBytes = 4, .rowBytes = 8}};
+    EXPECT_THAT(refusalOf([&] { (void)traceFromBytes(traceToBytes(trace)); }),
+                HasSubstr("transfer 0 lies outside"));
 }
 
 TEST(TraceFile, KeepsEveryField) {

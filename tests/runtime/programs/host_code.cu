@@ -1,0 +1,82 @@
+// What host code can do to a run. The argument picks it.
+#include <cstdio>
+#include <cstdlib>
+#include <string>
+#include <thread>
+
+struct Holder {
+    int* cells;
+};
+
+__global__ void fill(int* cells, int value) { cells[threadIdx.x] = value; }
+__global__ void fillHeld(const Holder* holder) { holder->cells[threadIdx.x] = 9; }
+__global__ void spin(volatile int* flag) { while (*flag == 0) {} }
+__global__ void say() { printf("from the kernel\n"); }
+__global__ void fetch() { int texel[4]; asm volatile("tex.1d.v4.s32.s32 {%0,%1,%2,%3}, [%4, {0}];" : "=r"(texel[0]), "=r"(texel[1]), "=r"(texel[2]), "=r"(texel[3]) : "l"(0ULL)); }
+
+int main(int, char** argv) {
+    const std::string action = argv[1];
+    int *cells, *managed, *pinned;
+    cudaMalloc(&cells, 32 * sizeof(int));
+    cudaMallocManaged(&managed, 32 * sizeof(int));
+    cudaMallocHost(&pinned, 32 * sizeof(int));
+    fill<<<1, 32>>>(cells, 1);
+    std::printf("launched\n");
+
+    if (action == "exit")
+        std::exit(7);
+    if (action == "abort")
+        std::abort();
+    if (action == "read-device")
+        return cells[3];
+    while (action == "loop")
+        std::this_thread::yield();
+    while (action == "launch-for-ever")
+        fill<<<1, 32>>>(cells, 1);
+    if (action == "hang") {
+        cudaMemset(cells, 0, sizeof(int));
+        spin<<<1, 1>>>(cells);
+        std::printf("never\n");
+    }
+    if (action == "unsupported")
+        fetch<<<1, 1>>>();
+    if (action == "print-and-leave")
+        say<<<1, 1>>>();
+    if (action == "wrong-direction")
+        cudaMemcpy(&argv, cells, 4, cudaMemcpyHostToDevice);
+    if (action == "read-early" || action == "read-after-wait" || action == "read-beside") {
+        fill<<<1, action == "read-beside" ? 2 : 32>>>(managed, 5);
+        if (action == "read-after-wait")
+            cudaDeviceSynchronize();
+        std::printf("%d\n", managed[4]);
+    }
+    if (action == "read-copy-early") {
+        cudaMemcpyAsync(pinned, cells, 32 * sizeof(int), cudaMemcpyDeviceToHost);
+        std::printf("%d\n", pinned[0]);
+    }
+    if (action == "pointer-in-memory") {
+        Holder holder{pinned};
+        cudaMemcpy(cells, &holder, sizeof holder, cudaMemcpyHostToDevice);
+        fillHeld<<<1, 32>>>(reinterpret_cast<Holder*>(cells));
+        cudaDeviceSynchronize();
+        std::printf("%d\n", pinned[31]);
+    }
+    if (action == "use-after-free") {
+        cudaFree(cells);
+        fill<<<1, 32>>>(cells, 2);
+    }
+    for (int round = 0; action == "many-allocations" && round < 5000; ++round) {
+        cudaFree(cells);
+        cudaMalloc(&cells, 32 * sizeof(int));
+        if (round % 500 == 499)
+            fill<<<1, 32>>>(cells, round);
+    }
+    if (action == "overwrite") {
+        cudaMemset(cells, 0, 32 * sizeof(int));
+        fill<<<1, 1>>>(cells, 2);
+        fill<<<1, 1>>>(cells, 2);
+        fill<<<1, 2>>>(cells, 3);
+    }
+    for (int number = 0; action == "echo" && std::scanf("%d", &number) == 1;)
+        std::fprintf(stderr, "%d;", number);
+}

@@ -1,0 +1,64 @@
+// A write and a read of one buffer, with what the argument names between them.
+#include <cstdio>
+#include <string>
+
+__global__ void produce(int* cells) { cells[threadIdx.x] = threadIdx.x + 1; }
+__global__ void consume(const int* cells, int* out) { out[threadIdx.x] = cells[threadIdx.x]; }
+
+int main(int, char** argv) {
+    const std::string order = argv[1];
+    int *cells, *out, *other, *pinned, host[32];
+    cudaStream_t first, second, third, apart;
+    cudaEvent_t event;
+    cudaMalloc(&cells, sizeof host);
+    cudaMalloc(&out, sizeof host);
+    cudaMalloc(&other, sizeof host);
+    cudaMallocHost(&pinned, sizeof host);
+    cudaStreamCreate(&first);
+    cudaStreamCreate(&second);
+    cudaStreamCreate(&third);
+    cudaStreamCreateWithFlags(&apart, cudaStreamNonBlocking);
+    cudaEventCreate(&event);
+    cudaMemset(other, 0, sizeof host);
+    cudaDeviceSynchronize();
+
+    if (order == "early-event")
+        cudaEventRecord(event, first);
+    if (order == "async-copy" || order == "blocking-copy")
+        order == "async-copy" ? cudaMemcpyAsync(cells, pinned, sizeof host, cudaMemcpyDefault, first)
+                              : cudaMemcpy(cells, pinned, sizeof host, cudaMemcpyDefault);
+    else
+        produce<<<1, 32, 0, order == "non-blocking" ? nullptr : first>>>(cells);
+
+    if (order == "event" || order == "event-wait" || order == "event-query" || order == "relay")
+        cudaEventRecord(event, first);
+    if (order == "relay") {
+        cudaStreamWaitEvent(third, event);
+        cudaEventRecord(event, third);
+    }
+    if (order == "event" || order == "early-event" || order == "relay")
+        cudaStreamWaitEvent(second, event);
+    if (order == "event-wait")
+        cudaEventSynchronize(event);
+    while (order == "event-query" && cudaEventQuery(event) != cudaSuccess) {
+    }
+    if (order == "stream-wait" || order == "wrong-stream-wait")
+        cudaStreamSynchronize(order == "stream-wait" ? first : third);
+    if (order == "device-wait")
+        cudaDeviceSynchronize();
+    if (order == "default-between")
+        cudaMemset(other, 0, sizeof host);
+    if (order == "pageable-copy")
+        cudaMemcpyAsync(host, other, sizeof host, cudaMemcpyDeviceToHost, first);
+    if (order == "free")
+        cudaFree(other);
+    if (order == "destroy")
+        cudaStreamDestroy(first);
+
+    const cudaStream_t reader = order == "same-stream"                                ? first
+                                : order == "default-stream"                           ? nullptr
+                                : order == "non-blocking" || order == "blocking-copy" ? apart
+                                                                                      : second;
+    consume<<<1, 32, 0, reader>>>(cells, out);
+    cudaDeviceSynchronize();
+}

@@ -1,0 +1,29 @@
+#include "tests/runtime/program_test.h"
+
+namespace blockscope {
+namespace {
+
+class StreamsOfAProgram : public ProgramTest {
+protected:
+    std::set<std::string_view> kindsWith(const char* order) {
+        return kindsFoundBy(analyze(runner.run(requestFor("programs/streams.cu", {order}))));
+    }
+};
+
+TEST_P(StreamsOfAProgram, RaceWhereNothingOrdersThem) {
+    for (const char* order :
+         {"nothing", "early-event", "wrong-stream-wait", "non-blocking", "destroy", "async-copy"})
+        EXPECT_THAT(kindsWith(order), testing::ElementsAre("race")) << order;
+}
+
+TEST_P(StreamsOfAProgram, AreOrderedByStreamsEventsAndWaits) {
+    for (const char* order :
+         {"same-stream", "default-stream", "default-between", "event", "relay", "event-wait", "event-query",
+          "stream-wait", "device-wait", "pageable-copy", "blocking-copy", "free"})
+        EXPECT_THAT(kindsWith(order), testing::IsEmpty()) << order;
+}
+
+BLOCKSCOPE_ON_BOTH_BACK_ENDS(StreamsOfAProgram);
+
+} // namespace
+} // namespace blockscope
