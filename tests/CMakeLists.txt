@@ -17,7 +17,7 @@ function(blockscope_add_tests name)
                          PROPERTIES LABELS gpu TIMEOUT 600)
 endfunction()
 
-blockscope_add_tests(blockscope-runner-tests FOLDERS harness trace compile scenario runtime runner cli
+blockscope_add_tests(blockscope-runner-tests FOLDERS harness trace compile naming scenario runtime runner cli
                      LIBRARIES blockscope_gpu nlohmann_json::nlohmann_json GTest::gtest_main
                      HEADERS <filesystem> <stop_token> <span> <variant>)
 add_dependencies(blockscope-runner-tests blockscope-cli)

@@ -3,13 +3,11 @@
 #include "gpu/compile/nvcc_flags.h"
 #include "gpu/compile/nvidia_libraries.h"
 #include "gpu/compile/source_scan.h"
+#include "gpu/support/demangle.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
-#include <memory>
 #include <sstream>
-
-#include <cxxabi.h>
 
 namespace blockscope {
 namespace {
@@ -56,13 +54,6 @@ std::string quotedAfter(const std::string& text, std::string_view lead) {
     if (at == std::string::npos)
         return {};
     return text.substr(at + lead.size(), text.find('\'', at + lead.size()) - at - lead.size());
-}
-
-std::string readableSymbol(const std::string& symbol) {
-    const std::unique_ptr<char, decltype(&std::free)> text(
-        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr,
-        &std::free);
-    return text ? text.get() : symbol;
 }
 
 /// "scale" for "void maths::scale<float>(float*)".
@@ -183,7 +174,7 @@ Error compileRefusal(const std::string& messages, const BuiltProgram& program) {
 
 Error assemblyRefusal(const std::string& messages, const BuiltProgram& program) {
     if (const std::string symbol = quotedAfter(messages, "Unresolved extern function '"); !symbol.empty()) {
-        std::string name = readableSymbol(symbol);
+        std::string name = demangled(symbol);
         // The device runtime's cudaMalloc is __cudaCDP2Malloc.
         if (constexpr std::string_view kDeviceRuntime = "__cudaCDP2"; name.starts_with(kDeviceRuntime))
             name.replace(0, kDeviceRuntime.size(), "cuda");
@@ -199,7 +190,7 @@ Error assemblyRefusal(const std::string& messages, const BuiltProgram& program) 
     }
     constexpr std::string_view kSharedLead = "uses too much shared data (";
     if (const std::size_t at = messages.find(kSharedLead); at != std::string::npos) {
-        const std::string name = bareNameOf(readableSymbol(quotedAfter(messages, "Entry function '")));
+        const std::string name = bareNameOf(demangled(quotedAfter(messages, "Entry function '")));
         const std::int64_t bytes = std::strtoll(messages.c_str() + at + kSharedLead.size(), nullptr, 16);
         return {placeOfWord(name, program),
                 "the kernel " + name + " uses too much shared data: its __shared__ variables take " +
