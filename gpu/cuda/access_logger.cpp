@@ -31,8 +31,9 @@ public:
                          "$bs_visible##:",
                          {ptx::print(m_instruction)});
         if (m_logsAll) {
-            m_writer.add("ld.param.u32 %bs_b, [#ARGUMENT.jitterNs]; setp.eq.u32 %bs_p, %bs_b, 0; @%bs_p bra "
-                         "$bs_awake##;");
+            m_writer.add(
+                "ld.param.u32 %bs_b, [#ARGUMENT.jitterNs]; setp.eq.or.u32 %bs_p, %bs_b, 0, !%bs_logs; "
+                "@%bs_p bra $bs_awake##;");
             m_writer.addRandomSleep("%bs_b");
             m_writer.add("$bs_awake##:");
         }
@@ -268,7 +269,8 @@ private:
 
     /// Values cannot pair a lock's releases with its acquires, and tickets around an access leave ties. So
     /// the access and its record are made under a lock chosen by the address. The lanes go round together
-    /// until each has had its turn: none is ever parked while it holds a lock.
+    /// until each has had its turn: none is ever parked while it holds a lock. A block that is not
+    /// logged takes none.
     void addUnderOrderLock() {
         m_writer.add(R"(
     mov.u32 %bs_a, %smid;
@@ -292,15 +294,17 @@ $bs_try##:
         if (m_facts.folds)
             addUnlockedPoll();
         m_writer.add(R"(
+    @!%bs_logs bra $bs_locked##;
     ld.volatile.global.u32 %bs_a, [%bs_lock+#CONTROL.locks];
     setp.ne.u32 %bs_p, %bs_a, 0;
     @%bs_p bra $bs_tried##;
     atom.acquire.gpu.global.exch.b32 %bs_a, [%bs_lock+#CONTROL.locks], 1;
     setp.ne.u32 %bs_p, %bs_a, 0;
-    @%bs_p bra $bs_tried##;)");
+    @%bs_p bra $bs_tried##;
+$bs_locked##:)");
         addAccessAndRecord();
         m_writer.add(R"(
-    st.release.gpu.global.u32 [%bs_lock+#CONTROL.locks], 0;
+    @%bs_logs st.release.gpu.global.u32 [%bs_lock+#CONTROL.locks], 0;
     not.pred %bs_pending, %bs_pending;
     mov.u32 %bs_backoff, 0;
 $bs_tried##:

@@ -38,13 +38,16 @@ std::unique_ptr<ControlBlock> makeControlBlock(const AddressSpace& space) {
 
 LogArguments makeLogArguments(const AddressSpace& space, const LaunchOptions& options, DevicePointer control,
                               DevicePointer log, std::uint64_t capacity) {
+    const BlockRange logged = options.loggedBlocks.value_or(BlockRange{0, ~0U});
     return {.control = indexOf(control),
             .log = indexOf(log),
             .capacity = capacity,
             .addressBase = space.base(),
             .allocations = static_cast<std::uint32_t>(space.sizes().size()),
             .jitterNs = options.jitterNs,
-            .seed = static_cast<std::uint32_t>(options.seed * 0x9e3779b97f4a7c15 >> 32)};
+            .seed = static_cast<std::uint32_t>(options.seed * 0x9e3779b97f4a7c15 >> 32),
+            .firstBlock = logged.first,
+            .lastBlock = logged.last};
 }
 
 LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> events, std::uint64_t cursor,

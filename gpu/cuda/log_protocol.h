@@ -15,8 +15,11 @@ struct ControlBlock {
     alignas(128) std::uint32_t stop = 0;
     /// While set, looping threads compare their state with an earlier one.
     std::uint32_t probe = 0;
-    /// Set by each thread whose state has changed.
+    /// Set by each thread whose state has changed and, during a probe, in place of each event of a block that
+    /// is not logged.
     alignas(128) std::uint32_t progress = 0;
+    /// Set by the grid's first thread, since an empty log need not mean that nothing has run.
+    std::uint32_t hasStarted = 0;
     alignas(128) std::array<std::uint32_t, AddressSpace::kMostAllocations> allocationBytes{};
     /// Held around an atomic or volatile access and its record, so that the log has their true order.
     std::array<std::uint32_t, kLocks> locks{};
@@ -31,6 +34,9 @@ struct LogArguments {
     std::uint32_t allocations = 0;
     std::uint32_t jitterNs = 0;
     std::uint32_t seed = 0;
+    /// The blocks that log all of their events.
+    std::uint32_t firstBlock = 0;
+    std::uint32_t lastBlock = 0;
 };
 
 /// Leaves room for a warp's records past the end without overflowing 32 bits.

@@ -21,6 +21,8 @@ std::string fieldNamed(std::string_view name) {
         {"CONTROL.cursor", offsetof(ControlBlock, cursor)},
         {"CONTROL.stop", offsetof(ControlBlock, stop)},
         {"CONTROL.progress", offsetof(ControlBlock, progress)},
+        {"CONTROL.probe", offsetof(ControlBlock, probe)},
+        {"CONTROL.hasStarted", offsetof(ControlBlock, hasStarted)},
         {"CONTROL.allocationBytes", offsetof(ControlBlock, allocationBytes)},
         {"CONTROL.locks", offsetof(ControlBlock, locks)},
         {"ARGUMENT.control", offsetof(LogArguments, control)},
@@ -29,6 +31,8 @@ std::string fieldNamed(std::string_view name) {
         {"ARGUMENT.addressBase", offsetof(LogArguments, addressBase)},
         {"ARGUMENT.allocations", offsetof(LogArguments, allocations)},
         {"ARGUMENT.jitterNs", offsetof(LogArguments, jitterNs)},
+        {"ARGUMENT.firstBlock", offsetof(LogArguments, firstBlock)},
+        {"ARGUMENT.lastBlock", offsetof(LogArguments, lastBlock)},
         {"ARGUMENT.seed", offsetof(LogArguments, seed)}};
     return (name.starts_with("ARGUMENT") ? std::string(kLogParameter) + "+" : "") +
            std::to_string(offsets.at(name));
@@ -60,20 +64,29 @@ std::string LogWriter::take() {
 
 void LogWriter::addPrologue() {
     add(R"(
-    .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending;
+    .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending, %bs_logs;
     .reg .b16 %bs_h, %bs_old16, %bs_new16;
     .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_offset, %bs_buffer, %bs_flags, %bs_size, %bs_shared;
     .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_away;
     .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
     mov.u32 %bs_thread, %ctaid.z;)");
-    for (const auto& [extent, index] : {std::pair{"%nctaid.y", "%ctaid.y"},
-                                        {"%nctaid.x", "%ctaid.x"},
-                                        {"%ntid.z", "%tid.z"},
-                                        {"%ntid.y", "%tid.y"},
-                                        {"%ntid.x", "%tid.x"}})
+    const auto addDimension = [this](const std::string& extent, const std::string& index) {
         add("mov.u32 %bs_a, #0; mov.u32 %bs_b, #1; mad.lo.u32 %bs_thread, %bs_thread, %bs_a, %bs_b;",
             {extent, index});
+    };
+    addDimension("%nctaid.y", "%ctaid.y");
+    addDimension("%nctaid.x", "%ctaid.x");
     add(R"(
+    ld.param.u32 %bs_a, [#ARGUMENT.firstBlock];
+    setp.ge.u32 %bs_logs, %bs_thread, %bs_a;
+    ld.param.u32 %bs_a, [#ARGUMENT.lastBlock];
+    setp.le.and.u32 %bs_logs, %bs_thread, %bs_a, %bs_logs;)");
+    for (const std::string axis : {"z", "y", "x"})
+        addDimension("%ntid." + axis, "%tid." + axis);
+    add(R"(
+    setp.eq.u32 %bs_p, %bs_thread, 0;
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    @%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.hasStarted], 1;
     mov.u32 %bs_a, %laneid;
     sub.u32 %bs_a, %bs_thread, %bs_a;
     ld.param.u32 %bs_b, [#ARGUMENT.seed];
@@ -84,9 +97,27 @@ void LogWriter::addPrologue() {
     mov.u64 %bs_state, 0;)");
 }
 
+void LogWriter::addRecord(SiteId site) {
+    const EventKind kind = m_kernel.site(site).kind;
+    // All blocks share the printf buffer, so its accounts need the calls of all.
+    if (kind == EventKind::Trap || kind == EventKind::Stopped || kind == EventKind::Print)
+        return addRecordOfAnyBlock(site);
+    add(R"(
+    setp.ne.or.u32 %bs_p, %bs_flags, 0, %bs_logs;
+    @%bs_p bra $bs_record##;
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    ld.volatile.global.u32 %bs_a, [%bs_y+#CONTROL.probe];
+    setp.ne.u32 %bs_p, %bs_a, 0;
+    @%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.progress], 1;
+    bra $bs_recorded##;
+$bs_record##:)");
+    addRecordOfAnyBlock(site);
+    add("$bs_recorded##:");
+}
+
 // The lanes that are together take their records with one atomic. A thread has its record's place before
 // it goes on, so the log's order never contradicts program order or synchronization.
-void LogWriter::addRecord(SiteId site) {
+void LogWriter::addRecordOfAnyBlock(SiteId site) {
     add(R"(
     activemask.b32 %bs_a;
     mov.u32 %bs_b, %lanemask_lt;

@@ -19,7 +19,8 @@ public:
 
     /// Declares the registers and gives the thread its number and its random numbers.
     void addPrologue();
-    /// Logs an event from `%bs_value`, `%bs_value2`, `%bs_offset`, `%bs_buffer` and `%bs_flags`.
+    /// Logs an event from `%bs_value`, `%bs_value2`, `%bs_offset`, `%bs_buffer` and `%bs_flags`. Unless
+    /// `%bs_logs` holds, only trouble and printf are logged. At most once for each instruction.
     void addRecord(SiteId site);
     /// Logs an event that is no access. The values are operands of up to 64 bits.
     void addPlainRecord(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
@@ -32,6 +33,8 @@ public:
     void addRandomSleep(const std::string& limit);
 
 private:
+    void addRecordOfAnyBlock(SiteId site);
+
     const Kernel& m_kernel;
     std::string m_text;
     std::size_t m_instruction = 0;

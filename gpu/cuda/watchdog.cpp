@@ -51,7 +51,8 @@ public:
         const auto cursor = get<std::uint64_t>(offsetof(ControlBlock, cursor));
         if (cursor > m_log.capacity)
             return StopCause::LogFull;
-        const bool isQuiet = std::exchange(m_lastCursor, cursor) == cursor && cursor > 0;
+        const bool isQuiet = std::exchange(m_lastCursor, cursor) == cursor &&
+                             (cursor > 0 || get<std::uint32_t>(offsetof(ControlBlock, hasStarted)) != 0);
         if (isQuiet != m_isProbing) {
             m_isProbing = isQuiet;
             set(offsetof(ControlBlock, probe), isQuiet ? 1 : 0);
@@ -90,6 +91,11 @@ Watched watch(const GpuContext& context, const LaunchRequest& request, const Log
     if (request.mode != LaunchMode::Plain)
         monitor.set(offsetof(ControlBlock, stop), 1);
     const Status status = waitUpTo(context, kTimeToLeave);
+    // What a block that is not logged still did shows in no late record.
+    if (cause == StopCause::NoProgress && request.options.loggedBlocks &&
+        (status == Status::Success || status == Status::NotReady) &&
+        monitor.get<std::uint32_t>(offsetof(ControlBlock, progress)) != 0)
+        cause = StopCause::TimeLimit;
     return {status, {cause, monitor.lastCursor(), status != Status::NotReady}};
 }
 

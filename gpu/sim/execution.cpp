@@ -12,7 +12,10 @@ void Execution::log(Warp& warp, unsigned lane, Event event) {
         event.wasSkipped() || event.kind == EventKind::Trap || event.kind == EventKind::Stopped;
     if (request.mode == LaunchMode::Plain && event.wasSkipped())
         end(LaunchEnd::Trapped, "an access was out of bounds or misaligned");
-    if (request.mode == LaunchMode::Plain || (request.mode == LaunchMode::Checked && !isTrouble))
+    // All blocks share the printf buffer, so its accounts need the calls of all.
+    const bool isWanted = warp.block->isLogged || (request.mode != LaunchMode::Plain && isTrouble) ||
+                          (request.mode == LaunchMode::Logged && event.kind == EventKind::Print);
+    if (!isWanted)
         return;
     if (result.events.size() >= request.options.maxEvents) {
         ++result.droppedEvents;

@@ -41,6 +41,11 @@ public:
     }
 
 private:
+    [[nodiscard]] bool isLogged(BlockId block) const {
+        const auto& chosen = m_execution.request.options.loggedBlocks;
+        return m_execution.request.mode == LaunchMode::Logged && (!chosen || chosen->holds(block));
+    }
+
     void startBlock(std::uint16_t sm) {
         const bool isReversed = m_execution.schedule == Schedule::Reverse;
         const auto index =
@@ -49,6 +54,7 @@ private:
         ++m_started;
         Block& block = m_blocks.emplace_back(Block{.index = index,
                                                    .sm = sm,
+                                                   .isLogged = isLogged(BlockId{index}),
                                                    .shared = Bytes(m_sharedBytes + kSharedPaddingBytes),
                                                    .warps = std::vector<Warp>(warps),
                                                    .liveWarps = warps});

@@ -92,6 +92,8 @@ struct Barrier {
 struct Block {
     std::uint32_t index = 0;
     std::uint16_t sm = 0;
+    /// All of its events go into the log.
+    bool isLogged = false;
     Bytes shared;
     std::vector<Warp> warps;
     std::uint32_t liveWarps = 0;

@@ -142,6 +142,22 @@ TEST_P(InstrumentedKernel, LogsWhatTheSimulatorLogs) {
 INSTANTIATE_TEST_SUITE_P(Each, InstrumentedKernel, testing::ValuesIn(kLoggingCases),
                          [](const auto& each) { return each.param.name; });
 
+TEST(InstrumentedBlocks, OtherBlocksRunAndLogOnlyTrouble) {
+    SKIP_WITHOUT_NVRTC();
+    const TestKernel kernel{.body =
+                                "b[t] = 1; __syncthreads(); if (atomicAdd(a, 1) < 0 || t == 100) b[-1] = 1;",
+                            .config = {.grid = {2, 2}, .block = {64}},
+                            .options = {.loggedBlocks = BlockRange{2, 2}}};
+    const DeviceInfo model = loadDeviceModel("classroom");
+    for (const auto& device : {makeSimulator(model), makeInstrumentedSimulator(model)}) {
+        const Trace trace = kernel.run(*device);
+        EXPECT_EQ(finalValues(trace, "a")[0], 256);
+        EXPECT_EQ(trace.events.size(), 64 * 5 + 2);
+        for (const Event& event : trace.events)
+            EXPECT_NE(indexOf(event.thread) / 64 == 2, event.wasSkipped());
+    }
+}
+
 using GpuKernel = NeedsGpu<testing::TestWithParam<LoggingCase>>;
 
 TEST_P(GpuKernel, LogsWhatTheSimulatorLogs) {

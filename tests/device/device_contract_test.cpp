@@ -318,6 +318,23 @@ TEST_P(DeviceContract, RefusesALaunchByNamingTheLimit) {
     EXPECT_THAT(refusal({.dynamicSharedBytes = 60000, .largeSharedOptIn = true}), IsEmpty());
 }
 
+TEST_P(DeviceContract, AQuietLogIsNoHangWhileOtherBlocksWork) {
+    const Trace trace = run({.body = "if (blockIdx.x == 0) { while (atomicAdd(a, 0) == 0) {} return; }"
+                                     "while (atomicAdd(b, 1) < 1000) __nanosleep(1000000);"
+                                     "atomicExch(a, 1);",
+                             .config = {.grid = {2}},
+                             .options = {.loggedBlocks = BlockRange{0, 0}}});
+    EXPECT_EQ(trace.launches[0].end, LaunchEnd::Finished);
+}
+
+TEST_P(DeviceContract, FindsAHangInBlocksThatAreNotLogged) {
+    const Trace trace = run({.body = "while (atomicAdd(a, 0) == 0) {}",
+                             .config = {.grid = {100000}},
+                             .options = {.loggedBlocks = BlockRange{99999, 99999}}});
+    EXPECT_EQ(trace.launches[0].end, LaunchEnd::Hung);
+    EXPECT_EQ(eventsOfKind(trace, EventKind::Stopped).size(), trace.events.size());
+}
+
 TEST_P(DeviceContract, RefusesWhatItCannotCheckByNameAndLine) {
     EXPECT_THAT(refusalOf([] { run({.body = "a[0] = *(int*)malloc(4);"}); }),
                 testing::AllOf(HasSubstr("test.cu:2"), HasSubstr("malloc")));
