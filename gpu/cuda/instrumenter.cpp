@@ -5,6 +5,8 @@
 #include "gpu/device/instruction_sites.h"
 #include "gpu/ptx/printer.h"
 
+#include <numeric>
+
 namespace blockscope::cuda {
 namespace {
 
@@ -124,12 +126,20 @@ private:
             const ptx::Variable& local = m_kernel.flat().locals[i];
             if (local.sizeBytes() == 0)
                 continue;
-            m_writer.add("mov.u64 %bs_y, #0; mov.u32 %bs_a, 0; $bs_local##_#1: ld.local.u8 %bs_x, [%bs_y];",
-                         {local.name, std::to_string(i)});
+            const std::uint64_t stepBytes = std::gcd(std::gcd(local.sizeBytes(), local.alignmentBytes()), 8U);
+            m_writer.add("mov.u64 %bs_y, #0;", {local.name});
+            if (local.name == ptx::kStackVariable)
+                m_writer.add(
+                    "add.u64 %bs_address, #0, #1;",
+                    {std::string(ptx::kFramePointer), std::to_string(m_kernel.flat().largestFrameBytes)});
+            else
+                m_writer.add("add.u64 %bs_address, %bs_y, #0;", {std::to_string(local.sizeBytes())});
+            m_writer.add("$bs_local##_#0: ld.local.u#1 %bs_x, [%bs_y];",
+                         {std::to_string(i), std::to_string(stepBytes * 8)});
             m_writer.add(kMixIn);
-            m_writer.add("add.u64 %bs_y, %bs_y, 1; add.u32 %bs_a, %bs_a, 1; setp.lt.u32 %bs_p, %bs_a, #0; "
-                         "@%bs_p bra $bs_local##_#1;",
-                         {std::to_string(local.sizeBytes()), std::to_string(i)});
+            m_writer.add(
+                "add.u64 %bs_y, %bs_y, #1; setp.lt.u64 %bs_p, %bs_y, %bs_address; @%bs_p bra $bs_local##_#0;",
+                {std::to_string(i), std::to_string(stepBytes)});
         }
     }
 
@@ -148,7 +158,7 @@ private:
     setp.eq.u32 %bs_p, %bs_b, 0;
     @%bs_p bra #0;)",
                      {target, std::to_string(kRoundsBetweenLooks)});
-        if (!facts.backEdge->readsClock) {
+        if (facts.backEdge->canRepeat()) {
             addLoopState(*facts.backEdge, *facts.site);
             m_writer.add("setp.eq.u64 %bs_p, %bs_value, %bs_state; mov.u64 %bs_state, %bs_value; selp.u32 "
                          "%bs_repeats, 1, 0, %bs_p; @%bs_p bra #0;",

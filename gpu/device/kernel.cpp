@@ -112,9 +112,11 @@ void Kernel::describeInstructions() {
             continue;
         const auto root =
             site->sizeBytes > 0 ? provenance.find(ptx::addressOf(instruction)->name) : provenance.end();
-        if (root != provenance.end() && root->second->space == ptx::Space::Local)
+        const ptx::Space rootSpace = root != provenance.end() ? root->second->space : ptx::Space::Generic;
+        facts.readsTable = rootSpace == ptx::Space::Global && site->kind == EventKind::Load;
+        if (rootSpace == ptx::Space::Local || facts.readsTable)
             continue;
-        if (root != provenance.end()) {
+        if (rootSpace == ptx::Space::Shared) {
             facts.sharedVariable = static_cast<std::uint16_t>(root->second - m_flat.shared.data());
             SharedVariable& variable = m_shared[*facts.sharedVariable];
             const CellType seen = cellTypeOf(instruction.types().front());

@@ -51,7 +51,10 @@ Module FlatKernel::toModule() const {
     for (std::size_t index = 0; index < code.size(); ++index) {
         for (; next != inOrder.end() && next->first == index; ++next)
             kernel.body.emplace_back(Label{next->second});
-        kernel.body.emplace_back(code[index]);
+        Instruction instruction = code[index];
+        if (instruction.opcode == "bra" || instruction.opcode == "trap")
+            instruction.modifiers.clear();
+        kernel.body.emplace_back(std::move(instruction));
     }
     Module module{
         .version = version, .target = target, .files = files, .variables = shared, .functions = externals};

@@ -6,8 +6,16 @@
 
 namespace blockscope::ptx {
 
-/// One kernel with every call inlined and every name unique: a single list of instructions. A thread's
-/// whole state is then its registers and local variables, and each instruction has one call site.
+/// The local variable that holds the frames of recursive calls, and the register that points at the newest.
+constexpr std::string_view kStackVariable = "$stack";
+constexpr std::string_view kFramePointer = "%frame";
+
+// Modifiers that say why `flatten` made a `trap`. Like those of `bra.call` and `bra.ret`, they are not PTX.
+constexpr std::string_view kStackOverflow = "stack_overflow";
+constexpr std::string_view kBadFunctionPointer = "bad_function_pointer";
+
+/// One kernel with every call inlined or made a branch, and every name unique: a single list of instructions.
+/// A thread's whole state is then its registers and local variables.
 struct FlatKernel {
     std::string version;
     std::string target;
@@ -19,8 +27,13 @@ struct FlatKernel {
     /// Type names by register.
     std::map<std::string, std::string> registers;
     std::vector<Variable> locals;
+    /// The stack's live part ends within this distance of `kFramePointer`.
+    std::uint64_t largestFrameBytes = 0;
     /// At most one is `extern`, and stands for all of the source's dynamic shared arrays.
     std::vector<Variable> shared;
+    /// By address: the toolkit's own tables of constants. Seeding one cuRAND state reads them thousands of
+    /// times.
+    std::map<std::uint64_t, Variable> tables;
     /// The functions that are still called, such as vprintf. Their arguments are registers.
     std::vector<Function> externals;
     /// It ends in `exit` and holds no `ret`.

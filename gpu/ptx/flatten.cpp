@@ -1,9 +1,11 @@
 #include "gpu/ptx/flatten.h"
 
+#include "gpu/ptx/call_graph.h"
+#include "gpu/ptx/call_stack.h"
+#include "gpu/ptx/flat_writer.h"
 #include "gpu/ptx/function_pointers.h"
 #include "gpu/ptx/name_scope.h"
 #include "gpu/ptx/names.h"
-#include "gpu/support/error.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,60 +13,86 @@
 namespace blockscope::ptx {
 namespace {
 
-constexpr std::size_t kLargestKernelInstructions = 2'000'000;
+/// The variables of inlined functions and calls overlap here, as they would on a stack.
+constexpr std::string_view kInlinedLocals = "$inlined";
 
-/// One inlined copy of a function.
+/// One copy of a function.
 struct Frame {
     const Function* function = nullptr;
-    const Frame* caller = nullptr;
     Origin callOrigin;
+    /// Where a `ret` goes; empty in the kernel.
     std::string endLabel;
     std::vector<NameScope> scopes;
+    /// Set if this copy is a routine, so that its variables are on the stack.
+    Routine* routine = nullptr;
 };
 
-class Flattener {
+/// The generic address of a kernel's parameter, as `__grid_constant__` gives, lies in no memory that can be
+/// checked. Such a kernel reads local copies instead.
+bool pointsAtParameters(const Function& kernel) {
+    return std::ranges::any_of(kernel.body, [](const Statement& statement) {
+        const auto* code = std::get_if<Instruction>(&statement);
+        return code != nullptr && code->opcode == "cvta" && spaceOf(*code) == Space::Parameter;
+    });
+}
+
+std::string registerTypeOf(const Variable& formal) {
+    if (formal.space == Space::Register)
+        return formal.type;
+    return "b" + std::to_string(std::max<std::uint64_t>(16, formal.sizeBytes() * 8));
+}
+
+Meaning::Kind kindOfScalar(const Variable& formal) {
+    return formal.space == Space::Register ? Meaning::Kind::Register : Meaning::Kind::ScalarArgument;
+}
+
+class Flattener : FlatWriter {
 public:
     Flattener(const Module& module, const Bindings& bindings)
-        : m_module(module), m_bindings(bindings), m_pointedAt(findPointedAtFunctions(module)) {}
+        : m_module(module), m_bindings(bindings), m_calls(module) {}
 
     FlatKernel run(const Function& kernel) {
-        m_flat = {.version = m_module.version,
-                  .target = m_module.target,
-                  .files = m_module.files,
-                  .name = kernel.name,
-                  .location = kernel.location,
-                  .parameters = kernel.parameters,
-                  .tunings = kernel.tunings};
+        flat = {.version = m_module.version,
+                .target = m_module.target,
+                .files = m_module.files,
+                .name = kernel.name,
+                .location = kernel.location,
+                .parameters = kernel.parameters,
+                .tunings = kernel.tunings};
         Frame frame{.function = &kernel};
         NameScope& scope = openScope(frame);
+        m_copiesParameters = pointsAtParameters(kernel);
         for (const Variable& parameter : kernel.parameters)
-            scope.names[parameter.name] = {Meaning::Kind::Symbol, parameter.name};
+            scope.names[parameter.name] =
+                m_copiesParameters ? Meaning{Meaning::Kind::ArrayArgument, emitLocalCopy(parameter)}
+                                   : Meaning{Meaning::Kind::Symbol, parameter.name};
         copyBody(frame);
         emit("exit", {}, {});
-        return std::move(m_flat);
+        // Each may add more.
+        for (std::size_t done = 0; done < m_routineFrames.size(); ++done)
+            copyRoutine(m_routineFrames[done]);
+        for (const Instruction& instruction : flat.code) {
+            if (instruction.opcode == "bra" &&
+                (instruction.operands.empty() || !flat.labels.contains(instruction.operands[0].name))) {
+                current = instruction;
+                refuse("a branch needs a label");
+            }
+        }
+        if (m_inlined.sizeBytes > 0)
+            flat.locals.push_back(m_inlined.asVariable(kInlinedLocals));
+        lowerCalls(flat, m_routines, m_bindings.stackBytes);
+        return std::move(flat);
     }
 
 private:
-    [[noreturn]] void refuse(const std::string& problem, const std::string& nextStep) const {
-        throw Error(placeOf(m_current, m_module.files), problem, nextStep);
+    NameScope& openScope(Frame& frame) {
+        return frame.scopes.emplace_back(
+            NameScope{.suffix = newSuffix(), .inlinedBytesBefore = m_inlined.usedBytes});
     }
 
-    NameScope& openScope(Frame& frame) { return frame.scopes.emplace_back(NameScope{.suffix = newSuffix()}); }
-    std::string newSuffix() { return "_" + std::to_string(m_suffixes++); }
-
-    std::string newRegister(const std::string& type) {
-        return m_flat.registers.emplace("%flat" + newSuffix(), type).first->first;
-    }
-
-    /// Adds an instruction at the place of the one being copied.
-    void emit(std::string opcode, std::vector<std::string> modifiers, std::vector<Operand> operands,
-              std::optional<Operand> guard = {}) {
-        if (m_flat.code.size() >= kLargestKernelInstructions)
-            refuse("the kernel has over two million instructions with its calls inlined",
-                   "Run a smaller kernel.");
-        m_flat.code.push_back({std::move(guard), std::move(opcode), std::move(modifiers), std::move(operands),
-                               m_current.origin, m_current.ptxLine});
-        m_flat.code.back().isInHeader = m_current.isInHeader;
+    void closeScope(Frame& frame) {
+        m_inlined.usedBytes = frame.scopes.back().inlinedBytesBefore;
+        frame.scopes.pop_back();
     }
 
     void copyBody(Frame& frame) {
@@ -74,47 +102,56 @@ private:
             if (const auto* instruction = std::get_if<Instruction>(&body[i]))
                 copyInstruction(frame, *instruction, i + 1 == body.size());
             else if (const auto* label = std::get_if<Label>(&body[i]))
-                m_flat.labels[label->name + frame.scopes.back().suffix] = m_flat.code.size();
+                placeLabel(label->name + frame.scopes.back().suffix);
             else if (const auto* variable = std::get_if<Variable>(&body[i]))
-                declare(frame.scopes.back(), *variable);
+                declare(frame, *variable);
             else if (std::holds_alternative<ScopeBegin>(body[i]))
                 openScope(frame).declareLabels(body, i + 1);
             else if (std::holds_alternative<ScopeEnd>(body[i]))
-                frame.scopes.pop_back();
+                closeScope(frame);
         }
     }
 
-    void declare(NameScope& scope, const Variable& variable) {
+    void declare(Frame& frame, const Variable& variable) {
+        NameScope& scope = frame.scopes.back();
+        const auto kind =
+            variable.space == Space::Local ? Meaning::Kind::Symbol : Meaning::Kind::ArrayArgument;
         if (variable.space == Space::Register) {
             scope.registers[variable.name] = &variable;
         } else if (variable.space == Space::Parameter && variable.dimensions.empty()) {
-            const std::string type =
-                "b" + std::to_string(std::max<std::uint64_t>(16, variable.sizeBytes() * 8));
-            scope.names[variable.name] = {Meaning::Kind::ScalarArgument, newRegister(type)};
-        } else if (variable.space == Space::Parameter || variable.space == Space::Local) {
-            Variable& local = m_flat.locals.emplace_back(variable);
-            local.space = Space::Local;
-            local.name += scope.suffix;
-            scope.names[variable.name] = {variable.space == Space::Local ? Meaning::Kind::Symbol
-                                                                         : Meaning::Kind::ArrayArgument,
-                                          local.name};
-        } else {
+            scope.names[variable.name] = {Meaning::Kind::ScalarArgument,
+                                          newRegister(registerTypeOf(variable)).name};
+        } else if (variable.space != Space::Parameter && variable.space != Space::Local) {
             scope.names[variable.name] = meaningOfStatic(variable);
+        } else if (frame.routine != nullptr) {
+            scope.names[variable.name] = {kind, std::string(kFramePointer),
+                                          frame.routine->locals.place(variable), variable.sizeBytes()};
+        } else if (variable.space == Space::Parameter || !frame.function->isKernel) {
+            scope.names[variable.name] = {kind, std::string(kInlinedLocals), m_inlined.place(variable),
+                                          variable.sizeBytes()};
+        } else {
+            Variable& local = flat.locals.emplace_back(variable);
+            local.name += scope.suffix;
+            scope.names[variable.name] = {kind, local.name, 0, variable.sizeBytes()};
         }
     }
 
     Meaning meaningOfStatic(const Variable& variable) {
-        if (variable.space != Space::Shared)
-            return {.kind = Meaning::Kind::Value, .value = m_bindings.addressOf(variable)};
-        const auto known = std::ranges::find_if(m_flat.shared, [&](const Variable& other) {
+        if (variable.space != Space::Shared) {
+            const std::uint64_t address = m_bindings.addressOf(variable);
+            if (isToolkitTable(variable.name))
+                flat.tables[address] = {.space = Space::Global, .name = variable.name};
+            return {.kind = Meaning::Kind::Value, .value = address};
+        }
+        const auto known = std::ranges::find_if(flat.shared, [&](const Variable& other) {
             return other.name == variable.name || (other.linkage == "extern" && variable.linkage == "extern");
         });
-        if (known != m_flat.shared.end()) {
+        if (known != flat.shared.end()) {
             known->alignment = std::max(known->alignmentBytes(), variable.alignmentBytes());
             return {Meaning::Kind::Symbol, known->name};
         }
-        m_flat.shared.push_back(variable);
-        m_flat.shared.back().linkage = variable.linkage == "extern" ? "extern" : "";
+        flat.shared.push_back(variable);
+        flat.shared.back().linkage = variable.linkage == "extern" ? "extern" : "";
         return {Meaning::Kind::Symbol, variable.name};
     }
 
@@ -124,20 +161,27 @@ private:
                 return found->second;
             if (const Variable* declaration = scope->registerDeclaration(name)) {
                 const std::string unique = (name.starts_with('%') ? "" : "%asm_") + name + scope->suffix;
-                m_flat.registers[unique] = declaration->type;
+                flat.registers[unique] = declaration->type;
                 return {Meaning::Kind::Register, unique};
             }
         }
         if (const Variable* variable = m_module.findVariable(name))
             return meaningOfStatic(*variable);
+        // From compute_80 on, tiles of several warps meet in shared memory that the driver would set aside.
+        if (name == "%reserved_smem_offset_1")
+            return meaningOfStatic({.space = Space::Shared,
+                                    .alignment = 8,
+                                    .type = "b8",
+                                    .name = "$tile_scratch",
+                                    .dimensions = {512}});
         if (name == "%envreg1" || name == "%envreg2")
             return {.kind = Meaning::Kind::Value,
                     .value = name == "%envreg1" ? m_bindings.gridWorkspace >> 32
                                                 : m_bindings.gridWorkspace & 0xffffffff};
-        if (const Function* function = m_module.findFunction(name))
+        if (const Function* function = m_calls.find(name))
             return {.kind = Meaning::Kind::Value, .value = pointerTo(m_module, *function)};
         if (!name.starts_with('%') && name != "_")
-            refuse("'" + name + "' is not declared", "Check that ptxas accepts this PTX.");
+            refuse("'" + name + "' is not declared");
         return {Meaning::Kind::Register, name};
     }
 
@@ -149,23 +193,29 @@ private:
         const Meaning meaning = lookUp(frame, operand.name);
         if (meaning.kind != Meaning::Kind::Value) {
             operand.name = meaning.name;
-            return operand;
+            operand.number += static_cast<std::int64_t>(meaning.value);
+            if (operand.kind != Operand::Kind::Name || operand.number == 0 ||
+                flat.registerBits(operand.name) != 64)
+                return operand;
+            Operand sum = newRegister("b64");
+            emit("add", {"s64"}, {sum, Operand::named(operand.name), Operand::integer(operand.number)});
+            return sum;
         }
         Operand value = Operand::integer(static_cast<std::int64_t>(meaning.value + operand.number));
-        if (operand.kind == Operand::Kind::Name && m_current.opcode == "mov")
+        if (operand.kind == Operand::Kind::Name && current.opcode == "mov")
             return value;
         // An immediate address has 32 bits at most.
-        const std::string address = newRegister("b64");
-        emit("mov", {"u64"}, {Operand::named(address), value});
-        return {.kind = operand.kind, .name = address};
+        const Operand address = newRegister("b64");
+        emit("mov", {"u64"}, {address, value});
+        return {.kind = operand.kind, .name = address.name};
     }
 
     void copyInstruction(Frame& frame, const Instruction& original, bool isLast) {
-        m_current = original;
-        m_current.origin.insert(m_current.origin.end(), frame.callOrigin.begin(), frame.callOrigin.end());
+        current = original;
+        current.origin.insert(current.origin.end(), frame.callOrigin.begin(), frame.callOrigin.end());
         const std::optional<Operand> guard =
             original.guard ? std::optional(renamed(frame, *original.guard)) : std::nullopt;
-        if (original.opcode == "ret" && frame.caller == nullptr) {
+        if (original.opcode == "ret" && frame.function->isKernel) {
             emit("exit", {}, {}, guard);
         } else if (original.opcode == "ret") {
             if (!isLast)
@@ -177,7 +227,7 @@ private:
                      Operand{.name = guard->name, .negated = !guard->negated});
             original.opcode == "call" ? copyCall(frame, original) : copyIndexedBranch(frame, original);
             if (guard)
-                m_flat.labels[skip] = m_flat.code.size();
+                placeLabel(skip);
         } else if (original.opcode == ".pragma") {
             // Left in the code, a mask would apply to whichever load the instrumenter puts next.
             if (const auto mask = usedBytesMaskOf(original))
@@ -187,7 +237,7 @@ private:
         } else if (original.opcode != ".branchtargets") {
             copyOrdinary(frame, original, guard);
             if (original.opcode == "ld")
-                m_flat.code.back().usedBytes = std::exchange(m_usedBytesOfNextLoad, ~0U);
+                flat.code.back().usedBytes = std::exchange(m_usedBytesOfNextLoad, ~0U);
         }
     }
 
@@ -200,9 +250,10 @@ private:
         const Meaning::Kind parameter =
             address != nullptr ? lookUp(frame, address->name).kind : Meaning::Kind::Symbol;
         if (parameter == Meaning::Kind::ScalarArgument)
-            return copyScalarArgumentAccess(original, operands, guard);
+            return emitScalarArgumentAccess(operands, guard);
         const bool isLocal = parameter == Meaning::Kind::ArrayArgument ||
-                             (parameter == Meaning::Kind::Register && frame.caller != nullptr);
+                             (parameter == Meaning::Kind::Register && !frame.function->isKernel) ||
+                             (m_copiesParameters && spaceOf(original) == Space::Parameter);
         std::vector<std::string> modifiers = original.modifiers;
         // `.uni` promises that no lane branches differently, which the watchdog's additions would break.
         if (original.opcode == "bra")
@@ -213,40 +264,13 @@ private:
         emit(original.opcode, std::move(modifiers), std::move(operands), guard);
     }
 
-    /// `ld.param` or `st.param` of a scalar that is now a register. Either side may be wider than the type.
-    void copyScalarArgumentAccess(const Instruction& original, std::vector<Operand> operands,
-                                  const std::optional<Operand>& guard) {
-        const std::vector<Type> types = original.types();
-        if (types.size() != 1 || operands.size() != 2 || original.vectorLength() > 1)
-            refuse("unsupported instruction '" + original.fullName() + "' on a scalar argument",
-                   "Pass a struct instead.");
-        Operand& argument = operands[original.opcode == "ld" ? 1 : 0];
-        const std::int64_t offsetBytes = std::exchange(argument, Operand::named(argument.name)).number;
-        if (offsetBytes != 0 && original.opcode == "ld") {
-            const std::string type = m_flat.registers.at(argument.name);
-            const Operand shifted = Operand::named(newRegister(type));
-            emit("shr", {type}, {shifted, argument, Operand::integer(offsetBytes * 8)});
-            argument = shifted;
-        }
-        const std::uint32_t toBits = m_flat.registerBits(operands[0].name);
-        const std::uint32_t fromBits = m_flat.registerBits(operands[1].name);
-        const std::string sign = types[0].kind == Type::Kind::Signed ? "s" : "u";
-        if (fromBits == 0 && operands[1].kind == Operand::Kind::Integer)
-            emit("mov", {"b" + std::to_string(toBits)}, operands, guard);
-        else if (fromBits == 0 || (toBits == types[0].bits && fromBits == toBits))
-            emit("mov", {original.modifiers.back()}, operands, guard);
-        else
-            emit("cvt", {sign + std::to_string(toBits), sign + std::to_string(types[0].bits)}, operands,
-                 guard);
-    }
-
     void copyIndexedBranch(const Frame& frame, const Instruction& branch) {
         for (auto scope = frame.scopes.rbegin(); scope != frame.scopes.rend() && branch.operands.size() == 2;
              ++scope) {
             const auto table = scope->branchTables.find(branch.operands[1].name);
             if (table == scope->branchTables.end())
                 continue;
-            const Operand taken = Operand::named(newRegister("pred"));
+            const Operand taken = newRegister("pred");
             std::int64_t index = 0;
             for (const Operand& target : table->second) {
                 emit("setp", {"eq", "u32"},
@@ -255,7 +279,7 @@ private:
             }
             return;
         }
-        refuse("brx.idx has no list of targets", "Check that ptxas accepts this PTX.");
+        refuse("brx.idx has no list of targets");
     }
 
     /// True if `actuals` can be passed as `formals`: as many, and each alike in kind and size.
@@ -265,23 +289,21 @@ private:
                 return formal.dimensions.empty();
             const Meaning meaning = lookUp(frame, actual.name);
             if (meaning.kind != Meaning::Kind::ArrayArgument)
-                return formal.dimensions.empty() && m_flat.registerBits(meaning.name) ==
-                                                        std::max<std::uint64_t>(16, formal.sizeBytes() * 8);
-            return !formal.dimensions.empty() &&
-                   std::ranges::find(m_flat.locals, meaning.name, &Variable::name)->sizeBytes() ==
-                       formal.sizeBytes();
+                return formal.dimensions.empty() &&
+                       flat.registerBits(meaning.name) == std::max<std::uint64_t>(16, formal.sizeBytes() * 8);
+            return !formal.dimensions.empty() && meaning.sizeBytes == formal.sizeBytes();
         });
     }
 
     void copyCall(const Frame& frame, const Instruction& instruction) {
         const CallOperands call = operandsOfCall(instruction);
-        if (const Function* callee = m_module.findFunction(call.target.name))
+        if (const Function* callee = m_calls.find(call.target.name))
             return copyCallOf(frame, *callee, call);
-        const Instruction place = m_current;
+        const Instruction place = current;
         const Operand pointer = renamed(frame, call.target);
-        const Operand isOther = Operand::named(newRegister("pred"));
+        const Operand isOther = newRegister("pred");
         const std::string done = "$called" + newSuffix();
-        for (const Function* callee : m_pointedAt) {
+        for (const Function* callee : m_calls.pointedAt()) {
             if (!fits(frame, call.results, callee->results) ||
                 !fits(frame, call.arguments, callee->parameters))
                 continue;
@@ -291,30 +313,21 @@ private:
                   Operand::integer(static_cast<std::int64_t>(pointerTo(m_module, *callee)))});
             emit("bra", {}, {Operand::named(next)}, isOther);
             copyCallOf(frame, *callee, call);
-            m_current = place;
+            current = place;
             emit("bra", {}, {Operand::named(done)});
-            m_flat.labels[next] = m_flat.code.size();
+            placeLabel(next);
         }
-        emit("trap", {}, {});
-        m_flat.labels[done] = m_flat.code.size();
+        emit("trap", {std::string(kBadFunctionPointer)}, {});
+        placeLabel(done);
     }
 
     void copyCallOf(const Frame& frame, const Function& callee, const CallOperands& call) {
-        for (const Frame* active = &frame; active != nullptr; active = active->caller)
-            if (active->function == &callee)
-                refuse(sourceName(callee.name) +
-                           (call.target.name == callee.name
-                                ? " is recursive, which is not supported"
-                                : " may call itself through a pointer, which is not supported"),
-                       call.target.name == callee.name ? "Write it as a loop."
-                                                       : "Call the function directly.");
         const auto& [results, target, arguments] = call;
         if (results.size() != callee.results.size() || arguments.size() != callee.parameters.size())
-            refuse("the call does not match the parameters of " + sourceName(callee.name),
-                   "Check that ptxas accepts this PTX.");
+            refuse("the call does not match the parameters of " + sourceName(callee.name));
         if (!callee.hasBody) {
-            if (std::ranges::find(m_flat.externals, callee.name, &Function::name) == m_flat.externals.end())
-                m_flat.externals.push_back(callee);
+            if (std::ranges::find(flat.externals, callee.name, &Function::name) == flat.externals.end())
+                flat.externals.push_back(callee);
             std::vector<Operand> operands{Operand::named(callee.name),
                                           renamed(frame, {.kind = Operand::Kind::List, .items = arguments})};
             if (!results.empty())
@@ -322,23 +335,78 @@ private:
                                 renamed(frame, {.kind = Operand::Kind::List, .items = results}));
             return emit("call", {}, std::move(operands));
         }
-        Frame inner{.function = &callee,
-                    .caller = &frame,
-                    .callOrigin = m_current.origin,
-                    .endLabel = "$return" + newSuffix()};
+        if (m_calls.isRecursive(callee))
+            return emitCallOf(routineFor(callee), frame, call);
+        Frame inner{.function = &callee, .callOrigin = current.origin, .endLabel = "$return" + newSuffix()};
         NameScope& scope = openScope(inner);
         for (std::size_t i = 0; i < arguments.size(); ++i)
             scope.names[callee.parameters[i].name] = passed(frame, arguments[i], callee.parameters[i], true);
         for (std::size_t i = 0; i < results.size(); ++i)
             scope.names[callee.results[i].name] = passed(frame, results[i], callee.results[i], false);
         copyBody(inner);
-        m_flat.labels[inner.endLabel] = m_flat.code.size();
+        closeScope(inner);
+        placeLabel(inner.endLabel);
+    }
+
+    /// Each of the kernel's calls gets its own routines, so that their sites lead back to its line.
+    const Frame& routineFor(const Function& function) {
+        const Origin& origin = m_routineOrigin != nullptr ? *m_routineOrigin : current.origin;
+        for (const Frame& known : m_routineFrames)
+            if (known.function == &function && known.callOrigin == origin)
+                return known;
+        flat.registers[std::string(kFramePointer)] = "b64";
+        Routine& routine = m_routines.emplace_back(Routine{.name = "$routine" + newSuffix()});
+        Frame& frame =
+            m_routineFrames.emplace_back(Frame{&function, origin, "$return" + newSuffix(), {}, &routine});
+        NameScope& scope = openScope(frame);
+        for (const auto* formals : {&function.parameters, &function.results}) {
+            for (const Variable& formal : *formals) {
+                // An array stays with the caller, which passes its address, even if it is the result.
+                const bool isArray = !formal.dimensions.empty();
+                const Operand own = newRegister(isArray ? "b64" : registerTypeOf(formal));
+                (isArray || formals == &function.parameters ? routine.parameters : routine.results)
+                    .push_back(own);
+                scope.names[formal.name] = {isArray ? Meaning::Kind::ArrayArgument : kindOfScalar(formal),
+                                            own.name, 0, formal.sizeBytes()};
+            }
+        }
+        return frame;
+    }
+
+    void emitCallOf(const Frame& callee, const Frame& frame, const CallOperands& call) {
+        Operand results{.kind = Operand::Kind::List};
+        Operand arguments{.kind = Operand::Kind::List};
+        // Copies, since the arguments may be the routine's own parameters in another order.
+        const auto pass = [&](const Operand& actual) {
+            const std::string type =
+                flat.registers.at(callee.routine->parameters.at(arguments.items.size()).name);
+            emit("mov", {type}, {arguments.items.emplace_back(newRegister(type)), renamed(frame, actual)});
+        };
+        std::ranges::for_each(call.arguments, pass);
+        for (std::size_t i = 0; i < call.results.size(); ++i) {
+            if (callee.function->results[i].dimensions.empty())
+                results.items.push_back(renamed(frame, call.results[i]));
+            else
+                pass(call.results[i]);
+        }
+        emit("call", {}, {results, Operand::named(callee.routine->name), arguments});
+    }
+
+    void copyRoutine(Frame& frame) {
+        m_routineOrigin = &frame.callOrigin;
+        // Any of the variables placed so far may be in use while it runs.
+        m_inlined.usedBytes = m_inlined.sizeBytes;
+        frame.routine->begin = flat.code.size();
+        placeLabel(frame.routine->name);
+        copyBody(frame);
+        placeLabel(frame.endLabel);
+        emit("ret", {}, {});
+        frame.routine->end = flat.code.size();
     }
 
     /// What the callee's `formal` stands for. A `.param` variable or a result is simply the caller's own.
     Meaning passed(const Frame& frame, const Operand& actual, const Variable& formal, bool isArgument) {
-        const auto kind =
-            formal.space == Space::Register ? Meaning::Kind::Register : Meaning::Kind::ScalarArgument;
+        const Meaning::Kind kind = kindOfScalar(formal);
         if (!actual.name.empty()) {
             Meaning meaning = lookUp(frame, actual.name);
             if (meaning.kind == Meaning::Kind::ArrayArgument)
@@ -346,30 +414,27 @@ private:
             if (meaning.kind == Meaning::Kind::ScalarArgument || !isArgument)
                 return {kind, meaning.name};
         }
-        const std::string copy = newRegister(formal.type);
-        emit("mov", {formal.type}, {Operand::named(copy), renamed(frame, actual)});
-        return {kind, copy};
+        const Operand copy = newRegister(formal.type);
+        emit("mov", {formal.type}, {copy, renamed(frame, actual)});
+        return {kind, copy.name};
     }
 
     const Module& m_module;
     const Bindings& m_bindings;
-    std::vector<const Function*> m_pointedAt;
-    FlatKernel m_flat;
-    Instruction m_current;
-    std::size_t m_suffixes = 0;
+    CallGraph m_calls;
+    LocalLayout m_inlined;
+    std::deque<Routine> m_routines;
+    std::deque<Frame> m_routineFrames;
+    /// The kernel's call that led to the routine being copied.
+    const Origin* m_routineOrigin = nullptr;
+    bool m_copiesParameters = false;
     std::uint32_t m_usedBytesOfNextLoad = ~0U;
 };
 
 } // namespace
 
 FlatKernel flatten(const Module& module, const Function& kernel, const Bindings& bindings) {
-    FlatKernel flat = Flattener(module, bindings).run(kernel);
-    for (const Instruction& instruction : flat.code)
-        if (instruction.opcode == "bra" &&
-            (instruction.operands.empty() || !flat.labels.contains(instruction.operands[0].name)))
-            throw Error(placeOf(instruction, flat.files), "a branch needs a label",
-                        "Check that ptxas accepts this PTX.");
-    return flat;
+    return Flattener(module, bindings).run(kernel);
 }
 
 } // namespace blockscope::ptx

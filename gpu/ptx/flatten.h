@@ -13,9 +13,12 @@ struct Bindings {
     std::function<std::uint64_t(const Variable&)> addressOf;
     /// The grid barrier's workspace in a cooperative launch; 0 in any other.
     std::uint64_t gridWorkspace = 0;
+    /// The least room for the recursive calls of a thread. A GPU sets it aside for every thread that it can
+    /// hold, and gives a program 1 KB unless that asks for more.
+    std::uint64_t stackBytes = 16 * 1024;
 };
 
-/// Throws `Error`, naming the line, for recursion and for names that are not declared.
+/// Throws `Error`, naming the line, for names that are not declared.
 [[nodiscard]] FlatKernel flatten(const Module& module, const Function& kernel, const Bindings& bindings);
 
 } // namespace blockscope::ptx

@@ -14,7 +14,9 @@ std::vector<const Function*> findPointedAtFunctions(const Module& module) {
     std::set<std::string_view> taken;
     const auto take = [&](const std::vector<Operand>& operands) {
         for (const Operand& operand : operands)
-            taken.insert(operand.name);
+            if (!operand.name.empty() && !operand.name.starts_with('%') &&
+                operand.kind == Operand::Kind::Name)
+                taken.insert(operand.name);
     };
     for (const Variable& variable : module.variables)
         take(variable.initializer);

@@ -122,8 +122,11 @@ private:
         const RegionFacts facts = factsOf(region);
         std::vector<std::pair<std::size_t, BackEdge*>> edges;
         edges.reserve(branches.size());
-        for (const std::size_t branch : branches)
-            edges.emplace_back(headOf(branch), &(loops.backEdges[branch] = facts.common));
+        for (const std::size_t branch : branches) {
+            BackEdge& edge = loops.backEdges[branch] = facts.common;
+            edge.isCall = !m_kernel.code[branch].modifiers.empty();
+            edges.emplace_back(headOf(branch), &edge);
+        }
         for (const auto& [number, readers] : facts.readersOfState) {
             const auto endsLife = [&, number = number](std::size_t i) {
                 return isOutside(i) || overwrites(i, number);

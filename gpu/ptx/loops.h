@@ -15,9 +15,12 @@ struct BackEdge {
     /// What the loop does depends on a timer, so it never provably repeats.
     bool readsClock = false;
     bool accessesMemory = false;
+    /// A recursive call or its return. The stack is finite, so these alone repeat no state.
+    bool isCall = false;
 
+    [[nodiscard]] bool canRepeat() const { return !readsClock && !isCall; }
     /// Nothing that another thread does, and nothing that the loop does, can end it.
-    [[nodiscard]] bool isIdle() const { return state.empty() && !readsClock && !accessesMemory; }
+    [[nodiscard]] bool isIdle() const { return state.empty() && canRepeat() && !accessesMemory; }
 };
 
 struct Loops {

@@ -47,6 +47,17 @@ std::string Instruction::fullName() const {
     return name;
 }
 
+Instruction Instruction::replacedBy(std::string newOpcode, std::vector<std::string> newModifiers,
+                                    std::vector<Operand> newOperands, std::optional<Operand> newGuard) const {
+    return {.guard = std::move(newGuard),
+            .opcode = std::move(newOpcode),
+            .modifiers = std::move(newModifiers),
+            .operands = std::move(newOperands),
+            .origin = origin,
+            .ptxLine = ptxLine,
+            .isInHeader = isInHeader};
+}
+
 std::optional<Space> spaceNamed(std::string_view name) {
     // `shared::cta` and `param::entry` are the longer spellings of the same spaces.
     name = name.substr(0, name.find("::"));

@@ -86,6 +86,10 @@ struct Instruction {
     [[nodiscard]] std::size_t vectorLength() const;
     /// "ld.global.f32"
     [[nodiscard]] std::string fullName() const;
+    /// Another instruction from the same place in the source.
+    [[nodiscard]] Instruction replacedBy(std::string newOpcode, std::vector<std::string> newModifiers,
+                                         std::vector<Operand> newOperands,
+                                         std::optional<Operand> newGuard) const;
 };
 
 enum class Space : std::uint8_t { Generic, Register, Parameter, Local, Shared, Global, Constant };

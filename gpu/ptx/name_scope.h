@@ -15,13 +15,18 @@ struct Meaning {
     };
     Kind kind = Kind::Register;
     std::string name;
+    /// A local variable may lie this far from the address that `name` gives.
     std::uint64_t value = 0;
+    /// Of an `ArrayArgument`.
+    std::uint64_t sizeBytes = 0;
 };
 
 /// The names declared between one pair of braces, in one inlined copy of a function.
 struct NameScope {
     /// Makes these names unique in the flat kernel.
     std::string suffix;
+    /// What the enclosing scopes use of the memory that inlined functions share.
+    std::uint64_t inlinedBytesBefore = 0;
     std::map<std::string, Meaning, std::less<>> names;
     /// `.reg` declarations by name or prefix. Most of a range is never used, so registers are made on use.
     std::map<std::string, const Variable*, std::less<>> registers;

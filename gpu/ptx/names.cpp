@@ -40,6 +40,11 @@ std::string sourceName(const std::string& symbol) {
     return std::string(name);
 }
 
+bool isToolkitTable(std::string_view symbol) {
+    return symbol.starts_with("precalc_xorwow_") || symbol.starts_with("mrg32k3aM") ||
+           symbol.starts_with("__cudart_") || symbol == "__cr_lgamma_table";
+}
+
 const Function& findKernel(const Module& module, const std::string& name) {
     std::vector<const Function*> matches;
     std::vector<std::string> kernels;

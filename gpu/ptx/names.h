@@ -8,6 +8,9 @@ namespace blockscope::ptx {
 /// own `__shared__` array gives just the array's name.
 [[nodiscard]] std::string sourceName(const std::string& symbol);
 
+/// True for the tables of constants that cuRAND and the math library put into a module.
+[[nodiscard]] bool isToolkitTable(std::string_view symbol);
+
 /// The kernel with that source name or symbol. Throws `Error`, listing the kernels, if there is not just one.
 [[nodiscard]] const Function& findKernel(const Module& module, const std::string& name);
 

@@ -65,6 +65,10 @@ public:
 
 private:
     [[nodiscard]] Root rootOf(const Operand& operand) const {
+        if (operand.kind == Operand::Kind::Integer) {
+            const auto table = m_kernel.tables.find(static_cast<std::uint64_t>(operand.number));
+            return {Root::State::Known, table == m_kernel.tables.end() ? nullptr : &table->second};
+        }
         Root root = kNoRoot;
         for (const Operand& item : operand.items)
             root = sum(root, scrambled(rootOf(item)));

@@ -1,6 +1,7 @@
 #include "gpu/sim/atomics.h"
 
 #include "gpu/sim/float_rules.h"
+#include "gpu/sim/half.h"
 
 #include <algorithm>
 
@@ -18,6 +19,18 @@ std::uint64_t updateBits(std::uint64_t old, std::uint64_t first, std::uint64_t s
 std::uint64_t addFloats(std::uint64_t old, std::uint64_t value, std::uint64_t /*unused*/, MemorySpace space) {
     const auto kept = [space](float x) { return space == MemorySpace::Global ? flushedToZero(x) : x; };
     return toBits(kept(kept(fromBits<float>(old)) + kept(fromBits<float>(value))));
+}
+
+/// Adds both halves of a word. Of a single value, the caller keeps only the lower.
+template <ptx::Type::Kind Kind>
+std::uint64_t addHalves(std::uint64_t old, std::uint64_t value, std::uint64_t /*unused*/,
+                        MemorySpace /*unused*/) {
+    const HalfFormat format(Kind);
+    const auto sumAt = [&](unsigned shift) -> std::uint64_t {
+        return format.bitsOf(sumRoundedToOdd(format.valueOf(static_cast<std::uint16_t>(old >> shift)),
+                                             format.valueOf(static_cast<std::uint16_t>(value >> shift))));
+    };
+    return sumAt(0) | sumAt(16) << 16;
 }
 
 template <typename T>
@@ -62,6 +75,9 @@ AtomicUpdate atomicUpdateOf(const ptx::Instruction& instruction) {
     const bool isSigned = type.kind == ptx::Type::Kind::Signed;
     if (type.kind == ptx::Type::Kind::Float && instruction.has("add"))
         return type.bits == 32 ? addFloats : updateBits<double, Updates<double>::add>;
+    if (isHalf(type) && instruction.has("add"))
+        return type.kind == ptx::Type::Kind::Half ? addHalves<ptx::Type::Kind::Half>
+                                                  : addHalves<ptx::Type::Kind::BFloat>;
     if (type.kind > ptx::Type::Kind::Signed)
         return nullptr;
     return type.bits == 16   ? integerUpdate<std::uint16_t>(instruction, isSigned)

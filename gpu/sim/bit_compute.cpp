@@ -91,6 +91,19 @@ Wide insertField(Wide field, Wide into, Word start, Word length) {
     return (into & ~mask) | (field << start & mask);
 }
 
+/// The position of the `offset`th set bit from `base` on, upwards or downwards.
+Word findSetBit(Word mask, Word base, std::int32_t offset) {
+    if (offset == 0)
+        return base < 32 && (mask >> base & 1) != 0 ? base : ~Word{0};
+    const int step = offset > 0 ? 1 : -1;
+    for (; base < 32; base += step) {
+        offset -= (mask >> base & 1) != 0 ? step : 0;
+        if (offset == 0)
+            return base;
+    }
+    return ~Word{0};
+}
+
 template <typename T>
 Compute onBitsOf(const ptx::Instruction& instruction) {
     using Unsigned = std::make_unsigned_t<T>;
@@ -146,6 +159,8 @@ Compute bitCompute(const ptx::Instruction& instruction, ptx::Type type) {
         return lanewise<Word, Word>([clamps = instruction.has("clamp")](Word start, Word length) {
             return lowOnes(withinWord(length, clamps)) << withinWord(start, clamps);
         });
+    if (opcode == "fns")
+        return lanewise<Word, Word, std::int32_t>(findSetBit);
     if (opcode == "bfi")
         return lanewise<Wide, Wide, Word, Word>(insertField);
     return forInteger(type, [&](auto zero) { return onBitsOf<decltype(zero)>(instruction); });

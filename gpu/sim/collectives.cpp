@@ -55,6 +55,12 @@ std::pair<std::uint64_t, bool> exchanged(const Warp& warp, unsigned lane, LaneMa
         const bool allMatch = lanesHolding(values, members, values[lane]) == members;
         return {allMatch ? members : 0, allMatch};
     }
+    case Exchange::Reduce: {
+        std::uint64_t result = values[lane];
+        forEachLane(members & ~(1U << lane),
+                    [&](unsigned other) { result = op.update(result, values[other], 0, {}); });
+        return {result, false};
+    }
     default:
         return {yes, false};
     }

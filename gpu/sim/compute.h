@@ -61,14 +61,43 @@ template <typename... Inputs, typename Function>
 [[nodiscard]] Compute lanewise(Function function) {
     return [function](const Operands& operands, LaneMask lanes) {
         [&]<std::size_t... I>(std::index_sequence<I...>) {
-            forEachLane(lanes, [&](unsigned lane) {
-                (*operands.results[0])[lane] =
-                    toBits(function(fromBits<Inputs>((*operands.inputs[I])[lane])...));
-            });
+            Lanes& result = *operands.results[0];
+            const auto inputs = operands.inputs;
+            const auto computeLane = [&](unsigned lane) {
+                result[lane] = toBits(function(fromBits<Inputs>((*inputs[I])[lane])...));
+            };
+            if (lanes != kAllLanes)
+                return forEachLane(lanes, computeLane);
+#pragma GCC unroll 4
+            for (unsigned lane = 0; lane < kWarpSize; ++lane)
+                computeLane(lane);
         }
         (std::index_sequence_for<Inputs...>());
     };
 }
+
+/// An integer type of any width, applied to 64 bits.
+class IntegerRange {
+public:
+    explicit IntegerRange(ptx::Type type)
+        : m_unusedBits(64U - type.bits), m_isSigned(type.kind == ptx::Type::Kind::Signed) {}
+
+    [[nodiscard]] std::uint64_t wrapped(std::uint64_t bits) const {
+        bits <<= m_unusedBits;
+        return m_isSigned ? toBits(static_cast<std::int64_t>(bits) >> m_unusedBits) : bits >> m_unusedBits;
+    }
+    [[nodiscard]] bool isNegative(std::uint64_t wrappedBits) const {
+        return m_isSigned && wrappedBits >> 63 != 0;
+    }
+    [[nodiscard]] std::uint64_t most() const {
+        return ~std::uint64_t{0} >> (m_unusedBits + (m_isSigned ? 1 : 0));
+    }
+    [[nodiscard]] std::int64_t least() const { return m_isSigned ? static_cast<std::int64_t>(~most()) : 0; }
+
+private:
+    unsigned m_unusedBits;
+    bool m_isSigned;
+};
 
 /// Calls `make` with a zero of the integer type of 16 to 64 bits that `type` names. Bits are unsigned.
 template <typename Make>
@@ -98,5 +127,7 @@ template <typename Make>
 [[nodiscard]] Compute floatCompute(const ptx::Instruction& instruction, ptx::Type type);
 [[nodiscard]] Compute compareCompute(const ptx::Instruction& instruction, ptx::Type type);
 [[nodiscard]] Compute convertCompute(const ptx::Instruction& instruction, ptx::Type type);
+/// For any instruction that names a 16-bit floating-point type.
+[[nodiscard]] Compute halfCompute(const ptx::Instruction& instruction);
 
 } // namespace blockscope::sim

@@ -6,42 +6,6 @@
 namespace blockscope::sim {
 namespace {
 
-/// An integer type of any width, applied to 64 bits.
-class IntegerRange {
-public:
-    explicit IntegerRange(ptx::Type type)
-        : m_unusedBits(64U - type.bits), m_isSigned(type.kind == ptx::Type::Kind::Signed) {}
-
-    [[nodiscard]] std::uint64_t wrapped(std::uint64_t bits) const {
-        bits <<= m_unusedBits;
-        return m_isSigned ? toBits(static_cast<std::int64_t>(bits) >> m_unusedBits) : bits >> m_unusedBits;
-    }
-    [[nodiscard]] bool isNegative(std::uint64_t wrappedBits) const {
-        return m_isSigned && wrappedBits >> 63 != 0;
-    }
-    [[nodiscard]] std::uint64_t most() const {
-        return ~std::uint64_t{0} >> (m_unusedBits + (m_isSigned ? 1 : 0));
-    }
-    [[nodiscard]] std::int64_t least() const { return m_isSigned ? static_cast<std::int64_t>(~most()) : 0; }
-
-private:
-    unsigned m_unusedBits;
-    bool m_isSigned;
-};
-
-/// `.rni`, `.rzi`, `.rmi` or `.rpi`; without one, the value is kept.
-double (*wholeNumberRounding(const ptx::Instruction& instruction))(double) {
-    if (instruction.has("rni"))
-        return [](double x) { return std::nearbyint(x); };
-    if (instruction.has("rzi"))
-        return [](double x) { return std::trunc(x); };
-    if (instruction.has("rmi"))
-        return [](double x) { return std::floor(x); };
-    if (instruction.has("rpi"))
-        return [](double x) { return std::ceil(x); };
-    return [](double x) { return x; };
-}
-
 Compute integerToInteger(IntegerRange to, IntegerRange from, bool saturates) {
     return lanewise<std::uint64_t>([=](std::uint64_t bits) {
         bits = from.wrapped(bits);
@@ -129,6 +93,9 @@ Compute move(const ptx::Instruction& instruction, ptx::Type type) {
 
 Compute addressConversion(const ptx::Instruction& instruction) {
     const ptx::Space space = ptx::spaceOf(instruction);
+    // `flatten` leaves no pointer to a parameter.
+    if (space == ptx::Space::Parameter && instruction.opcode == "isspacep")
+        return lanewise<bool>([](bool) { return false; });
     if (space != ptx::Space::Global && space != ptx::Space::Shared && space != ptx::Space::Local)
         return {};
     const std::uint64_t window = space == ptx::Space::Shared  ? kSharedWindow
@@ -144,6 +111,18 @@ Compute addressConversion(const ptx::Instruction& instruction) {
 }
 
 } // namespace
+
+RoundToWhole wholeNumberRounding(const ptx::Instruction& instruction) {
+    if (instruction.has("rni"))
+        return [](double x) { return std::nearbyint(x); };
+    if (instruction.has("rzi"))
+        return [](double x) { return std::trunc(x); };
+    if (instruction.has("rmi"))
+        return [](double x) { return std::floor(x); };
+    if (instruction.has("rpi"))
+        return [](double x) { return std::ceil(x); };
+    return [](double x) { return x; };
+}
 
 Compute convertCompute(const ptx::Instruction& instruction, ptx::Type type) {
     const std::string& opcode = instruction.opcode;

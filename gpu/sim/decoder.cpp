@@ -1,7 +1,11 @@
 #include "gpu/sim/program.h"
 
+#include "gpu/sim/half.h"
 #include "gpu/sim/memory_map.h"
+#include "gpu/sim/row_allocation.h"
 #include "gpu/support/error.h"
+
+#include <algorithm>
 
 namespace blockscope::sim {
 namespace {
@@ -15,6 +19,8 @@ Exchange exchangeOf(const ptx::Instruction& instruction) {
         {"idx", Exchange::Index}, {"all", Exchange::All},   {"and", Exchange::All},
         {"any", Exchange::Any},   {"or", Exchange::Any},    {"ballot", Exchange::Ballot},
         {"popc", Exchange::Count}};
+    if (instruction.opcode == "redux")
+        return Exchange::Reduce;
     if (instruction.opcode == "match")
         return instruction.has("any") ? Exchange::MatchAny : Exchange::MatchAll;
     for (const std::string& modifier : instruction.modifiers)
@@ -23,23 +29,36 @@ Exchange exchangeOf(const ptx::Instruction& instruction) {
     return instruction.opcode == "vote" ? Exchange::Uniform : Exchange::None;
 }
 
+Compute computeOf(const ptx::Instruction& instruction, const std::vector<ptx::Type>& types) {
+    if (types.empty())
+        return convertCompute(instruction, {});
+    if (std::ranges::any_of(types, isHalf))
+        return halfCompute(instruction);
+    for (const auto family : {convertCompute, integerCompute, bitCompute, floatCompute, compareCompute})
+        if (Compute compute = family(instruction, types.front()))
+            return compute;
+    return {};
+}
+
 class Decoder {
 public:
     explicit Decoder(std::shared_ptr<const Kernel> kernel) : m_flat(kernel->flat()) {
         m_program.kernel = std::move(kernel);
     }
 
-    Program run() {
+    Program run(Build build) {
         m_program.parameterBytes = layOut(m_flat.parameters);
         for (const ptx::Variable& parameter : m_flat.parameters)
             m_program.parameterOffsets.push_back(static_cast<std::uint32_t>(m_addresses[parameter.name]));
         m_program.localBytes = layOut(m_flat.locals);
         for (const SharedVariable& variable : m_program.kernel->sharedVariables())
             m_addresses[variable.symbol] = kSharedStart + variable.offsetBytes;
-        for (const auto& [name, type] : m_flat.registers)
-            m_rows[name] = m_program.rowCount++;
+        const Replacements fused = build == Build::Optimized ? fuseProducts(m_flat) : Replacements();
+        m_rows = allocateRows(m_flat, fused, m_program.rowCount);
+        m_program.ops.reserve(m_flat.code.size());
         for (std::size_t i = 0; i < m_flat.code.size(); ++i)
-            m_program.ops.push_back(decodeInstruction(m_flat.code[i], m_program.kernel->factsOf(i)));
+            m_program.ops.push_back(decodeInstruction(fused.contains(i) ? fused.at(i) : m_flat.code[i],
+                                                      m_program.kernel->factsOf(i)));
         return std::move(m_program);
     }
 
@@ -161,15 +180,13 @@ private:
         if (ptx::addressOf(instruction) != nullptr)
             return decodeAccess(op, instruction, type);
         if (opcode == "bar" || opcode == "barrier" || opcode == "shfl" || opcode == "vote" ||
-            opcode == "match")
+            opcode == "match" || opcode == "redux")
             return decodeMeeting(op, instruction, inputs);
         if (opcode == "nanosleep" || opcode == "activemask")
             return opcode == "nanosleep" ? OpKind::Sleep : OpKind::ActiveMask;
         if (types.empty() && opcode != "isspacep")
             return OpKind::Unsupported;
-        for (const auto family : {convertCompute, integerCompute, bitCompute, floatCompute, compareCompute})
-            if (op.compute = family(instruction, type); op.compute || types.empty())
-                break;
+        op.compute = computeOf(instruction, types);
         return op.compute ? OpKind::Arithmetic : OpKind::Unsupported;
     }
 
@@ -221,7 +238,10 @@ private:
         op.members = op.inputs[inputs - 1];
         op.predicateIsNegated = instruction.operands.size() > 1 && instruction.operands[1].negated;
         op.elementBytes = instruction.has("b64") ? 8 : 4;
-        return OpKind::Collective;
+        if (op.exchange != Exchange::Reduce)
+            return OpKind::Collective;
+        op.update = instruction.types().empty() ? nullptr : atomicUpdateOf(instruction);
+        return op.update != nullptr ? OpKind::Collective : OpKind::Unsupported;
     }
 
     const ptx::FlatKernel& m_flat;
@@ -234,8 +254,8 @@ private:
 
 } // namespace
 
-Program decode(std::shared_ptr<const Kernel> kernel) {
-    return Decoder(std::move(kernel)).run();
+Program decode(std::shared_ptr<const Kernel> kernel, Build build) {
+    return Decoder(std::move(kernel)).run(build);
 }
 
 } // namespace blockscope::sim

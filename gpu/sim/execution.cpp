@@ -6,6 +6,24 @@
 
 namespace blockscope::sim {
 
+void Execution::equip(Warp& warp) {
+    if (!spareMemory.empty()) {
+        static_cast<WarpMemory&>(warp) = std::move(spareMemory.back());
+        spareMemory.pop_back();
+    }
+    warp.rows.assign(program.rowCount, {});
+    warp.local.zero();
+    warp.polls.assign(program.pollCount, {});
+    warp.cycles.assign(kWarpSize, {});
+    ThreadPlace place{
+        .config = request.config, .block = warp.block->index, .sm = warp.block->sm, .smCount = model.smCount};
+    forEachLane(warp.live, [&](unsigned lane) {
+        place.indexInBlock = warp.indexInBlock * kWarpSize + lane;
+        for (const auto& [read, row] : program.specials)
+            warp.rows[row][lane] = read(place);
+    });
+}
+
 void Execution::log(Warp& warp, unsigned lane, Event event) {
     ++activity;
     const bool isTrouble =

@@ -31,6 +31,10 @@ struct Execution {
     bool looksForCycles = false;
     bool hasEnded = false;
     LaunchResult result;
+    std::vector<WarpMemory> spareMemory;
+
+    /// Gives the warp its memory, cleared, and its special registers.
+    void equip(Warp& warp);
 
     /// Fills in the time, thread and SM, and logs the event if the launch's mode wants it.
     void log(Warp& warp, unsigned lane, Event event);

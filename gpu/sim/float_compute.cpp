@@ -28,15 +28,6 @@ Compute flushingProduct(FloatRules rules) {
     });
 }
 
-/// A number beats a NaN, and -0 is below +0.
-template <typename T>
-T extreme(T a, T b, bool wantsLeast) {
-    if (std::isnan(a) || std::isnan(b))
-        return std::isnan(a) ? b : a;
-    const bool aIsLess = a < b || (a == b && std::signbit(a));
-    return aIsLess == wantsLeast ? a : b;
-}
-
 /// The approximate instructions are computed exactly, which is within their documented error.
 template <typename T>
 Compute function(const std::string& opcode, FloatRules rules) {
@@ -71,13 +62,12 @@ Compute floatArithmetic(const ptx::Instruction& instruction) {
     if (opcode == "div")
         return binary<T>(rules, std::divides<>());
     if (opcode == "fma" || opcode == "mad")
-        return lanewise<T, T, T>([=](T a, T b, T c) {
-            return rules.result(std::fma(rules.input(a), rules.input(b), rules.input(c)));
+        return lanewise<T, T, T>([=, signs = FusedSigns(instruction)](T a, T b, T c) {
+            return rules.result(
+                std::fma(signs.product(rules.input(a)), rules.input(b), signs.addend(rules.input(c))));
         });
-    if ((opcode == "min" || opcode == "max") && !instruction.has("NaN") && !instruction.has("abs") &&
-        instruction.operands.size() == 3)
-        return binary<T>(rules,
-                         [wantsLeast = opcode == "min"](T a, T b) { return extreme(a, b, wantsLeast); });
+    if ((opcode == "min" || opcode == "max") && !instruction.has("abs") && instruction.operands.size() == 3)
+        return binary<T>(rules, Extreme(instruction));
     if (opcode == "abs")
         return unary<T>(rules, [](T a) { return std::abs(a); });
     if (opcode == "neg")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/sim/compute.h"
+#include "gpu/sim/fusion.h"
 
 #include <cmath>
 
@@ -38,6 +39,29 @@ private:
     bool m_flushesDoubles;
     bool m_saturates;
 };
+
+/// min and max. A number beats a NaN, unless the instruction has `.NaN`, and -0 is below +0.
+class Extreme {
+public:
+    explicit Extreme(const ptx::Instruction& instruction)
+        : m_wantsLeast(instruction.opcode == "min"), m_keepsNan(instruction.has("NaN")) {}
+
+    template <typename T>
+    [[nodiscard]] T operator()(T a, T b) const {
+        if (std::isnan(a) || std::isnan(b))
+            return std::isnan(a) == m_keepsNan ? a : b;
+        const bool aIsLess = a < b || (a == b && std::signbit(a));
+        return aIsLess == m_wantsLeast ? a : b;
+    }
+
+private:
+    bool m_wantsLeast;
+    bool m_keepsNan;
+};
+
+using RoundToWhole = double (*)(double);
+/// `.rni`, `.rzi`, `.rmi` or `.rpi`; without one, the value is kept.
+[[nodiscard]] RoundToWhole wholeNumberRounding(const ptx::Instruction& instruction);
 
 /// Runs `compute` under the rounding mode that `instruction` names: `.rz`, `.rm` or `.rp`.
 [[nodiscard]] Compute withRounding(const ptx::Instruction& instruction, Compute compute);

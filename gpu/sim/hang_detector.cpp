@@ -11,18 +11,22 @@ std::uint64_t mixedIn(std::uint64_t hash, std::uint64_t value) {
     return hash ^ hash >> 29;
 }
 
-std::uint64_t stateOf(const Warp& warp, const Op& op, unsigned lane) {
+std::uint64_t hashOfRegisters(const Warp& warp, const Op& op, unsigned lane) {
     std::uint64_t hash = mixedIn(1, indexOf(*op.facts->site));
     for (const Row row : op.loopState)
         hash = mixedIn(hash, warp.rows[row][lane]);
-    const std::size_t localBytes = op.facts->backEdge->writesLocalMemory ? warp.program->localBytes : 0;
-    const std::string_view local(reinterpret_cast<const char*>(warp.local.data()) + lane * localBytes,
-                                 localBytes);
-    return mixedIn(hash, std::hash<std::string_view>()(local));
+    return hash;
+}
+
+std::uint64_t hashOfLocalMemory(const Warp& warp, const Op& op, unsigned lane) {
+    const std::span<const std::byte> local = warp.local.of(lane);
+    return op.facts->backEdge->writesLocalMemory
+               ? std::hash<std::string_view>()({reinterpret_cast<const char*>(local.data()), local.size()})
+               : 0;
 }
 
 bool isStuck(const Warp& warp, bool independentLanes) {
-    if ((warp.looping & ~warp.repeating) != 0)
+    if ((warp.live & warp.looping & ~warp.repeating) != 0)
         return false;
     // With lock-step lanes, those that repeat keep the others from ever running.
     return (warp.unblocked() & ~warp.repeating) == 0 || (!independentLanes && warp.repeating != 0);
@@ -34,12 +38,17 @@ void noteLoopRound(Warp& warp, const Op& op, LaneMask lanes) {
     warp.looping |= lanes;
     forEachLane(lanes & ~warp.repeating, [&](unsigned lane) {
         CycleSearch& search = warp.cycles[lane];
-        const std::uint64_t state = stateOf(warp, op, lane);
         search.loop = *op.facts->site;
-        if (search.rounds > 0 && state == search.savedState && !op.facts->backEdge->readsClock)
+        if (!op.facts->backEdge->canRepeat())
+            return;
+        const std::uint64_t registers = hashOfRegisters(warp, op, lane);
+        if (search.rounds > 0 && registers == search.savedRegisters &&
+            hashOfLocalMemory(warp, op, lane) == search.savedLocalMemory)
             warp.repeating |= 1U << lane;
-        if (std::has_single_bit(++search.rounds))
-            search.savedState = state;
+        if (std::has_single_bit(++search.rounds)) {
+            search.savedRegisters = registers;
+            search.savedLocalMemory = hashOfLocalMemory(warp, op, lane);
+        }
     });
 }
 
@@ -55,10 +64,12 @@ void HangDetector::check(Execution& execution, std::list<Block>& blocks) {
     if (allStuck)
         return stopLoopingThreads(execution, blocks, LaunchEnd::Hung);
     for (Block& block : blocks) {
+        if (block.liveWarps == 0)
+            continue;
         for (Warp& warp : block.warps) {
             if (!execution.looksForCycles) {
                 warp.repeating = 0;
-                warp.cycles = {};
+                std::ranges::fill(warp.cycles, CycleSearch{});
             }
             warp.looping = warp.repeating;
         }

@@ -90,6 +90,27 @@ Compute dotProduct(const ptx::Instruction& instruction) {
         });
 }
 
+/// vabsdiff2 and vabsdiff4, on the halves or the bytes of a word. With `.add` they sum the differences.
+Compute absoluteDifferences(const ptx::Instruction& instruction) {
+    const std::vector<ptx::Type> types = instruction.types();
+    if (types.size() != 3 || instruction.has("sat"))
+        return {};
+    const bool firstIsSigned = types[1].kind == ptx::Type::Kind::Signed;
+    const bool secondIsSigned = types[2].kind == ptx::Type::Kind::Signed;
+    const unsigned bits = instruction.opcode == "vabsdiff2" ? 16 : 8;
+    const bool sums = instruction.has("add");
+    return lanewise<std::uint32_t, std::uint32_t, std::uint32_t>(
+        [=](std::uint32_t a, std::uint32_t b, std::uint32_t c) {
+            std::int64_t result = sums ? c : 0;
+            for (unsigned i = 0; i < 32 / bits; ++i) {
+                const std::int64_t distance =
+                    std::abs(partOf(a, i, bits, firstIsSigned) - partOf(b, i, bits, secondIsSigned));
+                result += sums ? distance : distance % (1 << bits) << (i * bits);
+            }
+            return result;
+        });
+}
+
 /// PTX leaves division by zero unspecified. It gives all ones here, as it does on a GPU.
 template <typename T>
 Compute divide(bool wantsRemainder) {
@@ -145,6 +166,8 @@ Compute integerCompute(const ptx::Instruction& instruction, ptx::Type type) {
         return multiplyAdd24(instruction, type.kind == ptx::Type::Kind::Signed);
     if (opcode == "dp4a" || opcode == "dp2a")
         return dotProduct(instruction);
+    if (opcode == "vabsdiff2" || opcode == "vabsdiff4")
+        return absoluteDifferences(instruction);
     return forInteger(type, [&](auto zero) { return arithmetic<decltype(zero)>(instruction); });
 }
 

@@ -42,8 +42,8 @@ LaneMask guardedLanes(const Warp& warp, const Op& op) {
         return warp.group;
     const Lanes& predicate = warp.input(op.guard);
     LaneMask set = 0;
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        set |= static_cast<LaneMask>(predicate[lane] & 1) << lane;
+    forEachLane(warp.group,
+                [&](unsigned lane) { set |= static_cast<LaneMask>(predicate[lane] & 1) << lane; });
     return warp.group & (op.guardIsNegated ? ~set : set);
 }
 
@@ -203,6 +203,8 @@ Turn takeTurn(Execution& execution, Warp& warp, std::uint32_t mostInstructions) 
         --warp.idleTurns;
         return Turn::Waited;
     }
+    if (warp.rows.empty())
+        execution.equip(warp);
     countDownSleep(warp);
     for (std::uint32_t done = 0; done < mostInstructions; ++done) {
         if ((warp.group == 0 || warp.groupPc >= warp.rejoinPc) && !formGroup(warp))

@@ -45,6 +45,16 @@ Target sharedTarget(Execution& execution, Block& block, const Op& op, std::uint3
             static_cast<BufferId>(kFirstSharedBuffer + chosen), static_cast<std::int32_t>(offsetIn(chosen))};
 }
 
+/// A copy of a known size is one machine instruction.
+void copyBytes(void* to, const void* from, std::size_t sizeBytes) {
+    if (sizeBytes == 4)
+        std::memcpy(to, from, 4);
+    else if (sizeBytes == 8)
+        std::memcpy(to, from, 8);
+    else
+        std::memcpy(to, from, sizeBytes);
+}
+
 /// Executes the access on `bytes`, and returns an event's two values. With no bytes, a read gives 0.
 Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes, MemorySpace space) {
     const std::size_t size = op.elementBytes;
@@ -53,19 +63,19 @@ Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes, Memo
     auto* const packed = reinterpret_cast<std::byte*>(payload.data());
     if (op.kind == OpKind::Store) {
         for (std::size_t i = 0; i < op.elements; ++i)
-            std::memcpy(packed + i * size, &warp.input(op.inputs[i])[lane], size);
+            copyBytes(packed + i * size, &warp.input(op.inputs[i])[lane], size);
         if (bytes != nullptr)
-            std::memcpy(bytes, packed, size * op.elements);
+            copyBytes(bytes, packed, size * op.elements);
         return payload;
     }
     if (bytes != nullptr)
-        std::memcpy(packed, bytes, size * op.elements);
+        copyBytes(packed, bytes, size * op.elements);
     if (op.kind == OpKind::Atomic && bytes != nullptr) {
         payload[1] =
             op.update(payload[0], warp.input(op.inputs[0])[lane], warp.input(op.inputs[1])[lane], space)
                 << unusedBits >>
             unusedBits;
-        std::memcpy(bytes, &payload[1], size);
+        copyBytes(bytes, &payload[1], size);
     }
     for (std::size_t i = 0; i < op.elements; ++i) {
         const std::uint64_t high = payload[i * size / 8] >> (i * size % 8 * 8) << unusedBits;
@@ -76,16 +86,24 @@ Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes, Memo
 }
 
 void accessPrivate(Execution& execution, Warp& warp, const Op& op, unsigned lane, std::uint64_t offset) {
-    const std::size_t localBytes = execution.program.localBytes;
-    const std::span<std::byte> memory = op.space == ptx::Space::Parameter
-                                            ? execution.parameters
-                                            : std::span(warp.local).subspan(lane * localBytes, localBytes);
+    const bool isParameter = op.space == ptx::Space::Parameter;
+    const std::size_t roomBytes = isParameter ? execution.parameters.size() : execution.program.localBytes;
     const std::size_t sizeBytes = std::size_t{op.elementBytes} * op.elements;
-    if (offset < memory.size() && sizeBytes <= memory.size() - offset)
-        transfer(warp, op, lane, memory.data() + offset, MemorySpace::Global);
+    if (offset < roomBytes && sizeBytes <= roomBytes - offset)
+        transfer(warp, op, lane,
+                 isParameter ? &execution.parameters[offset] : warp.local.at(lane, offset, sizeBytes),
+                 MemorySpace::Global);
     else
         execution.end(LaunchEnd::Trapped,
                       "an access at " + execution.placeOf(op) + " left the thread's local memory");
+}
+
+void readTable(Execution& execution, Warp& warp, const Op& op, unsigned lane, std::uint64_t address) {
+    const Target target = globalTarget(execution, address, std::uint32_t{op.elementBytes} * op.elements);
+    transfer(warp, op, lane, target.bytes, MemorySpace::Global);
+    if (target.bytes == nullptr)
+        execution.end(LaunchEnd::Trapped,
+                      "an access at " + execution.placeOf(op) + " left a table of the toolkit");
 }
 
 } // namespace
@@ -96,6 +114,8 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
     bool isVisible = false;
     forEachLane(lanes, [&](unsigned lane) {
         const std::uint64_t address = (warp.input(op.address)[lane] + op.addressOffset) & op.addressMask;
+        if (op.facts->readsTable)
+            return readTable(execution, warp, op, lane, address);
         if (op.site == nullptr ||
             (isGeneric && !op.facts->sharedVariable && isInWindow(address, kLocalWindow)))
             return accessPrivate(execution, warp, op, lane, isGeneric ? address - kLocalWindow : address);
@@ -106,9 +126,9 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
                                   ? sharedTarget(execution, *warp.block, op,
                                                  static_cast<std::uint32_t>(address), neededBytes(*op.site))
                                   : globalTarget(execution, address, neededBytes(*op.site));
-        const std::uint8_t fault = target.bytes == nullptr             ? kOutOfBounds
-                                   : address % op.site->sizeBytes != 0 ? kMisaligned
-                                                                       : 0;
+        const std::uint8_t fault = target.bytes == nullptr                      ? kOutOfBounds
+                                   : (address & (op.site->sizeBytes - 1U)) != 0 ? kMisaligned
+                                                                                : 0;
         Payload payload = transfer(warp, op, lane, fault == 0 ? target.bytes : nullptr,
                                    isShared ? MemorySpace::Shared : MemorySpace::Global);
         if (Execution::foldsPoll(warp, lane, op, {address, payload[0]},
@@ -136,9 +156,8 @@ std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp,
     const auto from = [](std::span<const std::byte> memory, std::uint64_t offset) {
         return memory.subspan(std::min<std::uint64_t>(offset, memory.size()));
     };
-    const std::size_t localBytes = execution.program.localBytes;
     if (isInWindow(address, kLocalWindow))
-        return from(std::span(warp.local).subspan(lane * localBytes, localBytes), address - kLocalWindow);
+        return from(warp.local.of(lane), address - kLocalWindow);
     if (isInWindow(address, kSharedWindow))
         return from(warp.block->shared, address - kSharedWindow - kSharedStart);
     const auto place = execution.memory.space.locate(address);

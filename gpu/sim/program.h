@@ -4,6 +4,7 @@
 #include "gpu/sim/atomics.h"
 #include "gpu/sim/compute.h"
 #include "gpu/sim/special_registers.h"
+#include "gpu/trace/trace.h"
 
 #include <memory>
 
@@ -49,7 +50,8 @@ enum class Exchange : std::uint8_t {
     Ballot,
     Count,
     MatchAny,
-    MatchAll
+    MatchAll,
+    Reduce, ///< By `Op::update`.
 };
 
 /// A decoded instruction.
@@ -104,6 +106,6 @@ struct Program {
 };
 
 /// An instruction that is not supported becomes an `Unsupported` op, which matters only if it is reached.
-[[nodiscard]] Program decode(std::shared_ptr<const Kernel> kernel);
+[[nodiscard]] Program decode(std::shared_ptr<const Kernel> kernel, Build build);
 
 } // namespace blockscope::sim

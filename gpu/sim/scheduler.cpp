@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 namespace blockscope::sim {
 namespace {
@@ -28,13 +29,12 @@ public:
         const DeviceInfo& model = m_execution.model;
         const std::uint32_t resident = model.residentBlocks(m_config.block.count(), m_sharedBytes);
         for (std::uint32_t slot = 0; slot < resident && m_started < m_config.grid.count(); ++slot)
-            startBlock(static_cast<std::uint16_t>(slot % model.smCount));
-        while (!m_blocks.empty() && !m_execution.hasEnded) {
+            startBlock(m_blocks.emplace_back(Block{.sm = static_cast<std::uint16_t>(slot % model.smCount)}));
+        while (!m_queue.empty() && !m_execution.hasEnded) {
             if (!advance())
                 m_execution.end(LaunchEnd::Hung);
             ++m_execution.step;
-            if (m_hasFinishedBlock)
-                replaceFinishedBlocks();
+            replaceFinishedBlocks();
             if (m_turns >= std::max<std::uint64_t>(kTurnsBetweenChecks, 4 * m_queue.size()))
                 checkProgress();
         }
@@ -46,87 +46,95 @@ private:
         return m_execution.request.mode == LaunchMode::Logged && (!chosen || chosen->holds(block));
     }
 
-    void startBlock(std::uint16_t sm) {
+    void startBlock(Block& block) {
         const bool isReversed = m_execution.schedule == Schedule::Reverse;
-        const auto index =
-            static_cast<std::uint32_t>(isReversed ? m_config.grid.count() - 1 - m_started : m_started);
         const auto warps = static_cast<std::uint32_t>((m_config.block.count() + kWarpSize - 1) / kWarpSize);
+        block.index =
+            static_cast<std::uint32_t>(isReversed ? m_config.grid.count() - 1 - m_started : m_started);
         ++m_started;
-        Block& block = m_blocks.emplace_back(Block{.index = index,
-                                                   .sm = sm,
-                                                   .isLogged = isLogged(BlockId{index}),
-                                                   .shared = Bytes(m_sharedBytes + kSharedPaddingBytes),
-                                                   .warps = std::vector<Warp>(warps),
-                                                   .liveWarps = warps});
+        block.isLogged = isLogged(BlockId{block.index});
+        block.shared.assign(m_sharedBytes + kSharedPaddingBytes, std::byte{0});
+        block.warps.clear();
+        block.warps.resize(warps);
+        block.liveWarps = warps;
+        block.barriers = {};
         for (std::uint32_t i = 0; i < warps; ++i) {
             const std::uint32_t number = isReversed ? warps - 1 - i : i;
-            startWarp(block, number);
-            m_queue.push_back(&block.warps[number]);
+            Warp& warp = block.warps[number];
+            warp.block = &block;
+            warp.program = &m_execution.program;
+            warp.indexInBlock = number;
+            warp.live =
+                kAllLanes >>
+                (kWarpSize - std::min<std::uint64_t>(kWarpSize, m_config.block.count() - number * kWarpSize));
+            m_execution.stagger(warp);
+            m_queue.push_back(&warp);
         }
-    }
-
-    void startWarp(Block& block, std::uint32_t number) {
-        const Program& program = m_execution.program;
-        Warp& warp = block.warps[number];
-        warp.block = &block;
-        warp.program = &program;
-        warp.indexInBlock = number;
-        warp.rows.resize(program.rowCount);
-        warp.local.resize(std::size_t{program.localBytes} * kWarpSize);
-        warp.polls.resize(program.pollCount);
-        warp.live =
-            kAllLanes >>
-            (kWarpSize - std::min<std::uint64_t>(kWarpSize, m_config.block.count() - number * kWarpSize));
-        ThreadPlace place{
-            .config = m_config, .block = block.index, .sm = block.sm, .smCount = m_execution.model.smCount};
-        forEachLane(warp.live, [&](unsigned lane) {
-            place.indexInBlock = number * kWarpSize + lane;
-            for (const auto& [read, row] : program.specials)
-                warp.rows[row][lane] = read(place);
-        });
-        m_execution.stagger(warp);
     }
 
     void replaceFinishedBlocks() {
-        m_hasFinishedBlock = false;
-        std::erase_if(m_queue, [](const Warp* warp) { return warp->block->liveWarps == 0; });
-        for (auto block = m_blocks.begin(); block != m_blocks.end();) {
-            if (block->liveWarps == 0 && m_started < m_config.grid.count())
-                startBlock(block->sm);
-            block = block->liveWarps == 0 ? m_blocks.erase(block) : std::next(block);
-        }
+        for (Block* block : m_finished)
+            if (m_started < m_config.grid.count())
+                startBlock(*block);
+        m_finished.clear();
     }
 
+    /// The caller takes the warp out of the queue if it has ended.
     Turn turnOf(Warp& warp) {
         ++m_turns;
         const Turn turn = takeTurn(m_execution, warp,
                                    m_execution.schedule == Schedule::Lockstep ? 1 : kLongestTurnInstructions);
-        m_hasFinishedBlock |= warp.block->liveWarps == 0;
+        if (warp.live == 0) {
+            m_execution.spareMemory.push_back(std::exchange(static_cast<WarpMemory&>(warp), {}));
+            if (warp.block->liveWarps == 0)
+                m_finished.push_back(warp.block);
+        }
         return turn;
     }
 
+    static bool canRun(const Warp* warp) { return warp->unblocked() != 0; }
+
     /// Takes one step of time. Returns false if no warp could run.
     bool advance() {
-        const auto canRun = [](const Warp* warp) { return warp->unblocked() != 0; };
-        const auto first = std::ranges::find_if(m_queue, canRun);
+        const Schedule schedule = m_execution.schedule;
+        const std::uint64_t start =
+            schedule == Schedule::Random ? m_execution.random.below(m_queue.size()) : 0;
+        auto first =
+            std::find_if(m_queue.begin() + static_cast<std::ptrdiff_t>(start), m_queue.end(), canRun);
+        if (first == m_queue.end())
+            first = std::ranges::find_if(m_queue, canRun);
         if (first == m_queue.end())
             return false;
-        if (m_execution.schedule == Schedule::Staggered || m_execution.schedule == Schedule::Lockstep) {
-            for (auto warp = first; warp != m_queue.end() && !m_execution.hasEnded; ++warp)
-                turnOf(**warp);
-        } else if (m_execution.schedule == Schedule::Random) {
-            const auto pick = std::find_if(m_queue.begin() + m_execution.random.below(m_queue.size()),
-                                           m_queue.end(), canRun);
-            turnOf(**(pick == m_queue.end() ? first : pick));
-        } else if (Warp* warp = *first;
-                   turnOf(*warp) == Turn::Waited || ++m_turnsInARow == kLongestSerialTurns) {
-            m_turnsInARow = 0;
-            m_queue.erase(first);
-            m_queue.push_back(warp);
-        } else if (warp->unblocked() == 0) {
-            m_turnsInARow = 0;
+        if (schedule == Schedule::Staggered || schedule == Schedule::Lockstep) {
+            auto kept = first;
+            for (auto warp = first; warp != m_queue.end(); ++warp) {
+                if (!m_execution.hasEnded)
+                    turnOf(**warp);
+                if ((*warp)->live != 0)
+                    *kept++ = *warp;
+            }
+            m_queue.erase(kept, m_queue.end());
+        } else if (schedule == Schedule::Random) {
+            turnOf(**first);
+            if ((*first)->live == 0) {
+                *first = m_queue.back();
+                m_queue.pop_back();
+            }
+        } else {
+            advanceSerially(first);
         }
         return true;
+    }
+
+    void advanceSerially(const std::deque<Warp*>::iterator& first) {
+        Warp* warp = *first;
+        const bool givesWay = turnOf(*warp) == Turn::Waited || ++m_turnsInARow == kLongestSerialTurns;
+        if (givesWay || warp->unblocked() == 0)
+            m_turnsInARow = 0;
+        if (givesWay || warp->live == 0)
+            m_queue.erase(first);
+        if (givesWay && warp->live != 0)
+            m_queue.push_back(warp);
     }
 
     void checkProgress() {
@@ -144,14 +152,15 @@ private:
     std::stop_token m_stop;
     std::uint64_t m_sharedBytes;
     std::chrono::steady_clock::time_point m_begin = std::chrono::steady_clock::now();
+    /// One for each place on the device. A new block takes that of a finished one.
     std::list<Block> m_blocks;
-    /// The warps of the resident blocks, in the order in which they get turns.
+    /// The live warps of the resident blocks, in the order in which they get turns.
     std::deque<Warp*> m_queue;
     HangDetector m_hangDetector;
     std::uint64_t m_started = 0;
     std::uint64_t m_turns = 0;
     std::uint32_t m_turnsInARow = 0;
-    bool m_hasFinishedBlock = false;
+    std::vector<Block*> m_finished;
 };
 
 } // namespace

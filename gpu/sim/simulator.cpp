@@ -50,7 +50,9 @@ public:
     LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) override {
         auto decoded = m_programs.find(request.kernel.get());
         if (decoded == m_programs.end())
-            decoded = m_programs.emplace(request.kernel.get(), sim::decode(request.kernel)).first;
+            decoded =
+                m_programs.emplace(request.kernel.get(), sim::decode(request.kernel, request.options.build))
+                    .first;
         const sim::Program& program = decoded->second;
         const LaunchOptions& options = request.options;
         sim::Execution execution{

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/sim/local_memory.h"
 #include "gpu/sim/program.h"
 
 namespace blockscope::sim {
@@ -17,24 +18,30 @@ struct Poll {
 
 /// One lane's search for a state that it has been in before, by Brent's method.
 struct CycleSearch {
-    std::uint64_t savedState = 0;
+    std::uint64_t savedRegisters = 0;
+    std::uint64_t savedLocalMemory = 0;
     std::uint32_t rounds = 0;
     /// The loop that it last went round.
     SiteId loop{};
 };
 
+/// The large part of a warp's state. A warp has it only from its first instruction to its last, and then
+/// hands it on, so that a grid of mostly idle threads stays in the cache.
+struct WarpMemory {
+    std::vector<Lanes> rows;
+    LocalMemory local;
+    std::vector<std::array<Poll, kWarpSize>> polls;
+    std::vector<CycleSearch> cycles;
+};
+
 /// 32 threads. Each lane has its own program counter; those at the lowest one run together, as the `group`.
-struct Warp {
+struct Warp : WarpMemory {
     Block* block = nullptr;
     const Program* program = nullptr;
     std::uint32_t indexInBlock = 0;
     bool hasStarted = false;
     /// Turns that the whole warp still sits out.
     std::uint32_t idleTurns = 0;
-
-    std::vector<Lanes> rows;
-    /// Lane by lane.
-    Bytes local;
 
     /// Not up to date for the lanes of `group`, which are at `groupPc`.
     std::array<std::uint32_t, kWarpSize> pc{};
@@ -58,11 +65,9 @@ struct Warp {
 
     /// Counts each lane's events that were no repeat of an earlier poll.
     std::array<std::uint32_t, kWarpSize> epoch{};
-    std::vector<std::array<Poll, kWarpSize>> polls;
     /// The last poll was folded, so the group is waiting for another thread.
     bool isSpinning = false;
 
-    std::array<CycleSearch, kWarpSize> cycles{};
     /// Lanes that went round a loop while nothing happened in the grid, and those of them that repeat.
     LaneMask looping = 0;
     LaneMask repeating = 0;

@@ -318,6 +318,28 @@ TEST_P(DeviceContract, RefusesALaunchByNamingTheLimit) {
     EXPECT_THAT(refusal({.dynamicSharedBytes = 60000, .largeSharedOptIn = true}), IsEmpty());
 }
 
+TEST_P(DeviceContract, EndlessRecursionTrapsAtItsCall) {
+    const Trace trace = run(
+        {.body = "a[0] = f(t, a[1] - 1);",
+         .declarations =
+             "__device__ int f(int n, int end) { return n == end ? 1 : f(n + 1, end) + f(n + 2, end); }"});
+    ASSERT_EQ(trace.launches[0].end, LaunchEnd::Trapped);
+    const Site& site = trace.siteOf(eventsOfKind(trace, EventKind::Trap).at(0));
+    EXPECT_EQ(site.instruction, "trap.stack_overflow");
+    EXPECT_EQ(site.position.line, 1);
+}
+
+TEST_P(DeviceContract, ALongQuietRecursionIsNoHangButASpinInsideOneIs) {
+    const std::string functions = "__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }"
+                                  "__device__ int wait(int* a, int n) { if (n > 0) return wait(a, n - 1) * "
+                                  "wait(a, n - 2); while (atomicAdd(a, 0) == 0) {} return 2; }";
+    EXPECT_EQ(
+        finalValues(run({.body = "a[0] = fib(27 + t);", .config = {}, .declarations = functions}), "a")[0],
+        196418);
+    EXPECT_EQ(run({.body = "b[t] = wait(a, t);", .declarations = functions}).launches[0].end,
+              LaunchEnd::Hung);
+}
+
 TEST_P(DeviceContract, AQuietLogIsNoHangWhileOtherBlocksWork) {
     const Trace trace = run({.body = "if (blockIdx.x == 0) { while (atomicAdd(a, 0) == 0) {} return; }"
                                      "while (atomicAdd(b, 1) < 1000) __nanosleep(1000000);"
@@ -338,12 +360,6 @@ TEST_P(DeviceContract, FindsAHangInBlocksThatAreNotLogged) {
 TEST_P(DeviceContract, RefusesWhatItCannotCheckByNameAndLine) {
     EXPECT_THAT(refusalOf([] { run({.body = "a[0] = *(int*)malloc(4);"}); }),
                 testing::AllOf(HasSubstr("test.cu:2"), HasSubstr("malloc")));
-    EXPECT_THAT(
-        refusalOf([] {
-            run({.body = "a[0] = f(t);",
-                 .declarations = "__device__ int f(int n) { return n < 2 ? n : f(n - 1) * f(n - 2); }"});
-        }),
-        HasSubstr("f is recursive"));
 }
 
 TEST_P(DeviceContract, ACancelEndsAnEndlessKernel) {

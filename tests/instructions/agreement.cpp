@@ -1,5 +1,6 @@
 #include "tests/instructions/agreement.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <sstream>
@@ -61,9 +62,22 @@ double allowedError(const Case& c, double exact) {
     return c.is("tanh.") ? size * 0x1p-11 : 0;
 }
 
+/// Any NaN will do, and an approximation may be off by the manual's bound, which is under 4 steps.
+bool halvesAgree(const Case& c, std::uint64_t infinity, std::uint64_t simulator, std::uint64_t gpu) {
+    const int allowedSteps = c.is("ex2.") || c.is("tanh.") ? 3 : 0;
+    return std::ranges::all_of(std::array{0, 16}, [&](int shift) {
+        const auto ours = static_cast<std::uint16_t>(simulator >> shift);
+        const auto theirs = static_cast<std::uint16_t>(gpu >> shift);
+        return ((ours & 0x7fffU) > infinity && (theirs & 0x7fffU) > infinity) ||
+               std::abs(ours - theirs) <= allowedSteps;
+    });
+}
+
 bool agree(const Case& c, Domain result, std::uint64_t simulator, std::uint64_t gpu) {
     if (simulator == gpu || isUnspecified(c))
         return true;
+    if (halfInfinityOf(result) != 0)
+        return halvesAgree(c, halfInfinityOf(result), simulator, gpu);
     if (!isFloat(result))
         return false;
     const double ours = numberOf(result, simulator);

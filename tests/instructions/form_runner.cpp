@@ -13,8 +13,7 @@ namespace {
 constexpr std::size_t kFormsPerKernel = 64;
 constexpr std::size_t kColumnBytes = kCases * sizeof(std::uint64_t);
 
-constexpr std::string_view kKernelStart = R"(.version 7.8
-.target sm_75
+constexpr std::string_view kKernelStart = R"(
 .address_size 64
 .visible .entry forms(.param .u64 inputs, .param .u64 outputs, .param .u64 cells)
 .maxntid 512, 1, 1
@@ -123,14 +122,16 @@ void runBatch(Device& device, std::span<const Form> forms, OutputsByForm& output
 std::vector<std::span<const Form>> batches() {
     const std::span<const Form> forms = allForms();
     std::vector<std::span<const Form>> result;
-    for (std::size_t first = 0; first < forms.size(); first += kFormsPerKernel)
-        result.push_back(forms.subspan(first, std::min(kFormsPerKernel, forms.size() - first)));
+    for (auto first = forms.begin(); first != forms.end(); first += std::ssize(result.back())) {
+        const auto end = std::ranges::upper_bound(forms, first->target, {}, &Form::target);
+        result.emplace_back(first, std::min<std::size_t>(kFormsPerKernel, end - first));
+    }
     return result;
 }
 
 std::string ptxOf(std::span<const Form> forms) {
     std::ostringstream ptx;
-    ptx << kKernelStart;
+    ptx << ".version 7.8\n.target sm_" << forms.front().target << kKernelStart;
     const std::vector<Column> columns = columnsOf(forms);
     for (std::size_t column = 0; column < columns.size(); ++column)
         writeLoad(ptx, columns[column].domain, column);
@@ -146,7 +147,9 @@ std::string ptxOf(std::span<const Form> forms) {
 OutputsByForm runAllForms(Device& device) {
     OutputsByForm outputs;
     for (const std::span<const Form> forms : batches())
-        runBatch(device, forms, outputs);
+        if (device.info().backend == Backend::Simulator ||
+            forms.front().target <= device.info().computeCapability)
+            runBatch(device, forms, outputs);
     return outputs;
 }
 

@@ -29,6 +29,10 @@ Domain domainOf(const std::string& name) {
     const std::string type = name.substr(name.rfind('.') + 1);
     if (type == "pred")
         return Predicate;
+    if (type.starts_with("f16"))
+        return type == "f16" ? Half : HalfPair;
+    if (type.starts_with("bf16"))
+        return type == "bf16" ? BFloat : BFloatPair;
     if (type[0] == 'f')
         return type == "f32" ? Float32 : Float64;
     return type.ends_with("64") ? Int64 : type.ends_with("32") ? Int32 : Int16;
@@ -66,7 +70,7 @@ public:
              const std::string& note = "") {
         const std::string suffix = note.empty() ? "" : " (" + note + ")";
         for (const std::string& name : spellings(pattern)) {
-            Form form{.name = name + suffix};
+            Form form{.name = name + suffix, .target = target};
             const std::size_t equals = signature.find('=');
             std::string plainCode = "# $0";
             for (const char letter : signature.substr(0, equals))
@@ -82,6 +86,7 @@ public:
     }
 
     std::vector<Form> forms;
+    std::uint32_t target = 75;
 };
 
 void addIntegerForms(FormList& list) {
@@ -96,6 +101,7 @@ void addIntegerForms(FormList& list) {
     list.add("mad24 .lo|.hi .u32|.s32", "T=TTT");
     list.add("abs|neg .s16|.s32|.s64", "T=T");
     list.add("dp4a|dp2a.lo|dp2a.hi .u32|.s32 .u32|.s32", "T=TTT");
+    list.add("vabsdiff2|vabsdiff4 .u32 .u32.u32|.s32.s32 |.add", "i=iii");
 
     const std::string wide = " .u32|.s32|.u64|.s64";
     const std::string carryOut = " addc.u32 $1, 0, 0;";
@@ -123,6 +129,8 @@ void addBitForms(FormList& list) {
     list.add("bfind |.shiftamt .u32|.u64|.s32|.s64", "i=T");
     list.add("bfe .u32|.u64|.s32|.s64", "T=Tnn");
     list.add("bfi .b32|.b64", "T=TTnn");
+    list.add("fns.b32", "T=Tni",
+             "{ .reg .b32 base, n; and.b32 base, $b, 31; rem.s32 n, $c, 9; # $0, $a, base, n; }");
     list.add("bmsk .clamp|.wrap .b32", "T=nn");
     list.add("szext .clamp|.wrap .u32|.s32", "T=Tn");
     list.add("prmt.b32 |.f4e|.b4e|.rc8|.ecl|.ecr|.rc16", "i=iii");
@@ -237,6 +245,63 @@ void addWarpForms(FormList& list) {
         list.add("mov.u32", "T=", "# $0, %lanemask_" + relation + ";", "lanemask_" + relation);
 }
 
+void addHalfForms(FormList& list) {
+    const std::string halves = " .f16|.f16x2";
+    list.add("add|sub|mul |.ftz|.sat" + halves, "T=TT");
+    list.add("fma.rn |.ftz|.sat" + halves, "T=TTT");
+    list.add("abs|neg |.ftz" + halves, "T=T");
+    list.add("setp .eq|.ne|.lt|.ge|.gtu|.nan|.lt.ftz .f16", "p=TT");
+    list.add("setp .eq|.leu .f16x2", "pp=TT", "# $0|$1, $a, $b;");
+    list.add("setp.lt .and|.xor .f16x2", "pp=TTp", "# $0|$1, $a, $b, !$c;");
+    list.add("set .eq|.ltu|.nan .f16.f16|.f16x2.f16x2|.u32.f16x2|.u32.f16|.s16.f16|.f16.f32", "D=TT");
+    list.add("set.lt.f16.s32", "D=TT");
+    list.add("cvt .rn|.rz|.rm|.rp .f16 .f32|.f64|.s16|.u16|.s32|.u32|.s64|.u64", "D=T");
+    list.add("cvt.rn .ftz|.sat .f16.f32", "D=T");
+    list.add("cvt .f32|.f64|.ftz.f32|.sat.f32 .f16", "D=T");
+    list.add("cvt .rni|.rzi|.rmi|.rpi .f16|.s8|.u8|.s16|.u16|.s32|.u32|.s64|.u64 .f16", "D=T");
+    list.add("ex2|tanh .approx" + halves, "T=T");
+    for (const std::string space : {"global", "shared"}) {
+        for (const std::string bits : {"16", "32"}) {
+            const std::string cell = space + ".b" + bits + " ";
+            list.add("atom." + space + ".add.noftz" + (bits == "16" ? ".f16" : ".f16x2"), "TT=TT",
+                     "st." + cell + "[%" + space + "], $a; # $1, [%" + space + "], $b; ld." + cell +
+                         "$0, [%" + space + "];");
+        }
+    }
+}
+
+/// Sums that ptxas fuses with their products, and one that it does not. The factors come from volatile loads,
+/// so that no two forms share a product.
+void addFusedForms(FormList& list) {
+    for (const auto& [type, bits] :
+         {std::pair{".f32", ".b32"}, {".f64", ".b64"}, {".f16", ".b16"}, {".f16x2", ".b32"}}) {
+        const std::string start = std::string("{ .reg ") + bits + " x, p, q; st.volatile.shared" + bits +
+                                  " [%shared], $a; ld.volatile.shared" + bits +
+                                  " x, [%shared]; mul~ p, x, $b; ";
+        const std::string sums = std::string("add|sub ") + type;
+        list.add(sums, "T=TTT", start + "# $0, p, $c; }", "product first");
+        list.add(sums, "T=TTT", start + "# $0, $c, p; }", "product second");
+        list.add(sums, "T=TTT", start + "mul~ q, x, $c; # $0, q, p; }", "two products");
+        list.add(sums, "TT=TTT", start + "# $0, p, $c; mov" + bits + " $1, p; }", "product kept");
+    }
+}
+
+void addAmpereForms(FormList& list) {
+    list.target = 80;
+    list.add("min|max |.NaN .f16|.f16x2|.bf16|.bf16x2", "T=TT");
+    list.add("min|max .NaN.f32", "T=TT");
+    list.add("fma.rn |.relu .bf16|.bf16x2", "T=TTT");
+    list.add("fma.rn.relu .f16|.f16x2", "T=TTT");
+    list.add("abs|neg .bf16|.bf16x2", "T=T");
+    list.add("cvt .rn|.rz .bf16.f32", "D=T");
+    list.add("cvt.rn.relu .f16|.bf16 .f32", "D=T");
+    list.add("cvt .rn|.rz .f16x2|.bf16x2 .f32", "D=TT");
+    list.add("cvt.f32.bf16", "D=T");
+    for (const std::string mask : {"-1", "%half"})
+        list.add("redux.sync .add.u32|.min.u32|.min.s32|.max.u32|.max.s32|.and.b32|.or.b32|.xor.b32", "T=T",
+                 "# $0, $a, " + mask + ";", "mask " + mask);
+}
+
 } // namespace
 
 const std::vector<Form>& allForms() {
@@ -252,6 +317,9 @@ const std::vector<Form>& allForms() {
             addAtomicForms(list, space, "");
         }
         addWarpForms(list);
+        addHalfForms(list);
+        addFusedForms(list);
+        addAmpereForms(list);
         return list.forms;
     }();
     return forms;

@@ -15,11 +15,13 @@ struct Form {
     std::string code;
     std::vector<Domain> results;
     std::vector<Domain> inputs;
+    /// The oldest compute capability that has it, times ten.
+    std::uint32_t target = 75;
 
     [[nodiscard]] Column column(std::size_t position) const { return {inputs.at(position), position}; }
 };
 
-/// Every form of every instruction that the simulator computes and that sm_75 has.
+/// Every form of every instruction that the simulator computes and that sm_80 has, oldest target first.
 [[nodiscard]] const std::vector<Form>& allForms();
 
 } // namespace blockscope::instructions

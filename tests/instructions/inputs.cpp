@@ -54,7 +54,23 @@ Values floatEdges() {
     return edges;
 }
 
+/// The upper half of a pair runs through the same cases in another order.
+Values halfEdges(std::uint64_t infinity) {
+    const std::uint64_t least = infinity & (0 - infinity);
+    const std::uint64_t one = 0x4000 - least;
+    Values edges;
+    for (const std::uint64_t size : {std::uint64_t{0}, one, std::uint64_t{1}, infinity, infinity - 1, least,
+                                     one + 1, std::uint64_t{0x7fff}, least - 1, one - 1, one - least,
+                                     one + least / 2, 0x4000 + least / 4, infinity + 1})
+        edges.insert(edges.end(), {size, size | 0x8000});
+    for (std::size_t i = 0; i < edges.size(); ++i)
+        edges[i] |= (edges[(i * 5 + 3) % edges.size()] & 0xffff) << 16;
+    return edges;
+}
+
 Values edgesOf(Domain domain) {
+    if (halfInfinityOf(domain) != 0)
+        return halfEdges(halfInfinityOf(domain));
     if (domain == Domain::Float32)
         return floatEdges<float, std::uint32_t>();
     if (domain == Domain::Float64)
@@ -73,6 +89,9 @@ std::uint64_t randomValue(Domain domain, Random& random) {
     if (random.below(3) == 0)
         return bits;
     // Floats of like size, so that their sums round and cancel.
+    if (halfInfinityOf(domain) != 0)
+        return (bits & (halfInfinityOf(domain) == 0x7c00 ? 0x8fff8fff : 0x81ff81ff)) +
+               (halfInfinityOf(domain) == 0x7c00 ? 0x38003800 : 0x3f003f00);
     if (domain == Domain::Float32)
         return sign << 31 | (123 + exponent) << 23 | bits >> 41;
     if (domain == Domain::Float64)
@@ -102,11 +121,17 @@ std::uint64_t valueOf(Column column, std::size_t index, const Values& edges, Ran
 
 } // namespace
 
+std::uint64_t halfInfinityOf(Domain domain) {
+    return domain >= Domain::BFloat ? 0x7f80 : domain >= Domain::Half ? 0x7c00 : 0;
+}
+
 unsigned bitsOf(Domain domain) {
     switch (domain) {
     case Domain::Predicate:
         return 1;
     case Domain::Int16:
+    case Domain::Half:
+    case Domain::BFloat:
         return 16;
     case Domain::Int64:
     case Domain::Float64:

@@ -21,7 +21,14 @@ enum class Domain : std::uint8_t {
     ShuffleControl, ///< The segment mask and the clamp of `shfl`.
     Repeating32,    ///< Few values, and only one in some warps.
     Repeating64,
+    Half,
+    HalfPair,
+    BFloat,
+    BFloatPair,
 };
+
+/// The bits of infinity in each 16-bit part; 0 for a domain that has no such parts.
+[[nodiscard]] std::uint64_t halfInfinityOf(Domain domain);
 
 [[nodiscard]] unsigned bitsOf(Domain domain);
 

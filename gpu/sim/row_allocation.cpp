@@ -1,0 +1,120 @@
+#include "gpu/sim/row_allocation.h"
+
+#include <algorithm>
+#include <queue>
+
+namespace blockscope::sim {
+namespace {
+
+/// Indices of instructions, both included.
+struct Stretch {
+    std::size_t first = 0;
+    std::size_t last = 0;
+
+    void cover(const Stretch& other) {
+        first = std::min(first, other.first);
+        last = std::max(last, other.last);
+    }
+};
+
+/// From a register's first mention to its last.
+struct Life : Stretch {
+    std::string_view name;
+    bool startsWithWrite = false;
+    bool isWritten = false;
+};
+
+class Jumps {
+public:
+    explicit Jumps(const ptx::FlatKernel& kernel) {
+        for (std::size_t i = 0; i < kernel.code.size(); ++i) {
+            if (kernel.code[i].opcode != "bra")
+                continue;
+            Stretch loop{kernel.targetOf(kernel.code[i]), i};
+            m_sources.try_emplace(loop.first, Stretch{i, i}).first->second.cover({i, i});
+            if (loop.first > i)
+                continue;
+            for (; !m_loops.empty() && m_loops.back().last >= loop.first; m_loops.pop_back())
+                loop.cover(m_loops.back());
+            m_loops.push_back(loop);
+        }
+    }
+
+    [[nodiscard]] bool isEnteredOnlyAtStart(const Stretch& stretch) const {
+        return std::all_of(m_sources.upper_bound(stretch.first), m_sources.upper_bound(stretch.last),
+                           [&](const auto& target) {
+                               return target.second.first >= stretch.first &&
+                                      target.second.last <= stretch.last;
+                           });
+    }
+
+    /// Covers all that a thread can reach before it comes back into the stretch.
+    void coverLoops(Stretch& stretch) const {
+        for (const std::size_t end : {stretch.first, stretch.last})
+            if (const auto loop = std::ranges::lower_bound(m_loops, end, {}, &Stretch::last);
+                loop != m_loops.end() && loop->first <= end)
+                stretch.cover(*loop);
+    }
+
+private:
+    /// By target.
+    std::map<std::size_t, Stretch> m_sources;
+    /// What the backward branches span, in order and joined where they overlap.
+    std::vector<Stretch> m_loops;
+};
+
+std::vector<Life> livesOf(const ptx::FlatKernel& kernel, const Replacements& replacements) {
+    std::vector<Life> lives;
+    std::unordered_map<std::string_view, std::size_t> numbers;
+    const auto mention = [&](const ptx::Instruction& instruction, std::size_t at) {
+        const ptx::OperandRoles roles = ptx::rolesOf(instruction);
+        for (const bool writes : {false, true}) {
+            for (const ptx::Operand* operand : writes ? roles.written : roles.read) {
+                const auto [entry, isNew] = numbers.try_emplace(operand->name, lives.size());
+                if (isNew)
+                    lives.push_back({{at, at}, operand->name, writes && !instruction.guard});
+                lives[entry->second].last = at;
+                lives[entry->second].isWritten |= writes;
+            }
+        }
+    };
+    for (std::size_t i = 0; i < kernel.code.size(); ++i) {
+        // The search for a hang still reads what the original instruction would.
+        mention(kernel.code[i], i);
+        if (const auto replacement = replacements.find(i); replacement != replacements.end())
+            mention(replacement->second, i);
+    }
+    std::erase_if(lives,
+                  [&](const Life& life) { return !kernel.registers.contains(std::string(life.name)); });
+    const Jumps jumps(kernel);
+    for (Life& life : lives)
+        if (!life.startsWithWrite || !jumps.isEnteredOnlyAtStart(life))
+            jumps.coverLoops(life);
+    std::ranges::stable_sort(lives, {}, &Life::first);
+    return lives;
+}
+
+} // namespace
+
+std::unordered_map<std::string, Row> allocateRows(const ptx::FlatKernel& kernel,
+                                                  const Replacements& replacements, std::uint32_t& rowCount) {
+    using Taken = std::pair<std::size_t, Row>;
+    std::priority_queue<Taken, std::vector<Taken>, std::greater<>> taken;
+    std::vector<Row> spare;
+    std::unordered_map<std::string, Row> rows;
+    for (const Life& life : livesOf(kernel, replacements)) {
+        Row& row = rows[std::string(life.name)] = kZeroRow;
+        if (!life.isWritten)
+            continue;
+        for (; !taken.empty() && taken.top().first < life.first; taken.pop())
+            spare.push_back(taken.top().second);
+        if (spare.empty())
+            spare.push_back(rowCount++);
+        row = spare.back();
+        spare.pop_back();
+        taken.emplace(life.last, row);
+    }
+    return rows;
+}
+
+} // namespace blockscope::sim
