@@ -12,6 +12,7 @@ namespace {
 
 TargetReport checkTarget(const RunRequest& request, Runner& runner) {
     requireRunnableTarget(request);
+    runner.shareStandardInput();
     return targetReportOf(request.target, runCheck(runner, request));
 }
 

@@ -37,6 +37,7 @@ ExitStatus runCommand(const CommandLine& line, Runner& runner) {
     RunRequest request = line.request;
     requireRunnableTarget(request);
     request.keepsContents = !request.isProgram() || !line.traceFile.empty();
+    runner.shareStandardInput();
     const Trace trace = runner.run(request);
     warnOfUnusedOptions(request);
     if (!line.traceFile.empty())

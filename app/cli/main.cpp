@@ -58,7 +58,6 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
     if (!parseCommandLine(program, static_cast<int>(arguments.size()), arguments.data()))
         return ExitStatus::Clean;
 
-    runner.shareStandardInput();
     if (program.got_subcommand("run"))
         return runCommand(line, runner);
     if (program.got_subcommand("check"))

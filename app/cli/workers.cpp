@@ -35,14 +35,15 @@ namespace {
 
 } // namespace
 
-Workers::Workers() {
-    if (isatty(STDIN_FILENO) == 0 && fcntl(STDIN_FILENO, F_GETFD) >= 0)
-        m_standardInput = Descriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
-}
+Workers::Workers()
+    : m_input(isatty(STDIN_FILENO) == 0 ? runtime::ProgramInput::ofThisProcess()
+                                        : runtime::ProgramInput("")) {}
 
 std::string Workers::run(const std::function<std::string()>& job) {
     // The input's reading end stays open here too, so that writing to a worker that has gone is harmless.
     Pipe input = Pipe::open();
+    if (m_input.isFile())
+        input = {Descriptor(fcntl(m_input.rewoundFile(), F_DUPFD_CLOEXEC, 0)), {}};
     Pipe answer = Pipe::open();
     std::cout.flush();
     const pid_t worker = fork();
@@ -70,21 +71,22 @@ std::string Workers::exchange(Descriptor& input, Descriptor& answer) {
     std::string text;
     for (std::size_t sent = 0; answer.isOpen();) {
         // More is read only once the worker has taken the rest, since the input may have no end.
-        const bool hasMore = sent < m_inputSoFar.size();
-        if (!hasMore && !m_standardInput.isOpen())
+        const std::string& known = m_input.remembered();
+        const bool hasMore = sent < known.size();
+        if (!hasMore && !m_input.source().isOpen())
             input.close();
+        const int source = input.isOpen() ? m_input.source().number() : -1;
         std::array<pollfd, 2> ready{
             {{answer.number(), POLLIN, 0},
-             hasMore ? pollfd{input.number(), POLLOUT, 0} : pollfd{m_standardInput.number(), POLLIN, 0}}};
+             hasMore ? pollfd{input.number(), POLLOUT, 0} : pollfd{source, POLLIN, 0}}};
         if (poll(ready.data(), ready.size(), -1) <= 0)
             continue;
         if (ready[0].revents != 0)
             answer.readInto(text);
         else if (hasMore)
-            sent +=
-                std::max<ssize_t>(0, write(input.number(), &m_inputSoFar[sent], m_inputSoFar.size() - sent));
+            sent += std::max<ssize_t>(0, write(input.number(), &known[sent], known.size() - sent));
         else
-            m_standardInput.readInto(m_inputSoFar);
+            m_input.readMore();
     }
     return text;
 }

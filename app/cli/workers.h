@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/support/descriptor.h"
+#include "gpu/runtime/program_input.h"
 
 #include <functional>
 
@@ -17,12 +17,10 @@ public:
     [[nodiscard]] std::string run(const std::function<std::string()>& job);
 
 private:
-    /// Feeds `input` until `answer` ends, and returns what came from it.
+    /// Feeds `input`, unless it is closed, until `answer` ends, and returns what came from it.
     std::string exchange(Descriptor& input, Descriptor& answer);
 
-    /// Closed at its end.
-    Descriptor m_standardInput;
-    std::string m_inputSoFar;
+    runtime::ProgramInput m_input;
 };
 
 } // namespace blockscope

@@ -44,8 +44,7 @@ std::vector<RunRequest> requestsOfCheck(const RunRequest& request) {
 
 /// Fills the cache that the runs will take both builds from.
 void buildSideBySide(const RunRequest& request, const std::stop_token& stop) {
-    ProgramSources sources{{request.target}, request.program.compilerFlags};
-    sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
+    const ProgramSources sources = programSourcesOf(request);
     std::jthread other([&sources](const std::stop_token& own) {
         try {
             std::ignore = buildProgram(sources, Build::Optimized, own);
