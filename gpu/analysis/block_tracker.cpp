@@ -15,16 +15,19 @@ void widen(TimeSpan& span, std::uint64_t time) {
 
 void BlockTracker::note(const Event& event, std::uint32_t launch, BlockId block, bool endsBlock,
                         const std::vector<EventIndex>& openedBarrier) {
+    const TimeSpan wait = openedBarrier.empty() ? TimeSpan{} : noteBarrier(openedBarrier);
+    if (m_depth == Depth::Findings)
+        return;
     if (m_last == nullptr || m_last->block != block)
         m_last = &m_current.try_emplace(block, BlockSpan{launch, block, event.sm, {event.time, event.time}})
                       .first->second;
     widen(m_last->time, event.time);
     m_last->finished = endsBlock;
     if (!openedBarrier.empty())
-        noteBarrier(*m_last, openedBarrier);
+        m_last->barrierWaits.push_back(wait);
 }
 
-void BlockTracker::noteBarrier(BlockSpan& span, const std::vector<EventIndex>& arrivals) {
+TimeSpan BlockTracker::noteBarrier(const std::vector<EventIndex>& arrivals) {
     const Event& first = m_trace.events[arrivals.front()];
     const Site& firstSite = m_trace.siteOf(first);
     TimeSpan wait{first.time, first.time};
@@ -38,10 +41,10 @@ void BlockTracker::noteBarrier(BlockSpan& span, const std::vector<EventIndex>& a
         if (isSettled || arrival.site == first.site ||
             (site.position == firstSite.position && site.callers == firstSite.callers))
             continue;
-        m_divergences.add(arrivals.front(), index);
+        m_divergences.add({arrivals.front()}, {index});
         isSettled = true;
     }
-    span.barrierWaits.push_back(wait);
+    return wait;
 }
 
 void BlockTracker::endLaunch() {

@@ -8,8 +8,9 @@ namespace blockscope {
 /// Follows each block's life and its barriers, and finds barriers that are met from different places.
 class BlockTracker {
 public:
-    explicit BlockTracker(const Trace& trace)
-        : m_trace(trace), m_divergences(trace, FindingKind::BarrierDivergence) {}
+    /// With `Depth::Findings` it keeps no spans.
+    BlockTracker(const Trace& trace, Depth depth)
+        : m_trace(trace), m_depth(depth), m_divergences(trace, FindingKind::BarrierDivergence) {}
 
     /// `openedBarrier` holds the arrivals at a barrier that this event shows to have opened, if any.
     void note(const Event& event, std::uint32_t launch, BlockId block, bool endsBlock,
@@ -21,9 +22,11 @@ public:
     [[nodiscard]] std::vector<Finding> takeFindings();
 
 private:
-    void noteBarrier(BlockSpan& span, const std::vector<EventIndex>& arrivals);
+    /// Returns the time from the first arrival to the last.
+    TimeSpan noteBarrier(const std::vector<EventIndex>& arrivals);
 
     const Trace& m_trace;
+    Depth m_depth;
     FindingGroups m_divergences;
     std::vector<BlockSpan> m_spans;
     /// Of the current launch.

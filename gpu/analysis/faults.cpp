@@ -1,5 +1,6 @@
 #include "gpu/analysis/faults.h"
 
+#include "gpu/analysis/bounds_wording.h"
 #include "gpu/analysis/finding_groups.h"
 #include "gpu/analysis/phrases.h"
 #include "gpu/support/wording.h"
@@ -8,29 +9,6 @@
 
 namespace blockscope {
 namespace {
-
-void describeOutOfBounds(const Trace& trace, Finding& finding) {
-    const Event& access = trace.events[finding.example[0]];
-    const std::string what = capitalized(accessPhrase(trace, finding.example[0]));
-    finding.title = "Out-of-bounds " + finding.sites[0].role;
-    if (!finding.buffer) {
-        finding.message = what + ", which is in no buffer, so the access was skipped.";
-        finding.advice = "Check that the pointer is a device pointer, and that it was set.";
-        return;
-    }
-    const Buffer& buffer = trace.buffer(*finding.buffer);
-    const std::int64_t offset = access.fullOffsetBytes();
-    const bool startsInside = offset >= 0 && static_cast<std::size_t>(offset) < buffer.sizeBytes();
-    finding.title += " on " + buffer.name;
-    finding.message =
-        what + (startsInside ? " with an access of " + counted(trace.siteOf(access).sizeBytes, "byte") : "") +
-        ", but " + buffer.name + " has " + counted(static_cast<std::int64_t>(buffer.cellCount()), "cell") +
-        ", so the access was skipped.";
-    finding.advice = offset > std::numeric_limits<std::int32_t>::max()
-                         ? "An unsigned index, such as threadIdx.x - 1, has probably gone below 0 and "
-                           "wrapped round. Guard it."
-                         : "Check the index that is really used against the size, or make the buffer larger.";
-}
 
 void describeMisaligned(const Trace& trace, Finding& finding) {
     const Event& access = trace.events[finding.example[0]];
@@ -80,25 +58,36 @@ void describeOverflow(const Trace& trace, Finding& finding, const Launch& launch
     }
 }
 
-void addLaunchFaults(const Trace& trace, const Launch& launch, std::vector<Finding>& findings) {
+Finding describeRefusal(const Launch& launch) {
+    Finding refusal{
+        .kind = FindingKind::LaunchError,
+        .count = 1,
+        .title = "The launch failed",
+        .message = launch.kernel + " never ran: " + launch.detail + ".",
+        .advice =
+            "Stay within that limit, and call cudaGetLastError() after each launch: it fails silently."};
+    if (launch.launchedAt.line != 0)
+        refusal.sites = {{launch.launchedAt.file, launch.launchedAt.line, "launch"}};
+    if (refusal.sites.empty() || launch.line != 0)
+        refusal.sites.push_back({launch.file, launch.line, refusal.sites.empty() ? "launch" : "kernel"});
+    return refusal;
+}
+
+void addLaunchFaults(const Trace& trace, std::uint32_t launchIndex, std::vector<Finding>& findings) {
+    const Launch& launch = trace.launches[launchIndex];
     const auto add = [&](Finding finding) {
+        finding.launches = {launchIndex};
         const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
             return other.kind == finding.kind && other.sites == finding.sites;
         });
         if (same == findings.end())
-            findings.push_back(std::move(finding));
-        else
-            same->count += finding.count;
+            return findings.push_back(std::move(finding));
+        same->count += finding.count;
+        same->launches.push_back(launchIndex);
     };
     const std::vector<FindingSite> kernel{{launch.file, launch.line, "launch"}};
     if (launch.end == LaunchEnd::Refused)
-        add({.kind = FindingKind::LaunchError,
-             .count = 1,
-             .title = "The launch failed",
-             .message = launch.kernel + " never ran: " + launch.detail + ".",
-             .advice =
-                 "Stay within that limit, and call cudaGetLastError() after each launch: it fails silently.",
-             .sites = kernel});
+        add(describeRefusal(launch));
     if (launch.end == LaunchEnd::Trapped &&
         std::ranges::count(trace.eventsOf(launch), EventKind::Trap, &Event::kind) == 0)
         add({.kind = FindingKind::Trap,
@@ -123,10 +112,13 @@ std::vector<Finding> findFaults(const Trace& trace) {
     for (EventIndex index = 0; index < trace.events.size(); ++index) {
         const Event& event = trace.events[index];
         if (event.wasSkipped())
-            ((event.flags & kOutOfBounds) != 0 ? outOfBounds : misaligned).add(index);
+            ((event.flags & kOutOfBounds) != 0 ? outOfBounds : misaligned).add({index});
         else if (event.kind == EventKind::Trap)
-            traps.add(index);
+            traps.add({index});
     }
+    for (std::uint32_t index = 0; trace.program && index < trace.program->transfers.size(); ++index)
+        if (trace.program->transfers[index].isOutOfBounds)
+            outOfBounds.add({index, true});
     std::vector<Finding> findings;
     for (const auto& [groups, describe] : {std::pair{&outOfBounds, &describeOutOfBounds},
                                            {&misaligned, &describeMisaligned},
@@ -136,30 +128,9 @@ std::vector<Finding> findFaults(const Trace& trace) {
             findings.push_back(std::move(finding));
         }
     }
-    for (const Launch& launch : trace.launches)
+    for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch)
         addLaunchFaults(trace, launch, findings);
     return findings;
-}
-
-std::vector<std::string> findIncompleteReasons(const Trace& trace) {
-    std::vector<std::string> reasons;
-    for (const Launch& launch : trace.launches) {
-        if (launch.end == LaunchEnd::TimedOut)
-            reasons.push_back(launch.kernel + " was stopped at the time limit" +
-                              (launch.detail.empty() ? "" : ": " + launch.detail) +
-                              ". Raise --timeout, or make the problem smaller.");
-        else if (launch.end == LaunchEnd::Unsupported)
-            reasons.push_back(launch.kernel + " was stopped: " + launch.detail +
-                              ". Run this kernel on a GPU instead.");
-        else if (launch.end == LaunchEnd::LogFull || launch.droppedEvents > 0)
-            reasons.push_back(
-                "The log was full after " + counted(static_cast<std::int64_t>(trace.events.size()), "event") +
-                ", and " + launch.kernel +
-                "'s later events were dropped. Raise --max-events, or make the problem smaller.");
-    }
-    if (trace.plainRuns.timedOut)
-        reasons.emplace_back("A plain run did not end within the time limit, although the logged run did.");
-    return reasons;
 }
 
 } // namespace blockscope

@@ -57,6 +57,8 @@ struct Finding {
     std::vector<EventIndex> example;
     /// The host's part in that case, as indexes into `ProgramRun::transfers`.
     std::vector<std::uint32_t> exampleTransfers;
+    /// The launches in which cases were seen, rising, as indexes into `Trace::launches`.
+    std::vector<std::uint32_t> launches;
 
     bool operator==(const Finding&) const = default;
 };

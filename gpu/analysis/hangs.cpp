@@ -1,5 +1,6 @@
 #include "gpu/analysis/hangs.h"
 
+#include "gpu/analysis/partial_log.h"
 #include "gpu/analysis/phrases.h"
 #include "gpu/support/wording.h"
 
@@ -36,6 +37,8 @@ std::map<ThreadId, LastSteps> findUnfinished(const Trace& trace, const Launch& l
             threads.erase(event.thread);
             continue;
         }
+        if (event.kind != EventKind::Stopped && !isLogged(trace, launch, event.thread))
+            continue;
         LastSteps& last = threads[event.thread];
         (event.kind == EventKind::Stopped ? last.stop : last.step) = index;
         if (event.kind != EventKind::Stopped && event.kind != EventKind::Fence)
@@ -63,7 +66,7 @@ std::vector<Wait> groupWaits(const Trace& trace, const std::map<ThreadId, LastSt
 
 /// True if the cell that `read` saw holds something else at the end: the loop did not read it again.
 bool missedAChange(const Trace& trace, const Launch& launch, const Event& read) {
-    if (!read.touchesMemory() || read.kind != EventKind::Load ||
+    if (!read.touchesMemory() || read.kind != EventKind::Load || hasUnloggedBlocks(trace, launch) ||
         trace.siteOf(read).ordering != Ordering::Weak)
         return false;
     const bool isShared = trace.buffer(read.buffer).space == MemorySpace::Shared;
@@ -86,22 +89,28 @@ std::string waitPhrase(const Trace& trace, const Launch& launch, const Wait& wai
     if (!last.spins())
         return who + " waits in the " +
                (trace.events[place].kind == EventKind::Barrier ? "barrier" : "__syncwarp()") + " at " + line;
+    if (!isLogged(trace, launch, trace.events[place].thread))
+        return who + " repeats the loop at " + line;
     if (last.read == kNoEvent)
         return who + " repeats the loop at " + line + ", which reads no memory";
     const Event& read = trace.events[last.read];
+    if (hasUnloggedBlocks(trace, launch))
+        return who + " spins at " + line + " on " + cellPhrase(trace, read);
     return who + " spins at " + line + " on " + cellPhrase(trace, read) +
            (missedAChange(trace, launch, read) ? ", which has changed without its plain load seeing that"
                                                : ", which no running thread will change");
 }
 
-/// "block 8" or "blocks 8 to 11"; empty if all started.
+/// "block 8" or "blocks 8 to 11"; empty if all started. Of unlogged blocks nothing is known.
 std::string absentBlocksPhrase(const Trace& trace, const Launch& launch) {
     std::set<std::uint32_t> started;
     for (const Event& event : trace.eventsOf(launch))
         if (event.kind == EventKind::ThreadStart)
             started.insert(indexOf(launch.blockOf(event.thread)));
-    const std::uint64_t absent = launch.config.grid.count() - started.size();
-    std::uint32_t first = 0;
+    const BlockRange logged = trace.run.loggedBlocks.value_or(BlockRange{0, ~0U});
+    const std::uint64_t end = std::min(launch.config.grid.count(), std::uint64_t{logged.last} + 1);
+    const std::uint64_t absent = end - std::min<std::uint64_t>(end, logged.first + started.size());
+    std::uint32_t first = logged.first;
     while (started.contains(first))
         ++first;
     if (absent <= 1)
@@ -119,8 +128,9 @@ std::string hangAdvice(const Trace& trace, const Launch& launch, const std::vect
         return wait.example.spins() && wait.example.read != kNoEvent &&
                missedAChange(trace, launch, trace.events[wait.example.read]);
     };
-    const auto readsNothing = [](const Wait& wait) {
-        return wait.example.spins() && wait.example.read == kNoEvent;
+    const auto readsNothing = [&](const Wait& wait) {
+        return wait.example.spins() && wait.example.read == kNoEvent &&
+               isLogged(trace, launch, trace.events[wait.example.stop].thread);
     };
     if (std::ranges::any_of(waits, missedItsChange))
         return "The compiler may move a plain load out of a loop. Read the flag with an atomic acquire load.";
@@ -138,12 +148,26 @@ std::string hangAdvice(const Trace& trace, const Launch& launch, const std::vect
                            : "Make sure that some thread does what the loop waits for, on that very cell.";
 }
 
+/// Launches run one after another, so a wait for something that is issued later never ends.
+std::string overlapAdvice(const Trace& trace, const Launch& launch, const Event& poll) {
+    if (!launch.place || launch.place->stream == StreamId{} ||
+        trace.buffer(poll.buffer).space != MemorySpace::Global)
+        return "";
+    return " If " + launch.kernel + ", on " + streamPhrase(launch.place->stream) +
+           ", waits for a kernel or a copy that is issued later on another stream: CUDA does not promise "
+           "that "
+           "streams overlap, and here they never do. Issue the other first, and order the two with "
+           "cudaStreamWaitEvent.";
+}
+
 } // namespace
 
-Finding describeHang(const Trace& trace, const Launch& launch) {
+Finding describeHang(const Trace& trace, std::uint32_t launchIndex) {
+    const Launch& launch = trace.launches[launchIndex];
     const auto unfinished = findUnfinished(trace, launch);
     const std::vector<Wait> waits = groupWaits(trace, unfinished);
     Finding hang{.kind = FindingKind::Hang, .count = unfinished.size(), .title = "The kernel hangs"};
+    hang.launches = {launchIndex};
     std::string clauses;
     const auto add = [&](const std::string& clause) { clauses += (clauses.empty() ? "" : "; ") + clause; };
     auto idleThreads = static_cast<std::int64_t>(unfinished.size());
@@ -170,6 +194,7 @@ Finding describeHang(const Trace& trace, const Launch& launch) {
     if (const BufferId polled = trace.events[hang.example[0]].buffer; polls && polled != kNoBuffer) {
         hang.buffer = polled;
         hang.title = "Hang: waiting on " + trace.buffer(polled).name;
+        hang.advice += overlapAdvice(trace, launch, trace.events[hang.example[0]]);
     }
     return hang;
 }

@@ -5,6 +5,6 @@
 namespace blockscope {
 
 /// For a launch that hung: who waits on which cell or barrier, and which blocks never became resident.
-[[nodiscard]] Finding describeHang(const Trace& trace, const Launch& launch);
+[[nodiscard]] Finding describeHang(const Trace& trace, std::uint32_t launchIndex);
 
 } // namespace blockscope

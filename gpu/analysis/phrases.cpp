@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <stdexcept>
 
 namespace blockscope {
 namespace {
@@ -59,21 +60,40 @@ std::string cellPhrase(const Trace& trace, const Event& access) {
         text << "address 0x" << std::hex << access.value;
         return text.str();
     }
-    const Buffer& buffer = trace.buffer(access.buffer);
+    return cellPhrase(trace.buffer(access.buffer), access.fullOffsetBytes());
+}
+
+std::string cellPhrase(const Buffer& buffer, std::int64_t offsetBytes) {
     const auto cellBytes = static_cast<std::int64_t>(sizeOf(buffer.type));
-    const std::int64_t offset = access.fullOffsetBytes();
-    return buffer.name + "[" + std::to_string((offset < 0 ? offset - cellBytes + 1 : offset) / cellBytes) +
-           "]";
+    return buffer.name + "[" +
+           std::to_string((offsetBytes < 0 ? offsetBytes - cellBytes + 1 : offsetBytes) / cellBytes) + "]";
 }
 
 std::string linePhrase(const Trace& trace, const Event& event) {
     const Site& site = trace.siteOf(event);
-    if (site.position.line == 0)
-        return "PTX line " + std::to_string(site.ptxLine);
-    const bool hasOneFile = std::ranges::all_of(trace.sites, [&](const Site& other) {
-        return other.position.line == 0 || other.position.file == site.position.file;
-    });
-    return "line " + std::to_string(site.position.line) + (hasOneFile ? "" : " of " + site.position.file);
+    return site.position.line == 0 ? "PTX line " + std::to_string(site.ptxLine)
+                                   : linePhrase(trace, site.position);
+}
+
+std::string linePhrase(const Trace& trace, const SourcePosition& position) {
+    const bool hasOneFile = (!trace.program || trace.sources.size() <= 1) &&
+                            std::ranges::all_of(trace.sites, [&](const Site& other) {
+                                return other.position.line == 0 || other.position.file == position.file;
+                            });
+    return "line " + std::to_string(position.line) + (hasOneFile ? "" : " of " + position.file);
+}
+
+std::string atLinePhrase(const Trace& trace, const SourcePosition& position) {
+    return position.line == 0 ? "" : " at " + linePhrase(trace, position);
+}
+
+std::string transferPhrase(const Trace& trace, const Transfer& transfer) {
+    return (transfer.call.empty() ? "host code" : "the " + transfer.call) +
+           atLinePhrase(trace, transfer.position);
+}
+
+std::string streamPhrase(StreamId stream) {
+    return stream == StreamId{} ? "the default stream" : "stream " + std::to_string(indexOf(stream));
 }
 
 std::string verbOf(const Event& access) {
@@ -97,6 +117,16 @@ std::string capitalized(std::string text) {
 FindingSite findingSiteOf(const Trace& trace, EventIndex event) {
     const SourcePosition& position = trace.siteOf(trace.events[event]).position;
     return {position.file, position.line, roleOf(trace.events[event].kind)};
+}
+
+FindingSite findingSiteOf(const Transfer& transfer) {
+    return {transfer.position.file, transfer.position.line, transfer.writes ? "write" : "read"};
+}
+
+const Transfer& transferOf(const Trace& trace, std::uint32_t index) {
+    if (!trace.program)
+        throw std::out_of_range("a scenario has no transfers");
+    return trace.program->transfers.at(index);
 }
 
 } // namespace blockscope

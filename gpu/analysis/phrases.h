@@ -16,13 +16,26 @@ namespace blockscope {
 [[nodiscard]] std::string blockPhrase(const Launch& launch, BlockId block);
 /// "a[2085]", or "address 0x10" near no buffer.
 [[nodiscard]] std::string cellPhrase(const Trace& trace, const Event& access);
+/// "a[2085]" for the cell that holds a byte, which may lie outside the buffer.
+[[nodiscard]] std::string cellPhrase(const Buffer& buffer, std::int64_t offsetBytes);
 /// "line 14", with the file where the trace has several.
 [[nodiscard]] std::string linePhrase(const Trace& trace, const Event& event);
+/// The same for a place in host code.
+[[nodiscard]] std::string linePhrase(const Trace& trace, const SourcePosition& position);
+/// " at line 14", or nothing if the line is unknown.
+[[nodiscard]] std::string atLinePhrase(const Trace& trace, const SourcePosition& position);
+/// "the cudaMemcpy at line 30", or "host code at line 30"
+[[nodiscard]] std::string transferPhrase(const Trace& trace, const Transfer& transfer);
+/// "stream 2" or "the default stream"
+[[nodiscard]] std::string streamPhrase(StreamId stream);
 /// "reads", "writes" or "atomically updates".
 [[nodiscard]] std::string verbOf(const Event& access);
 /// "thread 37 of block 2 reads a[2085] at line 14"
 [[nodiscard]] std::string accessPhrase(const Trace& trace, EventIndex access);
 [[nodiscard]] std::string capitalized(std::string text);
 [[nodiscard]] FindingSite findingSiteOf(const Trace& trace, EventIndex event);
+[[nodiscard]] FindingSite findingSiteOf(const Transfer& transfer);
+/// `index` must name one.
+[[nodiscard]] const Transfer& transferOf(const Trace& trace, std::uint32_t index);
 
 } // namespace blockscope

@@ -18,15 +18,14 @@ bool writeSameBytes(const Event& a, std::size_t aBytes, const Event& b, std::siz
 
 } // namespace
 
-std::optional<Severity> severityIfUnordered(const Trace& trace, const Launch& launch, const Event& a,
-                                            const Event& b) {
+std::optional<Severity> severityIfUnordered(const Trace& trace, const Event& a, const Event& b,
+                                            bool isSameBlock) {
     const Site& aSite = trace.siteOf(a);
     const Site& bSite = trace.siteOf(b);
     if (!a.writes() && !b.writes())
         return std::nullopt;
     if (aSite.isAtomic() && bSite.isAtomic()) {
-        const bool isCovered = std::min(aSite.scope, bSite.scope) > Scope::Block ||
-                               launch.blockOf(a.thread) == launch.blockOf(b.thread);
+        const bool isCovered = std::min(aSite.scope, bSite.scope) > Scope::Block || isSameBlock;
         return isCovered ? std::nullopt : std::optional(Severity::Error);
     }
     const bool neitherIsPlain = aSite.ordering != Ordering::Weak && bSite.ordering != Ordering::Weak;
@@ -36,23 +35,19 @@ std::optional<Severity> severityIfUnordered(const Trace& trace, const Launch& la
     return neitherIsPlain || isLoadOfAtomic || isOneValue ? Severity::Warning : Severity::Error;
 }
 
-RaceChecker::RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races)
-    : m_trace(trace), m_launch(launch), m_races(races), m_ranker(trace, launch),
-      m_granules(trace.buffers.size()), m_links(launch.eventCount) {
-    std::vector<bool> isWritten(trace.buffers.size());
+RaceChecker::RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races,
+                         const UnloggedRelays* relays)
+    : m_trace(trace), m_launch(launch), m_races(races), m_relays(relays), m_ranker(trace, launch),
+      m_links(launch.eventCount) {
     for (const Event& event : trace.eventsOf(launch)) {
         if (!event.touchesMemory())
             continue;
         Granules& granules = m_granules[indexOf(event.buffer)];
         if (const std::uint8_t size = trace.siteOf(event).sizeBytes; size > granules.sizeBytes)
-            granules = {size, static_cast<std::uint8_t>(-event.offsetBytes & (size - 1))};
-        if (event.writes())
-            isWritten[indexOf(event.buffer)] = true;
+            granules = {granules.canRace, size, static_cast<std::uint8_t>(-event.offsetBytes & (size - 1))};
+        // The toolkit's own bookkeeping, such as the grid barrier's counter, is not the user's to mend.
+        granules.canRace |= event.writes() && !trace.buffer(event.buffer).internal;
     }
-    // The toolkit's own bookkeeping, such as the grid barrier's counter, is not the user's to mend.
-    for (std::size_t buffer = 0; buffer < isWritten.size(); ++buffer)
-        if (!isWritten[buffer] || trace.buffers[buffer].internal)
-            m_granules[buffer] = {};
 }
 
 template <typename PrecedenceOf>
@@ -97,10 +92,14 @@ std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventI
     const bool valuesMatter = event.kind == EventKind::Store && otherSite.kind == EventKind::Store &&
                               std::min(site.ordering, otherSite.ordering) == Ordering::Weak;
     for (EventIndex other = newestUnordered(history.newest, order); other != kNoEvent;) {
-        const auto severity = severityIfUnordered(m_trace, m_launch, m_trace.events[other], event);
+        if (m_relays != nullptr && m_relays->mayOrder(other, index))
+            break;
+        const Event& earlier = m_trace.events[other];
+        const auto severity =
+            severityIfUnordered(m_trace, earlier, event, m_launch.blockOf(earlier.thread) == order.block());
         if (severity > worst) {
             worst = severity;
-            m_races.add(other, index, *severity, m_ranker.rankOf(other, index));
+            m_races.add({other}, {index}, *severity, m_ranker.rankOf(other, index));
         }
         if (severity == Severity::Error || (severity && !valuesMatter))
             break;
@@ -109,30 +108,25 @@ std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventI
     return worst;
 }
 
-void RaceChecker::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap& cells) {
+void RaceChecker::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap* cells) {
     const Event& event = m_trace.events[index];
-    const std::size_t granuleBytes = m_granules[indexOf(event.buffer)].sizeBytes;
-    if (granuleBytes == 0)
+    const Granules granules = m_granules.at(indexOf(event.buffer));
+    if (!granules.canRace)
         return;
-    const Buffer& buffer = m_trace.buffer(event.buffer);
     Shadow& shadow = m_shadows[copy];
-    if (shadow.first.empty())
-        shadow.first.resize(buffer.sizeBytes() / granuleBytes + 2);
-    const std::size_t position = std::size_t{m_granules[indexOf(event.buffer)].leadBytes} + event.offsetBytes;
-    const std::size_t shift = position & (granuleBytes - 1);
+    const std::size_t position = std::size_t{granules.leadBytes} + event.offsetBytes;
+    const std::size_t shift = position & (granules.sizeBytes - 1U);
     const auto bytes = static_cast<std::uint16_t>(m_trace.siteOf(event).usedBytes << shift);
-    std::uint32_t& first = shadow.first[position >> std::countr_zero(granuleBytes)];
+    std::uint32_t& first = shadow.first[position >> std::countr_zero(granules.sizeBytes)];
     std::uint32_t own = 0;
     for (std::uint32_t at = first; at != 0; at = shadow.histories[at].next) {
         const History& history = shadow.histories[at];
         own = history.site == event.site && history.bytes == bytes ? at : own;
-        if (const auto severity =
-                (history.bytes & bytes) != 0 ? checkAgainst(history, index, order) : std::nullopt)
-            forEachByte(event, (history.bytes & bytes) >> shift,
-                        [&, cellBytes = sizeOf(buffer.type)](std::size_t offset) {
-                            std::optional<Severity>& race = cells.cells[offset / cellBytes].race;
-                            race = std::max(race, severity);
-                        });
+        const auto severity =
+            (history.bytes & bytes) != 0 ? checkAgainst(history, index, order) : std::nullopt;
+        if (severity && cells != nullptr)
+            markRace(*cells, m_trace.buffer(event.buffer), event, (history.bytes & bytes) >> shift,
+                     *severity);
     }
     if (own == 0) {
         shadow.histories.push_back({.newest = index, .next = first, .bytes = bytes, .site = event.site});

@@ -3,21 +3,24 @@
 #include "gpu/analysis/example_ranker.h"
 #include "gpu/analysis/finding_groups.h"
 #include "gpu/analysis/footprint.h"
+#include "gpu/analysis/partial_log.h"
+#include "gpu/analysis/sparse_array.h"
 #include "gpu/analysis/sync_order.h"
 
 namespace blockscope {
 
 /// How bad it is if nothing orders two accesses that overlap; empty if that is no race.
-[[nodiscard]] std::optional<Severity> severityIfUnordered(const Trace& trace, const Launch& launch,
-                                                          const Event& a, const Event& b);
+[[nodiscard]] std::optional<Severity> severityIfUnordered(const Trace& trace, const Event& a, const Event& b,
+                                                          bool isSameBlock);
 
 /// Finds the races of one launch. It misses no access that races with an earlier one, for any pair of sites.
 class RaceChecker {
 public:
-    RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races);
+    /// `relays` is null if every block was logged.
+    RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races, const UnloggedRelays* relays);
 
-    /// Checks the access that `order` has entered, and marks the cells that it races on in `cells`.
-    void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap& cells);
+    /// Checks the access that `order` has entered, and marks the cells that it races on in `cells`, if any.
+    void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap* cells);
     void dropBlock(std::uint32_t launch, BlockId block);
 
 private:
@@ -33,14 +36,15 @@ private:
     };
     /// Pieces of a buffer that no aligned access straddles.
     struct Granules {
-        /// That of the widest access; 0 if the buffer cannot race.
+        bool canRace = false;
+        /// That of the widest access.
         std::uint8_t sizeBytes = 0;
         /// Where in its first granule the buffer starts: a shared variable is only as aligned as its type.
         std::uint8_t leadBytes = 0;
     };
     struct Shadow {
         /// By granule; an index into `histories`, whose entry 0 stands for none.
-        std::vector<std::uint32_t> first;
+        SparseArray<std::uint32_t> first;
         std::vector<History> histories{1};
     };
     struct Links {
@@ -66,9 +70,10 @@ private:
     const Trace& m_trace;
     const Launch& m_launch;
     FindingGroups& m_races;
+    const UnloggedRelays* m_relays;
     ExampleRanker m_ranker;
     /// By buffer.
-    std::vector<Granules> m_granules;
+    SparseArray<Granules> m_granules;
     PerCopy<Shadow> m_shadows;
     /// By event of the launch.
     std::vector<Links> m_links;

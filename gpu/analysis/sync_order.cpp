@@ -20,6 +20,14 @@ std::uint64_t chainKey(EventIndex first) {
     return std::uint64_t{2} << 32 | first;
 }
 
+bool anyObserves(const Trace& trace, const Launch& launch) {
+    if (trace.sites.size() < launch.eventCount && std::ranges::none_of(trace.sites, &Site::observes))
+        return false;
+    return std::ranges::any_of(trace.eventsOf(launch), [&](const Event& event) {
+        return event.isAccess() && trace.siteOf(event).observes();
+    });
+}
+
 } // namespace
 
 void SyncOrder::Knowledge::join(const Knowledge& other) {
@@ -33,7 +41,7 @@ void SyncOrder::Knowledge::join(const Knowledge& other) {
 
 SyncOrder::SyncOrder(const Trace& trace, const Launch& launch)
     : m_trace(trace), m_launch(launch), m_threadsPerBlock(launch.threadsPerBlock()),
-      m_tracksChains(std::ranges::any_of(trace.sites, &Site::observes)) {}
+      m_tracksChains(anyObserves(trace, launch)) {}
 
 std::vector<EventIndex> SyncOrder::enter(EventIndex index) {
     m_index = index;

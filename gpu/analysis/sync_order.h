@@ -117,7 +117,7 @@ private:
     std::map<Address, Chain> m_chains;
     /// The first write of the chain that each atomic or volatile write belongs to; empty until there is one.
     std::vector<EventIndex> m_chainOf;
-    /// False if no read in the trace could tell which write it saw.
+    /// False if no read in the launch could tell which write it saw.
     bool m_tracksChains;
 
     EventIndex m_index = 0;

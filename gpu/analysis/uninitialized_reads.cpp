@@ -1,12 +1,16 @@
 #include "gpu/analysis/uninitialized_reads.h"
 
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/partial_log.h"
+#include "gpu/analysis/uninitialized_wording.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace blockscope {
 namespace {
+
+constexpr std::int32_t kBytesPerMask = 16;
+constexpr std::int32_t kBytesPerSuspectList = 4;
 
 /// An exchange whose result is dropped is a store: what the cell held does not matter.
 bool dependsOnContents(const Event& access, const Site& site) {
@@ -15,103 +19,178 @@ bool dependsOnContents(const Event& access, const Site& site) {
             (site.resultIsUsed || site.instruction.find(".exch") == std::string::npos));
 }
 
+/// Calls `visit` with the number of each mask of written bytes that an access touches, and its bits in it.
+template <typename Visit>
+void forEachMask(const Event& access, const Site& site, Visit visit) {
+    const std::uint32_t bits = std::uint32_t{site.usedBytes} << access.offsetBytes % kBytesPerMask;
+    visit(access.offsetBytes / kBytesPerMask, static_cast<std::uint16_t>(bits));
+    if (bits >> kBytesPerMask != 0)
+        visit(access.offsetBytes / kBytesPerMask + 1, static_cast<std::uint16_t>(bits >> kBytesPerMask));
+}
+
 } // namespace
+
+void UninitializedReads::begin(const Operation& operation) {
+    m_operation = operation;
+    if (operation.startsAfresh)
+        m_pending.convict(m_groups);
+    if (operation.hasEarlierRival && !m_pending.isEmpty())
+        m_horizon = Horizon(*operation.place);
+    if (operation.transfer != nullptr)
+        return noteTransfer(*operation.transfer);
+    if (logsEveryWrite(m_trace, m_trace.launches[operation.index]))
+        return;
+    m_hasUnknownWrites = true;
+    if (operation.hasEarlierRival)
+        m_pending.excuseAll();
+}
+
+bool UninitializedReads::isChecked(const Buffer& buffer) const {
+    return !buffer.initialized &&
+           (buffer.space == MemorySpace::Shared || !m_hasUnknownWrites || !m_pending.isEmpty());
+}
+
+void UninitializedReads::noteTransfer(const Transfer& transfer) {
+    const Buffer& buffer = m_trace.buffer(transfer.buffer);
+    if (!transfer.writes || !isChecked(buffer))
+        return;
+    Memory& memory = m_memories[{transfer.buffer}];
+    forEachRow(transfer, [&](ByteRange row) {
+        memory.transferred.assign(row, 0);
+        if (m_operation.hasEarlierRival)
+            m_pending.excuse(transfer.buffer, row, false, m_horizon);
+    });
+    memory.isFull = memory.transferred.covers({0, buffer.sizeBytes()});
+}
+
+void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Site& site) {
+    if (!memory.isFull)
+        forEachMask(write, site, [&](std::size_t mask, std::uint16_t bits) { memory.written[mask] |= bits; });
+    if (m_operation.hasEarlierRival && !m_pending.isEmpty())
+        m_pending.excuse(write.buffer, extentOf(write, site), dependsOnContents(write, site), m_horizon);
+}
 
 void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order) {
     const Event& event = m_trace.events[index];
     const Buffer& buffer = m_trace.buffer(event.buffer);
-    if (buffer.initialized)
+    if (!isChecked(buffer))
         return;
     Memory& memory = m_memories[copy];
-    if (memory.isWritten.empty())
-        memory.isWritten.resize(buffer.sizeBytes());
-    bool anyIsWritten = false;
-    forEachByte(event, m_trace.siteOf(event).usedBytes, [&](std::size_t offset) {
-        anyIsWritten |= memory.isWritten[offset];
-        if (event.writes())
-            memory.isWritten[offset] = true;
-    });
-    if (event.writes() && !memory.suspects.empty())
-        clearSuspects(memory, event, order);
-    if (event.kind == EventKind::Load && m_trace.run.build == Build::AsWritten)
-        anyIsWritten = extendSourceRead(memory, index, anyIsWritten);
-    if (!anyIsWritten && dependsOnContents(event, m_trace.siteOf(event)))
-        memory.suspects.emplace(event.offsetBytes, index);
+    const Site& site = m_trace.siteOf(event);
+    bool anyIsWritten = memory.isFull || (m_hasUnknownWrites && buffer.space == MemorySpace::Global);
+    if (!anyIsWritten && event.reads()) {
+        forEachMask(event, site, [&](std::size_t mask, std::uint16_t bits) {
+            anyIsWritten |= (memory.written.at(mask) & bits) != 0;
+        });
+        anyIsWritten =
+            anyIsWritten || memory.transferred.anyIn(extentOf(event, site), [&](ByteRange part, auto) {
+                return usedBytesIn(event, site, part) != 0;
+            });
+        if (event.kind == EventKind::Load && m_trace.run.build == Build::AsWritten)
+            anyIsWritten = extendSourceRead(memory, index, anyIsWritten, order.block());
+    }
+    if (event.writes()) {
+        noteWrite(memory, event, site);
+        if (!memory.suspects.empty())
+            clearSuspects(memory, event, order);
+    }
+    if (!anyIsWritten && dependsOnContents(event, site))
+        addSuspect(memory, index, copy);
 }
 
 /// A struct is copied piece by piece, its padding too, by successive loads that share a line and a column.
 /// In an optimized build those could as well be the rounds of an unrolled loop.
-bool UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool anyIsWritten) const {
+bool UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool anyIsWritten, BlockId block) {
     const Event& event = m_trace.events[load];
     const Site& site = m_trace.siteOf(event);
-    SourceRead& read = memory.sourceReads[event.thread];
+    const std::uint32_t threads = m_trace.launches[m_operation.index].threadsPerBlock();
+    std::vector<SourceRead>& reads = m_sourceReads[block][event.buffer];
+    reads.resize(threads);
+    SourceRead& read = reads[indexOf(event.thread) - indexOf(block) * threads];
     const Event* last = read.last == kNoEvent ? nullptr : &m_trace.events[read.last];
     if (last == nullptr || last->site >= event.site || site.position.line == 0 ||
         std::abs(event.offsetBytes - last->offsetBytes) > kAccessReachBytes + 1 ||
-        m_trace.siteOf(*last).position != site.position || m_trace.siteOf(*last).callers != site.callers)
-        read = {};
+        m_trace.siteOf(*last).position != site.position || m_trace.siteOf(*last).callers != site.callers) {
+        read.anyIsWritten = false;
+        read.suspects.clear();
+    }
     read.last = load;
     read.anyIsWritten |= anyIsWritten;
     if (!read.anyIsWritten) {
-        read.suspects.push_back(load);
+        read.suspects.push_back(static_cast<std::uint32_t>(memory.suspects.size()));
         return false;
     }
-    for (const EventIndex excused : std::exchange(read.suspects, {})) {
-        auto [suspect, end] = memory.suspects.equal_range(m_trace.events[excused].offsetBytes);
-        while (suspect != end)
-            suspect = suspect->second == excused ? memory.suspects.erase(suspect) : std::next(suspect);
-    }
+    for (const std::uint32_t excused : read.suspects)
+        memory.suspects[excused].read = kNoEvent;
+    read.suspects.clear();
     return true;
+}
+
+void UninitializedReads::addSuspect(Memory& memory, EventIndex read, const BufferCopy& copy) {
+    const Event& event = m_trace.events[read];
+    if (memory.suspects.empty() && m_trace.buffer(copy.buffer).space == MemorySpace::Global)
+        m_suspected.push_back(&memory);
+    std::uint32_t& first = memory.firstSuspect[event.offsetBytes / kBytesPerSuspectList];
+    memory.suspects.push_back({read, first});
+    first = static_cast<std::uint32_t>(memory.suspects.size());
+    memory.widestSuspectBytes = std::max<int>(memory.widestSuspectBytes, m_trace.siteOf(event).sizeBytes);
 }
 
 void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const {
     const Site& site = m_trace.siteOf(write);
-    auto suspect = memory.suspects.lower_bound(write.offsetBytes - kAccessReachBytes);
-    while (suspect != memory.suspects.end() && suspect->first - write.offsetBytes < site.sizeBytes) {
-        const Event& read = m_trace.events[suspect->second];
+    const ByteRange written = extentOf(write, site);
+    const auto races = [&](EventIndex index) {
+        const Event& read = m_trace.events[index];
         // Atomics that add to garbage do not initialize it for each other.
         const bool bothUpdate = read.kind == EventKind::Atomic && dependsOnContents(write, site);
-        const bool races = masksOverlap(site.usedBytes, m_trace.siteOf(read).usedBytes,
-                                        read.offsetBytes - write.offsetBytes) &&
-                           !bothUpdate && !order.orders(suspect->second);
-        suspect = races ? memory.suspects.erase(suspect) : std::next(suspect);
+        return usedBytesIn(read, m_trace.siteOf(read), written) != 0 && !bothUpdate && !order.orders(index);
+    };
+    const std::size_t reach = std::max(0, write.offsetBytes - memory.widestSuspectBytes + 1);
+    for (std::size_t list = reach / kBytesPerSuspectList; list * kBytesPerSuspectList < written.end; ++list) {
+        if (memory.firstSuspect.at(list) == 0)
+            continue;
+        for (std::uint32_t* link = &memory.firstSuspect[list]; *link != 0;) {
+            Suspect& suspect = memory.suspects[*link - 1];
+            if (suspect.read == kNoEvent || races(suspect.read)) {
+                suspect.read = kNoEvent;
+                *link = suspect.next;
+            } else {
+                link = &suspect.next;
+            }
+        }
     }
 }
 
-void UninitializedReads::convict(Memory& memory) {
-    for (const auto& [span, read] : memory.suspects)
-        m_groups.add(read);
-    memory.suspects.clear();
-    memory.sourceReads.clear();
+void UninitializedReads::endBlock(BlockId block) {
+    m_sourceReads.erase(block);
+    m_memories.dropBlock(m_trace, m_operation.index, block, [this](const BufferCopy&, const Memory& memory) {
+        for (const Suspect& suspect : memory.suspects)
+            if (suspect.read != kNoEvent)
+                m_groups.addAccesses(suspect.read);
+    });
 }
 
-void UninitializedReads::endBlock(std::uint32_t launch, BlockId block) {
-    m_memories.dropBlock(m_trace, launch, block,
-                         [this](const BufferCopy&, Memory& memory) { convict(memory); });
-}
-
-void UninitializedReads::endLaunch(bool ranToItsEnd) {
-    for (auto& [copy, memory] : m_memories.all()) {
-        if (!ranToItsEnd)
-            memory.suspects.clear();
-        convict(memory);
+/// The shared memory of blocks that never ended keeps its suspects: their writes might still have come.
+void UninitializedReads::endLaunch() {
+    if (!m_sourceReads.empty())
+        m_sourceReads.clear();
+    for (Memory* memory : std::exchange(m_suspected, {})) {
+        for (const Suspect& suspect : std::exchange(memory->suspects, {})) {
+            if (suspect.read == kNoEvent)
+                continue;
+            if (m_operation.hasLaterRival)
+                m_pending.add(suspect.read, *m_operation.place);
+            else
+                m_groups.addAccesses(suspect.read);
+        }
+        memory->firstSuspect.clear();
     }
 }
 
 std::vector<Finding> UninitializedReads::take() {
+    m_pending.convict(m_groups);
     std::vector<Finding> findings = m_groups.take();
-    for (Finding& finding : findings) {
-        const Buffer& buffer = m_trace.buffer(m_trace.events[finding.example[0]].buffer);
-        const bool isShared = buffer.space == MemorySpace::Shared;
-        finding.title = "Uninitialized read of " + buffer.name;
-        finding.message = capitalized(accessPhrase(m_trace, finding.example[0])) +
-                          ", which nothing has written" +
-                          (isShared ? " in that block: shared memory starts with whatever was there before."
-                                    : ": a new allocation holds whatever was there before.");
-        finding.advice = isShared
-                             ? "Write every cell before it is read, or read only those that were written."
-                             : "Clear or fill the buffer before the launch.";
-    }
+    describeUninitializedReads(m_trace, findings);
     return findings;
 }
 

@@ -1,5 +1,7 @@
 #include "gpu/analysis/writer_tracker.h"
 
+#include "gpu/analysis/partial_log.h"
+
 #include <algorithm>
 
 namespace blockscope {
@@ -17,7 +19,7 @@ std::uint32_t countDistinct(std::vector<Key> keys) {
 
 } // namespace
 
-WriterTracker::ByteRange WriterTracker::bytesInCell(const Event& write, std::size_t cell) const {
+ByteRange WriterTracker::bytesInCell(const Event& write, std::size_t cell) const {
     const std::size_t cellBytes = sizeOf(m_trace.buffer(write.buffer).type);
     const auto begin = static_cast<std::size_t>(write.offsetBytes);
     return {std::max(begin, cell * cellBytes),
@@ -41,9 +43,7 @@ void WriterTracker::noteWrite(EventIndex index, const BufferCopy& copy, const Sy
         if (hasTrueOrder) {
             cells.cells[cell] = {index, 1, 1, cells.cells[cell].race, !cells.values.empty()};
         } else {
-            Candidates& candidates = m_candidates[copy];
-            candidates.first.resize(cells.cells.size());
-            addCandidate(candidates, cell, index, order);
+            addCandidate(m_candidates[copy], cell, index, order);
         }
     }
 }
@@ -65,10 +65,8 @@ void WriterTracker::addCandidate(Candidates& candidates, std::size_t cell, Event
             ++survivors;
         }
     }
-    const Bytes& after = m_trace.buffer(event.buffer).after;
-    for (std::size_t offset = bytes.begin; offset < bytes.end && !after.empty(); ++offset)
-        if (writtenByte(event, offset) != after[offset])
-            return;
+    if (!matchesFinalBuffer(event, cell))
+        return;
     if (freed == 0) {
         freed = static_cast<std::uint32_t>(candidates.entries.size());
         candidates.entries.emplace_back();
@@ -107,17 +105,67 @@ void WriterTracker::settle(const std::vector<EventIndex>& writes, std::size_t ce
     }
 }
 
+bool WriterTracker::matchesFinalBuffer(const Event& write, std::size_t cell) const {
+    const Bytes& after = m_trace.buffer(write.buffer).after;
+    const ByteRange bytes = bytesInCell(write, cell);
+    for (std::size_t offset = bytes.begin; offset < bytes.end && !after.empty(); ++offset)
+        if (writtenByte(write, offset) != after[offset])
+            return false;
+    return true;
+}
+
+void WriterTracker::findUnloggedWrites() {
+    for (const Launch& launch : m_trace.launches)
+        if (hasUnloggedBlocks(m_trace, launch))
+            m_firstProvable = launch.firstEvent + launch.eventCount;
+    if (!m_trace.program)
+        return;
+    for (const Transfer& transfer : m_trace.program->transfers) {
+        // `Buffer::after` is from before any transfer that follows the buffer's last launch.
+        const std::size_t launchesOfLife = std::min<std::size_t>(
+            m_trace.buffer(transfer.buffer).freedAfterLaunches.value_or(~0U), m_trace.launches.size());
+        if (!transfer.writes || transfer.isOutOfBounds || transfer.launchesBefore >= launchesOfLife)
+            continue;
+        forEachRow(transfer, [&, &ranges = m_transferred[transfer.buffer]](ByteRange row) {
+            ranges.assign(row, m_trace.launches[transfer.launchesBefore].firstEvent);
+        });
+    }
+}
+
+/// Host code that writes managed memory is not logged, and shows only in the final buffer.
+bool WriterTracker::isProved(EventIndex write, std::size_t cell) const {
+    const Event& event = m_trace.events[write];
+    const Buffer& buffer = m_trace.buffer(event.buffer);
+    if (buffer.space == MemorySpace::Shared)
+        return true;
+    if (write < m_firstProvable || !matchesFinalBuffer(event, cell))
+        return false;
+    const auto transferred = m_transferred.find(event.buffer);
+    const std::size_t cellBytes = sizeOf(buffer.type);
+    return transferred == m_transferred.end() ||
+           !transferred->second.anyIn({cell * cellBytes, (cell + 1) * cellBytes},
+                                      [&](ByteRange, EventIndex next) { return write < next; });
+}
+
 void WriterTracker::finish(std::map<BufferCopy, CellMap>& cells) {
+    findUnloggedWrites();
+    if (m_trace.run.backend == Backend::Simulator && (m_trace.program || m_firstProvable > 0))
+        for (auto& [copy, map] : cells)
+            for (std::size_t cell = 0; cell < map.cells.size() && map.values.empty(); ++cell)
+                if (CellFacts& facts = map.cells[cell]; facts.candidates > 0 && !isProved(facts.writer, cell))
+                    facts = {.race = facts.race};
     std::vector<EventIndex> writes;
-    for (const auto& [copy, candidates] : m_candidates.all()) {
-        CellMap& map = cells.at(copy);
-        for (std::size_t cell = 0; cell < candidates.first.size(); ++cell) {
+    for (const auto& entry : m_candidates.all()) {
+        CellMap& map = cells.at(entry.first);
+        const std::vector<Candidate>& entries = entry.second.entries;
+        entry.second.first.forEachIn(0, map.cells.size(), [&](std::size_t cell, std::uint32_t first) {
             writes.clear();
-            for (std::uint32_t at = candidates.first[cell]; at != 0; at = candidates.entries[at].next)
-                writes.push_back(candidates.entries[at].write);
+            for (std::uint32_t at = first; at != 0; at = entries[at].next)
+                if (isProved(entries[at].write, cell))
+                    writes.push_back(entries[at].write);
             if (!writes.empty())
                 settle(writes, cell, map);
-        }
+        });
     }
 }
 

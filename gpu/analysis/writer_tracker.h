@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/analysis/footprint.h"
+#include "gpu/analysis/sparse_array.h"
 #include "gpu/analysis/sync_order.h"
 
 namespace blockscope {
@@ -13,7 +14,7 @@ public:
 
     /// Notes the store or atomic that `order` has entered.
     void noteWrite(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap& cells);
-    /// Settles the candidates of a run on a GPU.
+    /// Settles the candidates of a run on a GPU, and takes back the writers that the log does not prove.
     void finish(std::map<BufferCopy, CellMap>& cells);
 
 private:
@@ -23,20 +24,23 @@ private:
     };
     struct Candidates {
         /// By cell; an index into `entries`, whose entry 0 ends a list. The newest comes first.
-        std::vector<std::uint32_t> first;
+        SparseArray<std::uint32_t> first;
         std::vector<Candidate> entries{1};
-    };
-    struct ByteRange {
-        std::size_t begin = 0;
-        std::size_t end = 0;
     };
 
     [[nodiscard]] ByteRange bytesInCell(const Event& write, std::size_t cell) const;
     void addCandidate(Candidates& candidates, std::size_t cell, EventIndex index, const SyncOrder& order);
+    [[nodiscard]] bool matchesFinalBuffer(const Event& write, std::size_t cell) const;
+    [[nodiscard]] bool isProved(EventIndex write, std::size_t cell) const;
+    void findUnloggedWrites();
     void settle(const std::vector<EventIndex>& writes, std::size_t cell, CellMap& cells) const;
 
     const Trace& m_trace;
     PerCopy<Candidates> m_candidates;
+    /// Unlogged blocks may have written over any global write before this one.
+    EventIndex m_firstProvable = 0;
+    /// By buffer: for the bytes that transfers wrote, the first event after the last of them.
+    std::map<BufferId, RangeMap> m_transferred;
 };
 
 } // namespace blockscope

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "gpu/analysis/analysis.h"
+#include "gpu/analysis/operations.h"
+
+namespace blockscope {
+
+/// All of `analyze` but the races between launches or transfers, the order of the findings and the verdict.
+/// Throws `Cancelled`.
+[[nodiscard]] Analysis analyzeWithinLaunches(const Trace& trace, const std::vector<Operation>& operations,
+                                             const std::stop_token& stop, Depth depth);
+
+/// From its findings and its reasons to be incomplete.
+[[nodiscard]] Verdict verdictOf(const Analysis& analysis);
+
+} // namespace blockscope

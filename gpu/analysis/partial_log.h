@@ -1,0 +1,45 @@
+#pragma once
+
+#include "gpu/trace/trace.h"
+
+#include <unordered_map>
+
+// What can still be said where `RunInfo::loggedBlocks` left blocks out.
+
+namespace blockscope {
+
+/// True if some of the launch's blocks ran without being logged.
+[[nodiscard]] bool hasUnloggedBlocks(const Trace& trace, const Launch& launch);
+/// False if it may have written memory that the log says nothing of, or was cut short before it could.
+[[nodiscard]] bool logsEveryWrite(const Trace& trace, const Launch& launch);
+/// False for the few events that an unlogged block leaves: bad accesses, traps and stopped threads.
+[[nodiscard]] bool isLogged(const Trace& trace, const Launch& launch, ThreadId thread);
+
+/// Tells which pairs of one launch a release/acquire chain through unlogged blocks may order. Both ends of
+/// such a chain are in the log. Feed it the launch's events in log order.
+class UnloggedRelays {
+public:
+    UnloggedRelays(const Trace& trace, const Launch& launch) : m_trace(trace), m_launch(launch) {}
+
+    void note(EventIndex index);
+    /// `later` has not been noted yet.
+    [[nodiscard]] bool mayOrder(EventIndex earlier, EventIndex later) const;
+
+private:
+    /// A block's latest steps of device scope, each as its index plus 1.
+    struct Ends {
+        EventIndex fenced = 0;
+        EventIndex released = 0;
+        EventIndex observed = 0;
+        EventIndex acquired = 0;
+    };
+
+    [[nodiscard]] bool reachesOtherBlocks(const Event& event) const;
+    [[nodiscard]] Ends endsOf(const Event& event) const;
+
+    const Trace& m_trace;
+    const Launch& m_launch;
+    std::unordered_map<BlockId, Ends> m_ends;
+};
+
+} // namespace blockscope
