@@ -23,11 +23,30 @@ void describeMisaligned(const Trace& trace, Finding& finding) {
 
 void describeTrap(const Trace& trace, Finding& finding) {
     const EventIndex trap = finding.example[0];
+    const std::string& instruction = trace.siteOf(trace.events[trap]).instruction;
+    const std::string who = capitalized(threadPhrase(trace, trap));
+    const std::string line = linePhrase(trace, trace.events[trap]);
+    if (instruction == "trap.stack_overflow") {
+        finding.title = "The stack overflowed";
+        finding.message = who + " makes a recursive call at " + line +
+                          " for which its stack has no room, which ends the launch.";
+        finding.advice = "Check that the recursion ends. A GPU gives a thread 1 KB of stack unless "
+                         "cudaDeviceSetLimit(cudaLimitStackSize, ...) asks for more.";
+        return;
+    }
+    if (instruction == "trap.bad_function_pointer") {
+        finding.title = "A call went through a bad pointer";
+        finding.message = who + " calls through a pointer at " + line +
+                          " that is no device function of that signature, which ends the launch.";
+        finding.advice =
+            "A function pointer, or an object with virtual functions, must be made on the device, "
+            "not on the host.";
+        return;
+    }
     const std::string& assertion = trace.launches[trace.launchIndexOf(trap)].detail;
     finding.title = assertion.empty() ? "The kernel trapped" : "An assertion failed";
-    finding.message = capitalized(threadPhrase(trace, trap)) +
-                      (assertion.empty() ? " traps" : " fails assert(" + assertion + ")") + " at " +
-                      linePhrase(trace, trace.events[trap]) + ", which ends the launch.";
+    finding.message = who + (assertion.empty() ? " traps" : " fails assert(" + assertion + ")") + " at " +
+                      line + ", which ends the launch.";
     finding.advice =
         assertion.empty()
             ? "Find the condition that leads there. A grid sync traps unless the launch is cooperative."

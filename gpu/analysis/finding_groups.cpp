@@ -23,10 +23,12 @@ FindingGroups::FindingGroups(const Trace& trace, FindingKind kind) : m_trace(tra
     std::map<std::pair<std::uint32_t, std::string_view>, BufferId> firsts;
     for (const Buffer& buffer : trace.buffers) {
         const auto id = static_cast<BufferId>(m_firstAlike.size());
+        // Repeated names are numbered: "a", "a#2".
+        const std::string_view name = std::string_view(buffer.name).substr(0, buffer.name.find('#'));
         m_firstAlike.push_back(
             buffer.allocatedAt.line == 0
                 ? id
-                : firsts.try_emplace({lineOf(buffer.allocatedAt), buffer.name}, id).first->second);
+                : firsts.try_emplace({lineOf(buffer.allocatedAt), name}, id).first->second);
     }
 }
 

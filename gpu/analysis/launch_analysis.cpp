@@ -70,7 +70,8 @@ private:
         const bool isPartial = hasUnloggedBlocks(m_trace, launch);
         SyncOrder order(m_trace, launch);
         UnloggedRelays relays(m_trace, launch);
-        RaceChecker checker(m_trace, launch, m_races, isPartial ? &relays : nullptr);
+        ToolkitCalls toolkit(m_trace, launch);
+        RaceChecker checker(m_trace, launch, m_races, toolkit, isPartial ? &relays : nullptr);
         for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
             if (index % kEventsBetweenStopChecks == 0 && m_stop.stop_requested())
                 throw Cancelled();
@@ -88,7 +89,7 @@ private:
                     m_writers.noteWrite(index, copy, order, *cells);
             } else if (order.endsBlock()) {
                 checker.dropBlock(number, order.block());
-                m_reads.endBlock(order.block());
+                m_reads.endBlock(order.block(), toolkit);
                 m_cells.dropBlock(m_trace, number, order.block(), [](const BufferCopy&, const CellMap*) {});
             }
             if (isPartial)

@@ -54,15 +54,21 @@ std::vector<bool> findWrittenBuffers(const Trace& whole, std::span<const Operati
 std::vector<const Bytes*> contentsAt(const Trace& whole, std::uint32_t launch, bool isAfter) {
     std::vector<const Bytes*> contents(whole.buffers.size());
     const bool isKept = whole.program && launch < whole.program->snapshotLaunches;
+    const std::uint32_t launchesDone = launch + (isAfter ? 1 : 0);
     for (std::size_t id = 0; id < contents.size(); ++id) {
         const Buffer& buffer = whole.buffers[id];
         const std::size_t launchesOfLife =
             std::min<std::size_t>(buffer.freedAfterLaunches.value_or(~0U), whole.launches.size());
-        if (isKept || (launch == 0 && !isAfter))
+        // What starts initialized may be managed or pinned memory, which the host writes unseen.
+        if (isKept || launchesDone == 0)
             contents[id] = &buffer.before;
-        else if (launch + (isAfter ? 1 : 0) >= launchesOfLife)
+        else if (launchesDone >= launchesOfLife && !(whole.program && buffer.initialized))
             contents[id] = &buffer.after;
     }
+    if (whole.program && !isKept && launchesDone > 0)
+        for (const Transfer& transfer : whole.program->transfers)
+            if (transfer.writes && transfer.launchesBefore >= launchesDone)
+                contents[indexOf(transfer.buffer)] = nullptr;
     if (whole.program && isKept)
         for (const Snapshot& snapshot : whole.program->snapshots)
             if (std::pair(snapshot.launch, snapshot.isAfter) <= std::pair(launch, isAfter))

@@ -36,9 +36,9 @@ std::optional<Severity> severityIfUnordered(const Trace& trace, const Event& a, 
 }
 
 RaceChecker::RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races,
-                         const UnloggedRelays* relays)
-    : m_trace(trace), m_launch(launch), m_races(races), m_relays(relays), m_ranker(trace, launch),
-      m_links(launch.eventCount) {
+                         ToolkitCalls& toolkit, const UnloggedRelays* relays)
+    : m_trace(trace), m_launch(launch), m_races(races), m_toolkit(toolkit), m_relays(relays),
+      m_ranker(trace, launch), m_links(launch.eventCount) {
     for (const Event& event : trace.eventsOf(launch)) {
         if (!event.touchesMemory())
             continue;
@@ -97,7 +97,7 @@ std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventI
         const Event& earlier = m_trace.events[other];
         const auto severity =
             severityIfUnordered(m_trace, earlier, event, m_launch.blockOf(earlier.thread) == order.block());
-        if (severity > worst) {
+        if (severity && severity > worst && !m_toolkit.excusesRace(earlier, event, *severity)) {
             worst = severity;
             m_races.add({other}, {index}, *severity, m_ranker.rankOf(other, index));
         }

@@ -6,6 +6,7 @@
 #include "gpu/analysis/partial_log.h"
 #include "gpu/analysis/sparse_array.h"
 #include "gpu/analysis/sync_order.h"
+#include "gpu/analysis/toolkit_calls.h"
 
 namespace blockscope {
 
@@ -17,7 +18,8 @@ namespace blockscope {
 class RaceChecker {
 public:
     /// `relays` is null if every block was logged.
-    RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races, const UnloggedRelays* relays);
+    RaceChecker(const Trace& trace, const Launch& launch, FindingGroups& races, ToolkitCalls& toolkit,
+                const UnloggedRelays* relays);
 
     /// Checks the access that `order` has entered, and marks the cells that it races on in `cells`, if any.
     void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap* cells);
@@ -70,6 +72,7 @@ private:
     const Trace& m_trace;
     const Launch& m_launch;
     FindingGroups& m_races;
+    ToolkitCalls& m_toolkit;
     const UnloggedRelays* m_relays;
     ExampleRanker m_ranker;
     /// By buffer.

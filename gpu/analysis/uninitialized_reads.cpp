@@ -161,11 +161,11 @@ void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const
     }
 }
 
-void UninitializedReads::endBlock(BlockId block) {
+void UninitializedReads::endBlock(BlockId block, ToolkitCalls& toolkit) {
     m_sourceReads.erase(block);
-    m_memories.dropBlock(m_trace, m_operation.index, block, [this](const BufferCopy&, const Memory& memory) {
+    m_memories.dropBlock(m_trace, m_operation.index, block, [&](const BufferCopy&, const Memory& memory) {
         for (const Suspect& suspect : memory.suspects)
-            if (suspect.read != kNoEvent)
+            if (suspect.read != kNoEvent && !toolkit.readsOwnScratch(m_trace.events[suspect.read]))
                 m_groups.addAccesses(suspect.read);
     });
 }

@@ -3,6 +3,7 @@
 #include "gpu/analysis/pending_reads.h"
 #include "gpu/analysis/sparse_array.h"
 #include "gpu/analysis/sync_order.h"
+#include "gpu/analysis/toolkit_calls.h"
 
 namespace blockscope {
 
@@ -19,7 +20,7 @@ public:
     void begin(const Operation& operation);
     /// Checks the access that `order` has entered.
     void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order);
-    void endBlock(BlockId block);
+    void endBlock(BlockId block, ToolkitCalls& toolkit);
     void endLaunch();
     [[nodiscard]] std::vector<Finding> take();
 

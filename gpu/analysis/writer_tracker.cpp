@@ -121,14 +121,13 @@ void WriterTracker::findUnloggedWrites() {
     if (!m_trace.program)
         return;
     for (const Transfer& transfer : m_trace.program->transfers) {
-        // `Buffer::after` is from before any transfer that follows the buffer's last launch.
-        const std::size_t launchesOfLife = std::min<std::size_t>(
-            m_trace.buffer(transfer.buffer).freedAfterLaunches.value_or(~0U), m_trace.launches.size());
-        if (!transfer.writes || transfer.isOutOfBounds || transfer.launchesBefore >= launchesOfLife)
+        if (!transfer.writes || transfer.isOutOfBounds)
             continue;
-        forEachRow(transfer, [&, &ranges = m_transferred[transfer.buffer]](ByteRange row) {
-            ranges.assign(row, m_trace.launches[transfer.launchesBefore].firstEvent);
-        });
+        const EventIndex next = transfer.launchesBefore < m_trace.launches.size()
+                                    ? m_trace.launches[transfer.launchesBefore].firstEvent
+                                    : kNoEvent;
+        RangeMap& ranges = m_transferred[transfer.buffer];
+        forEachRow(transfer, [&](ByteRange row) { ranges.assign(row, next); });
     }
 }
 

@@ -33,6 +33,8 @@ TEST_F(LaunchSlice, HoldsTheContentsAroundItsLaunches) {
     EXPECT_EQ(contents(1, 2), std::pair(filledWith(1), filledWith(2)));
     EXPECT_EQ(contents(3, 3), std::pair(Bytes(), Bytes()));
     EXPECT_EQ(contents(4, 4), std::pair(Bytes(), filledWith(9)));
+    copyTo(data, 0, 4);
+    EXPECT_EQ(contents(4, 4), std::pair(Bytes(), Bytes()));
     EXPECT_NO_THROW(validateTrace(sliceLaunches(trace, 1, 2), "a slice"));
     EXPECT_THROW(contents(4, 5), Error);
 }

@@ -113,7 +113,8 @@ TEST_F(ProgramFaults, HostPointerIsToldFromANullOne) {
 
 TEST_F(ProgramFaults, BuffersThatALoopAllocatesShareAFinding) {
     for (int round = 0; round < 3; ++round) {
-        const BufferId scratch = allocate("scratch", 1, false);
+        const BufferId scratch =
+            allocate(round == 0 ? "scratch" : "scratch#" + std::to_string(round + 1), 1, false);
         trace.buffers.back().allocatedAt = {"main.cu", 50};
         launch("sum", 0, {{1, Load, scratch}});
     }
@@ -237,16 +238,17 @@ TEST_F(SomeBlocks, HangBlamesNoBlockThatWasMerelyUnlogged) {
 TEST_F(ProgramWriters, CellThatTheHostOverwroteHasNone) {
     launch("fill", 0, {{1, Store, data}, {1, Store, data, 4}, {1, Store, data, 8}, {1, Store, data, 12}});
     copyTo(data, 4, 8);
-    launch("mend", 0, {{2, Store, data, 8}});
+    launch("mend", 0, {{2, Store, data, 8}, {2, Store, data, 16}});
+    copyTo(data, 16, 4);
     trace.buffers[0].after.assign(256, std::byte{1});
     trace.buffers[0].after[12] = std::byte{9};
     for (const Backend backend : {Backend::Simulator, Backend::Gpu}) {
         trace.run.backend = backend;
         findings();
         std::vector<std::uint32_t> lines;
-        for (const CellFacts& cell : std::span(analysis.cells.at({data}).cells).first(4))
+        for (const CellFacts& cell : std::span(analysis.cells.at({data}).cells).first(5))
             lines.push_back(cell.candidates == 0 ? 0 : trace.siteOf(trace.events[cell.writer]).position.line);
-        EXPECT_THAT(lines, ElementsAre(1, 0, 2, 0));
+        EXPECT_THAT(lines, ElementsAre(1, 0, 2, 0, 0));
     }
 }
 

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "gpu/analysis/finding.h"
+
+#include <unordered_map>
+
+namespace blockscope {
+
+/// Tells a library's private use of memory from an access that it makes on the user's behalf, by all that
+/// one call into a toolkit header does to one buffer in a launch. `atomicAdd`, `__ldg` and `cub::BlockLoad`
+/// are in headers too, so to be in one excuses nothing.
+class ToolkitCalls {
+public:
+    ToolkitCalls(const Trace& trace, const Launch& launch) : m_trace(trace), m_launch(launch) {}
+
+    /// True if a load is of shared memory that its call starts by writing. The library then knows which cells
+    /// it has filled, and reads beyond them only what it goes on to ignore.
+    [[nodiscard]] bool readsOwnScratch(const Event& access);
+    /// True if two unordered accesses are part of a library's own protocol.
+    [[nodiscard]] bool excusesRace(const Event& a, const Event& b, Severity severity);
+
+private:
+    struct Use {
+        bool startsWithStore = false;
+        bool loads = false;
+        bool writes = false;
+        bool hasPlainAccess = false;
+        bool synchronizes = false;
+    };
+
+    /// `access` is in a header.
+    const Use& useOf(const Event& access);
+    void findUses();
+
+    const Trace& m_trace;
+    const Launch& m_launch;
+    /// Both are empty until the first question.
+    std::vector<Use> m_uses;
+    /// By buffer and site.
+    std::unordered_map<std::uint32_t, std::size_t> m_indexOfUse;
+};
+
+} // namespace blockscope
