@@ -113,8 +113,8 @@ void Kernel::describeInstructions() {
         const auto root =
             site->sizeBytes > 0 ? provenance.find(ptx::addressOf(instruction)->name) : provenance.end();
         const ptx::Space rootSpace = root != provenance.end() ? root->second->space : ptx::Space::Generic;
-        facts.readsTable = rootSpace == ptx::Space::Global && site->kind == EventKind::Load;
-        if (rootSpace == ptx::Space::Local || facts.readsTable)
+        facts.isInTable = rootSpace == ptx::Space::Global;
+        if (rootSpace == ptx::Space::Local || facts.isInTable)
             continue;
         if (rootSpace == ptx::Space::Shared) {
             facts.sharedVariable = static_cast<std::uint16_t>(root->second - m_flat.shared.data());

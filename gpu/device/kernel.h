@@ -28,8 +28,8 @@ struct InstructionFacts {
     /// A load, atomic or fence that may be part of a spin. It is not logged again while it repeats itself
     /// and the thread has logged nothing new.
     bool folds = false;
-    /// A load from one of `FlatKernel::tables`. It is not logged.
-    bool readsTable = false;
+    /// An access to one of `FlatKernel::tables`. It is not logged.
+    bool isInTable = false;
     /// The only shared variable that the address can belong to, if that is known.
     std::optional<std::uint16_t> sharedVariable;
     /// Set on a branch that closes a loop. Its site is that of a `Stopped` event.

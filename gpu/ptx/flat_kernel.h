@@ -31,8 +31,8 @@ struct FlatKernel {
     std::uint64_t largestFrameBytes = 0;
     /// At most one is `extern`, and stands for all of the source's dynamic shared arrays.
     std::vector<Variable> shared;
-    /// By address: the toolkit's own tables of constants. Seeding one cuRAND state reads them thousands of
-    /// times.
+    /// By address: what is not logged, chiefly the toolkit's own tables of constants. Seeding one cuRAND
+    /// state reads them thousands of times.
     std::map<std::uint64_t, Variable> tables;
     /// The functions that are still called, such as vprintf. Their arguments are registers.
     std::vector<Function> externals;

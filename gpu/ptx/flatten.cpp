@@ -2,6 +2,7 @@
 
 #include "gpu/ptx/call_graph.h"
 #include "gpu/ptx/call_stack.h"
+#include "gpu/ptx/device_heap.h"
 #include "gpu/ptx/flat_writer.h"
 #include "gpu/ptx/function_pointers.h"
 #include "gpu/ptx/name_scope.h"
@@ -139,7 +140,7 @@ private:
     Meaning meaningOfStatic(const Variable& variable) {
         if (variable.space != Space::Shared) {
             const std::uint64_t address = m_bindings.addressOf(variable);
-            if (isToolkitTable(variable.name))
+            if (isToolkitTable(variable.name) || variable.name == kHeapCursor)
                 flat.tables[address] = {.space = Space::Global, .name = variable.name};
             return {.kind = Meaning::Kind::Value, .value = address};
         }
@@ -165,8 +166,9 @@ private:
                 return {Meaning::Kind::Register, unique};
             }
         }
-        if (const Variable* variable = m_module.findVariable(name))
-            return meaningOfStatic(*variable);
+        for (const Module* module : {&m_module, &m_heap})
+            if (const Variable* variable = module->findVariable(name))
+                return meaningOfStatic(*variable);
         // From compute_80 on, tiles of several warps meet in shared memory that the driver would set aside.
         if (name == "%reserved_smem_offset_1")
             return meaningOfStatic({.space = Space::Shared,
@@ -297,8 +299,12 @@ private:
 
     void copyCall(const Frame& frame, const Instruction& instruction) {
         const CallOperands call = operandsOfCall(instruction);
-        if (const Function* callee = m_calls.find(call.target.name))
-            return copyCallOf(frame, *callee, call);
+        const Function* named = m_calls.find(call.target.name);
+        if (const Function* ours = m_heap.findFunction(call.target.name);
+            ours != nullptr && (named == nullptr || !named->hasBody))
+            named = ours;
+        if (named != nullptr)
+            return copyCallOf(frame, *named, call);
         const Instruction place = current;
         const Operand pointer = renamed(frame, call.target);
         const Operand isOther = newRegister("pred");
@@ -421,6 +427,7 @@ private:
 
     const Module& m_module;
     const Bindings& m_bindings;
+    const Module m_heap = makeHeapModule(m_bindings.heapBytes);
     CallGraph m_calls;
     LocalLayout m_inlined;
     std::deque<Routine> m_routines;

@@ -16,6 +16,8 @@ struct Bindings {
     /// The least room for the recursive calls of a thread. A GPU sets it aside for every thread that it can
     /// hold, and gives a program 1 KB unless that asks for more.
     std::uint64_t stackBytes = 16 * 1024;
+    /// For device-side `malloc`; the same for all kernels of a module. This is CUDA's default.
+    std::uint64_t heapBytes = 8 << 20;
 };
 
 /// Throws `Error`, naming the line, for names that are not declared.

@@ -6,6 +6,9 @@
 namespace blockscope::sim {
 namespace {
 
+constexpr std::uint32_t kRoundsAllCompared = 32;
+constexpr std::uint32_t kRoundsBetweenComparisons = 16;
+
 std::uint64_t mixedIn(std::uint64_t hash, std::uint64_t value) {
     hash = (hash ^ value) * 0x9e3779b97f4a7c15;
     return hash ^ hash >> 29;
@@ -39,13 +42,15 @@ void noteLoopRound(Warp& warp, const Op& op, LaneMask lanes) {
     forEachLane(lanes & ~warp.repeating, [&](unsigned lane) {
         CycleSearch& search = warp.cycles[lane];
         search.loop = *op.facts->site;
-        if (!op.facts->backEdge->canRepeat())
+        // Every so many rounds of a cycle make a cycle too, and a long loop is mostly honest work.
+        if (!op.facts->backEdge->canRepeat() ||
+            (++search.rounds > kRoundsAllCompared && search.rounds % kRoundsBetweenComparisons != 0))
             return;
         const std::uint64_t registers = hashOfRegisters(warp, op, lane);
-        if (search.rounds > 0 && registers == search.savedRegisters &&
+        if (search.rounds > 1 && registers == search.savedRegisters &&
             hashOfLocalMemory(warp, op, lane) == search.savedLocalMemory)
             warp.repeating |= 1U << lane;
-        if (std::has_single_bit(++search.rounds)) {
+        if (std::has_single_bit(search.rounds)) {
             search.savedRegisters = registers;
             search.savedLocalMemory = hashOfLocalMemory(warp, op, lane);
         }

@@ -42,6 +42,12 @@ LaneMask guardedLanes(const Warp& warp, const Op& op) {
         return warp.group;
     const Lanes& predicate = warp.input(op.guard);
     LaneMask set = 0;
+    if (warp.group == kAllLanes) {
+#pragma GCC unroll 32
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+            set |= static_cast<LaneMask>(predicate[lane] & 1) << lane;
+        return op.guardIsNegated ? ~set : set;
+    }
     forEachLane(warp.group,
                 [&](unsigned lane) { set |= static_cast<LaneMask>(predicate[lane] & 1) << lane; });
     return warp.group & (op.guardIsNegated ? ~set : set);
@@ -71,7 +77,13 @@ bool branch(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
         warp.groupPc = op.target;
         return isIdle;
     }
-    warp.dissolveGroup();
+    // Lanes that jump ahead leave the others at the lowest address, so those stay the group.
+    if (op.target > warp.groupPc && warp.yielding == 0) {
+        warp.group &= ~lanes;
+        warp.rejoinPc = std::min(warp.rejoinPc, op.target);
+    } else {
+        warp.dissolveGroup();
+    }
     forEachLane(lanes, [&](unsigned lane) { warp.pc[lane] = op.target; });
     warp.yielding |= yields ? lanes : 0;
     return isIdle;

@@ -98,7 +98,7 @@ void accessPrivate(Execution& execution, Warp& warp, const Op& op, unsigned lane
                       "an access at " + execution.placeOf(op) + " left the thread's local memory");
 }
 
-void readTable(Execution& execution, Warp& warp, const Op& op, unsigned lane, std::uint64_t address) {
+void accessTable(Execution& execution, Warp& warp, const Op& op, unsigned lane, std::uint64_t address) {
     const Target target = globalTarget(execution, address, std::uint32_t{op.elementBytes} * op.elements);
     transfer(warp, op, lane, target.bytes, MemorySpace::Global);
     if (target.bytes == nullptr)
@@ -106,16 +106,77 @@ void readTable(Execution& execution, Warp& warp, const Op& op, unsigned lane, st
                       "an access at " + execution.placeOf(op) + " left a table of the toolkit");
 }
 
+/// Memory whose accesses need no event.
+struct QuietMemory {
+    std::uint64_t address = 0;
+    std::byte* bytes = nullptr;
+    std::size_t sizeBytes = 0;
+    /// 0 if all lanes see the same.
+    std::size_t laneStepBytes = 0;
+};
+
+QuietMemory quietMemoryOf(Execution& execution, Warp& warp, const Op& op, std::uint64_t someAddress) {
+    if (op.facts->isInTable) {
+        const auto place = execution.memory.space.locate(someAddress);
+        if (!place || place->slotsAway != 0)
+            return {};
+        Bytes& table = execution.memory.allocations[place->allocation];
+        return {someAddress - place->offsetBytes, table.data(), table.size()};
+    }
+    if (op.space == ptx::Space::Parameter)
+        return {0, execution.parameters.data(), execution.parameters.size()};
+    const bool isGeneric = op.space == ptx::Space::Generic;
+    if (op.site != nullptr &&
+        (!isGeneric || op.facts->sharedVariable || !isInWindow(someAddress, kLocalWindow)))
+        return {};
+    const std::size_t laneBytes = warp.local.of(0).size();
+    return {isGeneric ? kLocalWindow : 0, warp.local.at(0, 0, 0),
+            std::min<std::size_t>(laneBytes, execution.program.localBytes), laneBytes};
+}
+
+/// The short way for most of what unoptimized code does: one `T` to or from quiet memory. Returns the lanes
+/// that are left.
+template <typename T>
+LaneMask accessQuietly(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const Lanes& addresses = warp.input(op.address);
+    const std::int64_t addressOffset = op.addressOffset;
+    const QuietMemory memory =
+        quietMemoryOf(execution, warp, op, addresses[std::countr_zero(lanes)] + addressOffset);
+    if (memory.sizeBytes < sizeof(T))
+        return lanes;
+    const bool isStore = op.kind == OpKind::Store;
+    const Lanes& inputs = warp.input(op.inputs[0]);
+    Lanes& results = warp.rows[op.results[0]];
+    LaneMask left = 0;
+    forEachLane(lanes, [&, memory](unsigned lane) {
+        const std::uint64_t offset = addresses[lane] + addressOffset - memory.address;
+        auto value = static_cast<T>(inputs[lane]);
+        if (offset > memory.sizeBytes - sizeof(T)) {
+            left |= 1U << lane;
+        } else if (std::byte* cell = memory.bytes + lane * memory.laneStepBytes + offset; isStore) {
+            std::memcpy(cell, &value, sizeof(T));
+        } else {
+            std::memcpy(&value, cell, sizeof(T));
+            results[lane] = toBits(value);
+        }
+    });
+    return left;
+}
+
 } // namespace
 
 bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    if (op.kind != OpKind::Atomic && op.elements == 1 && op.elementBytes >= 4)
+        lanes = op.elementBytes == 8 ? accessQuietly<std::uint64_t>(execution, warp, op, lanes)
+                : op.isSigned        ? accessQuietly<std::int32_t>(execution, warp, op, lanes)
+                                     : accessQuietly<std::uint32_t>(execution, warp, op, lanes);
     const bool isGeneric = op.space == ptx::Space::Generic;
     std::uint8_t startsRequest = kStartsRequest;
     bool isVisible = false;
     forEachLane(lanes, [&](unsigned lane) {
         const std::uint64_t address = (warp.input(op.address)[lane] + op.addressOffset) & op.addressMask;
-        if (op.facts->readsTable)
-            return readTable(execution, warp, op, lane, address);
+        if (op.facts->isInTable)
+            return accessTable(execution, warp, op, lane, address);
         if (op.site == nullptr ||
             (isGeneric && !op.facts->sharedVariable && isInWindow(address, kLocalWindow)))
             return accessPrivate(execution, warp, op, lane, isGeneric ? address - kLocalWindow : address);

@@ -77,6 +77,19 @@ constexpr std::array kCodeCases{
             return reduce(s, n / 2) + 1;
         })",
              "__shared__ int s[32]; s[t] = t; __syncthreads(); a[t] = reduce(s, 16) == 496 + 5;"},
+    CodeCase{"HeapIsUsedAgain", "struct Cell { int n; Cell* next; };", R"(
+        int sum = 0;
+        for (int round = 0; round < 4; ++round) {
+            int* volatile large = (int*)malloc(200000);
+            Cell* list = nullptr;
+            for (int i = 0; i < 3; ++i) list = new Cell{t, list};
+            large[49999] = t;
+            while (Cell* cell = list) { sum += cell->n; list = cell->next; delete cell; }
+            sum += large[49999];
+            free(large);
+        }
+        void* volatile tooLarge = malloc(9 << 20); free(tooLarge);
+        a[t] = sum == 16 * t && tooLarge == nullptr;)"},
     CodeCase{"HalfPrecision", "\n#include <cuda_fp16.h>\n", R"(
         const __half x = __int2half_rn(t), third = __float2half(1.f / 3);
         const __half2 p = __hfma2(__halves2half2(x, third), __float2half2_rn(2), __float2half2_rn(1));

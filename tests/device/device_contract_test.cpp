@@ -340,6 +340,13 @@ TEST_P(DeviceContract, ALongQuietRecursionIsNoHangButASpinInsideOneIs) {
               LaunchEnd::Hung);
 }
 
+TEST_P(DeviceContract, ASecondFreeTraps) {
+    const Trace trace = run({.body = "void* volatile p = malloc(4); free(p);\nfree(p);", .config = {}});
+    const Site& site = trace.siteOf(eventsOfKind(trace, EventKind::Trap).at(0));
+    EXPECT_EQ(site.instruction, "trap.bad_free");
+    EXPECT_EQ(site.position.line, 3);
+}
+
 TEST_P(DeviceContract, AQuietLogIsNoHangWhileOtherBlocksWork) {
     const Trace trace = run({.body = "if (blockIdx.x == 0) { while (atomicAdd(a, 0) == 0) {} return; }"
                                      "while (atomicAdd(b, 1) < 1000) __nanosleep(1000000);"
@@ -358,8 +365,8 @@ TEST_P(DeviceContract, FindsAHangInBlocksThatAreNotLogged) {
 }
 
 TEST_P(DeviceContract, RefusesWhatItCannotCheckByNameAndLine) {
-    EXPECT_THAT(refusalOf([] { run({.body = "a[0] = *(int*)malloc(4);"}); }),
-                testing::AllOf(HasSubstr("test.cu:2"), HasSubstr("malloc")));
+    EXPECT_THAT(refusalOf([] { run({.body = "a[0] = tex1Dfetch<int>(b[0], t);"}); }),
+                testing::AllOf(HasSubstr("test.cu:2"), HasSubstr("tex.1d")));
 }
 
 TEST_P(DeviceContract, ACancelEndsAnEndlessKernel) {
