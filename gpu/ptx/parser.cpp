@@ -1,5 +1,6 @@
 #include "gpu/ptx/parser.h"
 
+#include "gpu/ptx/debug_info.h"
 #include "gpu/ptx/operand_parser.h"
 
 #include <bit>
@@ -22,6 +23,8 @@ public:
             parseTopLevel();
         if (m_module.target.empty())
             m_lexer.failExpecting("'.target'");
+        if (!m_namesInlinedCalls)
+            addInlinedCalls(m_module, m_sections[".debug_abbrev"], m_sections[".debug_info"]);
         return std::move(m_module);
     }
 
@@ -36,8 +39,8 @@ private:
         } else if (m_lexer.accept(".file")) {
             parseFile();
         } else if (m_lexer.accept(".section")) {
-            while (m_lexer.take().text != "}") {
-            }
+            const std::string_view name = m_lexer.take().text;
+            m_sections[name] = parseDebugSection(m_lexer);
         } else if (m_lexer.accept(".pragma") || m_lexer.accept(".alias")) {
             skipThrough(";");
         } else {
@@ -222,6 +225,7 @@ private:
         Origin origin{parseLocation()};
         if (m_lexer.accept(",")) {
             skipThrough("inlined_at");
+            m_namesInlinedCalls = true;
             // `inlined_at` names one call. That call's own `.loc`, given earlier, names the next.
             const Location call = parseLocation();
             const Origin& outer = m_originOf.try_emplace(call, Origin{call}).first->second;
@@ -293,6 +297,8 @@ private:
 
     Lexer m_lexer;
     Module m_module;
+    std::map<std::string_view, DebugSection> m_sections;
+    bool m_namesInlinedCalls = false;
     Origin m_origin;
     bool m_isInHeader = false;
     std::map<Location, Origin> m_originOf;

@@ -66,11 +66,16 @@ void tidyFunction(Function& function, const std::map<std::uint32_t, std::string>
         return label != nullptr && !used.contains(label->name);
     });
     const auto isForeign = [&](const Location& location) { return !userFiles.contains(location.file); };
+    const Origin* before = nullptr;
     for (Statement& statement : function.body) {
         if (auto* instruction = std::get_if<Instruction>(&statement)) {
             Origin& origin = instruction->origin;
             instruction->isInHeader |= isForeign(origin.empty() ? function.location : origin.front());
             std::erase_if(origin, [&](const Location& each) { return isForeign(each) || each.line == 0; });
+            // In the user's function, the line before is nearer than the function's caller.
+            if (origin.empty() && before != nullptr && !isForeign(function.location))
+                origin = *before;
+            before = &origin;
         }
     }
     if (isForeign(function.location))

@@ -340,6 +340,19 @@ TEST_P(DeviceContract, ALongQuietRecursionIsNoHangButASpinInsideOneIs) {
               LaunchEnd::Hung);
 }
 
+TEST_P(DeviceContract, CodeInlinedFromAHeaderCountsAsTheLineThatCallsIt) {
+    const Trace trace = run({.body = "const auto block = cooperative_groups::this_thread_block();\na[0] = "
+                                     "1;\nblock.sync();\n\nblock.sync();",
+                             .config = {},
+                             .declarations = "#include <cooperative_groups.h>\n"});
+    std::vector<std::pair<std::uint32_t, bool>> sites;
+    for (const Event& event : trace.events)
+        if (event.kind == EventKind::Store || event.kind == EventKind::Barrier)
+            sites.emplace_back(trace.siteOf(event).position.line, trace.siteOf(event).isInHeader);
+    using testing::Pair;
+    EXPECT_THAT(sites, ElementsAre(Pair(4, false), Pair(5, true), Pair(7, true)));
+}
+
 TEST_P(DeviceContract, ASecondFreeTraps) {
     const Trace trace = run({.body = "void* volatile p = malloc(4); free(p);\nfree(p);", .config = {}});
     const Site& site = trace.siteOf(eventsOfKind(trace, EventKind::Trap).at(0));

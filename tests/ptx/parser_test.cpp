@@ -86,7 +86,16 @@ TEST(PtxTidy, MarksCodeFromHeadersAndKeepsTheMarkInPrint) {
                            instruction.isInHeader);
     using testing::Pair;
     EXPECT_THAT(marks, ElementsAre(Pair(20, false), Pair(20, true), Pair(20, false), Pair(20, true),
-                                   Pair(0, true), Pair(7, false)));
+                                   Pair(20, true), Pair(7, false)));
+}
+
+TEST(PtxTidy, LeavesCodeOfAHeadersOwnFunctionWithoutALine) {
+    const Module module = tidy(parseBody(".loc 2 9 1\nexit;\n.loc 1 7 3\nexit;\n.loc 2 10 1\nexit;",
+                                         ".file 1 \"k.cu\"\n.file 2 \"cub.h\"\n"),
+                               [](const std::string& path) { return path == "k.cu"; });
+    const Instruction last = instructionsOf(parse(print(module))).back();
+    EXPECT_TRUE(last.origin.empty());
+    EXPECT_TRUE(last.isInHeader);
 }
 
 TEST(PtxTidy, KeepsWhatTheHostCanReach) {
