@@ -159,7 +159,8 @@ Check mergeRuns(std::vector<Outcome> runs) {
     return {std::move(runs), std::move(merged), std::move(notes), shownRun};
 }
 
-Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop) {
+Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop,
+               const LimitNotice& notice) {
     const std::vector<RunRequest> requests = requestsOfCheck(request);
     if (request.isProgram() && !request.build)
         buildSideBySide(request, stop);
@@ -167,6 +168,8 @@ Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token&
     for (const RunRequest& each : requests) {
         if (!runs.empty() && each.build && makesPointless(runs.back(), *each.build))
             continue;
+        if (notice && !runs.empty() && runs.back().cutoff == Cutoff::Limit)
+            notice(runs.back());
         const Trace trace = runner.run(each, stop);
         runs.push_back(outcomeOf(trace, analyze(trace, stop, Depth::Findings)));
         if (runner.isDeviceLost() && &each != &requests.back()) {

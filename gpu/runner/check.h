@@ -3,6 +3,8 @@
 #include "gpu/runner/outcome.h"
 #include "gpu/runner/runner.h"
 
+#include <functional>
+
 namespace blockscope {
 
 /// Several runs of one variant, taken together.
@@ -20,10 +22,14 @@ struct Check {
     std::size_t skippedRuns = 0;
 };
 
+/// Told of a run that met a limit, before the wait for the other build.
+using LimitNotice = std::function<void(const Outcome&)>;
+
 /// Runs both builds: in the simulator under every schedule, on a GPU without and with jitter. A build,
 /// schedule or jitter that `request` names is the only one tried. A build whose run meets a limit is not run
 /// again, and nothing is after a host time-out. Throws `Error` or `Cancelled`.
-[[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {});
+[[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {},
+                             const LimitNotice& notice = {});
 
 /// `runs` must not be empty.
 [[nodiscard]] Check mergeRuns(std::vector<Outcome> runs);

@@ -57,7 +57,8 @@ std::string launchesText(const std::vector<LaunchGroup>& groups) {
     }
     if (leftOut > 0)
         rows.insert(rows.end() - 1, {"... " + withThousands(leftOut) + " more"});
-    return "Launches: " + (total == 0 ? "none" : withThousands(total)) + "\n" + tabulated(rows, 2);
+    return "Launches: " + (total == 0 ? "none, so no kernel was checked" : withThousands(total)) + "\n" +
+           tabulated(rows, 2);
 }
 
 std::string endingText(const ProgramRun& run) {

@@ -112,6 +112,7 @@ std::string outputDifference(const std::string& output, const std::string& shown
     return line == lines.end() ? "shorter" : "| " + clipped(*line, kWidestOutputExcerpt);
 }
 
+/// Empty for a program whose runs all went alike.
 std::string runsTable(const Check& check) {
     const Outcome& merged = check.merged;
     // With no finding, a difference is most often a timing or the order of printf calls.
@@ -124,9 +125,14 @@ std::string runsTable(const Check& check) {
         rows.push_back({runLabel(run.run), run.program ? endingSummary(run.program->run) : resultSummary(run),
                         findingsSummary(run),
                         showsOutput ? outputDifference(run.output, merged.output) : ""});
+    const auto isLikeTheFirst = [&](const TextRow& row) {
+        return std::equal(row.begin() + 1, row.end(), rows[1].begin() + 1);
+    };
+    if (merged.program && check.skippedRuns == 0 && std::all_of(rows.begin() + 1, rows.end(), isLikeTheFirst))
+        return {};
     if (check.skippedRuns > 0)
         rows.push_back({counted(check.skippedRuns, "more run") + " left out, after one was cut short"});
-    return tabulated(rows, 2);
+    return tabulated(rows, 2) + "\n";
 }
 
 } // namespace
@@ -154,9 +160,12 @@ std::string reportText(const Check& check) {
         wrongRuns > 0 ? "wrong in " + std::to_string(wrongRuns) + " of " + counted(runCount, "run")
                       : resultSummary(merged);
 
-    std::string text =
-        headingText(merged, sourceLabel(merged.run, Freshness::Live), counted(runCount, "run"));
-    text += runsTable(check) + "\n" +
+    const Build build = check.runs.front().run.build;
+    const std::string builds =
+        build == check.runs.back().run.build ? std::string(nameOf(build)) : "both builds";
+    std::string text = headingText(merged, sourceLabel(merged.run, Freshness::Live),
+                                   builds + " · " + counted(runCount, "run"));
+    text += runsTable(check) +
             (merged.program ? programText(*merged.program, merged.output) : resultLine(result, merged)) +
             "\n" + findingsText(merged, runCount);
     if (!check.notes.empty())

@@ -34,7 +34,9 @@ std::string gistOf(const Outcome& outcome) {
         return resultSummary(outcome);
     if (outcome.plainRuns.wrong > 0)
         return plainRunsSummary(outcome.plainRuns);
-    return outcome.incompleteReasons.empty() ? "" : firstSentence(outcome.incompleteReasons.front());
+    if (!outcome.incompleteReasons.empty())
+        return firstSentence(outcome.incompleteReasons.front());
+    return outcome.program && outcome.program->launches.empty() ? "It launched no kernel" : "";
 }
 
 /// A compiler's first error says more than the line that introduces its messages.

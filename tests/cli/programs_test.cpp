@@ -67,7 +67,7 @@ using SimulatedProgram = NeedsNvccToRun<testing::TestWithParam<std::string>>;
 using GpuProgram = NeedsNvccToRun<NeedsGpu<testing::TestWithParam<std::string>>>;
 
 TEST_P(SimulatedProgram, IsCleanAndPrintsWhatAGpuDoes) {
-    expectCleanWithItsOutput(GetParam(), {"check", "--json", "--schedule", "staggered"});
+    expectCleanWithItsOutput(GetParam(), {"check", "--json", "--backend", "sim"});
 }
 
 TEST_P(GpuProgram, IsCleanAndPrintsTheSameWhenLogged) {

@@ -81,6 +81,22 @@ TEST(ProgramReport, ShowsTheOptimizedOutputAndHowOthersDifferIfThereIsAFinding) 
                 Not(HasSubstr("3 ms")));
 }
 
+TEST(ProgramReport, ListsItsRunsOnlyIfTheyDiffer) {
+    const Outcome asWritten = programOutcome("", {}, Build::AsWritten);
+    EXPECT_THAT(reportText(mergeRuns({asWritten, programOutcome("")})),
+                AllOf(HasSubstr("both builds · 2 runs"), Not(HasSubstr("exit 0"))));
+    EXPECT_THAT(reportText(mergeRuns({asWritten, programOutcome("", {.status = 1})})),
+                AllOf(HasSubstr("exit 0"), HasSubstr("exit 1")));
+}
+
+TEST(ProgramReport, SaysIfNoKernelWasLaunched) {
+    Outcome idle = programOutcome("");
+    idle.program->launches.clear();
+    const TargetReport report = targetReportOf("idle.cu", mergeRuns({idle}));
+    EXPECT_THAT(report.text, HasSubstr("no kernel was checked"));
+    EXPECT_EQ(report.summary.back(), "It launched no kernel");
+}
+
 TEST(SeveralTargets, HaveARowEachAndTheGravestExitStatus) {
     const std::vector<TargetReport> reports = reportsOfAClass();
     EXPECT_EQ(summaryText(reports),
