@@ -10,7 +10,7 @@ namespace blockscope {
 namespace {
 
 constexpr std::size_t kMostLaunchRows = 8;
-constexpr std::size_t kMostRemarks = 8;
+constexpr std::size_t kMostRemarksShown = 8;
 constexpr std::size_t kWidestKernelName = 60;
 
 /// As it would be typed: "256", "(16, 16)".
@@ -77,11 +77,11 @@ std::string endingText(const ProgramRun& run) {
 
 std::string remarksText(const std::vector<std::string>& remarks) {
     std::string text;
-    for (std::size_t i = 0; i < std::min(remarks.size(), kMostRemarks); ++i)
+    for (std::size_t i = 0; i < std::min(remarks.size(), kMostRemarksShown); ++i)
         text += wrapped("Remark: " + remarks[i], 2);
-    if (remarks.size() > kMostRemarks)
-        text +=
-            "  ... and " + counted(remarks.size() - kMostRemarks, "more remark") + "; --json has them all\n";
+    if (remarks.size() > kMostRemarksShown)
+        text += "  ... and " + counted(remarks.size() - kMostRemarksShown, "more remark") +
+                "; --json has them all\n";
     return text;
 }
 

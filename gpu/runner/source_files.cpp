@@ -23,7 +23,7 @@ bool holdsMain(const std::string& file) {
     return isReadableSource(file) && definesMain(readWholeFile(file));
 }
 
-bool isAmong(const std::string& file, const std::vector<std::string>& files) {
+bool isSameFileAsAny(const std::string& file, const std::vector<std::string>& files) {
     return std::ranges::any_of(files, [&](const std::string& other) {
         std::error_code missing;
         return std::filesystem::equivalent(file, other, missing);
@@ -53,9 +53,9 @@ void requireRunnableTarget(const RunRequest& request) {
 std::vector<RunRequest> requestsForTargets(std::vector<std::string> targets, const RunRequest& options) {
     RunRequest common = options;
     std::vector<std::string>& added = common.program.sources;
-    const auto isAdded = [&](const std::string& target) { return isAmong(target, added); };
+    const auto isAdded = [&](const std::string& target) { return isSameFileAsAny(target, added); };
     if (std::ranges::all_of(targets, isAdded))
-        std::erase_if(added, [&](const std::string& file) { return isAmong(file, targets); });
+        std::erase_if(added, [&](const std::string& file) { return isSameFileAsAny(file, targets); });
     std::erase_if(targets, isAdded);
 
     if (std::ranges::all_of(targets, isReadableSource) && std::ranges::count_if(targets, holdsMain) == 1 &&

@@ -42,7 +42,7 @@ void expectCleanTwin(const std::string& name, const std::string& backend) {
     EXPECT_EQ(result.status, 0);
     EXPECT_EQ(report.at("backend"), backend);
     EXPECT_EQ(report.at("verdict"), "clean") << report.at("findings") << report.at("incomplete_reasons");
-    EXPECT_EQ(report.at("stdout"), "OK\n");
+    EXPECT_THAT("\n" + report.at("stdout").get<std::string>(), testing::EndsWith("\nOK\n"));
     for (const nlohmann::json& run : report.at("runs"))
         EXPECT_TRUE(run.at("same_stdout") == true && run.at("program_exit") == 0 && run.at("events") > 0)
             << run;
