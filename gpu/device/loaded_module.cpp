@@ -16,7 +16,8 @@ Buffer describeVariable(const ptx::Variable& variable) {
     Buffer buffer{.name = ptx::sourceName(variable.name),
                   .type = isWords ? CellType::Int32 : cellTypeOf(type)};
     buffer.shape = {variable.sizeBytes() / sizeOf(buffer.type)};
-    buffer.internal = variable.name.starts_with('$') || variable.name.starts_with("__");
+    buffer.internal = variable.name.starts_with('$') || variable.name.starts_with("__") ||
+                      ptx::isToolkitTable(variable.name);
     return buffer;
 }
 
@@ -61,6 +62,13 @@ DevicePointer LoadedModule::addressOf(const ptx::Variable& variable) {
     return loaded.address;
 }
 
+void LoadedModule::raiseStack(std::uint64_t sizeBytes) {
+    if (sizeBytes <= std::max(m_stackBytes, ptx::Bindings().stackBytes))
+        return;
+    m_stackBytes = sizeBytes;
+    m_kernels.clear();
+}
+
 void LoadedModule::resetVariables() {
     for (const auto& [name, variable] : m_variables)
         m_device.write(variable.address, variable.initial);
@@ -71,6 +79,7 @@ const std::shared_ptr<const Kernel>& LoadedModule::kernel(const std::string& nam
     if (loaded)
         return loaded;
     ptx::Bindings bindings{[this](const ptx::Variable& variable) { return indexOf(addressOf(variable)); }};
+    bindings.stackBytes = std::max(bindings.stackBytes, m_stackBytes);
     // Grid sync counts arrivals in the second word of a workspace, which every sync leaves ready for the
     // next.
     if (isCooperative)

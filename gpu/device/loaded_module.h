@@ -20,6 +20,8 @@ public:
     /// Throws `Error` if there is no such kernel, or it does something that is not supported.
     [[nodiscard]] const std::shared_ptr<const Kernel>& kernel(const std::string& name, bool isCooperative);
     [[nodiscard]] DevicePointer addressOf(const ptx::Variable& variable);
+    /// From now on, recursive calls have at least this much room in each thread.
+    void raiseStack(std::uint64_t sizeBytes);
     /// Gives each variable its initial value again.
     void resetVariables();
 
@@ -35,6 +37,7 @@ private:
     Device& m_device;
     std::shared_ptr<const ptx::Module> m_module;
     Allocate m_allocate;
+    std::uint64_t m_stackBytes = 0;
     std::map<std::string, Variable> m_variables;
     /// By name, and whether the launch is cooperative.
     std::map<std::pair<std::string, bool>, std::shared_ptr<const Kernel>> m_kernels;

@@ -204,7 +204,6 @@ bool Recorder::runLogged(const KernelCall& call) {
     }
     launch.end = result.end;
     launch.detail = result.end == LaunchEnd::Trapped ? assertionOf(result) : result.detail;
-    launch.eventCount = static_cast<std::uint32_t>(result.events.size());
     launch.droppedEvents = result.droppedEvents;
     launch.lostPrints = result.lostPrints;
     if (kernel.prints()) {
@@ -214,6 +213,13 @@ bool Recorder::runLogged(const KernelCall& call) {
             m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes) / kPrintfRecordBytes;
         launch.excessPrints = prints - std::min(prints, room);
     }
+    // Other blocks log their prints only so that the above can count them.
+    if (m_options.loggedBlocks)
+        std::erase_if(result.events, [&](const Event& event) {
+            return event.kind == EventKind::Print &&
+                   !m_options.loggedBlocks->holds(launch.blockOf(event.thread));
+        });
+    launch.eventCount = static_cast<std::uint32_t>(result.events.size());
     adoptEvents(std::move(result.events), kernel, call);
     m_trace.launches.push_back(launch);
     m_trace.output += result.output;

@@ -19,10 +19,14 @@ std::shared_ptr<const ptx::Module> CompiledProgram::module(std::size_t number, c
         const auto source = m_built.findSource(path);
         path = source ? m_built.sources[*source].name : "";
     }
-    const std::string text = ptx::print(ptx::tidy(
-        std::move(parsed), [](const std::string& name) { return !name.empty(); }, variables));
-    module = std::make_shared<const ptx::Module>(
-        ptx::parse(std::string(std::ranges::count(m_ptx, '\n'), '\n') + text, origin));
+    const ptx::Module tidied = ptx::tidy(
+        std::move(parsed), [](const std::string& name) { return !name.empty(); }, variables);
+    const std::string text = ptx::print(tidied);
+    ptx::Module numbered = ptx::parse(std::string(std::ranges::count(m_ptx, '\n'), '\n') + text, origin);
+    // In the text, a header's kernel seems to be defined at the first line of the user's that it calls.
+    for (std::size_t i = 0; i < numbered.functions.size(); ++i)
+        numbered.functions[i].location = tidied.functions.at(i).location;
+    module = std::make_shared<const ptx::Module>(std::move(numbered));
     m_ptx += text;
     return module;
 }

@@ -71,7 +71,10 @@ ProgramKernels::Symbol& ProgramKernels::symbolOfKernel(wire::Address kernel) {
 
 KernelCall ProgramKernels::callOf(wire::Address kernel, const LaunchConfig& config) {
     const Symbol& symbol = symbolOfKernel(kernel);
-    return {.kernel = symbol.name, .config = config, .module = load(symbol.module)};
+    const ModuleId module = load(symbol.module);
+    // A frame holds whole virtual registers, and so is larger than the one that ptxas makes.
+    m_recorder.module(module).raiseStack(2 * std::uint64_t{saturated(m_stackLimitBytes)});
+    return {.kernel = symbol.name, .config = config, .module = module};
 }
 
 std::vector<std::uint32_t> ProgramKernels::parameterSizes(wire::Address kernel) {

@@ -150,6 +150,7 @@ std::uint64_t RuntimeCalls::carryOut(const wire::UseLimit& call) {
         throw CallFailure(wire::Status::InvalidValue, "there is no such limit");
     if (call.sets)
         m_limits[call.limit] = call.value;
+    m_kernels.setStackLimit(m_limits[kStackLimit]);
     if (call.sets && call.limit == kPrintfLimit)
         m_recorder.setPrintfBufferBytes(
             std::clamp<std::uint64_t>(call.value, pageBytes(), kLargestPrintfBufferBytes));
