@@ -1,5 +1,6 @@
 #include "gpu/compile/build_refusals.h"
 
+#include "gpu/compile/included_files.h"
 #include "gpu/compile/nvcc_flags.h"
 #include "gpu/compile/nvidia_libraries.h"
 #include "gpu/compile/source_scan.h"
@@ -87,6 +88,34 @@ std::string placeOfWord(const std::string& word, const BuiltProgram& program) {
     return program.sources.front().name;
 }
 
+/// The user's line that gave the PTX at `offset`: the last of theirs that a `.loc` before it names.
+std::string placeInPtx(const std::string& ptx, std::size_t offset, const BuiltProgram& program) {
+    constexpr std::string_view kFileLead = "\t.file\t";
+    std::map<unsigned long, std::string> names;
+    for (std::size_t at = 0;
+         (at = ptx.find(kFileLead, at + 1)) < ptx.size() && ptx.find('"', at) != std::string::npos;) {
+        std::string_view rest = std::string_view(ptx).substr(ptx.find('"', at) + 1);
+        if (const auto source = program.findSource(takeQuotedPath(rest)))
+            names[std::strtoul(&ptx[at + kFileLead.size()], nullptr, 10)] = program.sources[*source].name;
+    }
+    constexpr std::string_view kLocationLead = "\t.loc\t";
+    for (std::size_t at = offset;
+         offset < ptx.size() && at > 0 && (at = ptx.rfind(kLocationLead, at - 1)) != std::string::npos;) {
+        char* afterFile = nullptr;
+        const auto name = names.find(std::strtoul(&ptx[at + kLocationLead.size()], &afterFile, 10));
+        if (const unsigned long line = std::strtoul(afterFile, nullptr, 10); name != names.end() && line != 0)
+            return name->second + ":" + std::to_string(line);
+    }
+    return program.sources.front().name;
+}
+
+std::size_t offsetOfLine(const std::string& text, unsigned long line) {
+    std::size_t offset = 0;
+    for (; line > 1 && offset != std::string::npos; --line)
+        offset = text.find('\n', offset + 1);
+    return offset;
+}
+
 /// Without the suffixes that the toolkit's macros add for versions and per-thread streams.
 std::string asCalled(std::string name) {
     for (const std::string_view suffix : {"_ptsz", "_ptds", "_v2", "_v3"})
@@ -120,7 +149,10 @@ UndefinedName explainUndefined(const std::string& symbol, const std::string& mes
                          std::string(feature->nextStep)};
         else if (name.starts_with("__cuda") || (name.starts_with("cuda") && std::isupper(name[4]) != 0))
             undefined = {name, undefined.place, "this call of the CUDA runtime is not supported",
-                         "Leave it out, or use another in its place."};
+                         symbol.ends_with("_ptsz") || symbol.ends_with("_ptds")
+                             ? "Leave it out. If the file defines CUDA_API_PER_THREAD_DEFAULT_STREAM, give "
+                               "--default-stream=per-thread instead."
+                             : "Leave it out, or use another in its place."};
     }
     if (undefined.place.empty())
         undefined.place = placeOfWord(bareNameOf(undefined.name), program);
@@ -166,19 +198,26 @@ Error compileRefusal(const std::string& messages, const BuiltProgram& program) {
         if (has("texture is not a template") || has("surface is not a template"))
             return {place, std::string(kNoTextures), std::string(kAvoidTextures)};
     }
-    const bool lacksHeader = messages.find("No such file or directory") != std::string::npos;
+    const auto says = [&messages](const char* piece) { return messages.find(piece) != std::string::npos; };
+    if (says("host compiler properties") || says("unsupported GNU version"))
+        return {program.sources.front().name, "nvcc has no host compiler that it can use:\n" + messages,
+                "Install a g++ that this CUDA Toolkit supports, and name it in NVCC_CCBIN if it is not the "
+                "first in PATH."};
+    const bool lacksHeader = says("fatal error") && says("No such file or directory");
     return {program.sources.front().name, "does not compile:\n" + messages,
             lacksHeader ? "Name the folder of the missing header with -I."
                         : "Mend the first error, and run it again."};
 }
 
-Error assemblyRefusal(const std::string& messages, const BuiltProgram& program) {
+Error assemblyRefusal(const RejectedPtx& ptx, const BuiltProgram& program) {
+    const std::string& messages = ptx.messages;
     if (const std::string symbol = quotedAfter(messages, "Unresolved extern function '"); !symbol.empty()) {
         std::string name = demangled(symbol);
         // The device runtime's cudaMalloc is __cudaCDP2Malloc.
         if (constexpr std::string_view kDeviceRuntime = "__cudaCDP2"; name.starts_with(kDeviceRuntime))
             name.replace(0, kDeviceRuntime.size(), "cuda");
-        const std::string place = placeOfWord(bareNameOf(name), program);
+        // A call names its function just before a comma, and a declaration does not.
+        const std::string place = placeInPtx(ptx.text, ptx.text.find(symbol + ","), program);
         if (name.starts_with("cuda") && name.find('(') == std::string::npos)
             return {place,
                     name + ": calling the runtime from device code (dynamic parallelism) is not supported",
@@ -196,6 +235,16 @@ Error assemblyRefusal(const std::string& messages, const BuiltProgram& program) 
                 "the kernel " + name + " uses too much shared data: its __shared__ variables take " +
                     counted(bytes, "byte") + ", and nvcc allows 49,152",
                 "Make the arrays smaller, or use dynamic shared memory."};
+    }
+    // "ptxas checked.ptx, line 31; error   : Unknown modifier '.x'"
+    constexpr std::string_view kLineLead = ".ptx, line ";
+    if (const std::size_t at = messages.find(kLineLead); at != std::string::npos) {
+        const std::size_t line =
+            offsetOfLine(ptx.text, std::strtoul(&messages[at + kLineLead.size()], nullptr, 10));
+        const std::size_t text = messages.find(':', at) + 1;
+        return {placeInPtx(ptx.text, line, program),
+                "ptxas rejects it:" + messages.substr(text, messages.find('\n', text) - text),
+                "Mend the instruction, or name a newer GPU if it needs one, as in -arch=sm_80."};
     }
     return compileRefusal(messages, program);
 }

@@ -8,8 +8,13 @@
 
 namespace blockscope {
 
+struct RejectedPtx {
+    std::string text;
+    std::string messages;
+};
+
 [[nodiscard]] Error compileRefusal(const std::string& messages, const BuiltProgram& program);
-[[nodiscard]] Error assemblyRefusal(const std::string& messages, const BuiltProgram& program);
+[[nodiscard]] Error assemblyRefusal(const RejectedPtx& ptx, const BuiltProgram& program);
 [[nodiscard]] Error linkRefusal(const std::string& messages, const BuiltProgram& program);
 
 } // namespace blockscope

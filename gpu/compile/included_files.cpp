@@ -8,25 +8,6 @@
 namespace blockscope {
 namespace {
 
-/// Reads a line marker's path from just after its opening quote, and leaves what follows it in `rest`.
-std::string takeMarkedPath(std::string_view& rest) {
-    std::string path;
-    std::size_t i = 0;
-    for (; i < rest.size() && rest[i] != '"'; ++i) {
-        if (rest[i] != '\\' || i + 1 == rest.size()) {
-            path += rest[i];
-        } else if (const std::string digits(rest.substr(i + 1, 3));
-                   digits.find_first_not_of("01234567") == std::string::npos) {
-            path += static_cast<char>(std::stoi(digits, nullptr, 8));
-            i += 3;
-        } else {
-            path += rest[++i];
-        }
-    }
-    rest.remove_prefix(std::min(i + 1, rest.size()));
-    return path;
-}
-
 /// The names by which `path` may have been included: "types.h", "sys/types.h" and so on.
 void addEndings(std::set<std::string>& names, const std::string& path) {
     for (std::size_t slash = path.find('/'); slash != std::string::npos; slash = path.find('/', slash + 1))
@@ -45,6 +26,24 @@ void watchPlace(std::set<std::string>& watched, std::filesystem::path folder, co
 
 } // namespace
 
+std::string takeQuotedPath(std::string_view& rest) {
+    std::string path;
+    std::size_t i = 0;
+    for (; i < rest.size() && rest[i] != '"'; ++i) {
+        if (rest[i] != '\\' || i + 1 == rest.size()) {
+            path += rest[i];
+        } else if (const std::string digits(rest.substr(i + 1, 3));
+                   digits.find_first_not_of("01234567") == std::string::npos) {
+            path += static_cast<char>(std::stoi(digits, nullptr, 8));
+            i += 3;
+        } else {
+            path += rest[++i];
+        }
+    }
+    rest.remove_prefix(std::min(i + 1, rest.size()));
+    return path;
+}
+
 std::vector<IncludedFile> includedFilesOf(std::string_view preprocessed) {
     // `# 1 "path" 1` enters a file, and a further 3 marks it as the system's.
     constexpr std::string_view kLead = "\n# 1 \"";
@@ -52,7 +51,7 @@ std::vector<IncludedFile> includedFilesOf(std::string_view preprocessed) {
     for (std::size_t at = 0; (at = preprocessed.find(kLead, at)) != std::string_view::npos;) {
         at += kLead.size();
         std::string_view rest = preprocessed.substr(at, preprocessed.find('\n', at) - at);
-        std::string path = takeMarkedPath(rest);
+        std::string path = takeQuotedPath(rest);
         if (rest.starts_with(" 1"))
             files.push_back({std::move(path), rest.starts_with(" 1 3")});
     }

@@ -13,6 +13,9 @@ struct IncludedFile {
     bool operator==(const IncludedFile&) const = default;
 };
 
+/// Reads a path as compilers quote it, from just after its opening quote, and drops it from `rest`.
+[[nodiscard]] std::string takeQuotedPath(std::string_view& rest);
+
 /// The files that the preprocessor entered, by the line markers of its output, in order and with repeats.
 [[nodiscard]] std::vector<IncludedFile> includedFilesOf(std::string_view preprocessed);
 

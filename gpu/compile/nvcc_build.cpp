@@ -133,15 +133,22 @@ std::vector<IncludedFile> NvccBuild::includedFiles() const {
     return files;
 }
 
-std::optional<std::string> NvccBuild::assemble() const {
+std::optional<RejectedPtx> NvccBuild::assemble() const {
     const std::string& target = m_recipe.flags.architecture;
-    std::vector<std::string> words{"-cubin", "-Xptxas=-O0", "-w"};
+    std::vector<std::string> words{"-cubin", "-Xptxas=-O0", "-w", "checked.ptx"};
     words.push_back("-arch=sm" + target.substr(target.find('_')));
-    words.push_back(std::string(kUnitName) + ".ptx");
-    for (std::size_t file = 0; file < m_recipe.files.size(); ++file)
-        if (isCuda(file))
-            if (auto failure = failureOf(words, unitFolder(file)))
-                return failure;
+    for (std::size_t file = 0; file < m_recipe.files.size(); ++file) {
+        if (!isCuda(file))
+            continue;
+        std::string ptx =
+            readWholeFile(m_scratch.path() / unitFolder(file) / (std::string(kUnitName) + ".ptx"));
+        // ptxas cannot read a quote in a path the way that the compiler writes it.
+        for (std::size_t at = 0; (at = ptx.find("\\\"", at)) != std::string::npos;)
+            ptx.replace(at, 2, "\\042");
+        m_scratch.write(unitFolder(file) + "/checked.ptx", ptx);
+        if (const auto failure = failureOf(words, unitFolder(file)))
+            return RejectedPtx{std::move(ptx), *failure};
+    }
     return std::nullopt;
 }
 
@@ -226,7 +233,7 @@ std::vector<std::string> NvccBuild::hostCompilerWords() const {
     }
     for (const std::filesystem::path& folder : flags.systemIncludeFolders)
         words.push_back("-isystem" + folder.string());
-    for (const std::string& mapping : m_recipe.typedFolders)
+    for (const std::string& mapping : m_recipe.typedPaths)
         words.push_back("-fmacro-prefix-map=" + mapping);
     return words;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/compile/build_refusals.h"
 #include "gpu/compile/included_files.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/compile/scratch_folder.h"
@@ -12,8 +13,9 @@ struct BuildRecipe {
     std::vector<std::filesystem::path> files;
     NvccFlags flags;
     Build build = Build::Optimized;
-    /// Folder by folder, "/absolute/=as/typed/", so that `__FILE__` is what plain nvcc would make it.
-    std::set<std::string> typedFolders;
+    /// Each is "/absolute/=as/typed/", so that `__FILE__` is what plain nvcc would make it. The last match
+    /// counts.
+    std::vector<std::string> typedPaths;
 };
 
 /// One attempt at a program's executable, in a scratch folder. No path of the user's reaches nvcc's command
@@ -28,8 +30,8 @@ public:
     [[nodiscard]] std::optional<std::string> compile();
     /// What `compile` read, even if it failed, in order and with repeats.
     [[nodiscard]] std::vector<IncludedFile> includedFiles() const;
-    /// ptxas's messages if it rejects the device code; plain nvcc would have run it.
-    [[nodiscard]] std::optional<std::string> assemble() const;
+    /// Set if ptxas, which plain nvcc would have run, rejects the device code.
+    [[nodiscard]] std::optional<RejectedPtx> assemble() const;
     /// The linker's messages if it fails.
     [[nodiscard]] std::optional<std::string> link(const std::string& clientObject) const;
     [[nodiscard]] std::filesystem::path executable() const { return m_scratch.path() / "program"; }

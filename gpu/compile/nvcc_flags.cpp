@@ -143,8 +143,8 @@ void addDefinitions(NvccFlags& flags, const Flag& flag) {
 }
 
 void addLibrary(NvccFlags& flags, const std::string& name) {
-    // The client stands in for the runtime.
-    if (name == "cudart" || name == "cudart_static" || name == "cudadevrt")
+    // The client stands in for the runtime, and NVTX needs no library any more.
+    if (name == "nvToolsExt" || name == "cudart" || name == "cudart_static" || name == "cudadevrt")
         return;
     if (const auto library = nvidiaLibraryLinkedAs(name))
         throw Error("-l" + name + ": " + std::string(library->title) + " is not supported",

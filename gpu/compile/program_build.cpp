@@ -38,9 +38,12 @@ void addSourceFile(BuildRecipe& recipe, const std::filesystem::path& typed) {
     if (const std::filesystem::path file = folder / typed.filename();
         std::ranges::count(recipe.files, file) == 0)
         recipe.files.push_back(file);
-    if (const std::string asTyped = typed.parent_path() / "";
-        asTyped != folder && (asTyped + folder.string()).find('=') == std::string::npos)
-        recipe.typedFolders.insert(folder.string() + "=" + asTyped);
+    // nvcc takes only UTF-8 in a string, which `__FILE__` is.
+    for (const auto& [absolute, asTyped] :
+         {std::pair{folder, typed.parent_path() / ""}, {folder / typed.filename(), typed}})
+        if (const std::string text = decodeSource(asTyped.string());
+            text != absolute && (text + absolute.string()).find('=') == std::string::npos)
+            recipe.typedPaths.push_back(absolute.string() + "=" + text);
 }
 
 BuildRecipe recipeFor(const ProgramSources& sources, Build build) {
@@ -55,7 +58,7 @@ BuildRecipe recipeFor(const ProgramSources& sources, Build build) {
 std::string cacheKeyOf(const BuildRecipe& recipe, std::span<const UserFile> givenFiles) {
     std::vector<std::string> parts = recipe.flags.allWords();
     parts.insert(parts.end(), {toolchainFingerprint(), recipe.build == Build::Optimized ? "" : "-G"});
-    parts.insert(parts.end(), recipe.typedFolders.begin(), recipe.typedFolders.end());
+    parts.insert(parts.end(), recipe.typedPaths.begin(), recipe.typedPaths.end());
     for (const UserFile& file : givenFiles)
         parts.insert(parts.end(), {file.path, file.bytes});
     return hashOf(parts);
@@ -66,9 +69,11 @@ BuiltProgram programOf(const std::filesystem::path& executable, std::span<const 
     for (const UserFile& file : files) {
         // A position names its file without folders, so two files must not share a name.
         const std::filesystem::path path = normalPath(file.path);
-        std::string name = path.filename();
+        const std::filesystem::path plainName = decodeSource(path.filename().string());
+        std::string name = plainName;
         for (int copy = 2; std::ranges::count(program.sources, name, &SourceFile::name) != 0; ++copy)
-            name = path.stem().string() + " (" + std::to_string(copy) + ")" + path.extension().string();
+            name = plainName.stem().string() + " (" + std::to_string(copy) + ")" +
+                   plainName.extension().string();
         std::error_code ignored;
         const bool isSame = std::filesystem::equivalent(path, file.path, ignored);
         program.sources.push_back({name, decodeSource(file.bytes), isSame ? path.string() : file.path});
@@ -140,9 +145,12 @@ std::vector<UserFile> readGivenFiles(const BuildRecipe& recipe) {
     return files;
 }
 
-/// Copies of all of the user's files if one is UTF-16, since a file finds its headers beside itself.
-std::vector<UserFile> copiesNeededFor(const std::vector<UserFile>& files) {
-    return std::ranges::any_of(files, isUtf16, &UserFile::bytes) ? files : std::vector<UserFile>();
+/// The compiler reads no UTF-16, and Windows-1252 only in comments: `isInDoubt` says that it may stand
+/// elsewhere. If one file needs a copy all get one, since a file finds its headers beside itself.
+std::vector<UserFile> copiesNeededFor(const std::vector<UserFile>& files, bool isInDoubt) {
+    const bool isReadable = isInDoubt ? std::ranges::all_of(files, isUtf8, &UserFile::bytes)
+                                      : std::ranges::none_of(files, isUtf16, &UserFile::bytes);
+    return isReadable ? std::vector<UserFile>() : files;
 }
 
 ProgramCache userCache() {
@@ -185,7 +193,7 @@ void finishBuild(const NvccBuild& nvcc, const std::optional<std::string>& compil
 BuiltProgram buildAfresh(const BuildRecipe& recipe, const std::stop_token& stop) {
     const std::shared_future client =
         std::async(std::launch::async, compileClient, recipe.flags.usesPerThreadStream(), stop).share();
-    std::vector<UserFile> copies = copiesNeededFor(readGivenFiles(recipe));
+    std::vector<UserFile> copies = copiesNeededFor(readGivenFiles(recipe), false);
     std::map<std::string, std::chrono::nanoseconds> newerBefore;
     for (int attempt = 0; attempt < kMostBuildAttempts; ++attempt) {
         const auto start = std::chrono::system_clock::now();
@@ -199,7 +207,7 @@ BuiltProgram buildAfresh(const BuildRecipe& recipe, const std::stop_token& stop)
         const auto newer = inputsNewerThan(start, inputs);
         const bool isSettled = std::ranges::includes(std::exchange(newerBefore, newer), newer) &&
                                readGivenFiles(recipe) == givenFiles;
-        const std::vector<UserFile> needed = copiesNeededFor(inputs.userFiles);
+        const std::vector<UserFile> needed = copiesNeededFor(inputs.userFiles, failure || !copies.empty());
         if (std::exchange(copies, needed) != needed || !isSettled)
             continue;
 
@@ -218,8 +226,12 @@ BuiltProgram buildAfresh(const BuildRecipe& recipe, const std::stop_token& stop)
 
 std::optional<std::size_t> BuiltProgram::findSource(const std::string& compiledPath) const {
     const std::string wanted = normalPath(compiledPath);
+    // nvcc writes ? for a byte that is not UTF-8.
+    const auto isSpelled = [](char own, char written) {
+        return own == written || (written == '?' && (own & 0x80) != 0);
+    };
     for (std::size_t i = 0; i < compiledPaths.size(); ++i)
-        if (normalPath(compiledPaths[i]) == wanted)
+        if (std::ranges::equal(normalPath(compiledPaths[i]), wanted, isSpelled))
             return i;
     return std::nullopt;
 }

@@ -52,6 +52,13 @@ bool isUtf16(std::string_view bytes) {
     return utf16Encoding(bytes) != nullptr;
 }
 
+bool isUtf8(std::string_view bytes) {
+    std::string text;
+    const bool isWide = isUtf16(bytes);
+    convertValidStart("UTF-8", bytes, text);
+    return bytes.empty() && !isWide;
+}
+
 std::string decodeSource(std::string_view bytes) {
     std::string text;
     if (const char* encoding = utf16Encoding(bytes)) {

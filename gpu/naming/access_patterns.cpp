@@ -63,7 +63,10 @@ void findTypes(const Trace& trace, std::vector<AccessPattern>& patterns) {
         // A float that is only copied or cleared moves as an integer, but hardly ever the reverse.
         CellType best = commonest(tally).first;
         for (const auto& [type, count] : tally)
-            best = isFloatingPoint(type) && sizeOf(type) == sizeOf(best) ? type : best;
+            best =
+                isFloatingPoint(type) && sizeOf(type) == sizeOf(best) && 4 * count >= commonest(tally).second
+                    ? type
+                    : best;
         patterns[buffer].type = best;
     }
 }

@@ -8,6 +8,7 @@ namespace blockscope {
 namespace {
 
 constexpr int kDeepestType = 6;
+constexpr ElementType kPointerType{CellType::UInt64, 8, 8};
 
 struct KnownType {
     std::string_view names;
@@ -33,13 +34,17 @@ constexpr std::array kKnownTypes{
     KnownType{"dim3", CellType::UInt32, 3},
 };
 
+ElementType vectorType(CellType cell, std::uint64_t cells) {
+    return {cell, cells * sizeOf(cell), std::min<std::uint64_t>(16, (cells == 3 ? 1 : cells) * sizeOf(cell))};
+}
+
 std::optional<ElementType> knownType(std::string_view name) {
     for (const KnownType& known : kKnownTypes) {
         if (isAmong(name, known.names))
-            return ElementType{known.cell, known.cells * sizeOf(known.cell)};
+            return vectorType(known.cell, known.cells);
         if (name.size() > 1 && name.back() >= '1' && name.back() <= '4' &&
             isAmong(name.substr(0, name.size() - 1), known.names))
-            return ElementType{known.cell, (name.back() - '0') * sizeOf(known.cell)};
+            return vectorType(known.cell, name.back() - '0');
     }
     return std::nullopt;
 }
@@ -91,35 +96,35 @@ std::optional<ElementType> withDimensions(const SourceOutline& outline, std::opt
 }
 
 std::optional<ElementType> wholeTypeOf(const SourceOutline& outline, const Declaration& variable, int depth) {
-    const auto element = variable.stars > 0 ? ElementType{CellType::UInt64, 8}
-                                            : typeAtDepth(outline, variable.type, variable.name, depth + 1);
+    const auto element =
+        variable.stars > 0 ? kPointerType : typeAtDepth(outline, variable.type, variable.name, depth + 1);
     return withDimensions(outline, element, variable.dimensions, variable.name);
 }
 
-/// A struct of one cell type has no padding unless it asks for some. Of another, only the fields' sizes are
-/// trusted, and only if they are all 4 or all 8 bytes.
+std::uint64_t roundedUp(std::uint64_t bytes, std::uint64_t alignmentBytes) {
+    return (bytes + alignmentBytes - 1) / alignmentBytes * alignmentBytes;
+}
+
 std::optional<ElementType> classType(const SourceOutline& outline, const ClassOutline& owner, int depth) {
+    constexpr std::int64_t kLargestAlignmentBytes = 4096;
     const std::vector<const Variable*> fields = outline.fieldsOf(owner);
-    if (fields.empty() || owner.isUnion || owner.hasBase || mentions(owner.tokens, "virtual union"))
+    const Tokens attribute = tokensBetween(owner.tokens, 1, afterAttribute(owner.tokens, 1));
+    const std::int64_t alignment =
+        attribute.empty() ? 1 : constantValue(outline, attribute.subspan(1), attribute.data()).value_or(0);
+    if (fields.empty() || owner.isUnion || owner.hasBase || alignment < 1 ||
+        alignment > kLargestAlignmentBytes ||
+        mentions(owner.tokens.subspan(1 + attribute.size()), "virtual union __align__ alignas __attribute__"))
         return std::nullopt;
-    std::optional<ElementType> whole;
-    std::size_t cellBytes = 0;
+    ElementType whole{.alignmentBytes = static_cast<std::uint64_t>(alignment)};
     for (const Variable* field : fields) {
         const auto type = wholeTypeOf(outline, *field, depth);
-        if (!type || !type->cell || field->name[1].text == ":" || (whole && sizeOf(*type->cell) != cellBytes))
+        if (!type || field->name[1].text == ":")
             return std::nullopt;
-        cellBytes = sizeOf(*type->cell);
-        whole = whole ? ElementType{whole->cell == type->cell ? type->cell : std::nullopt,
-                                    whole->sizeBytes + type->sizeBytes}
-                      : type;
+        whole.cell = field == fields.front() || whole.cell == type->cell ? type->cell : std::nullopt;
+        whole.sizeBytes = roundedUp(whole.sizeBytes, type->alignmentBytes) + type->sizeBytes;
+        whole.alignmentBytes = std::max(whole.alignmentBytes, type->alignmentBytes);
     }
-    const bool mayBePadded =
-        mentions(owner.tokens, "__align__ alignas __attribute__") ||
-        std::ranges::any_of(fields, [&](const Variable* field) {
-            return isAmong(typeNameOf(field->type).name, "float2 float4 int2 int4 uint2 uint4 double2");
-        });
-    if (whole && mayBePadded && whole->sizeBytes % 16 != 0)
-        whole->sizeBytes = cellBytes;
+    whole.sizeBytes = roundedUp(whole.sizeBytes, whole.alignmentBytes);
     return whole;
 }
 
@@ -127,7 +132,7 @@ std::optional<ElementType> typeAtDepth(const SourceOutline& outline, Tokens type
                                        int depth) {
     const TypeName named = typeNameOf(type);
     if (named.isPointer)
-        return ElementType{CellType::UInt64, 8};
+        return kPointerType;
     if (named.name.empty() || depth > kDeepestType)
         return std::nullopt;
     if (const Tokens body = outline.macros().bodyOf(named.name); !body.empty())
@@ -162,13 +167,12 @@ std::optional<ElementType> elementTypeOf(const SourceOutline& outline, Tokens ty
 }
 
 std::optional<ElementType> heldTypeOf(const SourceOutline& outline, const Declaration& variable) {
-    return variable.stars > 0 ? ElementType{CellType::UInt64, 8}
-                              : elementTypeOf(outline, variable.type, variable.name);
+    return variable.stars > 0 ? kPointerType : elementTypeOf(outline, variable.type, variable.name);
 }
 
 std::optional<ElementType> pointeeTypeOf(const SourceOutline& outline, const Declaration& pointer) {
     if (pointer.stars > 1)
-        return ElementType{CellType::UInt64, 8};
+        return kPointerType;
     if (pointer.stars == 1) {
         const auto type = elementTypeOf(outline, pointer.type, pointer.name);
         return pointer.pointsToArray ? withDimensions(outline, type, pointer.dimensions, pointer.name) : type;
@@ -181,8 +185,7 @@ std::optional<ElementType> pointeeTypeOf(const SourceOutline& outline, const Dec
         return std::nullopt;
     if (isAmong(container.name, "vector array"))
         return pointeeTypeOf(outline, element[0]);
-    return element[0].stars > 0 ? ElementType{CellType::UInt64, 8}
-                                : elementTypeOf(outline, element[0].type, pointer.name);
+    return element[0].stars > 0 ? kPointerType : elementTypeOf(outline, element[0].type, pointer.name);
 }
 
 } // namespace blockscope

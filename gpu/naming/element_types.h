@@ -10,6 +10,7 @@ struct ElementType {
     std::optional<CellType> cell;
     /// 16 for float4, and for the rows of a `float (*)[4]`.
     std::uint64_t sizeBytes = 0;
+    std::uint64_t alignmentBytes = 1;
 
     bool operator==(const ElementType&) const = default;
 };

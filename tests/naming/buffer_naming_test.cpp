@@ -100,6 +100,14 @@ TEST_F(BufferNaming, VectorsStructsAndArraysAreRows) {
                                          "h float16 96", "s uint16 96", "pixels uint8 48x4"));
 }
 
+TEST_F(BufferNaming, AStructsRowIncludesItsPadding) {
+    setSource("struct Mixed { char tag; float2 at; int n; };\nstruct __align__(16) Wide { float x, y, z; };\n"
+              "void f() { Mixed* m; Wide* w; cudaMalloc(&m, 96); cudaMalloc(&w, 96); }");
+    load(allocate({96}, 3), "ld.global.u32", {}, {4}, [](auto x, auto) { return Words{6 * x + 4}; });
+    allocate({96}, 3);
+    EXPECT_THAT(described(), ElementsAre("m int32 4x6", "w float32 6x4"));
+}
+
 TEST_F(BufferNaming, ASizeThatDoesNotFitTheTypeStaysBytes) {
     setSource("float* d;\nvoid f() { cudaMalloc(&d, n); }");
     allocate({10}, 2);

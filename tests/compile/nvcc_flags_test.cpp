@@ -1,0 +1,75 @@
+#include "gpu/compile/nvcc_flags.h"
+
+#include "tests/harness/refusal.h"
+
+#include <gmock/gmock.h>
+
+namespace blockscope {
+namespace {
+
+using testing::ElementsAre;
+
+NvccFlags flagsOf(const std::vector<std::string>& words) {
+    return readNvccFlags(words);
+}
+
+TEST(NvccFlags, AreSortedByWhoReadsThem) {
+    const NvccFlags flags = flagsOf({"-Iinc",
+                                     "-I",
+                                     "/a,/b",
+                                     "-DN=4,FAST",
+                                     "-D",
+                                     "NAME=\"a $b\"",
+                                     "-DPAIR=1,2",
+                                     "-UOLD",
+                                     "-std",
+                                     "c++20",
+                                     "-O3",
+                                     "-g",
+                                     "-lineinfo",
+                                     "-o",
+                                     "lab",
+                                     "-lm",
+                                     "-lcudart",
+                                     "-L/lib",
+                                     "--use_fast_math",
+                                     "-Xcompiler=-Wall,-fopenmp,-O2",
+                                     "-rdc=false"});
+    EXPECT_THAT(flags.includeFolders, ElementsAre(std::filesystem::current_path() / "inc", "/a", "/b"));
+    EXPECT_THAT(flags.nvccWords, ElementsAre("-DN=4", "-DFAST", "-UOLD", "-std=c++20", "--use_fast_math"));
+    EXPECT_THAT(flags.hostCompilerWords, ElementsAre("-DNAME=\"a $b\"", "-DPAIR=1,2", "-fopenmp"));
+    EXPECT_THAT(flags.linkerWords, ElementsAre("-fopenmp"));
+    EXPECT_THAT(flags.libraries, ElementsAre("m"));
+    EXPECT_FALSE(flags.usesPerThreadStream());
+    EXPECT_TRUE(flagsOf({"--default-stream", "per-thread"}).usesPerThreadStream());
+}
+
+TEST(NvccFlags, EveryTargetBecomesPtxForTheOldestNamed) {
+    EXPECT_EQ(flagsOf({}).architecture, "compute_75");
+    EXPECT_EQ(flagsOf({"-arch=native"}).architecture, "compute_75");
+    EXPECT_EQ(flagsOf({"-arch=sm_35"}).architecture, "compute_75");
+    EXPECT_EQ(flagsOf({"-arch", "sm_90a"}).architecture, "compute_90a");
+    EXPECT_EQ(flagsOf({"-gencode", "arch=compute_100,code=sm_100", "-gencode=arch=compute_80,code=sm_80"})
+                  .architecture,
+              "compute_80");
+}
+
+TEST(NvccFlags, WhatIsUnsupportedIsRefusedByName) {
+    const std::vector<std::pair<std::string, std::string>> rows{{"-rdc=true", "relocatable device code"},
+                                                                {"-dc", "-dc: relocatable device code"},
+                                                                {"-lcublas", "cuBLAS is not supported"},
+                                                                {"-lm,cufft", "cuFFT"},
+                                                                {"-Xcompiler=-lcurand", "cuRAND"},
+                                                                {"-lcuda", "driver API"},
+                                                                {"--frobnicate", "'--frobnicate'"},
+                                                                {"-ptx", "'-ptx'"},
+                                                                {"-I", "-I needs a value"},
+                                                                {"-arch=fast", "no GPU architecture"},
+                                                                {"-std=c++17 x", "no value for -std"},
+                                                                {"", "''"}};
+    for (const auto& row : rows)
+        EXPECT_THAT(refusalOf([&] { flagsOf({row.first}); }), testing::HasSubstr(row.second));
+}
+
+} // namespace
+} // namespace blockscope

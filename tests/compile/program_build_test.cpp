@@ -1,0 +1,218 @@
+#include "gpu/compile/program_build.h"
+
+#include "gpu/files/names.h"
+#include "gpu/runner/runner.h"
+#include "tests/cli/program_files.h"
+#include "tests/harness/refusal.h"
+#include "tests/harness/temporary_folder.h"
+
+#include <gmock/gmock.h>
+
+#include <future>
+
+namespace blockscope {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class ProgramBuild : public NeedsNvccToRun<> {
+protected:
+    std::string write(const std::string& name, const std::string& text) {
+        fs::create_directories(fs::path(folder.pathOf(name)).parent_path());
+        folder.write(name, text);
+        return folder.pathOf(name);
+    }
+
+    static Trace traceOf(const std::string& path) {
+        return Runner().run({.target = path, .backend = Backend::Simulator});
+    }
+
+    /// Runs the command line with an nvcc that notes its starts, and ends by running `after` in a shell.
+    CliResult runWithWatchedNvcc(const std::string& after, const std::string& cache) {
+        const std::string script = folder.pathOf("nvcc");
+        if (!fs::exists(script)) {
+            write("nvcc", "#!/bin/sh\necho >> \"$0.starts\"\n'" + nvccStatus().path.string() +
+                              "' \"$@\" || exit\n" + after + "\n");
+            fs::permissions(script, fs::perms::owner_all);
+        }
+        return runCli({"run", folder.pathOf("lab.cu"), "--backend", "sim"},
+                      {"BLOCKSCOPE_NVCC=" + script, "XDG_CACHE_HOME=" + cache});
+    }
+
+    TemporaryFolder folder;
+};
+
+std::string placeOf(const SourcePosition& position) {
+    return position.file + ":" + std::to_string(position.line);
+}
+
+std::string asUtf16(const std::string& latin1) {
+    std::string bytes = "\xFF\xFE";
+    for (const char letter : latin1)
+        bytes += {letter, '\0'};
+    return bytes;
+}
+
+TEST_F(ProgramBuild, HostLinesAreThoseOfTheCallsAndNameTheBuffers) {
+    const Trace trace = traceOf(write("lab.cu", R"(#include <cuda.h>
+template <class T> __global__ void fill(T* out) { out[0] = 1; }
+namespace { __global__ void idle() {} }
+template <class F> __global__ void apply(F f) { f(); }
+template <class T> T* allocate() { T* p; cudaMalloc(&p, 8 * sizeof(T)); return p; }
+__forceinline__ void start(float* p) { fill<<<1, 1>>>(p); }
+void neverCalled() { cuInit(0); }
+int main() {
+    double* wide = allocate<double>();
+    float* narrow = allocate<float>();
+    fill<<<1,
+           1>>>(wide);
+    idle<<<1, 1>>>();
+    start(narrow);
+    apply<<<1, 1>>>([] __device__ {});
+})"));
+    std::vector<std::string> places;
+    places.reserve(trace.launches.size());
+    for (const Launch& launch : trace.launches)
+        places.push_back(placeOf(launch.launchedAt));
+    EXPECT_THAT(places, ElementsAre("lab.cu:11", "lab.cu:13", "lab.cu:6", "lab.cu:15"));
+    EXPECT_EQ(trace.buffer(trace.findBuffer("wide").value_or(BufferId{1})).type, CellType::Float64);
+    EXPECT_TRUE(trace.findBuffer("narrow"));
+}
+
+TEST_F(ProgramBuild, AWindowsFileAtAnAwkwardPathKeepsItsLines) {
+    const std::string place = "TP n\u00B01, \"l'\u00E9t\u00E9\" $HOME `id` \\;/";
+    write(place + "kernel.cuh",
+          asUtf16("#pragma once\r\n// \xE9\r\n__global__ void k(int* p) {\r\n*p = 1; }\r\n"));
+    write(place + "words.h", "\xEF\xBB\xBF#pragma once\r\n#include \"kernel.cuh\"\r\n");
+    const Trace trace = traceOf(write(
+        place + "caf\xE9 $1.cu", "#include <cstdio>\r\n#include \"words.h\"\r\n#include \"kernel.cuh\"\r\n"
+                                 "int main() { int* d; cudaMalloc(&d, 4); // \xE0\r\n"
+                                 "k<<<1, 1>>>(d); puts(\"r\xE9ussi\"); return !__FILE__; }\r\n"));
+    EXPECT_EQ(trace.output, "r\u00E9ussi\n");
+    ASSERT_THAT(trace.launches, testing::SizeIs(1));
+    EXPECT_EQ(placeOf(trace.launches[0].launchedAt), "caf\u00E9 $1.cu:5");
+    EXPECT_EQ(
+        placeOf(trace.siteOf(*std::ranges::find(trace.events, EventKind::Store, &Event::kind)).position),
+        "kernel.cuh:4");
+    ASSERT_THAT(trace.sources, testing::SizeIs(3));
+    EXPECT_EQ(trace.sources[2],
+              (SourceFile{"kernel.cuh", "#pragma once\n// \u00E9\n__global__ void k(int* p) {\n*p = 1; }\n",
+                          folder.pathOf(place + "kernel.cuh")}));
+}
+
+TEST_F(ProgramBuild, SourcesAreTheUsersFilesInEitherPass) {
+    write("my, $inc/util.h", "extern \"C\" int fromC();");
+    write("util.h", "");
+    write("first.h", "#define FIRST");
+    const ProgramSources sources{
+        {write("lab.cu",
+               "#include <util.h>\n#include <vector>\n#ifdef __CUDA_ARCH__\n#include \"./util.h\"\n#endif\n"
+               "static_assert(sizeof TEXT == 5); FIRST int main() { return fromC(); }"),
+         write("plain.c", "int fromC(void) { int class = 0; return class; }")},
+        {"-I" + folder.pathOf("my, $inc"), "-DTEXT=\"a $b\"", "-std=c++17", "-include",
+         folder.pathOf("first.h")}};
+    auto other = std::async(std::launch::async, [&] { return buildProgram(sources, Build::AsWritten); });
+    const BuiltProgram built = buildProgram(sources, Build::AsWritten);
+    EXPECT_EQ(other.get().executable, built.executable);
+    EXPECT_THAT(namesIn(built.sources, &SourceFile::name),
+                ElementsAre("lab.cu", "plain.c", "first.h", "util.h", "util (2).h"));
+    EXPECT_EQ(built.findSource(folder.pathOf("x/../util.h")), 4);
+    EXPECT_EQ(built.findSource("/usr/include/stdio.h"), std::nullopt);
+    EXPECT_EQ(buildProgram(sources, Build::AsWritten).sources, built.sources);
+}
+
+TEST_F(ProgramBuild, AHeaderSavedDuringTheBuildIsCompiledAgainAndAHitStartsNoCompiler) {
+    write("lab.cu", "#include <cstdio>\n#include \"word.h\"\nint main() { puts(WORD); }");
+    const std::string header = write("word.h", "#define WORD \"before\"");
+    const std::string edit = "case \"$*\" in *unit.o*) grep -q after " + header +
+                             " || sed -i s/before/after/ " + header + ";; esac";
+    EXPECT_THAT(runWithWatchedNvcc(edit, folder.pathOf("cache")).out, HasSubstr("after"));
+    fs::remove(folder.pathOf("nvcc.starts"));
+    EXPECT_THAT(runWithWatchedNvcc(edit, folder.pathOf("cache")).out, HasSubstr("after"));
+    EXPECT_FALSE(fs::exists(folder.pathOf("nvcc.starts")));
+}
+
+TEST_F(ProgramBuild, WorksWithoutACache) {
+    write("lab.cu", "#include <cstdio>\nint main() { puts(\"it ran\"); }");
+    EXPECT_THAT(runWithWatchedNvcc("", "/dev/null/cache").out, HasSubstr("it ran"));
+}
+
+TEST_F(ProgramBuild, SaysWhenThereIsNoNvcc) {
+    EXPECT_THAT(
+        runCli({"run", write("lab.cu", "int main() {}")}, {"BLOCKSCOPE_NVCC=" + folder.pathOf("none")}).err,
+        HasSubstr("nvcc was not found"));
+}
+
+TEST_F(ProgramBuild, StopsWhenAsked) {
+    const std::stop_source stop;
+    stop.request_stop();
+    EXPECT_THROW(
+        (void)buildProgram({{write("lab.cu", "int main() {}")}, {}}, Build::Optimized, stop.get_token()),
+        Cancelled);
+}
+
+struct RefusalCase {
+    const char* title;
+    /// Host code alone compiles faster as .cpp.
+    const char* file;
+    const char* text;
+    const char* message;
+};
+
+void PrintTo(const RefusalCase& row, std::ostream* out) {
+    *out << row.title;
+}
+
+const std::vector<RefusalCase> kRefusalCases{
+    {"Texture", "lab.cu", "int main() {\ncudaDestroyTextureObject(0); }",
+     "lab.cu:2: cudaDestroyTextureObject: textures and surfaces are not supported"},
+    {"Graph", "lab.cpp",
+     "#include <cuda_runtime_api.h>\nint main() { cudaStreamBeginCapture(0, {});\ncudaGraphLaunch(0, 0); }",
+     "lab.cpp:2: cudaStreamBeginCapture: CUDA graphs are not supported (also cudaGraphLaunch at lab.cpp:3)"},
+    {"CallInsideAToolkitHeader", "lab.cpp",
+     "#include <cuda_runtime.h>\nint main() {\ncudaGraphInstantiate(nullptr, nullptr, nullptr, nullptr, 0); "
+     "}",
+     "lab.cpp:3: cudaGraphInstantiate"},
+    {"Library", "lab.c",
+     "void cublasCreate_v2(void), other(void);\nint main() { other();\ncublasCreate_v2(); }",
+     "lab.c:3: cublasCreate: cuBLAS is not supported"},
+    {"Driver", "lab.c", "#include <cuda.h>\nint main() { cuInit(0); }",
+     "lab.c:2: cuInit: the CUDA driver API"},
+    {"OtherRuntimeCall", "lab.c", "#include <cuda_runtime_api.h>\nint main() { cudaIpcCloseMemHandle(0); }",
+     "lab.c:2: cudaIpcCloseMemHandle: this call of the CUDA runtime"},
+    {"NoMain", "lab.c", "int f(void) { return 0; }", "lab.c: the program has no main()"},
+    {"MissingFunction", "lab.cpp", "void cudaHelper(int);\nint main() { cudaHelper(1); }",
+     "lab.cpp:2: cudaHelper(int) is used, but defined nowhere\nName the source file"},
+    {"DynamicParallelism", "lab.cu", "__global__ void c() {}\n__global__ void k() { c<<<1, 1>>>(); }",
+     "lab.cu:2: a launch from device code (dynamic parallelism)"},
+    {"DeviceFunctionOfAnotherFile", "lab.cu",
+     "__device__ int f();\n__global__ void k(int* p) {\n*p = f(); }\nint main() {}",
+     "lab.cu:3: the __device__ function f() is not defined"},
+    {"TooMuchSharedMemory", "lab.cu",
+     "\n__global__ void k(int* p) { __shared__ int s[20000]; s[*p] = 1; *p = s[p[1]]; }\nint main() {}",
+     "lab.cu:2: the kernel k uses too much shared data"},
+    {"BadInstruction", "lab.cu", "__global__ void k() {\nasm volatile(\"frob.b32;\"); }\nint main() {}",
+     "lab.cu:2: ptxas rejects it: Not a name of any known instruction: 'frob'"},
+    {"CompileError", "lab.cu", "int main() {\nreturn nothing; }",
+     "/lab.cu(2): error: identifier \"nothing\" is undefined"},
+    {"MissingHeader", "lab.cu", "#include \"gone.h\"", "with -I"},
+    {"HeaderAsSource", "lab.cuh", "", "this is no source file"},
+};
+
+class ProgramRefusal : public ProgramBuild, public testing::WithParamInterface<RefusalCase> {};
+
+TEST_P(ProgramRefusal, NamesTheCauseAndTheUsersLine) {
+    const ProgramSources sources{{write(GetParam().file, GetParam().text)}, {}};
+    EXPECT_THAT(refusalOf([&] { (void)buildProgram(sources, Build::Optimized); }),
+                AllOf(HasSubstr(GetParam().message), Not(HasSubstr("unit"))));
+}
+
+INSTANTIATE_TEST_SUITE_P(Causes, ProgramRefusal, testing::ValuesIn(kRefusalCases),
+                         [](const auto& row) { return row.param.title; });
+
+} // namespace
+} // namespace blockscope
