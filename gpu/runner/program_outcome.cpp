@@ -15,7 +15,7 @@ constexpr std::size_t kWidestKernelName = 60;
 
 /// As it would be typed: "256", "(16, 16)".
 std::string launchSizeText(const Dim3& size) {
-    const std::string x = std::to_string(size.x);
+    std::string x = std::to_string(size.x);
     if (size.y == 1 && size.z == 1)
         return x;
     return "(" + x + ", " + std::to_string(size.y) + (size.z == 1 ? "" : ", " + std::to_string(size.z)) + ")";

@@ -60,7 +60,7 @@ std::vector<RunRequest> requestsForTargets(std::vector<std::string> targets, con
 
     if (std::ranges::all_of(targets, isReadableSource) && std::ranges::count_if(targets, holdsMain) == 1 &&
         std::ranges::none_of(added, holdsMain)) {
-        std::ranges::stable_partition(targets, holdsMain);
+        std::stable_partition(targets.begin(), targets.end(), holdsMain);
         setProgramFiles(common, targets);
         return {common};
     }
