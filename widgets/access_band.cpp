@@ -48,8 +48,9 @@ QRectF exactBox(const Trace& trace, const AccessBand& band, const TimeScale& sca
 }
 
 /// Threads that share an address get a line each within its height, so that none hides another.
-void markEachAccess(const Trace& trace, AccessBand& band, const TimeScale& scale,
+void markEachAccess(const AnalyzedRun& run, AccessBand& band, const TimeScale& scale,
                     const std::vector<EventIndex>& accesses) {
+    const Trace& trace = run.trace;
     std::map<std::int32_t, std::vector<ThreadId>> threadsAt;
     for (const EventIndex index : accesses) {
         auto& threads = threadsAt[trace.events[index].offsetBytes];
@@ -58,7 +59,7 @@ void markEachAccess(const Trace& trace, AccessBand& band, const TimeScale& scale
             place == threads.end() || *place != thread)
             threads.insert(place, thread);
     }
-    const BlockColors colors(trace);
+    const BlockColors colors(run);
     const double bytes = static_cast<double>(trace.buffer(band.copy.buffer).sizeBytes());
     for (const EventIndex index : accesses) {
         const Event& event = trace.events[index];
@@ -88,8 +89,8 @@ struct SlotGrid {
     std::vector<Slot> patches;
 };
 
-void markSlots(const Trace& trace, AccessBand& band, const SlotGrid& grid) {
-    const BlockColors colors(trace);
+void markSlots(const AnalyzedRun& run, AccessBand& band, const SlotGrid& grid) {
+    const BlockColors colors(run);
     const auto topOf = [&](int row) { return band.area.top() + row * band.area.height() / grid.rows; };
     for (int column = 0; column < grid.columns; ++column) {
         const Slot* patches = &grid.patches[static_cast<std::size_t>(column) * grid.rows];
@@ -141,24 +142,25 @@ AccessBand markAccesses(const AnalyzedRun& run, const BufferCopy& copy, const Ti
 
     AccessBand band{copy, area};
     if (firstAccesses.size() <= kMostSingleMarks)
-        markEachAccess(trace, band, scale, firstAccesses);
+        markEachAccess(run, band, scale, firstAccesses);
     else
-        markSlots(trace, band, grid);
+        markSlots(run, band, grid);
     return band;
 }
 
-AccessMark markOfAccess(const Trace& trace, const AccessBand& band, const TimeScale& scale,
+AccessMark markOfAccess(const AnalyzedRun& run, const AccessBand& band, const TimeScale& scale,
                         EventIndex event) {
     const auto mark = std::ranges::find(band.marks, event, &AccessMark::event);
     if (mark != band.marks.end())
         return *mark;
+    const Trace& trace = run.trace;
     const Event& access = trace.events[event];
     QRectF box = exactBox(trace, band, scale, access);
     if (!band.marks.empty() && band.marks.front().event == kNoEvent) {
         const int column = slotColumn(band.area, box.center().x());
         box.moveCenter({band.area.left() + column * kSlotWidth + (kSlotWidth - 1) / 2.0, box.center().y()});
     }
-    return {box, BlockColors(trace).colorOf(blockOfEvent(trace, event)),
+    return {box, BlockColors(run).colorOf(blockOfEvent(trace, event)),
             access.wasSkipped() ? Mark::Cross : accessShape(access.reads(), access.writes()), event};
 }
 

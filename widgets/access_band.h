@@ -9,7 +9,7 @@ namespace blockscope {
                                       const QRect& area, const std::stop_token& stop);
 
 /// The mark of `event` alone. A skipped access is a cross; one outside its buffer lies on the nearer edge.
-[[nodiscard]] AccessMark markOfAccess(const Trace& trace, const AccessBand& band, const TimeScale& scale,
+[[nodiscard]] AccessMark markOfAccess(const AnalyzedRun& run, const AccessBand& band, const TimeScale& scale,
                                       EventIndex event);
 
 } // namespace blockscope

@@ -4,10 +4,79 @@
 #include "gpu/support/error.h"
 
 namespace blockscope {
+namespace {
+
+void fillCells(std::vector<bool>& filled, CellType type, std::uint64_t offsetBytes, std::uint64_t bytes) {
+    const std::uint64_t size = sizeOf(type);
+    const std::uint64_t end = std::min<std::uint64_t>((offsetBytes + bytes + size - 1) / size, filled.size());
+    if (const std::uint64_t first = offsetBytes / size; first < end)
+        std::fill_n(filled.begin() + static_cast<std::ptrdiff_t>(first), end - first, true);
+}
+
+/// Marks what a program wrote with its first `launches` launches, and with the transfers that it issued
+/// before launch `nextLaunch`.
+void findFilledCells(const Trace& trace, std::uint32_t launches, std::uint32_t nextLaunch,
+                     std::vector<BufferUse>& uses, const std::stop_token& stop) {
+    // Blocks that were not logged may have written anywhere.
+    for (std::size_t id = 0; id < uses.size(); ++id)
+        if (const Buffer& buffer = trace.buffers[id]; !buffer.initialized && !buffer.after.empty())
+            uses[id].filled.assign(buffer.cellCount(), trace.run.loggedBlocks && launches > 0);
+    for (const Transfer& transfer : trace.program->transfers) {
+        if (!transfer.writes || transfer.isOutOfBounds || transfer.launchesBefore > nextLaunch)
+            continue;
+        for (std::uint64_t row = 0; row < transfer.rows; ++row)
+            fillCells(uses[indexOf(transfer.buffer)].filled, trace.buffer(transfer.buffer).type,
+                      transfer.offsetBytes + row * transfer.pitchBytes, transfer.rowBytes);
+    }
+    for (const Launch& launch : std::span(trace.launches).first(launches)) {
+        throwIfStopped(stop);
+        for (const Event& event : trace.eventsOf(launch))
+            if (event.writes() && event.touchesMemory())
+                fillCells(uses[indexOf(event.buffer)].filled, trace.buffer(event.buffer).type,
+                          event.offsetBytes, trace.siteOf(event).sizeBytes);
+    }
+}
+
+} // namespace
+
+std::optional<LaunchRange> AnalyzedRun::launchRange() const {
+    if (!cutFrom)
+        return std::nullopt;
+    return LaunchRange{firstLaunch, firstLaunch + static_cast<std::uint32_t>(trace.launches.size()) - 1};
+}
+
+EventIndex AnalyzedRun::firstEvent() const {
+    return cutFrom ? cutFrom->trace.launches[firstLaunch].firstEvent : 0;
+}
+
+void AnalyzedRun::countUses(const std::stop_token& stop) {
+    uses.assign(trace.buffers.size(), {});
+    for (const Event& event : trace.events) {
+        if (event.touchesMemory()) {
+            ++uses[indexOf(event.buffer)].accesses;
+            uses[indexOf(event.buffer)].writes += event.writes() ? 1 : 0;
+        }
+    }
+    // A whole run's buffers are as the program left them, after its last transfers too.
+    const std::uint32_t end = firstLaunch + static_cast<std::uint32_t>(trace.launches.size());
+    if (whole().trace.program)
+        findFilledCells(whole().trace, end, cutFrom ? end - 1 : end, uses, stop);
+}
+
+std::vector<bool> AnalyzedRun::filledAtStart(BufferId buffer, const std::stop_token& stop) const {
+    std::vector<BufferUse> atStart(trace.buffers.size());
+    findFilledCells(whole().trace, firstLaunch, firstLaunch, atStart, stop);
+    return std::move(atStart[indexOf(buffer)].filled);
+}
 
 const CellMap* AnalyzedRun::cellsOf(const BufferCopy& copy) const {
     const auto found = analysis.cells.find(copy);
-    return found == analysis.cells.end() ? nullptr : &found->second;
+    return found == analysis.cells.end() || found->second.cells.empty() ? nullptr : &found->second;
+}
+
+CellFacts AnalyzedRun::factsOf(const BufferCopy& copy, std::size_t cell) const {
+    const CellMap* map = cellsOf(copy);
+    return map ? map->cells[cell] : CellFacts();
 }
 
 std::span<const std::byte> AnalyzedRun::valuesOf(const BufferCopy& copy) const {
@@ -18,9 +87,12 @@ std::span<const std::byte> AnalyzedRun::valuesOf(const BufferCopy& copy) const {
     return map ? std::span(map->values) : std::span<const std::byte>();
 }
 
-bool AnalyzedRun::knowsValue(const Buffer& buffer, const CellFacts& facts) const {
+bool AnalyzedRun::knowsValue(BufferId id, std::size_t cell, const CellFacts& facts) const {
+    const Buffer& buffer = trace.buffer(id);
     if (buffer.space == MemorySpace::Shared)
         return facts.valueKnown;
+    if (const std::vector<bool>& filled = uses[indexOf(id)].filled; !filled.empty())
+        return !buffer.after.empty() && filled[cell];
     return !buffer.after.empty() && (buffer.initialized || buffer.isChecked() || facts.candidates > 0);
 }
 
@@ -46,7 +118,9 @@ RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop) {
     if (analysis.result == Result::Unchecked)
         for (Buffer& buffer : trace.buffers)
             buffer.expected.clear();
-    return std::make_shared<const AnalyzedRun>(AnalyzedRun{std::move(trace), std::move(analysis), origin});
+    auto run = std::make_shared<AnalyzedRun>(AnalyzedRun{std::move(trace), std::move(analysis), origin});
+    run->countUses(stop);
+    return run;
 }
 
 void throwIfStopped(const std::stop_token& stop) {

@@ -9,18 +9,54 @@ namespace blockscope {
 /// Whether a trace has just been made, or was read from a file.
 enum class Origin : std::uint8_t { Live, File };
 
+/// The launches from `first` to `last`, both included, counted from 0.
+struct LaunchRange {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+
+    bool operator==(const LaunchRange&) const = default;
+};
+
+/// What a run did to one buffer.
+struct BufferUse {
+    std::uint64_t accesses = 0;
+    std::uint64_t writes = 0;
+    /// By cell of a program's buffer that starts as garbage: the host or a launch so far has written it.
+    std::vector<bool> filled;
+};
+
 /// A finished trace and what it proves. It never changes, so worker threads may share it.
 struct AnalyzedRun {
     Trace trace;
     Analysis analysis;
     Origin origin = Origin::Live;
+    /// Set if `trace` holds only some launches of this run. The findings are still all of that run's, in its
+    /// order, but their examples keep only the events that are here.
+    std::shared_ptr<const AnalyzedRun> cutFrom;
+    /// Where `trace.launches` start among the whole run's.
+    std::uint32_t firstLaunch = 0;
+    /// By buffer.
+    std::vector<BufferUse> uses;
 
+    [[nodiscard]] const AnalyzedRun& whole() const { return cutFrom ? *cutFrom : *this; }
+    /// Which of the whole run's launches are here; empty if all are.
+    [[nodiscard]] std::optional<LaunchRange> launchRange() const;
+    /// Where `trace.events` start among the whole run's.
+    [[nodiscard]] EventIndex firstEvent() const;
+    /// What people call `trace.launches[launch]`: its place in the whole run, from 1.
+    [[nodiscard]] std::uint32_t launchNumber(std::uint32_t launch) const { return firstLaunch + launch + 1; }
+
+    /// Fills `uses`. Throws `Cancelled`.
+    void countUses(const std::stop_token& stop);
+    /// For a program: as `BufferUse::filled`, but just before the first launch here. Throws `Cancelled`.
+    [[nodiscard]] std::vector<bool> filledAtStart(BufferId buffer, const std::stop_token& stop) const;
     /// Null for a copy of a shared buffer that its block never touched.
     [[nodiscard]] const CellMap* cellsOf(const BufferCopy& copy) const;
+    [[nodiscard]] CellFacts factsOf(const BufferCopy& copy, std::size_t cell) const;
     /// The final contents. Of a shared buffer, only cells with `CellFacts::valueKnown` mean anything.
     [[nodiscard]] std::span<const std::byte> valuesOf(const BufferCopy& copy) const;
     /// False where the final value is garbage or cannot be proved.
-    [[nodiscard]] bool knowsValue(const Buffer& buffer, const CellFacts& facts) const;
+    [[nodiscard]] bool knowsValue(BufferId id, std::size_t cell, const CellFacts& facts) const;
     /// The copies of `buffer` that the analysis has, by launch and block.
     [[nodiscard]] std::vector<BufferCopy> copiesOf(BufferId buffer) const;
     /// The copy that an access aimed at; empty if it is no access, or near no buffer.

@@ -22,7 +22,8 @@ BackgroundJob::~BackgroundJob() {
 void BackgroundJob::startTask(std::function<Delivery(const std::stop_token&)> task) {
     m_stop.request_stop();
     m_stop = {};
-    m_busy = true;
+    if (!std::exchange(m_busy, true))
+        emit becameBusy();
     m_watcher.setFuture(QtConcurrent::run([task = std::move(task), stop = m_stop.get_token()]() -> Outcome {
         try {
             return {stop.stop_requested() ? Delivery() : task(stop)};

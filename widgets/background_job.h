@@ -43,6 +43,7 @@ public:
 signals:
     /// The work threw.
     void failed(const blockscope::Problem& problem);
+    void becameBusy();
     /// The newest work has been delivered, has failed or was cancelled.
     void becameIdle();
 

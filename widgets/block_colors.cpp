@@ -11,8 +11,8 @@ LaunchBlock blockOfEvent(const Trace& trace, EventIndex event) {
     return {launch, trace.launches[launch].blockOf(trace.events[event].thread)};
 }
 
-BlockColors::BlockColors(const Trace& trace) : m_trace(&trace), m_firstOrdinals{0} {
-    for (const Launch& launch : trace.launches)
+BlockColors::BlockColors(const AnalyzedRun& run) : m_run(&run), m_firstOrdinals{0} {
+    for (const Launch& launch : run.trace.launches)
         m_firstOrdinals.push_back(m_firstOrdinals.back() +
                                   (launch.end == LaunchEnd::Refused ? 0 : launch.config.grid.count()));
 }
@@ -39,13 +39,13 @@ std::vector<Chip> BlockColors::legend(const std::vector<std::uint64_t>& ordinals
     if (ordinals.empty())
         return {};
     if (usesRamp())
-        return {Chip::ramp(blockName(*m_trace, blockAt(0)), theme().manyBlocks,
-                           blockName(*m_trace, blockAt(m_firstOrdinals.back() - 1)))};
+        return {Chip::ramp(blockName(*m_run, blockAt(0)), theme().manyBlocks,
+                           blockName(*m_run, blockAt(m_firstOrdinals.back() - 1)))};
     std::vector<Chip> chips{
-        Chip::note(m_trace->launches.size() > 1 ? QObject::tr("launch:block") : QObject::tr("block"))};
+        Chip::note(m_run->trace.launches.size() > 1 ? QObject::tr("launch:block") : QObject::tr("block"))};
     for (const std::uint64_t ordinal : ordinals)
         chips.push_back(
-            Chip::key(Mark::Filled, colorOf(blockAt(ordinal)), shortBlockName(*m_trace, blockAt(ordinal))));
+            Chip::key(Mark::Filled, colorOf(blockAt(ordinal)), shortBlockName(*m_run, blockAt(ordinal))));
     return chips;
 }
 

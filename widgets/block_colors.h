@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/trace/trace.h"
+#include "widgets/analyzed_run.h"
 #include "widgets/chip_flow.h"
 
 #include <QColor>
@@ -18,10 +18,10 @@ struct LaunchBlock {
 /// The block that logged `event`.
 [[nodiscard]] LaunchBlock blockOfEvent(const Trace& trace, EventIndex event);
 
-/// Gives each block of each launch the color that it has in every view. It must not outlive its trace.
+/// Gives each block of each launch the color that it has in every view. It must not outlive its run.
 class BlockColors {
 public:
-    explicit BlockColors(const Trace& trace);
+    explicit BlockColors(const AnalyzedRun& run);
 
     /// Counts through the blocks of all launches.
     [[nodiscard]] std::uint64_t ordinalOf(LaunchBlock block) const {
@@ -34,7 +34,7 @@ public:
     [[nodiscard]] bool usesRamp() const;
 
 private:
-    const Trace* m_trace;
+    const AnalyzedRun* m_run;
     /// One per launch, then the total.
     std::vector<std::uint64_t> m_firstOrdinals;
 };

@@ -50,8 +50,8 @@ Chip keyOf(Kind kind, HeatmapMode mode, std::size_t count) {
 } // namespace
 
 CellColoring::CellColoring(const AnalyzedRun& run, const BufferCopy& copy, HeatmapMode mode)
-    : m_run(&run), m_buffer(&run.trace.buffer(copy.buffer)), m_map(run.cellsOf(copy)), m_mode(mode),
-      m_blocks(run.trace), m_values(run.valuesOf(copy)) {
+    : m_run(&run), m_id(copy.buffer), m_buffer(&run.trace.buffer(copy.buffer)), m_map(run.cellsOf(copy)),
+      m_mode(mode), m_blocks(run), m_values(run.valuesOf(copy)) {
     if (mode == HeatmapMode::Value)
         findRange();
     else if (mode == HeatmapMode::WriteCount)
@@ -90,7 +90,7 @@ void CellColoring::findRange() {
         }
     };
     for (std::size_t cell = 0, cells = m_buffer->cellCount(); cell < cells; ++cell) {
-        if (m_run->knowsValue(*m_buffer, facts(cell)))
+        if (knowsValue(cell))
             include(m_values, cell);
         if (m_buffer->isChecked())
             include(m_buffer->expected, cell);
@@ -103,8 +103,18 @@ CellColoring CellColoring::ofExpected() const {
     return expected;
 }
 
+CellColoring CellColoring::shareScaleWithStart(std::vector<bool> filled) {
+    CellColoring start = *this;
+    start.m_values = m_buffer->before;
+    start.m_known = std::move(filled);
+    start.findRange();
+    m_lowest = start.m_lowest;
+    m_highest = start.m_highest;
+    return start;
+}
+
 CellState CellColoring::valueState(std::size_t cell) const {
-    if (!m_run->knowsValue(*m_buffer, facts(cell)))
+    if (!knowsValue(cell))
         return {};
     const std::size_t size = sizeOf(m_buffer->type);
     std::uint64_t bits = 0;
@@ -168,7 +178,7 @@ QColor CellColoring::colorOf(std::size_t cell) const {
 }
 
 QString CellColoring::valueLabel(std::size_t cell, bool brief) const {
-    if (!m_run->knowsValue(*m_buffer, facts(cell)))
+    if (!knowsValue(cell))
         return {};
     QString exact = qtText(cellText(m_buffer->type, m_values, cell));
     if (!brief || !exact.contains('.'))
@@ -187,7 +197,7 @@ QString CellColoring::labelOf(std::size_t cell, bool brief) const {
                : state.detail == 1 ? QObject::tr("written once")
                                    : QObject::tr("%1 writes").arg(state.detail);
     case Kind::Block:
-        return (brief ? shortBlockName : blockName)(m_run->trace, m_blocks.blockAt(state.detail));
+        return (brief ? shortBlockName : blockName)(*m_run, m_blocks.blockAt(state.detail));
     case Kind::Contested:
         return brief ? QString("?") : QObject::tr("one of %1").arg(state.detail);
     case Kind::Calm:

@@ -41,6 +41,9 @@ public:
 
     /// The same scale, over the expected values.
     [[nodiscard]] CellColoring ofExpected() const;
+    /// Over what the `filled` cells of a global buffer held at the start. Both then have a scale that covers
+    /// both.
+    [[nodiscard]] CellColoring shareScaleWithStart(std::vector<bool> filled);
 
     [[nodiscard]] CellState stateOf(std::size_t cell) const;
     [[nodiscard]] QColor colorOf(std::size_t cell) const;
@@ -50,6 +53,9 @@ public:
 
 private:
     [[nodiscard]] CellFacts facts(std::size_t cell) const { return m_map ? m_map->cells[cell] : CellFacts(); }
+    [[nodiscard]] bool knowsValue(std::size_t cell) const {
+        return m_known.empty() ? m_run->knowsValue(m_id, cell, facts(cell)) : m_known[cell];
+    }
     [[nodiscard]] CellState valueState(std::size_t cell) const;
     [[nodiscard]] CellState writerState(std::size_t cell) const;
     [[nodiscard]] QColor valueColor(std::size_t cell) const;
@@ -60,11 +66,14 @@ private:
     void countWrites(const BufferCopy& copy);
 
     const AnalyzedRun* m_run;
+    BufferId m_id;
     const Buffer* m_buffer;
     const CellMap* m_map;
     HeatmapMode m_mode;
     BlockColors m_blocks;
     std::span<const std::byte> m_values;
+    /// Which of `m_values` mean anything; empty if they are the final ones, of which the run can tell.
+    std::vector<bool> m_known;
     /// By cell; only in the mode that shows them.
     std::vector<std::uint32_t> m_writes;
     std::uint32_t m_mostWrites = 0;

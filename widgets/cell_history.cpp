@@ -8,7 +8,7 @@
 namespace blockscope {
 namespace {
 
-QPixmap historyIcon(const QColor& color, const Event& event, bool inExample) {
+QPixmap historyIcon(const QColor& color, bool reads, bool writes, bool inExample) {
     constexpr int kSharpness = 2;
     QPixmap icon(QSize(26, 12) * kSharpness);
     icon.setDevicePixelRatio(kSharpness);
@@ -17,11 +17,32 @@ QPixmap historyIcon(const QColor& color, const Event& event, bool inExample) {
     if (inExample)
         drawMark(painter, {0, 1, 10, 10}, Mark::Triangle, theme().bad);
     drawMark(painter, {15, 0, 11, 12},
-             !event.writes() ? Mark::Hollow
-             : event.reads() ? Mark::HalfFilled
-                             : Mark::Filled,
+             !writes ? Mark::Hollow
+             : reads ? Mark::HalfFilled
+                     : Mark::Filled,
              color);
     return icon;
+}
+
+bool accessTouches(const Site& site, const Event& event, std::uint64_t offsetBytes, std::uint64_t bytes) {
+    const std::int64_t start = static_cast<std::int64_t>(offsetBytes) - event.offsetBytes;
+    const auto end = std::min<std::int64_t>(start + static_cast<std::int64_t>(bytes), site.sizeBytes);
+    for (auto byte = std::max<std::int64_t>(start, 0); byte < end; ++byte)
+        if ((site.usedBytes >> byte & 1) != 0)
+            return true;
+    return false;
+}
+
+bool transferTouches(const Transfer& transfer, std::uint64_t offsetBytes, std::uint64_t bytes) {
+    for (std::uint64_t byte = std::max(offsetBytes, transfer.offsetBytes); byte < offsetBytes + bytes;
+         ++byte) {
+        const std::uint64_t inside = byte - transfer.offsetBytes;
+        const std::uint64_t row =
+            transfer.rows > 1 && transfer.pitchBytes > 0 ? inside / transfer.pitchBytes : 0;
+        if (row < transfer.rows && inside - row * transfer.pitchBytes < transfer.rowBytes)
+            return !transfer.isOutOfBounds;
+    }
+    return false;
 }
 
 } // namespace
@@ -29,28 +50,62 @@ QPixmap historyIcon(const QColor& color, const Event& event, bool inExample) {
 CellHistory findCellHistory(const RunPointer& run, const BufferCopy& copy, std::size_t cell,
                             const std::stop_token& stop) {
     CellHistory history{run, copy, cell};
-    const auto size = static_cast<std::int64_t>(sizeOf(run->trace.buffer(copy.buffer).type));
-    run->forEachAccess(copy, stop, [&](EventIndex index, const Event& event, std::uint32_t /*launch*/) {
-        const Site& site = run->trace.siteOf(event);
-        const std::int64_t start = static_cast<std::int64_t>(cell) * size - event.offsetBytes;
-        const std::int64_t end = std::min<std::int64_t>(start + size, site.sizeBytes);
-        for (auto byte = std::max<std::int64_t>(start, 0); byte < end; ++byte) {
-            if ((site.usedBytes >> byte & 1) != 0) {
-                history.accesses.push_back(index);
-                return;
-            }
-        }
-    });
+    const Trace& trace = run->whole().trace;
+    const Buffer& buffer = trace.buffer(copy.buffer);
+    const std::size_t size = sizeOf(buffer.type);
+    const std::size_t endLaunch = run->firstLaunch + run->trace.launches.size();
+    // `launch` is the access's own, or the one after a transfer.
+    const auto add = [&](CellAccess access, std::size_t launch) {
+        history.accesses.push_back(access);
+        history.beforeStart += launch < run->firstLaunch + (access.byHost ? 1 : 0) ? 1 : 0;
+        history.beforeEnd += launch < endLaunch || !run->cutFrom ? 1 : 0;
+    };
+    const auto transfers = trace.program ? std::span(trace.program->transfers) : std::span<const Transfer>();
+    std::uint32_t next = 0;
+    const auto addTransfersBefore = [&](std::size_t launch) {
+        for (; next < transfers.size() && transfers[next].launchesBefore <= launch; ++next)
+            if (transfers[next].buffer == copy.buffer && transferTouches(transfers[next], cell * size, size))
+                add({true, next}, transfers[next].launchesBefore);
+    };
+    const BufferCopy inWhole{copy.buffer, copy.launch + run->firstLaunch, copy.block};
+    run->whole().forEachAccess(inWhole, stop,
+                               [&](EventIndex index, const Event& event, std::uint32_t launch) {
+                                   if (accessTouches(trace.siteOf(event), event, cell * size, size)) {
+                                       addTransfersBefore(launch);
+                                       add({false, index}, launch);
+                                   }
+                               });
+    addTransfersBefore(trace.launches.size());
     return history;
+}
+
+const Transfer* CellHistory::lastWriteIfHosts() const {
+    const Trace& trace = run->whole().trace;
+    // A block that was not logged may have written since.
+    for (std::size_t row = trace.run.loggedBlocks ? 0 : beforeEnd; row-- > 0;) {
+        const auto [byHost, index] = accesses[row];
+        if (byHost ? trace.program->transfers[index].writes : trace.events[index].writes())
+            return byHost ? &trace.program->transfers[index] : nullptr;
+    }
+    return nullptr;
 }
 
 void CellHistoryModel::setHistory(CellHistory history) {
     beginResetModel();
+    m_colors.reset();
     m_history = std::move(history);
     m_examples.clear();
-    if (m_history.run)
-        for (const Finding& finding : m_history.run->analysis.findings)
-            m_examples.insert(finding.example.begin(), finding.example.end());
+    if (const RunPointer& run = m_history.run) {
+        m_colors.emplace(*run);
+        for (const AnalyzedRun* part : {run.get(), &run->whole()}) {
+            for (const Finding& finding : part->analysis.findings) {
+                for (const EventIndex event : finding.example)
+                    m_examples.insert({false, part->firstEvent() + event});
+                for (const std::uint32_t transfer : finding.exampleTransfers)
+                    m_examples.insert({true, transfer});
+            }
+        }
+    }
     endResetModel();
 }
 
@@ -62,47 +117,83 @@ int CellHistoryModel::columnCount(const QModelIndex& parent) const {
     return parent.isValid() ? 0 : ColumnCount;
 }
 
-QString CellHistoryModel::textOf(EventIndex access, int column) const {
-    const Trace& trace = m_history.run->trace;
-    const Event& event = trace.events[access];
+bool CellHistoryModel::isOnShow(CellAccess access) const {
+    const AnalyzedRun& run = *m_history.run;
+    return access.byHost ||
+           (access.index >= run.firstEvent() && access.index - run.firstEvent() < run.trace.events.size());
+}
+
+QString CellHistoryModel::textOf(CellAccess access, int column) const {
+    const AnalyzedRun& whole = m_history.run->whole();
+    const Trace& trace = whole.trace;
+    if (access.byHost) {
+        const Transfer& transfer = trace.program->transfers[access.index];
+        return std::array{QString(), tr("host"), transferText(transfer),
+                          lineText(trace, transfer.position.file, transfer.position.line)}
+            .at(column);
+    }
+    const Event& event = trace.events[access.index];
+    const SourcePosition& position = trace.siteOf(event).position;
     switch (column) {
     case When:
         return numberText(event.time);
     case Who:
-        return trace.launches.size() > 1
-                   ? tr("block %1, %2")
-                         .arg(shortBlockName(trace, blockOfEvent(trace, access)), threadName(trace, access))
-                   : actorName(trace, access);
+        return trace.launches.size() > 1 ? tr("block %1, %2")
+                                               .arg(shortBlockName(whole, blockOfEvent(trace, access.index)),
+                                                    threadName(trace, access.index))
+                                         : actorName(whole, access.index);
     case What:
         return accessText(trace, event, m_history.cell);
     default:
-        return tr("line %1").arg(trace.siteOf(event).position.line);
+        return lineText(trace, position.file, position.line);
     }
+}
+
+QString CellHistoryModel::toolTipOf(CellAccess access) const {
+    const AnalyzedRun& whole = m_history.run->whole();
+    if (access.byHost) {
+        const Transfer& transfer = whole.trace.program->transfers[access.index];
+        return tr("%1 %2 bytes, %3")
+            .arg(transferText(transfer), numberText(transfer.rows * transfer.rowBytes),
+                 streamName(transfer.place.stream));
+    }
+    return actorName(whole, access.index) + "\n" +
+           qtText(whole.trace.siteOf(whole.trace.events[access.index]).instruction);
+}
+
+QPixmap CellHistoryModel::iconOf(CellAccess access) const {
+    const AnalyzedRun& run = *m_history.run;
+    const bool inExample = m_examples.contains(access);
+    if (access.byHost) {
+        const bool writes = run.whole().trace.program->transfers[access.index].writes;
+        return historyIcon(theme().muted, !writes, writes, inExample);
+    }
+    const Event& event = run.whole().trace.events[access.index];
+    const QColor color = m_colors && isOnShow(access)
+                             ? m_colors->colorOf(blockOfEvent(run.trace, access.index - run.firstEvent()))
+                             : theme().faint;
+    return historyIcon(color, event.reads(), event.writes(), inExample);
 }
 
 QVariant CellHistoryModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid())
         return {};
-    const Trace& trace = m_history.run->trace;
-    const EventIndex access = m_history.accesses.at(index.row());
+    const CellAccess access = m_history.accesses.at(index.row());
     const int column = index.column();
     const bool atEdge = column == When || column == Where;
     switch (role) {
     case Qt::DisplayRole:
         return textOf(access, column);
     case Qt::ToolTipRole:
-        return plainToolTip(actorName(trace, access) + "\n" +
-                            qtText(trace.siteOf(trace.events[access]).instruction));
+        return plainToolTip(toolTipOf(access));
     case Qt::DecorationRole:
-        return column == Who ? QVariant(historyIcon(BlockColors(trace).colorOf(blockOfEvent(trace, access)),
-                                                    trace.events[access], m_examples.contains(access)))
-                             : QVariant();
+        return column == Who ? QVariant(iconOf(access)) : QVariant();
     case Qt::FontRole:
-        return column == When   ? Theme::codeFont(11)
-               : column == What ? Theme::strongFont(12)
-                                : Theme::font(12);
+        return column == When                       ? Theme::codeFont(11)
+               : column == What && isOnShow(access) ? Theme::strongFont(12)
+                                                    : Theme::font(12);
     case Qt::ForegroundRole:
-        return atEdge ? theme().muted : theme().text;
+        return atEdge || !isOnShow(access) ? theme().muted : theme().text;
     case Qt::BackgroundRole:
         return m_examples.contains(access) ? QVariant(theme().badSoft) : QVariant();
     case Qt::TextAlignmentRole:

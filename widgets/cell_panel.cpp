@@ -37,9 +37,11 @@ QString historyCaption(const CellHistory& history) {
     if (history.accesses.empty())
         return CellPanel::tr("No logged access touched it.");
     const QString count = numberText(history.accesses.size());
+    const QString what =
+        history.run->cutFrom ? CellPanel::tr("Accesses in the whole run") : CellPanel::tr("Accesses");
     return history.run->trace.run.backend == Backend::Gpu
-               ? CellPanel::tr("Accesses: %1. Times are in ns and prove no order.").arg(count)
-               : CellPanel::tr("Accesses: %1, by step").arg(count);
+               ? CellPanel::tr("%1: %2. Times are in ns and prove no order.").arg(what, count)
+               : CellPanel::tr("%1: %2, by step").arg(what, count);
 }
 
 } // namespace
@@ -47,14 +49,14 @@ QString historyCaption(const CellHistory& history) {
 CellPanel::CellPanel(Selection* selection, QWidget* parent)
     : QWidget(parent), m_selection(selection), m_job(new BackgroundJob(this)),
       m_history(new CellHistoryModel(this)), m_summary(paragraph({}, Theme::font())),
-      m_caption(paragraph({}, Theme::strongFont(11), theme().muted)) {
+      m_caption(paragraph({}, Theme::strongFont(11), theme().muted)), m_table(historyTable(m_history)) {
     m_summary->setObjectName("cellSummary");
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
     column->addWidget(m_summary);
     column->addSpacing(2);
     column->addWidget(m_caption);
-    column->addWidget(historyTable(m_history), 1);
+    column->addWidget(m_table, 1);
     for (const auto signal : {&Selection::runChanged, &Selection::cellChanged})
         connect(selection, signal, this, &CellPanel::refresh);
 }
@@ -77,7 +79,19 @@ void CellPanel::refresh() {
 
 void CellPanel::showHistory(CellHistory history) {
     m_caption->setText(historyCaption(history));
+    const AnalyzedRun& run = *history.run;
+    if (const Transfer* write = history.lastWriteIfHosts()) {
+        QStringList call{qtText(write->call),
+                         lineText(run.whole().trace, write->position.file, write->position.line)};
+        call.removeAll(QString());
+        m_summary->setText(valueSentence(run, history.copy, history.cell) + " " +
+                           tr("Last written by the host: %1.").arg(call.join(", ")) +
+                           raceSentence(run.factsOf(history.copy, history.cell)));
+    }
+    // From the access that left what the launch on show found.
+    const int top = std::max(0, static_cast<int>(history.beforeStart) - 1);
     m_history->setHistory(std::move(history));
+    m_table->scrollTo(m_history->index(top, 0), QAbstractItemView::PositionAtTop);
 }
 
 } // namespace blockscope

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 class QLabel;
+class QTableView;
 
 namespace blockscope {
 
@@ -27,6 +28,7 @@ private:
     CellHistoryModel* m_history;
     QLabel* m_summary;
     QLabel* m_caption;
+    QTableView* m_table;
 };
 
 } // namespace blockscope

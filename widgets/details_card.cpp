@@ -3,37 +3,20 @@
 #include "gpu/support/wording.h"
 #include "widgets/cell_panel.h"
 #include "widgets/findings_panel.h"
+#include "widgets/output_view.h"
 #include "widgets/run_wording.h"
 #include "widgets/segmented_control.h"
 #include "widgets/selection.h"
 
 #include <QBoxLayout>
-#include <QPlainTextEdit>
 #include <QStackedWidget>
 
 namespace blockscope {
-namespace {
-
-/// Laying out megabytes of text would stall the window.
-QString shownOutput(const std::string& output) {
-    constexpr std::size_t kMostBytes = 256 * 1024;
-    if (output.size() <= kMostBytes)
-        return qtText(output);
-    return qtText(std::string_view(output).substr(0, kMostBytes)) +
-           DetailsCard::tr("\n[%1 more bytes; blockscope-cli run prints them all]")
-               .arg(numberText(output.size() - kMostBytes));
-}
-
-} // namespace
 
 DetailsCard::DetailsCard(Selection* selection, QWidget* parent)
     : Card(parent), m_selection(selection),
       m_tabs(new SegmentedControl({tr("Findings"), tr("Cell"), tr("Output")})), m_pages(new QStackedWidget),
-      m_output(new QPlainTextEdit) {
-    m_output->setAccessibleName(tr("Output"));
-    m_output->setReadOnly(true);
-    m_output->setFrameShape(QFrame::NoFrame);
-    m_output->setFont(Theme::codeFont());
+      m_output(new OutputView) {
     m_pages->addWidget(new FindingsPanel(selection));
     m_pages->addWidget(new CellPanel(selection));
     m_pages->addWidget(m_output);
@@ -42,18 +25,33 @@ DetailsCard::DetailsCard(Selection* selection, QWidget* parent)
     m_tabs->hide();
     body()->addWidget(m_pages, 1);
 
-    connect(selection, &Selection::runChanged, this, [this] {
-        m_output->setPlainText(shownOutput(m_selection->run()->trace.output));
-        showPage(static_cast<Page>(m_pages->currentIndex()));
-    });
+    connect(selection, &Selection::runChanged, this, &DetailsCard::showRun);
     connect(selection, &Selection::cellChanged, this, [this] { showPage(Page::Cell); });
-    connect(m_tabs, &SegmentedControl::picked, this,
-            [this](int index) { showPage(static_cast<Page>(index)); });
+    connect(m_tabs, &SegmentedControl::picked, this, [this](int index) {
+        m_pageWasPicked = true;
+        showPage(static_cast<Page>(index));
+    });
+}
+
+void DetailsCard::showRun() {
+    const RunPointer& run = m_selection->run();
+    auto page = static_cast<Page>(m_pages->currentIndex());
+    if (const RunPointer& whole = run->cutFrom ? run->cutFrom : run; whole != m_whole) {
+        const RunPointer previous = std::exchange(m_whole, whole);
+        m_output->showOutputOf(whole->trace);
+        if (previous && !haveSameSubject(previous->trace, whole->trace))
+            m_pageWasPicked = false;
+        // With nothing to find fault with, what a program printed is the news.
+        if (!m_pageWasPicked && page != Page::Cell)
+            page = whole->trace.program && whole->analysis.verdict == Verdict::Clean ? Page::Output
+                                                                                     : Page::Findings;
+    }
+    showPage(page);
 }
 
 void DetailsCard::showPage(Page page) {
     const bool hasCell = m_selection->cell().has_value();
-    const bool hasOutput = !m_selection->run()->trace.output.empty();
+    const bool hasOutput = m_whole->trace.program || !m_whole->trace.output.empty();
     if ((page == Page::Cell && !hasCell) || (page == Page::Output && !hasOutput))
         page = Page::Findings;
     m_tabs->setSegmentVisible(indexOf(Page::Cell), hasCell);

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "widgets/analyzed_run.h"
 #include "widgets/card.h"
 
-class QPlainTextEdit;
 class QStackedWidget;
 
 namespace blockscope {
 
+class OutputView;
 class SegmentedControl;
 class Selection;
 
@@ -20,6 +21,7 @@ public:
 private:
     enum class Page : std::uint8_t { Findings, Cell, Output };
 
+    void showRun();
     /// Falls back on the findings if `page` has nothing to show.
     void showPage(Page page);
     [[nodiscard]] QString titleOf(Page page) const;
@@ -27,7 +29,10 @@ private:
     Selection* m_selection;
     SegmentedControl* m_tabs;
     QStackedWidget* m_pages;
-    QPlainTextEdit* m_output;
+    OutputView* m_output;
+    /// The whole run whose output is shown.
+    RunPointer m_whole;
+    bool m_pageWasPicked = false;
 };
 
 } // namespace blockscope

@@ -1,6 +1,7 @@
 #include "widgets/findings_panel.h"
 
 #include "gpu/support/wording.h"
+#include "widgets/background_job.h"
 #include "widgets/choice_list.h"
 #include "widgets/labels.h"
 #include "widgets/line_notes.h"
@@ -36,17 +37,31 @@ QString cleanMessage(const AnalyzedRun& run) {
         return FindingsPanel::tr(
             "Nothing was found in what could be checked, but that does not make the run clean.");
     return FindingsPanel::tr("The log of this run (%1 in %2) shows no race and no other fault.")
-        .arg(qtText(counted(static_cast<std::int64_t>(run.trace.events.size()), "event")),
-             qtText(counted(static_cast<std::int64_t>(run.analysis.blocks.size()), "block")));
+        .arg(qtText(counted(static_cast<std::int64_t>(run.whole().trace.events.size()), "event")),
+             qtText(counted(static_cast<std::int64_t>(run.whole().analysis.blocks.size()), "block")));
+}
+
+/// Empty if the finding's example is on show.
+QString whereabouts(const AnalyzedRun& run, std::size_t index) {
+    if (!showsFinding(run, index))
+        return "\n" + FindingsPanel::tr("This is not in the launch on show. Click the finding to go to it.");
+    if (run.analysis.findings[index].example.empty() && !run.whole().analysis.findings[index].example.empty())
+        return "\n" +
+               FindingsPanel::tr("The launch on show has it too. Click the finding to go to this example.");
+    return {};
 }
 
 /// With nothing wrong, what is slow is the most that there is to say.
 QString costlyLines(const AnalyzedRun& run) {
     QString text;
-    for (const SourceFile& source : run.trace.sources)
+    for (const SourceFile& source : run.whole().trace.sources)
         for (const auto& [line, note] : lineNotesOf(run.analysis, nullptr, source.name))
             if (!note.measure.isEmpty())
-                text += "\n" + FindingsPanel::tr("Line %1: %2").arg(line).arg(note.measure);
+                text += "\n" +
+                        (&source == run.whole().trace.sources.data()
+                             ? FindingsPanel::tr("Line %1").arg(line)
+                             : lineText(run.whole().trace, source.name, line)) +
+                        ": " + note.measure;
     return text.isEmpty()
                ? text
                : "\n\n" + FindingsPanel::tr("Slower than it could be, which is no finding:") + text;
@@ -93,6 +108,11 @@ FindingsPanel::FindingsPanel(Selection* selection, QWidget* parent)
     for (const auto signal : {&Selection::runChanged, &Selection::findingChanged})
         connect(selection, signal, this, &FindingsPanel::refresh);
     connect(m_list, &ChoiceList::picked, selection, &Selection::pickFinding);
+    // The row that is picked already still leads back to its launch.
+    connect(m_list, &QListWidget::pressed, this, [this](const QModelIndex& row) {
+        if (!m_selection->job()->isBusy())
+            m_selection->pickFinding(row.row());
+    });
 }
 
 void FindingsPanel::refresh() {
@@ -105,11 +125,11 @@ void FindingsPanel::refresh() {
     const Finding* finding = m_selection->finding();
     m_message->setText(finding ? qtText(finding->message) : cleanMessage(run) + costlyLines(run));
     if (finding)
-        m_advice->setText(qtText(finding->advice));
+        m_advice->setText(qtText(finding->advice) + whereabouts(run, m_selection->findingIndex()));
     else if (run.analysis.result == Result::Wrong)
         m_advice->setText(tr("The result is wrong all the same. Click a hatched cell to see who wrote it."));
     else
-        m_advice->setText(tr("Click a cell to see who wrote it."));
+        m_advice->setText(m_selection->copy() ? tr("Click a cell to see who wrote it.") : QString());
     QStringList reasons;
     for (const std::string& reason : run.analysis.incompleteReasons)
         reasons << qtText(reason);

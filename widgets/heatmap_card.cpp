@@ -1,6 +1,7 @@
 #include "widgets/heatmap_card.h"
 
 #include "widgets/heatmap_plot.h"
+#include "widgets/layout_chooser.h"
 #include "widgets/run_wording.h"
 #include "widgets/segmented_control.h"
 #include "widgets/selection.h"
@@ -32,12 +33,20 @@ QComboBox* heatmapChooser(const char* id, const QString& name) {
     return chooser;
 }
 
+/// Only as wide as the name that it shows, so that a small window keeps title and controls on one line.
+void fitToCurrentText(QComboBox* chooser) {
+    constexpr int kFrameWidth = 36;
+    chooser->setFixedWidth(std::min(
+        kWidestChooser, chooser->fontMetrics().horizontalAdvance(chooser->currentText()) + kFrameWidth));
+    chooser->view()->setMinimumWidth(chooser->view()->sizeHintForColumn(0) + kFrameWidth);
+}
+
 } // namespace
 
 HeatmapCard::HeatmapCard(Selection* selection, QWidget* parent)
     : Card(parent), m_selection(selection), m_buffers(heatmapChooser("buffer", tr("Buffer"))),
       m_blocks(heatmapChooser("copy", tr("Block whose shared memory is shown"))),
-      m_modes(new SegmentedControl(modeLabels())) {
+      m_modes(new SegmentedControl(modeLabels())), m_layout(new LayoutChooser(selection)) {
     auto* heatmap = new HeatmapPlot(selection);
     auto* legend = new ChipFlow(18);
     legend->setObjectName("heatmapLegend");
@@ -46,7 +55,11 @@ HeatmapCard::HeatmapCard(Selection* selection, QWidget* parent)
     addControl(m_buffers);
     addControl(m_modes);
     body()->addWidget(heatmap, 1);
-    body()->addWidget(legend);
+    auto* footer = new QHBoxLayout;
+    footer->addWidget(legend, 1, Qt::AlignVCenter);
+    footer->addWidget(m_layout, 0, Qt::AlignBottom);
+    body()->addLayout(footer);
+    m_layout->hide();
 
     connect(heatmap, &HeatmapPlot::pictureChanged, legend,
             [heatmap, legend] { legend->setChipsKeepingHeight(heatmap->picture().legend); });
@@ -66,48 +79,68 @@ HeatmapCard::HeatmapCard(Selection* selection, QWidget* parent)
 void HeatmapCard::showAsFigure() {
     m_isFigure = true;
     hideControls();
+    m_layout->hide();
     refreshTitle();
 }
 
 void HeatmapCard::refreshChoosers() {
+    const bool isProgram = m_selection->run()->whole().trace.program.has_value();
+    listBuffers();
+    listCopies();
+    // A program has no expected values.
+    m_modes->setSegmentVisible(indexOf(HeatmapMode::Wrong), !isProgram);
+    m_modes->setVisible(m_selection->copy().has_value());
+    m_layout->setVisible(isProgram && m_selection->copy() && !m_isFigure);
+    refreshTitle();
+}
+
+void HeatmapCard::listBuffers() {
     const AnalyzedRun& run = *m_selection->run();
-    const std::optional<BufferCopy> shown = m_selection->copy();
     m_buffers->clear();
-    for (uint id = 0; id < run.trace.buffers.size(); ++id) {
-        const Buffer& buffer = run.trace.buffers[id];
-        if (!buffer.internal)
-            m_buffers->addItem(buffer.space == MemorySpace::Shared
-                                   ? tr("%1 (shared)").arg(qtText(buffer.name))
-                                   : qtText(buffer.name),
-                               id);
+    // Among a program's many buffers, those that the launches on show touched come first.
+    for (const bool leading : {true, false}) {
+        for (uint id = 0; id < run.trace.buffers.size(); ++id) {
+            const Buffer& buffer = run.trace.buffers[id];
+            if (buffer.internal || leading != (!run.whole().trace.program || run.uses[id].accesses > 0))
+                continue;
+            const QString name = qtText(buffer.name);
+            m_buffers->addItem(buffer.space == MemorySpace::Shared ? tr("%1 (shared)").arg(name) : name, id);
+            if (!leading)
+                m_buffers->setItemData(m_buffers->count() - 1, theme().comment, Qt::ForegroundRole);
+        }
     }
     m_buffers->setVisible(m_buffers->count() > 1);
+    if (const std::optional<BufferCopy> shown = m_selection->copy())
+        m_buffers->setCurrentIndex(m_buffers->findData(uint{indexOf(shown->buffer)}));
+    fitToCurrentText(m_buffers);
+}
 
+void HeatmapCard::listCopies() {
+    const AnalyzedRun& run = *m_selection->run();
+    const std::optional<BufferCopy> shown = m_selection->copy();
     m_copies = shown ? run.copiesOf(shown->buffer) : std::vector<BufferCopy>();
+    // Of very many, those around the one on show.
+    constexpr std::ptrdiff_t kReach = 1024;
+    const std::ptrdiff_t at = std::ranges::find(m_copies, shown.value_or(BufferCopy())) - m_copies.begin();
+    m_copies.resize(std::min(std::ssize(m_copies), at + kReach));
+    m_copies.erase(m_copies.begin(), m_copies.begin() + std::max(at, kReach) - kReach);
     QStringList blocks;
     if (m_copies.size() > 1)
         for (const BufferCopy& copy : m_copies)
-            blocks << blockName(run.trace, {copy.launch, copy.block});
+            blocks << blockName(run, {copy.launch, copy.block});
     m_blocks->clear();
     m_blocks->addItems(blocks);
     m_blocks->setVisible(!blocks.isEmpty());
-    if (shown) {
-        m_buffers->setCurrentIndex(m_buffers->findData(uint{indexOf(shown->buffer)}));
-        m_blocks->setCurrentIndex(static_cast<int>(std::ranges::find(m_copies, *shown) - m_copies.begin()));
-    }
-    // Only as wide as the name that it shows, so that a small window keeps title and controls on one line.
-    constexpr int kChooserFrameWidth = 36;
-    m_buffers->setFixedWidth(
-        std::min(kWidestChooser,
-                 m_buffers->fontMetrics().horizontalAdvance(m_buffers->currentText()) + kChooserFrameWidth));
-    m_buffers->view()->setMinimumWidth(m_buffers->view()->sizeHintForColumn(0) + kChooserFrameWidth);
-    refreshTitle();
+    m_blocks->setCurrentIndex(static_cast<int>(std::min(at, kReach)));
+    fitToCurrentText(m_blocks);
 }
 
 void HeatmapCard::refreshTitle() {
     m_modes->setCurrent(indexOf(m_selection->mode()));
     const std::optional<BufferCopy> shown = m_selection->copy();
-    QString text = shown ? copyTitle(m_selection->run()->trace, *shown) : tr("Memory");
+    QString text = shown ? copyTitle(*m_selection->run(), *shown) : tr("Memory");
+    if (m_isFigure && m_selection->rowWidth() > 0)
+        text = tr("%1, in rows of %2").arg(text, numberText(m_selection->rowWidth()));
     if (m_isFigure)
         text = tr("%1: %2").arg(modeLabels().at(indexOf(m_selection->mode())), text);
     setTitle(text, shown ? declarationOf(m_selection->run()->trace.buffer(shown->buffer)) : text);

@@ -7,6 +7,7 @@ class QComboBox;
 
 namespace blockscope {
 
+class LayoutChooser;
 class SegmentedControl;
 class Selection;
 
@@ -22,12 +23,15 @@ public:
 
 private:
     void refreshChoosers();
+    void listBuffers();
+    void listCopies();
     void refreshTitle();
 
     Selection* m_selection;
     QComboBox* m_buffers;
     QComboBox* m_blocks;
     SegmentedControl* m_modes;
+    LayoutChooser* m_layout;
     std::vector<BufferCopy> m_copies;
     bool m_isFigure = false;
 };

@@ -2,6 +2,7 @@
 
 #include "widgets/heatmap_bins.h"
 #include "widgets/plot_canvas.h"
+#include "widgets/run_views.h"
 #include "widgets/run_wording.h"
 
 #include <cmath>
@@ -42,6 +43,17 @@ std::vector<RowOwner> findRowOwners(const AnalyzedRun& run, const BufferCopy& co
     return several ? owners : std::vector<RowOwner>();
 }
 
+/// True if a program's one launch on show reads what nothing wrote. Its own writes would then hide the cause.
+bool readsGarbage(const AnalyzedRun& run, BufferId id) {
+    const Buffer& buffer = run.trace.buffer(id);
+    return run.whole().trace.program && run.trace.launches.size() == 1 && !buffer.before.empty() &&
+           run.uses[indexOf(id)].writes > 0 &&
+           std::ranges::any_of(run.analysis.findings, [&](const Finding& finding) {
+               return finding.kind == FindingKind::UninitializedRead && finding.buffer == id &&
+                      hasCaseIn(finding, run.launchRange());
+           });
+}
+
 int rowLabelsWidth(const HeatmapPicture& picture) {
     qsizetype longest = 0;
     for (const RowOwner& owner : picture.rowOwners)
@@ -75,16 +87,19 @@ std::vector<QRect> placePanels(const HeatmapPicture& picture, QSize size, int co
 
 } // namespace
 
-CellGrid CellGrid::of(const Buffer& buffer) {
+CellGrid CellGrid::of(const Buffer& buffer, std::size_t rowWidth) {
     const std::size_t cells = buffer.cellCount();
     const bool hasRows = buffer.shape.size() > 1 && cells > 0;
-    const std::size_t columns = hasRows ? buffer.shape.back() : foldedColumns(cells);
-    return {cells, columns, std::max<std::size_t>(1, (cells + columns - 1) / columns)};
+    const std::size_t columns = rowWidth > 0 ? std::min(rowWidth, std::max<std::size_t>(cells, 1))
+                                : hasRows    ? buffer.shape.back()
+                                             : foldedColumns(cells);
+    return {cells, columns, std::max<std::size_t>(1, (cells + columns - 1) / columns),
+            rowWidth == 0 && !hasRows};
 }
 
 QString HeatmapPicture::rowName(std::size_t row) const {
     const Buffer& buffer = run->trace.buffer(copy.buffer);
-    return buffer.shape.size() > 1 ? QObject::tr("row %1").arg(row) : cellName(buffer, row * grid.columns);
+    return grid.isFolded ? cellName(buffer, row * grid.columns) : QObject::tr("row %1").arg(row);
 }
 
 QRectF HeatmapPicture::boxOf(const HeatmapPanel& panel, std::size_t cell) const {
@@ -110,28 +125,43 @@ std::optional<std::size_t> HeatmapPicture::cellAt(const QPoint& position) const 
 }
 
 HeatmapPicture reduceHeatmap(const RunPointer& run, const BufferCopy& copy, HeatmapMode mode, QSize size,
-                             const std::stop_token& stop) {
+                             const std::stop_token& stop, std::size_t rowWidth) {
     const Buffer& buffer = run->trace.buffer(copy.buffer);
-    HeatmapPicture picture{run, copy, mode, CellGrid::of(buffer)};
+    HeatmapPicture picture{run, copy, mode, CellGrid::of(buffer, rowWidth)};
     const CellGrid& grid = picture.grid;
     const int rowsHeight = size.height() - kCaptionHeight - kColumnTicksHeight;
     if (static_cast<std::int64_t>(grid.rows) * kThinnestNamedRow <= rowsHeight)
         picture.rowOwners = findRowOwners(*run, copy, grid);
 
-    const CellColoring coloring(*run, copy, mode);
+    CellColoring coloring(*run, copy, mode);
+    std::vector<bool> filled;
+    if (mode == HeatmapMode::Value && readsGarbage(*run, copy.buffer))
+        filled = run->filledAtStart(copy.buffer, stop);
+    const bool besideStart = std::ranges::count(filled, false) > 0;
     const bool besideExpected = mode == HeatmapMode::Value && buffer.isChecked();
-    const std::vector<QRect> areas = placePanels(picture, size, besideExpected ? 2 : 1);
-    picture.panels.push_back(binCells(coloring, grid, areas[0], stop));
-    if (besideExpected) {
-        picture.panels.push_back(binCells(coloring.ofExpected(), grid, areas[1], stop));
-        HeatmapPanel& got = picture.panels[0];
-        HeatmapPanel& expected = picture.panels[1];
-        got.caption = QObject::tr("Got");
-        expected.caption = QObject::tr("Expected");
-        got.labelPixels = expected.labelPixels = std::min(got.labelPixels, expected.labelPixels);
+    const std::vector<QRect> areas = placePanels(picture, size, besideStart || besideExpected ? 2 : 1);
+    const auto addPanel = [&](const CellColoring& colors, const QString& caption) {
+        picture.panels.push_back(binCells(colors, grid, areas[picture.panels.size()], stop));
+        picture.panels.back().caption = caption;
+    };
+    if (besideStart) {
+        addPanel(coloring.shareScaleWithStart(std::move(filled)), QObject::tr("Before the launch"));
+        addPanel(coloring, QObject::tr("After"));
+    } else if (besideExpected) {
+        addPanel(coloring, QObject::tr("Got"));
+        addPanel(coloring.ofExpected(), QObject::tr("Expected"));
+        int& pixels = picture.panels[0].labelPixels;
+        pixels = picture.panels[1].labelPixels = std::min(pixels, picture.panels[1].labelPixels);
+    } else {
+        addPanel(coloring, {});
     }
 
     picture.legend = coloring.legend();
+    if (besideStart && std::ranges::count(run->uses[indexOf(copy.buffer)].filled, false) == 0)
+        picture.legend.push_back(Chip::key(Mark::Filled, theme().emptyCell, QObject::tr("never written")));
+    if (mode == HeatmapMode::Value && run->cutFrom && buffer.space == MemorySpace::Global &&
+        buffer.after.empty())
+        picture.legend.push_back(Chip::note(QObject::tr("Not kept after this launch")));
     if (!picture.rowOwners.empty() && mode != HeatmapMode::WrittenBy)
         picture.legend.push_back(Chip::note(QObject::tr("Row names: last writer")));
     if (!picture.panels[0].ringed.empty())

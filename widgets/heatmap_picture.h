@@ -12,9 +12,12 @@ struct CellGrid {
     std::size_t cells = 0;
     std::size_t columns = 1;
     std::size_t rows = 1;
+    /// The rows mean nothing to the program: they only make a long buffer fit.
+    bool isFolded = false;
 
-    /// Keeps the rows of a buffer that has some, and folds one that has none into a block.
-    [[nodiscard]] static CellGrid of(const Buffer& buffer);
+    /// Rows of `rowWidth` cells. If that is 0, keeps the rows of a buffer that has some, and folds one that
+    /// has none into a block.
+    [[nodiscard]] static CellGrid of(const Buffer& buffer, std::size_t rowWidth = 0);
 };
 
 struct HeatmapLabel {
@@ -65,8 +68,9 @@ struct HeatmapPicture {
     [[nodiscard]] std::optional<std::size_t> cellAt(const QPoint& position) const;
 };
 
-/// Throws `Cancelled`.
+/// `rowWidth` is as for `CellGrid::of`. Throws `Cancelled`.
 [[nodiscard]] HeatmapPicture reduceHeatmap(const RunPointer& run, const BufferCopy& copy, HeatmapMode mode,
-                                           QSize size, const std::stop_token& stop = {});
+                                           QSize size, const std::stop_token& stop = {},
+                                           std::size_t rowWidth = 0);
 
 } // namespace blockscope

@@ -96,9 +96,12 @@ void HeatmapPlot::reduce() {
         showPicture({.run = m_selection->run()});
         return;
     }
-    job()->start([run = m_selection->run(), copy = *copy, mode = m_selection->mode(), pixels = size()](
-                     const std::stop_token& stop) { return reduceHeatmap(run, copy, mode, pixels, stop); },
-                 [this](HeatmapPicture picture) { showPicture(std::move(picture)); });
+    job()->start(
+        [run = m_selection->run(), copy = *copy, mode = m_selection->mode(), pixels = size(),
+         rowWidth = m_selection->rowWidth()](const std::stop_token& stop) {
+            return reduceHeatmap(run, copy, mode, pixels, stop, rowWidth);
+        },
+        [this](HeatmapPicture picture) { showPicture(std::move(picture)); });
 }
 
 void HeatmapPlot::showPicture(HeatmapPicture picture) {

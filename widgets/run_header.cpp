@@ -2,6 +2,7 @@
 
 #include "widgets/chip_flow.h"
 #include "widgets/labels.h"
+#include "widgets/launch_chooser.h"
 #include "widgets/run_wording.h"
 #include "widgets/selection.h"
 
@@ -10,10 +11,11 @@
 namespace blockscope {
 namespace {
 
-const char* const kSeparator = " \u00b7 ";
-
 Chip resultChip(const AnalyzedRun& run) {
     const Analysis& analysis = run.analysis;
+    if (const auto& program = run.trace.program)
+        return Chip::pill(toneOf(*program), program->end == ProgramEnd::Crashed ? Mark::Cross : Mark::None,
+                          endingText(*program));
     if (analysis.result == Result::Unchecked)
         return Chip::pill(Tone::Neutral, Mark::Ring, RunHeader::tr("Result: not checked"));
     if (analysis.result == Result::Right)
@@ -64,6 +66,11 @@ QString settingsText(const Trace& trace) {
     QStringList parts;
     for (const ParameterValue& parameter : trace.subject.parameters)
         parts << qtText(parameter.id) + "=" + QString::number(parameter.value);
+    if (trace.program && !trace.program->arguments.empty()) {
+        QStringList words;
+        std::ranges::transform(trace.program->arguments, std::back_inserter(words), qtText);
+        parts << RunHeader::tr("arguments: %1").arg(words.join(' ').simplified());
+    }
     parts << qtText(nameOf(trace.run.build)) << RunHeader::tr("seed %1").arg(trace.run.seed);
     return parts.join(kSeparator);
 }
@@ -75,6 +82,12 @@ std::vector<Chip> verdictChips(const AnalyzedRun& run) {
         chips.push_back(findingsChip(analysis.findings));
     if (!analysis.incompleteReasons.empty())
         chips.push_back(Chip::pill(Tone::Warning, Mark::Ring, RunHeader::tr("Check incomplete")));
+    if (const auto& blocks = run.trace.run.loggedBlocks)
+        chips.push_back(Chip::pill(
+            Tone::Warning, Mark::None,
+            blocks->first == blocks->last
+                ? RunHeader::tr("Only block %1 logged").arg(blocks->first)
+                : RunHeader::tr("Only blocks %1 to %2 logged").arg(blocks->first).arg(blocks->last)));
     if (analysis.verdict == Verdict::Clean)
         chips.push_back(Chip::pill(Tone::Good, Mark::Check, RunHeader::tr("No findings")));
     const PlainRuns& plain = run.trace.plainRuns;
@@ -90,14 +103,15 @@ std::vector<Chip> verdictChips(const AnalyzedRun& run) {
 RunHeader::RunHeader(Selection* selection, QWidget* parent)
     : QWidget(parent), m_selection(selection), m_titleRow(new QHBoxLayout),
       m_title(paragraph(tr("No run yet"), Theme::strongFont(21))),
-      m_explanation(paragraph({}, Theme::font(14), theme().muted)), m_verdicts(new ChipFlow(30)),
-      m_doubts(paragraph({}, Theme::font(), theme().warning)) {
+      m_explanation(paragraph({}, Theme::font(14), theme().muted)), m_launches(new LaunchChooser(selection)),
+      m_verdicts(new ChipFlow(30)), m_doubts(paragraph({}, Theme::font(), theme().warning)) {
     m_title->setObjectName("title");
     m_explanation->setObjectName("explanation");
     m_verdicts->setObjectName("verdicts");
     m_verdicts->setAccessibleName(tr("Verdicts"));
     m_doubts->setObjectName("doubts");
     m_doubts->hide();
+    m_launches->hide();
 
     m_titleRow->addWidget(m_title, 1);
     auto* column = new QVBoxLayout(this);
@@ -105,6 +119,7 @@ RunHeader::RunHeader(Selection* selection, QWidget* parent)
     column->setSpacing(3);
     column->addLayout(m_titleRow);
     column->addWidget(m_explanation);
+    column->addWidget(m_launches);
     column->addSpacing(4);
     column->addWidget(m_verdicts);
     column->addWidget(m_doubts);
@@ -116,12 +131,16 @@ void RunHeader::addButton(QWidget* button) {
 }
 
 void RunHeader::refresh() {
-    const AnalyzedRun& run = *m_selection->run();
+    const AnalyzedRun& run = m_selection->run()->whole();
     const Subject& subject = run.trace.subject;
     QStringList names{qtText(subject.title), qtText(subject.variantTitle)};
     names.removeAll(QString());
     m_title->setText(names.join(kSeparator));
-    m_explanation->setText(qtText(subject.explanation).simplified());
+    const bool offersLaunches = run.trace.program && run.trace.launches.size() > 1 && !m_isFigure;
+    m_explanation->setText(run.trace.program ? launchesText(run.trace, m_selection->run()->launchRange())
+                                             : qtText(subject.explanation).simplified());
+    m_explanation->setVisible(!offersLaunches);
+    m_launches->setVisible(offersLaunches);
     m_verdicts->setChips(verdictChips(run));
 
     QStringList reasons;

@@ -8,9 +8,11 @@ class QLabel;
 namespace blockscope {
 
 class ChipFlow;
+class LaunchChooser;
 class Selection;
 
-/// Says what ran, where and with which settings, and gives the two verdicts.
+/// Says what ran, where and with which settings, and gives the two verdicts. For a program it also
+/// says how that ended, and offers its launches.
 class RunHeader : public QWidget {
     Q_OBJECT
 
@@ -19,6 +21,8 @@ public:
 
     /// Puts `button` to the right of the title.
     void addButton(QWidget* button);
+    /// For a figure: a line of text names the launch, in place of the chooser. Call it before the first run.
+    void showAsFigure() { m_isFigure = true; }
 
 private:
     void refresh();
@@ -27,8 +31,10 @@ private:
     QHBoxLayout* m_titleRow;
     QLabel* m_title;
     QLabel* m_explanation;
+    LaunchChooser* m_launches;
     ChipFlow* m_verdicts;
     QLabel* m_doubts;
+    bool m_isFigure = false;
 };
 
 } // namespace blockscope

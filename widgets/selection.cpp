@@ -1,76 +1,89 @@
 #include "widgets/selection.h"
 
-#include <algorithm>
+#include "widgets/background_job.h"
 
 namespace blockscope {
+namespace {
+
+/// The cell of `after` that starts where `cell` of `before` did, if they are the same buffer.
+std::optional<std::size_t> sameCell(const Buffer& before, std::size_t cell, const Buffer& after) {
+    const std::size_t moved = cell * sizeOf(before.type) / sizeOf(after.type);
+    return before.name == after.name && moved < after.cellCount() ? std::optional(moved) : std::nullopt;
+}
+
+} // namespace
+
+bool haveSameSubject(const Trace& a, const Trace& b) {
+    const auto pathOf = [](const Trace& trace) {
+        return trace.sources.empty() ? std::string() : trace.sources.front().path;
+    };
+    return a.subject.scenario == b.subject.scenario && pathOf(a) == pathOf(b);
+}
+
+Selection::Selection(QObject* parent) : QObject(parent), m_job(new BackgroundJob(this)) {}
 
 const Finding* Selection::finding() const {
     return m_run && m_finding < m_run->analysis.findings.size() ? &m_run->analysis.findings[m_finding]
                                                                 : nullptr;
 }
 
+const Finding* Selection::shownFinding() const {
+    return finding() && showsFinding(*m_run, m_finding) ? finding() : nullptr;
+}
+
+std::size_t Selection::rowWidth() const {
+    if (!m_copy)
+        return 0;
+    const auto width = m_picks.rowWidths.find(LastingName::ofBuffer(m_run->trace, m_copy->buffer));
+    return width == m_picks.rowWidths.end() ? 0 : width->second;
+}
+
 void Selection::setRun(RunPointer run) {
-    const RunPointer previous = std::exchange(m_run, std::move(run));
-    const Trace& trace = m_run->trace;
-    if (previous && previous->trace.subject.scenario != trace.subject.scenario) {
-        m_pickedCopy.reset();
-        m_pickedMode.reset();
-        m_pickedFinding.reset();
-        m_cell.reset();
+    if (m_newest && !haveSameSubject(m_newest->trace, run->trace))
+        m_picks = {};
+    m_newest = std::move(run);
+    update();
+}
+
+void Selection::update() {
+    const Recipe wanted{m_newest, m_picks.typesIn(m_newest->trace), m_picks.launchesIn(*m_newest)};
+    RunPointer whole = wanted.types.empty() ? wanted.source : nullptr;
+    if (wanted.source == m_recipe.source && wanted.types == m_recipe.types)
+        whole = m_run->cutFrom ? m_run->cutFrom : m_run;
+    if (wanted == m_recipe || (whole && !wanted.launches)) {
+        show(wanted, wanted == m_recipe ? m_run : whole);
+        m_job->cancel();
+        return;
     }
+    m_job->start(
+        [wanted, whole](const std::stop_token& stop) {
+            const RunPointer typed = whole ? whole : retypeRun(*wanted.source, wanted.types, stop);
+            return wanted.launches ? cutRun(typed, *wanted.launches, stop) : typed;
+        },
+        [this, wanted](RunPointer run) { show(wanted, std::move(run)); });
+}
 
-    const auto& findings = m_run->analysis.findings;
-    const auto same = std::ranges::find_if(findings, [this](const Finding& each) {
-        return m_pickedFinding && each.title == m_pickedFinding->title &&
-               each.sites == m_pickedFinding->sites;
-    });
-    m_finding = same == findings.end() ? 0 : same - findings.begin();
-    m_mode = m_pickedMode.value_or(trace.subject.firstMode);
-
-    const std::optional<BufferCopy> before = std::exchange(m_copy, startingCopy());
-    const bool keepsCell = m_cell && before && m_copy &&
-                           previous->trace.subject.variant == trace.subject.variant &&
-                           previous->trace.buffer(before->buffer).name == trace.buffer(m_copy->buffer).name &&
-                           *m_cell < trace.buffer(m_copy->buffer).cellCount();
-    if (!keepsCell)
+void Selection::show(const Recipe& recipe, RunPointer run) {
+    m_recipe = recipe;
+    const RunPointer previous = std::exchange(m_run, std::move(run));
+    m_finding = m_picks.findingIn(*m_run);
+    m_mode = m_picks.modeIn(*m_run, shownFinding());
+    const std::optional<BufferCopy> before = std::exchange(m_copy, m_picks.copyIn(*m_run, shownFinding()));
+    if (m_cell && before && m_copy && haveSameSubject(previous->whole().trace, m_run->whole().trace) &&
+        previous->trace.subject.variant == m_run->trace.subject.variant)
+        m_cell =
+            sameCell(previous->trace.buffer(before->buffer), *m_cell, m_run->trace.buffer(m_copy->buffer));
+    else
         m_cell.reset();
     emit runChanged();
 }
 
-std::optional<BufferCopy> Selection::startingCopy() const {
-    const Trace& trace = m_run->trace;
-    if (m_pickedCopy) {
-        if (const auto buffer = trace.findBuffer(m_pickedCopy->bufferName)) {
-            const BufferCopy same{*buffer, m_pickedCopy->copy.launch, m_pickedCopy->copy.block};
-            return m_run->cellsOf(same) ? same : tellingCopy(*buffer);
-        }
-    }
-    if (const auto buffer = trace.findBuffer(trace.subject.firstBuffer))
-        return tellingCopy(*buffer);
-    if (const Finding* shown = finding(); shown && shown->buffer)
-        return tellingCopy(*shown->buffer);
-    auto buffer = std::ranges::find_if(trace.buffers, &Buffer::isChecked);
-    if (buffer == trace.buffers.end())
-        buffer = std::ranges::find(trace.buffers, false, &Buffer::internal);
-    if (buffer == trace.buffers.end())
-        return std::nullopt;
-    return tellingCopy(static_cast<BufferId>(buffer - trace.buffers.begin()));
-}
-
-BufferCopy Selection::tellingCopy(BufferId buffer) const {
-    if (const Finding* shown = finding(); shown && !shown->example.empty())
-        if (const auto copy = m_run->copyOf(shown->example.front()); copy && copy->buffer == buffer)
-            return *copy;
-    const std::vector<BufferCopy> copies = m_run->copiesOf(buffer);
-    return copies.empty() ? BufferCopy{buffer} : copies.front();
-}
-
 void Selection::pickBuffer(BufferId buffer) {
-    pickCopy(tellingCopy(buffer));
+    pickCopy(tellingCopy(*m_run, finding(), buffer));
 }
 
 void Selection::pickCopy(const BufferCopy& copy) {
-    m_pickedCopy = {m_run->trace.buffer(copy.buffer).name, copy};
+    m_picks.copy = {LastingName::ofBuffer(m_run->trace, copy.buffer), copy};
     if (m_copy == copy)
         return;
     pickCell(std::nullopt);
@@ -79,15 +92,22 @@ void Selection::pickCopy(const BufferCopy& copy) {
 }
 
 void Selection::pickMode(HeatmapMode mode) {
-    m_pickedMode = mode;
+    m_picks.mode = mode;
     if (std::exchange(m_mode, mode) != mode)
         emit modeChanged();
 }
 
 void Selection::pickFinding(std::size_t index) {
-    m_pickedFinding = m_run->analysis.findings.at(index);
+    m_picks.finding = m_run->whole().analysis.findings.at(index);
     if (std::exchange(m_finding, index) != index)
         emit findingChanged();
+    if (!m_run->whole().trace.program)
+        return;
+    m_picks.copy.reset();
+    m_picks.mode.reset();
+    m_picks.launches.reset();
+    m_picks.allLaunches = false;
+    update();
 }
 
 void Selection::pickCell(std::optional<std::size_t> cell) {
@@ -95,7 +115,35 @@ void Selection::pickCell(std::optional<std::size_t> cell) {
         emit cellChanged();
 }
 
+void Selection::pickLaunches(std::optional<LaunchRange> range) {
+    const Trace& trace = m_run->whole().trace;
+    m_picks.allLaunches = !range;
+    if (range)
+        m_picks.launches = {LastingName::ofLaunch(trace, range->first),
+                            LastingName::ofLaunch(trace, range->last)};
+    update();
+}
+
+void Selection::pickType(CellType type) {
+    if (!m_copy)
+        return;
+    pickCopy(BufferCopy(*m_copy));
+    m_picks.types[LastingName::ofBuffer(m_run->trace, m_copy->buffer)] = type;
+    update();
+}
+
+void Selection::pickRowWidth(std::size_t cells) {
+    if (!m_copy || cells == rowWidth())
+        return;
+    pickCopy(BufferCopy(*m_copy));
+    m_picks.rowWidths[LastingName::ofBuffer(m_run->trace, m_copy->buffer)] = cells;
+    emit copyChanged();
+}
+
 void Selection::follow(const Selection& other) {
+    m_newest = other.m_newest;
+    m_picks = other.m_picks;
+    m_recipe = other.m_recipe;
     m_run = other.m_run;
     m_copy = other.m_copy;
     m_mode = other.m_mode;

@@ -1,18 +1,21 @@
 #pragma once
 
-#include "widgets/analyzed_run.h"
+#include "widgets/picks.h"
 
 #include <QObject>
 
 namespace blockscope {
 
+class BackgroundJob;
+
 /// The run on show and what the user has picked in it. Views follow this object, never each other.
-/// What the user picked outlives a rerun of the same scenario, as far as the new run has it too.
+/// What the user picked outlives a rerun of the same scenario or program, as far as the new run has it too.
+/// Picking a program's launch or a type takes work: the run on show stays until `job()` has made the next.
 class Selection : public QObject {
     Q_OBJECT
 
 public:
-    using QObject::QObject;
+    explicit Selection(QObject* parent = nullptr);
 
     /// Null until the first run arrives.
     [[nodiscard]] const RunPointer& run() const { return m_run; }
@@ -21,45 +24,67 @@ public:
     [[nodiscard]] HeatmapMode mode() const { return m_mode; }
     /// Null if the run has no findings.
     [[nodiscard]] const Finding* finding() const;
+    /// Null too if the finding belongs to other launches than those on show.
+    [[nodiscard]] const Finding* shownFinding() const;
     [[nodiscard]] std::size_t findingIndex() const { return m_finding; }
     /// A cell of `copy()`.
     [[nodiscard]] std::optional<std::size_t> cell() const { return m_cell; }
+    /// Of `copy()`, in cells; 0 if the user has chosen none.
+    [[nodiscard]] std::size_t rowWidth() const;
+    [[nodiscard]] BackgroundJob* job() const { return m_job; }
 
+    /// Takes a whole run.
     void setRun(RunPointer run);
     /// Of a shared buffer, picks the most telling copy.
     void pickBuffer(BufferId buffer);
     void pickCopy(const BufferCopy& copy);
     void pickMode(HeatmapMode mode);
+    /// In a program, also goes to the launch, the buffer and the mode that explain it.
     void pickFinding(std::size_t index);
     void pickCell(std::optional<std::size_t> cell);
+    /// Of a program's whole run; all of them if `range` is empty.
+    void pickLaunches(std::optional<LaunchRange> range);
+    /// These two are for the buffer of `copy()`, and keep it on show. A width of 0 is the buffer's own.
+    void pickType(CellType type);
+    void pickRowWidth(std::size_t cells);
     /// Shows the run of `other` with the same picks.
     void follow(const Selection& other);
 
 signals:
     /// Everything may have changed. No other signal accompanies this one.
     void runChanged();
+    /// Another buffer, another copy or another row width.
     void copyChanged();
     void modeChanged();
     void findingChanged();
     void cellChanged();
 
 private:
-    [[nodiscard]] BufferCopy tellingCopy(BufferId buffer) const;
-    [[nodiscard]] std::optional<BufferCopy> startingCopy() const;
+    /// What a run on show is made from.
+    struct Recipe {
+        RunPointer source;
+        CellTypes types;
+        std::optional<LaunchRange> launches;
 
-    struct PickedCopy {
-        std::string bufferName;
-        BufferCopy copy;
+        bool operator==(const Recipe&) const = default;
     };
 
+    /// Shows the newest run as the picks ask, at once if that takes no work.
+    void update();
+    void show(const Recipe& recipe, RunPointer run);
+
+    BackgroundJob* m_job;
+    RunPointer m_newest;
+    Picks m_picks;
+    Recipe m_recipe;
     RunPointer m_run;
     std::optional<BufferCopy> m_copy;
     HeatmapMode m_mode = HeatmapMode::Value;
     std::size_t m_finding = 0;
     std::optional<std::size_t> m_cell;
-    std::optional<PickedCopy> m_pickedCopy;
-    std::optional<HeatmapMode> m_pickedMode;
-    std::optional<Finding> m_pickedFinding;
 };
+
+/// True if both are runs of one scenario or one program.
+[[nodiscard]] bool haveSameSubject(const Trace& a, const Trace& b);
 
 } // namespace blockscope

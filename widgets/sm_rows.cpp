@@ -67,7 +67,7 @@ SmRows layOutSmRows(const AnalyzedRun& run, const TimeScale& scale, const QRect&
     const double pitch = static_cast<double>(rows.area.height()) / smCount;
     const double subPitch = (pitch - (pitch >= 12 ? 3 : pitch >= 4 ? 1 : 0)) / rows.subRows;
 
-    const BlockColors colors(run.trace);
+    const BlockColors colors(run);
     std::vector<double> coveredUntil(rows.area.height() + 1);
     for (const std::size_t i : seating.order) {
         const BlockSpan& block = blocks[i];

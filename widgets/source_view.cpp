@@ -22,6 +22,8 @@ constexpr int kMeasureHeight = 14;
 SourceView::SourceView(QWidget* parent) : QTextEdit(parent) {
     setAccessibleName(tr("Source"));
     setReadOnly(true);
+    // A dropped file is for the window.
+    setAcceptDrops(false);
     setUndoRedoEnabled(false);
     setFrameShape(QFrame::NoFrame);
     fitFont();
@@ -52,6 +54,11 @@ void SourceView::showSource(const QString& text, LineNotes notes,
     if (m_followsFocus)
         scrollToFocus();
     viewport()->update();
+}
+
+void SourceView::returnToFocus() {
+    m_followsFocus = true;
+    scrollToFocus();
 }
 
 void SourceView::fitFont() {
@@ -115,7 +122,11 @@ void SourceView::scrollToFocus() {
     std::ranges::copy_if(m_focusLines, std::back_inserter(lines), exists);
     if (lines.empty())
         lines.push_back(exists(m_contextLine) ? m_contextLine : 1);
-    const auto [first, last] = std::ranges::minmax(lines);
+    std::uint32_t first = std::ranges::min(lines);
+    std::uint32_t last = std::ranges::max(lines);
+    // Of lines too far apart to be seen together, the one that is named first is shown, with its context.
+    if (boxOfLine(last).bottom() - boxOfLine(first).top() > viewport()->height())
+        first = last = lines.front();
 
     // Start on a whole line: the earliest from the context on that leaves the last line in view.
     const double bottom = boxOfLine(last).bottom() + kMeasureHeight;

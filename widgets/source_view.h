@@ -18,6 +18,9 @@ public:
     void showSource(const QString& text, LineNotes notes, const std::vector<std::uint32_t>& focusLines,
                     std::uint32_t contextLine);
 
+    /// Undoes the scrolling that the user has done since.
+    void returnToFocus();
+
     [[nodiscard]] const LineNotes& notes() const { return m_notes; }
     /// In the viewport, without the line's measure.
     [[nodiscard]] QRectF boxOfLine(std::uint32_t line) const;

@@ -18,6 +18,8 @@ blockscope--Card { background: @card; border: 1px solid @border; border-radius: 
 blockscope--Sidebar { background: @card; border-right: 1px solid @border; }
 QFrame#note { background: @page; border-radius: 6px; }
 QFrame#problem { background: @badSoft; border: 1px solid @bad; border-radius: 8px; }
+QFrame#problem QPlainTextEdit { background: @card; border-radius: 5px; }
+QFrame#dropHint { background: @accentSoft; border: 2px dashed @accent; border-radius: 8px; }
 QWidget#contents { background: @card; }
 QSplitter::handle { background: transparent; }
 QPushButton { background: @card; color: @text; border: 1px solid @border; border-radius: 5px; padding: 5px 11px; }
@@ -29,10 +31,12 @@ QPushButton::menu-indicator { image: none; width: 0; }
 QPushButton#primary { background: @accent; color: @card; border-color: @accent; padding: 8px; }
 QPushButton#primary:focus, QPushButton#primary:pressed { border-color: @text; }
 QPushButton#primary:disabled { background: @faint; border-color: @faint; }
-QComboBox, QSpinBox { background: @card; color: @text; border: 1px solid @border; border-radius: 5px; }
+QComboBox, QSpinBox, QLineEdit[field="true"], QPlainTextEdit[field="true"] {
+    background: @card; color: @text; border: 1px solid @border; border-radius: 5px; }
 QComboBox { padding: 4px 0 4px 8px; combobox-popup: 0; }
 QSpinBox { padding: 1px 4px; }
-QComboBox:focus, QSpinBox:focus { border-color: @accent; }
+QLineEdit[field="true"] { padding: 3px 4px; }
+QComboBox:focus, QSpinBox:focus, QLineEdit[field="true"]:focus, QPlainTextEdit[field="true"]:focus { border-color: @accent; }
 QComboBox:disabled, QSpinBox:disabled { color: @faint; }
 QComboBox::drop-down { border: none; width: 20px; }
 QComboBox::down-arrow { image: url(:/icons/chevron.png); width: 10px; height: 10px; }

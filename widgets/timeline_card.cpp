@@ -17,7 +17,8 @@ QString timelineTitle(const TimelinePicture& picture) {
         names << (buffer.space == MemorySpace::Global
                       ? qtText(buffer.name)
                       : TimelineCard::tr("%1 (shared in %2)")
-                            .arg(qtText(buffer.name), blockName(trace, {band.copy.launch, band.copy.block})));
+                            .arg(qtText(buffer.name),
+                                 blockName(*picture.run, {band.copy.launch, band.copy.block})));
     }
     return names.isEmpty() ? TimelineCard::tr("Timeline")
                            : TimelineCard::tr("Timeline of %1").arg(names.join(TimelineCard::tr(" and ")));

@@ -29,7 +29,7 @@ void paintBar(QPainter& painter, const BlockBar& bar, const AnalyzedRun& run) {
 
     const BlockSpan& span = run.analysis.blocks[bar.span];
     const LaunchBlock block{span.launch, span.block};
-    QStringList names{blockName(run.trace, block), shortBlockName(run.trace, block)};
+    QStringList names{blockName(run, block), shortBlockName(run, block)};
     if (!span.finished)
         names.prepend(QObject::tr("%1, never ended").arg(names.front()));
     painter.setFont(Theme::strongFont(std::min(12, static_cast<int>(bar.box.height()) - 2)));
@@ -82,10 +82,12 @@ void paintLaunchStarts(QPainter& painter, const TimelinePicture& picture) {
             i + 1 < picture.launchStarts.size() ? picture.launchStarts[i + 1].x : picture.rows.area.right();
         painter.setPen(QPen(theme().faint, 1, Qt::DashLine));
         painter.drawLine(x, 2, x, bottom);
-        const QString number = QString::number(launch + 1);
-        const QString kernel = qtText(picture.run->trace.launches[launch].kernel);
-        const QStringList names{QObject::tr("launch %1: %2").arg(number, kernel),
-                                QObject::tr("launch %1").arg(number), number};
+        const QString number = QString::number(picture.run->launchNumber(launch));
+        const Launch& named = picture.run->trace.launches[launch];
+        QStringList names{QObject::tr("launch %1: %2").arg(number, qtText(named.kernel)),
+                          QObject::tr("launch %1").arg(number), number};
+        if (named.place && named.place->stream != StreamId{})
+            names.prepend(names.front() + ", " + streamName(named.place->stream));
         painter.setPen(theme().muted);
         painter.drawText(x + 4, 12,
                          firstFitting(painter, narrowest < 70 ? QStringList{number} : names, next - x - 8));
@@ -105,9 +107,9 @@ void paintAccessMark(QPainter& painter, const AccessMark& mark) {
 }
 
 /// Says who did what beside each mark that has the room.
-void paintAccessNotes(QPainter& painter, const Trace& trace, const AccessBand& band,
+void paintAccessNotes(QPainter& painter, const AnalyzedRun& run, const AccessBand& band,
                       std::vector<QRectF> taken) {
-
+    const Trace& trace = run.trace;
     if (band.marks.size() > kMostNotedMarks)
         return;
     const bool oneBlock = std::ranges::all_of(band.marks, [&](const AccessMark& mark) {
@@ -124,8 +126,8 @@ void paintAccessNotes(QPainter& painter, const Trace& trace, const AccessBand& b
             continue;
         const Event& event = trace.events[mark.event];
         const std::size_t cell = event.offsetBytes / sizeOf(trace.buffer(event.buffer).type);
-        const QString note =
-            (oneBlock ? threadName : actorName)(trace, mark.event) + " " + accessText(trace, event, cell);
+        const QString note = (oneBlock ? threadName(trace, mark.event) : actorName(run, mark.event)) + " " +
+                             accessText(trace, event, cell);
         const QSizeF size(painter.fontMetrics().horizontalAdvance(note), 13);
         const double top = mark.box.center().y() - size.height() / 2;
         const double left = std::max(band.area.left() + 2.0, mark.box.center().x() - size.width() / 2);
@@ -172,7 +174,7 @@ void paintTimeline(QPainter& painter, const TimelinePicture& picture, const std:
     for (const AccessBand& band : picture.bands) {
         for (const AccessMark& mark : band.marks)
             paintAccessMark(painter, mark);
-        paintAccessNotes(painter, picture.run->trace, band, reserved);
+        paintAccessNotes(painter, *picture.run, band, reserved);
         if (band.marks.empty()) {
             painter.setPen(theme().muted);
             painter.drawText(band.area, Qt::AlignCenter,

@@ -2,6 +2,7 @@
 
 #include "widgets/access_band.h"
 #include "widgets/plot_canvas.h"
+#include "widgets/run_views.h"
 #include "widgets/run_wording.h"
 #include "widgets/sm_rows.h"
 
@@ -16,10 +17,10 @@ constexpr std::size_t kMostEventsWithNotes = 48;
 
 /// The buffer with the most writes apart from `shown`: where the data passed on its way.
 std::optional<BufferCopy> busiestOtherCopy(const AnalyzedRun& run, std::optional<BufferCopy> shown) {
-    std::vector<std::uint64_t> writes(run.trace.buffers.size());
-    for (const Event& event : run.trace.events)
-        if (event.writes() && event.touchesMemory() && (!shown || event.buffer != shown->buffer))
-            ++writes[indexOf(event.buffer)];
+    std::vector<std::uint64_t> writes(run.uses.size());
+    std::ranges::transform(run.uses, writes.begin(), &BufferUse::writes);
+    if (shown)
+        writes[indexOf(shown->buffer)] = 0;
     const auto most = std::ranges::max_element(writes);
     if (most == writes.end() || *most == 0)
         return std::nullopt;
@@ -32,6 +33,8 @@ std::vector<BufferCopy> copiesToPlot(const AnalyzedRun& run, std::optional<Buffe
     std::optional<BufferCopy> other;
     if (finding && !finding->example.empty())
         other = run.copyOf(finding->example.front());
+    else if (finding && finding->buffer && !finding->exampleTransfers.empty())
+        other = BufferCopy{*finding->buffer};
     if (!other)
         other = busiestOtherCopy(run, shown);
     std::vector<BufferCopy> copies;
@@ -44,12 +47,12 @@ std::vector<BufferCopy> copiesToPlot(const AnalyzedRun& run, std::optional<Buffe
 
 /// How long the watchdog waited is not the program's doing, so a stopped run gets just enough idle time to
 /// show.
-std::uint64_t lastTime(const Trace& trace) {
-    std::uint64_t last = 1;
+std::uint64_t lastTime(const Trace& trace, std::uint64_t first) {
+    std::uint64_t last = first + 1;
     for (const Event& event : trace.events)
         last = std::max(last, event.kind == EventKind::Stopped ? 0 : event.time);
     const LaunchEnd end = trace.launches.back().end;
-    return end == LaunchEnd::Hung || end == LaunchEnd::TimedOut ? last + last / 3 + 1 : last;
+    return end == LaunchEnd::Hung || end == LaunchEnd::TimedOut ? last + (last - first) / 3 + 1 : last;
 }
 
 /// The blocks of a launch that hung which never got an SM.
@@ -102,20 +105,55 @@ void keepApart(QRectF& first, QRectF& second, const QRect& area) {
     left.moveRight(right.left() - 6);
 }
 
+/// The host has no time of its own, so its mark lies where the next launch starts, or at the end.
+AccessMark markOfTransfer(const TimelinePicture& picture, const AccessBand& band, const Transfer& transfer) {
+    const AnalyzedRun& run = *picture.run;
+    std::uint64_t time = picture.scale.end;
+    const std::size_t next = transfer.launchesBefore - std::min(transfer.launchesBefore, run.firstLaunch);
+    if (next < run.trace.launches.size() && run.trace.launches[next].firstEvent < run.trace.events.size())
+        time = run.trace.events[run.trace.launches[next].firstEvent].time;
+    const double bytes = std::max<double>(1, run.trace.buffer(transfer.buffer).sizeBytes());
+    const auto yOf = [&](std::uint64_t offsetBytes) {
+        return band.area.top() + std::min(1.0, static_cast<double>(offsetBytes) / bytes) * band.area.height();
+    };
+    constexpr double kSide = 11;
+    const double top = yOf(transfer.offsetBytes);
+    const double bottom =
+        yOf(transfer.offsetBytes + (transfer.rows - 1) * transfer.pitchBytes + transfer.rowBytes);
+    QRectF box(0, 0, kSide, std::max(kSide, bottom - top - 6));
+    box.moveCenter({picture.scale.xOf(time), (top + bottom) / 2});
+    return {box, theme().muted, transfer.writes ? Mark::Filled : Mark::Hollow};
+}
+
+void addHostsPart(Callout& callout, const TimelinePicture& picture, const Finding& finding) {
+    const Trace& whole = picture.run->whole().trace;
+    for (const std::uint32_t index : finding.exampleTransfers) {
+        const Transfer& transfer = whole.program->transfers[index];
+        const auto band = std::ranges::find(picture.bands, BufferCopy{transfer.buffer}, &AccessBand::copy);
+        if (band == picture.bands.end() || callout.marks.size() == 2)
+            continue;
+        callout.marks.push_back(markOfTransfer(picture, *band, transfer));
+        if (finding.kind == FindingKind::Race && !finding.example.empty())
+            callout.label = QObject::tr("%1 this, unordered with the kernel").arg(transferText(transfer));
+    }
+}
+
 Callout calloutOf(const TimelinePicture& picture, const Finding& finding) {
     const Trace& trace = picture.run->trace;
     Callout callout{.label = qtText(finding.title), .tone = toneOf(finding.severity)};
     for (const EventIndex event : finding.example)
         for (const AccessBand& band : picture.bands)
             if (band.copy == picture.run->copyOf(event) && callout.marks.size() < 2)
-                callout.marks.push_back(markOfAccess(trace, band, picture.scale, event));
+                callout.marks.push_back(markOfAccess(*picture.run, band, picture.scale, event));
     if (finding.kind == FindingKind::Race && callout.marks.size() == 2) {
         const Event& first = trace.events[finding.example[0]];
         const Event& second = trace.events[finding.example[1]];
         callout.ordered = trace.run.backend == Backend::Simulator && first.time < second.time;
         callout.label = raceLabel(first, second, callout.ordered);
-        keepApart(callout.marks[0].box, callout.marks[1].box, picture.bands.front().area);
     }
+    addHostsPart(callout, picture, finding);
+    if (finding.kind == FindingKind::Race && callout.marks.size() == 2)
+        keepApart(callout.marks[0].box, callout.marks[1].box, picture.bands.front().area);
     return callout;
 }
 
@@ -130,11 +168,13 @@ std::vector<Chip> timelineLegend(const TimelinePicture& picture) {
         chips.push_back(Chip::key(Mark::HalfFilled, ink, QObject::tr("both, or atomic")));
     if (std::ranges::any_of(picture.rows.bars, [](const BlockBar& bar) { return !bar.barrierWaits.empty(); }))
         chips.push_back(Chip::key(Mark::Filled, theme().border, QObject::tr("at a barrier")));
+    if (std::ranges::count(picture.callout.marks, kNoEvent, &AccessMark::event) > 0)
+        chips.push_back(Chip::note(QObject::tr("gray: the host")));
     if (!picture.launchStarts.empty())
         chips.push_back(Chip::key(Mark::Dashes, ink, QObject::tr("launch")));
 
     // Bars with room for a name are their own legend.
-    const BlockColors colors(trace);
+    const BlockColors colors(*picture.run);
     const bool named = std::ranges::all_of(picture.rows.bars, [](const BlockBar& bar) {
         return bar.box.height() >= kThinnestNamedBar && bar.box.width() >= 40;
     });
@@ -157,14 +197,22 @@ TimelinePicture reduceTimeline(const TimelineRequest& request, const std::stop_t
     if (run.trace.events.empty())
         return picture;
     const auto& findings = run.analysis.findings;
-    const Finding* finding = request.finding < findings.size() ? &findings[request.finding] : nullptr;
+    const bool hasFinding = request.finding < findings.size() && showsFinding(run, request.finding);
+    const Finding* finding = hasFinding ? &findings[request.finding] : nullptr;
     const std::vector<BufferCopy> copies = copiesToPlot(run, request.copy, finding);
 
     const int left = std::min(addressLabelsWidth(run.trace, copies), request.size.width() / 3);
     const int top = run.trace.launches.size() > 1 ? kLaunchNamesHeight : 9;
     const QRect room(left, top, request.size.width() - left - 2,
                      request.size.height() - top - kTimeTicksHeight);
-    picture.scale = {static_cast<double>(left), static_cast<double>(room.width()), lastTime(run.trace)};
+    const std::uint64_t begin = run.cutFrom ? std::ranges::min(run.trace.events, {}, &Event::time).time : 0;
+    picture.scale = {.left = static_cast<double>(left),
+                     .width = static_cast<double>(room.width()),
+                     .end = lastTime(run.trace, begin),
+                     .begin = begin};
+    // The host's mark then stands clear of the last launch.
+    if (finding && !finding->exampleTransfers.empty())
+        picture.scale.end += (picture.scale.end - begin) / 8;
     if (run.trace.events.size() <= kMostEventsWithNotes)
         picture.scale.spare = std::min(110.0, room.width() / 4.0);
     picture.launchStarts = findLaunchStarts(run.trace, picture.scale);

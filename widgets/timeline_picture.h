@@ -14,13 +14,15 @@ struct TimeScale {
     std::uint64_t end = 1;
     /// Further room at the right, for notes.
     double spare = 0;
+    /// Below `end`.
+    std::uint64_t begin = 0;
 
     [[nodiscard]] double pixelsPerUnit() const {
-        return (width - spare - 2 * kInset) / static_cast<double>(end);
+        return (width - spare - 2 * kInset) / static_cast<double>(end - begin);
     }
     /// A block that never ended runs on to the right edge.
     [[nodiscard]] double xOf(std::uint64_t time) const {
-        return left + kInset + static_cast<double>(std::min(time, end)) * pixelsPerUnit();
+        return left + kInset + static_cast<double>(std::clamp(time, begin, end) - begin) * pixelsPerUnit();
     }
 };
 
@@ -76,7 +78,8 @@ struct LaunchStart {
 
 /// The example of a finding, on the plot.
 struct Callout {
-    /// Its one or two accesses, in log order. They are drawn over whatever shares their pixels.
+    /// Its one or two accesses, the host's among them, in the order in which they were made.
+    /// They are drawn over whatever shares their pixels.
     std::vector<AccessMark> marks;
     QString label;
     Tone tone = Tone::Bad;

@@ -117,8 +117,8 @@ void TimelinePlot::addTimeTicks(QCPAxisRect* axes) {
     const TimeScale& scale = m_picture.scale;
     const double labelWidth = static_cast<double>(numberText(scale.end).size()) * kTickAdvance;
     std::vector<Tick> ticks;
-    for (std::uint64_t time = 0; time <= scale.end;
-         time += tickStep(0, (labelWidth + 45) / scale.pixelsPerUnit()))
+    const std::uint64_t step = tickStep(0, (labelWidth + 45) / scale.pixelsPerUnit());
+    for (std::uint64_t time = (scale.begin + step - 1) / step * step; time <= scale.end; time += step)
         if (scale.xOf(time) + labelWidth / 2 < width())
             ticks.push_back({scale.xOf(time) - scale.left, numberText(time)});
     setTicks(axes->axis(QCPAxis::atBottom), scale.width, ticks);
@@ -126,8 +126,15 @@ void TimelinePlot::addTimeTicks(QCPAxisRect* axes) {
 
 QRectF TimelinePlot::addArrow() {
     const Callout& callout = m_picture.callout;
-    const QPointF from = callout.marks[0].box.center();
-    const QPointF to = callout.marks[1].box.center();
+    // A copy's mark is as tall as what it moves, and the arrow meets it level with the other mark.
+    const auto endAt = [](const AccessMark& mark, const AccessMark& other) {
+        const double reach = mark.event == kNoEvent ? mark.box.height() / 2 + 3 : 0;
+        const QPointF center = mark.box.center();
+        return QPointF(center.x(),
+                       std::clamp(other.box.center().y(), center.y() - reach, center.y() + reach));
+    };
+    const QPointF from = endAt(callout.marks[0], callout.marks[1]);
+    const QPointF to = endAt(callout.marks[1], callout.marks[0]);
     const double length = QLineF(from, to).length();
     constexpr double kClearance = 12;
     constexpr double kShortestStraight = 44;
@@ -170,7 +177,9 @@ QRectF TimelinePlot::addArrow() {
 void TimelinePlot::addCallout() {
     const Callout& callout = m_picture.callout;
     QRectF target = (callout.marks.front().box | callout.marks.back().box).adjusted(-3, -3, 3, 3);
-    if (callout.marks.size() == 2)
+    if (callout.marks.size() == 2 && callout.marks.back().event == kNoEvent)
+        target = addArrow().adjusted(-12, -9, 12, 9);
+    else if (callout.marks.size() == 2)
         target |= addArrow();
     const QFont font = Theme::strongFont(12);
     const QSizeF size = QFontMetricsF(font).size(0, callout.label) + QSizeF(10, 2);
@@ -209,7 +218,7 @@ QString TimelinePlot::describe(const QPoint& position) const {
         const Trace& trace = m_picture.run->trace;
         const BlockSpan& span = m_picture.run->analysis.blocks[bar.span];
         return tr("%1 on SM %2\nfrom %3 to %4 %5")
-            .arg(blockName(trace, {span.launch, span.block}), QString::number(span.sm),
+            .arg(blockName(*m_picture.run, {span.launch, span.block}), QString::number(span.sm),
                  numberText(span.time.begin), numberText(span.time.end), qtText(trace.run.timeUnit()));
     }
     for (const AccessBand& band : m_picture.bands) {
@@ -221,8 +230,8 @@ QString TimelinePlot::describe(const QPoint& position) const {
             const Buffer& buffer = trace.buffer(event.buffer);
             const std::size_t cell = event.offsetBytes / sizeOf(buffer.type);
             return tr("%1\n%2 %3 at line %4")
-                .arg(cellName(buffer, cell), actorName(trace, mark.event), accessText(trace, event, cell),
-                     QString::number(trace.siteOf(event).position.line));
+                .arg(cellName(buffer, cell), actorName(*m_picture.run, mark.event),
+                     accessText(trace, event, cell), QString::number(trace.siteOf(event).position.line));
         }
     }
     return {};

@@ -10,7 +10,8 @@
 namespace blockscope {
 namespace {
 
-constexpr auto kTargetHelp = "A built-in scenario's id, a scenario folder, or a .bstrace file";
+constexpr auto kTargetHelp =
+    "A built-in scenario's id, a scenario folder, a program's source files, or a .bstrace file";
 
 QSize parsePictureSize(const std::string& text, View view) {
     constexpr int kLongestSide = 8192;
@@ -33,12 +34,16 @@ std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) 
     std::string view = "window";
     std::optional<std::string> mode;
     std::optional<std::string> size;
+    std::optional<std::string> type;
     CLI::App program("Saves a picture of a run as PNG. Needs no display.", "blockscope export");
-    program.add_option("TARGET", command.request.target, kTargetHelp)->required();
+    addTarget(program, command.request, kTargetHelp)->required();
     program.add_option("-o,--output", picture.file, "The .png file to write")->required();
     program.add_option("--view", view, "heatmap, timeline or window (the default)");
     program.add_option("--buffer", picture.buffer, "The buffer to show");
     program.add_option("--mode", mode, "The heatmap's mode: value, written-by, wrong, races or write-count");
+    program.add_option("--launch", picture.launch, "A program's launch to show, from 1, or all");
+    program.add_option("--type", type, "Read a program's buffer as this type, such as float32 or uint8");
+    program.add_option("--row-width", picture.rowWidth, "Cells in a row of the heatmap");
     program.add_option("--size", size, "WIDTHxHEIGHT in pixels");
     addRunOptions(program, command.request);
     if (!parseCommandLine(program, argc, argv))
@@ -47,6 +52,11 @@ std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) 
     picture.view = requireEnum<View>("--view", "view", view);
     if (mode)
         picture.mode = requireEnum<HeatmapMode>("--mode", "mode", *mode);
+    if (type)
+        picture.type = requireEnum<CellType>("--type", "type", *type);
+    if (picture.rowWidth && *picture.rowWidth < 1)
+        throw Error("--row-width " + std::to_string(*picture.rowWidth) + " is no width",
+                    "Give 1 or more cells.");
     picture.size = size ? parsePictureSize(*size, picture.view) : defaultPictureSize(picture.view);
     if (!QString::fromStdString(picture.file).endsWith(".png", Qt::CaseInsensitive))
         throw Error("cannot write '" + picture.file + "': pictures are saved as PNG",
@@ -60,7 +70,7 @@ std::optional<CommandLine> readWindowCommand(int argc, const char* const* argv) 
     command.request.target = builtInScenarios().front()->id;
     CLI::App program("Runs CUDA kernels and draws which block wrote where.", "blockscope");
     program.footer("To save a picture without opening the window, see: blockscope export --help");
-    program.add_option("TARGET", command.request.target, kTargetHelp);
+    addTarget(program, command.request, kTargetHelp);
     addRunOptions(program, command.request);
     return parseCommandLine(program, argc, argv) ? std::optional(command) : std::nullopt;
 }
@@ -73,7 +83,7 @@ std::optional<CommandLine> readCommandLine(int argc, const char* const* argv) {
     if (command && isTraceFile(command->request.target) &&
         command->request != RunRequest{.target = command->request.target})
         throw Error("a trace file has already been run, so run options cannot apply to it",
-                    "Leave them out, or name a scenario.");
+                    "Leave them out, or name a scenario or a program.");
     return command;
 }
 

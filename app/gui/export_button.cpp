@@ -19,7 +19,7 @@ ExportButton::ExportButton(Selection* selection, QWidget* parent)
 }
 
 void ExportButton::askForFile(View view) {
-    const Subject& subject = m_selection->run()->trace.subject;
+    const Subject& subject = m_selection->run()->whole().trace.subject;
     QStringList words{qtText(subject.scenario), qtText(subject.variant), qtText(nameOf(view))};
     words.removeAll(QString());
     auto* dialog = new QFileDialog(window(), tr("Export"), m_folder, tr("PNG pictures (*.png)"));

@@ -39,6 +39,56 @@ BufferId requireBuffer(const Trace& trace, const std::string& name) {
     throw unknownName("--buffer", "buffer", name, known);
 }
 
+std::optional<LaunchRange> requireLaunch(const Trace& trace, const std::string& text) {
+    if (!trace.program)
+        throw Error("--launch is for a program, and a scenario shows all of its launches", "Leave it out.");
+    if (text == "all")
+        return std::nullopt;
+    const uint number = QString::fromStdString(text).toUInt();
+    if (number == 0 || number > trace.launches.size())
+        throw Error("--launch", "there is no launch " + text,
+                    trace.launches.empty()
+                        ? "The program launched no kernel, so leave it out."
+                        : "Give all, or a number from 1 to " + std::to_string(trace.launches.size()) + ".");
+    return LaunchRange{number - 1, number - 1};
+}
+
+CellType requireType(const Selection& selection, CellType type) {
+    const Trace& trace = selection.run()->whole().trace;
+    const std::optional<BufferCopy> copy = selection.copy();
+    if (!trace.program || !copy)
+        throw Error("--type is for a program's buffer, and this run has none", "Leave it out.");
+    if (const Buffer& buffer = trace.buffer(copy->buffer); !canReadAs(buffer, type))
+        throw Error("--type",
+                    buffer.name + " has " + std::to_string(buffer.sizeBytes()) +
+                        " bytes, which are no whole number of " + std::string(nameOf(type)),
+                    "Choose a smaller type, or another --buffer.");
+    return type;
+}
+
+/// Throws `Error`.
+void applyPicks(Workspace& workspace, const ExportOptions& options) {
+    Selection& selection = *workspace.selection();
+    const auto awaitSelection = [&] {
+        runUntilDone(workspace, nullptr,
+                     [&](const std::function<void()>& done) { whenSettled(&selection, done); });
+    };
+    if (options.launch) {
+        selection.pickLaunches(requireLaunch(selection.run()->whole().trace, *options.launch));
+        awaitSelection();
+    }
+    if (options.buffer)
+        selection.pickBuffer(requireBuffer(selection.run()->trace, *options.buffer));
+    if (options.type) {
+        selection.pickType(requireType(selection, *options.type));
+        awaitSelection();
+    }
+    if (options.rowWidth)
+        selection.pickRowWidth(*options.rowWidth);
+    if (options.mode)
+        selection.pickMode(*options.mode);
+}
+
 } // namespace
 
 void exportPicture(const RunRequest& request, const ExportOptions& options) {
@@ -52,10 +102,7 @@ void exportPicture(const RunRequest& request, const ExportOptions& options) {
         workspace.start(request);
     });
 
-    if (options.buffer)
-        selection.pickBuffer(requireBuffer(selection.run()->trace, *options.buffer));
-    if (options.mode)
-        selection.pickMode(*options.mode);
+    applyPicks(workspace, options);
     if (!page)
         page = std::make_unique<Figure>(options.view, selection);
     QImage picture;

@@ -26,7 +26,9 @@ Figure::Figure(View view, const Selection& shown, QWidget* parent) : QWidget(par
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins(16, 12, 16, 14);
     column->setSpacing(10);
-    column->addWidget(new RunHeader(selection));
+    auto* header = new RunHeader(selection);
+    header->showAsFigure();
+    column->addWidget(header);
     if (view == View::Heatmap) {
         auto* heatmap = new HeatmapCard(selection);
         heatmap->showAsFigure();

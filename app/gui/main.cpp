@@ -17,14 +17,22 @@ namespace {
 
 constexpr int kBadInputStatus = 2;
 
+void requireReadable(const std::string& path) {
+    if (!QFileInfo(QString::fromStdString(path)).isReadable())
+        throw Error("cannot read '" + path + "'", "Check the file's name and permissions.");
+}
+
 /// A mistake on the command line is answered there, before a window opens.
 void checkBeforeOpening(const RunRequest& request) {
     if (isTraceFile(request.target)) {
-        if (!QFileInfo(QString::fromStdString(request.target)).isReadable())
-            throw Error("cannot read '" + request.target + "'", "Check the file's name and permissions.");
+        requireReadable(request.target);
         return;
     }
-    const auto scenario = loadScenario(request.target);
+    if (request.isProgram()) {
+        requireReadable(request.target);
+        std::ranges::for_each(request.program.sources, requireReadable);
+    }
+    const auto scenario = request.isProgram() ? nullptr : loadScenario(request.target);
     // Asking the driver takes a while, and only options can be at odds with its answer.
     const bool asksDriver = mayUseGpu(request) && request != RunRequest{.target = request.target};
     static_cast<void>(planRun(scenario, request, asksDriver ? gpuStatus() : GpuStatus(), OutOfRange::Reject));

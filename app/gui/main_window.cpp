@@ -1,12 +1,13 @@
 #include "app/gui/main_window.h"
 
+#include "app/gui/busy_sign.h"
 #include "app/gui/export_button.h"
+#include "app/gui/file_opener.h"
 #include "app/gui/problem_banner.h"
 #include "app/gui/sidebar.h"
 #include "app/gui/workspace.h"
 #include "widgets/details_card.h"
 #include "widgets/heatmap_card.h"
-#include "widgets/labels.h"
 #include "widgets/run_header.h"
 #include "widgets/source_card.h"
 #include "widgets/timeline_card.h"
@@ -34,27 +35,6 @@ QWidget* viewsOf(Selection* selection) {
                  split(Qt::Vertical, new SourceCard(selection), 54, new DetailsCard(selection)));
 }
 
-/// Appears only when a run takes long enough to be waited for, so that it does not flicker under a slider.
-QWidget* busyLabel(RunQueue* queue) {
-    QLabel* label = plainLabel(MainWindow::tr("Running..."), Theme::strongFont(), theme().accent);
-    label->setObjectName("busy");
-    QSizePolicy keepsRoom = label->sizePolicy();
-    keepsRoom.setRetainSizeWhenHidden(true);
-    label->setSizePolicy(keepsRoom);
-    label->setMinimumHeight(28);
-    label->hide();
-    auto* delay = new QTimer(label);
-    delay->setSingleShot(true);
-    delay->callOnTimeout(label, &QWidget::show);
-    QObject::connect(queue, &RunQueue::busyChanged, label, [label, delay](bool busy) {
-        label->hide();
-        delay->stop();
-        if (busy)
-            delay->start(200);
-    });
-    return label;
-}
-
 } // namespace
 
 MainWindow::MainWindow(Workspace* workspace, QWidget* parent) : QWidget(parent) {
@@ -62,7 +42,7 @@ MainWindow::MainWindow(Workspace* workspace, QWidget* parent) : QWidget(parent) 
     auto* sidebar = new Sidebar(workspace->form());
     auto* exportButton = new ExportButton(selection);
     auto* header = new RunHeader(selection);
-    header->addButton(busyLabel(workspace->queue()));
+    header->addButton(new BusySign(workspace));
     header->addButton(exportButton);
     auto* banner = new ProblemBanner;
 
@@ -80,7 +60,10 @@ MainWindow::MainWindow(Workspace* workspace, QWidget* parent) : QWidget(parent) 
     setWindowTitle("Blockscope");
     setMinimumSize(smallestPictureSize(View::Window));
 
-    connect(selection, &Selection::runChanged, banner, &QWidget::hide);
+    auto* opener = new FileOpener(this);
+    connect(sidebar, &Sidebar::wantsFiles, opener, &FileOpener::askForFiles);
+    connect(opener, &FileOpener::chosen, workspace, &Workspace::openFiles);
+    connect(workspace->queue(), &RunQueue::arrived, banner, &QWidget::hide);
     connect(exportButton, &ExportButton::failed, banner, &ProblemBanner::showProblem);
     connect(workspace, &Workspace::failed, banner, [banner, selection](Problem problem) {
         if (selection->run())

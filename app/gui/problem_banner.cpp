@@ -3,34 +3,49 @@
 #include "widgets/labels.h"
 
 #include <QGridLayout>
+#include <QPlainTextEdit>
 #include <QPushButton>
 
 namespace blockscope {
 
 ProblemBanner::ProblemBanner(QWidget* parent)
-    : QFrame(parent), m_cause(paragraph({}, Theme::strongFont(), theme().bad)),
+    : QFrame(parent), m_cause(paragraph({}, Theme::strongFont(), theme().bad)), m_details(new QPlainTextEdit),
       m_nextStep(paragraph({}, Theme::font())) {
     setObjectName("problem");
     m_cause->setObjectName("cause");
     m_cause->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_details->setObjectName("problemDetails");
+    m_details->setAccessibleName(tr("Details of the problem"));
+    m_details->setReadOnly(true);
+    m_details->setAcceptDrops(false);
+    m_details->setFrameShape(QFrame::NoFrame);
+    m_details->setFont(Theme::codeFont());
     m_nextStep->setObjectName("nextStep");
     auto* dismiss = new QPushButton(tr("Dismiss"));
     auto* grid = new QGridLayout(this);
-    grid->setVerticalSpacing(2);
+    grid->setVerticalSpacing(4);
     grid->addWidget(m_cause, 0, 0);
-    grid->addWidget(m_nextStep, 1, 0);
-    grid->addWidget(dismiss, 0, 1, 2, 1, Qt::AlignTop);
+    grid->addWidget(m_details, 1, 0);
+    grid->addWidget(m_nextStep, 2, 0);
+    grid->addWidget(dismiss, 0, 1, 3, 1, Qt::AlignTop);
     grid->setColumnStretch(0, 1);
     connect(dismiss, &QPushButton::clicked, this, &QWidget::hide);
     hide();
 }
 
 void ProblemBanner::showProblem(const Problem& problem) {
-    // A compiler can print pages, and the first error is the one to mend.
-    constexpr int kMostLines = 6;
-    const QStringList lines = problem.cause.split('\n', Qt::SkipEmptyParts);
-    m_cause->setText(lines.mid(0, kMostLines).join('\n') + (lines.size() > kMostLines ? " ..." : ""));
-    m_cause->setToolTip(lines.size() > kMostLines ? plainToolTip(problem.cause) : QString());
+    // A compiler can print pages, whose columns line up only in a code font.
+    constexpr qsizetype kLongestHeadline = 400;
+    constexpr int kMostLines = 8;
+    const QString cause = problem.cause.trimmed();
+    const QString headline = cause.section('\n', 0, 0);
+    const bool isCut = headline.size() > kLongestHeadline;
+    const QString details = isCut ? cause : cause.section('\n', 1);
+    m_cause->setText(isCut ? headline.left(kLongestHeadline) + "..." : headline);
+    m_details->setPlainText(details);
+    m_details->setVisible(!details.isEmpty());
+    const int lines = isCut ? kMostLines : std::min(kMostLines, m_details->blockCount() + 1);
+    m_details->setFixedHeight(lines * m_details->fontMetrics().lineSpacing() + 10);
     m_nextStep->setText(problem.nextStep);
     show();
 }

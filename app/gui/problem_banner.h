@@ -5,6 +5,7 @@
 #include <QFrame>
 
 class QLabel;
+class QPlainTextEdit;
 
 namespace blockscope {
 
@@ -19,6 +20,8 @@ public:
 
 private:
     QLabel* m_cause;
+    /// The lines after the first, such as a compiler's messages.
+    QPlainTextEdit* m_details;
     QLabel* m_nextStep;
 };
 

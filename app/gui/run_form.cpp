@@ -9,10 +9,12 @@ namespace blockscope {
 RunPlan planRun(std::shared_ptr<const Scenario> scenario, const RunRequest& wanted, const GpuStatus& gpu,
                 OutOfRange policy) {
     RunPlan plan{.scenario = std::move(scenario), .request = wanted};
-    plan.variant = &plan.scenario->variant(wanted.variant);
+    plan.variant = plan.scenario ? &plan.scenario->variant(wanted.variant) : nullptr;
     plan.device = chooseDevice(wanted, gpu);
-    plan.settings = settingsFor(*plan.variant, plan.device, wanted.parameters, policy);
-    plan.request.parameters = plan.settings.values();
+    if (plan.variant) {
+        plan.settings = settingsFor(*plan.variant, plan.device, wanted.parameters, policy);
+        plan.request.parameters = plan.settings.values();
+    }
     plan.request.backend = plan.device.backend;
     return plan;
 }
@@ -26,6 +28,13 @@ RunForm::RunForm(QObject* parent) : QObject(parent) {
 
 void RunForm::start(const RunRequest& request) {
     m_wanted = request;
+    if (request.isProgram()) {
+        const OpenedProgram opened = OpenedProgram::ofRequest(request);
+        std::erase_if(m_programs, [&](const OpenedProgram& each) { return each.target == opened.target; });
+        m_programs.insert(m_programs.begin(), opened);
+        m_wanted.target = opened.target;
+        emit programOpened();
+    }
     replan(Pace::AtOnce, OutOfRange::Reject);
 }
 
@@ -37,8 +46,40 @@ void RunForm::setGpu(const GpuStatus& gpu) {
         emit changed();
 }
 
-void RunForm::pickScenario(const std::string& target) {
+const OpenedProgram* RunForm::program() const {
+    const auto found = std::ranges::find(m_programs, m_wanted.target, &OpenedProgram::target);
+    return found == m_programs.end() ? nullptr : &*found;
+}
+
+void RunForm::openProgram(OpenedProgram opened) {
+    if (const auto known = std::ranges::find(m_programs, opened.target, &OpenedProgram::target);
+        known != m_programs.end()) {
+        known->options.sources = opened.options.sources;
+        opened = *known;
+        m_programs.erase(known);
+    }
+    m_programs.insert(m_programs.begin(), opened);
+    emit programOpened();
+    pickTarget(opened.target);
+}
+
+void RunForm::editProgram(const std::function<void(OpenedProgram&)>& edit) {
+    if (const auto found = std::ranges::find(m_programs, m_wanted.target, &OpenedProgram::target);
+        found != m_programs.end())
+        edit(*found);
+}
+
+void RunForm::clearTarget() {
+    m_wanted.target.clear();
+    m_plan.reset();
+    m_postponed.reset();
+    emit changed();
+}
+
+void RunForm::pickTarget(const std::string& target) {
     m_wanted.target = target;
+    m_wanted.program = {};
+    m_wanted.loggedBlocks.reset();
     m_wanted.variant.reset();
     m_wanted.parameters.clear();
     m_wanted.jitterNs.reset();
@@ -88,10 +129,16 @@ void RunForm::runAgain() {
     replan();
 }
 
+void RunForm::rerun() {
+    replan();
+}
+
 std::shared_ptr<const Scenario> RunForm::offerWanted() {
     if (const auto& model = m_wanted.deviceModel;
         model && std::ranges::count(m_deviceModels, *model, &Offer<DeviceInfo>::name) == 0)
         m_deviceModels.push_back({*model, loadDeviceModel(*model)});
+    if (program())
+        return nullptr;
     // Read anew each time, as the server does, so that the sliders follow a folder that is being edited.
     auto scenario = loadScenario(m_wanted.target);
     const auto offer = std::ranges::find(m_scenarios, m_wanted.target, &ScenarioOffers::value_type::name);
@@ -111,7 +158,9 @@ void RunForm::replan(Pace pace, OutOfRange policy) {
             m_plan.reset();
             emit needsGpuStatus();
         } else {
-            m_plan = planRun(scenario, m_wanted, m_gpu.value_or(GpuStatus()), policy);
+            const OpenedProgram* opened = program();
+            m_plan = planRun(scenario, opened ? opened->appliedTo(m_wanted) : m_wanted,
+                             m_gpu.value_or(GpuStatus()), policy);
             emit wantsRun(m_plan->request, pace);
         }
     } catch (const Error& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/gui/opened_program.h"
 #include "app/gui/run_queue.h"
 #include "gpu/scenario/settings.h"
 
@@ -7,6 +8,7 @@ namespace blockscope {
 
 /// Everything that the next run is made from, with the defaults filled in.
 struct RunPlan {
+    /// Null for a program.
     std::shared_ptr<const Scenario> scenario;
     /// Of `scenario`.
     const Variant* variant = nullptr;
@@ -16,7 +18,7 @@ struct RunPlan {
     RunRequest request;
 };
 
-/// Throws `Error` for a request that cannot be run.
+/// `scenario` is null for a program. Throws `Error` for a request that cannot be run.
 [[nodiscard]] RunPlan planRun(std::shared_ptr<const Scenario> scenario, const RunRequest& wanted,
                               const GpuStatus& gpu, OutOfRange policy);
 
@@ -37,9 +39,13 @@ public:
 
     explicit RunForm(QObject* parent);
 
-    /// Empty until there is a scenario and, if it matters, word of the GPU.
+    /// Empty until there is a scenario or a program and, if it matters, word of the GPU.
     [[nodiscard]] const std::optional<RunPlan>& plan() const { return m_plan; }
     [[nodiscard]] const ScenarioOffers& scenarios() const { return m_scenarios; }
+    /// Those that were opened in this window, the newest first.
+    [[nodiscard]] const std::vector<OpenedProgram>& programs() const { return m_programs; }
+    /// Null unless the target is one of them.
+    [[nodiscard]] const OpenedProgram* program() const;
     [[nodiscard]] const std::vector<Offer<DeviceInfo>>& deviceModels() const { return m_deviceModels; }
     /// Empty until the server has said.
     [[nodiscard]] const std::optional<GpuStatus>& gpu() const { return m_gpu; }
@@ -49,7 +55,15 @@ public:
     void start(const RunRequest& request);
     void setGpu(const GpuStatus& gpu);
 
-    void pickScenario(const std::string& target);
+    /// A program that was opened before keeps its options, and takes the new list of sources.
+    void openProgram(OpenedProgram opened);
+    /// Changes `program()`, if there is one, and starts no run.
+    void editProgram(const std::function<void(OpenedProgram&)>& edit);
+    /// Leaves the target, so that nothing runs until another is picked.
+    void clearTarget();
+
+    /// Of `scenarios()` or `programs()`.
+    void pickTarget(const std::string& target);
     void pickVariant(const std::string& variant);
     void setParameter(const std::string& id, std::int64_t value, Pace pace);
     void setJitter(std::uint32_t jitterNs, Pace pace);
@@ -59,9 +73,13 @@ public:
     void pickBuild(Build build);
     /// With the next seed.
     void runAgain();
+    /// With the same seed.
+    void rerun();
 
 signals:
     void changed();
+    /// `program()` may have other options than before under the same target. `changed` follows.
+    void programOpened();
     void wantsRun(const blockscope::RunRequest& request, blockscope::Pace pace);
     void failed(const blockscope::Problem& problem);
     /// A run is wanted, but not before the server has said which GPU it has.
@@ -69,10 +87,11 @@ signals:
 
 private:
     void replan(Pace pace = Pace::AtOnce, OutOfRange policy = OutOfRange::Clamp);
-    /// Adds what the request names to the offers. Throws `Error`.
+    /// Adds what the request names to the offers. Null for a program. Throws `Error`.
     std::shared_ptr<const Scenario> offerWanted();
 
     ScenarioOffers m_scenarios;
+    std::vector<OpenedProgram> m_programs;
     std::vector<Offer<DeviceInfo>> m_deviceModels;
     std::optional<GpuStatus> m_gpu;
     RunRequest m_wanted;

@@ -29,6 +29,8 @@ public:
     void open(const QString& traceFile);
 
     [[nodiscard]] bool isBusy() const { return m_waiting || m_sent || m_analysis->isBusy(); }
+    /// False while a run that has arrived, or a file, is being analyzed.
+    [[nodiscard]] bool awaitsServer() const { return m_waiting || (m_sent && !m_sent->cancelled); }
     [[nodiscard]] qint64 serverProcessId() const { return m_link->processId(); }
 
 signals:

@@ -5,6 +5,8 @@
 
 namespace blockscope {
 
+class SourceWatcher;
+
 /// True if a TARGET on the command line is a saved trace rather than something to run.
 [[nodiscard]] bool isTraceFile(const std::string& target);
 
@@ -17,6 +19,11 @@ public:
 
     /// Runs the request, or opens its target if that is a trace file.
     void start(const RunRequest& request);
+    /// Opens one trace file, or runs the source files of one program.
+    void openFiles(const QStringList& paths);
+
+    /// True until what was asked for is on show.
+    [[nodiscard]] bool isBusy() const;
 
     [[nodiscard]] RunForm* form() const { return m_form; }
     [[nodiscard]] RunQueue* queue() const { return m_queue; }
@@ -30,6 +37,7 @@ private:
     RunForm* m_form;
     RunQueue* m_queue;
     Selection* m_selection;
+    SourceWatcher* m_watcher;
 };
 
 } // namespace blockscope

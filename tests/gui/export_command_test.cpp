@@ -1,3 +1,5 @@
+#include "gpu/compile/program_build.h"
+#include "gpu/files/whole_file.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/theme.h"
 
@@ -66,6 +68,35 @@ TEST_F(ExportCommand, ASavedTraceGivesThePictureOfItsRun) {
     EXPECT_TRUE(fromFile == exported(swap + " --view timeline"));
 }
 
+TEST_F(ExportCommand, AProgramTakesItsSourcesFlagsAndArgumentsAndShowsTheLaunchAskedFor) {
+    if (nvccStatus().path.empty())
+        GTEST_SKIP() << "There is no nvcc.";
+    writeWholeFile(folder.filePath("count.cpp").toStdString(), "int blocks() { return BLOCKS; }\n");
+    writeWholeFile(folder.filePath("lab.cu").toStdString(), R"(int blocks();
+        __global__ void mark(char* marks) { marks[threadIdx.x] = blockIdx.x; }
+        int main(int argc, char**) {
+            char* marks;
+            cudaMalloc(&marks, 6);
+            mark<<<1, 6>>>(marks);
+            if (argc > 1)
+                mark<<<blocks(), 6>>>(marks);
+        })");
+    const QString lab =
+        "blockscope export lab.cu count.cpp -DBLOCKS=2 --backend sim --view heatmap -o out.png ";
+    const auto racyPixels = [&](const QString& options) {
+        EXPECT_EQ(run(lab + options + " -- again"), 0) << errors.toStdString();
+        return countPixels(QImage(folder.filePath("out.png")), theme().badCell);
+    };
+    const int inOneRow = racyPixels("--row-width 6");
+    EXPECT_GT(inOneRow, 100'000);
+    EXPECT_THAT(racyPixels("--launch all --type uint16 --row-width 2"), AllOf(Gt(100'000), Ne(inOneRow)));
+    EXPECT_EQ(racyPixels("--launch 1 --mode races"), 0);
+    EXPECT_EQ(run(lab + "--launch 2"), 2);
+    EXPECT_THAT(errors, AllOf(Says("no launch 2"), Says("from 1 to 1")));
+    EXPECT_EQ(run(lab + "--type float32"), 2);
+    EXPECT_THAT(errors, Says("marks has 6 bytes"));
+}
+
 TEST_F(ExportCommand, BadInputNamesTheCauseAndTheNextStepAndWritesNothing) {
     const QString simulate = "export lost-update --backend sim ";
     const std::vector<std::tuple<QString, const char*, const char*>> cases{
@@ -75,6 +106,10 @@ TEST_F(ExportCommand, BadInputNamesTheCauseAndTheNextStepAndWritesNothing) {
         {simulate + "--view map -o a.png", "map", "heatmap"},
         {simulate + "--mode hot -o a.png", "hot", "written-by"},
         {simulate + "--buffer nope -o a.png", "nope", "sum"},
+        {simulate + "--launch 1 -o a.png", "--launch", "Leave it out"},
+        {simulate + "--type real -o a.png", "real", "float32"},
+        {simulate + "--row-width 0 -o a.png", "--row-width", "1 or more"},
+        {"missing.cu", "missing.cu", "Check"},
         {simulate + "--size 10x10 -o a.png", "10x10", "WIDTHxHEIGHT"},
         {simulate + "--size big -o a.png", "big", "WIDTHxHEIGHT"},
         {simulate + "-o a.jpg", "a.jpg", ".png"},

@@ -6,6 +6,7 @@
 #include "widgets/heatmap_plot.h"
 
 #include <QLabel>
+#include <QMimeData>
 #include <QSpinBox>
 
 namespace blockscope::test {
@@ -32,14 +33,31 @@ protected:
         QSignalSpy busy(workspace.queue(), &RunQueue::busyChanged);
         while (workspace.queue()->isBusy())
             ASSERT_TRUE(busy.wait(kPatienceMs));
+        settle(workspace);
         settle(window);
     }
 
     void type(const QString& parameter, const QString& text) {
-        auto* box = child<QSpinBox>(*child<QWidget>(window, parameter));
-        QTest::keyClick(box, Qt::Key_A, Qt::ControlModifier);
-        QTest::keyClicks(box, text);
-        QTest::keyClick(box, Qt::Key_Return);
+        enter(child<QSpinBox>(*child<QWidget>(window, parameter)), text);
+    }
+
+    /// Drags files over the window as a file manager does, and lets go.
+    void drop(const QStringList& paths) {
+        QList<QUrl> urls;
+        for (const QString& path : paths)
+            urls << QUrl::fromLocalFile(path);
+        QMimeData data;
+        data.setUrls(urls);
+        const QPoint where = window.rect().center();
+        const Qt::DropActions actions = Qt::CopyAction | Qt::MoveAction;
+        QDragEnterEvent arrival(where, actions, &data, Qt::LeftButton, {});
+        QCoreApplication::sendEvent(window.windowHandle(), &arrival);
+        ASSERT_TRUE(arrival.isAccepted());
+        EXPECT_TRUE(child<QWidget>(window, "dropHint")->isVisible());
+        QDropEvent release(where, actions, &data, Qt::LeftButton, {});
+        QCoreApplication::sendEvent(window.windowHandle(), &release);
+        EXPECT_EQ(release.dropAction(), Qt::CopyAction);
+        EXPECT_FALSE(child<QWidget>(window, "dropHint")->isVisible());
     }
 
     [[nodiscard]] QString textOf(const QString& label) const { return child<QLabel>(window, label)->text(); }

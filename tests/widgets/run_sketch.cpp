@@ -13,7 +13,7 @@ RunSketch::RunSketch() {
 
 BufferId RunSketch::global(const std::string& name, std::vector<std::uint64_t> shape,
                            const std::vector<int>& expected) {
-    Buffer buffer{.name = name, .shape = std::move(shape)};
+    Buffer buffer{.name = name, .shape = std::move(shape), .initialized = !m_trace.program};
     buffer.before = buffer.after = Bytes(buffer.sizeBytes());
     const auto bytes = std::as_bytes(std::span(expected));
     buffer.expected.assign(bytes.begin(), bytes.end());
@@ -27,6 +27,48 @@ BufferId RunSketch::shared(const std::string& name, std::uint64_t cells) {
     return static_cast<BufferId>(m_trace.buffers.size() - 1);
 }
 
+void RunSketch::startProgram() {
+    m_trace.program.emplace();
+    m_trace.subject = {.scenario = "sketch.cu", .title = "sketch.cu"};
+}
+
+StreamPlace RunSketch::nextPlace() {
+    const std::uint32_t number = m_operations++;
+    return {.stream = m_stream, .number = number, .after = {{m_stream, number}}};
+}
+
+void RunSketch::hostWrites(BufferId buffer, std::size_t cells, int value, std::uint32_t line) {
+    hostReads(buffer, line);
+    Transfer& transfer = m_trace.program->transfers.back();
+    transfer.writes = true;
+    transfer.rowBytes = cells * sizeof value;
+    Buffer& memory = m_trace.buffers[indexOf(buffer)];
+    for (std::size_t cell = 0; cell < cells; ++cell)
+        std::memcpy(&memory.after[cell * sizeof value], &value, sizeof value);
+    if (m_trace.launches.empty())
+        memory.before = memory.after;
+}
+
+void RunSketch::hostReads(BufferId buffer, std::uint32_t line) {
+    endLaunch();
+    m_trace.program->transfers.push_back(
+        {.call = "cudaMemcpyAsync",
+         .position = {"sketch.cu", line},
+         .buffer = buffer,
+         .rowBytes = m_trace.buffer(buffer).sizeBytes(),
+         .launchesBefore = static_cast<std::uint32_t>(m_trace.launches.size()),
+         .place = nextPlace()});
+}
+
+void RunSketch::takeSnapshots(bool isAfter) {
+    ProgramRun& program = *m_trace.program;
+    program.snapshotLaunches = static_cast<std::uint32_t>(m_trace.launches.size());
+    for (std::size_t id = 0; id < m_trace.buffers.size(); ++id)
+        if (const Buffer& buffer = m_trace.buffers[id]; buffer.space == MemorySpace::Global)
+            program.snapshots.push_back(
+                {static_cast<BufferId>(id), program.snapshotLaunches - 1, isAfter, buffer.after});
+}
+
 void RunSketch::launch(std::uint32_t blocks, std::uint32_t threads) {
     endLaunch();
     m_isLaunched = true;
@@ -36,6 +78,12 @@ void RunSketch::launch(std::uint32_t blocks, std::uint32_t threads) {
                                 .config = {.grid = {blocks}, .block = {threads}},
                                 .residentBlocks = blocks,
                                 .firstEvent = static_cast<EventIndex>(m_trace.events.size())});
+    if (m_trace.program) {
+        m_trace.launches.back().place = nextPlace();
+        m_trace.launches.back().launchedAt = {"sketch.cu",
+                                              100 + static_cast<std::uint32_t>(m_trace.launches.size())};
+        takeSnapshots(false);
+    }
     ++m_time;
     for (std::uint32_t thread = 0; thread < blocks * threads; ++thread)
         log(EventKind::ThreadStart, thread, 1);
@@ -48,6 +96,8 @@ void RunSketch::endLaunch() {
     ++m_time;
     for (std::uint32_t thread = 0; thread < config.grid.x * config.block.x; ++thread)
         log(EventKind::ThreadEnd, thread, 1);
+    if (m_trace.program)
+        takeSnapshots(true);
 }
 
 void RunSketch::log(EventKind kind, std::uint32_t thread, std::uint32_t line, Event event) {

@@ -70,6 +70,18 @@ inline void choose(QComboBox* chooser, const QString& text) {
     QTest::keyClick(list, Qt::Key_Return);
 }
 
+/// Types over what a field holds.
+inline void typeOver(QWidget* field, const QString& text) {
+    ASSERT_TRUE(field->isVisible());
+    QTest::keyClick(field, Qt::Key_A, Qt::ControlModifier);
+    QTest::keyClicks(field, text);
+}
+
+inline void enter(QWidget* field, const QString& text) {
+    typeOver(field, text);
+    QTest::keyClick(field, Qt::Key_Return);
+}
+
 inline QString toolTipAt(QWidget* widget, const QPoint& position) {
     QHelpEvent hover(QEvent::ToolTip, position, widget->mapToGlobal(position));
     QCoreApplication::sendEvent(widget, &hover);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "gpu/runner/run_request.h"
+
+#include <filesystem>
+
+namespace blockscope {
+
+/// A user's program, and how they want it built and started.
+struct OpenedProgram {
+    /// The absolute path of the file that names it.
+    std::string target;
+    ProgramOptions options;
+    std::optional<BlockRange> loggedBlocks;
+    /// Where relative paths start in the working directory and after -I and -L.
+    std::filesystem::path base;
+
+    /// As given on the command line: paths start at this process's working directory.
+    [[nodiscard]] static OpenedProgram ofRequest(const RunRequest& request);
+    /// As dropped on the window: the file with main() leads, and paths start at its folder. Headers among
+    /// `files` are left to `#include`. Throws `Error` if they are not one program.
+    [[nodiscard]] static OpenedProgram ofFiles(const std::vector<std::string>& files);
+
+    /// `request` for this program, with absolute paths.
+    [[nodiscard]] RunRequest appliedTo(RunRequest request) const;
+};
+
+} // namespace blockscope
