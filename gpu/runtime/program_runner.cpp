@@ -48,6 +48,8 @@ Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInp
                     "Choose a folder that exists.");
     RuntimeCalls calls(program, device, options, stop);
     Command command{{program.built().executable}, start.folder};
+    // Its place in the cache differs from build to build, and programs print this name.
+    command.ownName = "./" + std::filesystem::path(program.built().sources.front().name).stem().string();
     command.words.insert(command.words.end(), start.arguments.begin(), start.arguments.end());
     ProgramProcess process(command, calls.hostMemoryFile(), input, options.timeout, stop);
     ProgramRun run{.arguments = start.arguments, .end = ProgramEnd::Stopped};
@@ -55,8 +57,8 @@ Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInp
         if (serveCalls(process, calls))
             process.awaitEnd(run);
     } catch (const Error& error) {
-        // After a fault nothing can be read from a GPU.
-        if (device.isLost())
+        // After a fault no buffer can be read from a GPU.
+        if (device.isLost() && options.keepsContents)
             throw;
         run.detail = error.cause() + ". " + error.nextStep();
     }

@@ -42,6 +42,8 @@ ChildProcess::ChildProcess(const Command& command, const std::map<int, int>& des
     for (const auto& [theirs, ours] : descriptors)
         moved[theirs] = Descriptor(fcntl(ours, F_DUPFD_CLOEXEC, descriptors.rbegin()->first + 1));
     std::vector<std::string> words = command.words;
+    if (!command.ownName.empty())
+        words.front() = command.ownName;
     std::vector<std::string> environment = environmentFor(command);
 
     posix_spawn_file_actions_t actions;
@@ -56,12 +58,12 @@ ChildProcess::ChildProcess(const Command& command, const std::map<int, int>& des
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-    const int failure = posix_spawnp(&m_id, words.front().c_str(), &actions, &attributes,
+    const int failure = posix_spawnp(&m_id, command.words.front().c_str(), &actions, &attributes,
                                      nullEndedPointers(words).data(), nullEndedPointers(environment).data());
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (failure != 0)
-        throw Error("cannot start " + words.front() + ": " + std::strerror(failure),
+        throw Error("cannot start " + command.words.front() + ": " + std::strerror(failure),
                     "Check that it is installed, and may be run.");
 }
 

@@ -17,6 +17,8 @@ struct Command {
     std::filesystem::path folder;
     /// Set on top of this process's environment.
     std::map<std::string, std::string> environment;
+    /// What the program finds in `argv[0]`; the first word if empty.
+    std::string ownName;
 };
 
 struct ProcessEnd {

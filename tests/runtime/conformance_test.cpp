@@ -1,4 +1,4 @@
-// Each .expected file is what the program printed on an NVIDIA H100, built by plain nvcc 13.0.
+// Each .expected file is what the program printed on an NVIDIA H100 or H200, built by plain nvcc 13.0.
 
 #include "gpu/files/whole_file.h"
 #include "tests/runtime/program_test.h"
@@ -26,6 +26,10 @@ TEST_P(RuntimeConformance, MemoryCallsReturnWhatNvidiasDo) {
 
 TEST_P(RuntimeConformance, LaunchesStreamsAndEventsReturnWhatNvidiasDo) {
     expectRecordedOutput("launches");
+}
+
+TEST_P(RuntimeConformance, VolumesAndStreamOrderedCallsGiveWhatNvidiasDo) {
+    EXPECT_THAT(kindsFoundBy(analyze(expectRecordedOutput("volumes"))), testing::IsEmpty());
 }
 
 TEST_P(RuntimeConformance, KernelsOutputArrivesAtTheSameCalls) {

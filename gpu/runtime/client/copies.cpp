@@ -115,6 +115,13 @@ cudaError_t fill(const char* function, const wire::Rows& to, int value, const Sh
                                         stream.has_value(), static_cast<std::uint8_t>(value)});
 }
 
+cudaError_t fillVolume(const char* function, const cudaPitchedPtr& volume, int value, const cudaExtent& extent, OnStream stream = {}) {
+    cudaError_t error = cudaSuccess;
+    for (std::size_t slice = 0; slice < extent.depth && error == cudaSuccess; ++slice)
+        error = fill(function, sliceOf(volume, {}, slice), value, {extent.width, extent.height}, stream);
+    return error;
+}
+
 } // namespace
 
 extern "C" {
@@ -184,10 +191,11 @@ cudaError_t cudaMemset2DAsync(void* devPtr, size_t pitch, int value, size_t widt
 }
 
 cudaError_t cudaMemset3D(cudaPitchedPtr pitchedDevPtr, int value, cudaExtent extent) {
-    cudaError_t error = cudaSuccess;
-    for (std::size_t slice = 0; slice < extent.depth && error == cudaSuccess; ++slice)
-        error = fill(__func__, sliceOf(pitchedDevPtr, {}, slice), value, {extent.width, extent.height});
-    return error;
+    return fillVolume(__func__, pitchedDevPtr, value, extent);
+}
+
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr pitchedDevPtr, int value, cudaExtent extent, cudaStream_t stream) {
+    return fillVolume(__func__, pitchedDevPtr, value, extent, stream);
 }
 
 } // extern "C"

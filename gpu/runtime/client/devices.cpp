@@ -141,6 +141,10 @@ cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig /*config*/) {
     return cudaSuccess;
 }
 
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig* pConfig) {
+    return give(pConfig, cudaSharedMemBankSizeFourByte);
+}
+
 cudaError_t cudaDeviceCanAccessPeer(int* canAccessPeer, int device, int peerDevice) {
     return requireDevice(device) != cudaSuccess || requireDevice(peerDevice) != cudaSuccess
                ? cudaErrorInvalidDevice

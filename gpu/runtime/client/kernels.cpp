@@ -2,6 +2,7 @@
 #include "gpu/runtime/client/registered_memory.h"
 
 #include <cstdio>
+#include <cstdlib>
 
 namespace blockscope::client {
 namespace {
@@ -49,6 +50,9 @@ cudaError_t launch(const char* function, const void* kernel, const Configuration
                                                    streamFrom(config.stream),
                                                    isCooperative},
                                       nullptr, {packed.data(), packed.size()});
+    const char* const blocking = std::getenv("CUDA_LAUNCH_BLOCKING");
+    if (error == cudaSuccess && blocking != nullptr && std::strcmp(blocking, "1") == 0)
+        return forward(function, wire::WaitForStream{streamFrom(config.stream)});
     // From CUDA 13 on, a grid or block beyond the limits is an invalid value.
     return CUDART_VERSION >= 13000 && error == cudaErrorInvalidConfiguration
                ? remembered(cudaErrorInvalidValue)
@@ -143,6 +147,10 @@ cudaError_t cudaFuncSetAttribute(const void* func, cudaFuncAttribute attr, int v
 }
 
 cudaError_t cudaFuncSetCacheConfig(const void* func, cudaFuncCache /*cacheConfig*/) {
+    return forward(__func__, wire::GetParameters{addressOf(func)});
+}
+
+cudaError_t cudaFuncSetSharedMemConfig(const void* func, cudaSharedMemConfig /*config*/) {
     return forward(__func__, wire::GetParameters{addressOf(func)});
 }
 
