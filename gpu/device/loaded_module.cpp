@@ -1,7 +1,7 @@
 #include "gpu/device/loaded_module.h"
 
 #include "gpu/device/kernel.h"
-#include "gpu/ptx/flatten.h"
+#include "gpu/ptx/device_heap.h"
 #include "gpu/ptx/function_pointers.h"
 #include "gpu/ptx/names.h"
 #include "gpu/support/error.h"
@@ -62,11 +62,14 @@ DevicePointer LoadedModule::addressOf(const ptx::Variable& variable) {
     return loaded.address;
 }
 
-void LoadedModule::raiseStack(std::uint64_t sizeBytes) {
-    if (sizeBytes <= std::max(m_stackBytes, ptx::Bindings().stackBytes))
-        return;
-    m_stackBytes = sizeBytes;
-    m_kernels.clear();
+void LoadedModule::setRoom(const KernelRoom& room) {
+    if (room.stackBytes > m_bindings.stackBytes) {
+        m_bindings.stackBytes = room.stackBytes;
+        m_kernels.clear();
+    }
+    if (room.heapBytes != m_bindings.heapBytes &&
+        !m_variables.contains(ptx::makeHeapModule(0).variables.front().name))
+        m_bindings.heapBytes = room.heapBytes;
 }
 
 void LoadedModule::resetVariables() {
@@ -78,8 +81,8 @@ const std::shared_ptr<const Kernel>& LoadedModule::kernel(const std::string& nam
     std::shared_ptr<const Kernel>& loaded = m_kernels[{name, isCooperative}];
     if (loaded)
         return loaded;
-    ptx::Bindings bindings{[this](const ptx::Variable& variable) { return indexOf(addressOf(variable)); }};
-    bindings.stackBytes = std::max(bindings.stackBytes, m_stackBytes);
+    ptx::Bindings bindings = m_bindings;
+    bindings.addressOf = [this](const ptx::Variable& variable) { return indexOf(addressOf(variable)); };
     // Grid sync counts arrivals in the second word of a workspace, which every sync leaves ready for the
     // next.
     if (isCooperative)

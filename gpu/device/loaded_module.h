@@ -1,12 +1,18 @@
 #pragma once
 
 #include "gpu/device/device.h"
-#include "gpu/ptx/module.h"
+#include "gpu/ptx/flatten.h"
 
 #include <functional>
 #include <map>
 
 namespace blockscope {
+
+/// Memory for recursive calls, in each thread, and for the kernels' own malloc.
+struct KernelRoom {
+    std::uint64_t stackBytes = 0;
+    std::uint64_t heapBytes = ptx::Bindings().heapBytes;
+};
 
 /// One PTX module on a device. Its variables get memory, and its kernels are made ready, at their first use.
 class LoadedModule {
@@ -20,8 +26,8 @@ public:
     /// Throws `Error` if there is no such kernel, or it does something that is not supported.
     [[nodiscard]] const std::shared_ptr<const Kernel>& kernel(const std::string& name, bool isCooperative);
     [[nodiscard]] DevicePointer addressOf(const ptx::Variable& variable);
-    /// From now on, recursive calls have at least this much room in each thread.
-    void raiseStack(std::uint64_t sizeBytes);
+    /// For the kernels from now on. The stack only grows, and the heap is fixed once a kernel has it.
+    void setRoom(const KernelRoom& room);
     /// Gives each variable its initial value again.
     void resetVariables();
 
@@ -37,7 +43,7 @@ private:
     Device& m_device;
     std::shared_ptr<const ptx::Module> m_module;
     Allocate m_allocate;
-    std::uint64_t m_stackBytes = 0;
+    ptx::Bindings m_bindings;
     std::map<std::string, Variable> m_variables;
     /// By name, and whether the launch is cooperative.
     std::map<std::pair<std::string, bool>, std::shared_ptr<const Kernel>> m_kernels;

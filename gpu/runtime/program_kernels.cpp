@@ -72,8 +72,7 @@ ProgramKernels::Symbol& ProgramKernels::symbolOfKernel(wire::Address kernel) {
 KernelCall ProgramKernels::callOf(wire::Address kernel, const LaunchConfig& config) {
     const Symbol& symbol = symbolOfKernel(kernel);
     const ModuleId module = load(symbol.module);
-    // A frame holds whole virtual registers, and so is larger than the one that ptxas makes.
-    m_recorder.module(module).raiseStack(2 * std::uint64_t{saturated(m_stackLimitBytes)});
+    m_recorder.module(module).setRoom(m_room);
     return {.kernel = symbol.name, .config = config, .module = module};
 }
 

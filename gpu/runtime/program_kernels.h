@@ -15,8 +15,7 @@ public:
     [[nodiscard]] wire::Module addModule(std::string ptx);
     void addSymbol(const wire::RegisterSymbol& symbol, const std::string& name);
     void resetVariables();
-    /// Takes what the program has set `cudaLimitStackSize` to.
-    void setStackLimit(std::uint64_t sizeBytes) { m_stackLimitBytes = sizeBytes; }
+    void setRoom(const KernelRoom& room) { m_room = room; }
 
     [[nodiscard]] wire::Allocation locateVariable(wire::Address hostAddress);
     [[nodiscard]] std::vector<std::uint32_t> parameterSizes(wire::Address kernel);
@@ -47,7 +46,7 @@ private:
     Recorder& m_recorder;
     ProgramMemory& m_memory;
     std::vector<Module> m_modules;
-    std::uint64_t m_stackLimitBytes = 0;
+    KernelRoom m_room;
     /// By their addresses in the host's code.
     std::map<wire::Address, Symbol> m_kernels;
     std::map<wire::Address, Symbol> m_variables;

@@ -61,7 +61,7 @@ RuntimeCalls::RuntimeCalls(CompiledProgram& program, Device& device, const Launc
     : m_program(program),
       m_recorder(device, options, std::move(stop)), m_limits{{kStackLimit, 1024},
                                                              {kPrintfLimit, device.info().printfBufferBytes},
-                                                             {kHeapLimit, 8 << 20}} {}
+                                                             {kHeapLimit, KernelRoom().heapBytes}} {}
 
 template <typename Call>
 void RuntimeCalls::dispatch(const wire::Request& request) {
@@ -150,7 +150,8 @@ std::uint64_t RuntimeCalls::carryOut(const wire::UseLimit& call) {
         throw CallFailure(wire::Status::InvalidValue, "there is no such limit");
     if (call.sets)
         m_limits[call.limit] = call.value;
-    m_kernels.setStackLimit(m_limits[kStackLimit]);
+    // A frame holds whole virtual registers, and so is larger than the one that ptxas makes.
+    m_kernels.setRoom({2 * m_limits[kStackLimit], m_limits[kHeapLimit]});
     if (call.sets && call.limit == kPrintfLimit)
         m_recorder.setPrintfBufferBytes(
             std::clamp<std::uint64_t>(call.value, pageBytes(), kLargestPrintfBufferBytes));

@@ -33,7 +33,7 @@ protected:
         EXPECT_EQ(nameOf(analysis.verdict), nameOf(verdict));
         EXPECT_EQ(trace.output, "launched\n");
         ASSERT_THAT(trace.launches, testing::Not(IsEmpty()));
-        EXPECT_EQ(trace.launches[0].launchedAt.line, 23);
+        EXPECT_EQ(trace.launches[0].launchedAt.line, 24);
         EXPECT_EQ(finalValues(trace, "cells").at(31), 1);
     }
 
@@ -57,7 +57,7 @@ TEST_P(HostCode, CrashKeepsTheTrace) {
 TEST_P(HostCode, ReadOfDeviceMemoryIsNamed) {
     run(doing("read-device"));
     expectTraceSoFar(ProgramEnd::Crashed, Verdict::Incomplete);
-    EXPECT_THAT(program.detail, HasSubstr("host_code.cu:31 read cells, which is device memory"));
+    EXPECT_THAT(program.detail, HasSubstr("host_code.cu:32 read cells, which is device memory"));
 }
 
 TEST_P(HostCode, EndlessLoopIsStoppedAtTheTimeLimit) {
@@ -103,7 +103,7 @@ TEST_P(HostCode, MistakesThatAreNoFindingsAreRemarkedOn) {
     EXPECT_THAT(program.remarks, ElementsAre(HasSubstr("ended without waiting")));
     run(doing("wrong-direction"));
     EXPECT_THAT(program.remarks,
-                ElementsAre(HasSubstr("cudaMemcpy at host_code.cu:46 failed: its direction")));
+                ElementsAre(HasSubstr("cudaMemcpy at host_code.cu:47 failed: its direction")));
 }
 
 TEST_P(HostCode, RacesWithTheDeviceUntilItWaits) {
@@ -147,6 +147,11 @@ TEST_P(HostCode, SnapshotsHoldEachChange) {
     EXPECT_THAT(seen, ElementsAre(std::tuple(0, true, 1), std::tuple(1, false, 0), std::tuple(1, true, 2),
                                   std::tuple(3, true, 3)));
     EXPECT_EQ(program.snapshotLaunches, 4);
+}
+
+TEST_P(HostCode, SetsTheSizeOfTheKernelsHeap) {
+    EXPECT_EQ(runner.run(doing("small-heap")).output, "launched\n0\n");
+    EXPECT_EQ(runner.run(doing("large-heap")).output, "launched\n1\n");
 }
 
 TEST_P(HostCode, ReadsTheGivenInput) {

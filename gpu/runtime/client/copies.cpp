@@ -115,7 +115,8 @@ cudaError_t fill(const char* function, const wire::Rows& to, int value, const Sh
                                         stream.has_value(), static_cast<std::uint8_t>(value)});
 }
 
-cudaError_t fillVolume(const char* function, const cudaPitchedPtr& volume, int value, const cudaExtent& extent, OnStream stream = {}) {
+cudaError_t fillVolume(const char* function, const cudaPitchedPtr& volume, int value,
+                       const cudaExtent& extent, OnStream stream = {}) {
     cudaError_t error = cudaSuccess;
     for (std::size_t slice = 0; slice < extent.depth && error == cudaSuccess; ++slice)
         error = fill(function, sliceOf(volume, {}, slice), value, {extent.width, extent.height}, stream);
@@ -194,7 +195,8 @@ cudaError_t cudaMemset3D(cudaPitchedPtr pitchedDevPtr, int value, cudaExtent ext
     return fillVolume(__func__, pitchedDevPtr, value, extent);
 }
 
-cudaError_t cudaMemset3DAsync(cudaPitchedPtr pitchedDevPtr, int value, cudaExtent extent, cudaStream_t stream) {
+cudaError_t cudaMemset3DAsync(cudaPitchedPtr pitchedDevPtr, int value, cudaExtent extent,
+                              cudaStream_t stream) {
     return fillVolume(__func__, pitchedDevPtr, value, extent, stream);
 }
 

@@ -13,6 +13,7 @@ __global__ void fillHeld(const Holder* holder) { holder->cells[threadIdx.x] = 9;
 __global__ void spin(volatile int* flag) { while (*flag == 0) {} }
 __global__ void say() { printf("from the kernel\n"); }
 __global__ void fetch() { int texel[4]; asm volatile("tex.1d.v4.s32.s32 {%0,%1,%2,%3}, [%4, {0}];" : "=r"(texel[0]), "=r"(texel[1]), "=r"(texel[2]), "=r"(texel[3]) : "l"(0ULL)); }
+__global__ void tryToAllocate(int* got, size_t size) { if (char* p = static_cast<char*>(malloc(size))) *got = p[size - 1] = 1; }
 
 int main(int, char** argv) {
     const std::string action = argv[1];
@@ -76,6 +77,14 @@ int main(int, char** argv) {
         fill<<<1, 1>>>(cells, 2);
         fill<<<1, 1>>>(cells, 2);
         fill<<<1, 2>>>(cells, 3);
+    }
+    if (action == "small-heap" || action == "large-heap") {
+        if (action == "large-heap")
+            cudaDeviceSetLimit(cudaLimitMallocHeapSize, 40 << 20);
+        *managed = 0;
+        tryToAllocate<<<1, 1>>>(managed, 9 << 20);
+        cudaDeviceSynchronize();
+        std::printf("%d\n", *managed);
     }
     for (int number = 0; action == "echo" && std::scanf("%d", &number) == 1;)
         std::fprintf(stderr, "%d;", number);
