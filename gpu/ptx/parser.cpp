@@ -197,6 +197,7 @@ private:
         m_origin.clear();
         m_originOf.clear();
         m_isInHeader = false;
+        bool isHeaders = false;
         m_lexer.expect("{");
         for (int depth = 1;;) {
             if (m_lexer.accept("{")) {
@@ -208,11 +209,11 @@ private:
                 function.body.emplace_back(ScopeEnd{});
             } else if (m_lexer.accept(".loc")) {
                 parseOrigin();
-                if (function.location.line == 0 && !m_origin.empty())
+                if (function.location.line == 0 && !m_origin.empty() && !isHeaders)
                     function.location = m_origin.back();
             } else if (m_lexer.acceptComment(kHeaderOnlyComment)) {
                 m_origin.clear();
-                m_isInHeader = true;
+                m_isInHeader = isHeaders = true;
             } else {
                 parseStatement(function.body);
             }

@@ -93,7 +93,9 @@ TEST(PtxTidy, LeavesCodeOfAHeadersOwnFunctionWithoutALine) {
     const Module module = tidy(parseBody(".loc 2 9 1\nexit;\n.loc 1 7 3\nexit;\n.loc 2 10 1\nexit;",
                                          ".file 1 \"k.cu\"\n.file 2 \"cub.h\"\n"),
                                [](const std::string& path) { return path == "k.cu"; });
-    const Instruction last = instructionsOf(parse(print(module))).back();
+    const Module again = parse(print(module));
+    EXPECT_EQ(again.functions.back().location.line, 0);
+    const Instruction last = instructionsOf(again).back();
     EXPECT_TRUE(last.origin.empty());
     EXPECT_TRUE(last.isInHeader);
 }
