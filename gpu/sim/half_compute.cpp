@@ -12,7 +12,8 @@ public:
     HalfRules(const ptx::Instruction& instruction, ptx::Type type)
         : m_format(type.kind), m_parts(type.bits / 16U), m_rounding(roundingOf(instruction)),
           // In a conversion, `.ftz` is about the single-precision side.
-          m_flushes(instruction.has("ftz") && instruction.opcode != "cvt"),
+          m_flushes(instruction.has("ftz") && instruction.opcode != "cvt" &&
+                    type.kind == ptx::Type::Kind::Half),
           m_saturates(instruction.has("sat")), m_rectifies(instruction.has("relu")),
           m_staysFinite(instruction.has("satfinite")) {}
 
@@ -31,7 +32,10 @@ public:
         std::uint16_t bits = m_format.bitsOf(value, m_rounding);
         if (m_staysFinite && (bits & HalfFormat::kNan) == m_format.infinity())
             --bits;
-        return std::uint64_t{m_flushes ? m_format.flushed(bits) : bits} << (16 * part);
+        // As in single precision, `.ftz` judges a result as if exponents had no lower limit.
+        if (m_flushes && std::abs(m_format.valueOf(m_format.bitsOf(2 * value))) < 0x1p-13F)
+            bits &= HalfFormat::kSign;
+        return std::uint64_t{bits} << (16 * part);
     }
 
 private:
