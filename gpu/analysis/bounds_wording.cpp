@@ -39,7 +39,7 @@ void describeBadAccess(const Trace& trace, Finding& finding) {
     if (buffer.freedAfterLaunches.value_or(~0U) <= launch) {
         finding.title = "Use of " + buffer.name + " after it was freed";
         finding.message = what + ", but " + buffer.name + " was freed before " +
-                          trace.launches[launch].kernel + " was launched" +
+                          kernelPhrase(trace.launches[launch]) + " was launched" +
                           atLinePhrase(trace, trace.launches[launch].launchedAt) +
                           ", so the access was skipped.";
         finding.advice = "Free the buffer only after the last launch that uses it.";

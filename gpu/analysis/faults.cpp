@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/bounds_wording.h"
 #include "gpu/analysis/finding_groups.h"
+#include "gpu/analysis/partial_log.h"
 #include "gpu/analysis/phrases.h"
 #include "gpu/support/wording.h"
 
@@ -9,6 +10,27 @@
 
 namespace blockscope {
 namespace {
+
+/// A trap that Blockscope puts into a kernel where a GPU would fault.
+struct CheckedTrap {
+    std::string_view instruction;
+    const char* title;
+    const char* deed;
+    const char* advice;
+};
+
+constexpr std::array kCheckedTraps{
+    CheckedTrap{"trap.stack_overflow", "The stack overflowed",
+                "has no room on its stack for the recursive call",
+                "Check that the recursion ends. A GPU gives a thread 1 KB of stack unless "
+                "cudaDeviceSetLimit(cudaLimitStackSize, ...) asks for more."},
+    CheckedTrap{"trap.bad_function_pointer", "A call went through a bad pointer",
+                "calls through a pointer that is no device function of that signature",
+                "A function pointer, or an object with virtual functions, must be made on the device, not on "
+                "the host."},
+    CheckedTrap{"trap.bad_free", "A bad pointer was freed",
+                "frees a pointer that is no live allocation of a kernel's malloc or new",
+                "Free each allocation once, from one thread. Memory from cudaMalloc is for cudaFree."}};
 
 void describeMisaligned(const Trace& trace, Finding& finding) {
     const Event& access = trace.events[finding.example[0]];
@@ -26,21 +48,11 @@ void describeTrap(const Trace& trace, Finding& finding) {
     const std::string& instruction = trace.siteOf(trace.events[trap]).instruction;
     const std::string who = capitalized(threadPhrase(trace, trap));
     const std::string line = linePhrase(trace, trace.events[trap]);
-    if (instruction == "trap.stack_overflow") {
-        finding.title = "The stack overflowed";
-        finding.message = who + " makes a recursive call at " + line +
-                          " for which its stack has no room, which ends the launch.";
-        finding.advice = "Check that the recursion ends. A GPU gives a thread 1 KB of stack unless "
-                         "cudaDeviceSetLimit(cudaLimitStackSize, ...) asks for more.";
-        return;
-    }
-    if (instruction == "trap.bad_function_pointer") {
-        finding.title = "A call went through a bad pointer";
-        finding.message = who + " calls through a pointer at " + line +
-                          " that is no device function of that signature, which ends the launch.";
-        finding.advice =
-            "A function pointer, or an object with virtual functions, must be made on the device, "
-            "not on the host.";
+    if (const auto known = std::ranges::find(kCheckedTraps, instruction, &CheckedTrap::instruction);
+        known != kCheckedTraps.end()) {
+        finding.title = known->title;
+        finding.message = who + " " + known->deed + " at " + line + ", which ends the launch.";
+        finding.advice = known->advice;
         return;
     }
     const std::string& assertion = trace.launches[trace.launchIndexOf(trap)].detail;
@@ -59,9 +71,11 @@ void describeOverflow(const Trace& trace, Finding& finding, const Launch& launch
     finding.count = lost > 0 ? lost : launch.excessPrints;
     finding.severity = lost > 0 ? Severity::Error : Severity::Warning;
     finding.title = lost > 0 ? "printf output was lost" : "printf output may be lost";
-    finding.message = launch.kernel + " calls printf " +
-                      counted(std::ranges::count(events, EventKind::Print, &Event::kind), "time") +
-                      ", which overflows the printf buffer";
+    const std::string often =
+        hasUnloggedBlocks(trace, launch)
+            ? "many times"
+            : counted(std::ranges::count(events, EventKind::Print, &Event::kind), "time");
+    finding.message = kernelPhrase(launch) + " calls printf " + often + ", which overflows the printf buffer";
     if (lost == 0)
         finding.message += ". This time the driver emptied it soon enough, but nothing promises that.";
     else
@@ -82,7 +96,7 @@ Finding describeRefusal(const Launch& launch) {
         .kind = FindingKind::LaunchError,
         .count = 1,
         .title = "The launch failed",
-        .message = launch.kernel + " never ran: " + launch.detail + ".",
+        .message = kernelPhrase(launch) + " never ran: " + launch.detail + ".",
         .advice =
             "Stay within that limit, and call cudaGetLastError() after each launch: it fails silently."};
     if (launch.launchedAt.line != 0)
@@ -112,7 +126,7 @@ void addLaunchFaults(const Trace& trace, std::uint32_t launchIndex, std::vector<
         add({.kind = FindingKind::Trap,
              .count = 1,
              .title = "The kernel faulted",
-             .message = launch.kernel + " was ended by a fault: " + launch.detail + ".",
+             .message = kernelPhrase(launch) + " was ended by a fault: " + launch.detail + ".",
              .advice = "Check the indices into the thread's own arrays.",
              .sites = kernel});
     if (launch.lostPrints > 0 || launch.excessPrints > 0) {

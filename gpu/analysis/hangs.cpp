@@ -153,7 +153,7 @@ std::string overlapAdvice(const Trace& trace, const Launch& launch, const Event&
     if (!launch.place || launch.place->stream == StreamId{} ||
         trace.buffer(poll.buffer).space != MemorySpace::Global)
         return "";
-    return " If " + launch.kernel + ", on " + streamPhrase(launch.place->stream) +
+    return " If " + kernelPhrase(launch) + ", on " + streamPhrase(launch.place->stream) +
            ", waits for a kernel or a copy that is issued later on another stream: CUDA does not promise "
            "that "
            "streams overlap, and here they never do. Issue the other first, and order the two with "

@@ -1,6 +1,7 @@
 #include "gpu/analysis/incomplete_reasons.h"
 
 #include "gpu/analysis/partial_log.h"
+#include "gpu/analysis/phrases.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace {
 
 std::string fullLogReason(const Trace& trace, const Launch& launch) {
     return "The log was full after " + counted(static_cast<std::int64_t>(trace.events.size()), "event") +
-           ", and " + launch.kernel + "'s later events were dropped. " +
+           ", and " + kernelPhrase(launch) + "'s later events were dropped. " +
            (trace.program ? "Give the program a smaller input" : "Make the problem smaller") +
            ", log only some blocks with --blocks RANGE (such as --blocks 0-3), or raise --max-events.";
 }
@@ -20,7 +21,7 @@ std::string partialLogReason(BlockRange logged, const Launch& launch) {
         logged.first == logged.last
             ? "block " + std::to_string(logged.first) + " was"
             : "blocks " + std::to_string(logged.first) + " to " + std::to_string(logged.last) + " were";
-    return "Only " + blocks + " logged, and " + launch.kernel + " has " +
+    return "Only " + blocks + " logged, and " + kernelPhrase(launch) + " has " +
            counted(static_cast<std::int64_t>(launch.config.grid.count()), "block") +
            ". Races with the others, and uninitialized reads of global memory, go unseen. Leave out --blocks "
            "to check everything.";
@@ -55,11 +56,11 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
     bool logWasFull = false;
     for (const Launch& launch : trace.launches) {
         if (launch.end == LaunchEnd::TimedOut) {
-            reasons.push_back(launch.kernel + " was stopped at the time limit" +
+            reasons.push_back(kernelPhrase(launch) + " was stopped at the time limit" +
                               (launch.detail.empty() ? "" : ": " + launch.detail) +
                               ". Raise --timeout, or make the problem smaller.");
         } else if (launch.end == LaunchEnd::Unsupported) {
-            reasons.push_back(launch.kernel + " was stopped: " + launch.detail +
+            reasons.push_back(kernelPhrase(launch) + " was stopped: " + launch.detail +
                               ". Run this kernel on a GPU instead.");
         } else if ((launch.end == LaunchEnd::LogFull || launch.droppedEvents > 0) && !logWasFull) {
             reasons.push_back(fullLogReason(trace, launch));

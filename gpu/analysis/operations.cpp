@@ -41,7 +41,8 @@ public:
     [[nodiscard]] std::uint32_t oldestRivalOf(const StreamPlace& place) const {
         const Horizon horizon(place);
         std::uint32_t oldest = kNoRival;
-        for (auto at = m_newest.lower_bound({place.settled, StreamId{}}); at != m_newest.end(); ++at) {
+        for (auto at = m_newest.lower_bound({place.settled, StreamId{}});
+             at != m_newest.end() && oldest > place.settled; ++at) {
             const std::vector<std::uint32_t>& numbers = m_numbers.at(at->second);
             const auto rival = std::ranges::lower_bound(numbers, horizon.of(at->second));
             if (rival != numbers.end() && *rival < place.number)

@@ -7,6 +7,8 @@
 namespace blockscope {
 namespace {
 
+constexpr std::size_t kLongestTemplateArguments = 40;
+
 std::string roleOf(EventKind kind) {
     switch (kind) {
     case EventKind::Load:
@@ -48,6 +50,13 @@ std::string threadPairPhrase(const Trace& trace, EventIndex first, EventIndex se
     return "threads " + coordinatesPhrase(launch.config.block, launch.indexInBlock(a)) + " and " +
            coordinatesPhrase(launch.config.block, launch.indexInBlock(b)) + " of " +
            blockPhrase(launch, launch.blockOf(a));
+}
+
+std::string kernelPhrase(const Launch& launch) {
+    const std::size_t arguments = launch.kernel.find('<');
+    if (arguments == std::string::npos || launch.kernel.size() - arguments <= kLongestTemplateArguments)
+        return launch.kernel;
+    return launch.kernel.substr(0, arguments) + "<...>";
 }
 
 std::string blockPhrase(const Launch& launch, BlockId block) {

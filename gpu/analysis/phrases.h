@@ -12,6 +12,8 @@ namespace blockscope {
 [[nodiscard]] std::string threadPhrase(const Trace& trace, EventIndex event);
 /// "threads 0 and 37 of block 2", or both in full. The events are of one launch.
 [[nodiscard]] std::string threadPairPhrase(const Trace& trace, EventIndex first, EventIndex second);
+/// The kernel's name. Long template arguments, as a library's kernels have, become "<...>".
+[[nodiscard]] std::string kernelPhrase(const Launch& launch);
 /// "block 2" or "block (2, 1)"
 [[nodiscard]] std::string blockPhrase(const Launch& launch, BlockId block);
 /// "a[2085]", or "address 0x10" near no buffer.

@@ -25,20 +25,20 @@ public:
 
     /// "scale", "cudaMemcpyAsync" or "the host"
     [[nodiscard]] std::string name() const {
-        return isHostCode() ? "the host" : m_party.isTransfer ? transfer()->call : launch().kernel;
+        return isHostCode() ? "the host" : m_party.isTransfer ? transfer()->call : kernelPhrase(launch());
     }
     /// "the launch of scale at line 30", "the cudaMemcpyAsync at line 31" or "host code at line 32"
     [[nodiscard]] std::string operation() const {
         return m_party.isTransfer
                    ? transferPhrase(m_trace, *transfer())
-                   : "the launch of " + launch().kernel + atLinePhrase(m_trace, launch().launchedAt);
+                   : "the launch of " + kernelPhrase(launch()) + atLinePhrase(m_trace, launch().launchedAt);
     }
     /// Who does what to `cell`, and where.
     [[nodiscard]] std::string deed(const std::string& cell) const {
         const std::string stream = isHostCode() ? "" : " on " + streamPhrase(place().stream);
         if (m_party.isTransfer)
             return operation() + stream + (transfer()->writes ? " writes " : " reads ") + cell;
-        return threadPhrase(m_trace, m_party.index) + " of " + launch().kernel + " (launched" +
+        return threadPhrase(m_trace, m_party.index) + " of " + kernelPhrase(launch()) + " (launched" +
                atLinePhrase(m_trace, launch().launchedAt) + stream + ") " + verbOf(event()) + " " + cell +
                " at " + linePhrase(m_trace, event());
     }

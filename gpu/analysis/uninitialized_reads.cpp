@@ -70,6 +70,16 @@ void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Sit
         m_pending.excuse(write.buffer, extentOf(write, site), dependsOnContents(write, site), m_horizon);
 }
 
+bool UninitializedReads::anyIsWritten(Memory& memory, const Event& read, const Site& site) {
+    bool isWritten = false;
+    forEachMask(read, site, [&](std::size_t mask, std::uint16_t bits) {
+        isWritten |= (memory.written.at(mask) & bits) != 0;
+    });
+    return isWritten || memory.transferred.anyIn(extentOf(read, site), [&](ByteRange part, std::uint32_t) {
+        return usedBytesIn(read, site, part) != 0;
+    });
+}
+
 void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order) {
     const Event& event = m_trace.events[index];
     const Buffer& buffer = m_trace.buffer(event.buffer);
@@ -77,30 +87,23 @@ void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const S
         return;
     Memory& memory = m_memories[copy];
     const Site& site = m_trace.siteOf(event);
-    bool anyIsWritten = memory.isFull || (m_hasUnknownWrites && buffer.space == MemorySpace::Global);
-    if (!anyIsWritten && event.reads()) {
-        forEachMask(event, site, [&](std::size_t mask, std::uint16_t bits) {
-            anyIsWritten |= (memory.written.at(mask) & bits) != 0;
-        });
-        anyIsWritten =
-            anyIsWritten || memory.transferred.anyIn(extentOf(event, site), [&](ByteRange part, auto) {
-                return usedBytesIn(event, site, part) != 0;
-            });
+    const bool mayAllBeWritten = memory.isFull || (m_hasUnknownWrites && buffer.space == MemorySpace::Global);
+    if (event.writes() && !memory.suspects.empty())
+        clearSuspects(memory, event, order);
+    if (!mayAllBeWritten && event.reads()) {
+        const bool isWritten = anyIsWritten(memory, event, site);
         if (event.kind == EventKind::Load && m_trace.run.build == Build::AsWritten)
-            anyIsWritten = extendSourceRead(memory, index, anyIsWritten, order.block());
+            extendSourceRead(memory, index, isWritten, order.block());
+        else if (!isWritten && dependsOnContents(event, site))
+            addSuspect(memory, index);
     }
-    if (event.writes()) {
+    if (event.writes())
         noteWrite(memory, event, site);
-        if (!memory.suspects.empty())
-            clearSuspects(memory, event, order);
-    }
-    if (!anyIsWritten && dependsOnContents(event, site))
-        addSuspect(memory, index, copy);
 }
 
 /// A struct is copied piece by piece, its padding too, by successive loads that share a line and a column.
 /// In an optimized build those could as well be the rounds of an unrolled loop.
-bool UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool anyIsWritten, BlockId block) {
+void UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool isWritten, BlockId block) {
     const Event& event = m_trace.events[load];
     const Site& site = m_trace.siteOf(event);
     const std::uint32_t threads = m_trace.launches[m_operation.index].threadsPerBlock();
@@ -110,28 +113,25 @@ bool UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool 
     const Event* last = read.last == kNoEvent ? nullptr : &m_trace.events[read.last];
     if (last == nullptr || last->site >= event.site || site.position.line == 0 ||
         std::abs(event.offsetBytes - last->offsetBytes) > kAccessReachBytes + 1 ||
-        m_trace.siteOf(*last).position != site.position || m_trace.siteOf(*last).callers != site.callers) {
-        read.anyIsWritten = false;
-        read.suspects.clear();
-    }
+        m_trace.siteOf(*last).position != site.position || m_trace.siteOf(*last).callers != site.callers)
+        read = {};
     read.last = load;
-    read.anyIsWritten |= anyIsWritten;
+    read.anyIsWritten |= isWritten;
     if (!read.anyIsWritten) {
-        read.suspects.push_back(static_cast<std::uint32_t>(memory.suspects.size()));
-        return false;
+        addSuspect(memory, load, read.lastSuspect);
+        read.lastSuspect = static_cast<std::uint32_t>(memory.suspects.size());
+        return;
     }
-    for (const std::uint32_t excused : read.suspects)
-        memory.suspects[excused].read = kNoEvent;
-    read.suspects.clear();
-    return true;
+    for (; read.lastSuspect != 0; read.lastSuspect = memory.suspects[read.lastSuspect - 1].sibling)
+        memory.suspects[read.lastSuspect - 1].read = kNoEvent;
 }
 
-void UninitializedReads::addSuspect(Memory& memory, EventIndex read, const BufferCopy& copy) {
+void UninitializedReads::addSuspect(Memory& memory, EventIndex read, std::uint32_t sibling) {
     const Event& event = m_trace.events[read];
-    if (memory.suspects.empty() && m_trace.buffer(copy.buffer).space == MemorySpace::Global)
+    if (memory.suspects.empty() && m_trace.buffer(event.buffer).space == MemorySpace::Global)
         m_suspected.push_back(&memory);
     std::uint32_t& first = memory.firstSuspect[event.offsetBytes / kBytesPerSuspectList];
-    memory.suspects.push_back({read, first});
+    memory.suspects.push_back({read, first, sibling});
     first = static_cast<std::uint32_t>(memory.suspects.size());
     memory.widestSuspectBytes = std::max<int>(memory.widestSuspectBytes, m_trace.siteOf(event).sizeBytes);
 }

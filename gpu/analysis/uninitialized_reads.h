@@ -29,6 +29,8 @@ private:
         /// `kNoEvent` once it is excused.
         EventIndex read = kNoEvent;
         std::uint32_t next = 0;
+        /// The one before it that is part of the same read in the source.
+        std::uint32_t sibling = 0;
     };
     struct Memory {
         /// A bit per byte that a kernel has written.
@@ -46,16 +48,16 @@ private:
     struct SourceRead {
         EventIndex last = kNoEvent;
         bool anyIsWritten = false;
-        /// Into `Memory::suspects`.
-        std::vector<std::uint32_t> suspects;
+        std::uint32_t lastSuspect = 0;
     };
 
     [[nodiscard]] bool isChecked(const Buffer& buffer) const;
     void noteTransfer(const Transfer& transfer);
     void noteWrite(Memory& memory, const Event& write, const Site& site);
-    /// Adds a load to its read in the source, and returns whether any byte of that has been written.
-    bool extendSourceRead(Memory& memory, EventIndex load, bool anyIsWritten, BlockId block);
-    void addSuspect(Memory& memory, EventIndex read, const BufferCopy& copy);
+    [[nodiscard]] static bool anyIsWritten(Memory& memory, const Event& read, const Site& site);
+    /// Adds a load to its read in the source, and clears or suspects that as a whole.
+    void extendSourceRead(Memory& memory, EventIndex load, bool isWritten, BlockId block);
+    void addSuspect(Memory& memory, EventIndex read, std::uint32_t sibling = 0);
     void clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const;
 
     const Trace& m_trace;

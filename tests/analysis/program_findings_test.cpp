@@ -111,6 +111,34 @@ TEST_F(ProgramFaults, HostPointerIsToldFromANullOne) {
     EXPECT_THAT(sentences(), HasSubstr("host pointer"));
 }
 
+TEST_F(ProgramFaults, TrapsThatTheToolMakesAreExplained) {
+    launch("recurse", 0, {{1, Trap}}).end = LaunchEnd::Trapped;
+    trace.sites.back().instruction = "trap.stack_overflow";
+    findings();
+    EXPECT_THAT(sentences(), HasSubstr("cudaLimitStackSize"));
+    trace.sites.back().instruction = "trap.bad_function_pointer";
+    findings();
+    EXPECT_THAT(sentences(), HasSubstr("no device function"));
+    trace.sites.back().instruction = "trap.bad_free";
+    findings();
+    EXPECT_THAT(sentences(), HasSubstr("frees a pointer"));
+}
+
+TEST_F(ProgramFaults, VolatileFlagsOfOneLibraryCallAreItsOwnBusiness) {
+    launch("scan", 0,
+           {{1, Store, flag, 0, 1, Ordering::Volatile},
+            {.line = 2, .buffer = flag, .ordering = Ordering::Volatile, .block = 1}},
+           2);
+    for (Site& site : trace.sites)
+        site.isInHeader = true;
+    EXPECT_THAT(findings(), ElementsAre("race warning flag 1,2"));
+    trace.sites.back().position.line = 1;
+    EXPECT_THAT(findings(), IsEmpty());
+    for (Site& site : trace.sites)
+        site.ordering = Ordering::Weak;
+    EXPECT_THAT(findings(), ElementsAre("race error flag 1"));
+}
+
 TEST_F(ProgramFaults, BuffersThatALoopAllocatesShareAFinding) {
     for (int round = 0; round < 3; ++round) {
         const BufferId scratch =
@@ -135,6 +163,13 @@ TEST_F(Streams, RaceNamesKernelsStreamsAndTheMissingOrder) {
         "the same stream. Or call cudaEventRecord after the launch of fill at line 100, and "
         "cudaStreamWaitEvent on stream 2 before the launch of sum at line 101. Or synchronize between the "
         "two.");
+}
+
+TEST_F(Streams, LibraryKernelIsNamedWithoutItsTemplateArguments) {
+    launch("fill<" + std::string(200, 'T') + ">", 1, {{1, Store, data}});
+    launch("sum<256>", 2, {{2, Load, data}});
+    findings();
+    EXPECT_EQ(analysis.findings.at(0).title, "Race between fill<...> and sum<256> on data");
 }
 
 TEST_F(Streams, HostThatDoesNotWaitRaces) {

@@ -115,10 +115,11 @@ TEST_F(Incomplete, LongLoopIsATimeOutAndNoHang) {
 }
 
 TEST_F(Incomplete, UnsupportedInstructionIsNamed) {
-    const Analysis analysis =
-        analyze(traceOf({.body = R"(int x; asm("fns.b32 %0, %1, 0, 1;" : "=r"(x) : "r"(t)); data[t] = x;)"}));
+    const Analysis analysis = analyze(traceOf(
+        {.body =
+             R"(int x; asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %1;" : "=r"(x) : "r"(t)); data[t] = x;)"}));
     EXPECT_EQ(analysis.verdict, Verdict::Incomplete);
-    EXPECT_THAT(analysis.incompleteReasons, ElementsAre(HasSubstr("fns.b32")));
+    EXPECT_THAT(analysis.incompleteReasons, ElementsAre(HasSubstr("movmatrix")));
 }
 
 TEST_F(Writers, GpuNamesAWriterOnlyWithProof) {
