@@ -10,14 +10,6 @@
 namespace blockscope {
 namespace {
 
-void announceLimit(const Outcome& run) {
-    std::string text = "blockscope-cli: the " + std::string(nameOf(run.run.build)) + " run of " +
-                       run.subject.scenario + " is incomplete.";
-    for (const std::string& reason : run.incompleteReasons)
-        text += " " + reason;
-    std::cerr << wrapped(text + " Trying the other build.");
-}
-
 TargetReport checkTarget(const RunRequest& request, Runner& runner) {
     requireRunnableTarget(request);
     runner.shareStandardInput();

@@ -1,9 +1,12 @@
 #include "app/cli/commands.h"
 
+#include "gpu/analysis/incomplete_reasons.h"
 #include "gpu/files/names.h"
 #include "gpu/runner/source_files.h"
+#include "gpu/runner/text_layout.h"
 #include "gpu/trace/trace_file.h"
 
+#include <algorithm>
 #include <iostream>
 
 namespace blockscope {
@@ -26,6 +29,18 @@ void warnOfUnusedOptions(const RunRequest& request) {
         std::cerr << "blockscope-cli: --jitter and --repeat are for a GPU, and this run was simulated.\n";
 }
 
+void announceLimit(const Trace& trace) {
+    const auto metLimit = [](const Launch& launch) {
+        return launch.end == LaunchEnd::LogFull || launch.end == LaunchEnd::TimedOut ||
+               launch.droppedEvents > 0;
+    };
+    if (trace.program && std::ranges::any_of(trace.launches, metLimit))
+        std::cerr << "blockscope-cli: " +
+                         printable(trace.subject.scenario + " (" + std::string(nameOf(trace.run.build)) +
+                                   ") is incomplete. " + findIncompleteReasons(trace).front()) +
+                         "\n";
+}
+
 void requireNoSourceFile(const std::string& option, const std::string& file) {
     if (isSourceFile(file))
         throw Error(option + " would overwrite the source file " + file,
@@ -39,6 +54,7 @@ ExitStatus runCommand(const CommandLine& line, Runner& runner) {
     request.keepsContents = !request.isProgram() || !line.traceFile.empty();
     runner.shareStandardInput();
     const Trace trace = runner.run(request);
+    announceLimit(trace);
     warnOfUnusedOptions(request);
     if (!line.traceFile.empty())
         saveTrace(trace, line.traceFile);

@@ -15,6 +15,9 @@ constexpr std::uint32_t kCheckJitterNs = 4000;
 
 std::vector<RunRequest> requestsOfCheck(const RunRequest& request) {
     std::vector<Build> builds{Build::AsWritten, Build::Optimized};
+    // A program may be huge, and its optimized build finds that out sooner.
+    if (request.isProgram())
+        std::ranges::reverse(builds);
     if (request.build || (!request.isProgram() && loadScenario(request.target)->isPtx()))
         builds = {request.build.value_or(Build::Optimized)};
     const DeviceInfo device = deviceFor(request);
@@ -58,13 +61,26 @@ void buildSideBySide(const RunRequest& request, const std::stop_token& stop) {
     other.join();
 }
 
-/// True if `earlier` shows that a run of `build` would only be cut short too.
-bool makesPointless(const Outcome& earlier, Build build) {
-    return earlier.cutoff == Cutoff::Host || (earlier.cutoff == Cutoff::Limit && earlier.run.build == build);
-}
-
 bool isAsWritten(const Outcome& run) {
     return run.run.build == Build::AsWritten;
+}
+
+bool mayBeTheOptimizers(const ReportedFinding& found) {
+    const FindingKind kind = found.finding.kind;
+    return kind == FindingKind::Race || kind == FindingKind::OutOfBounds ||
+           kind == FindingKind::UninitializedRead;
+}
+
+/// True if `earlier` shows that a run of `build` would only be cut short too.
+bool makesPointless(const Outcome& earlier, Build build) {
+    if (earlier.cutoff != Cutoff::Limit || earlier.run.build == build)
+        return earlier.cutoff == Cutoff::Host || earlier.cutoff == Cutoff::Limit;
+    // The as-written build logs more still, but could yet clear a finding in a launch before the last.
+    const auto couldBeCleared = [&](const ReportedFinding& found) {
+        return mayBeTheOptimizers(found) && found.launch && *found.launch < earlier.wholeLaunches;
+    };
+    return earlier.logWasFull && !isAsWritten(earlier) &&
+           std::ranges::none_of(earlier.findings, couldBeCleared);
 }
 
 /// Another schedule may show a race's two lines in the other order.
@@ -100,15 +116,12 @@ void mergeRun(Outcome& merged, const Outcome& run, std::size_t index) {
 }
 
 bool isOnlyANote(const ReportedFinding& found, const std::vector<Outcome>& runs) {
-    const FindingKind kind = found.finding.kind;
     // An as-written run that was cut short clears only the launches that it got through.
     const auto clearsSource = [&](const Outcome& run) {
         return isAsWritten(run) &&
                (run.cutoff == Cutoff::None || (found.launch && *found.launch < run.wholeLaunches));
     };
-    return (kind == FindingKind::Race || kind == FindingKind::OutOfBounds ||
-            kind == FindingKind::UninitializedRead) &&
-           std::ranges::any_of(runs, clearsSource) &&
+    return mayBeTheOptimizers(found) && std::ranges::any_of(runs, clearsSource) &&
            std::ranges::none_of(found.runs, [&](std::size_t index) { return isAsWritten(runs[index]); });
 }
 
@@ -160,7 +173,7 @@ Check mergeRuns(std::vector<Outcome> runs) {
 }
 
 Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop,
-               const LimitNotice& notice) {
+               const TraceNotice& notice) {
     const std::vector<RunRequest> requests = requestsOfCheck(request);
     if (request.isProgram() && !request.build)
         buildSideBySide(request, stop);
@@ -168,9 +181,9 @@ Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token&
     for (const RunRequest& each : requests) {
         if (!runs.empty() && each.build && makesPointless(runs.back(), *each.build))
             continue;
-        if (notice && !runs.empty() && runs.back().cutoff == Cutoff::Limit)
-            notice(runs.back());
         const Trace trace = runner.run(each, stop);
+        if (notice)
+            notice(trace);
         runs.push_back(outcomeOf(trace, analyze(trace, stop, Depth::Findings)));
         if (runner.isDeviceLost() && &each != &requests.back()) {
             runs.back().incompleteReasons.emplace_back(
@@ -178,6 +191,7 @@ Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token&
             break;
         }
     }
+    std::stable_partition(runs.begin(), runs.end(), isAsWritten);
     Check check = mergeRuns(std::move(runs));
     check.skippedRuns = requests.size() - check.runs.size();
     return check;

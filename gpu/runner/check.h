@@ -22,14 +22,14 @@ struct Check {
     std::size_t skippedRuns = 0;
 };
 
-/// Told of a run that met a limit, before the wait for the other build.
-using LimitNotice = std::function<void(const Outcome&)>;
+/// Shown each trace before its analysis, which may take long.
+using TraceNotice = std::function<void(const Trace&)>;
 
 /// Runs both builds: in the simulator under every schedule, on a GPU without and with jitter. A build,
-/// schedule or jitter that `request` names is the only one tried. A build whose run meets a limit is not run
-/// again, and nothing is after a host time-out. Throws `Error` or `Cancelled`.
+/// schedule or jitter that `request` names is the only one tried. Runs that would only meet the same limit as
+/// an earlier one are left out. Throws `Error` or `Cancelled`.
 [[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {},
-                             const LimitNotice& notice = {});
+                             const TraceNotice& notice = {});
 
 /// `runs` must not be empty.
 [[nodiscard]] Check mergeRuns(std::vector<Outcome> runs);

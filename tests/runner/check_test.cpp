@@ -79,8 +79,8 @@ TEST(Check, DoesNotRepeatABuildThatMetALimit) {
     std::vector<Build> announced;
     const Check check =
         runCheck(runner, {.target = "lost-update", .backend = Backend::Simulator, .maxEvents = 3}, {},
-                 [&](const Outcome& run) { announced.push_back(run.run.build); });
-    EXPECT_THAT(announced, testing::ElementsAre(Build::AsWritten));
+                 [&](const Trace& run) { announced.push_back(run.run.build); });
+    EXPECT_THAT(announced, testing::ElementsAre(Build::AsWritten, Build::Optimized));
     EXPECT_EQ(check.runs.size(), 2);
     EXPECT_EQ(check.skippedRuns, 8);
     EXPECT_THAT(reportText(check), testing::HasSubstr("8 more runs left out"));
