@@ -15,13 +15,14 @@ void fillCells(std::vector<bool>& filled, CellType type, std::uint64_t offsetByt
 
 /// Marks what a program wrote with its first `launches` launches, and with the transfers that it issued
 /// before launch `nextLaunch`.
-void findFilledCells(const Trace& trace, std::uint32_t launches, std::uint32_t nextLaunch,
+void findFilledCells(const AnalyzedRun& whole, std::uint32_t launches, std::uint32_t nextLaunch,
                      std::vector<BufferUse>& uses, const std::stop_token& stop) {
+    const Trace& trace = whole.trace;
     // Blocks that were not logged may have written anywhere.
     for (std::size_t id = 0; id < uses.size(); ++id)
         if (const Buffer& buffer = trace.buffers[id]; !buffer.initialized && !buffer.after.empty())
             uses[id].filled.assign(buffer.cellCount(), trace.run.loggedBlocks && launches > 0);
-    for (const Transfer& transfer : trace.program->transfers) {
+    for (const Transfer& transfer : whole.transfers()) {
         if (!transfer.writes || transfer.isOutOfBounds || transfer.launchesBefore > nextLaunch)
             continue;
         for (std::uint64_t row = 0; row < transfer.rows; ++row)
@@ -38,6 +39,11 @@ void findFilledCells(const Trace& trace, std::uint32_t launches, std::uint32_t n
 }
 
 } // namespace
+
+std::span<const Transfer> AnalyzedRun::transfers() const {
+    const std::optional<ProgramRun>& program = whole().trace.program;
+    return program ? std::span(program->transfers) : std::span<const Transfer>();
+}
 
 std::optional<LaunchRange> AnalyzedRun::launchRange() const {
     if (!cutFrom)
@@ -60,12 +66,12 @@ void AnalyzedRun::countUses(const std::stop_token& stop) {
     // A whole run's buffers are as the program left them, after its last transfers too.
     const std::uint32_t end = firstLaunch + static_cast<std::uint32_t>(trace.launches.size());
     if (whole().trace.program)
-        findFilledCells(whole().trace, end, cutFrom ? end - 1 : end, uses, stop);
+        findFilledCells(whole(), end, cutFrom ? end - 1 : end, uses, stop);
 }
 
 std::vector<bool> AnalyzedRun::filledAtStart(BufferId buffer, const std::stop_token& stop) const {
     std::vector<BufferUse> atStart(trace.buffers.size());
-    findFilledCells(whole().trace, firstLaunch, firstLaunch, atStart, stop);
+    findFilledCells(whole(), firstLaunch, firstLaunch, atStart, stop);
     return std::move(atStart[indexOf(buffer)].filled);
 }
 

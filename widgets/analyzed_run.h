@@ -39,6 +39,8 @@ struct AnalyzedRun {
     std::vector<BufferUse> uses;
 
     [[nodiscard]] const AnalyzedRun& whole() const { return cutFrom ? *cutFrom : *this; }
+    /// Of the whole run; none for a scenario.
+    [[nodiscard]] std::span<const Transfer> transfers() const;
     /// Which of the whole run's launches are here; empty if all are.
     [[nodiscard]] std::optional<LaunchRange> launchRange() const;
     /// Where `trace.events` start among the whole run's.

@@ -16,11 +16,14 @@ QString scaleEndText(double value) {
 }
 
 /// The legend's entry for the cells of one kind; empty text where the mode explains them otherwise.
-Chip keyOf(Kind kind, HeatmapMode mode, std::size_t count) {
+Chip keyOf(Kind kind, HeatmapMode mode, std::size_t count, bool isPartialLog) {
     const Theme& colors = theme();
     const auto counting = [count](const QString& text) { return text + ": " + numberText(count); };
     switch (kind) {
     case Kind::Blank:
+        if (mode == HeatmapMode::WrittenBy && isPartialLog)
+            return Chip::key(Mark::Filled, colors.emptyCell,
+                             QObject::tr("not known, with only some blocks logged"));
         return Chip::key(Mark::Filled, colors.emptyCell,
                          mode == HeatmapMode::WrittenBy || mode == HeatmapMode::WriteCount
                              ? counting(QObject::tr("no logged write"))
@@ -201,7 +204,9 @@ QString CellColoring::labelOf(std::size_t cell, bool brief) const {
     case Kind::Contested:
         return brief ? QString("?") : QObject::tr("one of %1").arg(state.detail);
     case Kind::Calm:
-        return brief ? QString() : QObject::tr("no race");
+        if (brief)
+            return {};
+        return m_run->analysis.incompleteReasons.empty() ? QObject::tr("no race") : QObject::tr("none seen");
     case Kind::Warning:
         return brief ? QString("w") : QObject::tr("warning");
     case Kind::Error:
@@ -228,7 +233,8 @@ std::vector<Chip> CellColoring::legend() const {
     else if (m_lowest == m_highest)
         chips.push_back(Chip::key(Mark::Filled, theme().values.at(0), scaleEndText(m_lowest)));
     for (std::size_t kind = counts.size(); kind-- > 0;)
-        if (Chip key = keyOf(static_cast<Kind>(kind), m_mode, counts.at(kind));
+        if (Chip key = keyOf(static_cast<Kind>(kind), m_mode, counts.at(kind),
+                             m_run->trace.run.loggedBlocks.has_value());
             counts.at(kind) > 0 && !key.text.isEmpty())
             chips.push_back(std::move(key));
     return chips;

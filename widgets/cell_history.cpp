@@ -60,7 +60,7 @@ CellHistory findCellHistory(const RunPointer& run, const BufferCopy& copy, std::
         history.beforeStart += launch < run->firstLaunch + (access.byHost ? 1 : 0) ? 1 : 0;
         history.beforeEnd += launch < endLaunch || !run->cutFrom ? 1 : 0;
     };
-    const auto transfers = trace.program ? std::span(trace.program->transfers) : std::span<const Transfer>();
+    const std::span<const Transfer> transfers = run->transfers();
     std::uint32_t next = 0;
     const auto addTransfersBefore = [&](std::size_t launch) {
         for (; next < transfers.size() && transfers[next].launchesBefore <= launch; ++next)
@@ -80,12 +80,13 @@ CellHistory findCellHistory(const RunPointer& run, const BufferCopy& copy, std::
 }
 
 const Transfer* CellHistory::lastWriteIfHosts() const {
-    const Trace& trace = run->whole().trace;
-    // A block that was not logged may have written since.
-    for (std::size_t row = trace.run.loggedBlocks ? 0 : beforeEnd; row-- > 0;) {
+    // A write that the log lacks may have come since.
+    if (!run->analysis.incompleteReasons.empty())
+        return nullptr;
+    for (std::size_t row = beforeEnd; row-- > 0;) {
         const auto [byHost, index] = accesses[row];
-        if (byHost ? trace.program->transfers[index].writes : trace.events[index].writes())
-            return byHost ? &trace.program->transfers[index] : nullptr;
+        if (byHost ? run->transfers()[index].writes : run->whole().trace.events[index].writes())
+            return byHost ? &run->transfers()[index] : nullptr;
     }
     return nullptr;
 }
@@ -127,7 +128,7 @@ QString CellHistoryModel::textOf(CellAccess access, int column) const {
     const AnalyzedRun& whole = m_history.run->whole();
     const Trace& trace = whole.trace;
     if (access.byHost) {
-        const Transfer& transfer = trace.program->transfers[access.index];
+        const Transfer& transfer = whole.transfers()[access.index];
         return std::array{QString(), tr("host"), transferText(transfer),
                           lineText(trace, transfer.position.file, transfer.position.line)}
             .at(column);
@@ -152,7 +153,7 @@ QString CellHistoryModel::textOf(CellAccess access, int column) const {
 QString CellHistoryModel::toolTipOf(CellAccess access) const {
     const AnalyzedRun& whole = m_history.run->whole();
     if (access.byHost) {
-        const Transfer& transfer = whole.trace.program->transfers[access.index];
+        const Transfer& transfer = whole.transfers()[access.index];
         return tr("%1 %2 bytes, %3")
             .arg(transferText(transfer), numberText(transfer.rows * transfer.rowBytes),
                  streamName(transfer.place.stream));
@@ -165,7 +166,7 @@ QPixmap CellHistoryModel::iconOf(CellAccess access) const {
     const AnalyzedRun& run = *m_history.run;
     const bool inExample = m_examples.contains(access);
     if (access.byHost) {
-        const bool writes = run.whole().trace.program->transfers[access.index].writes;
+        const bool writes = run.transfers()[access.index].writes;
         return historyIcon(theme().muted, !writes, writes, inExample);
     }
     const Event& event = run.whole().trace.events[access.index];

@@ -27,7 +27,7 @@ struct CellHistory {
     std::size_t beforeStart = 0;
     std::size_t beforeEnd = 0;
 
-    /// The host's write, if that was the last one before the end of `run`; else null.
+    /// The host's write, if that was the last one before the end of `run` in a complete log; else null.
     [[nodiscard]] const Transfer* lastWriteIfHosts() const;
 };
 

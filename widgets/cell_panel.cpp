@@ -84,8 +84,11 @@ void CellPanel::showHistory(CellHistory history) {
         QStringList call{qtText(write->call),
                          lineText(run.whole().trace, write->position.file, write->position.line)};
         call.removeAll(QString());
-        m_summary->setText(valueSentence(run, history.copy, history.cell) + " " +
-                           tr("Last written by the host: %1.").arg(call.join(", ")) +
+        // Host code can write managed and pinned memory, which start initialized, without a call.
+        const QString form = run.whole().trace.buffer(history.copy.buffer).initialized
+                                 ? tr("The last logged write is the host's: %1.")
+                                 : tr("Last written by the host: %1.");
+        m_summary->setText(valueSentence(run, history.copy, history.cell) + " " + form.arg(call.join(", ")) +
                            raceSentence(run.factsOf(history.copy, history.cell)));
     }
     // From the access that left what the launch on show found.

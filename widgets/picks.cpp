@@ -32,6 +32,14 @@ std::uint32_t lastWritingLaunch(const Trace& trace) {
                : trace.launchIndexOf(static_cast<EventIndex>(trace.events.rend() - write - 1));
 }
 
+/// True if `range` has every launch, and the host wrote nothing after them.
+bool endsAsWholeRun(const AnalyzedRun& whole, LaunchRange range) {
+    return range.last - range.first + 1 == whole.trace.launches.size() &&
+           std::ranges::none_of(whole.transfers(), [range](const Transfer& transfer) {
+               return transfer.writes && transfer.launchesBefore > range.last;
+           });
+}
+
 /// What the kernels wrote most, in global memory if they wrote there; else what they read most.
 std::optional<BufferId> busiestBuffer(const AnalyzedRun& run) {
     std::optional<BufferId> best;
@@ -92,23 +100,20 @@ std::optional<LaunchRange> Picks::launchesIn(const AnalyzedRun& whole) const {
     const Trace& trace = whole.trace;
     if (!trace.program || trace.launches.empty() || allLaunches)
         return std::nullopt;
-    const auto first = launches ? launches->front().launchIn(trace) : std::nullopt;
-    const auto last = launches ? launches->back().launchIn(trace) : std::nullopt;
     std::optional<LaunchRange> range;
-    if (first && last && *first <= *last) {
-        range = {*first, *last};
-    } else if (!whole.analysis.findings.empty()) {
-        range = launchesOfExample(trace, whole.analysis.findings[findingIn(whole)]);
-    } else {
-        const std::uint32_t launch = lastWritingLaunch(trace);
-        range = {launch, launch};
+    if (launches) {
+        const auto first = launches->front().launchIn(trace);
+        const auto last = launches->back().launchIn(trace);
+        if (first && last && *first <= *last)
+            range = LaunchRange{*first, *last};
     }
-    // The whole run shows the same, unless the host went on to write.
-    const bool isWholeRun = range && range->last - range->first + 1 == trace.launches.size() &&
-                            std::ranges::none_of(trace.program->transfers, [&](const Transfer& transfer) {
-                                return transfer.writes && transfer.launchesBefore > range->last;
-                            });
-    return isWholeRun ? std::nullopt : range;
+    if (!range && whole.analysis.findings.empty()) {
+        const std::uint32_t launch = lastWritingLaunch(trace);
+        range = LaunchRange{launch, launch};
+    } else if (!range) {
+        range = launchesOfExample(trace, whole.analysis.findings[findingIn(whole)]);
+    }
+    return range && endsAsWholeRun(whole, *range) ? std::nullopt : range;
 }
 
 std::size_t Picks::findingIn(const AnalyzedRun& run) const {
@@ -140,9 +145,11 @@ HeatmapMode Picks::modeIn(const AnalyzedRun& run, const Finding* shown) const {
 }
 
 std::optional<BufferCopy> Picks::copyIn(const AnalyzedRun& run, const Finding* shown) const {
-    if (const auto buffer = copy ? copy->buffer.bufferIn(run.trace) : std::nullopt) {
-        const BufferCopy same{*buffer, copy->copy.launch, copy->copy.block};
-        return run.cellsOf(same) ? same : tellingCopy(run, shown, *buffer);
+    if (copy) {
+        if (const auto buffer = copy->buffer.bufferIn(run.trace)) {
+            const BufferCopy same{*buffer, copy->copy.launch, copy->copy.block};
+            return run.cellsOf(same) ? same : tellingCopy(run, shown, *buffer);
+        }
     }
     const std::optional<BufferId> buffer = startingBuffer(run, shown);
     return buffer ? std::optional(tellingCopy(run, shown, *buffer)) : std::nullopt;

@@ -28,6 +28,8 @@ QString partOfValue(const Trace& trace, const Event& event, std::size_t cell,
 }
 
 QString lastWriterSentence(const AnalyzedRun& run, const CellFacts& facts) {
+    if (facts.candidates == 0 && run.trace.run.loggedBlocks)
+        return QObject::tr("With only some blocks logged, its last writer is not known.");
     if (facts.candidates == 0 && run.cutFrom)
         return run.trace.launches.size() == 1 ? QObject::tr("No logged write of this launch explains it.")
                                               : QObject::tr("No logged write of these launches explains it.");

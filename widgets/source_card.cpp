@@ -40,7 +40,7 @@ std::vector<FindingSite> hostLines(const AnalyzedRun& run, const Finding* findin
     };
     if (finding) {
         for (const std::uint32_t index : finding->exampleTransfers) {
-            const Transfer& transfer = run.whole().trace.program->transfers[index];
+            const Transfer& transfer = run.transfers()[index];
             add(transfer.position,
                 transfer.writes ? SourceCard::tr("host writes") : SourceCard::tr("host reads"));
         }

@@ -126,9 +126,8 @@ AccessMark markOfTransfer(const TimelinePicture& picture, const AccessBand& band
 }
 
 void addHostsPart(Callout& callout, const TimelinePicture& picture, const Finding& finding) {
-    const Trace& whole = picture.run->whole().trace;
     for (const std::uint32_t index : finding.exampleTransfers) {
-        const Transfer& transfer = whole.program->transfers[index];
+        const Transfer& transfer = picture.run->transfers()[index];
         const auto band = std::ranges::find(picture.bands, BufferCopy{transfer.buffer}, &AccessBand::copy);
         if (band == picture.bands.end() || callout.marks.size() == 2)
             continue;

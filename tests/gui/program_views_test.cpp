@@ -292,11 +292,11 @@ TEST_F(ProgramViews, PicksSurviveARerunThatAddsABufferAndALaunch) {
 
 TEST_F(ProgramViews, OutputErrorsRemarksAndTheEndArePlainTextEvenWithNoBufferOrLaunch) {
     sketch.trace().output = "<b>sum</b> = 3\n";
-    *sketch.trace().program = {.end = ProgramEnd::Crashed,
-                               .status = 11,
-                               .detail = "SIGSEGV: the host read device memory.",
-                               .errorOutput = "<i>oops\n",
-                               .remarks = {"cudaFree returned <an error>."}};
+    sketch.program() = {.end = ProgramEnd::Crashed,
+                        .status = 11,
+                        .detail = "SIGSEGV: the host read device memory.",
+                        .errorOutput = "<i>oops\n",
+                        .remarks = {"cudaFree returned <an error>."}};
     show();
     EXPECT_THAT(verdicts(), Contains("Crashed with signal 11"));
     EXPECT_THAT(heatmap().panels, IsEmpty());
@@ -330,13 +330,14 @@ TEST_F(ProgramViews, APartialLogIsNamedOnScreenAndOnAFigureWithItsLaunch) {
     fill(a, 1);
     race(a, 0, 5);
     sketch.trace().run.loggedBlocks = BlockRange{0, 1};
-    sketch.trace().program->end = ProgramEnd::TimedOut;
+    sketch.program().end = ProgramEnd::TimedOut;
     show();
     const Figure figure(View::Heatmap, selection);
     for (const QWidget* page : std::array<const QWidget*, 2>{&window, &figure})
         EXPECT_THAT(
             child<ChipFlow>(*page, "verdicts")->texts(),
             IsSupersetOf({"Only blocks 0 to 1 logged", "Check incomplete", "Stopped at the time limit"}));
+    EXPECT_THAT(numbersInHeatmap(), AllOf(Says("none seen"), Not(Says("no race"))));
     const auto* launch = child<QLabel>(figure, "explanation");
     EXPECT_TRUE(launch->isVisibleTo(&figure));
     EXPECT_THAT(launch->text(), Says("Launch 2 of 2: kernel<<<2, 1>>>"));

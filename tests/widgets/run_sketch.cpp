@@ -32,6 +32,12 @@ void RunSketch::startProgram() {
     m_trace.subject = {.scenario = "sketch.cu", .title = "sketch.cu"};
 }
 
+ProgramRun& RunSketch::program() {
+    if (!m_trace.program)
+        throw std::logic_error("the sketch is of no program");
+    return *m_trace.program;
+}
+
 StreamPlace RunSketch::nextPlace() {
     const std::uint32_t number = m_operations++;
     return {.stream = m_stream, .number = number, .after = {{m_stream, number}}};
@@ -39,7 +45,7 @@ StreamPlace RunSketch::nextPlace() {
 
 void RunSketch::hostWrites(BufferId buffer, std::size_t cells, int value, std::uint32_t line) {
     hostReads(buffer, line);
-    Transfer& transfer = m_trace.program->transfers.back();
+    Transfer& transfer = program().transfers.back();
     transfer.writes = true;
     transfer.rowBytes = cells * sizeof value;
     Buffer& memory = m_trace.buffers[indexOf(buffer)];
@@ -51,22 +57,20 @@ void RunSketch::hostWrites(BufferId buffer, std::size_t cells, int value, std::u
 
 void RunSketch::hostReads(BufferId buffer, std::uint32_t line) {
     endLaunch();
-    m_trace.program->transfers.push_back(
-        {.call = "cudaMemcpyAsync",
-         .position = {"sketch.cu", line},
-         .buffer = buffer,
-         .rowBytes = m_trace.buffer(buffer).sizeBytes(),
-         .launchesBefore = static_cast<std::uint32_t>(m_trace.launches.size()),
-         .place = nextPlace()});
+    program().transfers.push_back({.call = "cudaMemcpyAsync",
+                                   .position = {"sketch.cu", line},
+                                   .buffer = buffer,
+                                   .rowBytes = m_trace.buffer(buffer).sizeBytes(),
+                                   .launchesBefore = static_cast<std::uint32_t>(m_trace.launches.size()),
+                                   .place = nextPlace()});
 }
 
 void RunSketch::takeSnapshots(bool isAfter) {
-    ProgramRun& program = *m_trace.program;
-    program.snapshotLaunches = static_cast<std::uint32_t>(m_trace.launches.size());
+    program().snapshotLaunches = static_cast<std::uint32_t>(m_trace.launches.size());
     for (std::size_t id = 0; id < m_trace.buffers.size(); ++id)
         if (const Buffer& buffer = m_trace.buffers[id]; buffer.space == MemorySpace::Global)
-            program.snapshots.push_back(
-                {static_cast<BufferId>(id), program.snapshotLaunches - 1, isAfter, buffer.after});
+            program().snapshots.push_back(
+                {static_cast<BufferId>(id), program().snapshotLaunches - 1, isAfter, buffer.after});
 }
 
 void RunSketch::launch(std::uint32_t blocks, std::uint32_t threads) {

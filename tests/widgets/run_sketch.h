@@ -29,6 +29,8 @@ public:
     void load(std::uint32_t thread, BufferId buffer, std::size_t cell, std::uint32_t line = 3);
 
     [[nodiscard]] Trace& trace() { return m_trace; }
+    /// Throws unless `startProgram` was called.
+    [[nodiscard]] ProgramRun& program();
     [[nodiscard]] RunPointer finish(Origin origin = Origin::Live);
 
 private:
