@@ -8,6 +8,7 @@
 #include "gpu/support/wording.h"
 
 #include <algorithm>
+#include <map>
 #include <sstream>
 
 namespace blockscope {

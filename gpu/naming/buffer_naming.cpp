@@ -60,8 +60,8 @@ void layOutAllocation(Buffer& buffer, std::vector<ElementType> candidates, const
         candidate.cell = candidate.cell ? candidate.cell : accesses.type;
     std::erase_if(candidates, [&](const ElementType& candidate) { return !fits(candidate.cell); });
     // Bytes are often only the type in which something else is handed around.
-    std::ranges::stable_partition(candidates,
-                                  [](const ElementType& candidate) { return candidate.sizeBytes > 1; });
+    std::stable_partition(candidates.begin(), candidates.end(),
+                          [](const ElementType& candidate) { return candidate.sizeBytes > 1; });
     const ElementType element = !candidates.empty()
                                     ? candidates.front()
                                     : ElementType{fits(accesses.type) ? accesses.type : buffer.type, 0};

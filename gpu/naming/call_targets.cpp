@@ -87,7 +87,8 @@ Target targetOfValue(Tokens statement, std::size_t index) {
             return {"return", ""};
         if (text == ")") {
             begin = openingBracket(statement, before);
-        } else if (text == "new") {
+        } else if (text == "new" || (isAmong(text, "( {") && name < statement.size() &&
+                                     !statement[name].isWord() && statement[name].text != ">")) {
             begin = before;
         } else if (!isAmong(text, "( {") || name >= statement.size()) {
             return {};
@@ -95,8 +96,6 @@ Target targetOfValue(Tokens statement, std::size_t index) {
             const std::size_t angle = openingAngle(statement, name);
             begin = angle == statement.size() || angle == 0 ? statement.size()
                                                             : qualifiedBegin(statement, angle - 1);
-        } else if (!statement[name].isWord()) {
-            begin = before;
         } else if (isAmong(statement[name].text, kCastWords)) {
             begin = qualifiedBegin(statement, name);
         } else if (isAmong(statement[name].text, "reset push_back emplace_back")) {

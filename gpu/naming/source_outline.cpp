@@ -157,13 +157,14 @@ Tokens SourceOutline::fileNamed(const std::string& name) const {
 
 Tokens SourceOutline::statementsAt(const SourcePosition& position) const {
     const Tokens file = fileNamed(position.file);
-    const auto line = std::ranges::equal_range(file, position.line, {}, &SourceToken::line);
+    const Tokens line(std::ranges::lower_bound(file, position.line, {}, &SourceToken::line),
+                      std::ranges::upper_bound(file, position.line, {}, &SourceToken::line));
     if (line.empty())
         return {};
-    auto end = static_cast<std::size_t>(line.end() - file.begin());
+    auto end = static_cast<std::size_t>(line.data() + line.size() - file.data());
     while (end < file.size() && !isAmong(file[end - 1].text, "; { }"))
         ++end;
-    return tokensBetween(file, statementBegin(file, line.begin() - file.begin()), end);
+    return tokensBetween(file, statementBegin(file, line.data() - file.data()), end);
 }
 
 std::vector<const FunctionOutline*> SourceOutline::functionsAt(const SourcePosition& position) const {

@@ -1,10 +1,10 @@
 #include "gpu/ptx/names.h"
 
+#include "gpu/support/demangle.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 
 #include <cstdlib>
-#include <cxxabi.h>
 #include <memory>
 
 namespace blockscope::ptx {
@@ -25,13 +25,10 @@ std::size_t lastOutsideBrackets(std::string_view text, char wanted) {
 } // namespace
 
 std::string sourceName(const std::string& symbol) {
-    if (!symbol.starts_with("_Z"))
+    const std::string whole = demangled(symbol);
+    if (whole == symbol)
         return symbol;
-    const std::unique_ptr<char, void (*)(void*)> demangled(
-        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-    if (!demangled)
-        return symbol;
-    std::string_view name = demangled.get();
+    std::string_view name = whole;
     if (name.ends_with(')'))
         name = name.substr(0, lastOutsideBrackets(name, '('));
     // A template's name follows its return type; any name may follow namespaces or its function.

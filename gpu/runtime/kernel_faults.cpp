@@ -47,7 +47,7 @@ std::string assertionMessages(const Trace& trace, const Launch& launch) {
     const std::span<const Event> events =
         launch.end == LaunchEnd::Trapped ? trace.eventsOf(launch) : std::span<const Event>();
     const auto first = std::ranges::find_if(events, isFailedAssertion);
-    for (const Event& event : std::ranges::subrange(first, events.end())) {
+    for (const Event& event : std::span(first, events.end())) {
         if (!isFailedAssertion(event) || event.value != first->value)
             continue;
         const SourcePosition& position = trace.siteOf(event).position;

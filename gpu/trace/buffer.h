@@ -59,8 +59,8 @@ struct Buffer {
     bool initialized = true;
     /// Made by the compiler, as printf's format strings are. Views leave it out.
     bool internal = false;
-    /// Contents before the first and after the last logged launch of its life. Both are empty for shared
-    /// memory, and in a run that keeps no contents.
+    /// Contents before its first logged launch, and at the end of the run or when it was freed. Both are
+    /// empty for shared memory, and in a run that keeps no contents.
     Bytes before;
     Bytes after;
     /// Empty if the buffer is not checked.

@@ -6,7 +6,7 @@ namespace blockscope::proof {
 namespace {
 
 /// A kernel whose log grows in step with its grid.
-struct Load {
+struct Workload {
     const char* name;
     /// The larger of the two that are compared.
     LaunchConfig config;
@@ -14,12 +14,12 @@ struct Load {
     const char* body;
 };
 
-void PrintTo(const Load& load, std::ostream* out) {
+void PrintTo(const Workload& load, std::ostream* out) {
     *out << load.name;
 }
 
 /// Processor time, which other programs on the machine hardly change.
-double secondsPerEvent(const Load& load, std::uint32_t blocks) {
+double secondsPerEvent(const Workload& load, std::uint32_t blocks) {
     KernelRun run{.body = load.body,
                   .config = load.config,
                   .deviceModel = "h100",
@@ -36,7 +36,7 @@ double secondsPerEvent(const Load& load, std::uint32_t blocks) {
     return seconds / static_cast<double>(trace.events.size());
 }
 
-class Scaling : public CompiledKernelTest, public testing::WithParamInterface<Load> {};
+class Scaling : public CompiledKernelTest, public testing::WithParamInterface<Workload> {};
 
 // Quadratic work would cost 16 times as much for each event. Logarithms and caches explain up to about 3.
 TEST_P(Scaling, SixteenTimesTheEventsCostAboutTheSameEach) {
@@ -44,7 +44,7 @@ TEST_P(Scaling, SixteenTimesTheEventsCostAboutTheSameEach) {
     EXPECT_LT(secondsPerEvent(GetParam(), GetParam().config.grid.x), 6 * small);
 }
 
-const std::vector<Load> loads{
+const std::vector<Workload> loads{
     {"MillionThreadsOnOneCounter", {{4096}, {256}}, Verdict::Clean, "atomicAdd(flag, 1);"},
     {"MillionThreadsTakeTickets", {{4096}, {256}}, Verdict::Clean, R"(
         __threadfence();
