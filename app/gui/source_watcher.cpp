@@ -152,7 +152,7 @@ void SourceWatcher::look() {
             continue;
         // An editor's backup may live on as the file that is still being watched.
         if (now.front() != stamp.front() && m_system.removePath(QString::fromStdString(path)) &&
-            now != Stamp())
+            now != kMissing)
             m_system.addPath(QString::fromStdString(path));
         stamp = now;
         m_rest.start(kRestAfterSave);

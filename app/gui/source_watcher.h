@@ -33,6 +33,8 @@ private:
     /// A file's inode, size and time of change; all 0 if it is missing.
     using Stamp = std::array<std::int64_t, 4>;
     using Stamps = std::map<std::string, Stamp>;
+    /// The stamp of a file that is not there.
+    static constexpr Stamp kMissing{};
 
     [[nodiscard]] static Stamp stampOf(const std::string& path);
     void subscribe();
