@@ -146,11 +146,9 @@ void addLibrary(NvccFlags& flags, const std::string& name) {
     // The client stands in for the runtime, and NVTX needs no library any more.
     if (name == "nvToolsExt" || name == "cudart" || name == "cudart_static" || name == "cudadevrt")
         return;
-    if (const auto library = nvidiaLibraryLinkedAs(name))
-        throw Error("-l" + name + ": " + std::string(library->title) + " is not supported",
-                    std::string(library->nextStep) +
-                        " If the program makes no such call, leave the flag out.");
-    flags.libraries.push_back(name);
+    // Makefiles name these whether or not they are called. A call is refused at its line, by the link.
+    if (!nvidiaLibraryLinkedAs(name))
+        flags.libraries.push_back(name);
 }
 
 /// Of several targets the oldest is taken, since every newer GPU runs it too.

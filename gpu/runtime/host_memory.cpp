@@ -115,6 +115,13 @@ std::vector<BufferId> HostMemory::pushChanges() {
     return changed;
 }
 
+void HostMemory::takeFromDevice(BufferId buffer) {
+    Side& side = m_sides.at(buffer);
+    side.onDevice = m_recorder.read(buffer);
+    std::ranges::copy(side.onDevice, side.bytes().begin());
+    m_unknown.erase(buffer);
+}
+
 void HostMemory::pullChanges(BufferId buffer) {
     const auto found = m_sides.find(buffer);
     if (found == m_sides.end() || found->second.onDevice.empty())

@@ -25,6 +25,8 @@ public:
     void notePointersIn(std::span<const std::byte> bytes);
     /// Gives the device what the host has changed, and returns those buffers.
     std::vector<BufferId> pushChanges();
+    /// Gives the host all that the device holds in a buffer, which kernels know of from then on.
+    void takeFromDevice(BufferId buffer);
     /// Gives the host what the device has changed in a buffer.
     void pullChanges(BufferId buffer);
 

@@ -53,10 +53,12 @@ wire::Allocation ProgramMemory::free(const wire::Free& call) {
     return freed;
 }
 
-void ProgramMemory::freeAll() {
+void ProgramMemory::reset() {
     for (const auto& [id, allocation] : std::map(m_allocations))
         if (m_origins.allocatedAt.contains(id))
             free({allocation.range.begin, allocation.kind == MemoryKind::Pinned});
+        else
+            m_host.takeFromDevice(id);
     for (const auto& [id, address] : m_recorder.liveBuffers())
         m_snapshots.noteChange(id);
 }
@@ -67,8 +69,7 @@ void ProgramMemory::manageVariable(DevicePointer address) {
         return;
     const wire::Range range{indexOf(address), m_recorder.trace().buffer(place->buffer).sizeBytes()};
     m_allocations[place->buffer] = {range, MemoryKind::Managed, m_host.add(place->buffer)};
-    m_recorder.device().read(address, m_host.bytesOf(place->buffer));
-    m_host.notePointersIn(bytesOf(address));
+    m_host.takeFromDevice(place->buffer);
     m_guards.watch(place->buffer, range);
 }
 

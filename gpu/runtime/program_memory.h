@@ -29,7 +29,8 @@ public:
 
     wire::Allocation allocate(const wire::Allocate& call, const CallSite& site);
     wire::Allocation free(const wire::Free& call);
-    void freeAll();
+    /// Frees all allocations, and gives the host what the device holds in each `__managed__` variable.
+    void reset();
     /// Makes the `__device__` variable at `address` a `__managed__` one.
     void manageVariable(DevicePointer address);
     /// Pageable unless a live buffer holds the address.

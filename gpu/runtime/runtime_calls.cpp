@@ -162,8 +162,8 @@ void RuntimeCalls::carryOut(const wire::ResetDevice& /*call*/) {
     m_stickyError = wire::Status::Success;
     m_order.reset();
     endWait();
-    m_memory.freeAll();
     m_kernels.resetVariables();
+    m_memory.reset();
 }
 
 wire::Module RuntimeCalls::carryOut(const wire::RegisterModule& /*call*/) {
@@ -250,6 +250,15 @@ void RuntimeCalls::carryOut(const wire::WaitForStream& call) {
 void RuntimeCalls::carryOut(const wire::WaitForEvent& call) {
     m_order.waitFor(call.event);
     endWait();
+}
+
+float RuntimeCalls::carryOut(const wire::GetElapsedMs& call) {
+    const float elapsedMs = m_order.elapsedMs(call.start, call.end);
+    if (!m_order.hasHappened(call.start) || !m_order.hasHappened(call.end))
+        remark(m_site.function + atPlace(m_site.position()) +
+               " does not wait for its events, so on a GPU it may fail with cudaErrorNotReady. Call "
+               "cudaEventSynchronize first.");
+    return elapsedMs;
 }
 
 bool RuntimeCalls::carryOut(const wire::Fault& fault) {

@@ -49,6 +49,7 @@ private:
     void carryOut(const wire::WaitForDevice& call);
     void carryOut(const wire::WaitForStream& call);
     void carryOut(const wire::WaitForEvent& call);
+    float carryOut(const wire::GetElapsedMs& call);
     bool carryOut(const wire::Fault& fault);
     auto carryOut(const wire::LocateVariable& call) { return m_kernels.locateVariable(call.hostAddress); }
     auto carryOut(const wire::DescribeKernel& call) { return m_kernels.describe(call.kernel); }
@@ -63,7 +64,6 @@ private:
     auto carryOut(const wire::DestroyEvent& call) { m_order.destroy(call.event); }
     auto carryOut(const wire::RecordEvent& call) { m_order.record(call.event, call.stream); }
     auto carryOut(const wire::MakeStreamWait& call) { m_order.makeWait(call.stream, call.event); }
-    auto carryOut(const wire::GetElapsedMs& call) { return m_order.elapsedMs(call.start, call.end); }
 
     /// What a wait by the host does besides: it gets what the kernels printed, and learns of their faults.
     void endWait();

@@ -75,7 +75,9 @@ void StreamOrder::destroy(wire::Event event) {
 
 void StreamOrder::reset() {
     waitForDevice();
-    m_streams = {{wire::Stream{}, {}}};
+    std::erase_if(m_streams, [](const auto& each) {
+        return each.first != wire::Stream{} && !each.second.description.isPerThread;
+    });
     m_events.clear();
 }
 
@@ -141,10 +143,15 @@ float StreamOrder::elapsedMs(wire::Event start, wire::Event end) {
     const Event& last = eventOf(end);
     if (!first.isTimed || !last.isTimed || !first.time || !last.time)
         throw CallFailure(wire::Status::InvalidResourceHandle, "an event was not recorded, or has no timing");
-    // A time is given only once both have happened.
-    hostWaitsFor(first.done);
-    hostWaitsFor(last.done);
     return std::chrono::duration<float, std::milli>(*last.time - *first.time).count();
+}
+
+bool StreamOrder::hasHappened(wire::Event event) {
+    const Done& done = eventOf(event).done;
+    return std::ranges::all_of(m_pending, [&](const auto& each) {
+        const auto open = std::ranges::lower_bound(each.second, m_host.below(each.first));
+        return open == each.second.end() || *open >= done.below(each.first);
+    });
 }
 
 void StreamOrder::hostWaitsFor(const Done& done) {

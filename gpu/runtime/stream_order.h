@@ -18,7 +18,7 @@ public:
     void destroy(wire::Stream stream);
     [[nodiscard]] wire::Event createEvent(bool isTimed);
     void destroy(wire::Event event);
-    /// Waits for the device, and destroys all streams and events.
+    /// Waits for the device, and destroys the events and the streams that the program made.
     void reset();
 
     /// Places the next launch or transfer.
@@ -30,6 +30,8 @@ public:
     void record(wire::Event event, wire::Stream stream);
     void makeWait(wire::Stream stream, wire::Event event);
     [[nodiscard]] float elapsedMs(wire::Event start, wire::Event end);
+    /// True once the host has waited for all that the event stands behind.
+    [[nodiscard]] bool hasHappened(wire::Event event);
 
     void waitForDevice();
     void waitFor(wire::Stream stream);

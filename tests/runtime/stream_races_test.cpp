@@ -11,8 +11,8 @@ protected:
 };
 
 TEST_P(StreamsOfAProgram, RaceWhereNothingOrdersThem) {
-    for (const char* order :
-         {"nothing", "early-event", "wrong-stream-wait", "non-blocking", "destroy", "async-copy"})
+    for (const char* order : {"nothing", "early-event", "wrong-stream-wait", "non-blocking", "destroy",
+                              "async-copy", "registered-copy", "elapsed-time"})
         EXPECT_THAT(kindsWith(order), testing::ElementsAre("race")) << order;
 }
 
@@ -21,6 +21,13 @@ TEST_P(StreamsOfAProgram, AreOrderedByStreamsEventsAndWaits) {
          {"same-stream", "default-stream", "default-between", "event", "relay", "event-wait", "event-query",
           "stream-wait", "device-wait", "pageable-copy", "blocking-copy", "free"})
         EXPECT_THAT(kindsWith(order), testing::IsEmpty()) << order;
+}
+
+TEST_P(StreamsOfAProgram, TimeOfAnEventThatWasNotWaitedForIsRemarkedOn) {
+    EXPECT_THAT(runner.run(requestFor("programs/streams.cu", {"elapsed-time"}))
+                    .program.value_or(ProgramRun())
+                    .remarks,
+                testing::ElementsAre(testing::HasSubstr("cudaErrorNotReady")));
 }
 
 BLOCKSCOPE_ON_BOTH_BACK_ENDS(StreamsOfAProgram);

@@ -1,4 +1,5 @@
 #include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/registered_memory.h"
 
 #include <sys/mman.h>
 
@@ -97,8 +98,9 @@ cudaError_t cudaFreeHost(void* ptr) {
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+    void* const onDevice = standInFor(const_cast<void*>(ptr));
     wire::Allocation allocation;
-    if (const cudaError_t error = forward(__func__, wire::DescribePointer{addressOf(ptr)}, &allocation))
+    if (const cudaError_t error = forward(__func__, wire::DescribePointer{addressOf(onDevice)}, &allocation))
         return error;
     constexpr std::array kTypes{cudaMemoryTypeDevice, cudaMemoryTypeManaged, cudaMemoryTypeHost,
                                 cudaMemoryTypeUnregistered};
@@ -106,7 +108,7 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
     cudaPointerAttributes found{};
     found.type = kTypes.at(static_cast<std::size_t>(allocation.kind));
     found.device = isKnown ? 0 : cudaInvalidDeviceId;
-    found.devicePointer = isKnown ? const_cast<void*>(ptr) : nullptr;
+    found.devicePointer = isKnown ? onDevice : nullptr;
     found.hostPointer = allocation.kind != MemoryKind::Device ? const_cast<void*>(ptr) : nullptr;
     return give(attributes, found);
 }

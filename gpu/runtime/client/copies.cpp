@@ -31,8 +31,14 @@ bool isWorthSending(const wire::Rows& to, const Shape& shape) {
            shape.rowBytes <= (target.range.begin + target.range.sizeBytes - to.begin) / shape.rows;
 }
 
-cudaError_t copy(const char* function, const wire::Rows& to, const wire::Rows& from, const Shape& shape,
+wire::Rows standingIn(const wire::Rows& rows) {
+    return {addressOf(standInFor(pointerFrom(rows.begin))), rows.pitchBytes};
+}
+
+cudaError_t copy(const char* function, const wire::Rows& target, const wire::Rows& source, const Shape& shape,
                  cudaMemcpyKind kind, OnStream stream) {
+    const wire::Rows to = standingIn(target);
+    const wire::Rows from = standingIn(source);
     if (static_cast<unsigned>(kind) > cudaMemcpyDefault)
         return remembered(cudaErrorInvalidMemcpyDirection);
     const bool isEmpty = shape.rowBytes == 0 || shape.rows == 0;
@@ -108,8 +114,9 @@ cudaError_t copyVolume(const char* function, const cudaMemcpy3DParms* volume, On
     return error;
 }
 
-cudaError_t fill(const char* function, const wire::Rows& to, int value, const Shape& shape,
+cudaError_t fill(const char* function, const wire::Rows& target, int value, const Shape& shape,
                  OnStream stream = {}) {
+    const wire::Rows to = standingIn(target);
     const StandInsInUse standIns;
     return forward(function, wire::Fill{to, shape.rowBytes, shape.rows, streamFrom(stream.value_or(nullptr)),
                                         stream.has_value(), static_cast<std::uint8_t>(value)});
@@ -134,6 +141,12 @@ cudaError_t cudaMemcpy(void* dst, const void* src, size_t count, cudaMemcpyKind 
 cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpyKind kind,
                             cudaStream_t stream) {
     return copyBytes(__func__, addressOf(dst), addressOf(src), count, kind, stream);
+}
+
+cudaError_t cudaMemcpyPeer(void* dst, int dstDevice, const void* src, int srcDevice, size_t count) {
+    if (dstDevice != 0 || srcDevice != 0)
+        return remembered(cudaErrorInvalidDevice);
+    return copyBytes(__func__, addressOf(dst), addressOf(src), count, cudaMemcpyDeviceToDevice);
 }
 
 cudaError_t cudaMemcpy2D(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,

@@ -151,6 +151,14 @@ cudaError_t cudaDeviceCanAccessPeer(int* canAccessPeer, int device, int peerDevi
                : give(canAccessPeer, 0);
 }
 
+cudaError_t cudaDeviceEnablePeerAccess(int /*peerDevice*/, unsigned /*flags*/) {
+    return remembered(cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaDeviceDisablePeerAccess(int /*peerDevice*/) {
+    return remembered(cudaErrorInvalidDevice);
+}
+
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) {
     if (const cudaError_t error = requireDevice(device))
         return error;

@@ -45,8 +45,7 @@ void* standInFor(void* pointer) {
     Registration& registration = entry->second;
     wire::Allocation allocation;
     if (registration.standIn == nullptr &&
-        forward("cudaHostGetDevicePointer",
-                wire::Allocate{wire::MemoryKind::Pinned, registration.sizeBytes, 1, true},
+        forward("cudaHostRegister", wire::Allocate{wire::MemoryKind::Pinned, registration.sizeBytes, 1, true},
                 &allocation) == cudaSuccess &&
         mapHostMemory(allocation))
         registration.standIn = pointerFrom<char*>(allocation.range.begin);
@@ -65,10 +64,14 @@ StandInsInUse::StandInsInUse() {
 
 StandInsInUse::~StandInsInUse() {
     const std::scoped_lock lock(registrations().mutex);
-    for (const auto& [begin, registration] : registrations().byBegin)
-        for (std::size_t i = 0; i < registration.given.size(); ++i)
-            if (registration.standIn[i] != registration.given[i])
+    for (const auto& [begin, registration] : registrations().byBegin) {
+        const std::string& given = registration.given;
+        if (given == std::string_view(registration.standIn, given.size()))
+            continue;
+        for (std::size_t i = 0; i < given.size(); ++i)
+            if (registration.standIn[i] != given[i])
                 begin[i] = registration.standIn[i];
+    }
 }
 
 extern "C" {

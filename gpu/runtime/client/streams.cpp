@@ -13,8 +13,8 @@ wire::Event eventFrom(cudaEvent_t event) {
 
 cudaError_t createStream(const char* function, cudaStream_t* stream, unsigned flags, int priority) {
     wire::Stream made{};
-    if (const cudaError_t error =
-            forward(function, wire::CreateStream{flags, std::clamp(priority, kHighestPriority, 0)}, &made))
+    if (const cudaError_t error = forward(
+            function, wire::CreateStream{flags, std::clamp(priority, kHighestPriority, 0), false}, &made))
         return error;
     return give(stream, pointerFrom<cudaStream_t>(made));
 }
@@ -39,7 +39,7 @@ wire::Stream streamFrom(cudaStream_t stream) {
         return wire::Stream{stream == cudaStreamLegacy ? 0 : addressOf(stream)};
     thread_local wire::Stream own{};
     if (own == wire::Stream{})
-        forward("", wire::CreateStream{cudaStreamDefault, 0}, &own);
+        forward("", wire::CreateStream{cudaStreamDefault, 0, true}, &own);
     return own;
 }
 

@@ -171,6 +171,8 @@ struct CreateStream {
     using Answer = Stream;
     std::uint32_t flags;
     std::int32_t priority;
+    /// A thread's default stream, which outlasts a reset.
+    bool isPerThread;
 };
 struct DescribeStream {
     using Answer = CreateStream;

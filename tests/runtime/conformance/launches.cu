@@ -97,4 +97,6 @@ int main() {
     SHOW(cudaGetLastError());
     SHOW(cudaMemset(out, 0, 4));
     SHOW(cudaMalloc(&out, 4));
+    cudaGetLastError();
+    SHOW_LAUNCH(nothing<<<1, 1, 0, cudaStreamPerThread>>>());
 }

@@ -83,6 +83,12 @@ int main() {
         add<<<1, 1>>>(cells, 1);
     SHOW(cudaDeviceSynchronize());
     std::printf("%d %d %d\n", registered[0], managed[0], pinned[0]);
+    SHOW(cudaMemset(registered, 1, 4));
+    SHOW(cudaMemcpyAsync(registered + 1, device, 4, cudaMemcpyDeviceToHost));
+    SHOW(cudaMemcpyPeer(second, 0, device, 0, 4));
+    SHOW(cudaDeviceEnablePeerAccess(0, 0));
+    SHOW(cudaDeviceSynchronize());
+    std::printf("%d %d\n", registered[0], registered[1]);
     SHOW(cudaHostUnregister(registered));
     SHOW(cudaHostUnregister(registered));
 

@@ -22,7 +22,9 @@ int main(int, char** argv) {
     cudaMemset(other, 0, sizeof host);
     cudaDeviceSynchronize();
 
-    if (order == "early-event")
+    if (order == "registered-copy")
+        cudaHostRegister(host, sizeof host, cudaHostRegisterDefault);
+    if (order == "early-event" || order == "elapsed-time")
         cudaEventRecord(event, first);
     if (order == "async-copy" || order == "blocking-copy")
         order == "async-copy" ? cudaMemcpyAsync(cells, pinned, sizeof host, cudaMemcpyDefault, first)
@@ -48,7 +50,11 @@ int main(int, char** argv) {
         cudaDeviceSynchronize();
     if (order == "default-between")
         cudaMemset(other, 0, sizeof host);
-    if (order == "pageable-copy")
+    if (float ms = 0; order == "elapsed-time") {
+        cudaEventRecord(event, first);
+        cudaEventElapsedTime(&ms, event, event);
+    }
+    if (order == "pageable-copy" || order == "registered-copy")
         cudaMemcpyAsync(host, other, sizeof host, cudaMemcpyDeviceToHost, first);
     if (order == "free")
         cudaFree(other);
