@@ -151,8 +151,8 @@ cudaError_t cudaDeviceCanAccessPeer(int* canAccessPeer, int device, int peerDevi
                : give(canAccessPeer, 0);
 }
 
-cudaError_t cudaDeviceEnablePeerAccess(int /*peerDevice*/, unsigned /*flags*/) {
-    return remembered(cudaErrorInvalidDevice);
+cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned /*flags*/) {
+    return remembered(peerDevice == 0 ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidDevice);
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int /*peerDevice*/) {

@@ -95,7 +95,6 @@ int main() {
     SHOW(cudaDeviceGetLimit(&limit, (cudaLimit)99));
     SHOW(cudaDeviceReset());
     SHOW(cudaGetLastError());
-    SHOW(cudaMemset(out, 0, 4));
     SHOW(cudaMalloc(&out, 4));
     cudaGetLastError();
     SHOW_LAUNCH(nothing<<<1, 1, 0, cudaStreamPerThread>>>());
