@@ -17,6 +17,7 @@ pkg_check_modules(LibZip REQUIRED IMPORTED_TARGET libzip)
 find_package(CUDAToolkit QUIET)
 
 add_subdirectory(gpu)
+add_subdirectory(app/options)
 add_subdirectory(app/cli)
 add_subdirectory(app/generate_ptx)
 add_subdirectory(app/pack_recording)

@@ -23,7 +23,7 @@ endif()
 # scripts/sanitize sets this. Optimizing instrumented code takes long, and only the engine's loops repay it.
 if(BLOCKSCOPE_SANITIZE)
     add_compile_options(-fsanitize=${BLOCKSCOPE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1
-                        -D_GLIBCXX_ASSERTIONS $<$<STREQUAL:$<TARGET_PROPERTY:NAME>,blockscope_core>:-O1>)
+                        -D_GLIBCXX_ASSERTIONS)
     add_link_options(-fsanitize=${BLOCKSCOPE_SANITIZE})
 endif()
 

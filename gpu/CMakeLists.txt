@@ -1,33 +1,49 @@
-# blockscope_core: PTX, traces, the two back ends and the analysis. It needs the standard library only.
-file(GLOB core_sources CONFIGURE_DEPENDS support/*.cpp ptx/*.cpp trace/*.cpp device/*.cpp sim/*.cpp
-     cuda/*.cpp analysis/*.cpp)
-set(file_format_sources device/device_model.cpp trace/trace_file.cpp trace/trace_manifest.cpp)
-list(TRANSFORM file_format_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-list(REMOVE_ITEM core_sources ${file_format_sources})
-add_library(blockscope_core STATIC ${core_sources})
-target_include_directories(blockscope_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(blockscope_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-target_precompile_headers(blockscope_core PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional>
-                          <span> <stop_token> <string> <unordered_map> <variant> <vector>)
+# One static library for each layer, made of every source in its folder. No layer uses Qt.
+# Usage: blockscope_add_layer(NAME [HOT] [USES layers...] [LIBRARIES private dependencies...])
+function(blockscope_add_layer name)
+    cmake_parse_arguments(ARG "HOT" "" "USES;LIBRARIES" ${ARGN})
+    set(target blockscope_${name})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/gpu/runtime/client/[^/]*$")
+    add_library(${target} STATIC ${sources})
+    list(TRANSFORM ARG_USES PREPEND blockscope_)
+    target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(${target} PUBLIC Threads::Threads ${ARG_USES} PRIVATE ${ARG_LIBRARIES})
+    target_compile_definitions(${target} PRIVATE BLOCKSCOPE_VERSION="${PROJECT_VERSION}")
+    # Only a HOT layer has loops over accesses, and JSON code takes twice as long to compile at -O2.
+    if(NOT CMAKE_BUILD_TYPE AND (NOT ARG_HOT OR BLOCKSCOPE_SANITIZE))
+        target_compile_options(${target} PRIVATE -O1)
+    endif()
+endfunction()
 
-# blockscope_gpu: everything between the core and a program: files, the compiler, scenarios and the runner.
-file(GLOB gpu_sources CONFIGURE_DEPENDS files/*.cpp compile/*.cpp scenario/*.cpp runtime/*.cpp naming/*.cpp runner/*.cpp
-     export/*.cpp remote/*.cpp ${file_format_sources})
-add_library(blockscope_gpu STATIC ${gpu_sources})
 pkg_check_modules(MuParser REQUIRED IMPORTED_TARGET muparser)
-target_link_libraries(blockscope_gpu PUBLIC blockscope_core
-                      PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus PkgConfig::LibZip
-                              PkgConfig::MuParser)
-target_compile_definitions(blockscope_gpu PRIVATE BLOCKSCOPE_VERSION="${PROJECT_VERSION}")
+set(json nlohmann_json::nlohmann_json)
+
+blockscope_add_layer(support)
+blockscope_add_layer(platform USES support LIBRARIES ${CMAKE_DL_LIBS})
+blockscope_add_layer(formats USES platform LIBRARIES tomlplusplus::tomlplusplus PkgConfig::LibZip PkgConfig::MuParser)
+blockscope_add_layer(ptx HOT USES support)
+blockscope_add_layer(trace HOT USES formats LIBRARIES ${json})
+blockscope_add_layer(device HOT USES ptx trace)
+blockscope_add_layer(source USES device)
+blockscope_add_layer(compile USES source LIBRARIES ${json})
+blockscope_add_layer(cuda HOT USES device)
+blockscope_add_layer(sim HOT USES device)
+blockscope_add_layer(analysis HOT USES device)
+blockscope_add_layer(scenario USES analysis compile)
+blockscope_add_layer(runtime USES analysis compile cuda)
+blockscope_add_layer(run USES runtime scenario sim)
+blockscope_add_layer(report USES run LIBRARIES ${json})
+blockscope_add_layer(serve USES report LIBRARIES ${json})
+
+# The whole engine.
+add_library(blockscope_gpu INTERFACE)
+target_link_libraries(blockscope_gpu INTERFACE blockscope_serve)
+
+set_source_files_properties(trace/trace_manifest.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
 if(CUDAToolkit_FOUND)
     cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
-    target_compile_definitions(blockscope_gpu PRIVATE BLOCKSCOPE_CUDA_ROOT="${cuda_root}")
-endif()
-target_precompile_headers(blockscope_gpu PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory>
-                          <optional> <set> <span> <stop_token> <string> <variant> <vector>)
-if(NOT CMAKE_BUILD_TYPE)
-    # No hot loop is here, and JSON code takes twice as long to compile at -O2.
-    target_compile_options(blockscope_gpu PRIVATE -O1)
+    target_compile_definitions(blockscope_compile PRIVATE BLOCKSCOPE_CUDA_ROOT="${cuda_root}")
 endif()
 if(CUDAToolkit_FOUND AND BLOCKSCOPE_TESTS)
     # What programs link against is compiled on the user's machine. This copy only gets it warnings and lint.
@@ -38,5 +54,5 @@ if(CUDAToolkit_FOUND AND BLOCKSCOPE_TESTS)
     target_include_directories(blockscope_client_check SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 endif()
 include(${PROJECT_SOURCE_DIR}/cmake/embed_resources.cmake)
-blockscope_embed_resources(blockscope_gpu resources/devices resources/scenarios resources/recordings
+blockscope_embed_resources(blockscope_support resources/devices resources/scenarios resources/recordings
                            gpu/runtime/client)

@@ -17,11 +17,13 @@ function(blockscope_add_tests name)
                          PROPERTIES LABELS gpu TIMEOUT 600)
 endfunction()
 
-blockscope_add_tests(blockscope-runner-tests FOLDERS harness trace compile naming scenario runtime runner cli input
+blockscope_add_tests(blockscope-runner-tests
+                     FOLDERS harness support platform formats trace source compile scenario runtime run report serve
+                             cli input
                      LIBRARIES blockscope_gpu nlohmann_json::nlohmann_json GTest::gtest_main
                      HEADERS <filesystem> <stop_token> <span> <variant>)
 add_dependencies(blockscope-runner-tests blockscope-cli)
-target_link_libraries(blockscope-runner-tests PRIVATE blockscope_doctor blockscope_run_options)
+target_link_libraries(blockscope-runner-tests PRIVATE blockscope_doctor blockscope_options)
 target_sources(blockscope-runner-tests PRIVATE fuzz/feed_protocol.cpp fuzz/feed_ptx.cpp fuzz/feed_scenario.cpp
                fuzz/feed_trace.cpp)
 set_source_files_properties(harness/test_folder.cpp

@@ -2,7 +2,7 @@
 file(GLOB_RECURSE widget_sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(blockscope_widgets STATIC ${widget_sources})
 set_target_properties(blockscope_widgets PROPERTIES AUTOMOC ON)
-target_link_libraries(blockscope_widgets PUBLIC blockscope_core Qt6::Widgets
+target_link_libraries(blockscope_widgets PUBLIC blockscope_analysis Qt6::Widgets
                       PRIVATE blockscope_gpu Qt6::Concurrent Qt6::PrintSupport QCustomPlotQt6::QCustomPlotQt6)
 target_precompile_headers(blockscope_widgets PRIVATE <QtWidgets> <span> <stop_token>)
 

@@ -1,7 +1,3 @@
-# The run options, which the window's command line shares.
-add_library(blockscope_run_options STATIC run_options.cpp program_words.cpp remote_arguments.cpp)
-target_link_libraries(blockscope_run_options PUBLIC blockscope_gpu CLI11::CLI11)
-
 # Apart from the program, so that tests can hand it the facts of other machines.
 add_library(blockscope_doctor STATIC doctor.cpp)
 target_link_libraries(blockscope_doctor PUBLIC blockscope_gpu)
@@ -9,11 +5,10 @@ target_compile_definitions(blockscope_doctor PRIVATE BLOCKSCOPE_VERSION="${PROJE
 
 add_executable(blockscope-cli main.cpp check_command.cpp commands.cpp data_files.cpp next_moves.cpp
                run_place.cpp scenario_list.cpp trials_command.cpp workers.cpp)
-target_link_libraries(blockscope-cli PRIVATE blockscope_doctor blockscope_run_options nlohmann_json::nlohmann_json)
+target_link_libraries(blockscope-cli PRIVATE blockscope_doctor blockscope_options nlohmann_json::nlohmann_json)
 target_compile_definitions(blockscope-cli PRIVATE BLOCKSCOPE_VERSION="${PROJECT_VERSION}")
 
 if(NOT CMAKE_BUILD_TYPE)
     # CLI11 is slow to optimize. With -O0 the linker would give the libraries these unoptimized templates too.
-    target_compile_options(blockscope_run_options PRIVATE -O1)
     target_compile_options(blockscope-cli PRIVATE -O1)
 endif()

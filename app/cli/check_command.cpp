@@ -1,10 +1,11 @@
 #include "app/cli/commands.h"
 #include "app/cli/run_place.h"
 #include "app/cli/workers.h"
-#include "gpu/files/json_fields.h"
-#include "gpu/files/whole_file.h"
-#include "gpu/runner/source_files.h"
-#include "gpu/runner/target_report.h"
+#include "gpu/formats/json_fields.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/report/report.h"
+#include "gpu/report/target_report.h"
+#include "gpu/run/source_files.h"
 
 #include <iostream>
 

@@ -2,10 +2,11 @@
 
 #include "app/cli/next_moves.h"
 #include "app/cli/run_place.h"
-#include "gpu/analysis/incomplete_reasons.h"
-#include "gpu/files/names.h"
-#include "gpu/runner/source_files.h"
-#include "gpu/runner/text_layout.h"
+#include "gpu/analysis/checks/incomplete_reasons.h"
+#include "gpu/report/report.h"
+#include "gpu/run/source_files.h"
+#include "gpu/support/names.h"
+#include "gpu/support/text_layout.h"
 #include "gpu/trace/trace_file.h"
 
 #include <algorithm>

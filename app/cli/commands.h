@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/cli/data_files.h"
-#include "gpu/remote/remote_options.h"
-#include "gpu/runner/report.h"
-#include "gpu/runner/runner.h"
+#include "gpu/report/report.h"
+#include "gpu/run/runner.h"
+#include "gpu/serve/remote/remote_options.h"
 
 namespace blockscope {
 

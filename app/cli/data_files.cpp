@@ -1,7 +1,7 @@
 #include "app/cli/data_files.h"
 
 #include "app/cli/commands.h"
-#include "gpu/export/data_export.h"
+#include "gpu/report/data_export.h"
 #include "gpu/support/file_kinds.h"
 
 #include <CLI/CLI.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runner/report.h"
+#include "gpu/report/report.h"
 
 namespace CLI {
 class App;

@@ -1,13 +1,13 @@
 #include "app/cli/doctor.h"
 
 #include "gpu/compile/disk_cache.h"
-#include "gpu/compile/scratch_folder.h"
 #include "gpu/compile/toolkit.h"
 #include "gpu/device/device_model.h"
-#include "gpu/files/names.h"
-#include "gpu/runner/text_layout.h"
+#include "gpu/platform/child_process.h"
+#include "gpu/platform/scratch_folder.h"
 #include "gpu/scenario/scenario.h"
-#include "gpu/support/child_process.h"
+#include "gpu/support/names.h"
+#include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
 #include <sstream>

@@ -1,14 +1,15 @@
 #include "app/cli/commands.h"
 #include "app/cli/doctor.h"
-#include "app/cli/remote_arguments.h"
-#include "app/cli/run_options.h"
 #include "app/cli/run_place.h"
 #include "app/cli/scenario_list.h"
 #include "app/cli/trials_command.h"
-#include "gpu/files/names.h"
-#include "gpu/files/streamed_file.h"
-#include "gpu/runner/server.h"
-#include "gpu/runner/text_layout.h"
+#include "app/options/remote_arguments.h"
+#include "app/options/run_options.h"
+#include "gpu/platform/streamed_file.h"
+#include "gpu/report/report.h"
+#include "gpu/serve/server.h"
+#include "gpu/support/names.h"
+#include "gpu/support/text_layout.h"
 
 #include <CLI/CLI.hpp>
 

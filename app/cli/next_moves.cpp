@@ -1,9 +1,9 @@
 #include "app/cli/next_moves.h"
 
-#include "gpu/runner/text_layout.h"
+#include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
-#include "gpu/trace/hand_wording.h"
 #include "gpu/trace/move_text.h"
+#include "gpu/trace/move_wording.h"
 
 namespace blockscope {
 namespace {

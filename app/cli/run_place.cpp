@@ -1,8 +1,8 @@
 #include "app/cli/run_place.h"
 
-#include "gpu/remote/packing.h"
-#include "gpu/runner/backend_choice.h"
-#include "gpu/runner/text_layout.h"
+#include "gpu/run/backend_choice.h"
+#include "gpu/serve/remote/packing.h"
+#include "gpu/support/text_layout.h"
 
 #include <iostream>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/remote/remote_session.h"
-#include "gpu/runner/check.h"
+#include "gpu/run/check.h"
+#include "gpu/serve/remote/remote_session.h"
 
 namespace blockscope {
 

@@ -1,10 +1,10 @@
 #include "app/cli/scenario_list.h"
 
 #include "gpu/device/device_model.h"
-#include "gpu/files/json_fields.h"
-#include "gpu/runner/report.h"
-#include "gpu/runner/text_layout.h"
+#include "gpu/formats/json_fields.h"
+#include "gpu/report/report.h"
 #include "gpu/scenario/settings.h"
+#include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
 namespace blockscope {

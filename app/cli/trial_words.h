@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runner/trial_series.h"
+#include "gpu/run/trial_series.h"
 #include "gpu/support/error.h"
 
 #include <charconv>

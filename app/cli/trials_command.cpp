@@ -1,11 +1,12 @@
 #include "app/cli/trials_command.h"
 
 #include "app/cli/run_place.h"
-#include "gpu/runner/backend_choice.h"
-#include "gpu/runner/protocol.h"
-#include "gpu/runner/source_files.h"
-#include "gpu/runner/trial_series.h"
-#include "gpu/support/child_process.h"
+#include "gpu/platform/child_process.h"
+#include "gpu/report/report.h"
+#include "gpu/run/backend_choice.h"
+#include "gpu/run/source_files.h"
+#include "gpu/run/trial_series.h"
+#include "gpu/serve/protocol.h"
 
 #include <cerrno>
 #include <csignal>

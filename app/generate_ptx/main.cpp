@@ -1,5 +1,5 @@
 // Writes the PTX of both builds into each scenario folder that it is given.
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/scenario/scenario_ptx.h"
 
 #include <iostream>

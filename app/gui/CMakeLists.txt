@@ -10,7 +10,7 @@ file(GLOB lessons CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/resources/lessons/*.to
 qt_add_resources(blockscope_gui lessons PREFIX / BASE ${PROJECT_SOURCE_DIR}/resources FILES ${lessons})
 
 add_executable(blockscope main.cpp command/command_line.cpp command/export_arguments.cpp)
-target_link_libraries(blockscope PRIVATE blockscope_gui blockscope_run_options)
+target_link_libraries(blockscope PRIVATE blockscope_gui blockscope_options)
 # The window runs its kernels in this program.
 add_dependencies(blockscope blockscope-cli)
 

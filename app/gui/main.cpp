@@ -6,10 +6,10 @@
 #include "app/gui/window/preferences.h"
 #include "app/gui/workspace/presentation.h"
 #include "app/gui/workspace/workspace.h"
-#include "gpu/files/streamed_file.h"
-#include "gpu/runner/backend_choice.h"
+#include "gpu/platform/freed_memory.h"
+#include "gpu/platform/streamed_file.h"
+#include "gpu/run/backend_choice.h"
 #include "gpu/support/error.h"
-#include "gpu/support/freed_memory.h"
 #include "widgets/base/theme.h"
 
 #include <QApplication>

@@ -1,6 +1,6 @@
 // Turns a .bstrace file into a recording that can be built into the program.
-#include "gpu/files/whole_file.h"
-#include "gpu/runner/recordings.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/run/recordings.h"
 #include "gpu/trace/trace_file.h"
 
 #include <iostream>

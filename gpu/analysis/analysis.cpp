@@ -1,7 +1,7 @@
 #include "gpu/analysis/analysis.h"
 
+#include "gpu/analysis/checks/stream_races.h"
 #include "gpu/analysis/launch_analysis.h"
-#include "gpu/analysis/stream_races.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/analysis/analysis.h"
-#include "gpu/analysis/operations.h"
+#include "gpu/analysis/order/operations.h"
 
 namespace blockscope {
 

@@ -1,8 +1,8 @@
 #include "gpu/analysis/launch_slice.h"
 
+#include "gpu/analysis/checks/stream_races.h"
 #include "gpu/analysis/launch_analysis.h"
-#include "gpu/analysis/partial_log.h"
-#include "gpu/analysis/stream_races.h"
+#include "gpu/analysis/order/partial_log.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>

@@ -3,7 +3,7 @@
 #include "gpu/compile/included_files.h"
 #include "gpu/compile/nvcc_flags.h"
 #include "gpu/compile/nvidia_libraries.h"
-#include "gpu/compile/source_scan.h"
+#include "gpu/source/source_scan.h"
 #include "gpu/support/demangle.h"
 #include "gpu/support/wording.h"
 

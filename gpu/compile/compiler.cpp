@@ -3,9 +3,9 @@
 #include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvrtc.h"
 #include "gpu/compile/standard_headers.h"
-#include "gpu/ptx/parser.h"
-#include "gpu/ptx/printer.h"
-#include "gpu/ptx/tidy.h"
+#include "gpu/ptx/passes/tidy.h"
+#include "gpu/ptx/syntax/parser.h"
+#include "gpu/ptx/syntax/printer.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "gpu/compile/disk_cache.h"
 
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/support/error.h"
 
 #include <cinttypes>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/compile/program_build.h"
-#include "gpu/support/child_process.h"
+#include "gpu/platform/child_process.h"
 
 #include <unordered_map>
 

@@ -1,7 +1,7 @@
 #include "gpu/compile/included_files.h"
 
-#include "gpu/compile/source_scan.h"
-#include "gpu/compile/source_text.h"
+#include "gpu/source/source_scan.h"
+#include "gpu/source/source_text.h"
 
 #include <algorithm>
 

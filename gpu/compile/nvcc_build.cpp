@@ -1,12 +1,12 @@
 #include "gpu/compile/nvcc_build.h"
 
 #include "gpu/compile/disk_cache.h"
-#include "gpu/compile/source_text.h"
 #include "gpu/compile/toolkit.h"
-#include "gpu/files/resources.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
 #include "gpu/support/file_kinds.h"
+#include "gpu/support/resources.h"
 
 #include <atomic>
 #include <future>

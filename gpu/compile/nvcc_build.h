@@ -3,8 +3,8 @@
 #include "gpu/compile/build_refusals.h"
 #include "gpu/compile/included_files.h"
 #include "gpu/compile/program_build.h"
-#include "gpu/compile/scratch_folder.h"
-#include "gpu/support/child_process.h"
+#include "gpu/platform/child_process.h"
+#include "gpu/platform/scratch_folder.h"
 
 namespace blockscope {
 

@@ -2,8 +2,8 @@
 
 #include "gpu/compile/standard_headers.h"
 #include "gpu/compile/toolkit.h"
+#include "gpu/platform/shared_library.h"
 #include "gpu/support/error.h"
-#include "gpu/support/shared_library.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -3,8 +3,8 @@
 #include "gpu/compile/build_refusals.h"
 #include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvcc_build.h"
-#include "gpu/compile/source_text.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/source/source_text.h"
 #include "gpu/support/file_kinds.h"
 #include "gpu/support/phase_timer.h"
 

@@ -1,9 +1,9 @@
 #include "gpu/compile/program_cache.h"
 
 #include "gpu/compile/disk_cache.h"
-#include "gpu/files/streamed_file.h"
-#include "gpu/files/whole_file.h"
-#include "gpu/support/child_process.h"
+#include "gpu/platform/child_process.h"
+#include "gpu/platform/streamed_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>

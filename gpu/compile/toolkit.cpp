@@ -2,7 +2,7 @@
 
 #include "gpu/compile/disk_cache.h"
 #include "gpu/compile/program_build.h"
-#include "gpu/support/child_process.h"
+#include "gpu/platform/child_process.h"
 #include "gpu/support/error.h"
 
 #include <cstdlib>

@@ -1,7 +1,7 @@
 #include "gpu/cuda/access_logger.h"
 
 #include "gpu/cuda/log_protocol.h"
-#include "gpu/ptx/printer.h"
+#include "gpu/ptx/syntax/printer.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/support/shared_library.h"
+#include "gpu/platform/shared_library.h"
 
 #include <array>
 #include <cstdint>

@@ -2,10 +2,10 @@
 
 #include "gpu/cuda/device_memory.h"
 #include "gpu/cuda/instrumenter.h"
-#include "gpu/cuda/output_capture.h"
 #include "gpu/cuda/watchdog.h"
 #include "gpu/device/kernel.h"
 #include "gpu/device/lost_prints.h"
+#include "gpu/platform/output_capture.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
 #include "gpu/trace/event_storage.h"

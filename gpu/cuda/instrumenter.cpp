@@ -3,7 +3,7 @@
 #include "gpu/cuda/access_logger.h"
 #include "gpu/cuda/log_protocol.h"
 #include "gpu/device/instruction_sites.h"
-#include "gpu/ptx/printer.h"
+#include "gpu/ptx/syntax/printer.h"
 
 #include <numeric>
 

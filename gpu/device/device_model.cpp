@@ -1,8 +1,8 @@
 #include "gpu/device/device_model.h"
 
-#include "gpu/files/bounded_file.h"
-#include "gpu/files/resources.h"
-#include "gpu/files/toml_value.h"
+#include "gpu/formats/toml_value.h"
+#include "gpu/platform/bounded_file.h"
+#include "gpu/support/resources.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "gpu/device/instruction_sites.h"
 
-#include "gpu/ptx/names.h"
+#include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 
 namespace blockscope {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/ptx/flat_kernel.h"
+#include "gpu/ptx/passes/flat_kernel.h"
 #include "gpu/trace/site.h"
 
 namespace blockscope {

@@ -1,8 +1,8 @@
 #include "gpu/device/kernel.h"
 
 #include "gpu/device/instruction_sites.h"
-#include "gpu/ptx/names.h"
-#include "gpu/ptx/provenance.h"
+#include "gpu/ptx/passes/provenance.h"
+#include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>

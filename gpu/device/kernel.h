@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/ptx/loops.h"
+#include "gpu/ptx/passes/loops.h"
 #include "gpu/trace/buffer.h"
 #include "gpu/trace/launch.h"
 #include "gpu/trace/site.h"

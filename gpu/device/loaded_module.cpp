@@ -1,9 +1,9 @@
 #include "gpu/device/loaded_module.h"
 
 #include "gpu/device/kernel.h"
-#include "gpu/ptx/device_heap.h"
-#include "gpu/ptx/function_pointers.h"
-#include "gpu/ptx/names.h"
+#include "gpu/ptx/passes/device_heap.h"
+#include "gpu/ptx/passes/function_pointers.h"
+#include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 
 namespace blockscope {

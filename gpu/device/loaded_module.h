@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/device/device.h"
-#include "gpu/ptx/flatten.h"
+#include "gpu/ptx/passes/flatten.h"
 
 #include <functional>
 #include <map>

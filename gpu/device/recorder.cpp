@@ -4,7 +4,7 @@
 #include "gpu/device/kernel.h"
 #include "gpu/device/launch_limits.h"
 #include "gpu/device/lost_prints.h"
-#include "gpu/ptx/names.h"
+#include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
 #include "gpu/support/wording.h"

@@ -1,8 +1,8 @@
 #include "gpu/runtime/compiled_program.h"
 
-#include "gpu/ptx/parser.h"
-#include "gpu/ptx/printer.h"
-#include "gpu/ptx/tidy.h"
+#include "gpu/ptx/passes/tidy.h"
+#include "gpu/ptx/syntax/parser.h"
+#include "gpu/ptx/syntax/printer.h"
 
 #include <algorithm>
 

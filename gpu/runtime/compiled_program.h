@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/compile/host_lines.h"
-#include "gpu/ptx/module.h"
+#include "gpu/ptx/syntax/module.h"
 
 namespace blockscope::runtime {
 

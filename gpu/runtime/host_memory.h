@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/device/recorder.h"
+#include "gpu/platform/descriptor.h"
 #include "gpu/runtime/client/wire.h"
-#include "gpu/support/descriptor.h"
 
 namespace blockscope::runtime {
 

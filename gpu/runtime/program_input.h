@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/support/descriptor.h"
+#include "gpu/platform/descriptor.h"
 
 #include <sys/types.h>
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "gpu/naming/buffer_naming.h"
 #include "gpu/runtime/host_memory.h"
 #include "gpu/runtime/page_guards.h"
 #include "gpu/runtime/snapshots.h"
+#include "gpu/source/buffer_naming.h"
 
 namespace blockscope::runtime {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gpu/platform/child_process.h"
 #include "gpu/runtime/input_feeder.h"
-#include "gpu/support/child_process.h"
 #include "gpu/trace/program_run.h"
 
 #include <chrono>

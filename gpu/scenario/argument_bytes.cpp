@@ -1,6 +1,6 @@
 #include "gpu/scenario/argument_bytes.h"
 
-#include "gpu/ptx/names.h"
+#include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 

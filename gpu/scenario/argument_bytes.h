@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/device/device.h"
-#include "gpu/ptx/module.h"
+#include "gpu/ptx/syntax/module.h"
 
 namespace blockscope {
 

@@ -1,6 +1,6 @@
 #include "gpu/scenario/array_files.h"
 
-#include "gpu/trace/npy.h"
+#include "gpu/formats/npy.h"
 
 namespace blockscope {
 

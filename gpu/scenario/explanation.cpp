@@ -1,6 +1,6 @@
 #include "gpu/scenario/explanation.h"
 
-#include "gpu/files/names.h"
+#include "gpu/support/names.h"
 
 #include <algorithm>
 #include <sstream>

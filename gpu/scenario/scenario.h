@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/analysis/finding.h"
-#include "gpu/scenario/expression.h"
+#include "gpu/formats/expression.h"
 
 #include <memory>
 #include <set>

@@ -1,10 +1,10 @@
 #include "gpu/scenario/scenario_copy.h"
 
-#include "gpu/files/names.h"
-#include "gpu/files/streamed_file.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/streamed_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/scenario/scenario_folder.h"
 #include "gpu/scenario/scenario_ptx.h"
+#include "gpu/support/names.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "gpu/scenario/scenario_edits.h"
 
-#include "gpu/files/names.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/support/names.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
 #include "gpu/scenario/scenario_folder.h"
 
-#include "gpu/compile/source_text.h"
-#include "gpu/files/bounded_file.h"
-#include "gpu/files/confined_path.h"
-#include "gpu/files/names.h"
-#include "gpu/files/resources.h"
+#include "gpu/platform/bounded_file.h"
+#include "gpu/platform/confined_path.h"
+#include "gpu/source/source_text.h"
+#include "gpu/support/names.h"
+#include "gpu/support/resources.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "gpu/scenario/settings.h"
 
-#include "gpu/files/names.h"
+#include "gpu/support/names.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "gpu/scenario/variant_reader.h"
 
+#include "gpu/formats/npy.h"
 #include "gpu/scenario/settings.h"
-#include "gpu/trace/npy.h"
 
 #include <algorithm>
 #include <cctype>

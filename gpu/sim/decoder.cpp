@@ -1,7 +1,7 @@
 #include "gpu/sim/program.h"
 
-#include "gpu/sim/half.h"
-#include "gpu/sim/memory_map.h"
+#include "gpu/sim/memory/memory_map.h"
+#include "gpu/sim/ops/half.h"
 #include "gpu/sim/row_allocation.h"
 #include "gpu/support/error.h"
 

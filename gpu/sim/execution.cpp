@@ -1,6 +1,6 @@
 #include "gpu/sim/execution.h"
 
-#include "gpu/ptx/names.h"
+#include "gpu/ptx/syntax/names.h"
 #include "gpu/sim/request_log.h"
 #include "gpu/trace/event_storage.h"
 

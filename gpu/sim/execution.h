@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/device/address_space.h"
-#include "gpu/sim/printf_buffer.h"
+#include "gpu/sim/memory/printf_buffer.h"
 #include "gpu/sim/warp.h"
 #include "gpu/support/random.h"
 

@@ -1,9 +1,9 @@
 #include "gpu/sim/interpreter.h"
 
 #include "gpu/device/printf_format.h"
-#include "gpu/sim/hang_detector.h"
-#include "gpu/sim/meetings.h"
-#include "gpu/sim/memory_access.h"
+#include "gpu/sim/memory/memory_access.h"
+#include "gpu/sim/schedule/hang_detector.h"
+#include "gpu/sim/schedule/synchronization.h"
 
 #include <algorithm>
 #include <utility>

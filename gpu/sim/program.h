@@ -1,9 +1,9 @@
 #pragma once
 
 #include "gpu/device/kernel.h"
-#include "gpu/sim/atomics.h"
-#include "gpu/sim/compute.h"
-#include "gpu/sim/special_registers.h"
+#include "gpu/sim/ops/atomics.h"
+#include "gpu/sim/ops/compute.h"
+#include "gpu/sim/ops/special_registers.h"
 #include "gpu/trace/trace.h"
 
 #include <memory>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/sim/fusion.h"
+#include "gpu/sim/ops/fusion.h"
 #include "gpu/sim/program.h"
 
 namespace blockscope::sim {

@@ -1,6 +1,6 @@
 #include "gpu/sim/simulator.h"
 
-#include "gpu/sim/scheduler.h"
+#include "gpu/sim/schedule/scheduler.h"
 #include "gpu/support/phase_timer.h"
 
 #include <algorithm>

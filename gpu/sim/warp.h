@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/sim/local_memory.h"
+#include "gpu/sim/memory/local_memory.h"
 #include "gpu/sim/program.h"
 
 namespace blockscope::sim {

@@ -63,6 +63,12 @@ std::size_t sizeOf(CellType type) {
     return withCellType(type, [](auto zero) { return sizeof zero; });
 }
 
+std::string npyDtypeOf(CellType type) {
+    // The names start with i, u or f, as NumPy's codes do.
+    return std::string(sizeOf(type) == 1 ? "'|" : "'<") + nameOf(type).front() +
+           std::to_string(sizeOf(type)) + "'";
+}
+
 std::string_view cudaNameOf(CellType type) {
     constexpr std::array kCudaNames{"char",  "unsigned char", "short",     "unsigned short",
                                     "int",   "unsigned",      "long long", "unsigned long long",

@@ -40,6 +40,8 @@ struct EnumNames<CellType> {
 [[nodiscard]] constexpr bool isFloatingPoint(CellType type) {
     return type >= CellType::Float32;
 }
+/// The dtype as NumPy writes it: `'<f4'`, with its quotes.
+[[nodiscard]] std::string npyDtypeOf(CellType type);
 /// The name in CUDA C++, such as "unsigned".
 [[nodiscard]] std::string_view cudaNameOf(CellType type);
 /// The value of cell `cell` in `bytes`. 64-bit integers may round.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/files/json_fields.h"
+#include "gpu/formats/json_fields.h"
 #include "gpu/trace/launch.h"
 
 template <>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/trace/by_hand.h"
+#include "gpu/trace/manual_schedule.h"
 
 namespace blockscope {
 

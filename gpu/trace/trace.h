@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/trace/buffer.h"
-#include "gpu/trace/by_hand.h"
 #include "gpu/trace/launch.h"
+#include "gpu/trace/manual_schedule.h"
 #include "gpu/trace/program_run.h"
 #include "gpu/trace/site.h"
 

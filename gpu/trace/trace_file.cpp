@@ -1,9 +1,9 @@
 #include "gpu/trace/trace_file.h"
 
-#include "gpu/files/bounded_file.h"
-#include "gpu/files/whole_file.h"
-#include "gpu/files/zip_archive.h"
-#include "gpu/trace/npy.h"
+#include "gpu/formats/npy.h"
+#include "gpu/formats/zip_archive.h"
+#include "gpu/platform/bounded_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/trace/trace_manifest.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "gpu/trace/trace_validation.h"
 
-#include "gpu/trace/hand_wording.h"
+#include "gpu/trace/move_wording.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
-#include "gpu/analysis/cell_case.h"
-#include "gpu/analysis/phrases.h"
-#include "gpu/analysis/provenance.h"
+#include "gpu/analysis/explain/cell_case.h"
+#include "gpu/analysis/explain/provenance.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "tests/analysis/kernel_run.h"
 
 #include <set>

@@ -1,5 +1,5 @@
+#include "gpu/analysis/checks/race_checker.h"
 #include "gpu/analysis/footprint.h"
-#include "gpu/analysis/race_checker.h"
 #include "tests/analysis/program_sketch.h"
 
 #include <bitset>

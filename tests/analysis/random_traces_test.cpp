@@ -1,4 +1,4 @@
-#include "gpu/analysis/sync_order.h"
+#include "gpu/analysis/order/sync_order.h"
 #include "gpu/trace/trace_validation.h"
 #include "tests/analysis/reference.h"
 

@@ -1,5 +1,5 @@
 #include "gpu/compile/program_build.h"
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
 #include "tests/analysis/kernel_run.h"
 #include "tests/harness/temporary_folder.h"
 

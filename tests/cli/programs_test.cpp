@@ -1,4 +1,4 @@
-#include "gpu/support/child_process.h"
+#include "gpu/platform/child_process.h"
 #include "tests/cli/program_files.h"
 #include "tests/harness/run_facts.h"
 

@@ -1,5 +1,5 @@
-#include "gpu/files/names.h"
-#include "gpu/remote/remote_session.h"
+#include "gpu/serve/remote/remote_session.h"
+#include "gpu/support/names.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/cli/program_files.h"
 #include "tests/harness/loopback_sshd.h"

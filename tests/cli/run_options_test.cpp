@@ -1,4 +1,4 @@
-#include "app/cli/run_options.h"
+#include "app/options/run_options.h"
 #include "tests/harness/refusal.h"
 #include "tests/harness/temporary_folder.h"
 

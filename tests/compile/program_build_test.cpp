@@ -1,7 +1,7 @@
 #include "gpu/compile/program_build.h"
 
-#include "gpu/files/names.h"
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
+#include "gpu/support/names.h"
 #include "tests/cli/program_files.h"
 #include "tests/harness/refusal.h"
 #include "tests/harness/temporary_folder.h"

@@ -3,8 +3,8 @@
 #include "gpu/cuda/instrumenter.h"
 #include "gpu/cuda/log_protocol.h"
 #include "gpu/device/kernel.h"
-#include "gpu/ptx/flatten.h"
-#include "gpu/ptx/parser.h"
+#include "gpu/ptx/passes/flatten.h"
+#include "gpu/ptx/syntax/parser.h"
 #include "gpu/sim/simulator.h"
 #include "tests/harness/temporary_folder.h"
 

@@ -3,7 +3,7 @@
 #include "gpu/compile/compiler.h"
 #include "gpu/device/device_model.h"
 #include "gpu/device/recorder.h"
-#include "gpu/ptx/parser.h"
+#include "gpu/ptx/syntax/parser.h"
 #include "gpu/sim/simulator.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "tests/fuzz/feeds.h"
 
-#include "gpu/files/base64.h"
-#include "gpu/runner/protocol.h"
+#include "gpu/serve/protocol.h"
+#include "gpu/support/base64.h"
 #include "gpu/support/error.h"
 #include "gpu/trace/move_text.h"
 

@@ -3,8 +3,8 @@
 #include "gpu/analysis/analysis.h"
 #include "gpu/device/device_model.h"
 #include "gpu/device/recorder.h"
-#include "gpu/ptx/parser.h"
-#include "gpu/ptx/printer.h"
+#include "gpu/ptx/syntax/parser.h"
+#include "gpu/ptx/syntax/printer.h"
 #include "gpu/sim/simulator.h"
 #include "gpu/trace/trace_validation.h"
 

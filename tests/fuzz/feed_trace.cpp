@@ -1,7 +1,7 @@
 #include "tests/fuzz/feeds.h"
 
-#include "gpu/files/zip_archive.h"
-#include "gpu/runner/report.h"
+#include "gpu/formats/zip_archive.h"
+#include "gpu/report/report.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/fuzz/parts.h"
 

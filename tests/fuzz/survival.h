@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 #include "tests/fuzz/feeds.h"
 #include "tests/fuzz/mutation.h"
 #include "tests/harness/test_folder.h"

@@ -1,5 +1,5 @@
 #include "gpu/compile/program_build.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 #include "tests/gui/export_readers.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/base/theme.h"

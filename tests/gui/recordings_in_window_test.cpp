@@ -1,6 +1,6 @@
 #include "app/gui/workspace/view_restorer.h"
 #include "gpu/compile/compiler.h"
-#include "gpu/runner/recordings.h"
+#include "gpu/run/recordings.h"
 #include "tests/gui/source_window.h"
 
 #include <QPushButton>

@@ -3,7 +3,7 @@
 #include "app/gui/trials/trials.h"
 #include "app/gui/trials/trials_card.h"
 #include "gpu/device/device_model.h"
-#include "gpu/runner/trial_run.h"
+#include "gpu/run/trial_run.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/window_fixture.h"
 #include "widgets/base/chip_flow.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runner/protocol.h"
+#include "gpu/serve/protocol.h"
 #include "tests/harness/temporary_folder.h"
 
 #include <sys/types.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/files/streamed_file.h"
+#include "gpu/platform/streamed_file.h"
 
 #include <set>
 #include <string>

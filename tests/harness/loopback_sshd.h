@@ -2,7 +2,7 @@
 
 #include "gpu/compile/disk_cache.h"
 #include "gpu/compile/toolkit.h"
-#include "gpu/support/child_process.h"
+#include "gpu/platform/child_process.h"
 #include "tests/harness/temporary_folder.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/compile/source_text.h"
+#include "gpu/source/source_text.h"
 
 #include <map>
 #include <vector>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 
 #include <cstdlib>
 #include <system_error>

@@ -1,4 +1,4 @@
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
 #include "tests/harness/refusal.h"
 #include "tests/harness/saved_forms.h"
 #include "tests/harness/temporary_folder.h"

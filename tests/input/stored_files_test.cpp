@@ -1,4 +1,4 @@
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/harness/run_facts.h"
 #include "tests/harness/test_folder.h"

@@ -1,7 +1,7 @@
 #include "tests/instructions/fixture.h"
 
-#include "gpu/files/whole_file.h"
-#include "gpu/files/zip_archive.h"
+#include "gpu/formats/zip_archive.h"
+#include "gpu/platform/whole_file.h"
 
 #include <sstream>
 

@@ -1,6 +1,6 @@
 #include "gpu/cuda/gpu_device.h"
 #include "gpu/device/device_model.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/sim/simulator.h"
 #include "tests/harness/temporary_folder.h"
 #include "tests/instructions/agreement.h"

@@ -8,14 +8,15 @@ fail() {
     exit 1
 }
 
+# The folders inside one layer of the engine count as one.
 edges=$(grep -rH --include='*.h' --include='*.cpp' '^#include ".*/' app gpu widgets |
-    sed -E 's|^(.*)/[^/]*:#include "(.*)/[^/]*".*|\1 \2|' | sort -u)
+    sed -E 's|^(.*)/[^/]*:#include "(.*)/[^/]*".*|\1 \2|; s|(gpu/[a-z]+)/[a-z]+|\1|g' | sort -u)
 grep -qx 'gpu/sim gpu/ptx' <<<"$edges" || fail "The includes were not read."
 
 tsort <<<"$edges" >/dev/null || fail "The folders above include each other in a circle."
 if grep -E '^(gpu[^ ]* (app|widgets)|widgets[^ ]* app|[^ ]* tests)' <<<"$edges"; then
     fail "The includes above point upwards."
 fi
-if grep -rnE '^#include <Q' gpu app/cli; then
+if grep -rnE '^#include <Q' gpu app/cli app/options; then
     fail "The command line must build without Qt."
 fi

@@ -1,9 +1,9 @@
-#include "gpu/ptx/flatten.h"
+#include "gpu/ptx/passes/flatten.h"
 
 #include "gpu/cuda/instrumenter.h"
 #include "gpu/device/kernel.h"
-#include "gpu/ptx/loops.h"
-#include "gpu/ptx/parser.h"
+#include "gpu/ptx/passes/loops.h"
+#include "gpu/ptx/syntax/parser.h"
 
 #include <gmock/gmock.h>
 

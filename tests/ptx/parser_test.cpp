@@ -1,7 +1,7 @@
-#include "gpu/ptx/names.h"
-#include "gpu/ptx/parser.h"
-#include "gpu/ptx/printer.h"
-#include "gpu/ptx/tidy.h"
+#include "gpu/ptx/passes/tidy.h"
+#include "gpu/ptx/syntax/names.h"
+#include "gpu/ptx/syntax/parser.h"
+#include "gpu/ptx/syntax/printer.h"
 #include "gpu/scenario/scenario_ptx.h"
 #include "tests/harness/refusal.h"
 

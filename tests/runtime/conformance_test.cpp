@@ -1,6 +1,6 @@
 // Each .expected file is what the program printed on an NVIDIA H100 or H200, built by plain nvcc 13.0.
 
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 #include "tests/runtime/program_test.h"
 
 namespace blockscope {

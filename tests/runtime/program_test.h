@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
 #include "tests/cli/program_files.h"
 #include "tests/harness/run_facts.h"
 

@@ -1,5 +1,5 @@
 // What the scenarios' explanations tell the reader to see, beyond the findings that they declare.
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
 #include "tests/harness/run_facts.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // Every variant of every built-in scenario, against what its scenario.toml declares.
 #include "gpu/device/device_model.h"
-#include "gpu/runner/report.h"
-#include "gpu/runner/runner.h"
+#include "gpu/report/report.h"
+#include "gpu/run/runner.h"
 #include "gpu/trace/trace_validation.h"
 #include "tests/harness/cli_process.h"
 #include "tests/harness/run_facts.h"

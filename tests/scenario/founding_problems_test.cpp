@@ -1,6 +1,6 @@
 // The numbers that the people who first asked about these bugs saw.
-#include "gpu/runner/report.h"
-#include "gpu/runner/runner.h"
+#include "gpu/report/report.h"
+#include "gpu/run/runner.h"
 #include "tests/harness/cli_process.h"
 #include "tests/harness/run_facts.h"
 

@@ -1,7 +1,7 @@
 #include "gpu/trace/trace_file.h"
 
-#include "gpu/files/zip_archive.h"
-#include "gpu/trace/npy.h"
+#include "gpu/formats/npy.h"
+#include "gpu/formats/zip_archive.h"
 #include "gpu/trace/trace_manifest.h"
 #include "tests/harness/refusal.h"
 #include "tests/harness/temporary_folder.h"

@@ -1,4 +1,4 @@
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/heatmap/heatmap_index.h"
 #include "widgets/heatmap/heatmap_picture.h"

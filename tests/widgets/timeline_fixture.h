@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runner/runner.h"
+#include "gpu/run/runner.h"
 #include "tests/widgets/run_sketch.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/model/playback.h"

@@ -1,6 +1,6 @@
 #include "widgets/header/focus_chip.h"
 
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "widgets/base/labels.h"
 #include "widgets/base/marks.h"
 #include "widgets/model/run_wording.h"

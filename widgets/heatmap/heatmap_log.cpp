@@ -1,8 +1,8 @@
 #include "widgets/heatmap/heatmap_log.h"
 
 #include "gpu/analysis/footprint.h"
-#include "gpu/analysis/partial_log.h"
-#include "gpu/analysis/sync_order.h"
+#include "gpu/analysis/order/partial_log.h"
+#include "gpu/analysis/order/sync_order.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "widgets/heatmap/heatmap_memory.h"
 
-#include "gpu/analysis/partial_log.h"
+#include "gpu/analysis/order/partial_log.h"
 
 #include <algorithm>
 

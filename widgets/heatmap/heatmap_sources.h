@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/analysis/provenance.h"
+#include "gpu/analysis/explain/provenance.h"
 #include "widgets/heatmap/heatmap_state.h"
 #include "widgets/model/block_colors.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/analysis/cell_case.h"
+#include "gpu/analysis/explain/cell_case.h"
 #include "widgets/model/cell_history.h"
 #include "widgets/model/selection.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/analysis/provenance.h"
+#include "gpu/analysis/explain/provenance.h"
 #include "widgets/model/analyzed_run.h"
 
 namespace blockscope {

@@ -1,6 +1,6 @@
 #include "widgets/model/run_wording.h"
 
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "gpu/support/wording.h"
 
 namespace blockscope {

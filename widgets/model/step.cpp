@@ -1,6 +1,6 @@
 #include "widgets/model/step.h"
 
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "widgets/model/run_wording.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "widgets/model/step_index.h"
 
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "widgets/model/run_wording.h"
 
 #include <algorithm>

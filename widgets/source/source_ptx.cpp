@@ -1,9 +1,9 @@
 #include "widgets/source/source_ptx.h"
 
-#include "gpu/naming/tokens.h"
-#include "gpu/ptx/names.h"
-#include "gpu/ptx/parser.h"
-#include "gpu/ptx/printer.h"
+#include "gpu/ptx/syntax/names.h"
+#include "gpu/ptx/syntax/parser.h"
+#include "gpu/ptx/syntax/printer.h"
+#include "gpu/source/tokens.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/source/source_ptx_loops.h"

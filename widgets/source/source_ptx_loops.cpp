@@ -1,7 +1,7 @@
 #include "widgets/source/source_ptx_loops.h"
 
-#include "gpu/naming/tokens.h"
-#include "gpu/ptx/flat_kernel.h"
+#include "gpu/ptx/passes/flat_kernel.h"
+#include "gpu/source/tokens.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/ptx/module.h"
+#include "gpu/ptx/syntax/module.h"
 
 namespace blockscope {
 

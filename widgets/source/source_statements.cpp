@@ -1,6 +1,6 @@
 #include "widgets/source/source_statements.h"
 
-#include "gpu/naming/tokens.h"
+#include "gpu/source/tokens.h"
 
 #include <algorithm>
 #include <optional>

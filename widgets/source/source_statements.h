@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/compile/source_scan.h"
+#include "gpu/source/source_scan.h"
 
 #include <set>
 

@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_axes.h"
 
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "widgets/base/ticks.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/timeline/access_band.h"

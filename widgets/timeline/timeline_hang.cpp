@@ -1,7 +1,7 @@
 #include "widgets/timeline/timeline_hang.h"
 
-#include "gpu/analysis/partial_log.h"
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/order/partial_log.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/model/step.h"
 

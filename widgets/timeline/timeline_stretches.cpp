@@ -1,6 +1,6 @@
 #include "widgets/timeline/timeline_stretches.h"
 
-#include "gpu/analysis/barrier_phases.h"
+#include "gpu/analysis/order/barrier_phases.h"
 
 #include <algorithm>
 #include <unordered_map>

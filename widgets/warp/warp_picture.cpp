@@ -1,6 +1,6 @@
 #include "widgets/warp/warp_picture.h"
 
-#include "gpu/analysis/phrases.h"
+#include "gpu/analysis/wording/phrases.h"
 #include "gpu/support/wording.h"
 #include "widgets/model/run_wording.h"
 

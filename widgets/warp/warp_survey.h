@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/analysis/measures.h"
+#include "gpu/analysis/cost/measures.h"
 #include "widgets/model/focus.h"
 #include "widgets/model/moment.h"
 

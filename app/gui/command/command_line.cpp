@@ -1,11 +1,11 @@
 #include "app/gui/command/command_line.h"
 
-#include "app/cli/remote_arguments.h"
-#include "app/cli/run_options.h"
 #include "app/gui/command/export_arguments.h"
 #include "app/gui/lesson/lesson_document.h"
 #include "app/gui/workspace/workspace.h"
-#include "gpu/files/names.h"
+#include "app/options/remote_arguments.h"
+#include "app/options/run_options.h"
+#include "gpu/support/names.h"
 
 #include <CLI/CLI.hpp>
 

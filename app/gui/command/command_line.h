@@ -2,8 +2,8 @@
 
 #include "app/gui/command/export_options.h"
 #include "app/gui/common/arrangement.h"
-#include "gpu/remote/remote_options.h"
-#include "gpu/runner/run_request.h"
+#include "gpu/run/run_request.h"
+#include "gpu/serve/remote/remote_options.h"
 #include "widgets/base/theme.h"
 
 namespace blockscope {

@@ -1,10 +1,10 @@
 #include "app/gui/command/export_arguments.h"
 
-#include "app/cli/run_options.h"
 #include "app/cli/trial_words.h"
 #include "app/gui/lesson/lesson_document.h"
 #include "app/gui/workspace/workspace.h"
-#include "gpu/files/names.h"
+#include "app/options/run_options.h"
+#include "gpu/support/names.h"
 
 #include <CLI/CLI.hpp>
 #include <QFileInfo>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/command/export_options.h"
-#include "gpu/runner/run_request.h"
+#include "gpu/run/run_request.h"
 
 #include <functional>
 

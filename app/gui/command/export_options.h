@@ -2,7 +2,7 @@
 
 #include "app/gui/export/export_order.h"
 #include "app/gui/export/figure.h"
-#include "gpu/runner/trial_series.h"
+#include "gpu/run/trial_series.h"
 
 namespace blockscope {
 

@@ -2,7 +2,7 @@
 
 #include "app/gui/command/export_waiting.h"
 #include "app/gui/workspace/workspace.h"
-#include "gpu/files/names.h"
+#include "gpu/support/names.h"
 #include "widgets/model/playback.h"
 #include "widgets/source/source_marks.h"
 

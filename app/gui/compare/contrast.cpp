@@ -1,6 +1,6 @@
 #include "app/gui/compare/contrast.h"
 
-#include "gpu/runner/recordings.h"
+#include "gpu/run/recordings.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 

@@ -1,6 +1,6 @@
 #include "app/gui/compare/second_queue.h"
 
-#include "gpu/runner/backend_choice.h"
+#include "gpu/run/backend_choice.h"
 
 namespace blockscope {
 

@@ -1,7 +1,7 @@
 #include "app/gui/compare/source_excerpt.h"
 
-#include "gpu/analysis/phrases.h"
-#include "gpu/naming/source_outline.h"
+#include "gpu/analysis/wording/phrases.h"
+#include "gpu/source/source_outline.h"
 #include "widgets/model/run_wording.h"
 
 #include <QObject>

@@ -1,9 +1,9 @@
 #include "app/gui/editor/draft_set.h"
 
-#include "gpu/compile/source_text.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/scenario/scenario.h"
 #include "gpu/scenario/scenario_copy.h"
+#include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 

@@ -2,7 +2,7 @@
 
 #include "app/gui/editor/compile_errors.h"
 #include "app/gui/editor/edit_questions.h"
-#include "gpu/compile/source_text.h"
+#include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/source/source_marks.h"

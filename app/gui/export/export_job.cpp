@@ -8,8 +8,8 @@
 #include "app/gui/export/svg_writer.h"
 #include "app/gui/workspace/saved_trace.h"
 #include "app/gui/workspace/workspace.h"
-#include "gpu/export/data_export.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/report/data_export.h"
 #include "widgets/base/own_look.h"
 
 #include <QBuffer>

@@ -3,7 +3,7 @@
 #include "app/gui/hand/hand_driver.h"
 #include "app/gui/hand/hand_model.h"
 #include "app/gui/hand/hand_row_painter.h"
-#include "gpu/trace/hand_wording.h"
+#include "gpu/trace/move_wording.h"
 #include "widgets/model/selection.h"
 
 #include <QMouseEvent>

@@ -1,7 +1,7 @@
 #include "app/gui/hand/hand_rows.h"
 
 #include "gpu/support/wording.h"
-#include "gpu/trace/hand_wording.h"
+#include "gpu/trace/move_wording.h"
 
 #include <QObject>
 

@@ -1,7 +1,7 @@
 #include "app/gui/hand/hand_status.h"
 
 #include "app/gui/hand/hand_driver.h"
-#include "gpu/runner/outcome.h"
+#include "gpu/run/outcome.h"
 #include "gpu/support/wording.h"
 #include "widgets/model/selection.h"
 #include "widgets/model/step.h"

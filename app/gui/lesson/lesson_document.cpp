@@ -1,8 +1,8 @@
 #include "app/gui/lesson/lesson_document.h"
 
 #include "app/gui/lesson/lesson_file.h"
-#include "gpu/files/bounded_file.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/bounded_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/scenario/scenario_folder.h"
 
 #include <QDir>

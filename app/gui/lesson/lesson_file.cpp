@@ -1,8 +1,8 @@
 #include "app/gui/lesson/lesson_file.h"
 
 #include "app/gui/lesson/lesson_fields.h"
-#include "gpu/files/confined_path.h"
-#include "gpu/runner/backend_choice.h"
+#include "gpu/platform/confined_path.h"
+#include "gpu/run/backend_choice.h"
 
 namespace blockscope {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/files/toml_value.h"
+#include "gpu/formats/toml_value.h"
 
 #include <map>
 #include <optional>

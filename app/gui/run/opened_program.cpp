@@ -1,8 +1,8 @@
 #include "app/gui/run/opened_program.h"
 
-#include "gpu/compile/source_scan.h"
-#include "gpu/files/whole_file.h"
-#include "gpu/runner/source_files.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/run/source_files.h"
+#include "gpu/source/source_scan.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runner/run_request.h"
+#include "gpu/run/run_request.h"
 
 #include <filesystem>
 

@@ -1,7 +1,7 @@
 #include "app/gui/run/remote_gpu.h"
 
 #include "app/gui/run/remote_worker.h"
-#include "gpu/runner/text_layout.h"
+#include "gpu/support/text_layout.h"
 
 #include <QPointer>
 

@@ -1,6 +1,6 @@
 #include "app/gui/run/remote_worker.h"
 
-#include "gpu/runner/report.h"
+#include "gpu/report/report.h"
 
 namespace blockscope {
 namespace {

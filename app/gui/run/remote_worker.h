@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/remote/remote_session.h"
+#include "gpu/serve/remote/remote_session.h"
 
 #include <atomic>
 #include <condition_variable>

@@ -1,8 +1,8 @@
 #include "app/gui/run/run_form.h"
 
 #include "gpu/device/device_model.h"
-#include "gpu/runner/backend_choice.h"
-#include "gpu/runner/recordings.h"
+#include "gpu/run/backend_choice.h"
+#include "gpu/run/recordings.h"
 #include "gpu/support/error.h"
 
 namespace blockscope {

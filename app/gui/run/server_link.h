@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/remote/remote_options.h"
-#include "gpu/runner/protocol.h"
+#include "gpu/serve/protocol.h"
+#include "gpu/serve/remote/remote_options.h"
 #include "widgets/base/background_job.h"
 
 #include <QProcess>

@@ -1,9 +1,9 @@
 #include "app/gui/run/source_watcher.h"
 
 #include "gpu/compile/nvcc_flags.h"
-#include "gpu/compile/source_scan.h"
-#include "gpu/compile/source_text.h"
-#include "gpu/files/whole_file.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/source/source_scan.h"
+#include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
 #include "widgets/base/background_job.h"
 #include "widgets/model/analyzed_run.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/runner/outcome_histogram.h"
+#include "gpu/run/outcome_histogram.h"
 
 #include <memory>
 

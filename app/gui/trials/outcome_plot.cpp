@@ -1,7 +1,7 @@
 #include "app/gui/trials/outcome_plot.h"
 
 #include "app/gui/trials/trials.h"
-#include "gpu/runner/text_layout.h"
+#include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 #include "widgets/base/marks.h"
 #include "widgets/base/theme.h"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/trials/trial_plot.h"
-#include "gpu/runner/sweep.h"
+#include "gpu/run/sweep.h"
 
 namespace blockscope {
 

@@ -2,7 +2,7 @@
 
 #include "app/gui/run/run_form.h"
 #include "app/gui/trials/kept_traces.h"
-#include "gpu/runner/trial_series.h"
+#include "gpu/run/trial_series.h"
 
 #include <QDateTime>
 

@@ -3,7 +3,7 @@
 #include "app/gui/remote/remote_control.h"
 #include "app/gui/remote/remote_status.h"
 #include "app/gui/run/run_form.h"
-#include "gpu/runner/recordings.h"
+#include "gpu/run/recordings.h"
 #include "gpu/support/wording.h"
 #include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"

@@ -1,0 +1,169 @@
+#include "gpu/analysis/checks/faults.h"
+
+#include "gpu/analysis/checks/finding_groups.h"
+#include "gpu/analysis/order/partial_log.h"
+#include "gpu/analysis/wording/bounds_wording.h"
+#include "gpu/analysis/wording/phrases.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+/// A trap that Blockscope puts into a kernel where a GPU would fault.
+struct CheckedTrap {
+    std::string_view instruction;
+    const char* title;
+    const char* deed;
+    const char* advice;
+};
+
+constexpr std::array kCheckedTraps{
+    CheckedTrap{"trap.stack_overflow", "The stack overflowed",
+                "has no room on its stack for the recursive call",
+                "Check that the recursion ends. A GPU gives a thread 1 KB of stack unless "
+                "cudaDeviceSetLimit(cudaLimitStackSize, ...) asks for more."},
+    CheckedTrap{"trap.bad_function_pointer", "A call went through a bad pointer",
+                "calls through a pointer that is no device function of that signature",
+                "A function pointer, or an object with virtual functions, must be made on the device, not on "
+                "the host."},
+    CheckedTrap{"trap.bad_free", "A bad pointer was freed",
+                "frees a pointer that is no live allocation of a kernel's malloc or new",
+                "Free each allocation once, from one thread. Memory from cudaMalloc is for cudaFree."}};
+
+void describeMisaligned(const Trace& trace, Finding& finding) {
+    const Event& access = trace.events[finding.example[0]];
+    const std::string size = std::to_string(trace.siteOf(access).sizeBytes);
+    finding.title = "Misaligned " + finding.sites[0].role +
+                    (finding.buffer ? " on " + trace.buffer(*finding.buffer).name : "");
+    finding.message = capitalized(accessPhrase(trace, finding.example[0])) + " as " + size +
+                      " bytes at once, at an address that is no multiple of " + size +
+                      ", so the access was skipped.";
+    finding.advice = "Start at a multiple of " + size + " bytes, or use a narrower type.";
+}
+
+void describeTrap(const Trace& trace, Finding& finding) {
+    const EventIndex trap = finding.example[0];
+    const std::string& instruction = trace.siteOf(trace.events[trap]).instruction;
+    const std::string who = capitalized(threadPhrase(trace, trap));
+    const std::string line = linePhrase(trace, trace.events[trap]);
+    if (const auto known = std::ranges::find(kCheckedTraps, instruction, &CheckedTrap::instruction);
+        known != kCheckedTraps.end()) {
+        finding.title = known->title;
+        finding.message = who + " " + known->deed + " at " + line + ", which ends the launch.";
+        finding.advice = known->advice;
+        return;
+    }
+    const std::string& assertion = trace.launches[trace.launchIndexOf(trap)].detail;
+    finding.title = assertion.empty() ? "The kernel trapped" : "An assertion failed";
+    finding.message = who + (assertion.empty() ? " traps" : " fails assert(" + assertion + ")") + " at " +
+                      line + ", which ends the launch.";
+    finding.advice =
+        assertion.empty()
+            ? "Find the condition that leads there. A grid sync traps unless the launch is cooperative."
+            : "Find out why the condition does not hold.";
+}
+
+void describeOverflow(const Trace& trace, Finding& finding, const Launch& launch) {
+    const std::span<const Event> events = trace.eventsOf(launch);
+    const std::uint64_t lost = launch.lostPrints > 0 ? launch.lostPrints : launch.lostPlainPrints;
+    finding.count = lost > 0 ? lost : launch.excessPrints;
+    finding.severity = lost > 0 ? Severity::Error : Severity::Warning;
+    finding.title = lost > 0 ? "printf output was lost" : "printf output may be lost";
+    const std::string often =
+        hasUnloggedBlocks(trace, launch)
+            ? "many times"
+            : counted(std::ranges::count(events, EventKind::Print, &Event::kind), "time");
+    finding.message = kernelPhrase(launch) + " calls printf " + often + ", which overflows the printf buffer";
+    if (lost == 0)
+        finding.message += ". This time the driver emptied it soon enough, but nothing promises that.";
+    else
+        finding.message +=
+            ": the text of " + withThousands(static_cast<std::int64_t>(lost)) + " of them was lost" +
+            (launch.lostPrints > 0
+                 ? "."
+                 : " in a plain run. The logged run was slow enough for the driver to keep up.");
+    finding.advice = "Copy the data out and print it on the host, or raise cudaLimitPrintfFifoSize.";
+    if (const auto print = std::ranges::find(events, EventKind::Print, &Event::kind); print != events.end()) {
+        finding.example = {static_cast<EventIndex>(&*print - trace.events.data())};
+        finding.sites = {findingSiteOf(trace, finding.example[0])};
+    }
+}
+
+Finding describeRefusal(const Launch& launch) {
+    Finding refusal{
+        .kind = FindingKind::LaunchError,
+        .count = 1,
+        .title = "The launch failed",
+        .message = kernelPhrase(launch) + " never ran: " + launch.detail + ".",
+        .advice =
+            "Stay within that limit, and call cudaGetLastError() after each launch: it fails silently."};
+    if (launch.launchedAt.line != 0)
+        refusal.sites = {{launch.launchedAt.file, launch.launchedAt.line, "launch"}};
+    if (refusal.sites.empty() || launch.line != 0)
+        refusal.sites.push_back({launch.file, launch.line, refusal.sites.empty() ? "launch" : "kernel"});
+    return refusal;
+}
+
+void addLaunchFaults(const Trace& trace, std::uint32_t launchIndex, std::vector<Finding>& findings) {
+    const Launch& launch = trace.launches[launchIndex];
+    const auto add = [&](Finding finding) {
+        finding.launches = {launchIndex};
+        const auto same = std::ranges::find_if(findings, [&](const Finding& other) {
+            return other.kind == finding.kind && other.sites == finding.sites;
+        });
+        if (same == findings.end())
+            return findings.push_back(std::move(finding));
+        same->count += finding.count;
+        same->launches.push_back(launchIndex);
+    };
+    const std::vector<FindingSite> kernel{{launch.file, launch.line, "launch"}};
+    if (launch.end == LaunchEnd::Refused)
+        add(describeRefusal(launch));
+    if (launch.end == LaunchEnd::Trapped &&
+        std::ranges::count(trace.eventsOf(launch), EventKind::Trap, &Event::kind) == 0)
+        add({.kind = FindingKind::Trap,
+             .count = 1,
+             .title = "The kernel faulted",
+             .message = kernelPhrase(launch) + " was ended by a fault: " + launch.detail + ".",
+             .advice = "Check the indices into the thread's own arrays.",
+             .sites = kernel});
+    if (launch.lostPrints > 0 || launch.excessPrints > 0) {
+        Finding overflow{.kind = FindingKind::PrintfOverflow, .sites = kernel};
+        describeOverflow(trace, overflow, launch);
+        add(std::move(overflow));
+    }
+}
+
+} // namespace
+
+std::vector<Finding> findFaults(const Trace& trace) {
+    FindingGroups outOfBounds(trace, FindingKind::OutOfBounds);
+    FindingGroups misaligned(trace, FindingKind::Misaligned);
+    FindingGroups traps(trace, FindingKind::Trap);
+    for (EventIndex index = 0; index < trace.events.size(); ++index) {
+        const Event& event = trace.events[index];
+        if (event.wasSkipped())
+            ((event.flags & kOutOfBounds) != 0 ? outOfBounds : misaligned).add({index});
+        else if (event.kind == EventKind::Trap)
+            traps.add({index});
+    }
+    for (std::uint32_t index = 0; trace.program && index < trace.program->transfers.size(); ++index)
+        if (trace.program->transfers[index].isOutOfBounds)
+            outOfBounds.add({index, true});
+    std::vector<Finding> findings;
+    for (const auto& [groups, describe] : {std::pair{&outOfBounds, &describeOutOfBounds},
+                                           {&misaligned, &describeMisaligned},
+                                           {&traps, &describeTrap}}) {
+        for (Finding& finding : groups->take()) {
+            describe(trace, finding);
+            findings.push_back(std::move(finding));
+        }
+    }
+    for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch)
+        addLaunchFaults(trace, launch, findings);
+    return findings;
+}
+
+} // namespace blockscope

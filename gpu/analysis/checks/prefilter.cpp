@@ -1,0 +1,195 @@
+#include "gpu/analysis/checks/prefilter.h"
+
+#include "gpu/analysis/footprint.h"
+#include "gpu/analysis/order/partial_log.h"
+#include "gpu/analysis/order/sync_order.h"
+#include "gpu/analysis/sparse_array.h"
+#include "gpu/support/error.h"
+#include "gpu/support/parallel.h"
+#include "gpu/trace/event_storage.h"
+
+#include <set>
+
+namespace blockscope {
+namespace {
+
+constexpr EventIndex kScreenedBetweenStopChecks = 65536;
+constexpr std::uint32_t kScreenedWordBytes = 4;
+constexpr std::uint32_t kBytesOfOneWord = (1U << kScreenedWordBytes) - 1;
+
+// The ways in which a word is used, as bits.
+constexpr std::uint8_t kUsedToRead = 1;
+constexpr std::uint8_t kUsedAtomically = 2;
+constexpr std::uint8_t kUsedToWrite = 4;
+
+/// An atomic counts as one only if its scope covers every thread that can reach the word.
+std::uint8_t useOfWord(const Event& access, const Site& site, bool isShared) {
+    if (site.isAtomic() && (isShared || site.scope > Scope::Block))
+        return kUsedAtomically;
+    return access.writes() ? kUsedToWrite : kUsedToRead;
+}
+
+/// Threads that nothing orders may all read a word, or all use atomics on it.
+bool mayUseTogether(std::uint8_t uses) {
+    return uses == kUsedToRead || uses == kUsedAtomically;
+}
+
+struct ScreenedWord {
+    enum class Users : std::uint8_t { Nobody, OneThread, OneBlock, ManyBlocks };
+
+    EventIndex lastAccess = 0;
+    ThreadId firstUser{};
+    /// These two, and `firstUser`, start afresh after a barrier for as long as one block has the word.
+    Users users = Users::Nobody;
+    std::uint8_t recentUses = 0;
+    std::uint8_t allUses = 0;
+    std::uint8_t writtenBytes = 0;
+
+    /// Returns false if this access, which `order` has entered, might race with an earlier one.
+    bool note(EventIndex index, ThreadId thread, std::uint8_t use, const SyncOrder& order) {
+        if (users == Users::ManyBlocks || (users != Users::Nobody && !order.isInBlock(firstUser))) {
+            users = Users::ManyBlocks;
+            return mayUseTogether(allUses |= use);
+        }
+        if (users == Users::Nobody || lastAccess < order.barrierEnd()) {
+            users = Users::OneThread;
+            firstUser = thread;
+            recentUses = 0;
+        } else if (thread != firstUser) {
+            users = Users::OneBlock;
+        }
+        lastAccess = index;
+        recentUses |= use;
+        allUses |= use;
+        return users == Users::OneThread || mayUseTogether(recentUses);
+    }
+};
+
+std::vector<bool> findWrittenBuffers(const Trace& trace, const Launch& launch) {
+    const auto findInPiece = [events = trace.eventsOf(launch)](std::size_t begin, std::size_t end) {
+        std::set<BufferId> written;
+        BufferId last = kNoBuffer;
+        for (const Event& event : events.subspan(begin, end - begin))
+            if (event.writes() && event.buffer != last && !event.wasSkipped())
+                written.insert(last = event.buffer);
+        return written;
+    };
+    std::vector<bool> isWritten(trace.buffers.size());
+    for (const std::set<BufferId>& written : inPieces(launch.eventCount, findInPiece))
+        for (const BufferId buffer : written)
+            isWritten[indexOf(buffer)] = true;
+    return isWritten;
+}
+
+class BufferScreen {
+public:
+    BufferScreen(const Trace& trace, std::uint32_t launch)
+        : m_trace(trace), m_number(launch), m_launch(trace.launches[launch]), m_order(trace, m_launch),
+          m_isWritten(findWrittenBuffers(trace, m_launch)), m_isSuspect(trace.buffers.size()) {}
+
+    [[nodiscard]] const std::vector<bool>& suspects() const { return m_isSuspect; }
+
+    /// Returns true if there is a suspect.
+    bool run(const std::stop_token& stop, bool stopsAtFirst) {
+        const bool isPartial = hasUnloggedBlocks(m_trace, m_launch);
+        const std::span<const Event> events = m_trace.events;
+        const EventIndex end = m_launch.firstEvent + m_launch.eventCount;
+        for (EventIndex index = m_launch.firstEvent; index < end && !(stopsAtFirst && m_hasSuspect);
+             ++index) {
+            if (index % kScreenedBetweenStopChecks == 0 && stop.stop_requested())
+                throw Cancelled();
+            prefetchAfter(events, index);
+            const Event& event = events[index];
+            if (isPartial && !isLogged(m_trace, m_launch, event.thread))
+                continue;
+            m_order.enter(index);
+            if (event.touchesMemory())
+                noteAccess(index, event);
+            else
+                noteOther(event);
+        }
+        return m_hasSuspect;
+    }
+
+private:
+    /// The copy that the last access touched.
+    struct Current {
+        BufferId buffer = kNoBuffer;
+        BlockId block{};
+        bool isShared = false;
+        /// Null if there is nothing to find out.
+        SparseArray<ScreenedWord>* words = nullptr;
+    };
+
+    void turnTo(const Event& access) {
+        const std::size_t buffer = indexOf(access.buffer);
+        m_current = {access.buffer, m_order.block(), m_trace.buffers[buffer].space == MemorySpace::Shared};
+        if (!m_isSuspect[buffer] && (m_current.isShared || m_isWritten[buffer]))
+            m_current.words = &m_words[copyOf(m_trace, access, m_number, m_order.block())];
+    }
+
+    void noteAccess(EventIndex index, const Event& access) {
+        if (access.buffer != m_current.buffer || m_order.block() != m_current.block)
+            turnTo(access);
+        if (m_current.words == nullptr)
+            return;
+        const Site& site = m_trace.siteOf(access);
+        const std::uint8_t use = useOfWord(access, site, m_current.isShared);
+        const auto offset = static_cast<std::uint32_t>(access.offsetBytes);
+        std::uint32_t bytes = std::uint32_t{site.usedBytes} << offset % kScreenedWordBytes;
+        for (std::size_t at = offset / kScreenedWordBytes; bytes != 0; bytes >>= kScreenedWordBytes, ++at) {
+            const std::uint32_t inWord = bytes & kBytesOfOneWord;
+            if (inWord == 0)
+                continue;
+            ScreenedWord& word = (*m_current.words)[at];
+            const bool readsUnwritten =
+                m_current.isShared && access.reads() && (word.writtenBytes & inWord) == 0;
+            if (readsUnwritten || !word.note(index, access.thread, use, m_order)) {
+                m_isSuspect[indexOf(access.buffer)] = true;
+                m_hasSuspect = true;
+                m_current.words = nullptr;
+                return;
+            }
+            if (access.writes())
+                word.writtenBytes |= inWord;
+        }
+    }
+
+    /// The order hears of no access, fence or warp sync, and so builds no clocks for them.
+    void noteOther(const Event& event) {
+        if (m_order.endsBlock()) {
+            m_words.dropBlock(m_trace, m_number, m_order.block(), [](const BufferCopy&, const auto&) {});
+            m_current = {};
+        }
+        if (event.kind == EventKind::Barrier || event.kind == EventKind::BarrierArrive ||
+            event.kind == EventKind::ThreadEnd)
+            m_order.leave();
+    }
+
+    const Trace& m_trace;
+    std::uint32_t m_number;
+    const Launch& m_launch;
+    SyncOrder m_order;
+    std::vector<bool> m_isWritten;
+    std::vector<bool> m_isSuspect;
+    bool m_hasSuspect = false;
+    PerCopy<SparseArray<ScreenedWord>> m_words;
+    Current m_current;
+};
+
+} // namespace
+
+std::vector<bool> findSuspectBuffers(const Trace& trace, std::uint32_t launch, const std::stop_token& stop) {
+    BufferScreen screen(trace, launch);
+    screen.run(stop, false);
+    return screen.suspects();
+}
+
+bool hasSuspectBuffer(const Trace& trace, const std::stop_token& stop) {
+    for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch)
+        if (BufferScreen(trace, launch).run(stop, true))
+            return true;
+    return false;
+}
+
+} // namespace blockscope

@@ -1,0 +1,199 @@
+#include "gpu/analysis/checks/uninitialized_reads.h"
+
+#include "gpu/analysis/order/partial_log.h"
+#include "gpu/analysis/wording/uninitialized_wording.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace blockscope {
+namespace {
+
+constexpr std::int32_t kBytesPerMask = 16;
+constexpr std::int32_t kBytesPerSuspectList = 4;
+
+/// An exchange whose result is dropped is a store: what the cell held does not matter.
+bool dependsOnContents(const Event& access, const Site& site) {
+    return access.kind == EventKind::Load ||
+           (access.kind == EventKind::Atomic &&
+            (site.resultIsUsed || site.instruction.find(".exch") == std::string::npos));
+}
+
+/// Calls `visit` with the number of each mask of written bytes that an access touches, and its bits in it.
+template <typename Visit>
+void forEachMask(const Event& access, const Site& site, Visit visit) {
+    const std::uint32_t bits = std::uint32_t{site.usedBytes} << access.offsetBytes % kBytesPerMask;
+    visit(access.offsetBytes / kBytesPerMask, static_cast<std::uint16_t>(bits));
+    if (bits >> kBytesPerMask != 0)
+        visit(access.offsetBytes / kBytesPerMask + 1, static_cast<std::uint16_t>(bits >> kBytesPerMask));
+}
+
+} // namespace
+
+void UninitializedReads::begin(const Operation& operation) {
+    m_operation = operation;
+    if (operation.startsAfresh)
+        m_pending.convict(m_groups);
+    if (operation.hasEarlierRival && !m_pending.isEmpty())
+        m_horizon = Horizon(*operation.place);
+    if (operation.transfer != nullptr)
+        return noteTransfer(*operation.transfer);
+    if (logsEveryWrite(m_trace, m_trace.launches[operation.index]))
+        return;
+    m_hasUnknownWrites = true;
+    if (operation.hasEarlierRival)
+        m_pending.excuseAll();
+}
+
+bool UninitializedReads::isChecked(const Buffer& buffer) const {
+    return !buffer.initialized &&
+           (buffer.space == MemorySpace::Shared || !m_hasUnknownWrites || !m_pending.isEmpty());
+}
+
+void UninitializedReads::noteTransfer(const Transfer& transfer) {
+    const Buffer& buffer = m_trace.buffer(transfer.buffer);
+    if (!transfer.writes || !isChecked(buffer))
+        return;
+    Memory& memory = m_memories[{transfer.buffer}];
+    forEachRow(transfer, [&](ByteRange row) {
+        memory.transferred.assign(row, 0);
+        if (m_operation.hasEarlierRival)
+            m_pending.excuse(transfer.buffer, row, false, m_horizon);
+    });
+    memory.isFull = memory.transferred.covers({0, buffer.sizeBytes()});
+}
+
+void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Site& site) {
+    if (!memory.isFull)
+        forEachMask(write, site, [&](std::size_t mask, std::uint16_t bits) { memory.written[mask] |= bits; });
+    if (m_operation.hasEarlierRival && !m_pending.isEmpty())
+        m_pending.excuse(write.buffer, extentOf(write, site), dependsOnContents(write, site), m_horizon);
+}
+
+bool UninitializedReads::anyIsWritten(Memory& memory, const Event& read, const Site& site) {
+    bool isWritten = false;
+    forEachMask(read, site, [&](std::size_t mask, std::uint16_t bits) {
+        isWritten |= (memory.written.at(mask) & bits) != 0;
+    });
+    return isWritten || memory.transferred.anyIn(extentOf(read, site), [&](ByteRange part, std::uint32_t) {
+        return usedBytesIn(read, site, part) != 0;
+    });
+}
+
+void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order) {
+    const Event& event = m_trace.events[index];
+    const Buffer& buffer = m_trace.buffer(event.buffer);
+    if (!isChecked(buffer))
+        return;
+    Memory& memory = m_memories[copy];
+    const Site& site = m_trace.siteOf(event);
+    const bool mayAllBeWritten = memory.isFull || (m_hasUnknownWrites && buffer.space == MemorySpace::Global);
+    if (event.writes() && !memory.suspects.empty())
+        clearSuspects(memory, event, order);
+    if (!mayAllBeWritten && event.reads()) {
+        const bool isWritten = anyIsWritten(memory, event, site);
+        if (event.kind == EventKind::Load && m_trace.run.build == Build::AsWritten)
+            extendSourceRead(memory, index, isWritten, order.block());
+        else if (!isWritten && dependsOnContents(event, site))
+            addSuspect(memory, index);
+    }
+    if (event.writes())
+        noteWrite(memory, event, site);
+}
+
+/// A struct is copied piece by piece, its padding too, by successive loads that share a line and a column.
+/// In an optimized build those could as well be the rounds of an unrolled loop.
+void UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool isWritten, BlockId block) {
+    const Event& event = m_trace.events[load];
+    const Site& site = m_trace.siteOf(event);
+    const std::uint32_t threads = m_trace.launches[m_operation.index].threadsPerBlock();
+    std::vector<SourceRead>& reads = m_sourceReads[block][event.buffer];
+    reads.resize(threads);
+    SourceRead& read = reads[indexOf(event.thread) - indexOf(block) * threads];
+    const Event* last = read.last == kNoEvent ? nullptr : &m_trace.events[read.last];
+    if (last == nullptr || last->site >= event.site || site.position.line == 0 ||
+        std::abs(event.offsetBytes - last->offsetBytes) > kAccessReachBytes + 1 ||
+        m_trace.siteOf(*last).position != site.position || m_trace.siteOf(*last).callers != site.callers)
+        read = {};
+    read.last = load;
+    read.anyIsWritten |= isWritten;
+    if (!read.anyIsWritten) {
+        addSuspect(memory, load, read.lastSuspect);
+        read.lastSuspect = static_cast<std::uint32_t>(memory.suspects.size());
+        return;
+    }
+    for (; read.lastSuspect != 0; read.lastSuspect = memory.suspects[read.lastSuspect - 1].sibling)
+        memory.suspects[read.lastSuspect - 1].read = kNoEvent;
+}
+
+void UninitializedReads::addSuspect(Memory& memory, EventIndex read, std::uint32_t sibling) {
+    const Event& event = m_trace.events[read];
+    if (memory.suspects.empty() && m_trace.buffer(event.buffer).space == MemorySpace::Global)
+        m_suspected.push_back(&memory);
+    std::uint32_t& first = memory.firstSuspect[event.offsetBytes / kBytesPerSuspectList];
+    memory.suspects.push_back({read, first, sibling});
+    first = static_cast<std::uint32_t>(memory.suspects.size());
+    memory.widestSuspectBytes = std::max<int>(memory.widestSuspectBytes, m_trace.siteOf(event).sizeBytes);
+}
+
+void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const {
+    const Site& site = m_trace.siteOf(write);
+    const ByteRange written = extentOf(write, site);
+    const auto races = [&](EventIndex index) {
+        const Event& read = m_trace.events[index];
+        // Atomics that add to garbage do not initialize it for each other.
+        const bool bothUpdate = read.kind == EventKind::Atomic && dependsOnContents(write, site);
+        return usedBytesIn(read, m_trace.siteOf(read), written) != 0 && !bothUpdate && !order.orders(index);
+    };
+    const std::size_t reach = std::max(0, write.offsetBytes - memory.widestSuspectBytes + 1);
+    for (std::size_t list = reach / kBytesPerSuspectList; list * kBytesPerSuspectList < written.end; ++list) {
+        if (memory.firstSuspect.at(list) == 0)
+            continue;
+        for (std::uint32_t* link = &memory.firstSuspect[list]; *link != 0;) {
+            Suspect& suspect = memory.suspects[*link - 1];
+            if (suspect.read == kNoEvent || races(suspect.read)) {
+                suspect.read = kNoEvent;
+                *link = suspect.next;
+            } else {
+                link = &suspect.next;
+            }
+        }
+    }
+}
+
+void UninitializedReads::endBlock(BlockId block, ToolkitCalls& toolkit) {
+    m_sourceReads.erase(block);
+    m_memories.dropBlock(m_trace, m_operation.index, block, [&](const BufferCopy&, const Memory& memory) {
+        for (const Suspect& suspect : memory.suspects)
+            if (suspect.read != kNoEvent && !toolkit.readsOwnScratch(m_trace.events[suspect.read]))
+                m_groups.addAccesses(suspect.read);
+    });
+}
+
+/// The shared memory of blocks that never ended keeps its suspects: their writes might still have come.
+/// So may any write of a launch that is paused.
+void UninitializedReads::endLaunch() {
+    const bool isPaused = m_trace.launches[m_operation.index].end == LaunchEnd::Paused;
+    if (!m_sourceReads.empty())
+        m_sourceReads.clear();
+    for (Memory* memory : std::exchange(m_suspected, {})) {
+        for (const Suspect& suspect : std::exchange(memory->suspects, {})) {
+            if (suspect.read == kNoEvent || isPaused)
+                continue;
+            if (m_operation.hasLaterRival)
+                m_pending.add(suspect.read, *m_operation.place);
+            else
+                m_groups.addAccesses(suspect.read);
+        }
+        memory->firstSuspect.clear();
+    }
+}
+
+std::vector<Finding> UninitializedReads::take() {
+    m_pending.convict(m_groups);
+    std::vector<Finding> findings = m_groups.take();
+    describeUninitializedReads(m_trace, findings);
+    return findings;
+}
+
+} // namespace blockscope

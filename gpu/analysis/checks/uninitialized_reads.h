@@ -1,0 +1,78 @@
+#pragma once
+
+#include "gpu/analysis/checks/pending_reads.h"
+#include "gpu/analysis/checks/toolkit_calls.h"
+#include "gpu/analysis/order/sync_order.h"
+#include "gpu/analysis/sparse_array.h"
+
+namespace blockscope {
+
+/// Finds reads of which no byte has an earlier or a racing write. A read stays a suspect until its block or
+/// launch has ended, and the launch's rivals too, since the write that it races with may come later.
+///
+/// Call `begin` for each operation in the order issued. After a launch's, call `check` and `endBlock`
+/// along its log, and then `endLaunch`.
+class UninitializedReads {
+public:
+    explicit UninitializedReads(const Trace& trace)
+        : m_trace(trace), m_groups(trace, FindingKind::UninitializedRead), m_pending(trace) {}
+
+    void begin(const Operation& operation);
+    /// Checks the access that `order` has entered.
+    void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order);
+    void endBlock(BlockId block, ToolkitCalls& toolkit);
+    void endLaunch();
+    [[nodiscard]] std::vector<Finding> take();
+
+private:
+    struct Suspect {
+        /// `kNoEvent` once it is excused.
+        EventIndex read = kNoEvent;
+        std::uint32_t next = 0;
+        /// The one before it that is part of the same read in the source.
+        std::uint32_t sibling = 0;
+    };
+    struct Memory {
+        /// A bit per byte that a kernel has written.
+        SparseArray<std::uint16_t> written;
+        RangeMap transferred;
+        /// Transfers have written all of it.
+        bool isFull = false;
+        /// Of the current launch, in log order. Lists of them start at `firstSuspect`, by the 4-byte word in
+        /// which the read starts, and link by index plus 1.
+        std::vector<Suspect> suspects;
+        SparseArray<std::uint32_t> firstSuspect;
+        std::int32_t widestSuspectBytes = 1;
+    };
+    /// The loads that make up one read in the source.
+    struct SourceRead {
+        EventIndex last = kNoEvent;
+        bool anyIsWritten = false;
+        std::uint32_t lastSuspect = 0;
+    };
+
+    [[nodiscard]] bool isChecked(const Buffer& buffer) const;
+    void noteTransfer(const Transfer& transfer);
+    void noteWrite(Memory& memory, const Event& write, const Site& site);
+    [[nodiscard]] static bool anyIsWritten(Memory& memory, const Event& read, const Site& site);
+    /// Adds a load to its read in the source, and clears or suspects that as a whole.
+    void extendSourceRead(Memory& memory, EventIndex load, bool isWritten, BlockId block);
+    void addSuspect(Memory& memory, EventIndex read, std::uint32_t sibling = 0);
+    void clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const;
+
+    const Trace& m_trace;
+    FindingGroups m_groups;
+    PendingReads m_pending;
+    PerCopy<Memory> m_memories;
+    /// A launch has written global memory without logging where.
+    bool m_hasUnknownWrites = false;
+
+    Operation m_operation;
+    Horizon m_horizon;
+    /// Those of global buffers in which the launch has suspects.
+    std::vector<Memory*> m_suspected;
+    /// The latest of each thread of the running blocks; as-written builds only.
+    std::unordered_map<BlockId, std::map<BufferId, std::vector<SourceRead>>> m_sourceReads;
+};
+
+} // namespace blockscope

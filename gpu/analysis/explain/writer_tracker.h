@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gpu/analysis/footprint.h"
+#include "gpu/analysis/order/sync_order.h"
+#include "gpu/analysis/sparse_array.h"
+
+namespace blockscope {
+
+/// Works out who wrote each cell last. The simulator's log has the true order. On a GPU a write stays a
+/// candidate until synchronization puts another after it, or the final buffer shows another value.
+class WriterTracker {
+public:
+    explicit WriterTracker(const Trace& trace) : m_trace(trace) {}
+
+    /// Notes the store or atomic that `order` has entered.
+    void noteWrite(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap& cells);
+    /// Settles the candidates of a run on a GPU, and takes back the writers that the log does not prove.
+    void finish(std::map<BufferCopy, CellMap>& cells);
+
+private:
+    struct Candidate {
+        EventIndex write = kNoEvent;
+        std::uint32_t next = 0;
+    };
+    struct Candidates {
+        /// By cell; an index into `entries`, whose entry 0 ends a list. The newest comes first.
+        SparseArray<std::uint32_t> first;
+        std::vector<Candidate> entries{1};
+    };
+
+    [[nodiscard]] ByteRange bytesInCell(const Event& write, std::size_t cell) const;
+    void addCandidate(Candidates& candidates, std::size_t cell, EventIndex index, const SyncOrder& order);
+    [[nodiscard]] bool matchesFinalBuffer(const Event& write, std::size_t cell) const;
+    [[nodiscard]] bool isProved(EventIndex write, std::size_t cell) const;
+    void findUnloggedWrites();
+    void settle(const std::vector<EventIndex>& writes, std::size_t cell, CellMap& cells) const;
+
+    const Trace& m_trace;
+    PerCopy<Candidates> m_candidates;
+    /// Unlogged blocks may have written over any global write before this one.
+    EventIndex m_firstProvable = 0;
+    /// By buffer: for the bytes that transfers wrote, the first event after the last of them.
+    std::map<BufferId, RangeMap> m_transferred;
+};
+
+} // namespace blockscope

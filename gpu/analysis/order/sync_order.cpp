@@ -1,0 +1,295 @@
+#include "gpu/analysis/order/sync_order.h"
+
+#include "gpu/analysis/footprint.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace blockscope {
+namespace {
+
+// A clock's number for a key says: those events of it whose index is below the number are known.
+std::uint32_t threadKey(ThreadId thread) {
+    return indexOf(thread);
+}
+std::uint64_t blockKey(BlockId block) {
+    return std::uint64_t{1} << 32 | indexOf(block);
+}
+std::uint64_t chainKey(EventIndex first) {
+    return std::uint64_t{2} << 32 | first;
+}
+
+bool anyObserves(const Trace& trace, const Launch& launch) {
+    if (trace.sites.size() < launch.eventCount && std::ranges::none_of(trace.sites, &Site::observes))
+        return false;
+    return std::ranges::any_of(trace.eventsOf(launch), [&](const Event& event) {
+        return event.isAccess() && trace.siteOf(event).observes();
+    });
+}
+
+} // namespace
+
+void SyncOrder::Knowledge::join(const Knowledge& other) {
+    known.join(other.known);
+    known.join(other.observed);
+    fenced.block.join(other.fenced.block);
+    fenced.device.join(other.fenced.device);
+    seen.block.join(other.seen.block);
+    seen.device.join(other.seen.device);
+}
+
+SyncOrder::SyncOrder(const Trace& trace, const Launch& launch)
+    : m_trace(trace), m_launch(launch), m_threadsPerBlock(launch.threadsPerBlock()), m_chainOf(launch),
+      m_tracksChains(anyObserves(trace, launch)) {}
+
+void SyncOrder::turnToBlock() {
+    m_blockId = m_launch.blockOf(m_thread);
+    m_firstThread = indexOf(m_blockId) * m_threadsPerBlock;
+    m_indexInBlock = indexOf(m_thread) - m_firstThread;
+    m_block = &m_blocks[m_blockId];
+    m_block->stoppedAt.resize(m_threadsPerBlock, kNoEvent);
+}
+
+/// Arrivals are logged before the wait. So when a waiting thread goes on, all others that it waited for are
+/// in the log, and none of them has gone on yet.
+std::vector<EventIndex> SyncOrder::endWait() {
+    if (m_trace.events[m_index].kind == EventKind::Stopped)
+        return {};
+    const Event& arrival = m_trace.events[m_block->stoppedAt[m_indexInBlock]];
+    if (arrival.kind == EventKind::WarpSync)
+        openWarpSync(arrival);
+    return arrival.kind == EventKind::Barrier ? openBarrier(arrival) : std::vector<EventIndex>();
+}
+
+Precedence SyncOrder::precedenceOf(EventIndex earlier) const {
+    if (m_trace.events[earlier].thread == m_thread)
+        return Precedence::Synchronized;
+    if (m_block->threads.empty())
+        return precedenceForBlock(earlier);
+    const Knowledge& thread = m_block->threads[m_indexInBlock];
+    const Precedence known = precedenceBy(thread.known, earlier);
+    return known == Precedence::None && hasObserved(thread.observed, earlier) ? Precedence::Observed : known;
+}
+
+Precedence SyncOrder::precedenceForBlock(EventIndex earlier) const {
+    return precedenceBy(m_block->known, earlier);
+}
+
+Precedence SyncOrder::precedenceBy(const Clock& known, EventIndex earlier) const {
+    const ThreadId thread = m_trace.events[earlier].thread;
+    if (earlier < m_launch.firstEvent || (isInBlock(thread) && earlier < m_block->barrierEnd))
+        return Precedence::Synchronized;
+    if (known.isEmpty())
+        return Precedence::None;
+    if (earlier < known.at(threadKey(thread)) || earlier < known.at(blockKey(m_launch.blockOf(thread))))
+        return Precedence::Synchronized;
+    return hasObserved(known, earlier) ? Precedence::Observed : Precedence::None;
+}
+
+bool SyncOrder::hasObserved(const Clock& clock, EventIndex earlier) const {
+    const EventIndex chain = m_chainOf[earlier].first;
+    return chain != kNoEvent && earlier < clock.at(chainKey(chain));
+}
+
+bool SyncOrder::extendsChainOf(EventIndex earlier) const {
+    const auto chain = m_chains.find(addressOf(m_trace.events[m_index]));
+    return chain != m_chains.end() && chain->second.first == m_chainOf[earlier].first;
+}
+
+SyncOrder::Address SyncOrder::addressOf(const Event& access) const {
+    const bool isShared = m_trace.buffer(access.buffer).space == MemorySpace::Shared;
+    return {isShared ? std::uint64_t{indexOf(m_blockId)} + 1 : 0, access.buffer, access.offsetBytes};
+}
+
+void SyncOrder::apply() {
+    const Event& event = m_trace.events[m_index];
+    if (event.isAccess()) {
+        if (!event.wasSkipped())
+            applyAccess(event, m_trace.siteOf(event));
+    } else if (event.kind == EventKind::Fence) {
+        applyFence(m_trace.siteOf(event));
+    } else if (event.kind == EventKind::Barrier || event.kind == EventKind::BarrierArrive) {
+        arriveAtBarrier(event);
+    }
+    if (event.kind == EventKind::Barrier || event.kind == EventKind::WarpSync ||
+        event.kind == EventKind::ThreadEnd)
+        m_block->stoppedAt[m_indexInBlock] = m_index;
+    if (event.kind == EventKind::ThreadEnd && ++m_block->endedThreads == m_threadsPerBlock)
+        forgetBlock();
+}
+
+void SyncOrder::forgetBlock() {
+    const std::uint64_t owner = std::uint64_t{indexOf(m_blockId)} + 1;
+    m_chains.erase(m_chains.lower_bound({owner, BufferId{}, 0}),
+                   m_chains.lower_bound({owner + 1, BufferId{}, 0}));
+    m_blocks.erase(m_blockId);
+    m_block = nullptr;
+}
+
+SyncOrder::Knowledge& SyncOrder::knowledgeOf(std::uint32_t thread) {
+    m_block->threads.resize(m_threadsPerBlock);
+    return m_block->threads[thread];
+}
+
+Clock SyncOrder::snapshot() {
+    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    thread.known.join(std::exchange(thread.observed, {}));
+    thread.known.raise(blockKey(m_blockId), m_block->barrierEnd);
+    thread.known.stamp(threadKey(m_thread), m_index + 1);
+    return thread.known;
+}
+
+void SyncOrder::arriveAtBarrier(const Event& arrival) {
+    const EventIndex phase = m_block->barriers[arrival.value].arrive(m_index, m_indexInBlock, arrival.value2);
+    m_block->phaseOf.resize(m_threadsPerBlock);
+    m_block->phaseOf[m_indexInBlock] = phase;
+    Meeting& meeting = m_block->meetings[phase];
+    meeting.arrivals.push_back(m_index);
+    if (arrival.value2 != 0) {
+        meeting.brought.join(knowledgeOf(m_indexInBlock));
+        meeting.brought.known.raise(threadKey(m_thread), m_index);
+    }
+}
+
+/// A barrier with a thread count waits for whole warps, in which lanes that have ended count as arrived.
+void SyncOrder::bringEndedLanes(Meeting& meeting) {
+    const auto bring = [&](std::uint32_t warp, std::uint32_t arrived) {
+        for (std::uint32_t absent = ~arrived; absent != 0; absent &= absent - 1) {
+            const std::uint32_t thread = warp * kWarpSize + std::countr_zero(absent);
+            const EventIndex end = thread < m_threadsPerBlock ? m_block->stoppedAt[thread] : kNoEvent;
+            if (end == kNoEvent || m_trace.events[end].kind != EventKind::ThreadEnd)
+                continue;
+            meeting.brought.join(knowledgeOf(thread));
+            meeting.brought.known.raise(threadKey(m_trace.events[end].thread), end);
+        }
+    };
+    std::map<std::uint32_t, std::uint32_t> lanesOfWarp;
+    for (const EventIndex index : meeting.arrivals) {
+        const std::uint32_t thread = m_launch.indexInBlock(m_trace.events[index].thread);
+        std::uint32_t& lanes = lanesOfWarp[thread / kWarpSize];
+        if ((lanes >> thread % kWarpSize & 1) != 0)
+            bring(thread / kWarpSize, std::exchange(lanes, 0));
+        lanes |= 1U << thread % kWarpSize;
+    }
+    for (const auto& [warp, lanes] : lanesOfWarp)
+        bring(warp, lanes);
+}
+
+/// Fenced and seen writes pass through a barrier too: "all fence, barrier, one thread signals" is a chain.
+std::vector<EventIndex> SyncOrder::openBarrier(const Event& arrival) {
+    const EventIndex phase = m_block->phaseOf[m_indexInBlock];
+    Meeting meeting = std::move(m_block->meetings[phase]);
+    m_block->meetings.erase(phase);
+    m_block->barriers[arrival.value].close(phase);
+    if (arrival.value2 == 0) {
+        // Threads that have ended count as arrived.
+        m_block->barrierEnd = m_index;
+        for (const Knowledge& thread : m_block->threads)
+            meeting.brought.join(thread);
+        m_block->known = meeting.brought.known;
+    } else {
+        bringEndedLanes(meeting);
+    }
+    for (const EventIndex index : meeting.arrivals) {
+        const std::uint32_t thread = m_launch.indexInBlock(m_trace.events[index].thread);
+        if (m_block->stoppedAt[thread] != index)
+            continue;
+        m_block->stoppedAt[thread] = kNoEvent;
+        if (!m_block->threads.empty())
+            m_block->threads[thread] = meeting.brought;
+    }
+    return std::move(meeting.arrivals);
+}
+
+void SyncOrder::openWarpSync(const Event& arrival) {
+    const std::uint32_t firstLane = m_indexInBlock / kWarpSize * kWarpSize;
+    Knowledge brought;
+    std::vector<std::uint32_t> waiting;
+    for (std::uint32_t thread = firstLane; thread < std::min(firstLane + kWarpSize, m_threadsPerBlock);
+         ++thread) {
+        const EventIndex index = m_block->stoppedAt[thread];
+        if (index == kNoEvent ||
+            (thread != m_indexInBlock && (arrival.value >> (thread - firstLane) & 1) == 0))
+            continue;
+        const Event& other = m_trace.events[index];
+        const bool waitsHere = other.kind == EventKind::WarpSync && other.value == arrival.value;
+        if (!waitsHere && other.kind != EventKind::ThreadEnd)
+            continue;
+        brought.join(knowledgeOf(thread));
+        if (waitsHere)
+            waiting.push_back(thread);
+        brought.known.raise(threadKey(other.thread), index);
+    }
+    for (const std::uint32_t thread : waiting) {
+        m_block->stoppedAt[thread] = kNoEvent;
+        m_block->threads[thread] = brought;
+    }
+}
+
+void SyncOrder::applyFence(const Site& site) {
+    if (!m_tracksChains)
+        return;
+    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    const bool coversDevice = site.scope != Scope::Block;
+    if (site.acquires()) {
+        thread.known.join(thread.seen.block);
+        if (coversDevice)
+            thread.known.join(thread.seen.device);
+    }
+    if (site.releases()) {
+        thread.fenced.block = snapshot();
+        if (coversDevice)
+            thread.fenced.device = thread.fenced.block;
+    }
+}
+
+void SyncOrder::applyAccess(const Event& event, const Site& site) {
+    if (site.ordering == Ordering::Weak && (event.kind == EventKind::Load || m_chains.empty()))
+        return;
+    const auto [owner, buffer, offset] = addressOf(event);
+    auto entry = m_chains.lower_bound({owner, buffer, offset - kAccessReachBytes});
+    while (entry != m_chains.end() && entry->first <= Address(owner, buffer, offset + (site.sizeBytes - 1))) {
+        const std::int32_t start = std::get<2>(entry->first) - offset;
+        const bool overlaps = masksOverlap(site.usedBytes, (1U << entry->second.sizeBytes) - 1, start);
+        if (overlaps && site.observes())
+            observe(entry->first, entry->second, site);
+        const bool extends =
+            event.kind == EventKind::Atomic && start == 0 && entry->second.sizeBytes == site.sizeBytes;
+        entry = overlaps && event.writes() && !extends ? m_chains.erase(entry) : std::next(entry);
+    }
+    if (event.writes() && site.ordering != Ordering::Weak)
+        publish({owner, buffer, offset}, site);
+}
+
+void SyncOrder::observe(const Address& address, const Chain& chain, const Site& site) {
+    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    // The writes that a read saw are behind it even with no fence. What came before them is not.
+    thread.observed.raise(chainKey(chain.first), chain.last + 1);
+    if (const auto own = m_block->published.find(address);
+        own != m_block->published.end() && own->second.chain == chain.first)
+        (site.acquires() ? thread.known : thread.seen.block).join(own->second.clock);
+    if (site.scope != Scope::Block)
+        (site.acquires() ? thread.known : thread.seen.device).join(chain.forDevice);
+}
+
+void SyncOrder::publish(const Address& address, const Site& site) {
+    Chain& chain = m_chains.try_emplace(address, Chain{site.sizeBytes, m_index}).first->second;
+    m_chainOf.append(m_index, {chain.first});
+    chain.last = m_index;
+    if (m_block->threads.empty() && !site.releases())
+        return;
+    Scoped released = knowledgeOf(m_indexInBlock).fenced;
+    if (site.releases())
+        released.block = released.device = snapshot();
+    if (!released.block.isEmpty()) {
+        Published& own = m_block->published[address];
+        if (own.chain != chain.first)
+            own = {chain.first};
+        own.clock.join(released.block);
+    }
+    if (site.scope != Scope::Block)
+        chain.forDevice.join(released.device);
+}
+
+} // namespace blockscope

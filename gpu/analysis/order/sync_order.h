@@ -1,0 +1,163 @@
+#pragma once
+
+#include "gpu/analysis/order/barrier_phases.h"
+#include "gpu/analysis/order/clock.h"
+#include "gpu/analysis/order/event_table.h"
+#include "gpu/trace/trace.h"
+
+#include <map>
+#include <unordered_map>
+
+namespace blockscope {
+
+/// Why one event is before another.
+enum class Precedence : std::uint8_t {
+    None,
+    /// An atomic or volatile read saw it. So is the start of its chain, but nothing else that came before it.
+    Observed,
+    /// Program order and synchronization put it there, and with it everything that is before it.
+    Synchronized,
+};
+
+/// Happens-before within one launch, from program order, barriers and release/acquire chains; never from
+/// timestamps. Feed it the launch's events in log order: `enter`, any questions about that event, `leave`.
+///
+/// An event's index serves as its thread's time. One number per block settles everything that whole-block
+/// barriers order, so clocks stay empty unless a kernel uses chains, warp syncs or counted barriers.
+class SyncOrder {
+public:
+    SyncOrder(const Trace& trace, const Launch& launch);
+
+    /// If this event shows that a block barrier has opened, returns the arrivals at that barrier.
+    std::vector<EventIndex> enter(EventIndex index) {
+        m_index = index;
+        m_thread = m_trace.events[index].thread;
+        m_indexInBlock = indexOf(m_thread) - m_firstThread;
+        if (m_block == nullptr || m_indexInBlock >= m_threadsPerBlock)
+            turnToBlock();
+        return m_block->stoppedAt[m_indexInBlock] == kNoEvent ? std::vector<EventIndex>() : endWait();
+    }
+    /// Why `earlier`, which comes before the entered event in the log, happens before it.
+    [[nodiscard]] Precedence precedenceOf(EventIndex earlier) const;
+    /// The same for every thread of the entered event's block, from its last whole-block barrier on.
+    [[nodiscard]] Precedence precedenceForBlock(EventIndex earlier) const;
+    [[nodiscard]] bool orders(EventIndex earlier) const { return precedenceOf(earlier) != Precedence::None; }
+    /// True if the entered atomic will join the chain of `earlier`, an atomic on the same bytes.
+    [[nodiscard]] bool extendsChainOf(EventIndex earlier) const;
+    void leave() {
+        if (m_tracksChains || !m_trace.events[m_index].isAccess())
+            apply();
+    }
+
+    /// Of the entered event.
+    [[nodiscard]] BlockId block() const { return m_blockId; }
+    /// True if the entered event ends the last thread of its block.
+    [[nodiscard]] bool endsBlock() const {
+        return m_trace.events[m_index].kind == EventKind::ThreadEnd &&
+               m_block->endedThreads + 1 == m_threadsPerBlock;
+    }
+    [[nodiscard]] bool isInBlock(ThreadId thread) const {
+        return indexOf(thread) - m_firstThread < m_threadsPerBlock;
+    }
+    /// The events of that block before this index happen before the entered one.
+    [[nodiscard]] EventIndex barrierEnd() const { return m_block->barrierEnd; }
+
+private:
+    /// Clocks by the scope that they are good for. What is good for the device is good for the block.
+    struct Scoped {
+        Clock block;
+        Clock device;
+    };
+    struct Knowledge {
+        /// What happens before the thread's next event.
+        Clock known;
+        /// The writes that it has observed since its last snapshot. Kept apart, they leave `known` its stamp.
+        Clock observed;
+        /// What its fences have made ready for a later atomic or volatile write to publish.
+        Scoped fenced;
+        /// What its atomic and volatile reads have seen, for a later fence to acquire.
+        Scoped seen;
+
+        void join(const Knowledge& other);
+    };
+    struct Meeting {
+        std::vector<EventIndex> arrivals;
+        Knowledge brought;
+    };
+    /// 0 for global memory or the block plus 1 for shared memory, the buffer, and the offset.
+    using Address = std::tuple<std::uint64_t, BufferId, std::int32_t>;
+    /// What a block's threads have released to each other through the chain that starts at `chain`.
+    struct Published {
+        EventIndex chain = kNoEvent;
+        Clock clock;
+    };
+    struct BlockState {
+        /// The block's events before this index happen before all of its later ones.
+        EventIndex barrierEnd = 0;
+        /// What all its threads knew after that barrier.
+        Clock known;
+        std::uint32_t endedThreads = 0;
+        /// By thread: the barrier or warp sync that it waits in, or its end, or `kNoEvent`.
+        std::vector<EventIndex> stoppedAt;
+        /// By thread; empty until one needs it.
+        std::vector<Knowledge> threads;
+        /// By the barrier's number.
+        std::map<std::uint64_t, BarrierPhases> barriers;
+        /// By thread: the phase of its last arrival at a barrier.
+        std::vector<EventIndex> phaseOf;
+        /// By phase, until it opens.
+        std::map<EventIndex, Meeting> meetings;
+        /// Kept here and not with the chains, so that it goes when the block ends.
+        std::map<Address, Published> published;
+    };
+    /// An atomic or volatile write, and the read-modify-writes of the same bytes that have followed it.
+    struct Chain {
+        std::int32_t sizeBytes = 0;
+        EventIndex first = 0;
+        EventIndex last = 0;
+        Clock forDevice;
+    };
+
+    struct ChainName {
+        EventIndex first = kNoEvent;
+    };
+
+    void turnToBlock();
+    std::vector<EventIndex> endWait();
+    void apply();
+    void forgetBlock();
+    [[nodiscard]] Precedence precedenceBy(const Clock& known, EventIndex earlier) const;
+    [[nodiscard]] bool hasObserved(const Clock& clock, EventIndex earlier) const;
+    [[nodiscard]] Address addressOf(const Event& access) const;
+    Knowledge& knowledgeOf(std::uint32_t thread);
+    /// All that happens before the entered event, and that event, in a form that other threads can take over.
+    Clock snapshot();
+    void arriveAtBarrier(const Event& arrival);
+    std::vector<EventIndex> openBarrier(const Event& arrival);
+    void bringEndedLanes(Meeting& meeting);
+    void openWarpSync(const Event& arrival);
+    void applyFence(const Site& site);
+    void applyAccess(const Event& event, const Site& site);
+    void observe(const Address& address, const Chain& chain, const Site& site);
+    void publish(const Address& address, const Site& site);
+
+    const Trace& m_trace;
+    const Launch& m_launch;
+    std::uint32_t m_threadsPerBlock;
+    std::unordered_map<BlockId, BlockState> m_blocks;
+    /// No two overlap.
+    std::map<Address, Chain> m_chains;
+    /// For each atomic or volatile write.
+    EventTable<ChainName> m_chainOf;
+    /// False if no read in the launch could tell which write it saw.
+    bool m_tracksChains;
+
+    EventIndex m_index = 0;
+    ThreadId m_thread{};
+    BlockId m_blockId{};
+    std::uint32_t m_firstThread = 0;
+    std::uint32_t m_indexInBlock = 0;
+    BlockState* m_block = nullptr;
+};
+
+} // namespace blockscope

@@ -1,0 +1,130 @@
+#include "gpu/analysis/wording/stream_race_wording.h"
+
+#include "gpu/analysis/checks/finding_groups.h"
+#include "gpu/analysis/footprint.h"
+#include "gpu/analysis/wording/phrases.h"
+#include "gpu/support/wording.h"
+
+namespace blockscope {
+namespace {
+
+/// One side of a finding's example.
+class RacingSide {
+public:
+    RacingSide(const Trace& trace, Party party) : m_trace(trace), m_party(party) {}
+
+    [[nodiscard]] const Transfer* transfer() const {
+        return m_party.isTransfer ? &transferOf(m_trace, m_party.index) : nullptr;
+    }
+    [[nodiscard]] bool isHostCode() const { return transfer() != nullptr && transfer()->call.empty(); }
+    [[nodiscard]] const StreamPlace& place() const { return placeOf(m_trace, m_party); }
+    [[nodiscard]] ByteRange extent() const {
+        return m_party.isTransfer ? extentOf(*transfer()) : extentOf(event(), m_trace.siteOf(event()));
+    }
+    [[nodiscard]] bool isAtomic() const { return !m_party.isTransfer && m_trace.siteOf(event()).isAtomic(); }
+
+    /// "scale", "cudaMemcpyAsync" or "the host"
+    [[nodiscard]] std::string name() const {
+        return isHostCode() ? "the host" : m_party.isTransfer ? transfer()->call : kernelPhrase(launch());
+    }
+    /// "the launch of scale at line 30", "the cudaMemcpyAsync at line 31" or "host code at line 32"
+    [[nodiscard]] std::string operation() const {
+        return m_party.isTransfer
+                   ? transferPhrase(m_trace, *transfer())
+                   : "the launch of " + kernelPhrase(launch()) + atLinePhrase(m_trace, launch().launchedAt);
+    }
+    /// Who does what to `cell`, and where.
+    [[nodiscard]] std::string deed(const std::string& cell) const {
+        const std::string stream = isHostCode() ? "" : " on " + streamPhrase(place().stream);
+        if (m_party.isTransfer)
+            return operation() + stream + (transfer()->writes ? " writes " : " reads ") + cell;
+        return threadPhrase(m_trace, m_party.index) + " of " + kernelPhrase(launch()) + " (launched" +
+               atLinePhrase(m_trace, launch().launchedAt) + stream + ") " + verbOf(event()) + " " + cell +
+               " at " + linePhrase(m_trace, event());
+    }
+
+private:
+    [[nodiscard]] const Event& event() const { return m_trace.events[m_party.index]; }
+    [[nodiscard]] const Launch& launch() const {
+        return m_trace.launches[m_trace.launchIndexOf(m_party.index)];
+    }
+
+    const Trace& m_trace;
+    Party m_party;
+};
+
+/// In the order issued.
+std::pair<RacingSide, RacingSide> sidesOf(const Trace& trace, const Finding& race) {
+    std::vector<Party> parties;
+    parties.reserve(2);
+    for (const EventIndex event : race.example)
+        parties.push_back({event});
+    for (const std::uint32_t transfer : race.exampleTransfers)
+        parties.push_back({transfer, true});
+    if (placeOf(trace, parties.at(0)).number > placeOf(trace, parties.at(1)).number)
+        std::swap(parties[0], parties[1]);
+    return {{trace, parties[0]}, {trace, parties[1]}};
+}
+
+/// The first byte that both touch, or one near it.
+std::size_t firstCommonByte(const RacingSide& a, const RacingSide& b) {
+    const std::size_t first = std::max(a.extent().begin, b.extent().begin);
+    if (a.transfer() == nullptr || b.transfer() == nullptr)
+        return first;
+    RangeMap rows;
+    forEachRow(*a.transfer(), [&](ByteRange row) { rows.assign(row, 0); });
+    std::size_t common = a.extent().end;
+    forEachRow(*b.transfer(), [&](ByteRange row) {
+        rows.forEachIn(row, [&](ByteRange part, std::uint32_t) { common = std::min(common, part.begin); });
+    });
+    return common;
+}
+
+std::string missingOrderReason(const RacingSide& first, const RacingSide& second) {
+    if (second.isHostCode())
+        return "the host has not waited for " + first.name() + ", which may still be running";
+    if (first.place().stream == StreamId{} || second.place().stream == StreamId{})
+        return "a non-blocking or per-thread stream and the default stream do not wait for each other";
+    return "they are on different streams, and no event or synchronize lies between them";
+}
+
+std::string missingOrderAdvice(const RacingSide& first, const RacingSide& second) {
+    if (second.isHostCode())
+        return (first.place().stream == StreamId{} ? "Call cudaDeviceSynchronize() after "
+                                                   : "Call cudaStreamSynchronize() after ") +
+               first.operation() + ", before the host touches the memory.";
+    if (first.isAtomic() && second.isAtomic())
+        return "Use atomics of device scope: atomicAdd, not atomicAdd_block. Or put both on the same stream.";
+    return "Put both on the same stream. Or call cudaEventRecord after " + first.operation() +
+           ", and cudaStreamWaitEvent on " + streamPhrase(second.place().stream) + " before " +
+           second.operation() + ". Or synchronize between the two.";
+}
+
+} // namespace
+
+void describeStreamRace(const Trace& trace, Finding& race) {
+    const auto [first, second] = sidesOf(trace, race);
+    const Buffer& buffer = trace.buffer(race.buffer.value_or(kNoBuffer));
+    const std::string cell = cellPhrase(buffer, static_cast<std::int64_t>(firstCommonByte(first, second)));
+    race.title = "Race between ";
+    if (first.name() != second.name())
+        race.title += first.name() + " and ";
+    else
+        race.title += first.transfer() != nullptr ? "two calls of " : "two launches of ";
+    race.title += second.name() + " on " + buffer.name;
+    race.message = capitalized(first.deed(cell)) + " and " + second.deed("it") +
+                   ", but nothing orders the two: " + missingOrderReason(first, second) + ".";
+    race.advice = missingOrderAdvice(first, second);
+}
+
+std::string describeUndecidedPairs(const Trace& trace, std::span<const Finding> pairs) {
+    const auto [first, second] = sidesOf(trace, pairs.front());
+    const auto others = static_cast<std::int64_t>(pairs.size() - 1);
+    return "No stream, event or synchronize orders " + first.operation() + " and " + second.operation() +
+           ", which both use " + trace.buffer(pairs.front().buffer.value_or(kNoBuffer)).name +
+           (others > 0 ? " (like " + counted(others, "other pair") + " of lines)" : "") +
+           ". Flags, fences or atomics may make that safe, which the log cannot show, since the two were run "
+           "one after the other.";
+}
+
+} // namespace blockscope

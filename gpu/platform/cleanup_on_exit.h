@@ -1,0 +1,30 @@
+#pragma once
+
+#include "gpu/platform/descriptor.h"
+
+#include <string>
+
+namespace blockscope {
+
+/// Cleans up where no destructor can: after Ctrl+C, a crash or SIGKILL. A shell waits on a pipe that only
+/// this process holds, and acts when the system closes it.
+class LastWill {
+public:
+    /// `script` finds what `name` was given in `$subject`. Make the will before its subject, so that hardly a
+    /// moment is uncovered. Throws `Error`.
+    explicit LastWill(const std::string& script);
+    LastWill(const LastWill&) = delete;
+    LastWill& operator=(const LastWill&) = delete;
+    ~LastWill() { revoke(); }
+
+    /// One line. Until it is given, the script does not run.
+    void name(const std::string& subject) const;
+    void revoke();
+
+private:
+    /// The reading end is kept, so that writing never raises SIGPIPE.
+    Pipe m_pipe = Pipe::open();
+    int m_shell = 0;
+};
+
+} // namespace blockscope

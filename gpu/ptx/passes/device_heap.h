@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gpu/ptx/syntax/module.h"
+
+namespace blockscope::ptx {
+
+/// The count of the heap's bytes that have been handed out. It orders nothing, so it is not logged.
+constexpr std::string_view kHeapCursor = "$heap_cursor";
+
+/// Device-side `malloc` and `free`, which `new` and `delete` call too. The driver's own take memory that
+/// could not be checked; these cut it from one buffer, `device_heap`.
+[[nodiscard]] Module makeHeapModule(std::uint64_t heapBytes);
+
+} // namespace blockscope::ptx

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gpu/ptx/passes/flat_kernel.h"
+
+namespace blockscope::ptx {
+
+/// Appends to a flat kernel on behalf of one instruction of the source at a time.
+class FlatWriter {
+public:
+    FlatKernel flat;
+    /// The instruction being copied, with the calls that led to it in its origin.
+    Instruction current;
+
+    /// Throws `Error` at the current instruction.
+    [[noreturn]] void refuse(const std::string& problem,
+                             const std::string& nextStep = "Check that ptxas accepts this PTX.") const;
+
+    [[nodiscard]] std::string newSuffix() { return "_" + std::to_string(m_suffixes++); }
+    [[nodiscard]] Operand newRegister(const std::string& type);
+    /// The label goes before the next instruction.
+    void placeLabel(const std::string& label) { flat.labels[label] = flat.code.size(); }
+
+    void emit(std::string opcode, std::vector<std::string> modifiers, std::vector<Operand> operands,
+              std::optional<Operand> guard = {});
+    /// For an `ld.param` or `st.param` of a scalar that is now a register.
+    void emitScalarArgumentAccess(std::vector<Operand> operands, const std::optional<Operand>& guard);
+    /// Returns a new local variable that holds what the kernel's parameter does.
+    [[nodiscard]] std::string emitLocalCopy(const Variable& parameter);
+
+private:
+    std::size_t m_suffixes = 0;
+};
+
+} // namespace blockscope::ptx

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "gpu/ptx/passes/call_graph.h"
+#include "gpu/ptx/passes/flat_writer.h"
+#include "gpu/ptx/passes/flatten.h"
+#include "gpu/ptx/passes/inlined_locals.h"
+#include "gpu/ptx/passes/name_scope.h"
+
+namespace blockscope::ptx {
+
+/// One copy of a function.
+struct Frame {
+    const Function* function = nullptr;
+    Origin callOrigin;
+    /// Where a `ret` goes; empty in the kernel.
+    std::string endLabel;
+    std::vector<NameScope> scopes;
+    /// Set if this copy is a routine, so that its variables are on the stack.
+    Routine* routine = nullptr;
+    /// How many inlined calls lead here.
+    std::size_t depth = 0;
+};
+
+/// The type of the register that holds a scalar parameter or result.
+[[nodiscard]] std::string registerTypeOf(const Variable& formal);
+
+/// Gives each name in a copy of a function its register, variable or value in the flat kernel.
+class NameResolver {
+public:
+    NameResolver(const Module& module, const Bindings& bindings, const CallGraph& calls, FlatWriter& writer);
+
+    NameScope& openScope(Frame& frame);
+    void closeScope(Frame& frame);
+    /// Declares it in the innermost scope.
+    void declare(Frame& frame, const Variable& variable);
+    /// Throws `Error` for a name that is not declared.
+    [[nodiscard]] Meaning lookUp(const Frame& frame, const std::string& name);
+    /// The operand in the flat kernel's names. It may emit instructions that compute it.
+    [[nodiscard]] Operand renamed(const Frame& frame, Operand operand);
+    /// Null for a register. A `malloc` or `free` that the module only declares is the device heap's.
+    [[nodiscard]] const Function* findCallee(const std::string& name) const;
+
+    [[nodiscard]] InlinedLocals& inlinedLocals() { return m_inlined; }
+
+private:
+    [[nodiscard]] Meaning meaningOfStatic(const Variable& variable);
+
+    const Module& m_module;
+    const Bindings& m_bindings;
+    const CallGraph& m_calls;
+    FlatWriter& m_writer;
+    FlatKernel& m_flat;
+    const Module m_heap;
+    InlinedLocals m_inlined;
+};
+
+} // namespace blockscope::ptx

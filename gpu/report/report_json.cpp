@@ -1,0 +1,151 @@
+#include "gpu/formats/json_fields.h"
+#include "gpu/report/report.h"
+#include "gpu/run/check.h"
+
+namespace blockscope {
+namespace {
+
+using json::Json;
+
+Json siteJson(const FindingSite& site, const std::vector<SourceFile>& sources) {
+    const auto source = std::ranges::find(sources, site.file, &SourceFile::name);
+    const bool hasPath = source != sources.end() && !source->path.empty();
+    return {{"file", site.file},
+            {"line", site.line},
+            {"role", site.role},
+            {"path", hasPath ? Json(source->path) : Json()}};
+}
+
+Json findingsJson(const std::vector<ReportedFinding>& findings, const std::vector<SourceFile>& sources) {
+    Json list = Json::array();
+    for (const auto& [finding, buffer, runs, launch] : findings) {
+        Json sites = Json::array();
+        for (const FindingSite& site : finding.sites)
+            sites.push_back(siteJson(site, sources));
+        list.push_back({{"kind", nameOf(finding.kind)},
+                        {"severity", nameOf(finding.severity)},
+                        {"buffer", buffer.empty() ? Json() : Json(buffer)},
+                        {"count", finding.count},
+                        {"title", finding.title},
+                        {"message", finding.message},
+                        {"advice", finding.advice},
+                        {"sites", sites}});
+        if (!runs.empty())
+            list.back()["runs"] = runs;
+    }
+    return list;
+}
+
+Json measuresJson(const std::vector<LineMeasure>& measures) {
+    Json list = Json::array();
+    for (const LineMeasure& measure : measures)
+        list.push_back({{"file", measure.file},
+                        {"line", measure.line},
+                        {"global_requests", measure.globalRequests},
+                        {"sectors", measure.sectors},
+                        {"ideal_sectors", measure.idealSectors},
+                        {"shared_requests", measure.sharedRequests},
+                        {"passes", measure.passes},
+                        {"ideal_passes", measure.idealPasses}});
+    return list;
+}
+
+Json launchGroupsJson(const std::vector<LaunchGroup>& groups) {
+    const auto sizeJson = [](const Dim3& size) { return Json{size.x, size.y, size.z}; };
+    Json list = Json::array();
+    for (const LaunchGroup& group : groups)
+        list.push_back({{"kernel", group.kernel},
+                        {"file", group.position.file},
+                        {"line", group.position.line},
+                        {"grid", sizeJson(group.config.grid)},
+                        {"block", sizeJson(group.config.block)},
+                        {"shared_bytes", group.config.dynamicSharedBytes},
+                        {"end", nameOf(group.end)},
+                        {"count", group.count}});
+    return list;
+}
+
+Json endingJson(const ProgramRun& run) {
+    return {{"program_exit", run.end == ProgramEnd::Exited ? Json(run.status) : Json()},
+            {"program_end", nameOf(run.end)},
+            {"program_signal", run.end == ProgramEnd::Crashed ? Json(run.status) : Json()}};
+}
+
+Json programJson(const ProgramOutcome& program) {
+    Json part = endingJson(program.run);
+    part.update({{"arguments", program.run.arguments},
+                 {"stderr", program.run.errorOutput},
+                 {"remarks", program.run.remarks},
+                 {"launches", launchGroupsJson(program.launches)}});
+    return part;
+}
+
+/// The part that differs between the runs of a check.
+Json runJson(const Outcome& outcome) {
+    const PlainRuns& plain = outcome.plainRuns;
+    return {{"result", nameOf(outcome.result)},
+            {"wrong_cells", outcome.wrongCells},
+            {"checked_cells", outcome.checkedCells},
+            {"verdict", nameOf(outcome.verdict)},
+            {"incomplete_reasons", outcome.incompleteReasons},
+            {"build", nameOf(outcome.run.build)},
+            {"schedule", json::write(outcome.run.schedule)},
+            {"jitter_ns", outcome.run.jitterNs},
+            {"seed", outcome.run.seed},
+            {"events", outcome.events},
+            {"plain_runs", {{"total", plain.total}, {"wrong", plain.wrong}, {"timed_out", plain.timedOut}}}};
+}
+
+Json outcomeJson(const Outcome& outcome) {
+    Json parameters = Json::object();
+    for (const ParameterValue& parameter : outcome.subject.parameters)
+        parameters[parameter.id] = parameter.value;
+    Json report{{"format", kReportFormat},
+                {"scenario", outcome.subject.scenario},
+                {"variant", outcome.subject.variant},
+                {"parameters", parameters},
+                {"backend", nameOf(outcome.run.backend)},
+                {"device", outcome.run.device}};
+    report.update(runJson(outcome));
+    report["stdout"] = outcome.output;
+    report["program_exit"] = nullptr;
+    if (outcome.program)
+        report.update(programJson(*outcome.program));
+    const std::optional<BlockRange>& blocks = outcome.run.loggedBlocks;
+    report["logged_blocks"] = blocks ? Json{blocks->first, blocks->last} : Json();
+    report["findings"] = findingsJson(outcome.findings, outcome.sources);
+    report["measures"] = measuresJson(outcome.measures);
+    return report;
+}
+
+} // namespace
+
+std::string reportJson(const Trace& trace, const Analysis& analysis, Freshness freshness) {
+    Json report = outcomeJson(outcomeOf(trace, analysis));
+    if (freshness == Freshness::Recorded && trace.run.backend == Backend::Gpu)
+        report["recorded"] = trace.run.date;
+    return json::toText(report);
+}
+
+std::string reportJson(const Check& check) {
+    Json report = outcomeJson(check.merged);
+    if (check.runs.front().run.build != check.runs.back().run.build)
+        report["build"] = "both";
+    report["notes"] = findingsJson(check.notes, check.merged.sources);
+    for (const Outcome& run : check.runs) {
+        Json entry = runJson(run);
+        if (run.program)
+            entry.update(endingJson(run.program->run));
+        entry["same_stdout"] = run.output == check.merged.output;
+        report["runs"].push_back(entry);
+    }
+    report["skipped_runs"] = check.skippedRuns;
+    return json::toText(report);
+}
+
+std::string errorJson(const Error& error) {
+    return json::toText(
+        {{"format", kReportFormat}, {"error", {{"cause", error.cause()}, {"next_step", error.nextStep()}}}});
+}
+
+} // namespace blockscope

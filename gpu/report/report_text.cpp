@@ -1,0 +1,185 @@
+#include "gpu/platform/whole_file.h"
+#include "gpu/report/buffer_text.h"
+#include "gpu/report/report.h"
+#include "gpu/run/check.h"
+#include "gpu/support/text_layout.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+constexpr std::size_t kMostFindingsShown = 20;
+constexpr std::size_t kWidestSourceLine = 120;
+constexpr std::size_t kWidestOutputExcerpt = 40;
+
+std::string quotedLine(const Outcome& outcome, const std::string& file, std::uint32_t number) {
+    const auto source = std::ranges::find(outcome.sources, file, &SourceFile::name);
+    const std::string text = withPlainLineEnds(source == outcome.sources.end() ? "" : source->text);
+    const std::vector<std::string_view> lines = textLines(text);
+    if (number == 0 || number > lines.size())
+        return {};
+    const std::string_view line = lines[number - 1];
+    return clipped(line.substr(std::min(line.find_first_not_of(" \t"), line.size())), kWidestSourceLine);
+}
+
+std::string headingText(const Outcome& outcome, const std::string& label, const std::string& builds) {
+    const Subject& subject = outcome.subject;
+    std::string text = subject.scenario + (subject.variant.empty() ? "" : " / " + subject.variant);
+    for (const ParameterValue& parameter : subject.parameters)
+        text += "  " + parameter.id + "=" + std::to_string(parameter.value);
+    if (outcome.program)
+        for (const std::string& argument : outcome.program->run.arguments)
+            text += " " + argument;
+    const std::string facts = label + " · " + builds + " · seed " + std::to_string(outcome.run.seed) + " · " +
+                              counted(outcome.events, "event");
+    return clipped(text, kWidestSourceLine) + "\n" + printable(facts) + "\n\n";
+}
+
+std::string resultLine(const std::string& summary, const Outcome& outcome) {
+    // With nothing to compare, "wrong in 0 of 20" would read as a pass.
+    const bool saysNothing =
+        outcome.result == Result::Unchecked && outcome.plainRuns.wrong == 0 && !outcome.plainRuns.timedOut;
+    const std::string plain = saysNothing ? "" : plainRunsSummary(outcome.plainRuns);
+    return "Result: " + summary + (plain.empty() ? "" : " (" + plain + ")") + "\n";
+}
+
+std::string findingText(const ReportedFinding& reported, std::string_view heading, const Outcome& outcome,
+                        std::size_t runCount) {
+    const Finding& finding = reported.finding;
+    std::vector<TextRow> sites;
+    sites.reserve(finding.sites.size());
+    for (const FindingSite& site : finding.sites)
+        sites.push_back(
+            {placeText(site.file, site.line), site.role, quotedLine(outcome, site.file, site.line)});
+    const std::string seenIn = reported.runs.empty() ? ""
+                                                     : ", in " + std::to_string(reported.runs.size()) +
+                                                           " of " + counted(runCount, "run");
+    return "\n  " + std::string(heading) + ": " + printable(finding.title) + " [" +
+           std::string(nameOf(finding.kind)) + ", " + counted(finding.count, "case") + seenIn + "]\n" +
+           tabulated(sites, 4) + wrapped(finding.message, 4) + wrapped(finding.advice, 4);
+}
+
+/// A finding's heading is its severity, unless `heading` is given.
+std::string findingListText(const std::vector<ReportedFinding>& findings, const Outcome& outcome,
+                            std::size_t runCount, std::optional<std::string_view> heading = {}) {
+    std::string text;
+    for (const ReportedFinding& each :
+         std::span(findings).first(std::min(findings.size(), kMostFindingsShown)))
+        text += findingText(each, heading.value_or(nameOf(each.finding.severity)), outcome, runCount);
+    if (findings.size() > kMostFindingsShown)
+        text += "\n  ... and " + withThousands(findings.size() - kMostFindingsShown) +
+                " more; --json has them all\n";
+    return text;
+}
+
+std::string findingsText(const Outcome& outcome, std::size_t runCount) {
+    std::string text = "Findings: " + findingsSummary(outcome) + "\n";
+    for (const std::string& reason : outcome.incompleteReasons)
+        text += wrapped("Incomplete: " + reason, 2);
+    return text + findingListText(outcome.findings, outcome, runCount);
+}
+
+std::string perRequest(std::uint64_t total, std::uint64_t requests) {
+    const std::uint64_t tenths = (10 * total + requests / 2) / requests;
+    return std::to_string(tenths / 10) + (tenths % 10 == 0 ? "" : "." + std::to_string(tenths % 10));
+}
+
+/// Only the lines that cost at least twice what they need to.
+std::string measuresText(const Outcome& outcome) {
+    std::vector<TextRow> rows;
+    for (const LineMeasure& line : outcome.measures) {
+        const auto add = [&](std::uint64_t requests, std::uint64_t cost, std::uint64_t ideal,
+                             const char* unit) {
+            if (requests > 0 && cost >= 2 * ideal && cost > 0)
+                rows.push_back(
+                    {placeText(line.file, line.line), perRequest(cost, requests) + unit + ", where " +
+                                                          perRequest(ideal, requests) + " would do"});
+        };
+        add(line.globalRequests, line.sectors, line.idealSectors, " sectors of global memory");
+        add(line.sharedRequests, line.passes, line.idealPasses, " passes over the shared banks");
+    }
+    return rows.empty() ? "" : "\nCost per warp request (measures, not findings):\n" + tabulated(rows, 2);
+}
+
+/// The first line in which `output` departs from `shown`.
+std::string outputDifference(const std::string& output, const std::string& shown) {
+    if (output == shown)
+        return "as below";
+    const std::vector<std::string_view> lines = textLines(output);
+    const std::vector<std::string_view> shownLines = textLines(shown);
+    const auto line = std::ranges::mismatch(lines, shownLines).in1;
+    return line == lines.end() ? "shorter" : "| " + clipped(*line, kWidestOutputExcerpt);
+}
+
+/// Empty for a program whose runs all went alike.
+std::string runsTable(const Check& check) {
+    const Outcome& merged = check.merged;
+    // With no finding, a difference is most often a timing or the order of printf calls.
+    const bool showsOutput =
+        merged.program && !merged.findings.empty() &&
+        std::ranges::any_of(check.runs, [&](const Outcome& run) { return run.output != merged.output; });
+    std::vector<TextRow> rows{
+        {"Run", merged.program ? "Program" : "Result", "Findings", showsOutput ? "Output" : ""}};
+    for (const Outcome& run : check.runs)
+        rows.push_back({runLabel(run.run), run.program ? endingSummary(run.program->run) : resultSummary(run),
+                        findingsSummary(run),
+                        showsOutput ? outputDifference(run.output, merged.output) : ""});
+    const auto isLikeTheFirst = [&](const TextRow& row) {
+        return std::equal(row.begin() + 1, row.end(), rows[1].begin() + 1);
+    };
+    if (merged.program && check.skippedRuns == 0 && std::all_of(rows.begin() + 1, rows.end(), isLikeTheFirst))
+        return {};
+    if (check.skippedRuns > 0)
+        rows.push_back({counted(check.skippedRuns, "more run") + " left out, after one was cut short"});
+    return tabulated(rows, 2) + "\n";
+}
+
+/// At a pause, no cell is wrong yet.
+Buffer withoutExpected(Buffer buffer) {
+    buffer.expected.clear();
+    return buffer;
+}
+
+} // namespace
+
+std::string reportText(const Trace& trace, const Analysis& analysis, Freshness freshness) {
+    const Outcome outcome = outcomeOf(trace, analysis);
+    std::string text =
+        headingText(outcome, sourceLabel(trace.run, freshness), std::string(nameOf(trace.run.build)));
+    if (outcome.program)
+        return text + programText(*outcome.program, outcome.output) + measuresText(outcome) + "\n" +
+               findingsText(outcome, 1);
+    text += resultLine(resultSummary(outcome), outcome);
+    for (const Buffer& buffer : trace.buffers)
+        if (buffer.isChecked() || (analysis.checkedCells == 0 && buffer.name == trace.subject.firstBuffer))
+            text += bufferText(trace.isPaused() ? withoutExpected(buffer) : buffer);
+    return text + "\n" + findingsText(outcome, 1) + measuresText(outcome) +
+           quotedSection("Output", outcome.output);
+}
+
+std::string reportText(const Check& check) {
+    const Outcome& merged = check.merged;
+    const std::size_t runCount = check.runs.size();
+    const auto wrongRuns = std::ranges::count(check.runs, Result::Wrong, &Outcome::result);
+    const std::string result =
+        wrongRuns > 0 ? "wrong in " + std::to_string(wrongRuns) + " of " + counted(runCount, "run")
+                      : resultSummary(merged);
+
+    const Build build = check.runs.front().run.build;
+    const std::string builds =
+        build == check.runs.back().run.build ? std::string(nameOf(build)) : "both builds";
+    std::string text = headingText(merged, sourceLabel(merged.run, Freshness::Live),
+                                   builds + " · " + counted(runCount, "run"));
+    text += runsTable(check) +
+            (merged.program ? programText(*merged.program, merged.output) : resultLine(result, merged)) +
+            "\n" + findingsText(merged, runCount);
+    if (!check.notes.empty())
+        text += "\nSeen only in the optimized build, which may widen loads or make ones that the source does "
+                "not:\n";
+    text += findingListText(check.notes, merged, runCount, "note");
+    return merged.program ? text : text + quotedSection("Output", merged.output);
+}
+
+} // namespace blockscope

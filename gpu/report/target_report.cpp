@@ -1,0 +1,115 @@
+#include "gpu/report/target_report.h"
+
+#include "gpu/formats/json_fields.h"
+#include "gpu/report/report.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+constexpr std::size_t kWidestSummary = 72;
+
+/// By exit status.
+constexpr std::array kStatusWords{"clean", "findings", "not checked", "incomplete"};
+
+std::int64_t countWith(std::span<const TargetReport> reports, ExitStatus status) {
+    return std::ranges::count(reports, status, &TargetReport::status);
+}
+
+std::string firstSentence(const std::string& text) {
+    return text.substr(0, text.find(". "));
+}
+
+/// "2 errors: race and hang", or else what keeps it from being clean.
+std::string gistOf(const Outcome& outcome) {
+    std::vector<std::string> kinds;
+    for (const ReportedFinding& found : outcome.findings)
+        if (const std::string kind(nameOf(found.finding.kind)); std::ranges::count(kinds, kind) == 0)
+            kinds.push_back(kind);
+    if (!kinds.empty())
+        return findingsSummary(outcome) + ": " + listed(kinds) +
+               (outcome.incompleteReasons.empty() ? "" : "; also incomplete");
+    if (outcome.result == Result::Wrong)
+        return resultSummary(outcome);
+    if (outcome.plainRuns.wrong > 0)
+        return plainRunsSummary(outcome.plainRuns);
+    if (!outcome.incompleteReasons.empty())
+        return firstSentence(outcome.incompleteReasons.front());
+    return outcome.program && outcome.program->launches.empty() ? "It launched no kernel" : "";
+}
+
+/// A compiler's first error says more than the line that introduces its messages.
+std::string_view gistOf(const Error& failure) {
+    const auto lines = textLines(failure.cause());
+    const auto error = std::ranges::find_if(
+        lines, [](std::string_view line) { return line.find("error") != std::string_view::npos; });
+    if (error != lines.end())
+        return error->substr(error->find("error"));
+    return lines.empty() ? "" : lines.front();
+}
+
+} // namespace
+
+TargetReport targetReportOf(const std::string& target, const Check& check) {
+    const Outcome& merged = check.merged;
+    const ExitStatus status = exitStatusOf(merged);
+    return {.target = target,
+            .status = status,
+            .text = reportText(check),
+            .json = reportJson(check),
+            .summary = {kStatusWords[indexOf(status)],
+                        merged.program ? endingSummary(merged.program->run) : "",
+                        clipped(gistOf(merged), kWidestSummary)}};
+}
+
+TargetReport targetReportOf(const std::string& target, const Error& failure) {
+    return {.target = target,
+            .text = "Not checked:\n" + quotedLines(failure.cause()) + wrapped(failure.nextStep(), 2),
+            .json = errorJson(failure),
+            .summary = {kStatusWords[indexOf(ExitStatus::CouldNotRun)], "",
+                        clipped(gistOf(failure), kWidestSummary)}};
+}
+
+ExitStatus exitStatusOf(std::span<const TargetReport> reports) {
+    for (const ExitStatus status :
+         {ExitStatus::CouldNotRun, ExitStatus::FindingOrWrong, ExitStatus::Incomplete})
+        if (countWith(reports, status) > 0)
+            return status;
+    return ExitStatus::Clean;
+}
+
+std::string summaryText(std::span<const TargetReport> reports) {
+    std::vector<TextRow> rows{{"Target", "Verdict", "Program", "Details"}};
+    for (const TargetReport& report : reports) {
+        rows.push_back(report.summary);
+        rows.back().insert(rows.back().begin(), report.target);
+    }
+    std::vector<std::string> totals;
+    for (const auto& [status, words] : {std::pair{ExitStatus::Clean, " clean"},
+                                        {ExitStatus::FindingOrWrong, " with findings"},
+                                        {ExitStatus::Incomplete, " incomplete"},
+                                        {ExitStatus::CouldNotRun, " not checked"}})
+        if (const std::int64_t count = countWith(reports, status); count > 0)
+            totals.push_back(withThousands(count) + words);
+    return "Summary of " + counted(std::ssize(reports), "target") + ": " + listed(totals) + "\n" +
+           tabulated(rows, 2);
+}
+
+std::string reportJson(std::span<const TargetReport> reports) {
+    json::Json list = json::Json::array();
+    for (const TargetReport& report : reports) {
+        list.push_back({{"target", report.target}, {"exit_status", indexOf(report.status)}});
+        list.back().update(json::parse(report.json));
+    }
+    const Verdict verdict = countWith(reports, ExitStatus::FindingOrWrong) > 0 ? Verdict::Findings
+                            : exitStatusOf(reports) == ExitStatus::Clean       ? Verdict::Clean
+                                                                               : Verdict::Incomplete;
+    return json::toText({{"format", kReportFormat},
+                         {"verdict", nameOf(verdict)},
+                         {"exit_status", indexOf(exitStatusOf(reports))},
+                         {"reports", list}});
+}
+
+} // namespace blockscope

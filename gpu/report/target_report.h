@@ -1,0 +1,34 @@
+#pragma once
+
+#include "gpu/run/check.h"
+#include "gpu/support/text_layout.h"
+
+namespace blockscope {
+
+/// The check of one target among several, in the forms in which it may be printed.
+struct TargetReport {
+    /// As the user spelled it.
+    std::string target;
+    ExitStatus status = ExitStatus::CouldNotRun;
+    std::string text;
+    /// What `--json` prints for this target alone.
+    std::string json;
+    /// Its row in the summary, after the target.
+    TextRow summary;
+};
+
+[[nodiscard]] TargetReport targetReportOf(const std::string& target, const Check& check);
+[[nodiscard]] TargetReport targetReportOf(const std::string& target, const Error& failure);
+
+/// The first that any target has of: could not run, a finding, incomplete, clean.
+[[nodiscard]] ExitStatus exitStatusOf(std::span<const TargetReport> reports);
+
+/// A row for each target, and the totals.
+[[nodiscard]] std::string summaryText(std::span<const TargetReport> reports);
+[[nodiscard]] std::string reportJson(std::span<const TargetReport> reports);
+
+/// A SARIF 2.1.0 log. Paths are relative to `root`, which is absolute, where they lie within it.
+[[nodiscard]] std::string reportSarif(std::span<const TargetReport> reports,
+                                      const std::filesystem::path& root);
+
+} // namespace blockscope

@@ -1,0 +1,208 @@
+#include "gpu/run/check.h"
+
+#include "gpu/compile/program_build.h"
+#include "gpu/run/recordings.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+namespace blockscope {
+namespace {
+
+/// Enough to bring back the races that logging hides on an H100.
+constexpr std::uint32_t kCheckJitterNs = 4000;
+
+std::vector<RunRequest> requestsOfCheck(const RunRequest& request, const DeviceInfo& device) {
+    std::vector<Build> builds{Build::AsWritten, Build::Optimized};
+    // A program may be huge, and its optimized build finds that out sooner.
+    if (request.isProgram())
+        std::ranges::reverse(builds);
+    if (request.build || (!request.isProgram() && loadScenario(request.target)->isPtx()))
+        builds = {request.build.value_or(Build::Optimized)};
+    const bool isOnGpu = device.backend == Backend::Gpu;
+
+    std::vector<RunRequest> requests;
+    for (const Build build : builds) {
+        RunRequest each = request;
+        each.build = build;
+        each.keepsContents = !request.isProgram();
+        if (isOnGpu ? request.jitterNs.has_value() : request.schedule.has_value()) {
+            requests.push_back(each);
+        } else if (isOnGpu) {
+            requests.insert(requests.end(), 2, each);
+            requests.rbegin()[1].jitterNs = 0;
+            requests.back().jitterNs = kCheckJitterNs;
+            requests.back().repeat = 0; // Plain runs have no jitter, so they would only be the same again.
+        } else {
+            requests.emplace_back(each).schedule = device.defaultSchedule;
+            for (std::size_t i = 0; i < EnumNames<Schedule>::kNames.size(); ++i)
+                if (static_cast<Schedule>(i) != device.defaultSchedule)
+                    requests.emplace_back(each).schedule = static_cast<Schedule>(i);
+        }
+    }
+    return requests;
+}
+
+/// Fills the cache that the runs will take both builds from.
+void buildSideBySide(const RunRequest& request, const std::stop_token& stop) {
+    const ProgramSources sources = programSourcesOf(request);
+    std::jthread other([&sources](const std::stop_token& own) {
+        try {
+            std::ignore = buildProgram(sources, Build::Optimized, own);
+        } catch (const std::exception&) {
+            return; // The run that needs this build meets the same failure, and reports it.
+        }
+    });
+    const std::stop_callback forward(stop,
+                                     [source = other.get_stop_source()]() mutable { source.request_stop(); });
+    std::ignore = buildProgram(sources, Build::AsWritten, stop);
+    other.join();
+}
+
+bool isAsWritten(const Outcome& run) {
+    return run.run.build == Build::AsWritten;
+}
+
+bool mayBeTheOptimizers(const ReportedFinding& found) {
+    const FindingKind kind = found.finding.kind;
+    return kind == FindingKind::Race || kind == FindingKind::OutOfBounds ||
+           kind == FindingKind::UninitializedRead;
+}
+
+/// True if `earlier` shows that a run of `build` would only be cut short too.
+bool makesPointless(const Outcome& earlier, Build build) {
+    if (earlier.cutoff != Cutoff::Limit || earlier.run.build == build)
+        return earlier.cutoff == Cutoff::Host || earlier.cutoff == Cutoff::Limit;
+    // The as-written build logs more still, but could yet clear a finding in a launch before the last.
+    const auto couldBeCleared = [&](const ReportedFinding& found) {
+        return mayBeTheOptimizers(found) && found.launch && *found.launch < earlier.wholeLaunches;
+    };
+    return earlier.logWasFull && !isAsWritten(earlier) &&
+           std::ranges::none_of(earlier.findings, couldBeCleared);
+}
+
+/// Another schedule may show a race's two lines in the other order.
+bool isSameFinding(const ReportedFinding& a, const ReportedFinding& b) {
+    const auto isSameLine = [](const FindingSite& x, const FindingSite& y) {
+        return x.file == y.file && x.line == y.line;
+    };
+    return a.finding.kind == b.finding.kind && a.buffer == b.buffer &&
+           std::ranges::is_permutation(a.finding.sites, b.finding.sites, isSameLine);
+}
+
+void mergeRun(Outcome& merged, const Outcome& run, std::size_t index) {
+    if (run.result == Result::Wrong || merged.result == Result::Unchecked)
+        merged.result = run.result;
+    merged.checkedCells = std::max(merged.checkedCells, run.checkedCells);
+    merged.wrongCells = std::max(merged.wrongCells, run.wrongCells);
+    merged.events += run.events;
+    merged.plainRuns.total += run.plainRuns.total;
+    merged.plainRuns.wrong += run.plainRuns.wrong;
+    merged.plainRuns.timedOut = merged.plainRuns.timedOut || run.plainRuns.timedOut;
+    for (const std::string& reason : run.incompleteReasons)
+        if (std::ranges::count(merged.incompleteReasons, reason) == 0)
+            merged.incompleteReasons.push_back(reason);
+    for (const ReportedFinding& found : run.findings) {
+        const auto known = std::ranges::find_if(merged.findings,
+                                                [&](const auto& each) { return isSameFinding(each, found); });
+        ReportedFinding& kept = known != merged.findings.end() ? *known : merged.findings.emplace_back(found);
+        if (found.finding.severity > kept.finding.severity)
+            kept.finding = found.finding;
+        if (kept.runs.empty() || kept.runs.back() != index)
+            kept.runs.push_back(index);
+    }
+}
+
+bool isOnlyANote(const ReportedFinding& found, const std::vector<Outcome>& runs) {
+    // An as-written run that was cut short clears only the launches that it got through.
+    const auto clearsSource = [&](const Outcome& run) {
+        return isAsWritten(run) &&
+               (run.cutoff == Cutoff::None || (found.launch && *found.launch < run.wholeLaunches));
+    };
+    return mayBeTheOptimizers(found) && std::ranges::any_of(runs, clearsSource) &&
+           std::ranges::none_of(found.runs, [&](std::size_t index) { return isAsWritten(runs[index]); });
+}
+
+bool isOnlyAsWrittenCutShort(const std::vector<Outcome>& runs) {
+    const auto hitLimit = [](const Outcome& run) { return run.cutoff == Cutoff::Limit; };
+    const auto isWholeOrAsWritten = [](const Outcome& run) {
+        return isAsWritten(run) || run.cutoff == Cutoff::None;
+    };
+    return std::ranges::any_of(runs, hitLimit) && std::ranges::all_of(runs, isWholeOrAsWritten) &&
+           !isAsWritten(runs.back());
+}
+
+} // namespace
+
+std::string runLabel(const RunInfo& run) {
+    const std::string build(nameOf(run.build));
+    if (run.schedule)
+        return build + ", " + std::string(nameOf(*run.schedule));
+    return build + (run.jitterNs > 0 ? ", jitter " + withThousands(run.jitterNs) + " ns" : ", no jitter");
+}
+
+Check mergeRuns(std::vector<Outcome> runs) {
+    const std::size_t shownRun = (std::ranges::find_if_not(runs, isAsWritten) - runs.begin()) % runs.size();
+    const Outcome& shown = runs[shownRun];
+    Outcome merged{.run = shown.run,
+                   .subject = shown.subject,
+                   .sources = shown.sources,
+                   .output = shown.output,
+                   .program = shown.program};
+    merged.run.schedule.reset();
+    merged.run.jitterNs = 0;
+    merged.measures = runs.back().measures;
+    for (std::size_t i = 0; i < runs.size(); ++i)
+        mergeRun(merged, runs[i], i);
+    if (isOnlyAsWrittenCutShort(runs))
+        merged.incompleteReasons.emplace_back("Only the as-written build was cut short. The optimized build "
+                                              "ran to its end, but the optimizer may "
+                                              "remove an access that is wrong or add one of its own. --build "
+                                              "optimized checks that build alone.");
+
+    std::vector<ReportedFinding> notes;
+    for (ReportedFinding& found : std::exchange(merged.findings, {}))
+        (isOnlyANote(found, runs) ? notes : merged.findings).push_back(std::move(found));
+    if (!merged.findings.empty())
+        merged.verdict = Verdict::Findings;
+    else if (!merged.incompleteReasons.empty())
+        merged.verdict = Verdict::Incomplete;
+    return {std::move(runs), std::move(merged), std::move(notes), shownRun};
+}
+
+Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop,
+               const TraceNotice& notice) {
+    refuseRecording(request, "check");
+    const CheckSite here{deviceFor(request), [&](const RunRequest& each) { return runner.run(each, stop); },
+                         [&runner] { return runner.isDeviceLost(); }};
+    if (request.isProgram() && !request.build)
+        buildSideBySide(request, stop);
+    return runCheck(here, request, stop, notice);
+}
+
+Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop_token& stop,
+               const TraceNotice& notice) {
+    const std::vector<RunRequest> requests = requestsOfCheck(request, site.device);
+    std::vector<Outcome> runs;
+    for (const RunRequest& each : requests) {
+        if (!runs.empty() && each.build && makesPointless(runs.back(), *each.build))
+            continue;
+        const Trace trace = site.run(each);
+        if (notice)
+            notice(trace);
+        runs.push_back(outcomeOf(trace, analyze(trace, stop, Depth::Findings)));
+        if (site.isDeviceLost && site.isDeviceLost() && &each != &requests.back()) {
+            runs.back().incompleteReasons.emplace_back(
+                "A kernel left the GPU unusable, so the check's other runs were not made.");
+            break;
+        }
+    }
+    std::stable_partition(runs.begin(), runs.end(), isAsWritten);
+    Check check = mergeRuns(std::move(runs));
+    check.skippedRuns = requests.size() - check.runs.size();
+    return check;
+}
+
+} // namespace blockscope

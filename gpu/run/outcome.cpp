@@ -1,0 +1,137 @@
+#include "gpu/run/outcome.h"
+
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+std::string wordResult(Result result, std::uint64_t wrongCells, std::uint64_t checkedCells) {
+    if (result != Result::Wrong)
+        return std::string(nameOf(result));
+    return withThousands(wrongCells) + " of " + counted(checkedCells, "cell") + " wrong";
+}
+
+template <typename Findings, typename SeverityOf>
+std::string wordFindings(Verdict verdict, const Findings& findings, SeverityOf severityOf) {
+    std::vector<std::string> counts;
+    for (const Severity severity : {Severity::Error, Severity::Warning})
+        if (const auto count = std::ranges::count(findings, severity, severityOf); count > 0)
+            counts.push_back(counted(count, nameOf(severity)));
+    if (counts.empty())
+        return verdict == Verdict::Incomplete ? "incomplete" : "none";
+    return listed(counts);
+}
+
+bool filledTheLog(const Launch& launch) {
+    return launch.end == LaunchEnd::LogFull || launch.droppedEvents > 0;
+}
+
+bool wasCutShort(const Launch& launch) {
+    return launch.end >= LaunchEnd::TimedOut || filledTheLog(launch);
+}
+
+Cutoff cutoffOf(const Trace& trace) {
+    if (trace.program && trace.program->end == ProgramEnd::TimedOut)
+        return Cutoff::Host;
+    if (std::ranges::any_of(trace.launches, wasCutShort) ||
+        (trace.program && trace.program->end == ProgramEnd::Stopped && !trace.program->detail.empty()))
+        return Cutoff::Limit;
+    return trace.program && trace.program->end == ProgramEnd::Crashed ? Cutoff::Crash : Cutoff::None;
+}
+
+ReportedFinding reportedFindingOf(const Trace& trace, const Finding& finding) {
+    ReportedFinding reported{finding, finding.buffer ? trace.buffer(*finding.buffer).name : ""};
+    if (!finding.example.empty())
+        reported.launch = trace.launchIndexOf(finding.example.back());
+    return reported;
+}
+
+} // namespace
+
+Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
+    Outcome outcome{.run = trace.run,
+                    .subject = trace.subject,
+                    .sources = trace.sources,
+                    .result = analysis.result,
+                    .checkedCells = analysis.checkedCells,
+                    .wrongCells = analysis.wrongCells,
+                    .verdict = analysis.verdict,
+                    .incompleteReasons = analysis.incompleteReasons,
+                    .measures = analysis.measures,
+                    .events = trace.events.size(),
+                    .output = trace.output,
+                    .plainRuns = trace.plainRuns,
+                    .cutoff = cutoffOf(trace),
+                    .logWasFull = std::ranges::any_of(trace.launches, filledTheLog),
+                    .wholeLaunches = static_cast<std::uint32_t>(
+                        std::ranges::find_if(trace.launches, wasCutShort) - trace.launches.begin()),
+                    .program = programOutcomeOf(trace)};
+    for (const Finding& finding : analysis.findings)
+        outcome.findings.push_back(reportedFindingOf(trace, finding));
+    return outcome;
+}
+
+ExitStatus exitStatusOf(const Outcome& outcome) {
+    if (outcome.verdict == Verdict::Findings || outcome.result == Result::Wrong ||
+        outcome.plainRuns.wrong > 0)
+        return ExitStatus::FindingOrWrong;
+    return outcome.verdict == Verdict::Incomplete || outcome.plainRuns.timedOut ? ExitStatus::Incomplete
+                                                                                : ExitStatus::Clean;
+}
+
+ExitStatus exitStatusOf(const Trace& trace, const Analysis& analysis) {
+    return exitStatusOf(outcomeOf(trace, analysis));
+}
+
+std::string resultSummary(const Analysis& analysis) {
+    return wordResult(analysis.result, analysis.wrongCells, analysis.checkedCells);
+}
+
+std::string resultSummary(const Outcome& outcome) {
+    return wordResult(outcome.result, outcome.wrongCells, outcome.checkedCells);
+}
+
+std::string findingsSummary(const Analysis& analysis) {
+    return wordFindings(analysis.verdict, analysis.findings, &Finding::severity);
+}
+
+std::string findingsSummary(const Outcome& outcome) {
+    return wordFindings(outcome.verdict, outcome.findings,
+                        [](const ReportedFinding& each) { return each.finding.severity; });
+}
+
+std::string plainRunsSummary(const PlainRuns& runs) {
+    if (runs.total == 0)
+        return runs.timedOut ? "the first plain run did not end" : "";
+    return "wrong in " + withThousands(runs.wrong) + " of " + counted(runs.total, "plain run") +
+           (runs.timedOut ? "; the next did not end" : "");
+}
+
+std::string sourceLabel(const RunInfo& run, Freshness freshness) {
+    const bool isRecording = run.backend == Backend::Gpu && freshness == Freshness::Recorded;
+    std::string label = run.backend == Backend::Simulator ? "Simulated"
+                        : isRecording                     ? "Recording"
+                                                          : "Live GPU";
+    label +=
+        " · " + (run.deviceTitle.empty() ? run.device : run.deviceTitle) + " · " + counted(run.smCount, "SM");
+    if (run.schedule)
+        label += " · " + std::string(nameOf(*run.schedule));
+    if (run.jitterNs > 0)
+        label += " · jitter " + withThousands(run.jitterNs) + " ns";
+    if (isRecording && !run.date.empty())
+        label += " · " + run.date.substr(0, run.date.find('T'));
+    return label;
+}
+
+Error asError(const std::exception& exception) {
+    if (const auto* error = dynamic_cast<const Error*>(&exception))
+        return *error;
+    if (dynamic_cast<const std::bad_alloc*>(&exception) != nullptr)
+        return {"out of memory", "Choose smaller settings, or lower --max-events."};
+    return {std::string("internal error: ") + exception.what(),
+            "Please report it, with the command that gave it."};
+}
+
+} // namespace blockscope

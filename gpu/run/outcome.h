@@ -1,0 +1,85 @@
+#pragma once
+
+#include "gpu/analysis/analysis.h"
+#include "gpu/run/program_outcome.h"
+#include "gpu/support/error.h"
+
+namespace blockscope {
+
+enum class ExitStatus : std::uint8_t {
+    Clean = 0,
+    FindingOrWrong = 1,
+    CouldNotRun = 2,
+    Incomplete = 3,
+};
+
+/// Whether a trace was made just now or read from a file.
+enum class Freshness : std::uint8_t { Live, Recorded };
+
+/// Where a picture came from: "Simulated · GeForce 8500 GT · 2 SMs · lockstep",
+/// "Live GPU · NVIDIA H100 · 132 SMs · jitter 4,000 ns", "Recording · NVIDIA H100 · 132 SMs · 2026-01-31".
+[[nodiscard]] std::string sourceLabel(const RunInfo& run, Freshness freshness);
+
+/// The first verdict: "right", "2,048 of 4,096 cells wrong" or "unchecked".
+[[nodiscard]] std::string resultSummary(const Analysis& analysis);
+/// The second verdict: "none", "incomplete", "2 errors and 1 warning".
+[[nodiscard]] std::string findingsSummary(const Analysis& analysis);
+/// "wrong in 20 of 20 plain runs"; empty if none was tried.
+[[nodiscard]] std::string plainRunsSummary(const PlainRuns& runs);
+
+/// A wrong plain run counts as a wrong result.
+[[nodiscard]] ExitStatus exitStatusOf(const Trace& trace, const Analysis& analysis);
+
+/// Any failure as a cause and a next step, running out of memory included.
+[[nodiscard]] Error asError(const std::exception& exception);
+
+/// A finding that no longer needs its trace.
+struct ReportedFinding {
+    Finding finding;
+    /// Empty if it concerns none.
+    std::string buffer;
+    /// In a check: the indexes of the runs that showed it.
+    std::vector<std::size_t> runs;
+    /// The last launch that its example needs, if an event shows it.
+    std::optional<std::uint32_t> launch;
+};
+
+/// What kept a run from reaching its end.
+enum class Cutoff : std::uint8_t {
+    None,
+    Crash,
+    /// The event limit, the kernels' time limit or something unsupported, which no schedule would change.
+    Limit,
+    /// A program's host code met the time limit, as it would in either build.
+    Host,
+};
+
+/// What a report says about one run, or about the runs of a check together.
+struct Outcome {
+    RunInfo run;
+    Subject subject;
+    std::vector<SourceFile> sources;
+    Result result = Result::Unchecked;
+    std::uint64_t checkedCells = 0;
+    std::uint64_t wrongCells = 0;
+    Verdict verdict = Verdict::Clean;
+    std::vector<std::string> incompleteReasons;
+    std::vector<ReportedFinding> findings;
+    std::vector<LineMeasure> measures;
+    std::uint64_t events = 0;
+    std::string output;
+    PlainRuns plainRuns;
+    Cutoff cutoff = Cutoff::None;
+    bool logWasFull = false;
+    /// How many launches ran to their end before the first that was cut short.
+    std::uint32_t wholeLaunches = 0;
+    /// Empty for a scenario.
+    std::optional<ProgramOutcome> program;
+};
+
+[[nodiscard]] Outcome outcomeOf(const Trace& trace, const Analysis& analysis);
+[[nodiscard]] ExitStatus exitStatusOf(const Outcome& outcome);
+[[nodiscard]] std::string resultSummary(const Outcome& outcome);
+[[nodiscard]] std::string findingsSummary(const Outcome& outcome);
+
+} // namespace blockscope

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "gpu/support/file_kinds.h"
+#include "gpu/trace/trace.h"
+
+#include <map>
+
+namespace blockscope {
+
+/// How a whole program is built and started. A scenario takes none of these.
+struct ProgramOptions {
+    /// Further files to compile and link.
+    std::vector<std::string> sources;
+    /// One word each: "-Iinclude", "-DN=4", "-std=c++17".
+    std::vector<std::string> compilerFlags;
+    std::vector<std::string> arguments;
+    /// Its standard input. If empty it gets what `Runner::shareStandardInput` offers, or else nothing.
+    std::optional<std::string> input;
+    /// The runner's own if empty.
+    std::optional<std::string> workingDirectory;
+
+    bool operator==(const ProgramOptions&) const = default;
+};
+
+/// One run, as the command line or the window asks for it. What is left empty takes its default.
+struct RunRequest {
+    /// A built-in scenario's id, a scenario folder, or a .cu file with main().
+    std::string target;
+    std::optional<std::string> variant;
+    std::map<std::string, std::int64_t> parameters;
+    /// Empty takes a GPU where there is one, unless `deviceModel`, `schedule` or `moves` is given.
+    std::optional<Backend> backend;
+    std::optional<std::string> deviceModel;
+    std::optional<Schedule> schedule;
+    std::optional<std::uint64_t> seed;
+    std::optional<Build> build;
+    std::optional<std::uint32_t> jitterNs;
+    /// Unlogged runs beside the logged one, on a GPU.
+    std::optional<std::uint32_t> repeat;
+    std::optional<double> timeoutSeconds;
+    std::optional<std::uint64_t> maxEvents;
+    std::optional<BlockRange> loggedBlocks;
+    ProgramOptions program;
+    /// Text that takes the place of a scenario's source or headers, by file name. A program takes none.
+    std::map<std::string, std::string> edits;
+    /// False if only a report is wanted. A program's buffers, which may be huge, are then not copied into
+    /// the trace, which cannot be saved or drawn.
+    bool keepsContents = true;
+    /// If set, even to "", the user is the simulator's scheduler: it makes these moves and then pauses. See
+    /// "gpu/trace/move_text.h".
+    std::optional<std::string> moves;
+    /// A move that is not possible pauses the run before it, with `HandRun::refusal`, and is no `Error`.
+    bool pausesAtRefusal = false;
+    /// Nothing is run: the trace is the one that ships for this variant. See "gpu/run/recordings.h".
+    bool recording = false;
+
+    [[nodiscard]] bool isProgram() const { return isCudaFile(target) || !program.sources.empty(); }
+
+    bool operator==(const RunRequest&) const = default;
+};
+
+} // namespace blockscope

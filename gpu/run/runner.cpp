@@ -1,0 +1,201 @@
+#include "gpu/run/runner.h"
+
+#include "gpu/ptx/syntax/parser.h"
+#include "gpu/run/backend_choice.h"
+#include "gpu/run/recordings.h"
+#include "gpu/scenario/scenario_edits.h"
+#include "gpu/scenario/scenario_ptx.h"
+#include "gpu/sim/simulator.h"
+#include "gpu/support/error.h"
+#include "gpu/support/wording.h"
+#include "gpu/trace/move_text.h"
+
+#include <algorithm>
+#include <ctime>
+
+namespace blockscope {
+namespace {
+
+/// Someone is waiting for the picture, and a kernel that prints can take a fifth of a second.
+constexpr std::chrono::milliseconds kTimeForDefaultPlainRuns{100};
+constexpr std::size_t kModulesKept = 16;
+constexpr std::size_t kProgramsKept = 2;
+
+template <typename Number>
+void requireWithin(const char* option, const std::optional<Number>& value, std::int64_t min,
+                   std::int64_t max) {
+    if (value && (*value < static_cast<Number>(min) || *value > static_cast<Number>(max)))
+        throw Error(std::string(option) + " " + std::to_string(*value) + " is out of range",
+                    "Choose from " + withThousands(min) + " to " + withThousands(max) + ".");
+}
+
+void requireSoundLimits(const RunRequest& request) {
+    requireWithin("--jitter", request.jitterNs, 0, kMaxJitterNs);
+    requireWithin("--repeat", request.repeat, 0, 1'000'000);
+    requireWithin("--max-events", request.maxEvents, 1, 4'000'000'000);
+    if (request.loggedBlocks && request.loggedBlocks->first > request.loggedBlocks->last)
+        throw Error("--blocks ends before it starts", "Write it as in 0-3.");
+    if (request.timeoutSeconds && !(*request.timeoutSeconds > 0 && *request.timeoutSeconds <= 86'400))
+        throw Error("--timeout is out of range", "Choose more than 0 and at most 86,400 seconds.");
+}
+
+LaunchOptions launchOptionsFor(const RunRequest& request, const DeviceInfo& device) {
+    LaunchOptions options;
+    options.build = request.build.value_or(options.build);
+    options.seed = request.seed.value_or(options.seed);
+    options.schedule = request.schedule;
+    options.maxEvents = request.maxEvents.value_or(options.maxEvents);
+    if (request.timeoutSeconds)
+        options.timeout = std::chrono::duration<double>(*request.timeoutSeconds);
+    options.jitterNs = device.backend == Backend::Gpu ? request.jitterNs.value_or(0) : 0;
+    options.loggedBlocks = request.loggedBlocks;
+    if (request.moves)
+        options.moves = movesFromText(*request.moves);
+    return options;
+}
+
+LaunchOptions launchOptionsFor(const RunRequest& request, const Variant& variant, const Settings& settings,
+                               const DeviceInfo& device) {
+    LaunchOptions options = launchOptionsFor(request, device);
+    if (device.backend == Backend::Gpu && !request.jitterNs)
+        options.jitterNs = settings.defaultJitterNs;
+    if (variant.printfBufferBytes) {
+        NamedValues values = settings.values();
+        values.merge(deviceValues(device));
+        options.printfBufferBytes = variant.printfBufferBytes->evaluate(values, 1, std::int64_t{1} << 30);
+    }
+    return options;
+}
+
+void requireAllMovesMade(const HandRun& hand) {
+    if (hand.refusal.empty())
+        return;
+    const std::array refused{movesFromText(hand.moves).at(hand.movesMade)};
+    throw Error("move " + std::to_string(hand.movesMade + 1) + " (" + movesToText(refused) + ")",
+                hand.refusal.substr(0, hand.refusal.size() - 1),
+                "Run the moves before it to see what can go next.");
+}
+
+std::string utcNow() {
+    const std::time_t now = std::time(nullptr);
+    std::tm parts{};
+    gmtime_r(&now, &parts);
+    std::array<char, 32> text{};
+    return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", &parts)};
+}
+
+} // namespace
+
+ProgramSources programSourcesOf(const RunRequest& request) {
+    ProgramSources sources{{request.target}, request.program.compilerFlags};
+    sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
+    return sources;
+}
+
+DeviceInfo deviceFor(const RunRequest& request) {
+    return chooseDevice(request, mayUseGpu(request) ? gpuStatus() : GpuStatus());
+}
+
+Trace Runner::run(const RunRequest& request, const std::stop_token& stop,
+                  const PlainRunNotice& afterPlainRun) {
+    requireSoundLimits(request);
+    if (request.recording)
+        return requireRecording(request).trace();
+    Trace trace =
+        request.isProgram() ? traceProgram(request, stop) : traceScenario(request, stop, afterPlainRun);
+    if (trace.byHand && !request.pausesAtRefusal)
+        requireAllMovesMade(*trace.byHand);
+    trace.run.date = utcNow();
+    return trace;
+}
+
+Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& stop) {
+    if (request.variant || !request.parameters.empty())
+        throw Error(request.target, "a program has no variants or parameters",
+                    "Use -DNAME=VALUE, or give it arguments after --.");
+    if (request.moves)
+        throw Error(request.target,
+                    "a whole program cannot be scheduled by hand: each move would run it again",
+                    "Put the kernel in a scenario folder, or choose a --schedule.");
+    if (!request.edits.empty())
+        throw Error(request.target, "a program is compiled from its files, and takes no edits",
+                    "Save the files, and run it again.");
+    const DeviceInfo info = deviceFor(request);
+    LaunchOptions options = launchOptionsFor(request, info);
+    options.timeout =
+        std::chrono::duration<double>(request.timeoutSeconds.value_or(kDefaultProgramTimeoutSeconds));
+    options.keepsContents = request.keepsContents;
+    runtime::CompiledProgram& program = compiled(request, options.build, stop);
+    runtime::ProgramInput given(request.program.input.value_or(""));
+    return runtime::runProgram(
+        program, {request.program.arguments, request.program.workingDirectory.value_or("")},
+        m_sharedInput && !request.program.input ? *m_sharedInput : given, open(info), options, stop);
+}
+
+runtime::CompiledProgram& Runner::compiled(const RunRequest& request, Build build,
+                                           const std::stop_token& stop) {
+    BuiltProgram built = buildProgram(programSourcesOf(request), build, stop);
+    const auto kept = std::ranges::find_if(m_programs, [&](const runtime::CompiledProgram& program) {
+        return program.built().executable == built.executable && program.built().sources == built.sources;
+    });
+    if (kept != m_programs.end())
+        m_programs.splice(m_programs.begin(), m_programs, kept);
+    else
+        m_programs.emplace_front(std::move(built));
+    if (m_programs.size() > kProgramsKept)
+        m_programs.pop_back();
+    return m_programs.front();
+}
+
+Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& stop,
+                            const PlainRunNotice& afterPlainRun) {
+    if (request.program != ProgramOptions())
+        throw Error(request.target,
+                    "a scenario takes no compiler flags, arguments, input or working directory",
+                    "Use --set NAME=VALUE, or open a .cu file.");
+    const auto scenario = withEdits(loadScenario(request.target), request.edits);
+    const Variant& variant = scenario->variant(request.variant);
+    const DeviceInfo info = deviceFor(request);
+    const Settings settings = settingsFor(variant, info, request.parameters, OutOfRange::Reject);
+    const LaunchOptions options = launchOptionsFor(request, variant, settings, info);
+    const ScenarioRun run{
+        .scenario = *scenario,
+        .variant = variant,
+        .settings = settings,
+        .ptx = parsed(*scenario, options.build),
+        .options = options,
+        .plainRuns = info.backend == Backend::Gpu ? request.repeat.value_or(kDefaultPlainRuns) : 0,
+        .plainTime = request.repeat ? std::nullopt : std::optional(kTimeForDefaultPlainRuns),
+        .afterPlainRun = afterPlainRun};
+    return runScenario(run, open(info), stop);
+}
+
+Device& Runner::open(const DeviceInfo& info) {
+    if (info.backend == Backend::Simulator) {
+        if (!m_simulator || m_simulator->info() != info)
+            m_simulator = makeSimulator(info);
+        return *m_simulator;
+    }
+    if (isDeviceLost())
+        throw Error("an earlier kernel has left the GPU unusable for this process",
+                    "Start the program again.");
+    if (!m_gpu)
+        m_gpu = openGpu();
+    return *m_gpu;
+}
+
+const ParsedPtx& Runner::parsed(const Scenario& scenario, Build build) {
+    std::string text = ptxFor(scenario, build);
+    if (const auto kept = std::ranges::find(m_modules, text, &ParsedPtx::text); kept != m_modules.end()) {
+        m_modules.splice(m_modules.begin(), m_modules, kept);
+        return m_modules.front();
+    }
+    const std::string name = scenario.isPtx() ? scenario.source.name : storedPtxName(build);
+    auto module = std::make_shared<const ptx::Module>(ptx::parse(text, name));
+    m_modules.push_front({std::move(text), std::move(module)});
+    if (m_modules.size() > kModulesKept)
+        m_modules.pop_back();
+    return m_modules.front();
+}
+
+} // namespace blockscope

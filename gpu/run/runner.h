@@ -1,0 +1,50 @@
+#pragma once
+
+#include "gpu/run/run_request.h"
+#include "gpu/runtime/program_runner.h"
+#include "gpu/scenario/scenario_run.h"
+
+#include <list>
+
+namespace blockscope {
+
+constexpr std::uint32_t kDefaultPlainRuns = 20;
+constexpr double kDefaultProgramTimeoutSeconds = 20;
+
+/// Turns requests into traces. Keep one: it holds the devices and the parsed PTX between runs.
+class Runner {
+public:
+    /// Throws `Error` or `Cancelled`.
+    [[nodiscard]] Trace run(const RunRequest& request, const std::stop_token& stop = {},
+                            const PlainRunNotice& afterPlainRun = {});
+
+    /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
+    void shareStandardInput() { m_sharedInput = runtime::ProgramInput::ofThisProcess(); }
+
+    /// True once the GPU needs a new process; see `Device::isLost`.
+    [[nodiscard]] bool isDeviceLost() const { return m_gpu && m_gpu->isLost(); }
+
+private:
+    [[nodiscard]] Trace traceScenario(const RunRequest& request, const std::stop_token& stop,
+                                      const PlainRunNotice& afterPlainRun);
+    [[nodiscard]] Trace traceProgram(const RunRequest& request, const std::stop_token& stop);
+    runtime::CompiledProgram& compiled(const RunRequest& request, Build build, const std::stop_token& stop);
+    Device& open(const DeviceInfo& info);
+    const ParsedPtx& parsed(const Scenario& scenario, Build build);
+
+    std::unique_ptr<Device> m_gpu;
+    /// Of the model that was used last.
+    std::unique_ptr<Device> m_simulator;
+    /// The most recently used first.
+    std::list<ParsedPtx> m_modules;
+    std::list<runtime::CompiledProgram> m_programs;
+    std::optional<runtime::ProgramInput> m_sharedInput;
+};
+
+/// What to compile for a request whose target is a program.
+[[nodiscard]] ProgramSources programSourcesOf(const RunRequest& request);
+
+/// The device that `request` runs on, on this machine. Throws `Error`.
+[[nodiscard]] DeviceInfo deviceFor(const RunRequest& request);
+
+} // namespace blockscope

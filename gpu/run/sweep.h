@@ -1,0 +1,74 @@
+#pragma once
+
+#include "gpu/run/trial_tally.h"
+#include "gpu/scenario/settings.h"
+
+namespace blockscope {
+
+struct SweepPoint {
+    std::int64_t value = 0;
+    TrialTally tally;
+    /// As in `Trial`.
+    std::uint64_t blocks = 0;
+    std::uint32_t residentBlocks = 0;
+    /// Of the first logged run that failed.
+    std::optional<std::uint64_t> failingSeed;
+};
+
+/// A value at which the grid meets a size of the device.
+struct SweepMark {
+    std::int64_t value = 0;
+    /// "132 SMs", "264 resident blocks".
+    std::string label;
+
+    bool operator==(const SweepMark&) const = default;
+};
+
+/// Chooses the values of one parameter to run: a few across its range, then more wherever neighbours differ.
+/// Every value gets a few runs before any gets all, so that the curve takes shape early.
+class Sweep {
+public:
+    /// `range.min` and `range.max` are the ends, and `range.value` is tried if it lies between them.
+    Sweep(Setting range, std::uint32_t runsEach, std::uint32_t smCount);
+
+    [[nodiscard]] const Setting& range() const { return m_range; }
+    /// By value. Some may have no run yet.
+    [[nodiscard]] const std::vector<SweepPoint>& points() const { return m_points; }
+    /// Null when all is done.
+    [[nodiscard]] const SweepPoint* next() const;
+    /// Counts a run of `next()`.
+    void add(const Trial& trial);
+
+    /// Runs that are still to come at the values chosen so far.
+    [[nodiscard]] std::uint32_t runsLeft() const;
+    /// True until the first values, which are the ends and `range.value`, have had their first runs.
+    [[nodiscard]] bool isAtItsEnds() const { return !m_spread; }
+    /// True if no run failed at one value, and at least half did at the next.
+    [[nodiscard]] bool showsChange() const;
+    /// The range is so wide that small values would vanish on an even scale.
+    [[nodiscard]] bool isLogarithmic() const;
+    [[nodiscard]] std::vector<SweepMark> marks() const;
+    /// Of all values together.
+    [[nodiscard]] TrialTally tally() const;
+    /// What the curve says: "wrong in 0% at threads = 32, in 100% at 33". Empty if no run was judged.
+    [[nodiscard]] std::string summary() const;
+
+private:
+    [[nodiscard]] std::uint32_t runsWantedAt(const SweepPoint& point) const;
+    [[nodiscard]] std::int64_t valueBetween(std::int64_t low, std::int64_t high, double share) const;
+    [[nodiscard]] bool areNeighbours(const SweepPoint& low, const SweepPoint& high) const;
+    [[nodiscard]] std::vector<SweepMark> blockCountMarks() const;
+    bool insert(std::int64_t value);
+    void refine();
+
+    Setting m_range;
+    std::uint32_t m_runsEach;
+    std::uint32_t m_smCount;
+    std::vector<SweepPoint> m_points;
+    bool m_spread = false;
+};
+
+/// The sliders that can move, those that size a grid first, then those that size a block.
+[[nodiscard]] std::vector<Setting> sweepCandidates(const Variant& variant, const Settings& settings);
+
+} // namespace blockscope

@@ -1,0 +1,196 @@
+#include "gpu/run/trial_series.h"
+
+#include "gpu/device/device_model.h"
+#include "gpu/run/recordings.h"
+#include "gpu/support/names.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace blockscope {
+namespace {
+
+/// Without what may differ among the runs of one series.
+RunRequest commonPartOf(RunRequest request) {
+    request.seed.reset();
+    request.moves.reset();
+    request.pausesAtRefusal = false;
+    request.repeat.reset();
+    return request;
+}
+
+Setting narrowedToPlan(Setting slider, const TrialPlan& plan) {
+    const std::int64_t from = plan.from.value_or(slider.min);
+    const std::int64_t to = plan.to.value_or(slider.max);
+    const std::int64_t first = slider.valueAt(slider.positionOf(from));
+    const std::int64_t last = slider.valueAt(slider.positionOf(to));
+    if (first >= last)
+        throw Error("there is nothing to sweep from " + withThousands(from) + " to " + withThousands(to),
+                    "Choose two values of " + slider.id + ", the smaller first. " + slider.limits);
+    slider.min = first;
+    slider.max = last;
+    return slider;
+}
+
+} // namespace
+
+TrialSeries::TrialSeries(RunRequest request, std::shared_ptr<const Scenario> scenario, DeviceInfo device,
+                         TrialPlan plan)
+    : m_request(std::move(request)), m_scenario(std::move(scenario)), m_device(std::move(device)),
+      m_plan(std::move(plan)) {
+    refuseRecording(m_request, "counting outcomes");
+    if (m_plan.runs < 1 || m_plan.runs > kMostTrialRuns)
+        throw Error("cannot make " + counted(m_plan.runs, "run"),
+                    "Choose from 1 to " + withThousands(kMostTrialRuns) + ".");
+    m_request.moves.reset();
+    m_request.pausesAtRefusal = false;
+    m_request.backend = m_device.backend;
+    if (!m_scenario) {
+        if (m_plan.swept)
+            throw Error("a program has no parameters to sweep", "Repeat it as it is, or pick a scenario.");
+        return;
+    }
+    const Settings settings = settingsFor(variant(), m_device, m_request.parameters, OutOfRange::Reject);
+    m_request.parameters = settings.values();
+    m_defaultJitterNs = settings.defaultJitterNs;
+    if (m_plan.swept)
+        planSweep(settings);
+}
+
+void TrialSeries::planSweep(const Settings& settings) {
+    if (const std::string& id = *m_plan.swept; !id.empty()) {
+        const auto slider = std::ranges::find(settings.sliders, id, &Setting::id);
+        if (slider == settings.sliders.end())
+            throw unknownName("", "parameter", id, namesIn(settings.sliders, &Setting::id));
+        m_sweep.emplace(narrowedToPlan(*slider, m_plan), runsAtEachValue(), m_device.smCount);
+        return;
+    }
+    for (const Setting& slider : sweepCandidates(variant(), settings))
+        m_candidates.emplace_back(slider, runsAtEachValue(), m_device.smCount);
+    if (m_candidates.empty())
+        throw Error("this variant has no parameter to sweep", "Repeat it as it is, or pick another.");
+    m_sweep = m_candidates.front();
+    if (m_candidates.size() == 1)
+        m_candidates.clear();
+}
+
+/// The most telling parameter is the first whose ends differ in their results, or else the first of all.
+void TrialSeries::judgeCandidate() {
+    if (!m_sweep->showsChange()) {
+        m_candidates[m_tried++] = *m_sweep;
+        m_sweep = m_candidates[m_tried % m_candidates.size()];
+        return;
+    }
+    m_candidates.clear();
+}
+
+RunRequest TrialSeries::requestAt(std::int64_t value) const {
+    RunRequest request = m_request;
+    request.parameters[m_sweep->range().id] = value;
+    request.parameters = settingsFor(variant(), m_device, request.parameters, OutOfRange::Clamp).values();
+    return request;
+}
+
+std::optional<RunRequest> TrialSeries::next() const {
+    const SweepPoint* point = m_sweep ? m_sweep->next() : nullptr;
+    if (m_sweep ? point == nullptr : m_trials.size() >= m_plan.runs)
+        return std::nullopt;
+    RunRequest request = point != nullptr ? requestAt(point->value) : m_request;
+    request.seed = request.seed.value_or(RunInfo().seed) +
+                   (point != nullptr ? point->tally.logged.runs : m_trials.size());
+    request.repeat = std::min(request.repeat.value_or(1), 1U);
+    return request;
+}
+
+void TrialSeries::add(const Trial& trial) {
+    if (!m_sweep) {
+        m_trials.push_back(trial);
+        m_tally.add(trial);
+        return;
+    }
+    m_sweep->add(trial);
+    if (isChoosingParameter() && !m_sweep->isAtItsEnds())
+        judgeCandidate();
+}
+
+bool TrialSeries::covers(RunRequest other) const {
+    other = commonPartOf(std::move(other));
+    // The default, named or not, is the same run.
+    const auto withDefaults = [this](RunRequest request) {
+        if (m_scenario)
+            request.variant = request.variant.value_or(m_scenario->variants.front().id);
+        request.build = request.build.value_or(RunInfo().build);
+        request.schedule = request.schedule.value_or(m_device.defaultSchedule);
+        request.jitterNs = request.jitterNs.value_or(m_defaultJitterNs);
+        if (schedule() && !request.deviceModel)
+            request.deviceModel = builtInDeviceModels().front().id;
+        return request;
+    };
+    const auto swept = m_sweep ? other.parameters.find(m_sweep->range().id) : other.parameters.end();
+    const RunRequest ours = swept == other.parameters.end() ? m_request : requestAt(swept->second);
+    return withDefaults(commonPartOf(ours)) == withDefaults(other);
+}
+
+std::uint32_t TrialSeries::runsDone() const {
+    return tally().logged.runs;
+}
+
+std::uint32_t TrialSeries::runsPlanned() const {
+    return m_sweep ? runsDone() + m_sweep->runsLeft() : m_plan.runs;
+}
+
+std::optional<Schedule> TrialSeries::schedule() const {
+    if (m_device.backend == Backend::Gpu)
+        return std::nullopt;
+    return m_request.schedule.value_or(m_device.defaultSchedule);
+}
+
+bool TrialSeries::ignoresSeeds() const {
+    return schedule() && schedule() != Schedule::Staggered && schedule() != Schedule::Random;
+}
+
+std::vector<std::string> TrialSeries::subjectWords() const {
+    std::vector<std::string> words;
+    if (m_scenario) {
+        words = {m_scenario->name + (m_request.edits.empty() ? "" : " (edited)"), variant().title};
+        for (const Parameter& parameter : variant().parameters) {
+            const std::int64_t value = m_request.parameters.at(parameter.id);
+            const auto isMovedAt = [&](const SweepPoint& point) {
+                return requestAt(point.value).parameters.at(parameter.id) != value;
+            };
+            if (m_sweep && parameter.id == m_sweep->range().id)
+                continue;
+            const bool moves = m_sweep && std::ranges::any_of(m_sweep->points(), isMovedAt);
+            words.push_back(parameter.id + "=" + std::to_string(value) +
+                            (moves ? " or the nearest that fits" : ""));
+        }
+    } else {
+        words = {std::filesystem::path(m_request.target).filename().string()};
+        for (const std::string& argument : m_request.program.arguments)
+            words.front() += " " + argument;
+    }
+    words.emplace_back(nameOf(m_request.build.value_or(RunInfo().build)));
+    return words;
+}
+
+std::vector<std::string> TrialSeries::sourceWords() const {
+    std::vector<std::string> words{schedule() ? "Simulator" : "Live GPU",
+                                   m_device.title.empty() ? m_device.id : m_device.title};
+    if (!schedule()) {
+        const std::uint32_t jitterNs = m_request.jitterNs.value_or(m_defaultJitterNs);
+        if (jitterNs > 0)
+            words.push_back("logged with jitter up to " + withThousands(jitterNs) + " ns");
+        return words;
+    }
+    words.emplace_back(nameOf(*schedule()));
+    const std::uint64_t first = m_request.seed.value_or(RunInfo().seed);
+    const std::uint32_t seeds = m_sweep ? m_plan.runs : runsDone();
+    if (!ignoresSeeds() && seeds > 0)
+        words.push_back(seeds == 1
+                            ? "seed " + std::to_string(first)
+                            : "seeds " + std::to_string(first) + " to " + std::to_string(first + seeds - 1));
+    return words;
+}
+
+} // namespace blockscope

@@ -1,0 +1,375 @@
+#include "gpu/serve/protocol.h"
+
+#include "gpu/platform/bounded_file.h"
+#include "gpu/trace/json_dim3.h"
+#include "gpu/trace/trace_file.h"
+
+namespace blockscope::json {
+
+template <>
+struct Fields<ProgramOptions> {
+    static void visit(auto field, auto& program) {
+        field("sources", program.sources);
+        field("compiler_flags", program.compilerFlags);
+        field("arguments", program.arguments);
+        field("input", program.input);
+        field("working_directory", program.workingDirectory);
+    }
+};
+
+template <>
+struct Fields<RunRequest> {
+    static void visit(auto field, auto& request) {
+        field("target", request.target);
+        field("variant", request.variant);
+        field("parameters", request.parameters);
+        field("backend", request.backend);
+        field("device_model", request.deviceModel);
+        field("schedule", request.schedule);
+        field("seed", request.seed);
+        field("build", request.build);
+        field("jitter_ns", request.jitterNs);
+        field("repeat", request.repeat);
+        field("timeout_seconds", request.timeoutSeconds);
+        field("max_events", request.maxEvents);
+        field("blocks", request.loggedBlocks);
+        field("program", request.program);
+        field("moves", request.moves);
+        field("pauses_at_refusal", request.pausesAtRefusal);
+        field("edits", request.edits);
+        field("recording", request.recording);
+    }
+};
+
+template <>
+struct Fields<DeviceInfo> {
+    static void visit(auto field, auto& device) {
+        field("backend", device.backend);
+        field("id", device.id);
+        field("title", device.title);
+        field("sm_count", device.smCount);
+        field("threads_per_sm", device.threadsPerSm);
+        field("blocks_per_sm", device.blocksPerSm);
+        field("shared_bytes_per_sm", device.sharedBytesPerSm);
+        field("threads_per_block", device.threadsPerBlock);
+        field("shared_bytes_per_block", device.sharedBytesPerBlock);
+        field("shared_bytes_per_block_opt_in", device.sharedBytesPerBlockOptIn);
+        field("largest_block", device.largestBlock);
+        field("largest_grid", device.largestGrid);
+        field("independent_lanes", device.independentLanes);
+        field("cooperative_launch", device.cooperativeLaunch);
+        field("printf_buffer_bytes", device.printfBufferBytes);
+        field("default_schedule", device.defaultSchedule);
+        field("compute_capability", device.computeCapability, Presence::MayBeAbsent);
+        field("memory_bytes", device.memoryBytes, Presence::MayBeAbsent);
+    }
+};
+
+template <>
+struct Fields<GpuStatus> {
+    static void visit(auto field, auto& gpu) {
+        field("device", gpu.device);
+        field("driver_version", gpu.driverVersion);
+        field("problem", gpu.problem);
+        field("next_step", gpu.nextStep);
+    }
+};
+
+template <>
+struct Fields<TrialOutcome> {
+    static void visit(auto field, auto& outcome) {
+        field("kind", outcome.kind);
+        field("number", outcome.number);
+        field("text", outcome.text);
+    }
+};
+
+template <>
+struct Fields<OutcomeRange> {
+    static void visit(auto field, auto& range) {
+        field("kind", range.kind);
+        field("text", range.text);
+        field("least", range.least);
+        field("most", range.most);
+    }
+};
+
+template <>
+struct Fields<Trial> {
+    static void visit(auto field, auto& trial) {
+        field("seed", trial.seed);
+        field("logged", trial.logged);
+        field("plain", trial.plain);
+        field("findings", trial.findings);
+        field("warnings", trial.warnings, Presence::MayBeAbsent);
+        field("incomplete", trial.incomplete);
+        field("checked_cells", trial.checkedCells);
+        field("cell", trial.cell);
+        field("expected", trial.expected);
+        field("blocks", trial.blocks);
+        field("resident_blocks", trial.residentBlocks);
+    }
+};
+
+template <>
+struct Fields<TrialWish> {
+    static void visit(auto field, auto& wish) {
+        field("known", wish.known);
+        field("most_trace_bytes", wish.mostTraceBytes);
+    }
+};
+
+template <>
+struct Fields<Parcel> {
+    static void visit(auto field, auto& parcel) {
+        field("here", parcel.here);
+        field("contents", parcel.contents);
+        field("folders", parcel.folders);
+        field("input", parcel.input);
+        field("trees", parcel.trees, Presence::MayBeAbsent);
+    }
+};
+
+template <>
+struct Fields<protocol::Run> {
+    static void visit(auto field, auto& run) {
+        field("id", run.id);
+        field("request", run.request);
+        field("trace", run.wantTrace);
+        field("report", run.wantReport);
+        field("trial", run.trial);
+        field("files", run.files);
+        field("same_files", run.hasSameFiles);
+        field("host", run.host);
+        field("compress", run.compresses);
+        field("contents", run.wantContents);
+    }
+};
+
+template <>
+struct Fields<protocol::Cancel> {
+    static void visit(auto field, auto& cancel) { field("id", cancel.id); }
+};
+
+template <>
+struct Fields<protocol::Hello> {
+    static void visit(auto field, auto& hello) {
+        field("program_version", hello.programVersion);
+        field("gpu", hello.gpu);
+        field("can_compile", hello.canCompile);
+        field("can_build_programs", hello.canBuildPrograms, Presence::MayBeAbsent);
+        field("trace_version", hello.traceVersion, Presence::MayBeAbsent);
+        field("host_name", hello.hostName, Presence::MayBeAbsent);
+    }
+};
+
+template <>
+struct Fields<protocol::Finished> {
+    static void visit(auto field, auto& finished) {
+        field("id", finished.id);
+        field("trial", finished.trial, Presence::MayBeAbsent);
+    }
+};
+
+template <>
+struct Fields<protocol::Failed> {
+    static void visit(auto field, auto& failed) {
+        field("id", failed.id);
+        field("cause", failed.cause);
+        field("next_step", failed.nextStep);
+    }
+};
+
+template <>
+struct Fields<protocol::Stopped> {
+    static void visit(auto field, auto& stopped) { field("id", stopped.id); }
+};
+
+template <>
+struct Fields<protocol::Leaving> {
+    static void visit(auto field, auto& leaving) { field("reason", leaving.reason); }
+};
+
+} // namespace blockscope::json
+
+namespace blockscope::protocol {
+namespace {
+
+using json::Json;
+
+/// In the order of the variants.
+constexpr std::array kClientTypes{"run", "cancel"};
+constexpr std::array kServerTypes{"hello", "finished", "failed", "stopped", "leaving"};
+
+/// A report may hold all that a kernel printed.
+constexpr std::size_t kLongestLine = std::size_t{1} << 30;
+constexpr std::size_t kLongestPreamble = 1 << 20;
+constexpr std::string_view kHelloStart = R"({"type":"hello")";
+
+template <typename Message>
+Json headerOf(const Message& message, const char* type) {
+    Json header{{"type", type}};
+    header.update(std::visit([](const auto& fields) { return json::write(fields); }, message));
+    // An earlier release refuses a key that it does not know, even an empty one.
+    if (header.value("trial", Json()).is_null())
+        header.erase("trial");
+    return header;
+}
+
+template <typename Message>
+Message fieldsOf(const Json& header, json::Keys keys = json::Keys::AllRequired) {
+    Message message;
+    json::read(header, message, "", keys);
+    return message;
+}
+
+Json memberOf(const Json& header, const char* key) {
+    return header.is_object() ? header.value(key, Json()) : Json();
+}
+
+Error brokenServer(const std::string& problem) {
+    return {"the server's reply cannot be read: " + problem,
+            "Check that the command starts 'blockscope-cli serve' of this version, and prints nothing else."};
+}
+
+ServerMessage decodeHeader(const Json& header) {
+    const Json type = memberOf(header, "type");
+    if (type == "hello") {
+        if (const Json version = memberOf(header, "protocol"); version != kVersion)
+            throw Error("the server speaks protocol " + json::toText(version) + ", and this program speaks " +
+                            std::to_string(kVersion),
+                        "Install the same version of Blockscope on both sides.");
+        return fieldsOf<Hello>(header);
+    }
+    if (type == "finished") {
+        auto finished = fieldsOf<Finished>(header);
+        if (const Json report = memberOf(header, "report"); !report.is_null())
+            finished.reportJson = json::toText(report);
+        return finished;
+    }
+    if (type == "failed")
+        return fieldsOf<Failed>(header);
+    if (type == "stopped")
+        return fieldsOf<Stopped>(header);
+    if (type == "leaving")
+        return fieldsOf<Leaving>(header);
+    throw json::Mismatch("", "a line is no message");
+}
+
+} // namespace
+
+std::string titleOnHost(const std::string& title, const std::string& host) {
+    return title + " on " + host;
+}
+
+std::string encode(const ClientMessage& message) {
+    Json header = headerOf(message, kClientTypes.at(message.index()));
+    const Json usual = json::write(Run());
+    for (const char* key : {"files", "same_files", "host", "compress", "contents"})
+        if (header.contains(key) && header[key] == usual[key])
+            header.erase(key);
+    // A server of an earlier release refuses a key that it does not know.
+    if (const auto* run = std::get_if<Run>(&message); run != nullptr && run->request.edits.empty())
+        header["request"].erase("edits");
+    return json::toText(header) + "\n";
+}
+
+std::string encode(const ServerMessage& message) {
+    Json header = headerOf(message, kServerTypes.at(message.index()));
+    if (std::holds_alternative<Hello>(message))
+        header["protocol"] = kVersion;
+    const auto* finished = std::get_if<Finished>(&message);
+    if (finished == nullptr)
+        return json::toText(header) + "\n";
+    header["trace_bytes"] = finished->trace.size();
+    header["report"] = finished->reportJson.empty() ? Json() : json::parse(finished->reportJson);
+    std::string text = json::toText(header) + "\n";
+    text.append(reinterpret_cast<const char*>(finished->trace.data()), finished->trace.size());
+    return text;
+}
+
+std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line) {
+    Failed failure{.nextStep = "Send one JSON object a line, as docs/protocol.md describes."};
+    try {
+        if (line.size() > kLongestRequestBytes)
+            throw json::Mismatch("", "the line has over " + limitText(kLongestRequestBytes));
+        Json header = json::parse(line);
+        if (!header.is_object()) {
+            const std::optional<Excess> excess = findJsonExcess(line);
+            throw json::Mismatch("", "the line " + (excess ? excess->problem : "is no JSON object"));
+        }
+        RequestId id = 0;
+        json::read(memberOf(header, "id"), id, "id", json::Keys::AllRequired);
+        failure.id = id;
+        const Json type = memberOf(header, "type");
+        header.erase("type");
+        if (type == "run")
+            return fieldsOf<Run>(header, json::Keys::AllOptional);
+        if (type == "cancel")
+            return fieldsOf<Cancel>(header, json::Keys::AllOptional);
+        throw json::Mismatch("type", "must be run or cancel");
+    } catch (const json::Mismatch& mismatch) {
+        failure.cause = std::string("bad request: ") + mismatch.what();
+        return failure;
+    }
+}
+
+void Decoder::feed(std::string_view bytes) {
+    m_pending += bytes;
+}
+
+std::optional<ServerMessage> Decoder::next() {
+    if (!m_greeted && !skipPreamble())
+        return std::nullopt;
+    if (m_unfinished)
+        return takeTrace();
+    m_pending.erase(0, m_pending.find_first_not_of('\n'));
+    const std::size_t end = m_pending.find('\n', m_searchedBytes);
+    m_searchedBytes = end == std::string::npos ? m_pending.size() : 0;
+    if (end == std::string::npos) {
+        if (m_pending.size() > kLongestLine)
+            throw brokenServer("a line does not end");
+        return std::nullopt;
+    }
+    const Json header = json::parse(std::string_view(m_pending).substr(0, end));
+    m_pending.erase(0, end + 1);
+    try {
+        ServerMessage message = decodeHeader(header);
+        auto* finished = std::get_if<Finished>(&message);
+        if (finished == nullptr)
+            return message;
+        json::read(memberOf(header, "trace_bytes"), m_traceBytes, "trace_bytes", json::Keys::AllRequired);
+        if (m_traceBytes > kLargestTraceBytes)
+            throw brokenServer("its trace has over " + limitText(kLargestTraceBytes));
+        m_unfinished = std::move(*finished);
+        return takeTrace();
+    } catch (const json::Mismatch& mismatch) {
+        throw brokenServer(mismatch.what());
+    }
+}
+
+bool Decoder::skipPreamble() {
+    const std::size_t hello = m_pending.find(kHelloStart);
+    m_greeted = hello != std::string::npos;
+    // With no line break at all, npos + 1 is 0.
+    const std::size_t skipped = m_greeted ? hello : m_pending.rfind('\n') + 1;
+    m_preamble.append(m_pending, 0, skipped);
+    m_pending.erase(0, skipped);
+    if (!m_greeted && m_preamble.size() + m_pending.size() > kLongestPreamble)
+        throw brokenServer("no hello came");
+    return m_greeted;
+}
+
+std::optional<ServerMessage> Decoder::takeTrace() {
+    if (!m_unfinished || m_pending.size() < m_traceBytes)
+        return std::nullopt;
+    Finished finished = std::move(*m_unfinished);
+    m_unfinished.reset();
+    const auto bytes = std::as_bytes(std::span(m_pending)).first(m_traceBytes);
+    finished.trace.assign(bytes.begin(), bytes.end());
+    m_pending.erase(0, m_traceBytes);
+    m_pending.shrink_to_fit();
+    return finished;
+}
+
+} // namespace blockscope::protocol

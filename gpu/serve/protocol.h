@@ -1,0 +1,128 @@
+#pragma once
+
+#include "gpu/cuda/gpu_device.h"
+#include "gpu/run/run_request.h"
+#include "gpu/run/trial.h"
+#include "gpu/serve/file_bundle.h"
+
+#include <variant>
+
+/// The messages between `blockscope-cli serve` and its client. docs/protocol.md gives their JSON.
+namespace blockscope::protocol {
+
+constexpr int kVersion = 1;
+/// Room for the largest parcel, in base64.
+constexpr std::size_t kLongestRequestBytes = 256 << 20;
+
+/// Chosen by the client, and repeated in the reply.
+using RequestId = std::uint64_t;
+
+/// Runs are made in the order sent. Each gets one reply: `Finished`, `Failed` or `Stopped`.
+struct Run {
+    RequestId id = 0;
+    RunRequest request;
+    bool wantTrace = true;
+    bool wantReport = false;
+    /// Set for one run among many.
+    std::optional<TrialWish> trial;
+    /// With these, or with `hasSameFiles`, the request's paths and those in the reply are the client's.
+    std::optional<Parcel> files;
+    /// Takes the files that were sent last.
+    bool hasSameFiles = false;
+    /// The client's name for the server, which the trace then bears.
+    std::optional<std::string> host;
+    bool compresses = false;
+    /// See `RunRequest::keepsContents`.
+    bool wantContents = true;
+
+    bool operator==(const Run&) const = default;
+};
+
+/// Stops a run that is waiting or under way. It has no reply of its own.
+struct Cancel {
+    RequestId id = 0;
+
+    bool operator==(const Cancel&) const = default;
+};
+
+using ClientMessage = std::variant<Run, Cancel>;
+
+/// The server's first message.
+struct Hello {
+    std::string programVersion;
+    GpuStatus gpu;
+    /// NVRTC is there, so scenario folders can be compiled.
+    bool canCompile = false;
+    /// nvcc is there.
+    bool canBuildPrograms = false;
+    /// Of the traces that it writes. 0 from a release that takes no files, and says none of these three.
+    int traceVersion = 0;
+    std::string hostName;
+};
+
+struct Finished {
+    RequestId id = 0;
+    /// For `traceFromBytes`, which is best called off the GUI thread. Empty unless wanted.
+    Bytes trace;
+    /// What `blockscope-cli run --json` prints. Empty unless wanted.
+    std::string reportJson;
+    std::optional<Trial> trial;
+};
+
+struct Failed {
+    /// Empty if the line was no request.
+    std::optional<RequestId> id;
+    std::string cause;
+    std::string nextStep;
+};
+
+/// The run was cancelled.
+struct Stopped {
+    RequestId id = 0;
+};
+
+/// The last message of a server that was idle for too long, or that needs a new process. Start another, and
+/// send the runs that have no reply again.
+struct Leaving {
+    std::string reason;
+};
+
+using ServerMessage = std::variant<Hello, Finished, Failed, Stopped, Leaving>;
+
+/// "NVIDIA H100 on gpu1".
+[[nodiscard]] std::string titleOnHost(const std::string& title, const std::string& host);
+
+/// One line, with its line break.
+[[nodiscard]] std::string encode(const ClientMessage& message);
+/// One line, with its line break; after a `Finished`, the trace's bytes too.
+[[nodiscard]] std::string encode(const ServerMessage& message);
+
+/// A line that cannot be read gives the reply that it should get.
+[[nodiscard]] std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line);
+
+/// Cuts a server's output into messages, however it arrives.
+class Decoder {
+public:
+    void feed(std::string_view bytes);
+    /// The next whole message, if there is one. Throws `Error` if the server speaks another version or
+    /// sends something that is no message; the decoder is then of no further use.
+    [[nodiscard]] std::optional<ServerMessage> next();
+    /// Whatever came before the hello, such as a login banner.
+    [[nodiscard]] const std::string& preamble() const { return m_preamble; }
+
+private:
+    /// True once the hello is next.
+    [[nodiscard]] bool skipPreamble();
+    [[nodiscard]] std::optional<ServerMessage> takeTrace();
+
+    std::string m_pending;
+    /// So much of `m_pending` is known to have no line break.
+    std::size_t m_searchedBytes = 0;
+    std::string m_preamble;
+    bool m_greeted = false;
+    /// A reply whose trace is still arriving, and that trace's size.
+    std::optional<Finished> m_unfinished;
+    std::size_t m_traceBytes = 0;
+};
+
+} // namespace blockscope::protocol

@@ -1,0 +1,295 @@
+#include "gpu/serve/remote/packing.h"
+
+#include "gpu/compile/nvcc_flags.h"
+#include "gpu/platform/confined_path.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/scenario/scenario.h"
+#include "gpu/scenario/scenario_folder.h"
+#include "gpu/scenario/scenario_ptx.h"
+#include "gpu/source/source_scan.h"
+#include "gpu/source/source_text.h"
+#include "gpu/support/base64.h"
+#include "gpu/support/error.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <array>
+#include <regex>
+#include <set>
+
+namespace blockscope {
+namespace {
+
+using LocalPath = std::filesystem::path;
+
+constexpr std::size_t kMostParcelFiles = 5000;
+
+bool isLocalFile(const LocalPath& path) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored);
+}
+
+bool isLocalFolder(const LocalPath& path) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
+}
+
+std::string parcelPathOf(const LocalPath& path) {
+    const LocalPath normal = std::filesystem::absolute(path).lexically_normal();
+    return normal.has_filename() ? normal : normal.parent_path();
+}
+
+/// The server has its own, which fit its compiler.
+bool holdsSystemHeaders(const LocalPath& folder) {
+    const std::string path = parcelPathOf(folder) + "/";
+    return path.starts_with("/usr/include/") || path.starts_with("/usr/local/cuda") ||
+           isLocalFile(folder / "cuda_runtime.h");
+}
+
+class ParcelPacker {
+public:
+    /// False if it was there already.
+    bool addFile(const LocalPath& path) {
+        const std::string name = parcelPathOf(path);
+        addFolder(std::filesystem::absolute(path).parent_path());
+        std::error_code unreadable;
+        if (const auto [first, isNew] = m_origins.emplace(name, path); !isNew) {
+            if (!std::filesystem::equivalent(first->second, path, unreadable))
+                throw Error(path,
+                            "a link leads this path and " + first->second.string() +
+                                " to two files that would be one on the server",
+                            "Name them without a '..' after the link.");
+            return false;
+        }
+        const std::uintmax_t size = std::filesystem::file_size(path, unreadable);
+        count(path, unreadable ? 0 : size);
+        m_parcel.contents[name] = toBase64(readWholeFile(path));
+        return true;
+    }
+
+    void addFolder(const LocalPath& path) {
+        // "a/../b" leads nowhere without a.
+        LocalPath way;
+        for (const LocalPath& part : std::filesystem::absolute(path)) {
+            if (part == "..")
+                m_folders.insert(parcelPathOf(way));
+            way /= part;
+        }
+        m_folders.insert(parcelPathOf(way));
+    }
+
+    void addTree(const LocalPath& path) {
+        if (!isLocalFolder(path)) {
+            addFile(path);
+            return;
+        }
+        addFolder(path);
+        m_parcel.trees.push_back(parcelPathOf(path));
+        std::error_code problem;
+        constexpr auto kFollowLinks = std::filesystem::directory_options::follow_directory_symlink;
+        for (std::filesystem::recursive_directory_iterator entry(path, kFollowLinks, problem), end;
+             !problem && entry != end; entry.increment(problem)) {
+            // Links may lead in a circle.
+            count(entry->path(), 0);
+            if (isLocalFile(entry->path()))
+                addFile(entry->path());
+            else if (isLocalFolder(entry->path()))
+                addFolder(entry->path());
+        }
+        if (problem)
+            throw Error(path, "cannot read the folder: " + problem.message(), "Check its permissions.");
+    }
+
+    [[nodiscard]] bool hasRoomFor(const LocalPath& file) const {
+        std::error_code unreadable;
+        return std::filesystem::file_size(file, unreadable) <= kMostParcelBytes - m_bytes;
+    }
+
+    void addInput(const std::string& input) {
+        count("standard input", input.size());
+        m_parcel.input = toBase64(input);
+    }
+
+    [[nodiscard]] std::optional<Parcel> finish() {
+        if (m_parcel.contents.empty())
+            return std::nullopt;
+        m_parcel.here = parcelPathOf(".");
+        m_parcel.folders.assign(m_folders.begin(), m_folders.end());
+        return std::move(m_parcel);
+    }
+
+private:
+    void count(const std::string& name, std::uint64_t bytes) {
+        m_bytes += bytes;
+        if (m_bytes > kMostParcelBytes ||
+            std::max(m_parcel.contents.size(), m_folders.size()) >= kMostParcelFiles)
+            throw Error(name,
+                        "with this, more than " + std::to_string(kMostParcelBytes >> 20) + " MB or " +
+                            counted(kMostParcelFiles, "file") + " would go to the server",
+                        "Use less input, or keep it on the server and name it by its absolute path there.");
+    }
+
+    Parcel m_parcel;
+    std::set<std::string> m_folders;
+    /// By path in the parcel.
+    std::map<std::string, LocalPath> m_origins;
+    std::uint64_t m_bytes = 0;
+};
+
+/// Finds a program's own headers without a compiler. It follows every branch of #if, so it may find too many.
+class ProgramScan {
+public:
+    explicit ProgramScan(const RunRequest& request) {
+        const NvccFlags flags = readNvccFlags(request.program.compilerFlags);
+        for (const auto* list : {&flags.includeFolders, &flags.systemIncludeFolders})
+            for (const LocalPath& folder : *list)
+                if (isLocalFolder(folder) && !holdsSystemHeaders(folder))
+                    includeFolders.push_back(folder);
+        sources.emplace_back(request.target);
+        sources.insert(sources.end(), request.program.sources.begin(), request.program.sources.end());
+        for (const std::string& name : flags.firstIncludes) {
+            if (isLocalFile(name))
+                sources.emplace_back(name);
+            findHeader(name, ".");
+        }
+        for (const std::string& flag : request.program.compilerFlags)
+            scanText(flag, sources.front().parent_path());
+
+        std::set<std::string> seen;
+        for (std::size_t next = 0; next < sources.size() && seen.size() <= kMostParcelFiles; ++next)
+            if (const LocalPath file = sources[next]; seen.insert(parcelPathOf(file)).second)
+                scanText(decodeSource(readWholeFile(file)), file.parent_path());
+    }
+
+    std::vector<LocalPath> includeFolders;
+    /// With repeats.
+    std::vector<LocalPath> sources;
+    /// The strings in them that could be relative paths.
+    std::set<std::string> literals;
+    bool readsInput = false;
+
+private:
+    void scanText(const std::string& text, const LocalPath& home) {
+        constexpr std::array kInputWords{"stdin", "scanf", "getchar",      "getchar_unlocked", "gets",
+                                         "cin",   "wcin",  "STDIN_FILENO", "\"/dev/stdin\"",   "read"};
+        for (const std::string& name : includedNames(text))
+            findHeader(name, home);
+        for (const SourceToken& token : scanSource(text)) {
+            readsInput = readsInput || std::ranges::count(kInputWords, token.text) > 0;
+            if (token.text.size() < 3 || !token.text.starts_with('"') || token.text[1] == '/')
+                continue;
+            const std::string literal(token.text.substr(1, token.text.size() - 2));
+            literals.insert(literal);
+            // A macro may hold a header's name.
+            if (isHeaderFile(literal))
+                findHeader(literal, home);
+        }
+    }
+
+    void findHeader(const LocalPath& name, const LocalPath& home) {
+        if (name.is_absolute())
+            return;
+        if (isLocalFile(home / name))
+            sources.push_back(home / name);
+        for (const LocalPath& folder : includeFolders)
+            if (isLocalFile(folder / name))
+                sources.push_back(folder / name);
+    }
+};
+
+/// True if `path` lies in `folder` once links are followed, and nothing on the way there is hidden.
+bool liesOpenlyIn(const LocalPath& path, const LocalPath& folder) {
+    const std::optional<LocalPath> way = pathWithin(folder, path);
+    return way && std::ranges::none_of(*way, [](const LocalPath& part) {
+               return part != "." && part.string().starts_with('.');
+           });
+}
+
+/// Adds the file that the program may open by `name`, or else the folder in which it may make one.
+void packNamedData(ParcelPacker& packer, const LocalPath& workingFolder, const LocalPath& name) {
+    const LocalPath path = workingFolder / name;
+    if (isLocalFile(path))
+        packer.addFile(path);
+    else if (name.is_relative() && isLocalFolder(path))
+        packer.addFolder(path);
+    else if (name.is_relative() && isLocalFolder(path.parent_path()))
+        packer.addFolder(path.parent_path());
+}
+
+void packProgram(ParcelPacker& packer, const RunRequest& request) {
+    const ProgramScan scan(request);
+    for (const LocalPath& file : scan.sources)
+        packer.addFile(file);
+    for (const LocalPath& folder : scan.includeFolders)
+        packer.addFolder(folder);
+
+    const LocalPath workingFolder =
+        std::filesystem::current_path() / request.program.workingDirectory.value_or("");
+    if (isLocalFolder(workingFolder))
+        packer.addFolder(workingFolder);
+    const auto isTooLarge = [&](const LocalPath& path) {
+        return isLocalFile(path) && !packer.hasRoomFor(path);
+    };
+    const auto packArgument = [&](const LocalPath& name) {
+        // The server may see the same file, as a cluster does.
+        if (name.is_relative() || !isTooLarge(name))
+            packNamedData(packer, workingFolder, name);
+    };
+    for (const std::string& argument : request.program.arguments) {
+        packArgument(argument);
+        if (const std::size_t equals = argument.find('='); equals != std::string::npos)
+            packArgument(argument.substr(equals + 1));
+    }
+    // The user has typed the arguments, but a string is the author's word, and may name an old output.
+    const LocalPath sourceFolder = std::filesystem::absolute(request.target).parent_path();
+    for (const std::string& literal : scan.literals) {
+        const LocalPath path = workingFolder / literal;
+        if (isTooLarge(path))
+            packer.addFolder(path.parent_path());
+        else if (!isLocalFile(path) || liesOpenlyIn(path, workingFolder) || liesOpenlyIn(path, sourceFolder))
+            packNamedData(packer, workingFolder, literal);
+    }
+    if (request.program.input)
+        packer.addInput(*request.program.input);
+}
+
+void packScenario(ParcelPacker& packer, const std::string& target) {
+    const auto scenario = loadScenario(target);
+    if (std::ranges::count(builtInScenarios(), scenario) > 0)
+        return;
+    const LocalPath path = isLocalFolder(target) ? LocalPath(target) : LocalPath(target).parent_path();
+    const ScenarioFolder folder = ScenarioFolder::onDisk(path.empty() ? "." : path);
+    const std::string description = folder.read(folder.spellingOf(kScenarioFile));
+    const std::regex fileKey(R"(\bfile["']?[ \t]*=[ \t]*["']{1,3}([^"'\n]{1,255})["'])");
+    std::set<std::string> loaded;
+    for (std::sregex_iterator each(description.begin(), description.end(), fileKey), end; each != end; ++each)
+        loaded.insert(each->str(1));
+    for (const std::string& name : folder.names())
+        if (isScenarioFile(name) || name == folder.spellingOf(kExplanationFile) ||
+            name == scenario->source.name || name == storedPtxName(Build::Optimized) ||
+            name == storedPtxName(Build::AsWritten) ||
+            std::ranges::count(scenario->headers, name, &SourceFile::name) > 0 || loaded.contains(name))
+            packer.addFile(folder.pathOf(name));
+}
+
+} // namespace
+
+std::optional<Parcel> packFiles(const RunRequest& request, std::span<const std::string> extraPaths) {
+    ParcelPacker packer;
+    if (request.isProgram()) {
+        packProgram(packer, request);
+        for (const std::string& path : extraPaths)
+            packer.addTree(path);
+    } else {
+        packScenario(packer, request.target);
+    }
+    if (request.deviceModel && request.deviceModel->ends_with(".toml"))
+        packer.addFile(*request.deviceModel);
+    return packer.finish();
+}
+
+bool mayReadStandardInput(const RunRequest& request) {
+    return ProgramScan(request).readsInput;
+}
+
+} // namespace blockscope

@@ -1,0 +1,220 @@
+#include "gpu/serve/remote_folder.h"
+
+#include "gpu/platform/whole_file.h"
+#include "gpu/support/base64.h"
+#include "gpu/support/error.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <tuple>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace blockscope {
+namespace {
+
+/// Makes or takes over the folder, empty and locked. Closed if it is in use or somebody else's.
+Descriptor claimMirrorFolder(const std::string& path) {
+    mkdir(path.c_str(), S_IRWXU);
+    const int number = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (number < 0)
+        return {};
+    Descriptor folder(number);
+    struct stat held {};
+    struct stat named {};
+    // Its last user may have removed it just before the lock came.
+    if (flock(number, LOCK_EX | LOCK_NB) != 0 || fstat(number, &held) != 0 ||
+        lstat(path.c_str(), &named) != 0 || held.st_ino != named.st_ino || held.st_uid != geteuid() ||
+        (held.st_mode & (S_IRWXG | S_IRWXO)) != 0)
+        return {};
+    // What a server left that was killed.
+    std::error_code problem;
+    for (std::filesystem::directory_iterator entry(path, problem), end; !problem && entry != end;)
+        if (std::filesystem::remove_all(entry->path(), problem); !problem)
+            entry.increment(problem);
+    return problem ? Descriptor() : std::move(folder);
+}
+
+Error badParcel(const std::string& problem) {
+    return {"bad request: " + problem, "Send the files as docs/protocol.md describes."};
+}
+
+std::string parcelBytes(const std::string& name, const std::string& base64) {
+    std::optional<std::string> bytes = fromBase64(base64);
+    if (!bytes)
+        throw badParcel("the contents of " + name + " are no base64");
+    return std::move(*bytes);
+}
+
+void makeMirrorFolders(const std::filesystem::path& path) {
+    std::error_code problem;
+    if (std::filesystem::create_directories(path, problem); problem)
+        throw Error(path, "cannot make the folder on the server: " + problem.message(),
+                    "Set TMPDIR there to a folder that has room.");
+}
+
+/// The cache of built programs knows some files by size and time alone, so the time follows the contents.
+void stampByContents(const std::filesystem::path& path, const std::string& bytes) {
+    constexpr std::size_t kBillion = 1'000'000'000;
+    const std::size_t hash = std::hash<std::string>()(bytes);
+    const timespec time{static_cast<time_t>(hash % kBillion), static_cast<long>(hash / kBillion % kBillion)};
+    utimensat(AT_FDCWD, path.c_str(), std::array{time, time}.data(), 0);
+}
+
+} // namespace
+
+Mirror::Mirror() : m_formerFolder(open(".", O_PATH | O_CLOEXEC)) {
+    constexpr int kMostFolders = 256;
+    const char* chosen = std::getenv("TMPDIR");
+    for (const char* candidate : {chosen == nullptr ? "" : chosen, "/tmp", "/var/tmp"}) {
+        std::error_code missing;
+        const std::filesystem::path parent = std::filesystem::canonical(candidate, missing);
+        // A name that comes back lets the cache of built programs, which goes by paths, serve the next run.
+        for (int number = 0; !missing && number < kMostFolders; ++number) {
+            m_root =
+                parent / ("blockscope-files-" + std::to_string(geteuid()) + "-" + std::to_string(number));
+            m_lock = claimMirrorFolder(m_root);
+            if (m_lock.isOpen())
+                return;
+        }
+    }
+    throw Error("the server cannot make a temporary folder for your files",
+                "Set TMPDIR there to a folder that is writable.");
+}
+
+Mirror::~Mirror() {
+    std::ignore = fchdir(m_formerFolder.number());
+    std::error_code ignored;
+    std::filesystem::remove_all(m_root, ignored);
+}
+
+std::filesystem::path Mirror::placeOf(const std::string& parcelPath) const {
+    const std::filesystem::path path = parcelPath;
+    if (!path.is_absolute() || std::ranges::count(path, "..") > 0 ||
+        parcelPath.find('\0') != std::string::npos)
+        throw badParcel("the path '" + parcelPath + "' is not absolute, or has '..' in it");
+    return m_root + parcelPath;
+}
+
+void Mirror::relocate(std::string& path) const {
+    const std::string placed = path.starts_with('/') ? m_root + path : path;
+    if (!(m_here / placed / "").lexically_normal().string().starts_with(m_root + "/"))
+        throw badParcel("the path '" + path + "' leads out of the files that were sent");
+    path = placed;
+}
+
+void Mirror::relocateWithin(std::string& word, bool takesFolders) const {
+    const auto wasSent = [&](const std::string& path) {
+        const auto holds = [&path](const std::string& tree) { return (path + "/").starts_with(tree + "/"); };
+        if (std::ranges::any_of(m_trees, holds))
+            return true;
+        std::error_code ignored;
+        return takesFolders ? std::filesystem::exists(m_root + path, ignored)
+                            : std::filesystem::is_regular_file(m_root + path, ignored);
+    };
+    for (std::size_t slash = word.find('/'); slash != std::string::npos; slash = word.find('/', slash + 1)) {
+        const std::string before = word.substr(0, slash);
+        const std::string rest = word.substr(slash);
+        const bool startsPath =
+            before.empty() || before.ends_with('=') ||
+            (takesFolders && (before.ends_with(',') || before.ends_with("-I") || before.ends_with("-L")));
+        if (startsPath &&
+            (wasSent(rest) || (takesFolders && wasSent(rest.substr(0, rest.find_first_of(", ")))))) {
+            word.insert(slash, m_root);
+            slash += m_root.size();
+        }
+    }
+}
+
+RunRequest Mirror::unpack(const Parcel& parcel, RunRequest request) {
+    m_here = placeOf(parcel.here);
+    m_trees = parcel.trees;
+    makeMirrorFolders(m_here);
+    for (const std::string& folder : parcel.folders)
+        makeMirrorFolders(placeOf(folder));
+    for (const auto& [name, base64] : parcel.contents) {
+        const std::filesystem::path path = placeOf(name);
+        const std::string bytes = parcelBytes(name, base64);
+        makeMirrorFolders(path.parent_path());
+        writeWholeFile(path, bytes);
+        stampByContents(path, bytes);
+        m_times[path] = std::filesystem::last_write_time(path);
+    }
+    std::filesystem::current_path(m_here);
+
+    ProgramOptions& program = request.program;
+    relocate(request.target);
+    if (request.deviceModel)
+        relocate(*request.deviceModel);
+    if (program.workingDirectory)
+        relocate(*program.workingDirectory);
+    for (std::string& source : program.sources)
+        relocate(source);
+    // A path that names nothing of the parcel is the server's own.
+    for (std::string& flag : program.compilerFlags)
+        relocateWithin(flag, !flag.starts_with("-D"));
+    for (std::string& argument : program.arguments)
+        relocateWithin(argument, false);
+    if (parcel.input)
+        program.input = parcelBytes("standard input", *parcel.input);
+    return request;
+}
+
+std::string Mirror::forClient(std::string text) const {
+    std::string result;
+    std::size_t from = 0;
+    for (std::size_t at = 0; (at = text.find(m_root, from)) != std::string::npos;) {
+        result.append(text, from, at - from);
+        from = at + m_root.size();
+        if (text[from] != '/')
+            result += '/';
+    }
+    return from == 0 ? std::move(text) : result.append(text, from);
+}
+
+void Mirror::forClient(Trace& trace) const {
+    const auto mend = [this](std::string& text) { text = forClient(std::move(text)); };
+    mend(trace.ptx);
+    mend(trace.output);
+    for (SourceFile& source : trace.sources)
+        mend(source.path);
+    for (Launch& launch : trace.launches)
+        mend(launch.detail);
+    if (!trace.program)
+        return;
+    ProgramRun& program = *trace.program;
+    mend(program.detail);
+    mend(program.errorOutput);
+    std::ranges::for_each(program.arguments, mend);
+    std::ranges::for_each(program.remarks, mend);
+    if (const std::vector<std::string> written = writtenFiles(); !written.empty())
+        program.remarks.push_back(
+            "What the program wrote on the server was not brought back: " + listed(written) + ".");
+}
+
+std::vector<std::string> Mirror::writtenFiles() const {
+    constexpr std::size_t kMostNamed = 5;
+    std::vector<std::string> names;
+    std::error_code problem;
+    std::error_code ignored;
+    for (std::filesystem::recursive_directory_iterator entry(m_root, problem), end; !problem && entry != end;
+         entry.increment(problem)) {
+        const auto sent = m_times.find(entry->path());
+        if (entry->is_regular_file(ignored) &&
+            (sent == m_times.end() || sent->second != entry->last_write_time(ignored)))
+            names.push_back(entry->path().filename());
+    }
+    std::ranges::sort(names);
+    if (const std::size_t count = names.size(); count > kMostNamed) {
+        names.resize(kMostNamed);
+        names.push_back(std::to_string(count - kMostNamed) + " more");
+    }
+    return names;
+}
+
+} // namespace blockscope

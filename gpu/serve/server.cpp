@@ -1,0 +1,243 @@
+#include "gpu/serve/server.h"
+
+#include "gpu/compile/compiler.h"
+#include "gpu/compile/program_build.h"
+#include "gpu/platform/descriptor.h"
+#include "gpu/platform/freed_memory.h"
+#include "gpu/report/report.h"
+#include "gpu/run/runner.h"
+#include "gpu/run/trial_run.h"
+#include "gpu/serve/job_queue.h"
+#include "gpu/serve/remote_folder.h"
+#include "gpu/support/error.h"
+#include "gpu/trace/trace_file.h"
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <thread>
+#include <tuple>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+namespace blockscope {
+namespace {
+
+/// How long a run has to stop in. It is counted here, so a slow link takes nothing from it.
+constexpr std::chrono::seconds kTimeToStop{3};
+
+/// The protocol's own copy of standard output, which no kernel or library knows about.
+class ReplyChannel {
+public:
+    ReplyChannel() {
+        const int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        if (copy < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+            throw Error("standard output or standard error is closed", "Start the server with both open.");
+        m_output = Descriptor(copy);
+        // If it is a pipe, a trace then passes in fewer turns.
+        fcntl(copy, F_SETPIPE_SZ, 1 << 20);
+        std::signal(SIGPIPE, SIG_IGN);
+    }
+
+    void send(std::string_view text, const std::function<void()>& afterEachPiece = {}) const {
+        constexpr std::size_t kPieceBytes = 64 << 10;
+        while (!text.empty()) {
+            const ssize_t count = write(m_output.number(), text.data(), std::min(text.size(), kPieceBytes));
+            if (pollfd room{m_output.number(), POLLOUT, 0}; count < 0 && errno == EAGAIN)
+                poll(&room, 1, -1);
+            else if (count < 0 && errno != EINTR)
+                std::_Exit(indexOf(ExitStatus::CouldNotRun));
+            text.remove_prefix(std::max<ssize_t>(count, 0));
+            if (afterEachPiece)
+                afterEachPiece();
+        }
+    }
+
+    /// Returns once nobody can read a reply any more.
+    void awaitHangUp() const {
+        for (pollfd output{m_output.number(), 0, 0}; poll(&output, 1, -1) <= 0;) {
+        }
+    }
+
+private:
+    Descriptor m_output;
+};
+
+/// Shared with threads that are never joined: after a failure they may wait for ever.
+struct ServerParts {
+    ReplyChannel replies;
+    JobQueue queue;
+};
+
+/// A descriptor that becomes readable when the process is told to end.
+int catchEndSignals() {
+    static const int event = eventfd(0, EFD_CLOEXEC);
+    for (const int signal : {SIGTERM, SIGHUP, SIGINT})
+        std::signal(signal, [](int) { std::ignore = eventfd_write(event, 1); });
+    return event;
+}
+
+void readRequests(JobQueue& queue, int endSignal) {
+    const auto accept = [&queue](std::string_view line) {
+        if (line.find_first_not_of(" \t\r") != std::string::npos)
+            queue.accept(line);
+    };
+    std::string pending;
+    std::array<char, 65536> bytes{};
+    while (true) {
+        std::array<pollfd, 2> watched{{{STDIN_FILENO, POLLIN, 0}, {endSignal, POLLIN, 0}}};
+        if (poll(watched.data(), watched.size(), -1) < 0)
+            continue;
+        const ssize_t count = watched[1].revents != 0 ? 0 : read(STDIN_FILENO, bytes.data(), bytes.size());
+        if (count < 0 && (errno == EINTR || errno == EAGAIN))
+            continue;
+        if (count <= 0)
+            break;
+        queue.noteSignOfLife();
+        std::string_view rest(bytes.data(), static_cast<std::size_t>(count));
+        for (std::size_t end = 0; (end = rest.find('\n')) != std::string::npos; rest.remove_prefix(end + 1))
+            accept(std::exchange(pending, {}).append(rest.substr(0, end)));
+        // The line will be refused for its length, so no more of it is needed.
+        if (pending.size() <= protocol::kLongestRequestBytes)
+            pending += rest;
+    }
+    accept(pending);
+    queue.close(endSignal >= 0);
+}
+
+[[noreturn]] void leaveAtOnce(const ServerParts& parts, const ServerActivity& activity,
+                              const std::string& lastWords, int status) {
+    if (std::error_code ignored; !activity.scratchFolder.empty())
+        std::filesystem::remove_all(activity.scratchFolder, ignored);
+    alarm(kTimeToStop.count()); // Nobody may be reading.
+    if (!activity.isReplying)
+        parts.replies.send(lastWords);
+    std::_Exit(status);
+}
+
+[[noreturn]] void endWhenOverdue(ServerParts& parts, std::chrono::duration<double> idleLimit) {
+    const auto judge = [&](const ServerActivity& activity) {
+        const auto now = ServerActivity::Clock::now();
+        if (activity.closed && now - *activity.closed > kTimeToStop)
+            leaveAtOnce(parts, activity, "", 0);
+        if (!activity.closed && activity.running && activity.cancelled &&
+            now - *activity.cancelled > kTimeToStop)
+            leaveAtOnce(parts, activity,
+                        protocol::encode(protocol::Stopped{*activity.running}) +
+                            protocol::encode(protocol::Leaving{"A cancelled run did not stop."}),
+                        kRenewalStatus);
+        if (!activity.running && now - activity.lastSign > idleLimit)
+            leaveAtOnce(parts, activity, protocol::encode(protocol::Leaving{"There was nothing to do."}), 0);
+    };
+    while (true) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        parts.queue.inspect(judge);
+    }
+}
+
+protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const Mirror* mirror, Runner& runner,
+                           const std::stop_token& stop) {
+    request.keepsContents = !request.isProgram() || (run.wantContents && (run.wantTrace || !run.trial));
+    TrialRun made = run.trial ? runTrial(runner, request, stop) : TrialRun{runner.run(request, stop)};
+    if (stop.stop_requested() && !run.trial)
+        throw Cancelled();
+    if (mirror != nullptr) {
+        mirror->forClient(made.trace);
+        made.trial.logged.text = mirror->forClient(made.trial.logged.text);
+    }
+    if (run.host)
+        made.trace.run.deviceTitle = protocol::titleOnHost(made.trace.run.deviceTitle, *run.host);
+
+    protocol::Finished reply{.id = run.id};
+    if (run.wantTrace && (!run.trial || isTraceWanted(made, *run.trial)))
+        reply.trace = traceToBytes(made.trace, run.compresses ? Compression::Deflate : Compression::None);
+    if (run.wantReport)
+        reply.reportJson = reportJson(
+            made.trace, run.trial ? analyze(made.trace, stop, Depth::Findings) : analyze(made.trace, stop),
+            run.request.recording ? Freshness::Recorded : Freshness::Live);
+    if (run.trial)
+        reply.trial = made.trial;
+    return reply;
+}
+
+protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, Runner& runner,
+                                JobQueue& queue) {
+    const std::stop_token stop = job.stop.get_token();
+    std::optional<Mirror> mirror;
+    try {
+        if (stop.stop_requested())
+            throw Cancelled();
+        if (!job.files)
+            return makeRun(run, run.request, nullptr, runner, stop);
+        Mirror& files = mirror.emplace();
+        queue.noteScratchFolder(files.root());
+        return makeRun(run, files.unpack(*job.files, run.request), &files, runner, stop);
+    } catch (const Cancelled&) {
+        return protocol::Stopped{run.id};
+    } catch (const std::exception& exception) {
+        const Error error = asError(exception);
+        if (mirror)
+            return protocol::Failed{run.id, mirror->forClient(error.cause()),
+                                    mirror->forClient(error.nextStep())};
+        return protocol::Failed{run.id, error.cause(), error.nextStep()};
+    }
+}
+
+protocol::Hello ownHello() {
+    std::array<char, 256> name{};
+    gethostname(name.data(), name.size() - 1);
+    return {.programVersion = BLOCKSCOPE_VERSION,
+            .gpu = gpuStatus(),
+            .canCompile = compilerStatus().available,
+            .canBuildPrograms = !nvccStatus().path.empty(),
+            .traceVersion = kTraceVersion,
+            .hostName = name.data()};
+}
+
+} // namespace
+
+void serve(std::optional<double> idleSeconds) {
+    keepFreedMemory();
+    const auto parts = std::make_shared<ServerParts>();
+    JobQueue& queue = parts->queue;
+    parts->replies.send(protocol::encode(ownHello()));
+    queue.noteSignOfLife();
+    const int endSignal = idleSeconds ? catchEndSignals() : -1;
+    std::thread([parts, endSignal] {
+        readRequests(parts->queue, endSignal);
+        if (endSignal >= 0)
+            return;
+        // The runs that were sent are still made, unless it is the client itself that has ended.
+        parts->replies.awaitHangUp();
+        parts->queue.inspect([&parts](const ServerActivity& activity) {
+            leaveAtOnce(*parts, activity, "", indexOf(ExitStatus::CouldNotRun));
+        });
+    }).detach();
+    if (idleSeconds)
+        std::thread([parts, limit = std::chrono::duration<double>(*idleSeconds)] {
+            endWhenOverdue(*parts, limit);
+        }).detach();
+
+    Runner runner;
+    while (const std::optional<ServerJob> job = queue.waitForJob()) {
+        const auto* run = std::get_if<protocol::Run>(&job->work);
+        std::string reply = protocol::encode(run != nullptr ? replyTo(*run, *job, runner, queue)
+                                                            : std::get<protocol::Failed>(job->work));
+        // srun passes output on a line at a time.
+        if (run != nullptr && run->compresses)
+            reply += '\n';
+        if (runner.isDeviceLost())
+            reply += protocol::encode(
+                protocol::Leaving{"The last kernel left the GPU unusable for this process."});
+        queue.beginReply();
+        parts->replies.send(reply, [&queue] { queue.noteSignOfLife(); });
+        if (runner.isDeviceLost())
+            std::_Exit(idleSeconds ? kRenewalStatus : 0);
+        queue.pop();
+    }
+}
+
+} // namespace blockscope

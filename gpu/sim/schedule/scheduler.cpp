@@ -1,0 +1,229 @@
+#include "gpu/sim/schedule/scheduler.h"
+
+#include "gpu/sim/interpreter.h"
+#include "gpu/sim/schedule/hang_detector.h"
+#include "gpu/sim/schedule/manual_scheduler.h"
+#include "gpu/support/error.h"
+#include "gpu/trace/event_storage.h"
+
+#include <algorithm>
+#include <deque>
+#include <utility>
+
+namespace blockscope::sim {
+namespace {
+
+/// Ends the turn of a warp that makes no access, so that it cannot keep the others from running.
+constexpr std::uint32_t kLongestTurnInstructions = 512;
+/// A serial schedule moves on after this many turns in a row, in case the warp waits in a way not recognized.
+constexpr std::uint32_t kLongestSerialTurns = 20000;
+constexpr std::uint64_t kTurnsBetweenChecks = 2048;
+/// A widened load may read this far past the bytes that were checked.
+constexpr std::size_t kSharedPaddingBytes = 16;
+
+class Scheduler {
+public:
+    Scheduler(Execution& execution, std::stop_token stop)
+        : m_execution(execution), m_config(execution.request.config), m_stop(std::move(stop)),
+          m_sharedBytes(execution.program.kernel->staticSharedBytes() + m_config.dynamicSharedBytes) {}
+
+    void run() {
+        const DeviceInfo& model = m_execution.model;
+        const std::uint32_t resident = model.residentBlocks(m_config.block.count(), m_sharedBytes);
+        for (std::uint32_t slot = 0; slot < resident && m_started < m_config.grid.count(); ++slot)
+            startBlock(m_blocks.emplace_back(Block{.sm = static_cast<std::uint16_t>(slot % model.smCount)}));
+        if (const auto& moves = m_execution.request.options.moves;
+            moves && m_execution.request.mode == LaunchMode::Logged)
+            makeMoves(*moves);
+        while (isRunning()) {
+            if (!advance())
+                m_execution.end(LaunchEnd::Hung);
+            ++m_execution.step;
+            replaceFinishedBlocks();
+            if (m_turns >= std::max<std::uint64_t>(kTurnsBetweenChecks, 4 * m_queue.size()))
+                checkProgress();
+        }
+    }
+
+private:
+    [[nodiscard]] bool isRunning() const { return !m_queue.empty() && !m_execution.hasEnded; }
+
+    [[nodiscard]] std::optional<BlockRange> waitingBlocks() const {
+        const auto started = static_cast<std::uint32_t>(m_started);
+        const auto last = static_cast<std::uint32_t>(m_config.grid.count() - 1);
+        if (started > last)
+            return std::nullopt;
+        return m_execution.schedule == Schedule::Reverse ? BlockRange{0, last - started}
+                                                         : BlockRange{started, last};
+    }
+
+    /// Pauses the launch, unless it ends first or a move leaves the rest of it to the schedule.
+    void makeMoves(std::span<const Move> moves) {
+        Hand hand(m_execution, m_blocks, m_stop);
+        HandRun& played = m_execution.result.byHand.emplace();
+        for (const Move& move : moves) {
+            if (!isRunning())
+                return;
+            const bool handsOver = move.reach >= Reach::EndOfLaunch;
+            played.refusal = handsOver ? "" : hand.refusalOf(move, waitingBlocks());
+            if (!played.refusal.empty())
+                break;
+            ++played.movesMade;
+            played.lastMoveEvent = static_cast<EventIndex>(m_execution.result.events.size());
+            if (handsOver)
+                return;
+            hand.make(move);
+            retireEndedWarps();
+            if (!m_queue.empty() && std::ranges::none_of(m_queue, canRun))
+                m_execution.end(LaunchEnd::Hung);
+        }
+        if (!isRunning())
+            return;
+        played.groups = hand.groups();
+        played.waitingBlocks = waitingBlocks();
+        m_execution.end(LaunchEnd::Paused);
+    }
+
+    /// A move may end many warps at once, all of one block, which must count as finished only once.
+    void retireEndedWarps() {
+        for (Warp* warp : m_queue)
+            if (warp->live == 0 && (m_finished.empty() || m_finished.back() != warp->block))
+                retire(*warp);
+        std::erase_if(m_queue, [](const Warp* warp) { return warp->live == 0; });
+        replaceFinishedBlocks();
+    }
+
+    void retire(Warp& warp) {
+        m_execution.spareMemory.push_back(std::exchange(static_cast<WarpMemory&>(warp), {}));
+        if (warp.block->liveWarps == 0)
+            m_finished.push_back(warp.block);
+    }
+
+    [[nodiscard]] bool isLogged(BlockId block) const {
+        const auto& chosen = m_execution.request.options.loggedBlocks;
+        return m_execution.request.mode == LaunchMode::Logged && (!chosen || chosen->holds(block));
+    }
+
+    void startBlock(Block& block) {
+        const bool isReversed = m_execution.schedule == Schedule::Reverse;
+        const auto warps = static_cast<std::uint32_t>((m_config.block.count() + kWarpSize - 1) / kWarpSize);
+        block.index =
+            static_cast<std::uint32_t>(isReversed ? m_config.grid.count() - 1 - m_started : m_started);
+        ++m_started;
+        block.isLogged = isLogged(BlockId{block.index});
+        block.shared.assign(m_sharedBytes + kSharedPaddingBytes, std::byte{0});
+        block.warps.clear();
+        block.warps.resize(warps);
+        block.liveWarps = warps;
+        block.barriers = {};
+        for (std::uint32_t i = 0; i < warps; ++i) {
+            const std::uint32_t number = isReversed ? warps - 1 - i : i;
+            Warp& warp = block.warps[number];
+            warp.block = &block;
+            warp.program = &m_execution.program;
+            warp.indexInBlock = number;
+            warp.live =
+                kAllLanes >>
+                (kWarpSize - std::min<std::uint64_t>(kWarpSize, m_config.block.count() - number * kWarpSize));
+            m_execution.stagger(warp);
+            m_queue.push_back(&warp);
+        }
+    }
+
+    void replaceFinishedBlocks() {
+        for (Block* block : m_finished)
+            if (m_started < m_config.grid.count())
+                startBlock(*block);
+        m_finished.clear();
+    }
+
+    /// The caller takes the warp out of the queue if it has ended.
+    Turn turnOf(Warp& warp) {
+        ++m_turns;
+        const Turn turn = takeTurn(m_execution, warp,
+                                   m_execution.schedule == Schedule::Lockstep ? 1 : kLongestTurnInstructions);
+        if (warp.live == 0)
+            retire(warp);
+        return turn;
+    }
+
+    static bool canRun(const Warp* warp) { return warp->unblocked() != 0; }
+
+    /// Takes one step of time. Returns false if no warp could run.
+    bool advance() {
+        const Schedule schedule = m_execution.schedule;
+        const std::uint64_t start =
+            schedule == Schedule::Random ? m_execution.random.below(m_queue.size()) : 0;
+        auto first =
+            std::find_if(m_queue.begin() + static_cast<std::ptrdiff_t>(start), m_queue.end(), canRun);
+        if (first == m_queue.end())
+            first = std::ranges::find_if(m_queue, canRun);
+        if (first == m_queue.end())
+            return false;
+        if (schedule == Schedule::Staggered || schedule == Schedule::Lockstep) {
+            auto kept = first;
+            for (auto warp = first; warp != m_queue.end(); ++warp) {
+                if (!m_execution.hasEnded)
+                    turnOf(**warp);
+                if ((*warp)->live != 0)
+                    *kept++ = *warp;
+            }
+            m_queue.erase(kept, m_queue.end());
+        } else if (schedule == Schedule::Random) {
+            turnOf(**first);
+            if ((*first)->live == 0) {
+                *first = m_queue.back();
+                m_queue.pop_back();
+            }
+        } else {
+            advanceSerially(first);
+        }
+        return true;
+    }
+
+    void advanceSerially(const std::deque<Warp*>::iterator& first) {
+        Warp* warp = *first;
+        const bool givesWay = turnOf(*warp) == Turn::Waited || ++m_turnsInARow == kLongestSerialTurns;
+        if (givesWay || warp->unblocked() == 0)
+            m_turnsInARow = 0;
+        if (givesWay || warp->live == 0)
+            m_queue.erase(first);
+        if (givesWay && warp->live != 0)
+            m_queue.push_back(warp);
+    }
+
+    void checkProgress() {
+        m_turns = 0;
+        m_pager.keepAhead(m_execution.result.events);
+        if (m_stop.stop_requested())
+            throw Cancelled();
+        if (std::chrono::steady_clock::now() - m_begin > m_execution.request.options.timeout)
+            stopLoopingThreads(m_execution, m_blocks, LaunchEnd::TimedOut);
+        else
+            m_hangDetector.check(m_execution, m_blocks);
+    }
+
+    Execution& m_execution;
+    const LaunchConfig& m_config;
+    std::stop_token m_stop;
+    std::uint64_t m_sharedBytes;
+    std::chrono::steady_clock::time_point m_begin = std::chrono::steady_clock::now();
+    /// One for each place on the device. A new block takes that of a finished one.
+    std::list<Block> m_blocks;
+    /// The live warps of the resident blocks, in the order in which they get turns.
+    std::deque<Warp*> m_queue;
+    HangDetector m_hangDetector;
+    LogPager m_pager;
+    std::uint64_t m_started = 0;
+    std::uint64_t m_turns = 0;
+    std::uint32_t m_turnsInARow = 0;
+    std::vector<Block*> m_finished;
+};
+
+} // namespace
+
+void runGrid(Execution& execution, const std::stop_token& stop) {
+    Scheduler(execution, stop).run();
+}
+
+} // namespace blockscope::sim

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gpu/source/source_outline.h"
+
+namespace blockscope {
+
+/// What an array is made of.
+struct ElementType {
+    /// Empty for a struct of different types.
+    std::optional<CellType> cell;
+    /// 16 for float4, and for the rows of a `float (*)[4]`.
+    std::uint64_t sizeBytes = 0;
+    std::uint64_t alignmentBytes = 1;
+
+    bool operator==(const ElementType&) const = default;
+};
+
+/// The type that `type` spells at `place` (which may be null), through aliases, macros and structs. Empty
+/// for void, a template's parameter, and whatever else cannot be told.
+[[nodiscard]] std::optional<ElementType> elementTypeOf(const SourceOutline& outline, Tokens type,
+                                                       const SourceToken* place);
+
+/// As `elementTypeOf`, for what a declaration holds apart from its dimensions. A pointer is 64 bits.
+[[nodiscard]] std::optional<ElementType> heldTypeOf(const SourceOutline& outline,
+                                                    const Declaration& variable);
+
+/// What a declared pointer points to, or what a container such as `device_vector<float>` holds.
+[[nodiscard]] std::optional<ElementType> pointeeTypeOf(const SourceOutline& outline,
+                                                       const Declaration& pointer);
+
+} // namespace blockscope
