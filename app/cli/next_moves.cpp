@@ -22,15 +22,15 @@ TextRow rowOfGroup(const Trace& trace, const LaneGroup& group) {
 } // namespace
 
 std::string nextMovesText(const Trace& trace) {
-    if (!trace.byHand)
+    if (!trace.manual)
         return {};
-    const HandRun& hand = *trace.byHand;
-    const std::string heading = "\nBy hand: " + counted(hand.movesMade, "move");
+    const ManualRun& manual = *trace.manual;
+    const std::string heading = "\nBy hand: " + counted(manual.movesMade, "move");
     if (!trace.isPaused())
         return heading + "\n";
     std::vector<TextRow> rows;
     std::int64_t unlisted = 0;
-    for (const LaneGroup& group : hand.groups) {
+    for (const LaneGroup& group : manual.groups) {
         if (group.state == GroupState::Ended)
             continue;
         if (rows.size() < kMostGroupsListed)
@@ -40,7 +40,7 @@ std::string nextMovesText(const Trace& trace) {
     }
     if (unlisted > 0)
         rows.push_back({"", "and " + withThousands(unlisted) + " more"});
-    if (const auto& waiting = hand.waitingBlocks)
+    if (const auto& waiting = manual.waitingBlocks)
         rows.push_back(
             {"-", counted(waiting->last - waiting->first + 1, "more block"), "no room on an SM yet"});
     return heading + ", paused in " + printable(trace.launches.back().kernel) + ". Next:\n" +

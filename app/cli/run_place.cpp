@@ -19,7 +19,7 @@ void tellUser(const std::string& sentence) {
 
 std::string allOfInput(runtime::ProgramInput& input) {
     constexpr int kPatienceMs = 2000;
-    for (bool hasTold = false; input.source().isOpen() && input.remembered().size() <= kMostParcelBytes;) {
+    for (bool hasTold = false; input.source().isOpen() && input.remembered().size() <= kMostBundleBytes;) {
         if (pollfd ready{input.source().number(), POLLIN, 0}; poll(&ready, 1, kPatienceMs) > 0)
             input.readMore();
         else if (!std::exchange(hasTold, true))

@@ -181,7 +181,7 @@ std::optional<Analysis> passIfNoSuspects(const Trace& trace, const std::vector<O
                                          const std::stop_token& stop, Depth depth) {
     std::stop_source givingUp;
     const std::stop_callback passOnStop(stop, [&] { givingUp.request_stop(); });
-    std::future<void> screening = std::async([&] {
+    std::future<void> prefiltering = std::async([&] {
         if (hasSuspectBuffer(trace, stop))
             givingUp.request_stop();
     });
@@ -191,7 +191,7 @@ std::optional<Analysis> passIfNoSuspects(const Trace& trace, const std::vector<O
     } catch (const Cancelled&) {
         return std::nullopt;
     }
-    screening.get();
+    prefiltering.get();
     return givingUp.stop_requested() ? std::nullopt : std::move(analysis);
 }
 

@@ -19,8 +19,8 @@ OperationIterator findLaunch(const std::vector<Operation>& operations, std::uint
 }
 
 /// The launches from `first` to `last`, and every operation that may be unordered with one of them.
-std::span<const Operation> withRivals(const std::vector<Operation>& operations, std::uint32_t first,
-                                      std::uint32_t last) {
+std::span<const Operation> withConcurrent(const std::vector<Operation>& operations, std::uint32_t first,
+                                          std::uint32_t last) {
     auto begin = findLaunch(operations, first);
     while (begin != operations.begin() && !begin->startsAfresh)
         --begin;
@@ -140,7 +140,7 @@ Trace sliceLaunches(const Trace& whole, std::uint32_t first, std::uint32_t last,
         throw Error("the run has no launches " + std::to_string(first) + " to " + std::to_string(last),
                     "Pick among those that it made.");
     const std::vector<Operation> operations = operationsOf(whole);
-    const std::span<const Operation> around = withRivals(operations, first, last);
+    const std::span<const Operation> around = withConcurrent(operations, first, last);
     const std::span<const Operation> soFar(operations.data(), around.data() + around.size());
     Trace slice{.run = whole.run,
                 .subject = whole.subject,
@@ -169,7 +169,7 @@ Analysis analyzeSlice(const Trace& slice, const Trace& whole, const Analysis& wh
     Analysis analysis = analyzeWithinLaunches(slice, operationsOf(slice), stop, Depth::Pictures);
     if (std::ranges::count(wholeAnalysis.findings, FindingKind::Race, &Finding::kind) > 0) {
         const std::vector<Operation> operations = operationsOf(whole);
-        std::ignore = findStreamRaces(whole, withRivals(operations, first, last),
+        std::ignore = findStreamRaces(whole, withConcurrent(operations, first, last),
                                       {&analysis.cells, std::pair(first, last), stop});
     }
     analysis.findings.clear();

@@ -51,7 +51,7 @@ private:
         case EventKind::Barrier:
         case EventKind::BarrierArrive:
         case EventKind::WarpSync:
-            return addMeeting(instruction, site);
+            return addBarrier(instruction, site);
         case EventKind::Stopped:
             return addWatchdog(instruction, facts);
         case EventKind::Trap:
@@ -84,7 +84,7 @@ private:
     }
 
     /// The arrival is logged before the wait. Threads that the watchdog frees by ending the others leave too.
-    void addMeeting(ptx::Instruction instruction, SiteId site) {
+    void addBarrier(ptx::Instruction instruction, SiteId site) {
         const std::size_t first = instruction.has("red") ? 1 : 0;
         const auto word = [&](std::size_t i) {
             ptx::Operand operand =

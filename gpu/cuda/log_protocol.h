@@ -5,7 +5,7 @@
 namespace blockscope::cuda {
 
 /// What an instrumented kernel and the host share besides the log, which is an array of `Event`.
-/// Words that different parties write lie in different cache lines.
+/// Words that different writers write lie in different cache lines.
 struct ControlBlock {
     static constexpr std::uint32_t kLocks = 16384;
 

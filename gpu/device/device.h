@@ -59,7 +59,7 @@ struct LaunchResult {
     /// How long the kernel ran, without compiling it or fetching its log.
     std::chrono::duration<double> elapsed{0};
     /// Set if the launch was given moves. It speaks of this launch alone, and numbers buffers as `events` do.
-    std::optional<HandRun> byHand;
+    std::optional<ManualRun> manual;
 };
 constexpr std::uint16_t kFirstSharedBuffer = 0x8000;
 

@@ -76,7 +76,7 @@ Recorder::Recorder(Device& device, const LaunchOptions& options, std::stop_token
     if (info.backend == Backend::Gpu)
         m_trace.run.jitterNs = options.jitterNs;
     else if (options.moves)
-        m_trace.byHand = {.moves = movesToText(*options.moves), .independentLanes = info.independentLanes};
+        m_trace.manual = {.moves = movesToText(*options.moves), .independentLanes = info.independentLanes};
     else
         m_trace.run.schedule = options.schedule.value_or(info.defaultSchedule);
 }
@@ -241,8 +241,8 @@ bool Recorder::runLogged(const KernelCall& call) {
         });
     launch.eventCount = static_cast<std::uint32_t>(result.events.size());
     adoptEvents(std::move(result.events), kernel, call);
-    if (result.byHand)
-        adoptMoves(std::move(*result.byHand), kernel, launch);
+    if (result.manual)
+        adoptMoves(std::move(*result.manual), kernel, launch);
     m_trace.launches.push_back(launch);
     keepOutput(m_trace.output, result.output);
     return launch.end == LaunchEnd::Finished || launch.end == LaunchEnd::Refused;
@@ -278,23 +278,23 @@ std::vector<BufferId> Recorder::sharedBuffers(const Kernel& kernel, const Launch
     return shared;
 }
 
-void Recorder::adoptMoves(HandRun played, const Kernel& kernel, const Launch& launch) {
-    if (!m_trace.byHand || !m_options.moves)
+void Recorder::adoptMoves(ManualRun played, const Kernel& kernel, const Launch& launch) {
+    if (!m_trace.manual || !m_options.moves)
         return;
-    HandRun& hand = *m_trace.byHand;
-    hand.refusal = std::move(played.refusal);
+    ManualRun& manual = *m_trace.manual;
+    manual.refusal = std::move(played.refusal);
     if (launch.end == LaunchEnd::Paused) {
         const std::vector<BufferId> shared = sharedBuffers(kernel, launch.config);
         for (LaneGroup& group : played.groups)
             group.buffer =
                 Renumbering{.allocations = m_allocations, .shared = shared}.tracedBuffer(group.buffer);
-        hand.groups = std::move(played.groups);
-        hand.waitingBlocks = played.waitingBlocks;
+        manual.groups = std::move(played.groups);
+        manual.waitingBlocks = played.waitingBlocks;
     }
     if (played.movesMade == 0)
         return;
-    hand.movesMade += played.movesMade;
-    hand.lastMoveEvent =
+    manual.movesMade += played.movesMade;
+    manual.lastMoveEvent =
         played.lastMoveEvent < launch.eventCount ? launch.firstEvent + played.lastMoveEvent : kNoEvent;
     std::vector<Move>& left = *m_options.moves;
     const Reach lastReach = left[played.movesMade - 1].reach;
@@ -306,14 +306,14 @@ void Recorder::adoptMoves(HandRun played, const Kernel& kernel, const Launch& la
 
 /// To ask for the end of a run that has ended does no harm.
 void Recorder::refuseLeftoverMoves() {
-    if (!m_trace.byHand || !m_options.moves || m_trace.isPaused())
+    if (!m_trace.manual || !m_options.moves || m_trace.isPaused())
         return;
     for (const Move& move : *m_options.moves) {
         if (move.reach < Reach::EndOfLaunch) {
-            m_trace.byHand->refusal = "The run has ended.";
+            m_trace.manual->refusal = "The run has ended.";
             return;
         }
-        ++m_trace.byHand->movesMade;
+        ++m_trace.manual->movesMade;
     }
 }
 

@@ -87,7 +87,7 @@ private:
     BufferId sharedBuffer(const Kernel& kernel, std::size_t variable, const LaunchConfig& config);
     [[nodiscard]] std::vector<BufferId> sharedBuffers(const Kernel& kernel, const LaunchConfig& config);
     /// Takes the moves that the launch made out of `m_options`.
-    void adoptMoves(HandRun played, const Kernel& kernel, const Launch& launch);
+    void adoptMoves(ManualRun played, const Kernel& kernel, const Launch& launch);
     void refuseLeftoverMoves();
     [[nodiscard]] std::string assertionOf(const LaunchResult& result);
     void readInputs();

@@ -14,10 +14,10 @@ namespace blockscope {
 
 // The other groups are for logins, which must get the chance to give up their place in a cluster's queue.
 ChildProcess::ChildProcess(const Command& command, const std::map<int, int>& descriptors)
-    : m_will(command.group == ProcessGroup::Own ? R"(kill -s KILL -- "-$subject" "$subject")"
-                                                : R"(kill -s TERM -- "-$subject" "$subject")"),
+    : m_cleanup(command.group == ProcessGroup::Own ? R"(kill -s KILL -- "-$subject" "$subject")"
+                                                   : R"(kill -s TERM -- "-$subject" "$subject")"),
       m_id(spawn(command, descriptors)) {
-    m_will.name(std::to_string(m_id));
+    m_cleanup.name(std::to_string(m_id));
 }
 
 std::optional<ProcessEnd> ChildProcess::end() const {
@@ -42,7 +42,7 @@ void ChildProcess::kill() {
         return;
     ::kill(-m_id, SIGKILL);
     ::kill(m_id, SIGKILL); // It may have left its group.
-    m_will.revoke();       // The number is about to be free for another process.
+    m_cleanup.revoke();    // The number is about to be free for another process.
     waitpid(std::exchange(m_id, 0), nullptr, 0);
 }
 

@@ -32,7 +32,7 @@ public:
     void kill();
 
 private:
-    LastWill m_will;
+    CleanupOnExit m_cleanup;
     int m_id = 0;
 };
 

@@ -25,14 +25,15 @@ int startWaitingShell(const std::string& script, const Descriptor& input) {
 
 } // namespace
 
-LastWill::LastWill(const std::string& script) : m_shell(startWaitingShell(script, m_pipe.reading)) {}
+CleanupOnExit::CleanupOnExit(const std::string& script)
+    : m_shell(startWaitingShell(script, m_pipe.reading)) {}
 
-void LastWill::name(const std::string& subject) const {
+void CleanupOnExit::name(const std::string& subject) const {
     const std::string line = subject + "\n";
     std::ignore = write(m_pipe.writing.number(), line.data(), line.size());
 }
 
-void LastWill::revoke() {
+void CleanupOnExit::revoke() {
     if (m_shell == 0)
         return;
     kill(m_shell, SIGKILL);

@@ -8,14 +8,14 @@ namespace blockscope {
 
 /// Cleans up where no destructor can: after Ctrl+C, a crash or SIGKILL. A shell waits on a pipe that only
 /// this process holds, and acts when the system closes it.
-class LastWill {
+class CleanupOnExit {
 public:
     /// `script` finds what `name` was given in `$subject`. Make the will before its subject, so that hardly a
     /// moment is uncovered. Throws `Error`.
-    explicit LastWill(const std::string& script);
-    LastWill(const LastWill&) = delete;
-    LastWill& operator=(const LastWill&) = delete;
-    ~LastWill() { revoke(); }
+    explicit CleanupOnExit(const std::string& script);
+    CleanupOnExit(const CleanupOnExit&) = delete;
+    CleanupOnExit& operator=(const CleanupOnExit&) = delete;
+    ~CleanupOnExit() { revoke(); }
 
     /// One line. Until it is given, the script does not run.
     void name(const std::string& subject) const;

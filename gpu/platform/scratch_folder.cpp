@@ -9,7 +9,7 @@ namespace blockscope {
 
 // A compiler may add a file to the folder in the moment before it is killed too.
 ScratchFolder::ScratchFolder()
-    : m_will(R"(for try in 1 2 3; do rm -rf -- "$subject" && break; sleep 1; done)") {
+    : m_cleanup(R"(for try in 1 2 3; do rm -rf -- "$subject" && break; sleep 1; done)") {
     const char* chosen = std::getenv("TMPDIR");
     for (const std::string parent : {chosen == nullptr ? "" : chosen, "/tmp", "/var/tmp"}) {
         // nvcc puts its working directory between double quotes, and hands that to a shell.
@@ -17,7 +17,7 @@ ScratchFolder::ScratchFolder()
             continue;
         if (std::string pattern = parent + "/blockscope-XXXXXX"; mkdtemp(pattern.data()) != nullptr) {
             m_path = pattern;
-            m_will.name(pattern);
+            m_cleanup.name(pattern);
             return;
         }
     }

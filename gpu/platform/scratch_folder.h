@@ -22,7 +22,7 @@ public:
     void write(const std::filesystem::path& name, std::string_view contents) const;
 
 private:
-    LastWill m_will;
+    CleanupOnExit m_cleanup;
     std::filesystem::path m_path;
 };
 

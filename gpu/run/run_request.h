@@ -49,7 +49,7 @@ struct RunRequest {
     /// If set, even to "", the user is the simulator's scheduler: it makes these moves and then pauses. See
     /// "gpu/trace/move_text.h".
     std::optional<std::string> moves;
-    /// A move that is not possible pauses the run before it, with `HandRun::refusal`, and is no `Error`.
+    /// A move that is not possible pauses the run before it, with `ManualRun::refusal`, and is no `Error`.
     bool pausesAtRefusal = false;
     /// Nothing is run: the trace is the one that ships for this variant. See "gpu/run/recordings.h".
     bool recording = false;

@@ -67,12 +67,12 @@ LaunchOptions launchOptionsFor(const RunRequest& request, const Variant& variant
     return options;
 }
 
-void requireAllMovesMade(const HandRun& hand) {
-    if (hand.refusal.empty())
+void requireAllMovesMade(const ManualRun& manual) {
+    if (manual.refusal.empty())
         return;
-    const std::array refused{movesFromText(hand.moves).at(hand.movesMade)};
-    throw Error("move " + std::to_string(hand.movesMade + 1) + " (" + movesToText(refused) + ")",
-                hand.refusal.substr(0, hand.refusal.size() - 1),
+    const std::array refused{movesFromText(manual.moves).at(manual.movesMade)};
+    throw Error("move " + std::to_string(manual.movesMade + 1) + " (" + movesToText(refused) + ")",
+                manual.refusal.substr(0, manual.refusal.size() - 1),
                 "Run the moves before it to see what can go next.");
 }
 
@@ -103,8 +103,8 @@ Trace Runner::run(const RunRequest& request, const std::stop_token& stop,
         return requireRecording(request).trace();
     Trace trace =
         request.isProgram() ? traceProgram(request, stop) : traceScenario(request, stop, afterPlainRun);
-    if (trace.byHand && !request.pausesAtRefusal)
-        requireAllMovesMade(*trace.byHand);
+    if (trace.manual && !request.pausesAtRefusal)
+        requireAllMovesMade(*trace.manual);
     trace.run.date = utcNow();
     return trace;
 }

@@ -89,7 +89,7 @@ wire::Allocation ProgramMemory::describe(wire::Address address) const {
                : wire::Allocation{{address - place->offsetBytes, buffer.sizeBytes()}, MemoryKind::Device};
 }
 
-bool ProgramMemory::excuseFault(const wire::Fault& fault, const CallSite& site) {
+bool ProgramMemory::resumeAfterFault(const wire::Fault& fault, const CallSite& site) {
     const auto place = m_recorder.locate(fault.address);
     const std::size_t sizeBytes = place ? m_host.bytesOf(place->buffer).size() : 0;
     if (!place || place->offsetBytes >= (sizeBytes + pageBytes() - 1) / pageBytes() * pageBytes())

@@ -44,7 +44,7 @@ public:
     bool copy(const wire::Copy& call, Bytes& payload, const CallSite& site);
     void fill(const wire::Fill& call, const CallSite& site);
     /// Returns true if host code may go on, because the fault was at a page that was only guarded.
-    bool excuseFault(const wire::Fault& fault, const CallSite& site);
+    bool resumeAfterFault(const wire::Fault& fault, const CallSite& site);
     [[nodiscard]] std::vector<wire::Guard> takeGuardChanges();
 
     void beforeLaunch(std::span<const Bytes> arguments);

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] bool receive(std::span<std::byte> bytes);
     bool send(std::span<const std::byte> bytes);
     /// Takes time that was not the host code's off its clock.
-    void excuse(Clock::duration time) { m_deadline += time; }
+    void extendDeadline(Clock::duration time) { m_deadline += time; }
 
     /// Waits for the end, or the time limit, and puts which it was into `run`.
     void awaitEnd(ProgramRun& run);

@@ -33,7 +33,7 @@ bool serveCalls(ProgramProcess& process, RuntimeCalls& calls) {
         std::optional<Response> response = calls.respond(request, std::move(payload));
         if (!response)
             return false;
-        process.excuse(calls.kernelTime());
+        process.extendDeadline(calls.kernelTime());
         sendResponse(process, std::move(*response));
     }
     return true;

@@ -70,7 +70,7 @@ RuntimeCalls::RuntimeCalls(CompiledProgram& program, Device& device, const Launc
 template <typename Call>
 void RuntimeCalls::dispatch(const wire::Request& request) {
     if (!kOutlivesFault<Call>)
-        requireUnspoilt();
+        requireNoStickyError();
     const auto call = readAs<Call>(request.call);
     const auto begin = std::chrono::steady_clock::now();
     if constexpr (std::is_void_v<decltype(carryOut(call))>) {
@@ -117,7 +117,7 @@ std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Byte
     return m_canGoOn ? std::optional(std::move(m_response)) : std::nullopt;
 }
 
-void RuntimeCalls::requireUnspoilt() const {
+void RuntimeCalls::requireNoStickyError() const {
     if (m_stickyError != wire::Status::Success)
         throw CallFailure(m_stickyError, "");
 }
@@ -126,7 +126,7 @@ void RuntimeCalls::endWait() {
     m_response.output = m_recorder.trace().output.substr(m_handedOverBytes);
     m_handedOverBytes += m_response.output.size();
     m_response.errorOutput = std::exchange(m_assertions, {});
-    requireUnspoilt();
+    requireNoStickyError();
 }
 
 void RuntimeCalls::remark(const std::string& sentence) {
@@ -226,7 +226,7 @@ wire::Allocation RuntimeCalls::carryOut(const wire::Free& call) {
         m_order.waitForDevice();
         endWait();
     }
-    requireUnspoilt();
+    requireNoStickyError();
     return m_memory.free(call);
 }
 
@@ -270,7 +270,7 @@ float RuntimeCalls::carryOut(const wire::GetElapsedMs& call) {
 }
 
 bool RuntimeCalls::carryOut(const wire::Fault& fault) {
-    if (m_memory.excuseFault(fault, m_site))
+    if (m_memory.resumeAfterFault(fault, m_site))
         return true;
     m_hostFault = {fault, m_site.position(), m_recorder.locate(fault.address)};
     return false;

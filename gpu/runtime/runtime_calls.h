@@ -67,7 +67,7 @@ private:
 
     /// What a wait by the host does besides: it gets what the kernels printed, and learns of their faults.
     void endWait();
-    void requireUnspoilt() const;
+    void requireNoStickyError() const;
     void noteUses(const KernelCall& call, const Kernel& kernel);
     void remark(const std::string& sentence);
     [[nodiscard]] std::string describeCrash(const Trace& trace, int signal) const;

@@ -9,7 +9,7 @@ namespace blockscope {
 
 /// The client's files that a run needs on a server that cannot see them. Every path is the client's own,
 /// absolute, and free of "." and "..".
-struct Parcel {
+struct FileBundle {
     /// Where the request's relative paths start.
     std::string here;
     /// By path, in base64.
@@ -21,7 +21,7 @@ struct Parcel {
     /// The folders that were sent whole, so that an argument which names one means the copy.
     std::vector<std::string> trees;
 
-    bool operator==(const Parcel&) const = default;
+    bool operator==(const FileBundle&) const = default;
 };
 
 } // namespace blockscope

@@ -18,7 +18,7 @@ void JobQueue::accept(std::string_view line) {
 void JobQueue::add(protocol::Run run) {
     const bool hasFiles = run.files || run.hasSameFiles;
     if (run.files)
-        m_lastFiles = std::make_shared<const Parcel>(std::move(*run.files));
+        m_lastFiles = std::make_shared<const FileBundle>(std::move(*run.files));
     run.files.reset();
     if (hasFiles && !m_lastFiles)
         m_jobs.push_back({protocol::Failed{run.id, "bad request: 'same_files' follows no 'files'",

@@ -16,7 +16,7 @@ struct ServerJob {
     /// A line that was no request waits its turn too, so that replies keep the order of the lines.
     std::variant<protocol::Run, protocol::Failed> work;
     /// In place of the run's own; null if its paths are the server's.
-    std::shared_ptr<const Parcel> files;
+    std::shared_ptr<const FileBundle> files;
     std::stop_source stop;
 };
 
@@ -61,7 +61,7 @@ private:
     std::mutex m_mutex;
     std::condition_variable m_changed;
     std::list<ServerJob> m_jobs;
-    std::shared_ptr<const Parcel> m_lastFiles;
+    std::shared_ptr<const FileBundle> m_lastFiles;
     ServerActivity m_activity;
 };
 

@@ -120,13 +120,13 @@ struct Fields<TrialWish> {
 };
 
 template <>
-struct Fields<Parcel> {
-    static void visit(auto field, auto& parcel) {
-        field("here", parcel.here);
-        field("contents", parcel.contents);
-        field("folders", parcel.folders);
-        field("input", parcel.input);
-        field("trees", parcel.trees, Presence::MayBeAbsent);
+struct Fields<FileBundle> {
+    static void visit(auto field, auto& bundle) {
+        field("here", bundle.here);
+        field("contents", bundle.contents);
+        field("folders", bundle.folders);
+        field("input", bundle.input);
+        field("trees", bundle.trees, Presence::MayBeAbsent);
     }
 };
 

@@ -11,7 +11,7 @@
 namespace blockscope::protocol {
 
 constexpr int kVersion = 1;
-/// Room for the largest parcel, in base64.
+/// Room for the largest file bundle, in base64.
 constexpr std::size_t kLongestRequestBytes = 256 << 20;
 
 /// Chosen by the client, and repeated in the reply.
@@ -26,7 +26,7 @@ struct Run {
     /// Set for one run among many.
     std::optional<TrialWish> trial;
     /// With these, or with `hasSameFiles`, the request's paths and those in the reply are the client's.
-    std::optional<Parcel> files;
+    std::optional<FileBundle> files;
     /// Takes the files that were sent last.
     bool hasSameFiles = false;
     /// The client's name for the server, which the trace then bears.

@@ -19,7 +19,7 @@ namespace blockscope {
 namespace {
 
 /// Makes or takes over the folder, empty and locked. Closed if it is in use or somebody else's.
-Descriptor claimMirrorFolder(const std::string& path) {
+Descriptor claimRemoteFolder(const std::string& path) {
     mkdir(path.c_str(), S_IRWXU);
     const int number = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (number < 0)
@@ -40,18 +40,18 @@ Descriptor claimMirrorFolder(const std::string& path) {
     return problem ? Descriptor() : std::move(folder);
 }
 
-Error badParcel(const std::string& problem) {
+Error badBundle(const std::string& problem) {
     return {"bad request: " + problem, "Send the files as docs/protocol.md describes."};
 }
 
-std::string parcelBytes(const std::string& name, const std::string& base64) {
+std::string bundleBytes(const std::string& name, const std::string& base64) {
     std::optional<std::string> bytes = fromBase64(base64);
     if (!bytes)
-        throw badParcel("the contents of " + name + " are no base64");
+        throw badBundle("the contents of " + name + " are no base64");
     return std::move(*bytes);
 }
 
-void makeMirrorFolders(const std::filesystem::path& path) {
+void makeRemoteFolders(const std::filesystem::path& path) {
     std::error_code problem;
     if (std::filesystem::create_directories(path, problem); problem)
         throw Error(path, "cannot make the folder on the server: " + problem.message(),
@@ -68,7 +68,7 @@ void stampByContents(const std::filesystem::path& path, const std::string& bytes
 
 } // namespace
 
-Mirror::Mirror() : m_formerFolder(open(".", O_PATH | O_CLOEXEC)) {
+RemoteFolder::RemoteFolder() : m_formerFolder(open(".", O_PATH | O_CLOEXEC)) {
     constexpr int kMostFolders = 256;
     const char* chosen = std::getenv("TMPDIR");
     for (const char* candidate : {chosen == nullptr ? "" : chosen, "/tmp", "/var/tmp"}) {
@@ -78,7 +78,7 @@ Mirror::Mirror() : m_formerFolder(open(".", O_PATH | O_CLOEXEC)) {
         for (int number = 0; !missing && number < kMostFolders; ++number) {
             m_root =
                 parent / ("blockscope-files-" + std::to_string(geteuid()) + "-" + std::to_string(number));
-            m_lock = claimMirrorFolder(m_root);
+            m_lock = claimRemoteFolder(m_root);
             if (m_lock.isOpen())
                 return;
         }
@@ -87,28 +87,28 @@ Mirror::Mirror() : m_formerFolder(open(".", O_PATH | O_CLOEXEC)) {
                 "Set TMPDIR there to a folder that is writable.");
 }
 
-Mirror::~Mirror() {
+RemoteFolder::~RemoteFolder() {
     std::ignore = fchdir(m_formerFolder.number());
     std::error_code ignored;
     std::filesystem::remove_all(m_root, ignored);
 }
 
-std::filesystem::path Mirror::placeOf(const std::string& parcelPath) const {
-    const std::filesystem::path path = parcelPath;
+std::filesystem::path RemoteFolder::placeOf(const std::string& bundlePath) const {
+    const std::filesystem::path path = bundlePath;
     if (!path.is_absolute() || std::ranges::count(path, "..") > 0 ||
-        parcelPath.find('\0') != std::string::npos)
-        throw badParcel("the path '" + parcelPath + "' is not absolute, or has '..' in it");
-    return m_root + parcelPath;
+        bundlePath.find('\0') != std::string::npos)
+        throw badBundle("the path '" + bundlePath + "' is not absolute, or has '..' in it");
+    return m_root + bundlePath;
 }
 
-void Mirror::relocate(std::string& path) const {
+void RemoteFolder::relocate(std::string& path) const {
     const std::string placed = path.starts_with('/') ? m_root + path : path;
     if (!(m_here / placed / "").lexically_normal().string().starts_with(m_root + "/"))
-        throw badParcel("the path '" + path + "' leads out of the files that were sent");
+        throw badBundle("the path '" + path + "' leads out of the files that were sent");
     path = placed;
 }
 
-void Mirror::relocateWithin(std::string& word, bool takesFolders) const {
+void RemoteFolder::relocateWithin(std::string& word, bool takesFolders) const {
     const auto wasSent = [&](const std::string& path) {
         const auto holds = [&path](const std::string& tree) { return (path + "/").starts_with(tree + "/"); };
         if (std::ranges::any_of(m_trees, holds))
@@ -131,16 +131,16 @@ void Mirror::relocateWithin(std::string& word, bool takesFolders) const {
     }
 }
 
-RunRequest Mirror::unpack(const Parcel& parcel, RunRequest request) {
-    m_here = placeOf(parcel.here);
-    m_trees = parcel.trees;
-    makeMirrorFolders(m_here);
-    for (const std::string& folder : parcel.folders)
-        makeMirrorFolders(placeOf(folder));
-    for (const auto& [name, base64] : parcel.contents) {
+RunRequest RemoteFolder::unpack(const FileBundle& bundle, RunRequest request) {
+    m_here = placeOf(bundle.here);
+    m_trees = bundle.trees;
+    makeRemoteFolders(m_here);
+    for (const std::string& folder : bundle.folders)
+        makeRemoteFolders(placeOf(folder));
+    for (const auto& [name, base64] : bundle.contents) {
         const std::filesystem::path path = placeOf(name);
-        const std::string bytes = parcelBytes(name, base64);
-        makeMirrorFolders(path.parent_path());
+        const std::string bytes = bundleBytes(name, base64);
+        makeRemoteFolders(path.parent_path());
         writeWholeFile(path, bytes);
         stampByContents(path, bytes);
         m_times[path] = std::filesystem::last_write_time(path);
@@ -155,17 +155,17 @@ RunRequest Mirror::unpack(const Parcel& parcel, RunRequest request) {
         relocate(*program.workingDirectory);
     for (std::string& source : program.sources)
         relocate(source);
-    // A path that names nothing of the parcel is the server's own.
+    // A path that names nothing of the file bundle is the server's own.
     for (std::string& flag : program.compilerFlags)
         relocateWithin(flag, !flag.starts_with("-D"));
     for (std::string& argument : program.arguments)
         relocateWithin(argument, false);
-    if (parcel.input)
-        program.input = parcelBytes("standard input", *parcel.input);
+    if (bundle.input)
+        program.input = bundleBytes("standard input", *bundle.input);
     return request;
 }
 
-std::string Mirror::forClient(std::string text) const {
+std::string RemoteFolder::forClient(std::string text) const {
     std::string result;
     std::size_t from = 0;
     for (std::size_t at = 0; (at = text.find(m_root, from)) != std::string::npos;) {
@@ -177,7 +177,7 @@ std::string Mirror::forClient(std::string text) const {
     return from == 0 ? std::move(text) : result.append(text, from);
 }
 
-void Mirror::forClient(Trace& trace) const {
+void RemoteFolder::forClient(Trace& trace) const {
     const auto mend = [this](std::string& text) { text = forClient(std::move(text)); };
     mend(trace.ptx);
     mend(trace.output);
@@ -197,7 +197,7 @@ void Mirror::forClient(Trace& trace) const {
             "What the program wrote on the server was not brought back: " + listed(written) + ".");
 }
 
-std::vector<std::string> Mirror::writtenFiles() const {
+std::vector<std::string> RemoteFolder::writtenFiles() const {
     constexpr std::size_t kMostNamed = 5;
     std::vector<std::string> names;
     std::error_code problem;

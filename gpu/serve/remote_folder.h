@@ -8,21 +8,21 @@
 
 namespace blockscope {
 
-/// A parcel's files in a scratch folder that stands for the client's root, for the length of one run. The
-/// process works in the client's folder there meanwhile, so a process can have only one at a time.
-class Mirror {
+/// A file bundle's files in a scratch folder that stands for the client's root, for the length of one run.
+/// The process works in the client's folder there meanwhile, so a process can have only one at a time.
+class RemoteFolder {
 public:
     /// Throws `Error`.
-    Mirror();
-    Mirror(const Mirror&) = delete;
-    Mirror& operator=(const Mirror&) = delete;
-    ~Mirror();
+    RemoteFolder();
+    RemoteFolder(const RemoteFolder&) = delete;
+    RemoteFolder& operator=(const RemoteFolder&) = delete;
+    ~RemoteFolder();
 
     [[nodiscard]] const std::string& root() const { return m_root; }
 
     /// Writes the files, and gives `request` with the paths that they have here. Throws `Error`, as for a
     /// path that leads out of the folder.
-    [[nodiscard]] RunRequest unpack(const Parcel& parcel, RunRequest request);
+    [[nodiscard]] RunRequest unpack(const FileBundle& bundle, RunRequest request);
 
     /// `text` with the client's paths in place of ours.
     [[nodiscard]] std::string forClient(std::string text) const;
@@ -30,7 +30,7 @@ public:
     void forClient(Trace& trace) const;
 
 private:
-    [[nodiscard]] std::filesystem::path placeOf(const std::string& parcelPath) const;
+    [[nodiscard]] std::filesystem::path placeOf(const std::string& bundlePath) const;
     void relocate(std::string& path) const;
     void relocateWithin(std::string& word, bool takesFolders) const;
     [[nodiscard]] std::vector<std::string> writtenFiles() const;

@@ -138,15 +138,15 @@ void readRequests(JobQueue& queue, int endSignal) {
     }
 }
 
-protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const Mirror* mirror, Runner& runner,
-                           const std::stop_token& stop) {
+protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const RemoteFolder* remote,
+                           Runner& runner, const std::stop_token& stop) {
     request.keepsContents = !request.isProgram() || (run.wantContents && (run.wantTrace || !run.trial));
     TrialRun made = run.trial ? runTrial(runner, request, stop) : TrialRun{runner.run(request, stop)};
     if (stop.stop_requested() && !run.trial)
         throw Cancelled();
-    if (mirror != nullptr) {
-        mirror->forClient(made.trace);
-        made.trial.logged.text = mirror->forClient(made.trial.logged.text);
+    if (remote != nullptr) {
+        remote->forClient(made.trace);
+        made.trial.logged.text = remote->forClient(made.trial.logged.text);
     }
     if (run.host)
         made.trace.run.deviceTitle = protocol::titleOnHost(made.trace.run.deviceTitle, *run.host);
@@ -166,22 +166,22 @@ protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const M
 protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, Runner& runner,
                                 JobQueue& queue) {
     const std::stop_token stop = job.stop.get_token();
-    std::optional<Mirror> mirror;
+    std::optional<RemoteFolder> remote;
     try {
         if (stop.stop_requested())
             throw Cancelled();
         if (!job.files)
             return makeRun(run, run.request, nullptr, runner, stop);
-        Mirror& files = mirror.emplace();
+        RemoteFolder& files = remote.emplace();
         queue.noteScratchFolder(files.root());
         return makeRun(run, files.unpack(*job.files, run.request), &files, runner, stop);
     } catch (const Cancelled&) {
         return protocol::Stopped{run.id};
     } catch (const std::exception& exception) {
         const Error error = asError(exception);
-        if (mirror)
-            return protocol::Failed{run.id, mirror->forClient(error.cause()),
-                                    mirror->forClient(error.nextStep())};
+        if (remote)
+            return protocol::Failed{run.id, remote->forClient(error.cause()),
+                                    remote->forClient(error.nextStep())};
         return protocol::Failed{run.id, error.cause(), error.nextStep()};
     }
 }

@@ -181,7 +181,7 @@ private:
             return decodeAccess(op, instruction, type);
         if (opcode == "bar" || opcode == "barrier" || opcode == "shfl" || opcode == "vote" ||
             opcode == "match" || opcode == "redux")
-            return decodeMeeting(op, instruction, inputs);
+            return decodeSynchronization(op, instruction, inputs);
         if (opcode == "nanosleep" || opcode == "activemask")
             return opcode == "nanosleep" ? OpKind::Sleep : OpKind::ActiveMask;
         if (types.empty() && opcode != "isspacep")
@@ -224,7 +224,7 @@ private:
         return op.update != nullptr ? OpKind::Atomic : OpKind::Unsupported;
     }
 
-    static OpKind decodeMeeting(Op& op, const ptx::Instruction& instruction, std::size_t inputs) {
+    static OpKind decodeSynchronization(Op& op, const ptx::Instruction& instruction, std::size_t inputs) {
         if (inputs == 0 || (op.site == nullptr && !instruction.has("sync")))
             return OpKind::Unsupported;
         op.exchange = exchangeOf(instruction);

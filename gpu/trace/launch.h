@@ -55,7 +55,7 @@ enum class LaunchEnd : std::uint8_t {
     TimedOut,    ///< Stopped at the time limit, with no proof of a hang.
     LogFull,     ///< Stopped at the limit on events.
     Unsupported, ///< Stopped at an instruction that this back end cannot run; `Launch::detail` names it.
-    Paused,      ///< The user's moves ran out; `Trace::byHand` says what could go next.
+    Paused,      ///< The user's moves ran out; `Trace::manual` says what could go next.
 };
 template <>
 struct EnumNames<LaunchEnd> {

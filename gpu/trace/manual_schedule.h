@@ -65,7 +65,7 @@ struct LaneGroup {
 };
 
 /// What became of the moves of a run, and what could go next if its last launch is `LaunchEnd::Paused`.
-struct HandRun {
+struct ManualRun {
     /// The text of all moves that were asked for.
     std::string moves;
     /// How many of them were made.
@@ -81,7 +81,7 @@ struct HandRun {
     /// The blocks that wait for room on an SM.
     std::optional<BlockRange> waitingBlocks;
 
-    bool operator==(const HandRun&) const = default;
+    bool operator==(const ManualRun&) const = default;
 };
 
 } // namespace blockscope

@@ -124,7 +124,7 @@ struct Trace {
     /// Empty for a scenario.
     std::optional<ProgramRun> program;
     /// Set if the user chose the order. `run.schedule` is then empty, unless the user left the rest to it.
-    std::optional<HandRun> byHand;
+    std::optional<ManualRun> manual;
 
     [[nodiscard]] bool isPaused() const {
         return !launches.empty() && launches.back().end == LaunchEnd::Paused;

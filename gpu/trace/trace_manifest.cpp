@@ -211,15 +211,15 @@ struct Fields<LaneGroup> {
 };
 
 template <>
-struct Fields<HandRun> {
-    static void visit(auto field, auto& hand) {
-        field("moves", hand.moves);
-        field("moves_made", hand.movesMade);
-        field("refusal", hand.refusal);
-        field("last_move_event", hand.lastMoveEvent);
-        field("independent_lanes", hand.independentLanes);
-        field("groups", hand.groups);
-        field("waiting_blocks", hand.waitingBlocks);
+struct Fields<ManualRun> {
+    static void visit(auto field, auto& manual) {
+        field("moves", manual.moves);
+        field("moves_made", manual.movesMade);
+        field("refusal", manual.refusal);
+        field("last_move_event", manual.lastMoveEvent);
+        field("independent_lanes", manual.independentLanes);
+        field("groups", manual.groups);
+        field("waiting_blocks", manual.waitingBlocks);
     }
 };
 
@@ -236,7 +236,7 @@ struct Fields<Trace> {
         field("sources", trace.sources);
         field("ptx", trace.ptx);
         field("program", trace.program, Presence::MayBeAbsent);
-        field("by_hand", trace.byHand, Presence::MayBeAbsent);
+        field("by_hand", trace.manual, Presence::MayBeAbsent);
     }
 };
 

@@ -107,18 +107,18 @@ const char* flawOf(const LaneGroup& group, const Trace& trace) {
 }
 
 /// The launches are sound.
-const char* flawOf(const HandRun& hand, const Trace& trace) {
-    if (hand.lastMoveEvent != kNoEvent && hand.lastMoveEvent >= trace.events.size())
+const char* flawOf(const ManualRun& manual, const Trace& trace) {
+    if (manual.lastMoveEvent != kNoEvent && manual.lastMoveEvent >= trace.events.size())
         return "the last move names no event";
     if (!trace.isPaused())
-        return hand.groups.empty() && !hand.waitingBlocks ? nullptr
-                                                          : "threads wait in a run that is not paused";
-    const std::optional<BlockRange>& waiting = hand.waitingBlocks;
+        return manual.groups.empty() && !manual.waitingBlocks ? nullptr
+                                                              : "threads wait in a run that is not paused";
+    const std::optional<BlockRange>& waiting = manual.waitingBlocks;
     if (waiting &&
         (waiting->first > waiting->last || waiting->last >= trace.launches.back().config.grid.count()))
         return "the blocks that wait are not in the grid";
     const auto place = [](const LaneGroup& group) { return std::pair(group.block, group.warp); };
-    return std::ranges::is_sorted(hand.groups, {}, place) ? nullptr : "the lane groups are out of order";
+    return std::ranges::is_sorted(manual.groups, {}, place) ? nullptr : "the lane groups are out of order";
 }
 
 } // namespace
@@ -177,10 +177,10 @@ void requireSoundTrace(const Trace& trace, const std::string& origin, bool needs
     if (next != trace.events.size())
         require("event", next, "belongs to no launch");
 
-    if (const char* flaw = trace.byHand ? flawOf(*trace.byHand, trace) : nullptr)
+    if (const char* flaw = trace.manual ? flawOf(*trace.manual, trace) : nullptr)
         throw damagedTrace(origin, flaw);
-    for (std::size_t i = 0; trace.byHand && i < trace.byHand->groups.size(); ++i)
-        require("lane group", i, flawOf(trace.byHand->groups[i], trace));
+    for (std::size_t i = 0; trace.manual && i < trace.manual->groups.size(); ++i)
+        require("lane group", i, flawOf(trace.manual->groups[i], trace));
 }
 
 } // namespace

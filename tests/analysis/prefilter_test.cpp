@@ -4,20 +4,20 @@
 namespace blockscope::proof {
 namespace {
 
-struct ScreenCase {
+struct PrefilterCase {
     const char* name;
     /// Run by two blocks of 64 threads. `s` is 64 shared integers.
     const char* body;
     std::vector<std::string> suspects;
 };
 
-void PrintTo(const ScreenCase& row, std::ostream* out) {
+void PrintTo(const PrefilterCase& row, std::ostream* out) {
     *out << row.body;
 }
 
-class BufferScreening : public CompiledKernelTest, public testing::WithParamInterface<ScreenCase> {};
+class Prefiltering : public CompiledKernelTest, public testing::WithParamInterface<PrefilterCase> {};
 
-TEST_P(BufferScreening, SuspectsJustWhatItCannotProveSafe) {
+TEST_P(Prefiltering, SuspectsJustWhatItCannotProveSafe) {
     const Trace trace = traceOf({.body = std::string("__shared__ int s[64];") + GetParam().body,
                                  .config = {.grid = {2}, .block = {64}}});
     const std::vector<bool> isSuspect = findSuspectBuffers(trace, 0);
@@ -28,7 +28,7 @@ TEST_P(BufferScreening, SuspectsJustWhatItCannotProveSafe) {
     EXPECT_EQ(suspects, GetParam().suspects);
 }
 
-const std::vector<ScreenCase> screenCases{
+const std::vector<PrefilterCase> prefilterCases{
     {"OwnCellsAndCommonReads", "data[b * 64 + t] += flag[0];", {}},
     {"BarrierBetween", "s[t] = t; __syncthreads(); data[b * 64 + t] = s[63 - t];", {}},
     {"NoBarrier", "s[t] = t; data[b * 64 + t] = s[63 - t];", {"s"}},
@@ -50,7 +50,7 @@ const std::vector<ScreenCase> screenCases{
      {"data"}},
 };
 
-INSTANTIATE_TEST_SUITE_P(Kernels, BufferScreening, testing::ValuesIn(screenCases),
+INSTANTIATE_TEST_SUITE_P(Kernels, Prefiltering, testing::ValuesIn(prefilterCases),
                          [](const auto& row) { return row.param.name; });
 
 } // namespace

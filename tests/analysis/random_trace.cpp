@@ -60,8 +60,8 @@ std::vector<Site> randomSites(Random& random, std::uint32_t count) {
     return sites;
 }
 
-/// Plays one launch out, a step of a random thread at a time. Each meeting is put on its members' agendas
-/// when it is planned, so all meet them in one order and none can deadlock.
+/// Plays one launch out, a step of a random thread at a time. Each barrier phase is put on its members'
+/// agendas when it is planned, so all meet them in one order and none can deadlock.
 class LaunchPlayer {
 public:
     LaunchPlayer(RandomTrace& out, Random& random, TraceShape shape)
@@ -85,22 +85,22 @@ public:
                 step(thread, turn >= steps);
             std::erase_if(live, [&](std::uint32_t other) { return m_threads[other].end != kNoEvent; });
         }
-        for (const Meeting& meeting : m_meetings)
-            m_out.meetings.push_back(truthOf(meeting));
+        for (const BarrierPhase& barrier : m_phases)
+            m_out.phases.push_back(truthOf(barrier));
     }
 
 private:
-    struct Meeting {
+    struct BarrierPhase {
         Event arrival;
         std::vector<std::uint32_t> members;
         std::set<std::uint32_t> warpsThatDoNotWait;
         std::map<std::uint32_t, EventIndex> arrivals;
         /// The use of the same barrier that has to be complete first.
-        const Meeting* previous = nullptr;
+        const BarrierPhase* previous = nullptr;
     };
     struct Thread {
-        std::deque<Meeting*> agenda;
-        const Meeting* waitsIn = nullptr;
+        std::deque<BarrierPhase*> agenda;
+        const BarrierPhase* waitsIn = nullptr;
         std::optional<Event> unlogged;
         EventIndex end = kNoEvent;
     };
@@ -110,43 +110,44 @@ private:
     }
     [[nodiscard]] std::uint32_t firstOfWarp(std::uint32_t thread) const { return thread - laneOf(thread); }
 
-    [[nodiscard]] bool hasGathered(const Meeting& meeting, std::optional<std::uint32_t> warp = {}) const {
-        return std::ranges::all_of(meeting.members, [&](std::uint32_t member) {
+    [[nodiscard]] bool hasGathered(const BarrierPhase& barrier,
+                                   std::optional<std::uint32_t> warp = {}) const {
+        return std::ranges::all_of(barrier.members, [&](std::uint32_t member) {
             return (warp && firstOfWarp(member) != warp) || m_threads[member].end != kNoEvent ||
-                   meeting.arrivals.contains(member);
+                   barrier.arrivals.contains(member);
         });
     }
 
     [[nodiscard]] bool isRunning(std::uint32_t thread) const {
-        const Meeting* meeting = m_threads[thread].waitsIn;
-        if (meeting == nullptr)
+        const BarrierPhase* barrier = m_threads[thread].waitsIn;
+        if (barrier == nullptr)
             return m_threads[thread].end == kNoEvent;
-        const bool waits = !meeting->warpsThatDoNotWait.contains(firstOfWarp(thread));
-        return waits ? hasGathered(*meeting) : hasGathered(*meeting, firstOfWarp(thread));
+        const bool waits = !barrier->warpsThatDoNotWait.contains(firstOfWarp(thread));
+        return waits ? hasGathered(*barrier) : hasGathered(*barrier, firstOfWarp(thread));
     }
 
     void plan(std::uint32_t block) {
         const std::uint32_t size = m_launch.threadsPerBlock();
         const std::uint32_t choice = m_random.below(3);
         const bool isCounted = choice == 1;
-        Meeting meeting{.arrival = {.kind = choice == 2 ? EventKind::WarpSync : EventKind::Barrier}};
-        meeting.arrival.value =
+        BarrierPhase barrier{.arrival = {.kind = choice == 2 ? EventKind::WarpSync : EventKind::Barrier}};
+        barrier.arrival.value =
             choice == 2 ? m_random.below(8) * 0x24924925U : choice * (1 + m_random.below(2));
         const std::uint32_t syncedWarp = firstOfWarp(block * size + m_random.below(size));
         for (std::uint32_t warp = block * size; warp < (block + 1) * size; warp += kWarpSize) {
             if ((choice == 2 && warp != syncedWarp) ||
                 (isCounted && (m_threads[warp].end != kNoEvent || m_random.below(4) == 0)))
                 continue;
-            meeting.arrival.value2 += isCounted ? kWarpSize : 0;
+            barrier.arrival.value2 += isCounted ? kWarpSize : 0;
             if (isCounted && m_random.below(3) == 0)
-                meeting.warpsThatDoNotWait.insert(warp);
+                barrier.warpsThatDoNotWait.insert(warp);
             for (std::uint32_t lane = 0; lane < std::min(kWarpSize, (block + 1) * size - warp); ++lane)
-                if (choice != 2 || (meeting.arrival.value >> lane & 1) != 0)
-                    meeting.members.push_back(warp + lane);
+                if (choice != 2 || (barrier.arrival.value >> lane & 1) != 0)
+                    barrier.members.push_back(warp + lane);
         }
-        if (meeting.members.empty())
+        if (barrier.members.empty())
             return;
-        Meeting& planned = m_meetings.emplace_back(std::move(meeting));
+        BarrierPhase& planned = m_phases.emplace_back(std::move(barrier));
         if (isCounted)
             planned.previous = std::exchange(m_lastUses[{block, planned.arrival.value}], &planned);
         for (const std::uint32_t member : planned.members)
@@ -171,18 +172,18 @@ private:
 
     void end(std::uint32_t thread) { m_threads[thread].end = log(thread, {.kind = EventKind::ThreadEnd}); }
 
-    void arrive(std::uint32_t thread, Meeting& meeting) {
-        if (meeting.previous != nullptr && !hasGathered(*meeting.previous))
+    void arrive(std::uint32_t thread, BarrierPhase& barrier) {
+        if (barrier.previous != nullptr && !hasGathered(*barrier.previous))
             return;
-        Event arrival = meeting.arrival;
-        if (meeting.warpsThatDoNotWait.contains(firstOfWarp(thread)))
+        Event arrival = barrier.arrival;
+        if (barrier.warpsThatDoNotWait.contains(firstOfWarp(thread)))
             arrival.kind = EventKind::BarrierArrive;
-        meeting.arrivals[thread] = log(thread, arrival);
+        barrier.arrivals[thread] = log(thread, arrival);
         m_threads[thread].agenda.pop_front();
-        m_threads[thread].waitsIn = &meeting;
+        m_threads[thread].waitsIn = &barrier;
     }
 
-    /// Most atomic and volatile accesses go to a few flags, so that they form chains.
+    /// Most atomic and volatile accesses go to a few flags, so that they form release sequences.
     Event placeAccess(SiteId id) {
         const Site& site = m_out.trace.sites[indexOf(id)];
         const bool isOnFlag = site.ordering != Ordering::Weak && m_random.below(6) != 0;
@@ -243,14 +244,14 @@ private:
         return static_cast<EventIndex>(m_out.trace.events.size() - 1);
     }
 
-    [[nodiscard]] TrueMeeting truthOf(const Meeting& meeting) const {
-        TrueMeeting truth;
-        for (const std::uint32_t member : meeting.members) {
-            const auto arrival = meeting.arrivals.find(member);
-            truth.sources.push_back(arrival != meeting.arrivals.end() ? arrival->second
+    [[nodiscard]] TrueBarrierPhase truthOf(const BarrierPhase& barrier) const {
+        TrueBarrierPhase truth;
+        for (const std::uint32_t member : barrier.members) {
+            const auto arrival = barrier.arrivals.find(member);
+            truth.sources.push_back(arrival != barrier.arrivals.end() ? arrival->second
                                                                       : m_threads[member].end);
-            if (arrival != meeting.arrivals.end() &&
-                !meeting.warpsThatDoNotWait.contains(firstOfWarp(member)))
+            if (arrival != barrier.arrivals.end() &&
+                !barrier.warpsThatDoNotWait.contains(firstOfWarp(member)))
                 truth.waiters.push_back(arrival->second);
         }
         return truth;
@@ -262,9 +263,9 @@ private:
     const Launch& m_launch;
     std::uint32_t m_number;
     std::vector<Thread> m_threads;
-    std::list<Meeting> m_meetings;
+    std::list<BarrierPhase> m_phases;
     /// By block and barrier.
-    std::map<std::pair<std::uint32_t, std::uint64_t>, const Meeting*> m_lastUses;
+    std::map<std::pair<std::uint32_t, std::uint64_t>, const BarrierPhase*> m_lastUses;
 };
 
 } // namespace

@@ -5,7 +5,7 @@
 namespace blockscope::proof {
 
 /// One use of a barrier or a warp sync.
-struct TrueMeeting {
+struct TrueBarrierPhase {
     /// The arrivals, and the ends of the threads that it would have waited for.
     std::vector<EventIndex> sources;
     /// The arrivals that waited.
@@ -20,7 +20,7 @@ struct TrueWriter {
 /// A well-formed trace, and what really happened where the log does not say it outright.
 struct RandomTrace {
     Trace trace;
-    std::vector<TrueMeeting> meetings;
+    std::vector<TrueBarrierPhase> phases;
     /// By cell, for the cells that were written. An atomic that changes nothing is no writer.
     std::map<BufferCopy, std::map<std::size_t, TrueWriter>> lastWriters;
     std::map<BufferCopy, Bytes> memory;

@@ -36,7 +36,7 @@ Reference::Reference(const RandomTrace& run) : m_trace(run.trace) {
         m_facts.push_back(facts);
     }
     const Edges none(m_facts.size());
-    const Edges flow = flowEdges(run.meetings);
+    const Edges flow = flowEdges(run.phases);
     Edges seen;
     for (EventIndex read = 0; read < m_facts.size(); ++read)
         seen.push_back(writesSeenBy(read));
@@ -55,7 +55,7 @@ std::uint64_t Reference::overlap(EventIndex a, EventIndex b) const {
 }
 
 /// Program order, barriers and warp syncs. The result lists the edges into each event.
-Reference::Edges Reference::flowEdges(const std::vector<TrueMeeting>& meetings) const {
+Reference::Edges Reference::flowEdges(const std::vector<TrueBarrierPhase>& phases) const {
     Edges edges(m_facts.size());
     std::vector<EventIndex> next(m_facts.size(), kNoEvent);
     std::map<std::pair<std::uint32_t, ThreadId>, EventIndex> last;
@@ -68,9 +68,9 @@ Reference::Edges Reference::flowEdges(const std::vector<TrueMeeting>& meetings) 
         }
         entry->second = index;
     }
-    for (const TrueMeeting& meeting : meetings)
-        for (const EventIndex waiter : meeting.waiters)
-            for (const EventIndex source : meeting.sources)
+    for (const TrueBarrierPhase& barrier : phases)
+        for (const EventIndex waiter : barrier.waiters)
+            for (const EventIndex source : barrier.sources)
                 edges.at(next[waiter]).push_back(source);
     return edges;
 }

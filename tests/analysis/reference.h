@@ -48,7 +48,7 @@ private:
     };
 
     [[nodiscard]] std::uint64_t overlap(EventIndex a, EventIndex b) const;
-    [[nodiscard]] Edges flowEdges(const std::vector<TrueMeeting>& meetings) const;
+    [[nodiscard]] Edges flowEdges(const std::vector<TrueBarrierPhase>& phases) const;
     [[nodiscard]] std::vector<EventIndex> writesSeenBy(EventIndex read) const;
     [[nodiscard]] Edges synchronizationEdges(const Edges& seen) const;
     void close(const Edges& flow, const Edges& synchronization, const Edges& seen);

@@ -199,7 +199,7 @@ TEST_F(ByHand, ComesWithARequestStartsOverWithAnotherSizeAndEndsWithAnotherTarge
     workspace.form()->pickTarget("lost-update");
     awaitPicture();
     EXPECT_FALSE(workspace.hand()->isActive());
-    EXPECT_FALSE(workspace.selection()->run()->trace.byHand);
+    EXPECT_FALSE(workspace.selection()->run()->trace.manual);
 }
 
 TEST_F(ByHand, AnEditThatAddsABarrierForbidsTheMoveTooAndLeavingBringsTheScheduleBack) {

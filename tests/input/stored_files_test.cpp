@@ -49,9 +49,9 @@ TEST(StoredFiles, AVersion2TraceThatIsPausedOpens) {
     const Trace trace = storedTrace("trace-v2-by-hand.bstrace");
     EXPECT_EQ(trace.events.size(), 164);
     EXPECT_TRUE(trace.isPaused());
-    EXPECT_EQ(trace.byHand.value().moves, "b0w0+,b0w1l0-3");
-    ASSERT_EQ(trace.byHand.value().groups.size(), 3);
-    EXPECT_EQ(trace.byHand.value().groups[0].state, GroupState::AtBarrier);
+    EXPECT_EQ(trace.manual.value().moves, "b0w0+,b0w1l0-3");
+    ASSERT_EQ(trace.manual.value().groups.size(), 3);
+    EXPECT_EQ(trace.manual.value().groups[0].state, GroupState::AtBarrier);
     EXPECT_EQ(analyze(trace).verdict, Verdict::Incomplete);
 }
 

@@ -23,7 +23,7 @@ protected:
 
     /// Adds the step of a random group or lane, or lets its block go on.
     static void addRandomMove(const Trace& trace, Random& random, RunRequest& request) {
-        std::vector<LaneGroup> groups = trace.byHand.value_or(HandRun()).groups;
+        std::vector<LaneGroup> groups = trace.manual.value_or(ManualRun()).groups;
         std::erase_if(groups, [](const LaneGroup& group) { return !group.canGo(); });
         const LaneGroup& group = groups.at(random.below(groups.size()));
         const std::array<Move, 4> choices{
@@ -86,7 +86,7 @@ TEST_F(RunByHand, ToFinishAtOnceIsTheOrdinaryRun) {
     const Trace ordinary =
         runner.run({.target = "block-swap", .variant = "split-init", .backend = Backend::Simulator});
     EXPECT_TRUE(play("block-swap", "split-init", "end").events == ordinary.events);
-    EXPECT_FALSE(ordinary.byHand);
+    EXPECT_FALSE(ordinary.manual);
 }
 
 TEST_F(RunByHand, RefusesWhatCannotBeDone) {
@@ -104,9 +104,9 @@ TEST_F(RunByHand, RefusesWhatCannotBeDone) {
 TEST_F(RunByHand, APausedTraceIsSavedWholeAndCheckedWhenItIsRead) {
     Trace trace = play("neighbor-read", "barrier", "b0w0+,b1w1l4");
     EXPECT_TRUE(traceFromBytes(traceToBytes(trace)) == trace);
-    HandRun hand = trace.byHand.value_or(HandRun());
+    ManualRun hand = trace.manual.value_or(ManualRun());
     hand.groups.back().warp = 2;
-    trace.byHand = hand;
+    trace.manual = hand;
     EXPECT_THAT(refusalOf([&] { std::ignore = traceFromBytes(traceToBytes(trace)); }),
                 HasSubstr("names no threads"));
 }

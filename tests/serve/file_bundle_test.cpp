@@ -38,9 +38,9 @@ protected:
 
     [[nodiscard]] std::vector<std::string> packedNames(const RunRequest& request,
                                                        const std::vector<std::string>& extra = {}) const {
-        const Parcel parcel = packFiles(request, extra).value_or(Parcel());
+        const FileBundle bundle = packFiles(request, extra).value_or(FileBundle());
         std::vector<std::string> names;
-        for (const auto& entry : parcel.contents)
+        for (const auto& entry : bundle.contents)
             names.push_back(std::filesystem::path(entry.first).lexically_relative(folder.path()));
         return names;
     }
@@ -81,7 +81,7 @@ TEST_F(Packing, AProgramTakesWhatItNamesAndNothingElse) {
 TEST_F(Packing, TooMuchInputIsRefusedByName) {
     put("main.cu");
     put("huge.bin");
-    std::filesystem::resize_file(folder.pathOf("huge.bin"), kMostParcelBytes + 1);
+    std::filesystem::resize_file(folder.pathOf("huge.bin"), kMostBundleBytes + 1);
     const RunRequest request{.target = folder.pathOf("main.cu"),
                              .program = {.arguments = {"huge.bin"}, .workingDirectory = folder.path()}};
     EXPECT_THAT(refusalOf([&] { std::ignore = packFiles(request); }),
@@ -126,27 +126,27 @@ TEST_F(Packing, LinksAreFollowedButNeverConfuseTwoFiles) {
     EXPECT_THAT(refusalOf([&] { std::ignore = packFiles(request); }), HasSubstr("two files"));
 }
 
-TEST(Mirror, AnArgumentMeansTheCopyOfAFolderThatWasSentWhole) {
-    const Parcel parcel{.here = "/lab", .contents = {{"/sets/one/in.bin", ""}}, .trees = {"/sets/one"}};
-    Mirror mirror;
+TEST(RemoteFolder, AnArgumentMeansTheCopyOfAFolderThatWasSentWhole) {
+    const FileBundle bundle{.here = "/lab", .contents = {{"/sets/one/in.bin", ""}}, .trees = {"/sets/one"}};
+    RemoteFolder remote;
     const RunRequest request{.target = "a.cu",
                              .program = {.arguments = {"/sets/one", "/sets/one/out", "/sets", "/sets/ones"}}};
     EXPECT_THAT(
-        mirror.unpack(parcel, request).program.arguments,
-        ElementsAre(mirror.root() + "/sets/one", mirror.root() + "/sets/one/out", "/sets", "/sets/ones"));
+        remote.unpack(bundle, request).program.arguments,
+        ElementsAre(remote.root() + "/sets/one", remote.root() + "/sets/one/out", "/sets", "/sets/ones"));
 }
 
-TEST(Mirror, MovesThePathsThatWereSentAndLeavesTheServersOwn) {
-    const Parcel parcel{"/lab", {{"/lab/a.cu", "YQ=="}, {"/data/in.bin", ""}}, {"/lab/include"}, "/wA="};
+TEST(RemoteFolder, MovesThePathsThatWereSentAndLeavesTheServersOwn) {
+    const FileBundle bundle{"/lab", {{"/lab/a.cu", "YQ=="}, {"/data/in.bin", ""}}, {"/lab/include"}, "/wA="};
     const std::filesystem::path before = std::filesystem::current_path();
     std::string root;
     {
-        Mirror mirror;
-        root = mirror.root();
+        RemoteFolder remote;
+        root = remote.root();
         const ProgramOptions program =
-            mirror
+            remote
                 .unpack(
-                    parcel,
+                    bundle,
                     {.target = "a.cu",
                      .program = {.sources = {"/lab/b.cu"},
                                  .compilerFlags = {"-I/lab/include,/opt/x", "-isystem", "/lab", "-DAT=/lab"},
@@ -159,25 +159,26 @@ TEST(Mirror, MovesThePathsThatWereSentAndLeavesTheServersOwn) {
         EXPECT_THAT(program.arguments,
                     ElementsAre("/", root + "/data/in.bin", "-f=" + root + "/data/in.bin", "/scratch/big"));
         EXPECT_EQ(program.input, std::string("\xff\0", 2));
-        EXPECT_EQ(mirror.forClient(root + "/lab/a.cu(3): in " + root), "/lab/a.cu(3): in /");
+        EXPECT_EQ(remote.forClient(root + "/lab/a.cu(3): in " + root), "/lab/a.cu(3): in /");
     }
     EXPECT_EQ(std::filesystem::current_path(), before);
     EXPECT_FALSE(std::filesystem::exists(root + "/lab/a.cu"));
 }
 
-TEST(Mirror, NoPathLeadsOutOfIt) {
-    const std::vector<std::pair<Parcel, std::string>> cases{{{"/lab", {{"/../escaped", ""}}}, "a.cu"},
-                                                            {{"/lab", {{"escaped", ""}}}, "a.cu"},
-                                                            {{"/lab", {}, {"/lab/../../escaped"}}, "a.cu"},
-                                                            {{"/.."}, "a.cu"},
-                                                            {{"/lab"}, "../../a.cu"},
-                                                            {{"/lab"}, "/../a.cu"},
-                                                            {{"/lab", {{"/lab/a.cu", "no base64"}}}, "a.cu"}};
+TEST(RemoteFolder, NoPathLeadsOutOfIt) {
+    const std::vector<std::pair<FileBundle, std::string>> cases{
+        {{"/lab", {{"/../escaped", ""}}}, "a.cu"},
+        {{"/lab", {{"escaped", ""}}}, "a.cu"},
+        {{"/lab", {}, {"/lab/../../escaped"}}, "a.cu"},
+        {{"/.."}, "a.cu"},
+        {{"/lab"}, "../../a.cu"},
+        {{"/lab"}, "/../a.cu"},
+        {{"/lab", {{"/lab/a.cu", "no base64"}}}, "a.cu"}};
     for (const auto& each : cases) {
-        Mirror mirror;
-        EXPECT_THAT(refusalOf([&] { std::ignore = mirror.unpack(each.first, {.target = each.second}); }),
+        RemoteFolder remote;
+        EXPECT_THAT(refusalOf([&] { std::ignore = remote.unpack(each.first, {.target = each.second}); }),
                     HasSubstr("bad request"));
-        EXPECT_FALSE(std::filesystem::exists(mirror.root() + "/../escaped"));
+        EXPECT_FALSE(std::filesystem::exists(remote.root() + "/../escaped"));
     }
 }
 
@@ -192,7 +193,7 @@ TEST(ServeWithFiles, RunsAScenarioThatItCannotSeeAndKeepsNothing) {
         scenario.write("notes.pdf", "");
         run.request = {.target = scenario.path(), .backend = Backend::Simulator};
         run.files = packFiles(run.request);
-        EXPECT_EQ(run.files.value_or(Parcel()).contents.size(), 3);
+        EXPECT_EQ(run.files.value_or(FileBundle()).contents.size(), 3);
     }
     const TemporaryFolder scratch;
     CliProcess server({"serve"}, {"TMPDIR=" + scratch.path()});

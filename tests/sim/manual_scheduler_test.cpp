@@ -20,7 +20,7 @@ protected:
         return kernel.simulate(model);
     }
 
-    static HandRun handOf(const Trace& trace) { return trace.byHand.value_or(HandRun()); }
+    static ManualRun handOf(const Trace& trace) { return trace.manual.value_or(ManualRun()); }
 
     /// A line for each lane group.
     static std::vector<std::string> standing(const Trace& trace) {
@@ -72,10 +72,10 @@ TEST_F(MovesByHand, ALaneWaitsForTheOthersInAShuffle) {
 
 TEST_F(MovesByHand, ABlockWaitsForAnSmUntilAnotherHasEnded) {
     const TestKernel kernel{.body = "a[blockIdx.x] = 1;", .config = {.grid = {4}, .block = {512}}};
-    const HandRun early = handOf(played(kernel, "b2", "geforce-8500gt"));
+    const ManualRun early = handOf(played(kernel, "b2", "geforce-8500gt"));
     EXPECT_THAT(early.refusal, testing::HasSubstr("waits for room on an SM"));
     EXPECT_EQ(early.waitingBlocks, (BlockRange{2, 3}));
-    const HandRun later = handOf(played(kernel, "b1+,b2+,b1", "geforce-8500gt"));
+    const ManualRun later = handOf(played(kernel, "b1+,b2+,b1", "geforce-8500gt"));
     EXPECT_EQ(later.refusal, "Block 1 cannot go: it has ended.");
     EXPECT_EQ(later.waitingBlocks, std::nullopt);
 }

@@ -54,7 +54,7 @@ QString sourceLabel(const AnalyzedRun& run) {
     parts << qtText(info.deviceTitle.empty() ? info.device : info.deviceTitle);
     if (recorded && !info.date.empty())
         parts << qtText(info.date).section('T', 0, 0);
-    if (run.trace.byHand)
+    if (run.trace.manual)
         parts << QObject::tr("by hand");
     else if (info.schedule)
         parts << qtText(nameOf(*info.schedule));
@@ -73,7 +73,7 @@ QString settingsText(const Trace& trace) {
         parts << QObject::tr("arguments: %1").arg(words.join(' ').simplified());
     }
     parts << qtText(nameOf(trace.run.build));
-    parts << (trace.byHand ? qtText(counted(trace.byHand->movesMade, "move"))
+    parts << (trace.manual ? qtText(counted(trace.manual->movesMade, "move"))
                            : QObject::tr("seed %1").arg(trace.run.seed));
     return parts.join(kSeparator);
 }

@@ -30,7 +30,7 @@ std::vector<RunSetting> runSettingsOf(const Trace& trace) {
     add(QObject::tr("build"), qtText(nameOf(info.build)), "%1");
     for (const ParameterValue& parameter : trace.subject.parameters)
         add(qtText(parameter.id), QString::number(parameter.value), qtText(parameter.id) + "=%1");
-    if (trace.byHand)
+    if (trace.manual)
         add(QObject::tr("schedule"), QObject::tr("by hand"), "%1");
     else if (info.schedule)
         add(QObject::tr("schedule"), qtText(nameOf(*info.schedule)), "%1");

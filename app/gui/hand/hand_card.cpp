@@ -67,7 +67,7 @@ void HandCard::writeMessage() {
         return;
     }
     QStringList lines;
-    if (run && run->trace.byHand && !run->trace.isPaused() && !m_driver->selection()->isConcealed()) {
+    if (run && run->trace.manual && !run->trace.isPaused() && !m_driver->selection()->isConcealed()) {
         const QFontMetrics metrics = m_message->fontMetrics();
         const int room = (height() - scaled(105)) / metrics.lineSpacing() - 1;
         for (const QString& access : lastAccessesOf(*run, std::max(1, room)))

@@ -106,8 +106,8 @@ void HandDriver::followRun() {
     const bool isNew = std::exchange(m_followedRun, run).lock() != run;
     if (isNew && run->trace.isPaused())
         QMetaObject::invokeMethod(this, &HandDriver::markLastMove, Qt::QueuedConnection);
-    if (isNew && m_isActive && run->trace.byHand && run->trace.byHand->moves == movesToText(m_moves)) {
-        const HandRun& hand = *run->trace.byHand;
+    if (isNew && m_isActive && run->trace.manual && run->trace.manual->moves == movesToText(m_moves)) {
+        const ManualRun& hand = *run->trace.manual;
         m_isUpToDate = true;
         if (hand.movesMade < m_moves.size()) {
             m_refusal = {m_moves[hand.movesMade], QString::fromStdString(hand.refusal)};

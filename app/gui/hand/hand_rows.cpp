@@ -35,7 +35,7 @@ bool groupIsLive(const LaneGroup& group) {
 
 class HandRowLister {
 public:
-    HandRowLister(const Trace& trace, const HandRun& hand, const HandOutline& outline)
+    HandRowLister(const Trace& trace, const ManualRun& hand, const HandOutline& outline)
         : m_launch(trace.launches.back()), m_hand(hand), m_outline(outline) {}
 
     std::vector<HandRow> list() {
@@ -84,7 +84,7 @@ private:
     }
 
     const Launch& m_launch;
-    const HandRun& m_hand;
+    const ManualRun& m_hand;
     const HandOutline& m_outline;
     std::vector<HandRow> m_rows;
 };
@@ -164,13 +164,13 @@ QString HandRowText::sentence() const {
 }
 
 std::vector<HandRow> handRowsOf(const Trace& trace, const HandOutline& outline) {
-    return trace.byHand && trace.isPaused() ? HandRowLister(trace, *trace.byHand, outline).list()
+    return trace.manual && trace.isPaused() ? HandRowLister(trace, *trace.manual, outline).list()
                                             : std::vector<HandRow>();
 }
 
 HandRowText textOfRow(const Trace& trace, const HandRow& row) {
-    if (row.groups.empty() && trace.byHand && trace.byHand->waitingBlocks)
-        return textOfWaitingBlocks(*trace.byHand->waitingBlocks);
+    if (row.groups.empty() && trace.manual && trace.manual->waitingBlocks)
+        return textOfWaitingBlocks(*trace.manual->waitingBlocks);
     HandRowText text{nameOfHandRow(row)};
     const auto first = std::ranges::find_if(row.groups, groupIsLive);
     if (first == row.groups.end()) {
@@ -190,7 +190,7 @@ HandRowText textOfRow(const Trace& trace, const HandRow& row) {
     } else {
         countWhoCanGo(row, text);
     }
-    if (const bool isTied = trace.byHand && !trace.byHand->independentLanes;
+    if (const bool isTied = trace.manual && !trace.manual->independentLanes;
         isTied && first->canGo() && row.move.lanes != 0 && row.move.lanes != first->lanes)
         text = {
             text.name, QObject::tr("goes only in lock-step with its warp"), {}, HandRowText::State::Locked};
@@ -199,7 +199,7 @@ HandRowText textOfRow(const Trace& trace, const HandRow& row) {
 
 std::optional<EventIndex> eventOfLastMove(const Trace& trace) {
     std::optional<EventIndex> arrival;
-    const EventIndex first = trace.byHand ? trace.byHand->lastMoveEvent : kNoEvent;
+    const EventIndex first = trace.manual ? trace.manual->lastMoveEvent : kNoEvent;
     for (auto end = static_cast<EventIndex>(trace.events.size()); end > first; --end) {
         const Event& event = trace.events[end - 1];
         if (event.isAccess())

@@ -32,7 +32,7 @@ HandStatus statusOfEndedRun(const AnalyzedRun& run, bool isConcealed) {
     return {QObject::tr("This order gives the right result."), Tone::Good};
 }
 
-HandStatus statusOfPausedRun(const AnalyzedRun& run, const HandRun& hand) {
+HandStatus statusOfPausedRun(const AnalyzedRun& run, const ManualRun& hand) {
     const Trace& trace = run.trace;
     if (std::ranges::count(hand.groups, GroupState::Ready, &LaneGroup::state) == 0)
         return {QObject::tr("All that can go only spin or loop. Finish the run to see whether it hangs."),
@@ -56,9 +56,9 @@ HandStatus handStatusOf(const HandDriver& driver) {
     if (const auto& refusal = driver.refusal())
         return {refusal->reason, Tone::Bad};
     const RunPointer& run = driver.selection()->run();
-    if (!run || !run->trace.byHand)
+    if (!run || !run->trace.manual)
         return {QObject::tr("Starting the simulator…")};
-    return run->trace.isPaused() ? statusOfPausedRun(*run, *run->trace.byHand)
+    return run->trace.isPaused() ? statusOfPausedRun(*run, *run->trace.manual)
                                  : statusOfEndedRun(*run, driver.selection()->isConcealed());
 }
 

@@ -19,7 +19,7 @@ public:
     [[nodiscard]] QAction* runAgain() const { return m_runAgain; }
     [[nodiscard]] QAction* repeat() const { return m_repeat; }
     [[nodiscard]] QAction* sweep() const { return m_sweep; }
-    [[nodiscard]] QAction* byHand() const { return m_byHand; }
+    [[nodiscard]] QAction* manual() const { return m_byHand; }
     [[nodiscard]] QAction* compare() const { return m_compare; }
     [[nodiscard]] QAction* cancel() const { return m_cancel; }
 

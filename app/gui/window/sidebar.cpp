@@ -62,7 +62,7 @@ QWidget* runButtons(const RunCommands& commands) {
     auto* grid = new QGridLayout(buttons);
     grid->setContentsMargins({});
     grid->setSpacing(scaled(4));
-    for (QAction* action : {commands.runAgain(), commands.repeat(), commands.byHand(), commands.sweep()}) {
+    for (QAction* action : {commands.runAgain(), commands.repeat(), commands.manual(), commands.sweep()}) {
         QPushButton* button = actionButton(action);
         const int place = grid->count();
         button->setObjectName(place == 0 ? "primary" : "");

@@ -8,10 +8,10 @@
 
 namespace blockscope {
 
-const StreamPlace& placeOf(const Trace& trace, Party party) {
-    if (party.isTransfer)
-        return transferOf(trace, party.index).place;
-    const std::optional<StreamPlace>& place = trace.launches[trace.launchIndexOf(party.index)].place;
+const StreamPlace& placeOf(const Trace& trace, AccessRef access) {
+    if (access.isTransfer)
+        return transferOf(trace, access.index).place;
+    const std::optional<StreamPlace>& place = trace.launches[trace.launchIndexOf(access.index)].place;
     if (!place)
         throw std::out_of_range("a scenario has no streams");
     return *place;
@@ -36,9 +36,9 @@ std::uint32_t FindingGroups::lineOf(const SourcePosition& position) {
     return m_lines.try_emplace({position.file, position.line}, m_lines.size()).first->second;
 }
 
-std::uint32_t FindingGroups::lineOf(Party party) {
-    return party.isTransfer ? lineOf(transferOf(m_trace, party.index).position)
-                            : m_lineOf[indexOf(m_trace.events[party.index].site)];
+std::uint32_t FindingGroups::lineOf(AccessRef access) {
+    return access.isTransfer ? lineOf(transferOf(m_trace, access.index).position)
+                             : m_lineOf[indexOf(m_trace.events[access.index].site)];
 }
 
 std::uint32_t FindingGroups::launchOf(EventIndex event) {
@@ -48,12 +48,13 @@ std::uint32_t FindingGroups::launchOf(EventIndex event) {
     return m_launch;
 }
 
-BufferId FindingGroups::bufferOf(Party party) const {
-    return party.isTransfer ? transferOf(m_trace, party.index).buffer : m_trace.events[party.index].buffer;
+BufferId FindingGroups::bufferOf(AccessRef access) const {
+    return access.isTransfer ? transferOf(m_trace, access.index).buffer : m_trace.events[access.index].buffer;
 }
 
-FindingGroups::Group& FindingGroups::groupOf(Party first, Party second, Severity severity, unsigned rank) {
-    const Party last = second == Party{} ? first : second;
+FindingGroups::Group& FindingGroups::groupOf(AccessRef first, AccessRef second, Severity severity,
+                                             unsigned rank) {
+    const AccessRef last = second == AccessRef{} ? first : second;
     const BufferId buffer = bufferOf(last);
     const std::uint32_t firstLine = lineOf(first);
     const std::uint32_t lastLine = lineOf(last);
@@ -67,14 +68,14 @@ FindingGroups::Group& FindingGroups::groupOf(Party first, Party second, Severity
     if (isNew || std::pair(severity, rank) > std::pair(group.severity, group.rank))
         std::tie(group.first, group.second, group.severity, group.rank) =
             std::tie(first, second, severity, rank);
-    for (const Party party : {first, last})
-        if (!party.isTransfer)
-            group.launches.insert(group.launches.end(), launchOf(party.index));
+    for (const AccessRef access : {first, last})
+        if (!access.isTransfer)
+            group.launches.insert(group.launches.end(), launchOf(access.index));
     return group;
 }
 
-void FindingGroups::add(Party first, Party second, Severity severity, unsigned rank) {
-    const Party last = second == Party{} ? first : second;
+void FindingGroups::add(AccessRef first, AccessRef second, Severity severity, unsigned rank) {
+    const AccessRef last = second == AccessRef{} ? first : second;
     Group& group = groupOf(first, second, severity, rank);
     group.count += std::exchange(group.lastCounted, last) == last ? 0 : 1;
 }
@@ -89,14 +90,14 @@ std::vector<Finding> FindingGroups::take() {
     for (const Group& group : m_groups) {
         Finding finding{.kind = m_kind, .severity = group.severity, .count = group.count};
         finding.launches.assign(group.launches.begin(), group.launches.end());
-        for (const Party party : {group.first, group.second}) {
-            if (party == Party{})
+        for (const AccessRef access : {group.first, group.second}) {
+            if (access == AccessRef{})
                 continue;
-            (party.isTransfer ? finding.exampleTransfers : finding.example).push_back(party.index);
-            finding.sites.push_back(party.isTransfer ? findingSiteOf(transferOf(m_trace, party.index))
-                                                     : findingSiteOf(m_trace, party.index));
-            if (bufferOf(party) != kNoBuffer)
-                finding.buffer = bufferOf(party);
+            (access.isTransfer ? finding.exampleTransfers : finding.example).push_back(access.index);
+            finding.sites.push_back(access.isTransfer ? findingSiteOf(transferOf(m_trace, access.index))
+                                                      : findingSiteOf(m_trace, access.index));
+            if (bufferOf(access) != kNoBuffer)
+                finding.buffer = bufferOf(access);
         }
         findings.push_back(std::move(finding));
     }

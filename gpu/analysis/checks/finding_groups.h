@@ -8,16 +8,16 @@
 namespace blockscope {
 
 /// One side of a case: an event, or a transfer.
-struct Party {
+struct AccessRef {
     /// Into `Trace::events` or `ProgramRun::transfers`.
     std::uint32_t index = kNoEvent;
     bool isTransfer = false;
 
-    bool operator==(const Party&) const = default;
+    bool operator==(const AccessRef&) const = default;
 };
 
 /// Where its launch or transfer stands. Only a program's have a place.
-[[nodiscard]] const StreamPlace& placeOf(const Trace& trace, Party party);
+[[nodiscard]] const StreamPlace& placeOf(const Trace& trace, AccessRef access);
 
 /// Counts cases by buffer and source lines, and keeps one example of each group: the first of the worst
 /// and, among those, of the highest rank. What a loop allocates again and again counts as one buffer.
@@ -25,9 +25,9 @@ class FindingGroups {
 public:
     FindingGroups(const Trace& trace, FindingKind kind);
 
-    /// A case of one party, or of two in the order issued. Successive cases with the same last party count
+    /// A case of one access, or of two in the order issued. Successive cases with the same last access count
     /// once.
-    void add(Party first, Party second = {}, Severity severity = Severity::Error, unsigned rank = 0);
+    void add(AccessRef first, AccessRef second = {}, Severity severity = Severity::Error, unsigned rank = 0);
     /// `count` cases that are like this access. The lowest cell makes the example: there the trouble starts.
     void addAccesses(EventIndex access, std::uint64_t count = 1);
     /// The groups in order of their first case, with no words in them yet apart from the sites' roles.
@@ -35,20 +35,20 @@ public:
 
 private:
     struct Group {
-        Party first;
-        Party second;
+        AccessRef first;
+        AccessRef second;
         Severity severity = Severity::Error;
         unsigned rank = 0;
         std::uint64_t count = 0;
-        Party lastCounted;
+        AccessRef lastCounted;
         std::set<std::uint32_t> launches;
     };
 
-    Group& groupOf(Party first, Party second, Severity severity, unsigned rank);
+    Group& groupOf(AccessRef first, AccessRef second, Severity severity, unsigned rank);
     std::uint32_t launchOf(EventIndex event);
-    [[nodiscard]] BufferId bufferOf(Party party) const;
+    [[nodiscard]] BufferId bufferOf(AccessRef access) const;
     std::uint32_t lineOf(const SourcePosition& position);
-    std::uint32_t lineOf(Party party);
+    std::uint32_t lineOf(AccessRef access);
 
     const Trace& m_trace;
     FindingKind m_kind;

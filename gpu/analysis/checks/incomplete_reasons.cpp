@@ -61,7 +61,7 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
                               ". Raise --timeout, or make the problem smaller.");
         } else if (launch.end == LaunchEnd::Paused) {
             reasons.push_back(kernelPhrase(launch) + " is paused after " +
-                              counted(trace.byHand ? trace.byHand->movesMade : 0, "move") +
+                              counted(trace.manual ? trace.manual->movesMade : 0, "move") +
                               " by hand. Only what has happened so far was checked.");
         } else if (launch.end == LaunchEnd::Unsupported) {
             reasons.push_back(kernelPhrase(launch) + " was stopped: " + launch.detail +

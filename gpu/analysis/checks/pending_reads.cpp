@@ -9,14 +9,14 @@ void PendingReads::add(EventIndex read, const StreamPlace& place) {
     m_widestBytes = std::max<std::size_t>(m_widestBytes, m_trace.siteOf(event).sizeBytes);
 }
 
-void PendingReads::excuse(BufferId buffer, ByteRange written, bool updates, const Horizon& horizon) {
+void PendingReads::dismiss(BufferId buffer, ByteRange written, bool updates, const StreamClock& clock) {
     const std::size_t reach = written.begin - std::min(written.begin, m_widestBytes - 1);
     const Key end(buffer, written.end, {}, 0, {});
     auto entry = m_reads.lower_bound(Key(buffer, reach, {}, 0, {}));
     while (entry != m_reads.end() && entry->first < end) {
         const auto [ownBuffer, offset, stream, number, site] = entry->first;
-        if (number < horizon.of(stream)) {
-            entry = m_reads.lower_bound(Key(buffer, offset, stream, horizon.of(stream), {}));
+        if (number < clock.of(stream)) {
+            entry = m_reads.lower_bound(Key(buffer, offset, stream, clock.of(stream), {}));
             continue;
         }
         const Event& read = m_trace.events[entry->second.first];
@@ -26,7 +26,7 @@ void PendingReads::excuse(BufferId buffer, ByteRange written, bool updates, cons
     }
 }
 
-void PendingReads::convict(FindingGroups& findings) {
+void PendingReads::report(FindingGroups& findings) {
     for (const auto& [key, reads] : m_reads)
         findings.addAccesses(reads.first, reads.count);
     m_reads.clear();

@@ -6,19 +6,19 @@
 
 namespace blockscope {
 
-/// Reads of unwritten global memory by launches that have ended, which a write of a rival issued later may
-/// yet turn into races.
+/// Reads of unwritten global memory by launches that have ended, which a write of a concurrent operation
+/// issued later may yet turn into races.
 class PendingReads {
 public:
     explicit PendingReads(const Trace& trace) : m_trace(trace) {}
 
     [[nodiscard]] bool isEmpty() const { return m_reads.empty(); }
     void add(EventIndex read, const StreamPlace& place);
-    /// Forgets the reads that race with a write by the operation of `horizon`. An atomic that `updates` what
+    /// Forgets the reads that race with a write by the operation of `clock`. An atomic that `updates` what
     /// it finds does not initialize it for another atomic.
-    void excuse(BufferId buffer, ByteRange written, bool updates, const Horizon& horizon);
-    void excuseAll() { m_reads.clear(); }
-    void convict(FindingGroups& findings);
+    void dismiss(BufferId buffer, ByteRange written, bool updates, const StreamClock& clock);
+    void dismissAll() { m_reads.clear(); }
+    void report(FindingGroups& findings);
 
 private:
     /// The buffer, the offset, the launch's stream and number, and the site.

@@ -13,9 +13,9 @@
 namespace blockscope {
 namespace {
 
-constexpr EventIndex kScreenedBetweenStopChecks = 65536;
-constexpr std::uint32_t kScreenedWordBytes = 4;
-constexpr std::uint32_t kBytesOfOneWord = (1U << kScreenedWordBytes) - 1;
+constexpr EventIndex kFilteredBetweenStopChecks = 65536;
+constexpr std::uint32_t kPrefilterWordBytes = 4;
+constexpr std::uint32_t kBytesOfOneWord = (1U << kPrefilterWordBytes) - 1;
 
 // The ways in which a word is used, as bits.
 constexpr std::uint8_t kUsedToRead = 1;
@@ -34,7 +34,7 @@ bool mayUseTogether(std::uint8_t uses) {
     return uses == kUsedToRead || uses == kUsedAtomically;
 }
 
-struct ScreenedWord {
+struct PrefilterWord {
     enum class Users : std::uint8_t { Nobody, OneThread, OneBlock, ManyBlocks };
 
     EventIndex lastAccess = 0;
@@ -81,9 +81,9 @@ std::vector<bool> findWrittenBuffers(const Trace& trace, const Launch& launch) {
     return isWritten;
 }
 
-class BufferScreen {
+class Prefilter {
 public:
-    BufferScreen(const Trace& trace, std::uint32_t launch)
+    Prefilter(const Trace& trace, std::uint32_t launch)
         : m_trace(trace), m_number(launch), m_launch(trace.launches[launch]), m_order(trace, m_launch),
           m_isWritten(findWrittenBuffers(trace, m_launch)), m_isSuspect(trace.buffers.size()) {}
 
@@ -96,7 +96,7 @@ public:
         const EventIndex end = m_launch.firstEvent + m_launch.eventCount;
         for (EventIndex index = m_launch.firstEvent; index < end && !(stopsAtFirst && m_hasSuspect);
              ++index) {
-            if (index % kScreenedBetweenStopChecks == 0 && stop.stop_requested())
+            if (index % kFilteredBetweenStopChecks == 0 && stop.stop_requested())
                 throw Cancelled();
             prefetchAfter(events, index);
             const Event& event = events[index];
@@ -118,7 +118,7 @@ private:
         BlockId block{};
         bool isShared = false;
         /// Null if there is nothing to find out.
-        SparseArray<ScreenedWord>* words = nullptr;
+        SparseArray<PrefilterWord>* words = nullptr;
     };
 
     void turnTo(const Event& access) {
@@ -136,12 +136,12 @@ private:
         const Site& site = m_trace.siteOf(access);
         const std::uint8_t use = useOfWord(access, site, m_current.isShared);
         const auto offset = static_cast<std::uint32_t>(access.offsetBytes);
-        std::uint32_t bytes = std::uint32_t{site.usedBytes} << offset % kScreenedWordBytes;
-        for (std::size_t at = offset / kScreenedWordBytes; bytes != 0; bytes >>= kScreenedWordBytes, ++at) {
+        std::uint32_t bytes = std::uint32_t{site.usedBytes} << offset % kPrefilterWordBytes;
+        for (std::size_t at = offset / kPrefilterWordBytes; bytes != 0; bytes >>= kPrefilterWordBytes, ++at) {
             const std::uint32_t inWord = bytes & kBytesOfOneWord;
             if (inWord == 0)
                 continue;
-            ScreenedWord& word = (*m_current.words)[at];
+            PrefilterWord& word = (*m_current.words)[at];
             const bool readsUnwritten =
                 m_current.isShared && access.reads() && (word.writtenBytes & inWord) == 0;
             if (readsUnwritten || !word.note(index, access.thread, use, m_order)) {
@@ -173,21 +173,21 @@ private:
     std::vector<bool> m_isWritten;
     std::vector<bool> m_isSuspect;
     bool m_hasSuspect = false;
-    PerCopy<SparseArray<ScreenedWord>> m_words;
+    PerCopy<SparseArray<PrefilterWord>> m_words;
     Current m_current;
 };
 
 } // namespace
 
 std::vector<bool> findSuspectBuffers(const Trace& trace, std::uint32_t launch, const std::stop_token& stop) {
-    BufferScreen screen(trace, launch);
-    screen.run(stop, false);
-    return screen.suspects();
+    Prefilter prefilter(trace, launch);
+    prefilter.run(stop, false);
+    return prefilter.suspects();
 }
 
 bool hasSuspectBuffer(const Trace& trace, const std::stop_token& stop) {
     for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch)
-        if (BufferScreen(trace, launch).run(stop, true))
+        if (Prefilter(trace, launch).run(stop, true))
             return true;
     return false;
 }

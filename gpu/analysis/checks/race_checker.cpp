@@ -45,7 +45,7 @@ RaceChecker::RaceChecker(const Trace& trace, const Launch& launch, FindingGroups
         Granules& granules = m_granules[indexOf(event.buffer)];
         if (const std::uint8_t size = trace.siteOf(event).sizeBytes; size > granules.sizeBytes)
             granules = {granules.canRace, size, static_cast<std::uint8_t>(-event.offsetBytes & (size - 1))};
-        // The toolkit's own bookkeeping, such as the grid barrier's counter, is not the user's to mend.
+        // The toolkit's own bookkeeping, such as the grid barrier's counter, is not the user's to fix.
         granules.canRace |= event.writes() && !trace.buffer(event.buffer).internal;
     }
 }
@@ -101,7 +101,7 @@ std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventI
         const Event& earlier = m_trace.events[other];
         const auto severity =
             severityIfUnordered(m_trace, earlier, event, m_launch.blockOf(earlier.thread) == order.block());
-        if (severity && severity > worst && !m_toolkit.excusesRace(earlier, event, *severity)) {
+        if (severity && severity > worst && !m_toolkit.dismissesRace(earlier, event, *severity)) {
             worst = severity;
             m_races.add({other}, {index}, *severity, m_ranker.rankOf(other, index));
         }
@@ -145,7 +145,7 @@ void RaceChecker::append(History& history, EventIndex index, const SyncOrder& or
     const Event& event = m_trace.events[index];
     const Event& previous = m_trace.events[history.newest];
     const bool isAlike = event.kind == EventKind::Atomic
-                             ? order.extendsChainOf(history.newest)
+                             ? order.extendsSequenceOf(history.newest)
                              : event.kind == EventKind::Store && event.written() == previous.written();
     m_links.append(index, {history.newest, newestUnordered(history.newest, order),
                            isAlike ? m_links[history.newest].unlike : history.newest});

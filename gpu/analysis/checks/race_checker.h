@@ -55,8 +55,8 @@ private:
         /// The newest earlier access of the history that does not happen before this one. Whatever comes
         /// after this access can skip straight there.
         EventIndex unordered = kNoEvent;
-        /// The newest earlier access that is unlike this one: an atomic of another chain, or a store of
-        /// another value.
+        /// The newest earlier access that is unlike this one: an atomic of another release sequence, or a
+        /// store of another value.
         EventIndex unlike = kNoEvent;
     };
 

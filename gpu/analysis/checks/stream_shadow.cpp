@@ -48,7 +48,7 @@ void StreamShadow::fillIn(StreamId stream) {
         Layer* layer = nullptr;
         std::uint32_t layerKey = 0;
         for (const Event& event : m_trace.eventsOf(m_trace.launches[operation.index])) {
-            if (!isSeenByRivals(m_trace, event))
+            if (!isUserGlobalAccess(m_trace, event))
                 continue;
             const Site& site = m_trace.siteOf(event);
             if (layer == nullptr || layerKey != touchKeyOf(event.buffer, event.site)) {
@@ -74,11 +74,11 @@ EventIndex StreamShadow::firstEventFrom(std::uint32_t number) const {
     return launch == m_trace.launches.end() ? kNoEvent : launch->firstEvent;
 }
 
-std::vector<StreamShadow::Rival> StreamShadow::rivalsOf(BufferId buffer, ByteRange extent, bool writes,
-                                                        const Horizon& horizon) {
-    std::vector<Rival> rivals;
+std::vector<StreamShadow::ConcurrentLayer>
+StreamShadow::concurrentLayers(BufferId buffer, ByteRange extent, bool writes, const StreamClock& clock) {
+    std::vector<ConcurrentLayer> concurrentOnes;
     for (auto& [stream, track] : m_tracks[buffer]) {
-        const std::uint32_t firstNumber = horizon.of(stream);
+        const std::uint32_t firstNumber = clock.of(stream);
         if (track.newestNumber < firstNumber || !(comesNear(track.writes, extent, firstNumber) ||
                                                   (writes && comesNear(track.reads, extent, firstNumber))))
             continue;
@@ -87,14 +87,14 @@ std::vector<StreamShadow::Rival> StreamShadow::rivalsOf(BufferId buffer, ByteRan
         const auto consider = [&](Layer& layer) {
             if (layer.newestNumber >= firstNumber && (writes || layer.writes) &&
                 layer.extent.overlaps(extent))
-                rivals.push_back({&layer, firstNumber, firstEvent});
+                concurrentOnes.push_back({&layer, firstNumber, firstEvent});
         };
         for (auto& [site, layer] : track.sites)
             consider(layer);
         for (auto& [call, layer] : track.calls)
             consider(layer);
     }
-    return rivals;
+    return concurrentOnes;
 }
 
 void StreamShadow::clear() {

@@ -11,7 +11,7 @@ namespace blockscope {
 /// Remembers who touched each byte of global memory last, for each stream and each place in the source. That
 /// is enough: whoever follows the last of a stream follows the others too.
 ///
-/// A launch is kept in outline until a rival comes near, and only then access by access.
+/// A launch is kept in outline until a concurrent operation comes near, and only then access by access.
 class StreamShadow {
 public:
     struct Latest {
@@ -32,7 +32,7 @@ public:
         RangeMap transfers;
     };
     /// A layer, and from where on its contents are unordered with the operation that asked.
-    struct Rival {
+    struct ConcurrentLayer {
         Layer* layer = nullptr;
         std::uint32_t firstNumber = 0;
         EventIndex firstEvent = 0;
@@ -42,9 +42,9 @@ public:
 
     void addLaunch(const Operation& launch, const LaunchFootprint& footprint);
     void addTransfer(const Operation& operation);
-    /// All layers that may race with an access to `extent` by the operation of `horizon`.
-    [[nodiscard]] std::vector<Rival> rivalsOf(BufferId buffer, ByteRange extent, bool writes,
-                                              const Horizon& horizon);
+    /// All layers that may race with an access to `extent` by the operation of `clock`.
+    [[nodiscard]] std::vector<ConcurrentLayer> concurrentLayers(BufferId buffer, ByteRange extent,
+                                                                bool writes, const StreamClock& clock);
     void clear();
 
 private:

@@ -37,7 +37,7 @@ bool ToolkitCalls::readsOwnScratch(const Event& access) {
            m_trace.buffer(access.buffer).space == MemorySpace::Shared && useOf(access).startsWithStore;
 }
 
-bool ToolkitCalls::excusesRace(const Event& a, const Event& b, Severity severity) {
+bool ToolkitCalls::dismissesRace(const Event& a, const Event& b, Severity severity) {
     if (!m_trace.siteOf(a).isInHeader || !m_trace.siteOf(b).isInHeader)
         return false;
     const auto isProtocol = [&](const Use& use) {

@@ -8,7 +8,7 @@ namespace blockscope {
 
 /// Tells a library's private use of memory from an access that it makes on the user's behalf, by all that
 /// one call into a toolkit header does to one buffer in a launch. `atomicAdd`, `__ldg` and `cub::BlockLoad`
-/// are in headers too, so to be in one excuses nothing.
+/// are in headers too, so to be in one dismisses nothing.
 class ToolkitCalls {
 public:
     ToolkitCalls(const Trace& trace, const Launch& launch) : m_trace(trace), m_launch(launch) {}
@@ -17,7 +17,7 @@ public:
     /// it has filled, and reads beyond them only what it goes on to ignore.
     [[nodiscard]] bool readsOwnScratch(const Event& access);
     /// True if two unordered accesses are part of a library's own protocol.
-    [[nodiscard]] bool excusesRace(const Event& a, const Event& b, Severity severity);
+    [[nodiscard]] bool dismissesRace(const Event& a, const Event& b, Severity severity);
 
 private:
     struct Use {

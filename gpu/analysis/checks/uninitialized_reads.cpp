@@ -33,16 +33,16 @@ void forEachMask(const Event& access, const Site& site, Visit visit) {
 void UninitializedReads::begin(const Operation& operation) {
     m_operation = operation;
     if (operation.startsAfresh)
-        m_pending.convict(m_groups);
-    if (operation.hasEarlierRival && !m_pending.isEmpty())
-        m_horizon = Horizon(*operation.place);
+        m_pending.report(m_groups);
+    if (operation.hasEarlierConcurrent && !m_pending.isEmpty())
+        m_clock = StreamClock(*operation.place);
     if (operation.transfer != nullptr)
         return noteTransfer(*operation.transfer);
     if (logsEveryWrite(m_trace, m_trace.launches[operation.index]))
         return;
     m_hasUnknownWrites = true;
-    if (operation.hasEarlierRival)
-        m_pending.excuseAll();
+    if (operation.hasEarlierConcurrent)
+        m_pending.dismissAll();
 }
 
 bool UninitializedReads::isChecked(const Buffer& buffer) const {
@@ -57,8 +57,8 @@ void UninitializedReads::noteTransfer(const Transfer& transfer) {
     Memory& memory = m_memories[{transfer.buffer}];
     forEachRow(transfer, [&](ByteRange row) {
         memory.transferred.assign(row, 0);
-        if (m_operation.hasEarlierRival)
-            m_pending.excuse(transfer.buffer, row, false, m_horizon);
+        if (m_operation.hasEarlierConcurrent)
+            m_pending.dismiss(transfer.buffer, row, false, m_clock);
     });
     memory.isFull = memory.transferred.covers({0, buffer.sizeBytes()});
 }
@@ -66,8 +66,8 @@ void UninitializedReads::noteTransfer(const Transfer& transfer) {
 void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Site& site) {
     if (!memory.isFull)
         forEachMask(write, site, [&](std::size_t mask, std::uint16_t bits) { memory.written[mask] |= bits; });
-    if (m_operation.hasEarlierRival && !m_pending.isEmpty())
-        m_pending.excuse(write.buffer, extentOf(write, site), dependsOnContents(write, site), m_horizon);
+    if (m_operation.hasEarlierConcurrent && !m_pending.isEmpty())
+        m_pending.dismiss(write.buffer, extentOf(write, site), dependsOnContents(write, site), m_clock);
 }
 
 bool UninitializedReads::anyIsWritten(Memory& memory, const Event& read, const Site& site) {
@@ -180,7 +180,7 @@ void UninitializedReads::endLaunch() {
         for (const Suspect& suspect : std::exchange(memory->suspects, {})) {
             if (suspect.read == kNoEvent || isPaused)
                 continue;
-            if (m_operation.hasLaterRival)
+            if (m_operation.hasLaterConcurrent)
                 m_pending.add(suspect.read, *m_operation.place);
             else
                 m_groups.addAccesses(suspect.read);
@@ -190,7 +190,7 @@ void UninitializedReads::endLaunch() {
 }
 
 std::vector<Finding> UninitializedReads::take() {
-    m_pending.convict(m_groups);
+    m_pending.report(m_groups);
     std::vector<Finding> findings = m_groups.take();
     describeUninitializedReads(m_trace, findings);
     return findings;

@@ -8,7 +8,8 @@
 namespace blockscope {
 
 /// Finds reads of which no byte has an earlier or a racing write. A read stays a suspect until its block or
-/// launch has ended, and the launch's rivals too, since the write that it races with may come later.
+/// launch has ended, and the launch's concurrent operations too, since the write that it races with may come
+/// later.
 ///
 /// Call `begin` for each operation in the order issued. After a launch's, call `check` and `endBlock`
 /// along its log, and then `endLaunch`.
@@ -26,7 +27,7 @@ public:
 
 private:
     struct Suspect {
-        /// `kNoEvent` once it is excused.
+        /// `kNoEvent` once it is dismissed.
         EventIndex read = kNoEvent;
         std::uint32_t next = 0;
         /// The one before it that is part of the same read in the source.
@@ -68,7 +69,7 @@ private:
     bool m_hasUnknownWrites = false;
 
     Operation m_operation;
-    Horizon m_horizon;
+    StreamClock m_clock;
     /// Those of global buffers in which the launch has suspects.
     std::vector<Memory*> m_suspected;
     /// The latest of each thread of the running blocks; as-written builds only.

@@ -198,39 +198,42 @@ private:
                    : kNoEvent;
     }
 
-    [[nodiscard]] Harm harmOf(const Ancestor& own, const RivalWrite& rival, ExampleRanker& ranker) const {
+    [[nodiscard]] Harm harmOf(const Ancestor& own, const RacingWrite& concurrent,
+                              ExampleRanker& ranker) const {
         const EventIndex access = own.access.event;
         if (!own.isRead)
-            return !own.heir && m_trace.events[access].written() != m_trace.events[rival.write].written()
+            return !own.heir && m_trace.events[access].written() != m_trace.events[concurrent.write].written()
                        ? Harm::Overwritten
                        : Harm::Possible;
         const EventIndex writeBack = writeBackOf(own);
-        if (own.seen.kind == SeenWrite::Kind::Write && own.seen.write == rival.write) {
-            if (rival.followsOwnWrite && writeBack == kNoEvent)
+        if (own.seen.kind == SeenWrite::Kind::Write && own.seen.write == concurrent.write) {
+            if (concurrent.followsOwnWrite && writeBack == kNoEvent)
                 return Harm::Displaced;
-            return ranker.isAhead(rival.write, access) ? Harm::OutOfStep : Harm::Seen;
+            return ranker.isAhead(concurrent.write, access) ? Harm::OutOfStep : Harm::Seen;
         }
-        if (m_trace.run.backend == Backend::Simulator && (rival.write < access || writeBack != kNoEvent))
-            return access < rival.write && rival.write < writeBack ? Harm::LostUpdate : Harm::Possible;
-        return ranker.isAhead(access, rival.write) ? Harm::OutOfStep : Harm::Possible;
+        if (m_trace.run.backend == Backend::Simulator && (concurrent.write < access || writeBack != kNoEvent))
+            return access < concurrent.write && concurrent.write < writeBack ? Harm::LostUpdate
+                                                                             : Harm::Possible;
+        return ranker.isAhead(access, concurrent.write) ? Harm::OutOfStep : Harm::Possible;
     }
 
     /// Higher is better: harm, few steps from the value, threads far apart, accesses close together.
     using Rank = std::tuple<Severity, Harm, std::int64_t, unsigned, std::int64_t>;
 
-    [[nodiscard]] Rank rankOf(const Ancestor& own, const RivalWrite& rival, ExampleRanker& ranker) const {
+    [[nodiscard]] Rank rankOf(const Ancestor& own, const RacingWrite& concurrent,
+                              ExampleRanker& ranker) const {
         const EventIndex access = own.access.event;
-        const Harm harm = harmOf(own, rival, ranker);
+        const Harm harm = harmOf(own, concurrent, ranker);
         // Of the updates that were lost, the last is the one that was overwritten.
-        const std::int64_t gap = harm == Harm::LostUpdate ? -std::int64_t{rival.write}
-                                                          : std::abs(std::int64_t{access} - rival.write);
-        return {rival.severity, harm, -static_cast<std::int64_t>(own.depth),
-                ranker.distanceOf(access, rival.write), -gap};
+        const std::int64_t gap = harm == Harm::LostUpdate ? -std::int64_t{concurrent.write}
+                                                          : std::abs(std::int64_t{access} - concurrent.write);
+        return {concurrent.severity, harm, -static_cast<std::int64_t>(own.depth),
+                ranker.distanceOf(access, concurrent.write), -gap};
     }
 
     [[nodiscard]] std::optional<CellCase> raceInValue(bool staysHere) const {
         std::optional<Rank> best;
-        RivalWrite winner;
+        RacingWrite winner;
         for (const auto& entry : suspects(staysHere)) {
             const std::vector<std::size_t>& ancestors = entry.second;
             std::vector<CellEvent> accesses;
@@ -238,11 +241,11 @@ private:
             for (const std::size_t at : ancestors)
                 accesses.push_back(m_ancestors[at].access);
             ExampleRanker ranker(m_trace, m_trace.launches[entry.first]);
-            forEachRivalWrite(m_trace, accesses, m_stop, [&](const RivalWrite& rival) {
-                if (const Rank rank = rankOf(m_ancestors[ancestors[rival.access]], rival, ranker);
+            forEachRacingWrite(m_trace, accesses, m_stop, [&](const RacingWrite& concurrent) {
+                if (const Rank rank = rankOf(m_ancestors[ancestors[concurrent.access]], concurrent, ranker);
                     !best || rank > *best) {
                     best = rank;
-                    winner = {ancestors[rival.access], rival.write, rival.severity};
+                    winner = {ancestors[concurrent.access], concurrent.write, concurrent.severity};
                 }
             });
         }

@@ -45,7 +45,7 @@ public:
             return std::nullopt;
         const auto severity =
             severityIfUnordered(m_trace, a, b, m_launch.blockOf(a.thread) == m_order.block());
-        return severity && !m_toolkit.excusesRace(a, b, *severity) ? severity : std::nullopt;
+        return severity && !m_toolkit.dismissesRace(a, b, *severity) ? severity : std::nullopt;
     }
 
     [[nodiscard]] const SyncOrder& order() const { return m_order; }
@@ -73,8 +73,8 @@ bool overlapInCell(const Trace& trace, EventIndex first, EventIndex second, std:
 
 } // namespace
 
-void forEachRivalWrite(const Trace& trace, std::span<const CellEvent> accesses, const std::stop_token& stop,
-                       const std::function<void(const RivalWrite&)>& visit) {
+void forEachRacingWrite(const Trace& trace, std::span<const CellEvent> accesses, const std::stop_token& stop,
+                        const std::function<void(const RacingWrite&)>& visit) {
     if (accesses.empty())
         return;
     struct Watched {

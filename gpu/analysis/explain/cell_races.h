@@ -10,7 +10,7 @@
 namespace blockscope {
 
 /// A write that races with one of the accesses asked about.
-struct RivalWrite {
+struct RacingWrite {
     /// Index among those accesses.
     std::size_t access = 0;
     EventIndex write = kNoEvent;
@@ -20,8 +20,8 @@ struct RivalWrite {
 };
 
 /// Calls `visit` with each write that races with one of `accesses` on its cell. All are of one launch.
-void forEachRivalWrite(const Trace& trace, std::span<const CellEvent> accesses, const std::stop_token& stop,
-                       const std::function<void(const RivalWrite&)>& visit);
+void forEachRacingWrite(const Trace& trace, std::span<const CellEvent> accesses, const std::stop_token& stop,
+                        const std::function<void(const RacingWrite&)>& visit);
 
 /// The races between the threads of one launch on one cell, grouped by source lines, with no words yet.
 [[nodiscard]] std::vector<Finding> racesInLaunch(const Trace& trace, std::uint32_t launch,

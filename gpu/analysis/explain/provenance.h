@@ -69,8 +69,9 @@ struct Hop {
     SeenWrite seen;
 };
 
-/// Where values came from, by the def-use chains of the PTX together with the log. It must not outlive its
-/// trace. Any thread may ask; asking about every cell of a buffer costs about one pass over the log.
+/// Where values came from, by the def-use release sequences of the PTX together with the log. It must not
+/// outlive its trace. Any thread may ask; asking about every cell of a buffer costs about one pass over the
+/// log.
 class Provenance {
 public:
     /// The most reads that a `ValueSource` lists.

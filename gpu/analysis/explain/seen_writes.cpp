@@ -95,7 +95,7 @@ private:
         return {.kind = SeenWrite::Kind::Initial, .candidates = 1};
     }
 
-    /// By program order and whole-block barriers. Chains would only rule out more candidates.
+    /// By program order and whole-block barriers. Release sequences would only rule out more candidates.
     [[nodiscard]] bool precedes(EventIndex first, EventIndex second) const {
         const ThreadId a = m_trace.events[first].thread;
         const ThreadId b = m_trace.events[second].thread;

@@ -27,7 +27,7 @@ struct LaunchFootprint {
 [[nodiscard]] LaunchFootprint footprintOf(const Trace& trace, const Launch& launch);
 
 /// True for an access to global memory that is the user's.
-[[nodiscard]] inline bool isSeenByRivals(const Trace& trace, const Event& event) {
+[[nodiscard]] inline bool isUserGlobalAccess(const Trace& trace, const Event& event) {
     return event.touchesMemory() && trace.buffer(event.buffer).space == MemorySpace::Global &&
            !trace.buffer(event.buffer).internal;
 }

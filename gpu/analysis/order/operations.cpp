@@ -6,7 +6,7 @@
 namespace blockscope {
 namespace {
 
-constexpr std::uint32_t kNoRival = std::numeric_limits<std::uint32_t>::max();
+constexpr std::uint32_t kNoneConcurrent = std::numeric_limits<std::uint32_t>::max();
 
 std::vector<Operation> inIssueOrder(const Trace& trace) {
     std::vector<Operation> operations;
@@ -38,15 +38,15 @@ public:
         m_newest.emplace(place.number, place.stream);
     }
 
-    [[nodiscard]] std::uint32_t oldestRivalOf(const StreamPlace& place) const {
-        const Horizon horizon(place);
-        std::uint32_t oldest = kNoRival;
+    [[nodiscard]] std::uint32_t oldestConcurrentWith(const StreamPlace& place) const {
+        const StreamClock clock(place);
+        std::uint32_t oldest = kNoneConcurrent;
         for (auto at = m_newest.lower_bound({place.settled, StreamId{}});
              at != m_newest.end() && oldest > place.settled; ++at) {
             const std::vector<std::uint32_t>& numbers = m_numbers.at(at->second);
-            const auto rival = std::ranges::lower_bound(numbers, horizon.of(at->second));
-            if (rival != numbers.end() && *rival < place.number)
-                oldest = std::min(oldest, *rival);
+            const auto concurrent = std::ranges::lower_bound(numbers, clock.of(at->second));
+            if (concurrent != numbers.end() && *concurrent < place.number)
+                oldest = std::min(oldest, *concurrent);
         }
         return oldest;
     }
@@ -59,14 +59,14 @@ private:
 
 } // namespace
 
-Horizon::Horizon(const StreamPlace& place) : m_settled(place.settled) {
+StreamClock::StreamClock(const StreamPlace& place) : m_settled(place.settled) {
     for (const StreamMark& mark : place.after)
         m_marks.emplace_back(mark.stream, mark.below);
     std::ranges::sort(m_marks);
 }
 
-std::uint32_t Horizon::of(StreamId stream) const {
-    const auto next = std::ranges::upper_bound(m_marks, std::pair(stream, kNoRival));
+std::uint32_t StreamClock::of(StreamId stream) const {
+    const auto next = std::ranges::upper_bound(m_marks, std::pair(stream, kNoneConcurrent));
     const bool hasMark = next != m_marks.begin() && std::prev(next)->first == stream;
     return hasMark ? std::max(m_settled, std::prev(next)->second) : m_settled;
 }
@@ -75,22 +75,22 @@ std::vector<Operation> operationsOf(const Trace& trace) {
     std::vector<Operation> operations = inIssueOrder(trace);
     if (std::ranges::count(operations, nullptr, &Operation::place) > 0)
         return operations;
-    std::vector<std::uint32_t> oldestRivals;
+    std::vector<std::uint32_t> oldestConcurrent;
     IssuedNumbers issued;
     for (const Operation& operation : operations) {
-        oldestRivals.push_back(issued.oldestRivalOf(*operation.place));
+        oldestConcurrent.push_back(issued.oldestConcurrentWith(*operation.place));
         // The host issues nothing until its own access is over.
         if (!operation.isHostCode())
             issued.add(*operation.place);
     }
-    std::uint32_t oldest = kNoRival;
+    std::uint32_t oldest = kNoneConcurrent;
     for (std::size_t index = operations.size(); index-- > 0;) {
         Operation& operation = operations[index];
-        operation.hasEarlierRival = oldestRivals[index] != kNoRival;
-        operation.hasLaterRival = oldest <= operation.place->number && !operation.isHostCode();
-        oldest = std::min(oldest, oldestRivals[index]);
+        operation.hasEarlierConcurrent = oldestConcurrent[index] != kNoneConcurrent;
+        operation.hasLaterConcurrent = oldest <= operation.place->number && !operation.isHostCode();
+        oldest = std::min(oldest, oldestConcurrent[index]);
         operation.startsAfresh =
-            oldest == kNoRival || index == 0 || oldest > operations[index - 1].place->number;
+            oldest == kNoneConcurrent || index == 0 || oldest > operations[index - 1].place->number;
     }
     return operations;
 }

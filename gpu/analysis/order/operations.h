@@ -10,13 +10,13 @@ struct Operation {
     const Transfer* transfer = nullptr;
     /// Into `Trace::launches` or `ProgramRun::transfers`.
     std::uint32_t index = 0;
-    /// Null in a scenario. Never null if it has a rival.
+    /// Null in a scenario. Never null if it has a concurrent operation.
     const StreamPlace* place = nullptr;
-    /// A rival is an operation that nothing orders with this one.
-    bool hasEarlierRival = false;
-    /// May be set without need, between two others that are rivals.
-    bool hasLaterRival = false;
-    /// Neither it nor any later operation is the rival of an earlier one.
+    /// A concurrent operation is an operation that nothing orders with this one.
+    bool hasEarlierConcurrent = false;
+    /// May be set without need, between two others that are concurrent operations.
+    bool hasLaterConcurrent = false;
+    /// Neither it nor any later operation is the concurrent operation of an earlier one.
     bool startsAfresh = true;
 
     [[nodiscard]] bool isHostCode() const { return transfer != nullptr && transfer->call.empty(); }
@@ -26,12 +26,13 @@ struct Operation {
 [[nodiscard]] std::vector<Operation> operationsOf(const Trace& trace);
 
 /// `StreamPlace::follows`, for a whole stream at a time.
-class Horizon {
+class StreamClock {
 public:
-    Horizon() = default;
-    explicit Horizon(const StreamPlace& place);
+    StreamClock() = default;
+    explicit StreamClock(const StreamPlace& place);
 
-    /// The operations of `stream` with a lower number end before this one starts; the others are its rivals.
+    /// The operations of `stream` with a lower number end before this one starts; the others are its
+    /// concurrent operations.
     [[nodiscard]] std::uint32_t of(StreamId stream) const;
 
 private:

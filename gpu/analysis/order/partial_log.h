@@ -15,8 +15,8 @@ namespace blockscope {
 /// False for the few events that an unlogged block leaves: bad accesses, traps and stopped threads.
 [[nodiscard]] bool isLogged(const Trace& trace, const Launch& launch, ThreadId thread);
 
-/// Tells which pairs of one launch a release/acquire chain through unlogged blocks may order. Both ends of
-/// such a chain are in the log. Feed it the launch's events in log order.
+/// Tells which pairs of one launch a release/acquire sequence through unlogged blocks may order. Both ends of
+/// such a release sequence are in the log. Feed it the launch's events in log order.
 class UnloggedRelays {
 public:
     UnloggedRelays(const Trace& trace, const Launch& launch) : m_trace(trace), m_launch(launch) {}

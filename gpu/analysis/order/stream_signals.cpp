@@ -30,7 +30,7 @@ bool StreamSignals::receiveFrom(BufferId buffer, ByteRange extent, bool isHost) 
     if (signals == m_signalsAt.end())
         return isFound;
     for (const auto& [stream, ranges] : signals->second) {
-        const std::uint32_t firstNumber = m_horizon.of(stream);
+        const std::uint32_t firstNumber = m_clock.of(stream);
         ranges.forEachIn(extent, [&](ByteRange, std::uint32_t index) {
             const Signal& signal = m_signals[index];
             if (signal.place->number < firstNumber || (isHost && !signal.reachesHost))
@@ -42,10 +42,10 @@ bool StreamSignals::receiveFrom(BufferId buffer, ByteRange extent, bool isHost) 
     return isFound;
 }
 
-void StreamSignals::receive(const Operation& operation, const Horizon& horizon,
+void StreamSignals::receive(const Operation& operation, const StreamClock& clock,
                             const LaunchFootprint& footprint) {
     m_operation = operation;
-    m_horizon = horizon;
+    m_clock = clock;
     m_observations.clear();
     m_firstReceipt.reset();
     if (const Transfer* transfer = operation.transfer) {
@@ -106,12 +106,12 @@ void StreamSignals::send(const LaunchFootprint& footprint) {
 bool StreamSignals::followsOneAfter(const ByStream& operations, const StreamPlace& earlier) const {
     return std::ranges::any_of(operations, [&](const auto& ofStream) {
         const auto next = std::ranges::upper_bound(ofStream.second, earlier.number);
-        return next != ofStream.second.end() && *next < m_horizon.of(ofStream.first);
+        return next != ofStream.second.end() && *next < m_clock.of(ofStream.first);
     });
 }
 
 /// An atomic or volatile write is before what follows a read that saw it, with no fence at all.
-bool StreamSignals::mayHaveObserved(const Event& write, const StreamPlace& place, Party later) const {
+bool StreamSignals::mayHaveObserved(const Event& write, const StreamPlace& place, AccessRef later) const {
     if (!publishesBeyondBlock(m_trace.siteOf(write)))
         return false;
     const auto [begin, end] = m_observations.equal_range(write.buffer);
@@ -124,7 +124,7 @@ bool StreamSignals::mayHaveObserved(const Event& write, const StreamPlace& place
     return observers != m_observers.end() && followsOneAfter(observers->second, place);
 }
 
-bool StreamSignals::mayOrder(Party earlier, Party later) const {
+bool StreamSignals::mayOrder(AccessRef earlier, AccessRef later) const {
     if (m_received.empty() && m_observations.empty() && m_observers.empty())
         return false;
     const StreamPlace& place = placeOf(m_trace, earlier);

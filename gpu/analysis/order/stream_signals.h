@@ -15,9 +15,9 @@ public:
     explicit StreamSignals(const Trace& trace);
 
     /// `footprint` is empty for a transfer.
-    void receive(const Operation& operation, const Horizon& horizon, const LaunchFootprint& footprint);
+    void receive(const Operation& operation, const StreamClock& clock, const LaunchFootprint& footprint);
     /// `later` is of the current operation.
-    [[nodiscard]] bool mayOrder(Party earlier, Party later) const;
+    [[nodiscard]] bool mayOrder(AccessRef earlier, AccessRef later) const;
     void send(const LaunchFootprint& footprint);
     void clear();
 
@@ -38,7 +38,7 @@ private:
     void addSignal(BufferId buffer, ByteRange extent, const Signal& signal);
     /// True if the current operation follows one of `operations` that was issued after `earlier`.
     [[nodiscard]] bool followsOneAfter(const ByStream& operations, const StreamPlace& earlier) const;
-    [[nodiscard]] bool mayHaveObserved(const Event& write, const StreamPlace& place, Party later) const;
+    [[nodiscard]] bool mayHaveObserved(const Event& write, const StreamPlace& place, AccessRef later) const;
 
     const Trace& m_trace;
     /// False if no kernel has the instructions that sending, or receiving, takes.
@@ -59,7 +59,7 @@ private:
     std::map<BufferId, ByStream> m_observers;
 
     Operation m_operation;
-    Horizon m_horizon;
+    StreamClock m_clock;
     /// Of the current operation: its atomic and volatile reads, and the first that may receive a signal.
     std::multimap<BufferId, Touch> m_observations;
     std::optional<EventIndex> m_firstReceipt;

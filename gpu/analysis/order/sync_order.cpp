@@ -16,7 +16,7 @@ std::uint32_t threadKey(ThreadId thread) {
 std::uint64_t blockKey(BlockId block) {
     return std::uint64_t{1} << 32 | indexOf(block);
 }
-std::uint64_t chainKey(EventIndex first) {
+std::uint64_t sequenceKey(EventIndex first) {
     return std::uint64_t{2} << 32 | first;
 }
 
@@ -30,7 +30,7 @@ bool anyObserves(const Trace& trace, const Launch& launch) {
 
 } // namespace
 
-void SyncOrder::Knowledge::join(const Knowledge& other) {
+void SyncOrder::VectorClocks::join(const VectorClocks& other) {
     known.join(other.known);
     known.join(other.observed);
     fenced.block.join(other.fenced.block);
@@ -40,8 +40,8 @@ void SyncOrder::Knowledge::join(const Knowledge& other) {
 }
 
 SyncOrder::SyncOrder(const Trace& trace, const Launch& launch)
-    : m_trace(trace), m_launch(launch), m_threadsPerBlock(launch.threadsPerBlock()), m_chainOf(launch),
-      m_tracksChains(anyObserves(trace, launch)) {}
+    : m_trace(trace), m_launch(launch), m_threadsPerBlock(launch.threadsPerBlock()), m_sequenceOf(launch),
+      m_tracksSequences(anyObserves(trace, launch)) {}
 
 void SyncOrder::turnToBlock() {
     m_blockId = m_launch.blockOf(m_thread);
@@ -67,7 +67,7 @@ Precedence SyncOrder::precedenceOf(EventIndex earlier) const {
         return Precedence::Synchronized;
     if (m_block->threads.empty())
         return precedenceForBlock(earlier);
-    const Knowledge& thread = m_block->threads[m_indexInBlock];
+    const VectorClocks& thread = m_block->threads[m_indexInBlock];
     const Precedence known = precedenceBy(thread.known, earlier);
     return known == Precedence::None && hasObserved(thread.observed, earlier) ? Precedence::Observed : known;
 }
@@ -88,13 +88,13 @@ Precedence SyncOrder::precedenceBy(const Clock& known, EventIndex earlier) const
 }
 
 bool SyncOrder::hasObserved(const Clock& clock, EventIndex earlier) const {
-    const EventIndex chain = m_chainOf[earlier].first;
-    return chain != kNoEvent && earlier < clock.at(chainKey(chain));
+    const EventIndex sequence = m_sequenceOf[earlier].first;
+    return sequence != kNoEvent && earlier < clock.at(sequenceKey(sequence));
 }
 
-bool SyncOrder::extendsChainOf(EventIndex earlier) const {
-    const auto chain = m_chains.find(addressOf(m_trace.events[m_index]));
-    return chain != m_chains.end() && chain->second.first == m_chainOf[earlier].first;
+bool SyncOrder::extendsSequenceOf(EventIndex earlier) const {
+    const auto sequence = m_sequences.find(addressOf(m_trace.events[m_index]));
+    return sequence != m_sequences.end() && sequence->second.first == m_sequenceOf[earlier].first;
 }
 
 SyncOrder::Address SyncOrder::addressOf(const Event& access) const {
@@ -121,19 +121,19 @@ void SyncOrder::apply() {
 
 void SyncOrder::forgetBlock() {
     const std::uint64_t owner = std::uint64_t{indexOf(m_blockId)} + 1;
-    m_chains.erase(m_chains.lower_bound({owner, BufferId{}, 0}),
-                   m_chains.lower_bound({owner + 1, BufferId{}, 0}));
+    m_sequences.erase(m_sequences.lower_bound({owner, BufferId{}, 0}),
+                      m_sequences.lower_bound({owner + 1, BufferId{}, 0}));
     m_blocks.erase(m_blockId);
     m_block = nullptr;
 }
 
-SyncOrder::Knowledge& SyncOrder::knowledgeOf(std::uint32_t thread) {
+SyncOrder::VectorClocks& SyncOrder::clocksOf(std::uint32_t thread) {
     m_block->threads.resize(m_threadsPerBlock);
     return m_block->threads[thread];
 }
 
 Clock SyncOrder::snapshot() {
-    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    VectorClocks& thread = clocksOf(m_indexInBlock);
     thread.known.join(std::exchange(thread.observed, {}));
     thread.known.raise(blockKey(m_blockId), m_block->barrierEnd);
     thread.known.stamp(threadKey(m_thread), m_index + 1);
@@ -144,28 +144,28 @@ void SyncOrder::arriveAtBarrier(const Event& arrival) {
     const EventIndex phase = m_block->barriers[arrival.value].arrive(m_index, m_indexInBlock, arrival.value2);
     m_block->phaseOf.resize(m_threadsPerBlock);
     m_block->phaseOf[m_indexInBlock] = phase;
-    Meeting& meeting = m_block->meetings[phase];
-    meeting.arrivals.push_back(m_index);
+    BarrierPhase& barrier = m_block->phases[phase];
+    barrier.arrivals.push_back(m_index);
     if (arrival.value2 != 0) {
-        meeting.brought.join(knowledgeOf(m_indexInBlock));
-        meeting.brought.known.raise(threadKey(m_thread), m_index);
+        barrier.brought.join(clocksOf(m_indexInBlock));
+        barrier.brought.known.raise(threadKey(m_thread), m_index);
     }
 }
 
 /// A barrier with a thread count waits for whole warps, in which lanes that have ended count as arrived.
-void SyncOrder::bringEndedLanes(Meeting& meeting) {
+void SyncOrder::bringEndedLanes(BarrierPhase& barrier) {
     const auto bring = [&](std::uint32_t warp, std::uint32_t arrived) {
         for (std::uint32_t absent = ~arrived; absent != 0; absent &= absent - 1) {
             const std::uint32_t thread = warp * kWarpSize + std::countr_zero(absent);
             const EventIndex end = thread < m_threadsPerBlock ? m_block->stoppedAt[thread] : kNoEvent;
             if (end == kNoEvent || m_trace.events[end].kind != EventKind::ThreadEnd)
                 continue;
-            meeting.brought.join(knowledgeOf(thread));
-            meeting.brought.known.raise(threadKey(m_trace.events[end].thread), end);
+            barrier.brought.join(clocksOf(thread));
+            barrier.brought.known.raise(threadKey(m_trace.events[end].thread), end);
         }
     };
     std::map<std::uint32_t, std::uint32_t> lanesOfWarp;
-    for (const EventIndex index : meeting.arrivals) {
+    for (const EventIndex index : barrier.arrivals) {
         const std::uint32_t thread = m_launch.indexInBlock(m_trace.events[index].thread);
         std::uint32_t& lanes = lanesOfWarp[thread / kWarpSize];
         if ((lanes >> thread % kWarpSize & 1) != 0)
@@ -176,35 +176,35 @@ void SyncOrder::bringEndedLanes(Meeting& meeting) {
         bring(warp, lanes);
 }
 
-/// Fenced and seen writes pass through a barrier too: "all fence, barrier, one thread signals" is a chain.
+/// Fenced and seen writes pass through a barrier too: "all fence, barrier, one thread signals" is a sequence.
 std::vector<EventIndex> SyncOrder::openBarrier(const Event& arrival) {
     const EventIndex phase = m_block->phaseOf[m_indexInBlock];
-    Meeting meeting = std::move(m_block->meetings[phase]);
-    m_block->meetings.erase(phase);
+    BarrierPhase barrier = std::move(m_block->phases[phase]);
+    m_block->phases.erase(phase);
     m_block->barriers[arrival.value].close(phase);
     if (arrival.value2 == 0) {
         // Threads that have ended count as arrived.
         m_block->barrierEnd = m_index;
-        for (const Knowledge& thread : m_block->threads)
-            meeting.brought.join(thread);
-        m_block->known = meeting.brought.known;
+        for (const VectorClocks& thread : m_block->threads)
+            barrier.brought.join(thread);
+        m_block->known = barrier.brought.known;
     } else {
-        bringEndedLanes(meeting);
+        bringEndedLanes(barrier);
     }
-    for (const EventIndex index : meeting.arrivals) {
+    for (const EventIndex index : barrier.arrivals) {
         const std::uint32_t thread = m_launch.indexInBlock(m_trace.events[index].thread);
         if (m_block->stoppedAt[thread] != index)
             continue;
         m_block->stoppedAt[thread] = kNoEvent;
         if (!m_block->threads.empty())
-            m_block->threads[thread] = meeting.brought;
+            m_block->threads[thread] = barrier.brought;
     }
-    return std::move(meeting.arrivals);
+    return std::move(barrier.arrivals);
 }
 
 void SyncOrder::openWarpSync(const Event& arrival) {
     const std::uint32_t firstLane = m_indexInBlock / kWarpSize * kWarpSize;
-    Knowledge brought;
+    VectorClocks brought;
     std::vector<std::uint32_t> waiting;
     for (std::uint32_t thread = firstLane; thread < std::min(firstLane + kWarpSize, m_threadsPerBlock);
          ++thread) {
@@ -216,7 +216,7 @@ void SyncOrder::openWarpSync(const Event& arrival) {
         const bool waitsHere = other.kind == EventKind::WarpSync && other.value == arrival.value;
         if (!waitsHere && other.kind != EventKind::ThreadEnd)
             continue;
-        brought.join(knowledgeOf(thread));
+        brought.join(clocksOf(thread));
         if (waitsHere)
             waiting.push_back(thread);
         brought.known.raise(threadKey(other.thread), index);
@@ -228,9 +228,9 @@ void SyncOrder::openWarpSync(const Event& arrival) {
 }
 
 void SyncOrder::applyFence(const Site& site) {
-    if (!m_tracksChains)
+    if (!m_tracksSequences)
         return;
-    Knowledge& thread = knowledgeOf(m_indexInBlock);
+    VectorClocks& thread = clocksOf(m_indexInBlock);
     const bool coversDevice = site.scope != Scope::Block;
     if (site.acquires()) {
         thread.known.join(thread.seen.block);
@@ -245,51 +245,53 @@ void SyncOrder::applyFence(const Site& site) {
 }
 
 void SyncOrder::applyAccess(const Event& event, const Site& site) {
-    if (site.ordering == Ordering::Weak && (event.kind == EventKind::Load || m_chains.empty()))
+    if (site.ordering == Ordering::Weak && (event.kind == EventKind::Load || m_sequences.empty()))
         return;
     const auto [owner, buffer, offset] = addressOf(event);
-    auto entry = m_chains.lower_bound({owner, buffer, offset - kAccessReachBytes});
-    while (entry != m_chains.end() && entry->first <= Address(owner, buffer, offset + (site.sizeBytes - 1))) {
+    auto entry = m_sequences.lower_bound({owner, buffer, offset - kAccessReachBytes});
+    while (entry != m_sequences.end() &&
+           entry->first <= Address(owner, buffer, offset + (site.sizeBytes - 1))) {
         const std::int32_t start = std::get<2>(entry->first) - offset;
         const bool overlaps = masksOverlap(site.usedBytes, (1U << entry->second.sizeBytes) - 1, start);
         if (overlaps && site.observes())
             observe(entry->first, entry->second, site);
         const bool extends =
             event.kind == EventKind::Atomic && start == 0 && entry->second.sizeBytes == site.sizeBytes;
-        entry = overlaps && event.writes() && !extends ? m_chains.erase(entry) : std::next(entry);
+        entry = overlaps && event.writes() && !extends ? m_sequences.erase(entry) : std::next(entry);
     }
     if (event.writes() && site.ordering != Ordering::Weak)
         publish({owner, buffer, offset}, site);
 }
 
-void SyncOrder::observe(const Address& address, const Chain& chain, const Site& site) {
-    Knowledge& thread = knowledgeOf(m_indexInBlock);
+void SyncOrder::observe(const Address& address, const ReleaseSequence& sequence, const Site& site) {
+    VectorClocks& thread = clocksOf(m_indexInBlock);
     // The writes that a read saw are behind it even with no fence. What came before them is not.
-    thread.observed.raise(chainKey(chain.first), chain.last + 1);
+    thread.observed.raise(sequenceKey(sequence.first), sequence.last + 1);
     if (const auto own = m_block->published.find(address);
-        own != m_block->published.end() && own->second.chain == chain.first)
+        own != m_block->published.end() && own->second.sequence == sequence.first)
         (site.acquires() ? thread.known : thread.seen.block).join(own->second.clock);
     if (site.scope != Scope::Block)
-        (site.acquires() ? thread.known : thread.seen.device).join(chain.forDevice);
+        (site.acquires() ? thread.known : thread.seen.device).join(sequence.forDevice);
 }
 
 void SyncOrder::publish(const Address& address, const Site& site) {
-    Chain& chain = m_chains.try_emplace(address, Chain{site.sizeBytes, m_index}).first->second;
-    m_chainOf.append(m_index, {chain.first});
-    chain.last = m_index;
+    ReleaseSequence& sequence =
+        m_sequences.try_emplace(address, ReleaseSequence{site.sizeBytes, m_index}).first->second;
+    m_sequenceOf.append(m_index, {sequence.first});
+    sequence.last = m_index;
     if (m_block->threads.empty() && !site.releases())
         return;
-    Scoped released = knowledgeOf(m_indexInBlock).fenced;
+    Scoped released = clocksOf(m_indexInBlock).fenced;
     if (site.releases())
         released.block = released.device = snapshot();
     if (!released.block.isEmpty()) {
         Published& own = m_block->published[address];
-        if (own.chain != chain.first)
-            own = {chain.first};
+        if (own.sequence != sequence.first)
+            own = {sequence.first};
         own.clock.join(released.block);
     }
     if (site.scope != Scope::Block)
-        chain.forDevice.join(released.device);
+        sequence.forDevice.join(released.device);
 }
 
 } // namespace blockscope

@@ -13,17 +13,19 @@ namespace blockscope {
 /// Why one event is before another.
 enum class Precedence : std::uint8_t {
     None,
-    /// An atomic or volatile read saw it. So is the start of its chain, but nothing else that came before it.
+    /// An atomic or volatile read saw it. So is the start of its release sequence, but nothing else that came
+    /// before it.
     Observed,
     /// Program order and synchronization put it there, and with it everything that is before it.
     Synchronized,
 };
 
-/// Happens-before within one launch, from program order, barriers and release/acquire chains; never from
+/// Happens-before within one launch, from program order, barriers and release/acquire sequences; never from
 /// timestamps. Feed it the launch's events in log order: `enter`, any questions about that event, `leave`.
 ///
 /// An event's index serves as its thread's time. One number per block settles everything that whole-block
-/// barriers order, so clocks stay empty unless a kernel uses chains, warp syncs or counted barriers.
+/// barriers order, so clocks stay empty unless a kernel uses release sequences, warp syncs or counted
+/// barriers.
 class SyncOrder {
 public:
     SyncOrder(const Trace& trace, const Launch& launch);
@@ -42,10 +44,10 @@ public:
     /// The same for every thread of the entered event's block, from its last whole-block barrier on.
     [[nodiscard]] Precedence precedenceForBlock(EventIndex earlier) const;
     [[nodiscard]] bool orders(EventIndex earlier) const { return precedenceOf(earlier) != Precedence::None; }
-    /// True if the entered atomic will join the chain of `earlier`, an atomic on the same bytes.
-    [[nodiscard]] bool extendsChainOf(EventIndex earlier) const;
+    /// True if the entered atomic will join the release sequence of `earlier`, an atomic on the same bytes.
+    [[nodiscard]] bool extendsSequenceOf(EventIndex earlier) const;
     void leave() {
-        if (m_tracksChains || !m_trace.events[m_index].isAccess())
+        if (m_tracksSequences || !m_trace.events[m_index].isAccess())
             apply();
     }
 
@@ -68,7 +70,7 @@ private:
         Clock block;
         Clock device;
     };
-    struct Knowledge {
+    struct VectorClocks {
         /// What happens before the thread's next event.
         Clock known;
         /// The writes that it has observed since its last snapshot. Kept apart, they leave `known` its stamp.
@@ -78,17 +80,18 @@ private:
         /// What its atomic and volatile reads have seen, for a later fence to acquire.
         Scoped seen;
 
-        void join(const Knowledge& other);
+        void join(const VectorClocks& other);
     };
-    struct Meeting {
+    struct BarrierPhase {
         std::vector<EventIndex> arrivals;
-        Knowledge brought;
+        VectorClocks brought;
     };
     /// 0 for global memory or the block plus 1 for shared memory, the buffer, and the offset.
     using Address = std::tuple<std::uint64_t, BufferId, std::int32_t>;
-    /// What a block's threads have released to each other through the chain that starts at `chain`.
+    /// What a block's threads have released to each other through the release sequence that starts at
+    /// `sequence`.
     struct Published {
-        EventIndex chain = kNoEvent;
+        EventIndex sequence = kNoEvent;
         Clock clock;
     };
     struct BlockState {
@@ -100,25 +103,25 @@ private:
         /// By thread: the barrier or warp sync that it waits in, or its end, or `kNoEvent`.
         std::vector<EventIndex> stoppedAt;
         /// By thread; empty until one needs it.
-        std::vector<Knowledge> threads;
+        std::vector<VectorClocks> threads;
         /// By the barrier's number.
         std::map<std::uint64_t, BarrierPhases> barriers;
         /// By thread: the phase of its last arrival at a barrier.
         std::vector<EventIndex> phaseOf;
         /// By phase, until it opens.
-        std::map<EventIndex, Meeting> meetings;
-        /// Kept here and not with the chains, so that it goes when the block ends.
+        std::map<EventIndex, BarrierPhase> phases;
+        /// Kept here and not with the release sequences, so that it goes when the block ends.
         std::map<Address, Published> published;
     };
     /// An atomic or volatile write, and the read-modify-writes of the same bytes that have followed it.
-    struct Chain {
+    struct ReleaseSequence {
         std::int32_t sizeBytes = 0;
         EventIndex first = 0;
         EventIndex last = 0;
         Clock forDevice;
     };
 
-    struct ChainName {
+    struct SequenceName {
         EventIndex first = kNoEvent;
     };
 
@@ -129,16 +132,16 @@ private:
     [[nodiscard]] Precedence precedenceBy(const Clock& known, EventIndex earlier) const;
     [[nodiscard]] bool hasObserved(const Clock& clock, EventIndex earlier) const;
     [[nodiscard]] Address addressOf(const Event& access) const;
-    Knowledge& knowledgeOf(std::uint32_t thread);
+    VectorClocks& clocksOf(std::uint32_t thread);
     /// All that happens before the entered event, and that event, in a form that other threads can take over.
     Clock snapshot();
     void arriveAtBarrier(const Event& arrival);
     std::vector<EventIndex> openBarrier(const Event& arrival);
-    void bringEndedLanes(Meeting& meeting);
+    void bringEndedLanes(BarrierPhase& barrier);
     void openWarpSync(const Event& arrival);
     void applyFence(const Site& site);
     void applyAccess(const Event& event, const Site& site);
-    void observe(const Address& address, const Chain& chain, const Site& site);
+    void observe(const Address& address, const ReleaseSequence& sequence, const Site& site);
     void publish(const Address& address, const Site& site);
 
     const Trace& m_trace;
@@ -146,11 +149,11 @@ private:
     std::uint32_t m_threadsPerBlock;
     std::unordered_map<BlockId, BlockState> m_blocks;
     /// No two overlap.
-    std::map<Address, Chain> m_chains;
+    std::map<Address, ReleaseSequence> m_sequences;
     /// For each atomic or volatile write.
-    EventTable<ChainName> m_chainOf;
+    EventTable<SequenceName> m_sequenceOf;
     /// False if no read in the launch could tell which write it saw.
-    bool m_tracksChains;
+    bool m_tracksSequences;
 
     EventIndex m_index = 0;
     ThreadId m_thread{};

@@ -30,10 +30,10 @@ public:
     void describe(Finding& race, bool isBrief) const {
         race.title = std::string("Race between ") + (isSameBlock() ? "threads" : "blocks") + " on " +
                      m_trace.buffer(m_b.buffer).name;
-        const std::optional<Explanation> brokenChain = explainBrokenChain();
-        if (!brokenChain && isUpdate(m_a, m_aroundA) && isUpdate(m_b, m_aroundB))
+        const std::optional<Explanation> brokenHandoff = explainBrokenHandoff();
+        if (!brokenHandoff && isUpdate(m_a, m_aroundA) && isUpdate(m_b, m_aroundB))
             return describeLostUpdate(race, isBrief);
-        const Explanation explanation = brokenChain ? *brokenChain : explain();
+        const Explanation explanation = brokenHandoff ? *brokenHandoff : explain();
         race.advice = explanation.advice;
         if (isBrief) {
             race.message = "Nothing orders " + pairPhrase() + ": " + explanation.reason + ".";
@@ -90,7 +90,7 @@ private:
     }
 
     /// True if `read` is of a cell that its own thread, or between blocks its own block, had written from the
-    /// same line as `write`: both sides take the cell for theirs, and no barrier would mend that.
+    /// same line as `write`: both sides take the cell for theirs, and no barrier would fix that.
     [[nodiscard]] bool readsBack(const Event& read, const Surroundings& around, const Event& write) const {
         return !read.writes() && firstOf(around.before, [&](const Event& event) {
                                      return (event.thread == read.thread || !isSameBlock()) &&
@@ -278,7 +278,7 @@ private:
     }
 
     /// If a flag was written after the first access and read before the second, names the missing link.
-    [[nodiscard]] std::optional<Explanation> explainBrokenChain() const {
+    [[nodiscard]] std::optional<Explanation> explainBrokenHandoff() const {
         const bool isOnFlag = siteOf(m_a).isAtomic() || siteOf(m_b).isAtomic();
         const Signal signal = isOnFlag ? Signal{} : findSignal();
         if (signal.write == nullptr)

@@ -11,59 +11,59 @@ namespace {
 /// One side of a finding's example.
 class RacingSide {
 public:
-    RacingSide(const Trace& trace, Party party) : m_trace(trace), m_party(party) {}
+    RacingSide(const Trace& trace, AccessRef access) : m_trace(trace), m_access(access) {}
 
     [[nodiscard]] const Transfer* transfer() const {
-        return m_party.isTransfer ? &transferOf(m_trace, m_party.index) : nullptr;
+        return m_access.isTransfer ? &transferOf(m_trace, m_access.index) : nullptr;
     }
     [[nodiscard]] bool isHostCode() const { return transfer() != nullptr && transfer()->call.empty(); }
-    [[nodiscard]] const StreamPlace& place() const { return placeOf(m_trace, m_party); }
+    [[nodiscard]] const StreamPlace& place() const { return placeOf(m_trace, m_access); }
     [[nodiscard]] ByteRange extent() const {
-        return m_party.isTransfer ? extentOf(*transfer()) : extentOf(event(), m_trace.siteOf(event()));
+        return m_access.isTransfer ? extentOf(*transfer()) : extentOf(event(), m_trace.siteOf(event()));
     }
-    [[nodiscard]] bool isAtomic() const { return !m_party.isTransfer && m_trace.siteOf(event()).isAtomic(); }
+    [[nodiscard]] bool isAtomic() const { return !m_access.isTransfer && m_trace.siteOf(event()).isAtomic(); }
 
     /// "scale", "cudaMemcpyAsync" or "the host"
     [[nodiscard]] std::string name() const {
-        return isHostCode() ? "the host" : m_party.isTransfer ? transfer()->call : kernelPhrase(launch());
+        return isHostCode() ? "the host" : m_access.isTransfer ? transfer()->call : kernelPhrase(launch());
     }
     /// "the launch of scale at line 30", "the cudaMemcpyAsync at line 31" or "host code at line 32"
     [[nodiscard]] std::string operation() const {
-        return m_party.isTransfer
+        return m_access.isTransfer
                    ? transferPhrase(m_trace, *transfer())
                    : "the launch of " + kernelPhrase(launch()) + atLinePhrase(m_trace, launch().launchedAt);
     }
     /// Who does what to `cell`, and where.
     [[nodiscard]] std::string deed(const std::string& cell) const {
         const std::string stream = isHostCode() ? "" : " on " + streamPhrase(place().stream);
-        if (m_party.isTransfer)
+        if (m_access.isTransfer)
             return operation() + stream + (transfer()->writes ? " writes " : " reads ") + cell;
-        return threadPhrase(m_trace, m_party.index) + " of " + kernelPhrase(launch()) + " (launched" +
+        return threadPhrase(m_trace, m_access.index) + " of " + kernelPhrase(launch()) + " (launched" +
                atLinePhrase(m_trace, launch().launchedAt) + stream + ") " + verbOf(event()) + " " + cell +
                " at " + linePhrase(m_trace, event());
     }
 
 private:
-    [[nodiscard]] const Event& event() const { return m_trace.events[m_party.index]; }
+    [[nodiscard]] const Event& event() const { return m_trace.events[m_access.index]; }
     [[nodiscard]] const Launch& launch() const {
-        return m_trace.launches[m_trace.launchIndexOf(m_party.index)];
+        return m_trace.launches[m_trace.launchIndexOf(m_access.index)];
     }
 
     const Trace& m_trace;
-    Party m_party;
+    AccessRef m_access;
 };
 
 /// In the order issued.
 std::pair<RacingSide, RacingSide> sidesOf(const Trace& trace, const Finding& race) {
-    std::vector<Party> parties;
-    parties.reserve(2);
+    std::vector<AccessRef> accesses;
+    accesses.reserve(2);
     for (const EventIndex event : race.example)
-        parties.push_back({event});
+        accesses.push_back({event});
     for (const std::uint32_t transfer : race.exampleTransfers)
-        parties.push_back({transfer, true});
-    if (placeOf(trace, parties.at(0)).number > placeOf(trace, parties.at(1)).number)
-        std::swap(parties[0], parties[1]);
-    return {{trace, parties[0]}, {trace, parties[1]}};
+        accesses.push_back({transfer, true});
+    if (placeOf(trace, accesses.at(0)).number > placeOf(trace, accesses.at(1)).number)
+        std::swap(accesses[0], accesses[1]);
+    return {{trace, accesses[0]}, {trace, accesses[1]}};
 }
 
 /// The first byte that both touch, or one near it.

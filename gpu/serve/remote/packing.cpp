@@ -22,7 +22,7 @@ namespace {
 
 using LocalPath = std::filesystem::path;
 
-constexpr std::size_t kMostParcelFiles = 5000;
+constexpr std::size_t kMostBundleFiles = 5000;
 
 bool isLocalFile(const LocalPath& path) {
     std::error_code ignored;
@@ -34,23 +34,23 @@ bool isLocalFolder(const LocalPath& path) {
     return std::filesystem::is_directory(path, ignored);
 }
 
-std::string parcelPathOf(const LocalPath& path) {
+std::string bundlePathOf(const LocalPath& path) {
     const LocalPath normal = std::filesystem::absolute(path).lexically_normal();
     return normal.has_filename() ? normal : normal.parent_path();
 }
 
 /// The server has its own, which fit its compiler.
 bool holdsSystemHeaders(const LocalPath& folder) {
-    const std::string path = parcelPathOf(folder) + "/";
+    const std::string path = bundlePathOf(folder) + "/";
     return path.starts_with("/usr/include/") || path.starts_with("/usr/local/cuda") ||
            isLocalFile(folder / "cuda_runtime.h");
 }
 
-class ParcelPacker {
+class BundlePacker {
 public:
     /// False if it was there already.
     bool addFile(const LocalPath& path) {
-        const std::string name = parcelPathOf(path);
+        const std::string name = bundlePathOf(path);
         addFolder(std::filesystem::absolute(path).parent_path());
         std::error_code unreadable;
         if (const auto [first, isNew] = m_origins.emplace(name, path); !isNew) {
@@ -63,7 +63,7 @@ public:
         }
         const std::uintmax_t size = std::filesystem::file_size(path, unreadable);
         count(path, unreadable ? 0 : size);
-        m_parcel.contents[name] = toBase64(readWholeFile(path));
+        m_bundle.contents[name] = toBase64(readWholeFile(path));
         return true;
     }
 
@@ -72,10 +72,10 @@ public:
         LocalPath way;
         for (const LocalPath& part : std::filesystem::absolute(path)) {
             if (part == "..")
-                m_folders.insert(parcelPathOf(way));
+                m_folders.insert(bundlePathOf(way));
             way /= part;
         }
-        m_folders.insert(parcelPathOf(way));
+        m_folders.insert(bundlePathOf(way));
     }
 
     void addTree(const LocalPath& path) {
@@ -84,7 +84,7 @@ public:
             return;
         }
         addFolder(path);
-        m_parcel.trees.push_back(parcelPathOf(path));
+        m_bundle.trees.push_back(bundlePathOf(path));
         std::error_code problem;
         constexpr auto kFollowLinks = std::filesystem::directory_options::follow_directory_symlink;
         for (std::filesystem::recursive_directory_iterator entry(path, kFollowLinks, problem), end;
@@ -102,36 +102,36 @@ public:
 
     [[nodiscard]] bool hasRoomFor(const LocalPath& file) const {
         std::error_code unreadable;
-        return std::filesystem::file_size(file, unreadable) <= kMostParcelBytes - m_bytes;
+        return std::filesystem::file_size(file, unreadable) <= kMostBundleBytes - m_bytes;
     }
 
     void addInput(const std::string& input) {
         count("standard input", input.size());
-        m_parcel.input = toBase64(input);
+        m_bundle.input = toBase64(input);
     }
 
-    [[nodiscard]] std::optional<Parcel> finish() {
-        if (m_parcel.contents.empty())
+    [[nodiscard]] std::optional<FileBundle> finish() {
+        if (m_bundle.contents.empty())
             return std::nullopt;
-        m_parcel.here = parcelPathOf(".");
-        m_parcel.folders.assign(m_folders.begin(), m_folders.end());
-        return std::move(m_parcel);
+        m_bundle.here = bundlePathOf(".");
+        m_bundle.folders.assign(m_folders.begin(), m_folders.end());
+        return std::move(m_bundle);
     }
 
 private:
     void count(const std::string& name, std::uint64_t bytes) {
         m_bytes += bytes;
-        if (m_bytes > kMostParcelBytes ||
-            std::max(m_parcel.contents.size(), m_folders.size()) >= kMostParcelFiles)
+        if (m_bytes > kMostBundleBytes ||
+            std::max(m_bundle.contents.size(), m_folders.size()) >= kMostBundleFiles)
             throw Error(name,
-                        "with this, more than " + std::to_string(kMostParcelBytes >> 20) + " MB or " +
-                            counted(kMostParcelFiles, "file") + " would go to the server",
+                        "with this, more than " + std::to_string(kMostBundleBytes >> 20) + " MB or " +
+                            counted(kMostBundleFiles, "file") + " would go to the server",
                         "Use less input, or keep it on the server and name it by its absolute path there.");
     }
 
-    Parcel m_parcel;
+    FileBundle m_bundle;
     std::set<std::string> m_folders;
-    /// By path in the parcel.
+    /// By path in the file bundle.
     std::map<std::string, LocalPath> m_origins;
     std::uint64_t m_bytes = 0;
 };
@@ -156,8 +156,8 @@ public:
             scanText(flag, sources.front().parent_path());
 
         std::set<std::string> seen;
-        for (std::size_t next = 0; next < sources.size() && seen.size() <= kMostParcelFiles; ++next)
-            if (const LocalPath file = sources[next]; seen.insert(parcelPathOf(file)).second)
+        for (std::size_t next = 0; next < sources.size() && seen.size() <= kMostBundleFiles; ++next)
+            if (const LocalPath file = sources[next]; seen.insert(bundlePathOf(file)).second)
                 scanText(decodeSource(readWholeFile(file)), file.parent_path());
     }
 
@@ -206,7 +206,7 @@ bool liesOpenlyIn(const LocalPath& path, const LocalPath& folder) {
 }
 
 /// Adds the file that the program may open by `name`, or else the folder in which it may make one.
-void packNamedData(ParcelPacker& packer, const LocalPath& workingFolder, const LocalPath& name) {
+void packNamedData(BundlePacker& packer, const LocalPath& workingFolder, const LocalPath& name) {
     const LocalPath path = workingFolder / name;
     if (isLocalFile(path))
         packer.addFile(path);
@@ -216,7 +216,7 @@ void packNamedData(ParcelPacker& packer, const LocalPath& workingFolder, const L
         packer.addFolder(path.parent_path());
 }
 
-void packProgram(ParcelPacker& packer, const RunRequest& request) {
+void packProgram(BundlePacker& packer, const RunRequest& request) {
     const ProgramScan scan(request);
     for (const LocalPath& file : scan.sources)
         packer.addFile(file);
@@ -253,7 +253,7 @@ void packProgram(ParcelPacker& packer, const RunRequest& request) {
         packer.addInput(*request.program.input);
 }
 
-void packScenario(ParcelPacker& packer, const std::string& target) {
+void packScenario(BundlePacker& packer, const std::string& target) {
     const auto scenario = loadScenario(target);
     if (std::ranges::count(builtInScenarios(), scenario) > 0)
         return;
@@ -274,8 +274,8 @@ void packScenario(ParcelPacker& packer, const std::string& target) {
 
 } // namespace
 
-std::optional<Parcel> packFiles(const RunRequest& request, std::span<const std::string> extraPaths) {
-    ParcelPacker packer;
+std::optional<FileBundle> packFiles(const RunRequest& request, std::span<const std::string> extraPaths) {
+    BundlePacker packer;
     if (request.isProgram()) {
         packProgram(packer, request);
         for (const std::string& path : extraPaths)

@@ -177,7 +177,7 @@ protocol::Hello RemoteSession::helloFor(const RunRequest& request) {
     return hello;
 }
 
-protocol::RequestId RemoteSession::send(protocol::Run run, const std::optional<Parcel>& files) {
+protocol::RequestId RemoteSession::send(protocol::Run run, const std::optional<FileBundle>& files) {
     run.id = ++m_lastId;
     run.host = hostLabel();
     run.compresses = true;
@@ -215,7 +215,7 @@ std::optional<protocol::ServerMessage> RemoteSession::awaitReply(protocol::Reque
 
 protocol::Finished RemoteSession::run(const protocol::Run& run, const std::stop_token& stop) {
     // First, so that nobody queues to hear of a file that is missing.
-    const std::optional<Parcel> files = packFiles(run.request, m_options.extraPaths);
+    const std::optional<FileBundle> files = packFiles(run.request, m_options.extraPaths);
     for (int server = 0; server < kMostServersForARun; ++server) {
         const protocol::Hello hello = connect(stop);
         requireServerCanRun(m_start, hello, run.request);

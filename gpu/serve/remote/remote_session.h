@@ -64,7 +64,7 @@ private:
     void noteWaiting(RemoteLink::Clock::duration waited);
     /// Empty if the run has to go to a new server.
     std::optional<protocol::ServerMessage> awaitReply(protocol::RequestId id, const std::stop_token& stop);
-    protocol::RequestId send(protocol::Run run, const std::optional<Parcel>& files);
+    protocol::RequestId send(protocol::Run run, const std::optional<FileBundle>& files);
     [[noreturn]] void giveUp(const LinkError& error);
 
     RemoteOptions m_options;
@@ -76,7 +76,7 @@ private:
     std::string m_doctorReport;
     protocol::RequestId m_lastId = 0;
     /// What the present server has.
-    std::optional<Parcel> m_sentFiles;
+    std::optional<FileBundle> m_sentFiles;
     /// The last run that was cancelled, until its reply comes.
     std::optional<protocol::RequestId> m_unanswered;
     /// A new server may be handed the start script, or the rest of a line that was meant for the last one.

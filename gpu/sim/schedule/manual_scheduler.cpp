@@ -25,12 +25,12 @@ LaneMask namedLanes(const Move& move) {
 
 } // namespace
 
-Block* Hand::blockOf(const Move& move) const {
+Block* ManualScheduler::blockOf(const Move& move) const {
     const auto found = std::ranges::find(m_blocks, indexOf(move.block), &Block::index);
     return found == m_blocks.end() ? nullptr : &*found;
 }
 
-std::span<Warp> Hand::warpsOf(const Move& move) {
+std::span<Warp> ManualScheduler::warpsOf(const Move& move) {
     std::span<Warp> warps = blockOf(move)->warps;
     if (move.warp)
         warps = warps.subspan(*move.warp, 1);
@@ -39,7 +39,7 @@ std::span<Warp> Hand::warpsOf(const Move& move) {
     return warps;
 }
 
-std::string Hand::refusalOf(const Move& move, const std::optional<BlockRange>& waiting) {
+std::string ManualScheduler::refusalOf(const Move& move, const std::optional<BlockRange>& waiting) {
     const LaunchConfig& config = m_execution.request.config;
     if (indexOf(move.block) >= config.grid.count())
         return cannotGo(move, "the launch has only " +
@@ -53,7 +53,7 @@ std::string Hand::refusalOf(const Move& move, const std::optional<BlockRange>& w
     return blockOf(move) == nullptr ? cannotGo(move, "it has ended") : refusalInBlock(move);
 }
 
-std::string Hand::refusalInBlock(const Move& move) {
+std::string ManualScheduler::refusalInBlock(const Move& move) {
     const std::span<Warp> warps = warpsOf(move);
     const LaneMask named = namedLanes(move);
     for (const Warp& warp : warps) {
@@ -73,7 +73,7 @@ std::string Hand::refusalInBlock(const Move& move) {
     return cannotGo(move, "it has ended");
 }
 
-std::uint32_t Hand::playRound(const Move& move) {
+std::uint32_t ManualScheduler::playRound(const Move& move) {
     const std::span<Warp> warps = warpsOf(move);
     // Lanes that a barrier sets free during the round have no step in it.
     std::vector<LaneMask> due;
@@ -94,7 +94,7 @@ std::uint32_t Hand::playRound(const Move& move) {
     return work;
 }
 
-void Hand::make(const Move& move) {
+void ManualScheduler::make(const Move& move) {
     std::uint32_t quietWork = 0;
     for (std::uint32_t done = 0; done < kMostWorkOfMove && quietWork < kMostQuietWork;) {
         const std::uint64_t activity = m_execution.activity;
@@ -106,7 +106,7 @@ void Hand::make(const Move& move) {
     }
 }
 
-std::vector<LaneGroup> Hand::groups() {
+std::vector<LaneGroup> ManualScheduler::groups() {
     std::vector<Block*> blocks;
     for (Block& block : m_blocks)
         blocks.push_back(&block);
@@ -125,7 +125,7 @@ std::vector<LaneGroup> Hand::groups() {
     return all;
 }
 
-void Hand::throwIfStopped() const {
+void ManualScheduler::throwIfStopped() const {
     if (m_stop.stop_requested())
         throw Cancelled();
 }

@@ -8,9 +8,9 @@
 namespace blockscope::sim {
 
 /// Makes a user's moves on the resident blocks.
-class Hand {
+class ManualScheduler {
 public:
-    Hand(Execution& execution, std::list<Block>& blocks, std::stop_token stop)
+    ManualScheduler(Execution& execution, std::list<Block>& blocks, std::stop_token stop)
         : m_execution(execution), m_blocks(blocks), m_stop(std::move(stop)) {}
 
     /// A sentence, if the move is not possible. `waiting` are the blocks that have not started.

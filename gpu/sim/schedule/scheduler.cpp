@@ -59,27 +59,27 @@ private:
 
     /// Pauses the launch, unless it ends first or a move leaves the rest of it to the schedule.
     void makeMoves(std::span<const Move> moves) {
-        Hand hand(m_execution, m_blocks, m_stop);
-        HandRun& played = m_execution.result.byHand.emplace();
+        ManualScheduler manual(m_execution, m_blocks, m_stop);
+        ManualRun& played = m_execution.result.manual.emplace();
         for (const Move& move : moves) {
             if (!isRunning())
                 return;
             const bool handsOver = move.reach >= Reach::EndOfLaunch;
-            played.refusal = handsOver ? "" : hand.refusalOf(move, waitingBlocks());
+            played.refusal = handsOver ? "" : manual.refusalOf(move, waitingBlocks());
             if (!played.refusal.empty())
                 break;
             ++played.movesMade;
             played.lastMoveEvent = static_cast<EventIndex>(m_execution.result.events.size());
             if (handsOver)
                 return;
-            hand.make(move);
+            manual.make(move);
             retireEndedWarps();
             if (!m_queue.empty() && std::ranges::none_of(m_queue, canRun))
                 m_execution.end(LaunchEnd::Hung);
         }
         if (!isRunning())
             return;
-        played.groups = hand.groups();
+        played.groups = manual.groups();
         played.waitingBlocks = waitingBlocks();
         m_execution.end(LaunchEnd::Paused);
     }
