@@ -61,7 +61,8 @@ add_test(NAME Manual.LinksResolve COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/links
 
 if(BLOCKSCOPE_GUI)
     find_package(Qt6 REQUIRED COMPONENTS Test)
-    blockscope_add_tests(blockscope-window-tests FOLDERS widgets gui LIBRARIES blockscope_gui Qt6::Test
+    blockscope_add_tests(blockscope-window-tests FOLDERS widgets widgets/* session export gui
+                         LIBRARIES blockscope_gui Qt6::Test
                          HEADERS <QtWidgets> <QTest>)
     target_sources(blockscope-window-tests PRIVATE fuzz/feed_lesson.cpp harness/test_folder.cpp)
     add_dependencies(blockscope-window-tests blockscope)

@@ -1,11 +1,11 @@
 #include "app/gui/command/command_line.h"
 #include "app/gui/command/export_command.h"
-#include "app/gui/common/appearance.h"
-#include "app/gui/lesson/lesson_document.h"
 #include "app/gui/window/main_window.h"
 #include "app/gui/window/preferences.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/settings/appearance.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/platform/freed_memory.h"
 #include "gpu/platform/streamed_file.h"
 #include "gpu/run/backend_choice.h"
@@ -58,7 +58,7 @@ void requireDisplay() {
                     "Use 'blockscope export' for a picture, or 'blockscope-cli run' for a report.");
 }
 
-Look lookFor(const CommandLine& command, const Look& usual) {
+ThemeSettings themeFor(const CommandLine& command, const ThemeSettings& usual) {
     return {command.shade.value_or(usual.shade), command.textPercent.value_or(usual.textPercent)};
 }
 
@@ -72,7 +72,7 @@ ServerCommand serversFor(const CommandLine& command) {
 int runWindow(const CommandLine& command) {
     Workspace workspace(serversFor(command));
     Preferences preferences(Preferences::usualFile(), &workspace);
-    workspace.appearance()->choose(lookFor(command, workspace.appearance()->chosen()));
+    workspace.appearance()->choose(themeFor(command, workspace.appearance()->chosen()));
     if (!command.panels.empty())
         workspace.arrangement()->setPanels(command.panels);
     MainWindow window(&workspace);
@@ -114,7 +114,7 @@ int runProgram(int argc, char** argv) {
     installTheme(application);
     if (!command->picture)
         return runWindow(*command);
-    setLook(lookFor(*command, {}));
+    setTheme(themeFor(*command, {}));
     exportPicture(command->request, *command->picture, command->panels, serversFor(*command));
     return 0;
 }

@@ -2,7 +2,7 @@
 // Usage, from the repository's root: blockscope-window-bench [sliders] [frames]
 #include "app/gui/window/main_window.h"
 #include "app/gui/window/setting_slider.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/platform/freed_memory.h"
 #include "gpu/support/error.h"
 #include "widgets/heatmap/heatmap_plot.h"

@@ -1,6 +1,6 @@
 #include "tests/fuzz/feeds.h"
 
-#include "app/gui/lesson/lesson_file.h"
+#include "app/session/lesson/lesson_file.h"
 #include "tests/harness/temporary_folder.h"
 
 namespace blockscope::fuzz {

@@ -1,14 +1,14 @@
-#include "app/gui/common/appearance.h"
-#include "app/gui/compare/compare_view.h"
-#include "app/gui/compare/comparison.h"
-#include "app/gui/compare/diff_card.h"
-#include "app/gui/compare/diff_view.h"
-#include "app/gui/compare/second_queue.h"
+#include "app/session/compare/comparison.h"
+#include "app/session/compare/second_queue.h"
+#include "app/session/settings/appearance.h"
 #include "gpu/compile/compiler.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/inspection.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/widgets/run_sketch.h"
+#include "widgets/compare/compare_view.h"
+#include "widgets/compare/diff_panel.h"
+#include "widgets/compare/diff_view.h"
 
 #include <QFileDialog>
 #include <QLineEdit>
@@ -44,12 +44,12 @@ protected:
     }
     template <typename Widget>
     [[nodiscard]] Widget* partOn(const QString& side, const QString& name = {}) const {
-        return child<Widget>(*child<Card>(window, side + "Card"), name);
+        return child<Widget>(*child<Panel>(window, side + "Panel"), name);
     }
     [[nodiscard]] QStringList diffOn(std::size_t side) const {
         return child<DiffView>(window)->shownTexts(side);
     }
-    [[nodiscard]] QString diffTitle() const { return child<DiffCard>(window)->title(); }
+    [[nodiscard]] QString diffTitle() const { return child<DiffPanel>(window)->title(); }
     [[nodiscard]] Selection& left() const { return *workspace.selection(); }
     [[nodiscard]] Selection& right() const {
         if (!comparison->other())
@@ -80,7 +80,7 @@ TEST_F(Compare, ABugStandsBesideItsFirstFixWithTheLineThatMendsIt) {
     EXPECT_EQ(left().peer(), right().run());
     EXPECT_EQ(right().peer(), left().run());
 
-    clickButton(*child<DiffCard>(window), "All lines");
+    clickButton(*child<DiffPanel>(window), "All lines");
     EXPECT_THAT(diffOn(0),
                 AllOf(Contains(Says("int x = threadIdx.x;")), Contains(Says("dim3(32, 8)>>>(out, in, n)"))));
 
@@ -201,7 +201,7 @@ TEST_F(Compare, ATraceFileCanBeOnEitherSideAndABadOneSaysWhy) {
 
 TEST_F(Compare, PicksOnEitherSideApplyToBothAndSurviveAnotherChoice) {
     compare(simulated("block-swap"));
-    clickButton(*child<Card>(window, "leftCard"), "Races");
+    clickButton(*child<Panel>(window, "leftPanel"), "Races");
     EXPECT_EQ(right().mode(), HeatmapMode::Races);
     awaitPicture();
     QTest::keyClick(partOn<HeatmapPlot>("right"), Qt::Key_Right);

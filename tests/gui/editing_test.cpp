@@ -1,4 +1,5 @@
-#include "app/gui/common/appearance.h"
+#include "app/gui/editor/edit_dialogs.h"
+#include "app/session/settings/appearance.h"
 #include "gpu/compile/compiler.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/scenario/scenario_copy.h"
@@ -52,7 +53,7 @@ TEST_F(Drafting, KeysChangeTheTextOnlyWhileEditingAndEachWordCanBeUndone) {
     typeKeys("xyz");
     EXPECT_EQ(source()->toPlainText(), original);
 
-    clickButton(card(), "Edit");
+    clickButton(panel(), "Edit");
     typeKeys("\nif (k) {\nsum[0], k.x;\n}");
     EXPECT_THAT(source()->toPlainText(), Says("*sum += part;\n    if (k) {\n        sum[0], k.x;\n    }\n}"));
     EXPECT_EQ(selection().moment(), std::nullopt) << "no key reached the timeline";
@@ -86,9 +87,9 @@ TEST_F(Drafting, TheTextTheCursorAndUndoOutliveAThemeAndAnArrangement) {
     retypeLine(update, "mine");
     workspace.appearance()->switchShade();
     awaitPicture();
-    workspace.arrangement()->hide(Panel::Source);
+    workspace.arrangement()->hide(PanelId::Source);
     awaitPicture();
-    workspace.arrangement()->show(Panel::Source);
+    workspace.arrangement()->show(PanelId::Source);
     awaitPicture();
     typeKeys(" too");
     EXPECT_EQ(lineText(update), "mine too");
@@ -101,10 +102,10 @@ TEST_F(Drafting, TheEditorAndThePtxFitAtEveryTextSize) {
     retypeLine(update, "mine");
     for (const int percent : {100, 200}) {
         workspace.appearance()->choose({Shade::Dark, percent});
-        workspace.arrangement()->show(Panel::Source);
+        workspace.arrangement()->show(PanelId::Source);
         for (int pane = 0; pane < 2; ++pane) {
             awaitPicture();
-            EXPECT_THAT(layoutFaults(card()), IsEmpty()) << percent;
+            EXPECT_THAT(layoutFaults(panel()), IsEmpty()) << percent;
             EXPECT_THAT(source()->isReadOnly() ? accessFaults(window) : QStringList(), IsEmpty())
                 << "Tab is for the text while it is edited";
             press(Qt::Key_P, Qt::ControlModifier);
@@ -114,11 +115,11 @@ TEST_F(Drafting, TheEditorAndThePtxFitAtEveryTextSize) {
 }
 
 TEST_F(Drafting, RevertAndClosingAskFirst) {
-    EXPECT_TRUE(workspace.edits()->mayClose(&window));
+    EXPECT_TRUE(workspace.edits()->mayClose(EditDialogs(&window)));
     retypeLine(update, "mine");
-    EXPECT_THAT(answering({"Cancel"}, [this] { clickButton(card(), "Revert"); }), Says("lost_update.cu"));
+    EXPECT_THAT(answering({"Cancel"}, [this] { clickButton(panel(), "Revert"); }), Says("lost_update.cu"));
     EXPECT_EQ(lineText(update), "mine");
-    answering({"Discard"}, [this] { clickButton(card(), "Revert"); });
+    answering({"Discard"}, [this] { clickButton(panel(), "Revert"); });
     EXPECT_EQ(source()->toPlainText(), original);
 
     retypeLine(update, "mine");
@@ -134,12 +135,12 @@ TEST_F(Drafting, ATraceFilesSourceIsReadOnly) {
     retypeLine(update, "mine");
     open({.target = folder.pathOf("run.bstrace")});
     EXPECT_EQ(source()->toPlainText(), original);
-    EXPECT_FALSE(child<QWidget>(card(), "edit")->isVisible());
+    EXPECT_FALSE(child<QWidget>(panel(), "edit")->isVisible());
     press(Qt::Key_E, Qt::ControlModifier);
     EXPECT_TRUE(source()->isReadOnly());
     press(Qt::Key_P, Qt::ControlModifier);
     EXPECT_THAT(ptx()->toPlainText(), Says("st.global.f32"));
-    EXPECT_FALSE(child<QWidget>(card(), "ptxBuild")->isVisible());
+    EXPECT_FALSE(child<QWidget>(panel(), "ptxBuild")->isVisible());
 }
 
 TEST_F(Editing, AFixTypedIntoTheKernelRunsIsCheckedAndIsNamedAsEdited) {
@@ -161,7 +162,7 @@ TEST_F(Editing, AFixTypedIntoTheKernelRunsIsCheckedAndIsNamedAsEdited) {
 TEST_F(Editing, AnErrorStandsAtItsLineAndThePictureStays) {
     const RunPointer shown = selection().run();
     retypeLine(update, "    *sum += prat;");
-    clickButton(card(), "Run");
+    clickButton(panel(), "Run");
     awaitPicture();
     EXPECT_THAT(noteAt(source(), update).error, Says("\"prat\" is undefined"));
     EXPECT_TRUE(isInView(source(), update));
@@ -170,7 +171,7 @@ TEST_F(Editing, AnErrorStandsAtItsLineAndThePictureStays) {
 
     visit("Block swap");
     visit("Lost update");
-    EXPECT_EQ(card().title(), "lost_update.cu") << "although the picture is still of another scenario";
+    EXPECT_EQ(panel().title(), "lost_update.cu") << "although the picture is still of another scenario";
     EXPECT_THAT(noteAt(source(), update).error, Says("prat"));
     retypeLine(update, atomic);
     EXPECT_THAT(textOf("editStatus"), Says("prat"));
@@ -181,7 +182,7 @@ TEST_F(Editing, AnErrorStandsAtItsLineAndThePictureStays) {
 
 TEST_F(Editing, WithThePaneOutOfSightTheBannerHasTheError) {
     retypeLine(update, "    *sum += prat;");
-    workspace.arrangement()->hide(Panel::Source);
+    workspace.arrangement()->hide(PanelId::Source);
     awaitPicture();
     press(Qt::Key_F5);
     awaitPicture();
@@ -202,7 +203,7 @@ TEST_F(Editing, AStepRunsItsOwnEditsAndSetsTheUsersAside) {
     open(simulated("lost-update"));
     EXPECT_EQ(textThatRan(), original);
 
-    clickButton(card(), "Bring back");
+    clickButton(panel(), "Bring back");
     awaitPicture();
     EXPECT_EQ(lineText(update), "    *sum = part;");
     EXPECT_EQ(textThatRan(), source()->toPlainText());
@@ -213,7 +214,8 @@ TEST_F(Editing, ABuiltInIsSavedAsAFolderThatOpensAndRuns) {
     awaitPicture();
     retypeLine(update, atomic);
     folder.write("taken", "precious");
-    answering({QString::fromStdString(folder.pathOf("taken"))}, [this] { clickButton(card(), "Save copy"); });
+    answering({QString::fromStdString(folder.pathOf("taken"))},
+              [this] { clickButton(panel(), "Save copy"); });
     EXPECT_TRUE(showsProblem());
     EXPECT_EQ(readWholeFile(folder.pathOf("taken")), "precious");
 
@@ -223,7 +225,7 @@ TEST_F(Editing, ABuiltInIsSavedAsAFolderThatOpensAndRuns) {
     EXPECT_THAT(verdicts(), Contains("No findings"));
     EXPECT_THAT(textOf("title"), Not(Says("Edited")));
     EXPECT_EQ(workspace.form()->plan()->request.parameters.at("threads"), 4);
-    answering({}, [this] { EXPECT_TRUE(workspace.edits()->mayClose(&window)); });
+    answering({}, [this] { EXPECT_TRUE(workspace.edits()->mayClose(EditDialogs(&window))); });
     visit("Lost update");
     EXPECT_EQ(textThatRan(), original);
 }
@@ -242,17 +244,17 @@ TEST_F(Editing, AFoldersFileIsSavedInPlaceAsItWasWrittenAndNotOverAnotherChangeU
     retypeLine(update, atomic);
     runEdits();
     EXPECT_EQ(readWholeFile(path), windowsText(original)) << "running a scenario saves nothing";
-    answering({}, [this] { clickButton(card(), "Save"); });
+    answering({}, [this] { clickButton(panel(), "Save"); });
     EXPECT_EQ(readWholeFile(path), windowsText(source()->toPlainText()));
     EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_all | fs::perms::group_read);
 
     retypeLine(2, "// mine");
     const std::string theirs = "// theirs\n" + original.toStdString();
     writeWholeFile(path, theirs);
-    EXPECT_THAT(answering({"Cancel"}, [this] { clickButton(card(), "Save"); }),
+    EXPECT_THAT(answering({"Cancel"}, [this] { clickButton(panel(), "Save"); }),
                 Says("Something else has changed lost_update.cu"));
     EXPECT_EQ(readWholeFile(path), theirs);
-    answering({"Overwrite"}, [this] { clickButton(card(), "Save"); });
+    answering({"Overwrite"}, [this] { clickButton(panel(), "Save"); });
     EXPECT_THAT(readWholeFile(path), AllOf(HasSubstr("// mine"), Not(HasSubstr("// theirs"))));
 }
 
@@ -266,7 +268,7 @@ TEST_F(SourceWindow, AProgramThatNeverCompiledIsMendedInThePaneAndSaved) {
     ASSERT_THAT(noteAt(source(), 3).error, Says("nnoe"));
 
     retypeLine(3, "    return *(volatile int*)none;");
-    clickButton(card(), "Save and run");
+    clickButton(panel(), "Save and run");
     awaitPicture();
     EXPECT_EQ(readWholeFile(folder.pathOf("lab.cu")), source()->toPlainText().toStdString());
     EXPECT_EQ(noteAt(source(), 3).role, "crashed");
@@ -292,7 +294,7 @@ TEST_F(NoCompilerWindow, AnEditSaysWhatToInstallAndRevertRunsAgain) {
     ASSERT_TRUE(showsProblem());
     EXPECT_THAT(textOf("cause"), Says("NVRTC was not found"));
     EXPECT_THAT(textOf("editStatus"), Says("did not run"));
-    answering({"Discard"}, [this] { clickButton(card(), "Revert"); });
+    answering({"Discard"}, [this] { clickButton(panel(), "Revert"); });
     EXPECT_FALSE(showsProblem());
 }
 

@@ -1,6 +1,6 @@
 #include "tests/gui/window_fixture.h"
 #include "widgets/details/cell_history_model.h"
-#include "widgets/details/details_card.h"
+#include "widgets/details/details_panel.h"
 #include "widgets/details/findings_list.h"
 #include "widgets/details/history_table.h"
 #include "widgets/header/focus_chip.h"
@@ -17,14 +17,14 @@ namespace {
 
 using namespace testing;
 
-/// The card by itself, as small as the window ever makes it, on runs from a real server.
+/// The panel by itself, as small as the window ever makes it, on runs from a real server.
 class Explaining : public Test {
 protected:
     Explaining() {
         auto* column = new QVBoxLayout(&page);
         column->addWidget(chip);
-        column->addWidget(card);
-        card->setFixedSize(420, 270);
+        column->addWidget(panel);
+        panel->setFixedSize(420, 270);
         page.show();
         page.activateWindow();
         EXPECT_TRUE(QTest::qWaitForWindowActive(&page));
@@ -104,7 +104,7 @@ protected:
     }
 
     [[nodiscard]] bool needsScrolling() const {
-        return std::ranges::any_of(card->findChildren<QScrollArea*>(), [](const QScrollArea* area) {
+        return std::ranges::any_of(panel->findChildren<QScrollArea*>(), [](const QScrollArea* area) {
             return area->isVisible() && area->verticalScrollBar()->maximum() > 0;
         });
     }
@@ -113,16 +113,16 @@ protected:
     Selection* selection = workspace.selection();
     QWidget page;
     FocusChip* chip = new FocusChip(selection);
-    DetailsCard* card = new DetailsCard(selection);
-    HistoryTable* table = child<HistoryTable>(*card);
-    CellHistoryModel* history = child<CellHistoryModel>(*card);
-    FindingsList* findings = child<FindingsList>(*card);
+    DetailsPanel* panel = new DetailsPanel(selection);
+    HistoryTable* table = child<HistoryTable>(*panel);
+    CellHistoryModel* history = child<CellHistoryModel>(*panel);
+    FindingsList* findings = child<FindingsList>(*panel);
 };
 
 TEST_F(Explaining, TheRaceIsOnTheCellThatTheValueCameFrom) {
     const QAbstractItemModelTester tester(history, QAbstractItemModelTester::FailureReportingMode::Fatal);
     openSwapAtWrongCell();
-    EXPECT_EQ(card->title(), "Why is a[549] wrong?");
+    EXPECT_EQ(panel->title(), "Why is a[549] wrong?");
     EXPECT_EQ(shown("cellSummary"),
               "Holds 0, expected 4. Last written by block 0, thread 37, with the 0 that it "
               "had read from a[2085] by way of staged[549].");
@@ -140,7 +140,7 @@ TEST_F(Explaining, TheRaceIsOnTheCellThatTheValueCameFrom) {
     clickLink("historyCaption", 0);
     EXPECT_THAT(shown("historyCaption"), Says("History of a[549]"));
     EXPECT_THAT(rowsWhere(CellHistoryModel::IsInCase), IsEmpty());
-    clickButton(*card, "Findings");
+    clickButton(*panel, "Findings");
     EXPECT_EQ(selection->shownCase(), selection->finding());
 }
 
@@ -156,9 +156,9 @@ TEST_F(Explaining, LinksLeadThroughEachHopAndBack) {
     EXPECT_THAT(rowsWhere(CellHistoryModel::IsInCase), SizeIs(2));
 
     clickLink("cellSummary", 0);
-    EXPECT_THAT(card->title(), Says("staged[549]"));
+    EXPECT_THAT(panel->title(), Says("staged[549]"));
     press(Qt::Key_Backspace);
-    EXPECT_EQ(card->title(), "Why is a[549] wrong?");
+    EXPECT_EQ(panel->title(), "Why is a[549] wrong?");
     EXPECT_THAT(shown("cellSummary"), Not(Says("Back")));
 }
 
@@ -192,7 +192,7 @@ TEST_F(Explaining, ARowLeadsToItsThreadAndMomentAndItsLineToTheLine) {
 
 TEST_F(Explaining, ALongHistoryKeepsTheFourRowsOfALostUpdate) {
     open(simulated("histogram"));
-    clickButton(*card, "Explain a wrong cell");
+    clickButton(*panel, "Explain a wrong cell");
     await();
     QStringList deeds;
     for (int row = 0; row < history->rowCount(); ++row)
@@ -204,14 +204,14 @@ TEST_F(Explaining, ALongHistoryKeepsTheFourRowsOfALostUpdate) {
     EXPECT_THAT(rowsWhere(CellHistoryModel::IsInCase), SizeIs(2));
 }
 
-TEST_F(Explaining, EachRaceTellsItsStoryInASmallCard) {
+TEST_F(Explaining, EachRaceTellsItsExplanationInASmallPanel) {
     for (const char* scenario :
          {"lost-update", "scratch-reuse", "block-swap", "neighbor-read", "scan", "histogram", "tile-reuse"}) {
         SCOPED_TRACE(scenario);
         open(simulated(scenario));
         EXPECT_FALSE(needsScrolling());
         press(Qt::Key_F7);
-        EXPECT_THAT(card->title(), Says("wrong?"));
+        EXPECT_THAT(panel->title(), Says("wrong?"));
         EXPECT_THAT(shown("cellSummary"), AnyOf(Says("had read from"), Says("computed it from")));
         EXPECT_THAT(rowsWhere(CellHistoryModel::IsInCase), SizeIs(2));
         EXPECT_EQ(table->verticalScrollBar()->maximum(), 0);
@@ -220,7 +220,7 @@ TEST_F(Explaining, EachRaceTellsItsStoryInASmallCard) {
     }
 }
 
-TEST_F(Explaining, ARaceSeveralStepsAwayIsJoinedToTheStory) {
+TEST_F(Explaining, ARaceSeveralStepsAwayIsJoinedToTheExplanation) {
     open(simulated("scan"));
     press(Qt::Key_F7);
     const QString racy = shown("historyCaption").section(' ', 4, 4);
@@ -245,13 +245,13 @@ TEST_F(Explaining, AThreadThatGetsAnothersValueBackIsPairedWithThatWriter) {
     }
 }
 
-TEST_F(Explaining, TextGrowsInALargeCard) {
+TEST_F(Explaining, TextGrowsInALargePanel) {
     openSwapAtWrongCell();
     const auto sizes = [this] {
         return std::pair(child<QLabel>(page, "cellSummary")->font().pixelSize(), table->rowHeight(0));
     };
     const auto small = sizes();
-    card->setFixedSize(560, 460);
+    panel->setFixedSize(560, 460);
     await();
     EXPECT_THAT(sizes(), Pair(Gt(small.first), Gt(small.second)));
     EXPECT_FALSE(needsScrolling());
@@ -261,7 +261,7 @@ TEST_F(Explaining, TextGrowsInALargeCard) {
 TEST_F(Explaining, AnUninitializedReadIsACaseToo) {
     open(simulated("shared-fill"));
     clickRow(findings, 0);
-    clickButton(*card, "Cell");
+    clickButton(*panel, "Cell");
     await();
     EXPECT_EQ(history->index(0, CellHistoryModel::What).data().toString(), "not set");
     EXPECT_THAT(rowsWhere(CellHistoryModel::IsInCase), ElementsAre(Says("reads")));
@@ -271,22 +271,23 @@ TEST_F(Explaining, AnUninitializedReadIsACaseToo) {
 
 /// Of a sample of cells: each that has a race gets a case of a listed finding, on the cell that the case
 /// names.
-void expectSoundStories(const RunPointer& run) {
+void expectSoundExplanations(const RunPointer& run) {
     for (const auto& [copy, map] : run->analysis.cells) {
         const Buffer& buffer = run->trace.buffer(copy.buffer);
         const std::size_t stride = map.cells.size() / 3 + 1;
         for (std::size_t cell = stride / 2; cell < map.cells.size() && indexOf(copy.block) == 0;
              cell += stride) {
             SCOPED_TRACE(cellName(buffer, cell).toStdString());
-            const CellStory story = findCellStory(run, {copy, cell}, 0);
-            EXPECT_TRUE(story.cause || !map.cells[cell].race);
-            EXPECT_TRUE(story.writer == kNoEvent || story.source.how != Derivation::Unknown);
-            if (!story.cause)
+            const CellExplanation explanation = findCellExplanation(run, {copy, cell}, 0);
+            EXPECT_TRUE(explanation.cause || !map.cells[cell].race);
+            EXPECT_TRUE(explanation.writer == kNoEvent || explanation.source.how != Derivation::Unknown);
+            if (!explanation.cause)
                 continue;
-            EXPECT_TRUE(story.cause->group.has_value());
-            for (const EventIndex event : story.cause->finding.example)
-                EXPECT_THAT((story.causeHistory ? *story.causeHistory : story.history).accesses,
-                            Contains(CellAccess{false, event}));
+            EXPECT_TRUE(explanation.cause->group.has_value());
+            for (const EventIndex event : explanation.cause->finding.example)
+                EXPECT_THAT(
+                    (explanation.causeHistory ? *explanation.causeHistory : explanation.history).accesses,
+                    Contains(CellAccess{false, event}));
         }
     }
 }
@@ -295,24 +296,24 @@ constexpr std::array kExplainedScenarios{"lost-update",   "scratch-reuse", "bloc
                                          "neighbor-read", "scan",          "histogram",
                                          "transpose",     "tile-reuse",    "spin-lock"};
 
-TEST_F(Explaining, StoriesAreSoundInBothBuildsAndWithoutATrueOrder) {
+TEST_F(Explaining, ExplanationsAreSoundInBothBuildsAndWithoutATrueOrder) {
     for (const char* scenario : kExplainedScenarios) {
         for (const Build build : {Build::Optimized, Build::AsWritten}) {
             SCOPED_TRACE(scenario + (" " + std::string(nameOf(build))));
             RunRequest request = simulated(scenario);
             request.build = build;
             open(request);
-            expectSoundStories(selection->run());
+            expectSoundExplanations(selection->run());
             Trace unordered = selection->run()->trace;
             unordered.run.backend = Backend::Gpu;
-            expectSoundStories(analyzeRun(std::move(unordered), Origin::File));
+            expectSoundExplanations(analyzeRun(std::move(unordered), Origin::File));
         }
     }
 }
 
 using GpuExplaining = Explaining;
 
-TEST_F(GpuExplaining, StoriesAreSoundInBothBuilds) {
+TEST_F(GpuExplaining, ExplanationsAreSoundInBothBuilds) {
     for (const char* scenario : kExplainedScenarios) {
         for (const Build build : {Build::Optimized, Build::AsWritten}) {
             SCOPED_TRACE(scenario + (" " + std::string(nameOf(build))));
@@ -321,15 +322,15 @@ TEST_F(GpuExplaining, StoriesAreSoundInBothBuilds) {
             ASSERT_NO_FATAL_FAILURE(open(request));
             if (selection->run()->trace.run.backend != Backend::Gpu)
                 GTEST_SKIP() << "There is no GPU.";
-            expectSoundStories(selection->run());
+            expectSoundExplanations(selection->run());
         }
     }
 }
 
-TEST_F(Explaining, ANarrowCardSaysLessOfTheFindingAndCutsNothingOff) {
+TEST_F(Explaining, ANarrowPanelSaysLessOfTheFindingAndCutsNothingOff) {
     open(simulated("block-swap"));
     EXPECT_THAT(shown("findingPosition"), Says("cases"));
-    card->setFixedWidth(300);
+    panel->setFixedWidth(300);
     await();
     EXPECT_THAT(shown("findingPosition"), AllOf(Says("1 of 4"), Not(Says("cases"))));
     const QLabel* position = child<QLabel>(page, "findingPosition");
@@ -339,12 +340,12 @@ TEST_F(Explaining, ANarrowCardSaysLessOfTheFindingAndCutsNothingOff) {
 TEST_F(Explaining, KeysWalkTheWrongCells) {
     open(simulated("block-swap", "geforce-8500gt"));
     press(Qt::Key_F7);
-    EXPECT_EQ(card->title(), "Why is a[512] wrong?");
-    clickButton(*card, "Next wrong");
-    EXPECT_EQ(card->title(), "Why is a[513] wrong?");
+    EXPECT_EQ(panel->title(), "Why is a[512] wrong?");
+    clickButton(*panel, "Next wrong");
+    EXPECT_EQ(panel->title(), "Why is a[513] wrong?");
     press(Qt::Key_F7, Qt::ShiftModifier);
     press(Qt::Key_F7, Qt::ShiftModifier);
-    EXPECT_EQ(card->title(), "Why is a[3583] wrong?");
+    EXPECT_EQ(panel->title(), "Why is a[3583] wrong?");
 }
 
 TEST_F(Explaining, KeysWalkTheFindingsAndMarkTheirCells) {
@@ -363,7 +364,7 @@ TEST_F(Explaining, KeysWalkTheFindingsAndMarkTheirCells) {
     EXPECT_EQ(rows.removeDuplicates(), 0);
     press(Qt::Key_F8, Qt::ShiftModifier);
     EXPECT_EQ(findings->currentRow(), count - 1);
-    clickButton(*card, "\u203a");
+    clickButton(*panel, "\u203a");
     EXPECT_EQ(findings->currentRow(), 0);
 }
 
@@ -372,8 +373,8 @@ TEST_F(Explaining, AFindingLeadsToItsBuffer) {
     clickRow(findings, 0);
     await();
     EXPECT_EQ(selection->copy().value_or(BufferCopy()).buffer, selection->finding()->buffer);
-    clickButton(*card, "Cell");
-    EXPECT_THAT(card->title(), Says("scratch["));
+    clickButton(*panel, "Cell");
+    EXPECT_THAT(panel->title(), Says("scratch["));
 }
 
 TEST_F(Explaining, PicksSurviveARerunAndAreFollowed) {
@@ -391,7 +392,7 @@ TEST_F(Explaining, PicksSurviveARerunAndAreFollowed) {
     clickLink("cellSummary", 0);
     Selection twin;
     twin.follow(*selection);
-    DetailsCard second(&twin);
+    DetailsPanel second(&twin);
     EXPECT_EQ(child<QLabel>(second, "cellSummary")->text(), child<QLabel>(page, "cellSummary")->text());
     EXPECT_EQ(twin.shownCase(), selection->shownCase());
 }
@@ -401,14 +402,14 @@ TEST_F(Explaining, ConcealedItGivesNothingAway) {
     selection->setConcealed(true);
     press(Qt::Key_F8);
     press(Qt::Key_F7);
-    EXPECT_EQ(card->title(), "Findings");
+    EXPECT_EQ(panel->title(), "Findings");
     EXPECT_THAT(shown("message"), Says("hidden"));
     EXPECT_FALSE(findings->isVisible() || table->isVisible());
     EXPECT_EQ(shown("findingPosition") + shown("cellSummary"), "");
-    EXPECT_THAT(card->findChildren<QAbstractButton*>(), Each(Property(&QWidget::isVisible, false)));
+    EXPECT_THAT(panel->findChildren<QAbstractButton*>(), Each(Property(&QWidget::isVisible, false)));
     EXPECT_EQ(selection->shownCase(), nullptr);
     selection->setConcealed(false);
-    EXPECT_EQ(card->title(), "Why is a[549] wrong?");
+    EXPECT_EQ(panel->title(), "Why is a[549] wrong?");
     EXPECT_THAT(rowsWhere(CellHistoryModel::IsInCase), SizeIs(2));
 }
 

@@ -1,6 +1,6 @@
 #include "app/gui/export/export_menu.h"
-#include "app/gui/lesson/lesson_document.h"
-#include "app/gui/trials/trials.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/trials/trials.h"
 #include "gpu/compile/compiler.h"
 #include "gpu/scenario/scenario_copy.h"
 #include "tests/gui/source_window.h"
@@ -87,7 +87,7 @@ TEST_F(FullDiskInWindow, AnEditedSourceKeepsItsFileAndItsEdits) {
     copyBuiltInScenario("lost-update", {}, folder.pathOf("own"));
     open(simulated(folder.pathOf("own")));
     retypeLine(2, "// mine");
-    expectSafeSave("lost_update.cu", [this] { answering({}, [this] { clickButton(card(), "Save"); }); });
+    expectSafeSave("lost_update.cu", [this] { answering({}, [this] { clickButton(panel(), "Save"); }); });
     EXPECT_THAT(readWholeFile(folder.pathOf("own/lost_update.cu")), HasSubstr("// mine"));
 }
 
@@ -119,7 +119,7 @@ protected:
 TEST_F(CompilingWindow, ACopyOfAScenarioOnAFullDiskLeavesNoFolder) {
     retypeLine(2, "// mine");
     expectSafeSave("my-sum",
-                   [this] { answering({pathOf("my-sum")}, [this] { clickButton(card(), "Save copy"); }); });
+                   [this] { answering({pathOf("my-sum")}, [this] { clickButton(panel(), "Save copy"); }); });
 }
 
 TEST_F(CompilingWindow, ADeadlockInABarrierIsAHang) {
@@ -147,9 +147,9 @@ TEST_F(SourceWindow, ADroppedScenarioFileMayHaveAnyLetterCase) {
     EXPECT_EQ(selection().run()->trace.sources.front().name, "kernels.ptx");
 }
 
-TEST_F(SourceWindow, LayingOutDeletesNoCardSinceACardMayHaveCausedIt) {
+TEST_F(SourceWindow, LayingOutDeletesNoPanelSinceAPanelMayHaveCausedIt) {
     open(simulated("lost-update"));
-    const QPointer timeline = child<QWidget>(window, "timelineCard");
+    const QPointer timeline = child<QWidget>(window, "timelinePanel");
     selection().setConcealed(true);
     window.resize(1200, 700);
     EXPECT_TRUE(timeline);

@@ -1,7 +1,7 @@
 #include "tests/gui/inspection.h"
 #include "tests/gui/window_fixture.h"
-#include "widgets/heatmap/heatmap_card.h"
 #include "widgets/heatmap/heatmap_memory.h"
+#include "widgets/heatmap/heatmap_panel.h"
 #include "widgets/model/selection.h"
 
 namespace blockscope::test {
@@ -12,13 +12,13 @@ using namespace testing;
 class HeatmapScenarios : public WindowFixture {
 protected:
     void pickMode(const QString& mode) {
-        clickButton(*child<HeatmapCard>(window), mode);
+        clickButton(*child<HeatmapPanel>(window), mode);
         settle(window);
     }
 
     [[nodiscard]] QStringList legend() const { return child<ChipFlow>(window, "heatmapLegend")->texts(); }
     [[nodiscard]] QString toolTipOf(std::size_t cell) const {
-        return toolTipAt(child<HeatmapPlot>(window), heatmap().panels.at(0).boxOf(cell).center().toPoint());
+        return toolTipAt(child<HeatmapPlot>(window), heatmap().panes.at(0).boxOf(cell).center().toPoint());
     }
 };
 
@@ -83,15 +83,15 @@ TEST_F(HeatmapScenarios, NoPanelIsCutOffOrCoversAnotherInAnyMode) {
             SCOPED_TRACE(std::string(scenario) + ", " + mode);
             pickMode(mode);
             QRegion taken;
-            for (const std::vector<HeatmapPanel>* panels : {&heatmap().panels, &heatmap().neighbors}) {
-                for (const HeatmapPanel& panel : *panels) {
+            for (const std::vector<HeatmapPane>* panels : {&heatmap().panes, &heatmap().neighbors}) {
+                for (const HeatmapPane& panel : *panels) {
                     EXPECT_TRUE(child<HeatmapPlot>(window)->rect().contains(panel.area));
                     EXPECT_FALSE(taken.intersects(panel.area));
                     taken += panel.area;
                 }
             }
             EXPECT_THAT(heatmap().neighbors, Not(IsEmpty()));
-            EXPECT_THAT(layoutFaults(*child<HeatmapCard>(window)), IsEmpty());
+            EXPECT_THAT(layoutFaults(*child<HeatmapPanel>(window)), IsEmpty());
         }
     }
 }
@@ -109,7 +109,7 @@ TEST_F(HeatmapScenarios, ReadFromShowsThatHalvesCameFromThePartnerOrFromCellsTha
 TEST_F(HeatmapScenarios, ReadFromShowsThatACopyThroughSharedScratchHoldsOtherBlocksData) {
     open(simulated("scratch-reuse"));
     pickMode("Read from");
-    const HeatmapPanel& b = heatmap().panels.at(0);
+    const HeatmapPane& b = heatmap().panes.at(0);
     const Buffer& buffer = heatmap().run->trace.buffer(b.copy.buffer);
     ASSERT_EQ(buffer.name, "b");
 
@@ -123,7 +123,7 @@ TEST_F(HeatmapScenarios, ReadFromShowsThatACopyThroughSharedScratchHoldsOtherBlo
             << cell;
     }
     ASSERT_THAT(heatmap().neighbors,
-                ElementsAre(Field(&HeatmapPanel::caption, "a"), Field(&HeatmapPanel::caption, "scratch")));
+                ElementsAre(Field(&HeatmapPane::caption, "a"), Field(&HeatmapPane::caption, "scratch")));
     EXPECT_THAT(toolTipAt(child<HeatmapPlot>(window), heatmap().neighbors[1].area.center()),
                 Says("From a, by block"));
 }

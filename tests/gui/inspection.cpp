@@ -1,8 +1,8 @@
 #include "tests/gui/inspection.h"
 
 #include "app/gui/window/page.h"
-#include "widgets/base/card.h"
 #include "widgets/base/chip_flow.h"
+#include "widgets/base/panel.h"
 
 #include <QAbstractButton>
 #include <QAccessible>
@@ -21,7 +21,7 @@ QString widgetName(const QWidget& widget) {
                        .arg(widget.metaObject()->className(), widget.objectName(),
                             widget.property("text").toString().left(40));
     for (const QWidget* above = widget.parentWidget(); above; above = above->parentWidget())
-        if (qobject_cast<const Card*>(above))
+        if (qobject_cast<const Panel*>(above))
             return name + " in " + above->metaObject()->className();
     return name;
 }

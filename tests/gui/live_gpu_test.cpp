@@ -1,7 +1,7 @@
-#include "app/gui/trials/outcome_plot.h"
-#include "app/gui/workspace/view_restorer.h"
+#include "app/session/workspace/view_restorer.h"
 #include "tests/gui/inspection.h"
 #include "tests/gui/source_window.h"
+#include "widgets/outcomes/outcome_plot.h"
 
 namespace blockscope::test {
 namespace {
@@ -39,7 +39,7 @@ TEST_F(GpuWindow, AWrongCellIsExplainedAndTheLastFrameIsTheFinalBuffer) {
         SCOPED_TRACE(scenario);
         open({.target = scenario});
         ASSERT_THAT(verdicts(), AllOf(Contains(Says("Live GPU")), Contains(Says("Race"))));
-        const QImage last = heatmap().panels.at(0).colors;
+        const QImage last = heatmap().panes.at(0).colors;
         press(Qt::Key_Home, Qt::ControlModifier);
         for (int step = 0; step < 6; ++step)
             press(Qt::Key_Period);
@@ -47,8 +47,8 @@ TEST_F(GpuWindow, AWrongCellIsExplainedAndTheLastFrameIsTheFinalBuffer) {
         EXPECT_THAT(textOf("stepSentence"), Not(Says("ended")));
         press(Qt::Key_End, Qt::ControlModifier);
         awaitPicture();
-        EXPECT_EQ(heatmap().panels.at(0).colors.size(), last.size());
-        EXPECT_EQ(heatmap().panels.at(0).colors, last);
+        EXPECT_EQ(heatmap().panes.at(0).colors.size(), last.size());
+        EXPECT_EQ(heatmap().panes.at(0).colors, last);
 
         press(selection().run()->analysis.result == Result::Wrong ? Qt::Key_F7 : Qt::Key_F8);
         inspect(QString::fromStdString(scenario) + "-cell");
@@ -95,7 +95,7 @@ TEST_F(GpuWindow, AnEditedKernelRunsAndIsComparedWithTheOriginal) {
     EXPECT_THAT(child<ChipFlow>(window, "rightVerdicts")->texts(), Contains(Says("Race")));
 }
 
-TEST_F(GpuWindow, AHangIsDrawnAndByHandComesBackToTheGpu) {
+TEST_F(GpuWindow, AHangIsDrawnAndBySchedulerComesBackToTheGpu) {
     open({.target = "producer-consumer", .variant = "not-resident"});
     inspect("hang");
     EXPECT_THAT(verdicts(), Contains(Says("Hang")));

@@ -1,12 +1,12 @@
-#include "app/gui/trials/trials.h"
 #include "app/gui/window/sidebar.h"
 #include "app/gui/window/typed_words.h"
+#include "app/session/trials/trials.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/harness/temporary_folder.h"
 #include "tests/widgets/run_sketch.h"
-#include "widgets/source/source_card.h"
+#include "widgets/source/source_panel.h"
 
 #include <QFileDialog>
 #include <QLineEdit>
@@ -267,7 +267,7 @@ TEST_F(RunProgram, AStudentFindsARaceBreaksTheBuildAndMendsIt) {
     EXPECT_THAT(verdicts(),
                 AllOf(Contains("Exited with status 3"), Contains(Says("Race between blocks on sums"))));
     EXPECT_EQ(heatmap().mode, HeatmapMode::Races);
-    EXPECT_EQ(child<SourceCard>(window)->title(), "kernel.cuh");
+    EXPECT_EQ(child<SourcePanel>(window)->title(), "kernel.cuh");
 
     typeOver(child<QWidget>(window, "input"), "5");
     enter(child<QWidget>(window, "arguments"), "'<b> c'");

@@ -1,8 +1,8 @@
-#include "app/gui/lesson/lesson_document.h"
 #include "app/gui/window/lesson_dialog.h"
 #include "app/gui/window/sidebar.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/view_restorer.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/view_restorer.h"
 #include "tests/gui/inspection.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/harness/temporary_folder.h"
@@ -51,8 +51,8 @@ protected:
         });
     }
 
-    [[nodiscard]] bool showsCard(const QString& panel) const {
-        return window.findChild<QWidget*>(panel + "Card") != nullptr;
+    [[nodiscard]] bool showsPanel(const QString& panel) const {
+        return window.findChild<QWidget*>(panel + "Panel") != nullptr;
     }
 
     TemporaryFolder folder;
@@ -64,12 +64,12 @@ TEST_F(Presenting, HidesEachResultUntilItIsRevealedAndGivesTheLayoutBack) {
     const QString wrongSum = numbersInHeatmap();
     clickButton(window, "Present");
     project({1280, 720});
-    EXPECT_EQ(look().textPercent, 120);
+    EXPECT_EQ(themeSettings().textPercent, 120);
     EXPECT_FALSE(child<Sidebar>(window)->isVisible());
     EXPECT_THAT(verdicts(), AllOf(Contains("Result hidden"), Contains(Says("Simulator")),
                                   Each(Not(AnyOf(Says("wrong"), Says("Race"))))));
     EXPECT_EQ(numbersInHeatmap(), "0");
-    EXPECT_FALSE(showsCard("timeline") || showsCard("details"));
+    EXPECT_FALSE(showsPanel("timeline") || showsPanel("details"));
 
     clickButton(window, "Reveal");
     awaitPicture();
@@ -86,8 +86,8 @@ TEST_F(Presenting, HidesEachResultUntilItIsRevealedAndGivesTheLayoutBack) {
 
     turnPage(Qt::Key_Escape);
     EXPECT_FALSE(window.isFullScreen());
-    EXPECT_EQ(look().textPercent, 100);
-    EXPECT_TRUE(child<Sidebar>(window)->isVisible() && showsCard("timeline") && showsCard("details"));
+    EXPECT_EQ(themeSettings().textPercent, 100);
+    EXPECT_TRUE(child<Sidebar>(window)->isVisible() && showsPanel("timeline") && showsPanel("details"));
 }
 
 TEST_F(Presenting, PageKeysWalkThroughQuestionsAndCaptions) {
@@ -108,7 +108,7 @@ TEST_F(Presenting, PageKeysWalkThroughQuestionsAndCaptions) {
         turnPage(Qt::Key_PageDown);
         EXPECT_THAT(words(), ElementsAre("2 of 2", "Two", "That"));
         EXPECT_EQ(numbersInHeatmap(), "0 2 1 3 4 6 5 7");
-        EXPECT_FALSE(showsCard("source"));
+        EXPECT_FALSE(showsPanel("source"));
     }
     turnPage(Qt::Key_PageUp);
     EXPECT_THAT(words(), ElementsAre("1 of 2", "One", "<b>This</b>"));
@@ -138,7 +138,7 @@ TEST_F(Presenting, AnAddedViewIsSavedAndComesBackWhole) {
     clickButton(window, "Lanes");
     awaitPicture();
     auto* plot = child<HeatmapPlot>(window);
-    QTest::mouseClick(plot, Qt::LeftButton, {}, heatmap().panels.at(0).area.center());
+    QTest::mouseClick(plot, Qt::LeftButton, {}, heatmap().panes.at(0).area.center());
     QTest::keyClick(plot, Qt::Key_Plus);
     press(Qt::Key_Comma);
     awaitPicture();
@@ -218,8 +218,8 @@ TEST_P(GivingTheShippedLesson, EveryStepShowsItsOwnRunAndNothingIsCutOff) {
         EXPECT_EQ(textOf("explanation"), qtText(step.caption));
         EXPECT_EQ(workspace.selection()->run()->trace.subject.scenario, step.view.request.target);
         EXPECT_EQ(workspace.comparison()->isActive(), step.view.compared.has_value());
-        for (const Panel panel : step.view.panels)
-            EXPECT_EQ(showsCard(qtText(nameOf(panel))), !step.view.compared);
+        for (const PanelId panel : step.view.panels)
+            EXPECT_EQ(showsPanel(qtText(nameOf(panel))), !step.view.compared);
         EXPECT_THAT(layoutFaults(window), IsEmpty());
         turnPage(Qt::Key_PageDown);
     }

@@ -1,11 +1,12 @@
-#include "app/gui/export/figure.h"
+#include "app/export/export_source.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/widgets/run_sketch.h"
 #include "widgets/details/cell_history_model.h"
-#include "widgets/details/details_card.h"
+#include "widgets/details/details_panel.h"
+#include "widgets/figure/figure.h"
 #include "widgets/header/launch_chooser.h"
-#include "widgets/heatmap/heatmap_card.h"
-#include "widgets/source/source_card.h"
+#include "widgets/heatmap/heatmap_panel.h"
+#include "widgets/source/source_panel.h"
 #include "widgets/source/source_view.h"
 #include "widgets/timeline/timeline_plot.h"
 
@@ -51,7 +52,7 @@ protected:
 
     void clickCell(std::size_t cell) {
         QTest::mouseClick(child<HeatmapPlot>(window), Qt::LeftButton, {},
-                          heatmap().boxOf(heatmap().panels.at(0), cell).center().toPoint());
+                          heatmap().boxOf(heatmap().panes.at(0), cell).center().toPoint());
         awaitPicture();
     }
 
@@ -238,7 +239,7 @@ TEST_F(ProgramViews, AnotherTypeRenamesTheCellsInValuesHistoryAndFindings) {
     pick("type", "unsigned short");
     EXPECT_EQ(numbersInHeatmap(), "0 16256 0 16256 2 0");
     EXPECT_THAT(textOf("message"), Says("a[4]"));
-    EXPECT_EQ(child<DetailsCard>(window)->title(), "a[4]");
+    EXPECT_EQ(child<DetailsPanel>(window)->title(), "a[4]");
     EXPECT_THAT(history(), ElementsAre(Says("host"), Says("writes 1"), Says("writes 2")));
     const QAbstractItemModel* types = child<QComboBox>(window, "type")->model();
     EXPECT_FALSE(types->index(indexOf(CellType::Float64), 0).flags().testFlag(Qt::ItemIsEnabled))
@@ -300,7 +301,7 @@ TEST_F(ProgramViews, OutputErrorsRemarksAndTheEndArePlainTextEvenWithNoBufferOrL
                         .remarks = {"cudaFree returned <an error>."}};
     show();
     EXPECT_THAT(verdicts(), Contains("Crashed with signal 11"));
-    EXPECT_THAT(heatmap().panels, IsEmpty());
+    EXPECT_THAT(heatmap().panes, IsEmpty());
     EXPECT_FALSE(child<QWidget>(window, "type")->isVisible());
     clickButton(window, "Output");
     const auto* output = child<QPlainTextEdit>(window, "output");
@@ -318,10 +319,10 @@ TEST_F(ProgramViews, TheSourceOpensAtTheFindingsFileAndOffersTheOthers) {
                          {"main.cu", QString("host();\n").repeated(900).toStdString()});
     trace.launches[0].launchedAt = {"main.cu", 800};
     show();
-    EXPECT_EQ(child<SourceCard>(window)->title(), "sketch.cu");
+    EXPECT_EQ(child<SourcePanel>(window)->title(), "sketch.cu");
     EXPECT_TRUE(showsLine(150));
     pick("goTo", "line 800");
-    EXPECT_EQ(child<SourceCard>(window)->title(), "main.cu");
+    EXPECT_EQ(child<SourcePanel>(window)->title(), "main.cu");
     EXPECT_TRUE(showsLine(800));
     EXPECT_EQ(source->notes().at(800).role, "launch 1");
 }
@@ -333,8 +334,8 @@ TEST_F(ProgramViews, APartialLogIsNamedOnScreenAndOnAFigureWithItsLaunch) {
     sketch.trace().run.loggedBlocks = BlockRange{0, 1};
     sketch.program().end = ProgramEnd::TimedOut;
     show();
-    const Figure figure({.view = View::Heatmap, .look = look()},
-                        FigureSource::of(&workspace, makeMainWindow));
+    const Figure figure({.view = View::Heatmap, .themeSettings = themeSettings()},
+                        ExportSource::of(&workspace, makeMainWindow));
     for (const QWidget* page : std::array<const QWidget*, 2>{&window, &figure})
         EXPECT_THAT(
             child<ChipFlow>(*page, "verdicts")->texts(),

@@ -1,14 +1,14 @@
-#include "app/gui/common/appearance.h"
-#include "app/gui/common/arrangement.h"
 #include "app/gui/export/export_sign.h"
-#include "app/gui/hand/hand_driver.h"
-#include "app/gui/workspace/presentation.h"
+#include "app/session/scheduler/manual_schedule.h"
+#include "app/session/settings/appearance.h"
+#include "app/session/workspace/presentation.h"
 #include "gpu/scenario/scenario_copy.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/random_user.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/harness/processes.h"
 #include "tests/harness/temporary_folder.h"
+#include "widgets/model/arrangement.h"
 
 #include <QClipboard>
 #include <QPixmapCache>
@@ -75,8 +75,8 @@ protected:
         workspace.cancel();
         if (workspace.presentation()->isOn())
             workspace.presentation()->stop();
-        if (workspace.hand()->isActive())
-            workspace.hand()->stop();
+        if (workspace.manual()->isActive())
+            workspace.manual()->stop();
         workspace.comparison()->stop();
         workspace.appearance()->choose({});
         workspace.arrangement()->setPanels({});

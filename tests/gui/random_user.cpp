@@ -1,7 +1,7 @@
 #include "tests/gui/random_user.h"
 
 #include "app/gui/remote/server_dialog.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/workspace/workspace.h"
 
 #include <QTest>
 #include <QtWidgets>

@@ -1,4 +1,4 @@
-#include "app/gui/workspace/view_restorer.h"
+#include "app/session/workspace/view_restorer.h"
 #include "gpu/compile/compiler.h"
 #include "gpu/run/recordings.h"
 #include "tests/gui/source_window.h"
@@ -28,7 +28,7 @@ protected:
     [[nodiscard]] const Trace& shownTrace() { return workspace.selection()->run()->trace; }
 };
 
-TEST_F(RecordingInWindow, IsOfferedAndLabelledWithItsCardAndDate) {
+TEST_F(RecordingInWindow, IsOfferedAndLabelledWithItsPanelAndDate) {
     openRecording("scratch-reuse");
     const Recording& recording = requireRecording({.target = "scratch-reuse"});
     const std::string date = recording.run.date.substr(0, 10);

@@ -1,8 +1,8 @@
-#include "app/gui/compare/second_queue.h"
-#include "app/gui/remote/remote_control.h"
 #include "app/gui/remote/server_dialog.h"
-#include "app/gui/trials/trials.h"
 #include "app/gui/window/preferences.h"
+#include "app/session/compare/second_queue.h"
+#include "app/session/remote/remote_control.h"
+#include "app/session/trials/trials.h"
 #include "gpu/compile/compiler.h"
 #include "gpu/device/device_model.h"
 #include "gpu/trace/trace_file.h"
@@ -30,10 +30,10 @@ protected:
     void SetUp() override {
         if (!sshd)
             GTEST_SKIP() << "sshd was not found";
-        DeviceInfo card = loadDeviceModel("classroom");
-        card.backend = Backend::Gpu;
-        card.title = "Card";
-        sshd->write("hello", protocol::encode(protocol::Hello{"0", {card}, true, true, kTraceVersion}));
+        DeviceInfo panel = loadDeviceModel("classroom");
+        panel.backend = Backend::Gpu;
+        panel.title = "Card";
+        sshd->write("hello", protocol::encode(protocol::Hello{"0", {panel}, true, true, kTraceVersion}));
         sshd->writeScript(LoopbackSshd::kInstalled,
                           "echo $$ >>" + sshd->pathOf("servers") + "; cat " + sshd->pathOf("hello") +
                               R"(; sed -u 's/"backend":"gpu"/"backend":"sim"/' | )" +

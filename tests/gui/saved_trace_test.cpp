@@ -1,6 +1,6 @@
-#include "app/gui/workspace/saved_trace.h"
+#include "app/session/workspace/saved_trace.h"
 
-#include "app/gui/workspace/view_restorer.h"
+#include "app/session/workspace/view_restorer.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/harness/temporary_folder.h"
@@ -17,7 +17,7 @@ protected:
         open(simulated("block-swap"));
         const Trace& trace = selection.run()->trace;
         const auto middle = static_cast<EventIndex>(trace.events.size() / 2);
-        workspace.arrangement()->setPanels({Panel::Heatmap, Panel::Warp, Panel::Details});
+        workspace.arrangement()->setPanels({PanelId::Heatmap, PanelId::Warp, PanelId::Details});
         workspace.arrangement()->setShares({40, 60, 30});
         selection.pickMode(HeatmapMode::WriteCount);
         selection.pickRowWidth(48);
@@ -159,7 +159,7 @@ TEST_F(SavedTraceWithNoServer, OpensWhateverItsViewSaysAndRunsNothing) {
     EXPECT_EQ(workspace.arrangement()->panels(), Arrangement::usualPanels());
     openWith("target = 'lab.cu'\npanels = ['outcomes', 'scheduler']\n[compare]\ntarget = "
              "'lab.cu'\n[trials]\nruns = 5");
-    EXPECT_EQ(workspace.arrangement()->panels(), (Arrangement::Panels{Panel::Timeline, Panel::Details}));
+    EXPECT_EQ(workspace.arrangement()->panels(), (Arrangement::Panels{PanelId::Timeline, PanelId::Details}));
     EXPECT_FALSE(workspace.comparison()->isActive());
     EXPECT_FALSE(workspace.trials()->plan());
     EXPECT_EQ(runs.count(), 0);

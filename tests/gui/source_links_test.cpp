@@ -17,11 +17,11 @@ protected:
         open(request);
     }
 
-    /// Fills the window with the card, so that there is room for both panes.
+    /// Fills the window with the panel, so that there is room for both panes.
     void showBoth() {
-        workspace.arrangement()->setPanels({Panel::Source});
+        workspace.arrangement()->setPanels({PanelId::Source});
         awaitPicture();
-        clickButton(card(), "PTX");
+        clickButton(panel(), "PTX");
         awaitPicture();
         ASSERT_TRUE(source()->isVisible() && ptx()->isVisible());
     }
@@ -43,18 +43,18 @@ TEST_F(SourceLinks, TheDeletedDelayLoopIsStruckOutUntilTheBuildIsAsWritten) {
     EXPECT_TRUE(noteAt(source(), loop).isStruckOut);
 
     press(Qt::Key_P, Qt::ControlModifier);
-    ASSERT_FALSE(source()->isVisible()) << "the card is too narrow for both";
+    ASSERT_FALSE(source()->isVisible()) << "the panel is too narrow for both";
     EXPECT_TRUE(noteAt(ptx(), lineWith(ptx(), "while (wait--)")).isStruckOut);
     EXPECT_TRUE(isInView(ptx(), lineWith(ptx(), "while (wait--)")));
     EXPECT_EQ(noteAt(ptx(), lineWith(ptx(), "st.global.f32")).role, "write");
     EXPECT_THAT(ptx()->toPlainText(), AllOf(Says(".entry busyWait"), Not(Says(".reg")), Not(Says(".loc")),
                                             Not(Says("_Z")), Not(Says("racy")), Not(Says("bra"))));
 
-    clickButton(card(), "as-written");
+    clickButton(panel(), "as-written");
     awaitPicture();
     EXPECT_EQ(selection().run()->trace.run.build, Build::AsWritten);
     EXPECT_THAT(ptx()->toPlainText(), AllOf(Says("bra"), Says(".func partOf")));
-    clickButton(card(), "CUDA");
+    clickButton(panel(), "CUDA");
     EXPECT_FALSE(noteAt(source(), loop).isStruckOut);
 }
 
@@ -64,7 +64,7 @@ TEST_F(SourceLinks, AForwardedLoadIsMissingFromItsLine) {
     const std::uint32_t store = lineWith(source(), "row[i] = a[", lineWith(source(), "void oneLoop"));
     EXPECT_EQ(noteAt(source(), store).compiled, "load, store");
     EXPECT_EQ(noteAt(source(), store + 1).compiled, "no load");
-    clickButton(card(), "as-written");
+    clickButton(panel(), "as-written");
     awaitPicture();
     EXPECT_EQ(noteAt(source(), store + 1).compiled, "load, store");
 }
@@ -147,7 +147,7 @@ TEST_F(SourceLinks, NothingIsMarkedWhileTheResultIsConcealed) {
                                ->viewport()
                                ->grab(source()->boxOfLine(line).toRect().adjusted(80, 0, -2, 0))
                                .toImage(),
-                           theme().card) !=
+                           theme().panel) !=
                source()->boxOfLine(line).toRect().height() * (source()->viewport()->width() - 82);
     };
     EXPECT_TRUE(isInView(source(), lineWith(source(), "void busyWait")));

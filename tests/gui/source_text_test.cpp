@@ -1,4 +1,4 @@
-#include "app/gui/editor/compile_errors.h"
+#include "app/session/editor/compile_errors.h"
 #include "gpu/scenario/scenario_edits.h"
 #include "gpu/serve/protocol.h"
 #include "gpu/source/source_text.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/gui/editor/editor_card.h"
-#include "app/gui/editor/source_edits.h"
+#include "app/gui/editor/editor_panel.h"
+#include "app/session/editor/source_edits.h"
 #include "tests/gui/window_fixture.h"
 
 #include <QApplication>
@@ -12,12 +12,12 @@
 
 namespace blockscope::test {
 
-/// The window, with its source card at hand. Cards are made anew, so each is looked up when it is needed.
+/// The window, with its source panel at hand. Panels are made anew, so each is looked up when it is needed.
 class SourceWindow : public WindowFixture {
 protected:
-    [[nodiscard]] EditorCard& card() const { return *child<EditorCard>(window); }
-    [[nodiscard]] SourceView* source() const { return child<SourceView>(card(), "source"); }
-    [[nodiscard]] SourceView* ptx() const { return child<SourceView>(card(), "ptx"); }
+    [[nodiscard]] EditorPanel& panel() const { return *child<EditorPanel>(window); }
+    [[nodiscard]] SourceView* source() const { return child<SourceView>(panel(), "source"); }
+    [[nodiscard]] SourceView* ptx() const { return child<SourceView>(panel(), "ptx"); }
     [[nodiscard]] Selection& selection() const { return *workspace.selection(); }
 
     /// The first line from `from` on that contains `text`.

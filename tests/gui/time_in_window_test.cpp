@@ -1,7 +1,7 @@
 #include "gpu/cuda/gpu_device.h"
 #include "tests/gui/inspection.h"
 #include "tests/gui/window_fixture.h"
-#include "widgets/timeline/timeline_card.h"
+#include "widgets/timeline/timeline_panel.h"
 #include "widgets/timeline/timeline_plot.h"
 #include "widgets/timeline/transport_bar.h"
 
@@ -38,7 +38,7 @@ TEST_F(TimeInWindow, OnlyAReadOfTheStartingValueCameBeforeItWasWritten) {
     EXPECT_EQ(labelOf(reusedSlot), "read before an unordered write");
 }
 
-TEST_F(TimeInWindow, AHangFitsTheSmallCardInEveryKindOfRow) {
+TEST_F(TimeInWindow, AHangFitsTheSmallPanelInEveryKindOfRow) {
     open(simulated("grid-barrier"));
     for (const char* kind : {"Block", "Warp", "Thread", "SM"}) {
         clickButton(*child<QWidget>(window, "rowKinds"), kind);
@@ -46,7 +46,7 @@ TEST_F(TimeInWindow, AHangFitsTheSmallCardInEveryKindOfRow) {
         const TimelinePicture& shown = child<TimelinePlot>(window)->picture();
         EXPECT_THAT(shown.chains, SizeIs(1)) << kind;
         EXPECT_EQ(shown.neverStarted.blocks, 1);
-        EXPECT_THAT(layoutFaults(*child<TimelineCard>(window)), IsEmpty()) << kind;
+        EXPECT_THAT(layoutFaults(*child<TimelinePanel>(window)), IsEmpty()) << kind;
     }
     EXPECT_THAT(layoutFaults(*child<TransportBar>(window)), IsEmpty());
 }

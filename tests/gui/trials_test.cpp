@@ -1,12 +1,12 @@
-#include "app/gui/trials/outcome_plot.h"
-#include "app/gui/trials/sweep_plot.h"
-#include "app/gui/trials/trials.h"
-#include "app/gui/trials/trials_card.h"
+#include "app/session/trials/trials.h"
 #include "gpu/device/device_model.h"
 #include "gpu/run/trial_run.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/window_fixture.h"
 #include "widgets/base/chip_flow.h"
+#include "widgets/outcomes/outcome_plot.h"
+#include "widgets/outcomes/outcomes_panel.h"
+#include "widgets/outcomes/sweep_plot.h"
 
 #include <QProgressBar>
 #include <QTemporaryDir>
@@ -16,18 +16,18 @@ namespace {
 
 using namespace testing;
 
-/// The card on its own, beside a workspace whose run stands for the main views.
+/// The panel on its own, beside a workspace whose run stands for the main views.
 class TrialsFixture : public Test {
 protected:
     explicit TrialsFixture(const ServerCommand& server = ServerCommand::besideThisProgram())
         : workspace(server) {
-        remakeCard();
+        remakePanel();
     }
 
-    void remakeCard() {
-        card = std::make_unique<TrialsCard>(workspace.trials());
-        card->resize(580, 240);
-        card->show();
+    void remakePanel() {
+        panel = std::make_unique<OutcomesPanel>(workspace.trials());
+        panel->resize(580, 240);
+        panel->show();
     }
 
     void open(const RunRequest& request) {
@@ -43,10 +43,10 @@ protected:
 
     void startAndWait() {
         QSignalSpy busy(workspace.trials(), &Trials::busyChanged);
-        clickButton(*card, "Start");
+        clickButton(*panel, "Start");
         while (workspace.trials()->isBusy())
             ASSERT_TRUE(busy.wait(kPatienceMs));
-        settle(*card);
+        settle(*panel);
     }
 
     void clickItem(TrialPlot* plot, const QString& start) {
@@ -59,10 +59,10 @@ protected:
         FAIL() << "no item starts with " << start.toStdString();
     }
 
-    [[nodiscard]] OutcomePlot* bars() const { return child<OutcomePlot>(*card); }
-    [[nodiscard]] SweepPlot* curve() const { return child<SweepPlot>(*card); }
-    [[nodiscard]] QStringList verdicts() const { return child<ChipFlow>(*card, "trialVerdicts")->texts(); }
-    [[nodiscard]] QString label() const { return child<QLabel>(*card, "trialLabel")->text(); }
+    [[nodiscard]] OutcomePlot* bars() const { return child<OutcomePlot>(*panel); }
+    [[nodiscard]] SweepPlot* curve() const { return child<SweepPlot>(*panel); }
+    [[nodiscard]] QStringList verdicts() const { return child<ChipFlow>(*panel, "trialVerdicts")->texts(); }
+    [[nodiscard]] QString label() const { return child<QLabel>(*panel, "trialLabel")->text(); }
     [[nodiscard]] const Trace& shownTrace() const { return workspace.selection()->run()->trace; }
     [[nodiscard]] std::string shownSum() const {
         const Buffer& sum = shownTrace().buffer(shownTrace().findBuffer("sum").value());
@@ -70,17 +70,17 @@ protected:
     }
 
     Workspace workspace;
-    std::unique_ptr<TrialsCard> card;
+    std::unique_ptr<OutcomesPanel> panel;
 };
 
 const RunRequest kTwoAddingBlocks{
     .target = "lost-update", .parameters = {{"blocks", 2}, {"threads", 1}}, .deviceModel = "classroom"};
 
-using OutcomesCard = TrialsFixture;
+using OutcomesPanel = TrialsFixture;
 
-TEST_F(OutcomesCard, AHundredRunsFillAHistogramWhoseBarsOpenTheirRuns) {
+TEST_F(OutcomesPanel, AHundredRunsFillAHistogramWhoseBarsOpenTheirRuns) {
     open(kTwoAddingBlocks);
-    EXPECT_TRUE(child<QLabel>(*card, "trialInvitation")->isVisible());
+    EXPECT_TRUE(child<QLabel>(*panel, "trialInvitation")->isVisible());
     startAndWait();
     EXPECT_EQ(workspace.trials()->serverProcessId(), 0);
     EXPECT_THAT(verdicts(), ElementsAre(Says("Wrong in"), "Race in 100 of 100"));
@@ -98,36 +98,36 @@ TEST_F(OutcomesCard, AHundredRunsFillAHistogramWhoseBarsOpenTheirRuns) {
         awaitRun();
         EXPECT_EQ(shownSum(), sum);
     }
-    remakeCard();
+    remakePanel();
     EXPECT_EQ(bars()->accessibleDescription(), histogram);
     EXPECT_EQ(workspace.trials()->shownBar(), 0);
     EXPECT_THAT(verdicts(), Not(Contains("Out of date")));
 }
 
-TEST_F(OutcomesCard, TheRightValueIsMarkedThoughNoRunGaveItAndLockstepSaysWhy) {
+TEST_F(OutcomesPanel, TheRightValueIsMarkedThoughNoRunGaveItAndLockstepSaysWhy) {
     open(simulated("lost-update", "geforce-8500gt"));
-    enter(child<QSpinBox>(*card, "trialRuns"), "7");
+    enter(child<QSpinBox>(*panel, "trialRuns"), "7");
     startAndWait();
     EXPECT_THAT(label(), Says("lockstep ignores seeds"));
     clickItem(bars(), "sum = 28 (right): 0 of 7");
     EXPECT_THAT(label(), Says("No run gave sum = 28"));
 }
 
-TEST_F(OutcomesCard, FindingsAreRedOnlyIfSomeAreErrors) {
+TEST_F(OutcomesPanel, FindingsAreRedOnlyIfSomeAreErrors) {
     for (const auto& [variant, isRed] : {std::pair{"volatile-tail", false}, {"no-barrier", true}}) {
         RunRequest request = simulated("reduction");
         request.variant = variant;
         open(request);
-        enter(child<QSpinBox>(*card, "trialRuns"), "2");
+        enter(child<QSpinBox>(*panel, "trialRuns"), "2");
         startAndWait();
         EXPECT_THAT(verdicts(), Contains("Race in 2 of 2"));
-        const QImage pills = child<ChipFlow>(*card, "trialVerdicts")->grab().toImage();
+        const QImage pills = child<ChipFlow>(*panel, "trialVerdicts")->grab().toImage();
         EXPECT_EQ(countPixels(pills, theme().wash(Tone::Bad)) > 100, isRed) << variant;
         EXPECT_EQ(countPixels(pills, theme().wash(Tone::Warning)) > 100, !isRed) << variant;
     }
 }
 
-TEST_F(OutcomesCard, OtherSettingsOutdateItAndABarBringsItsOwnBack) {
+TEST_F(OutcomesPanel, OtherSettingsOutdateItAndABarBringsItsOwnBack) {
     open(kTwoAddingBlocks);
     startAndWait();
     workspace.form()->runAgain();
@@ -140,35 +140,35 @@ TEST_F(OutcomesCard, OtherSettingsOutdateItAndABarBringsItsOwnBack) {
     EXPECT_THAT(verdicts(), Not(Contains("Out of date")));
 }
 
-TEST_F(OutcomesCard, SlidersStayLiveAndCancelKeepsWhatHasComeIn) {
+TEST_F(OutcomesPanel, SlidersStayLiveAndCancelKeepsWhatHasComeIn) {
     open(simulated("neighbor-read"));
-    enter(child<QSpinBox>(*card, "trialRuns"), "10000");
+    enter(child<QSpinBox>(*panel, "trialRuns"), "10000");
     QSignalSpy changes(workspace.trials(), &Trials::changed);
-    clickButton(*card, "Start");
+    clickButton(*panel, "Start");
     while (bars()->itemCount() == 0)
         ASSERT_TRUE(changes.wait(kPatienceMs));
-    EXPECT_TRUE(child<QProgressBar>(*card)->isVisible());
+    EXPECT_TRUE(child<QProgressBar>(*panel)->isVisible());
     EXPECT_NE(workspace.trials()->serverProcessId(), workspace.queue()->serverProcessId());
     workspace.form()->runAgain();
     awaitRun();
     EXPECT_EQ(shownTrace().run.seed, 2);
-    clickButton(*card, "Cancel");
+    clickButton(*panel, "Cancel");
     EXPECT_FALSE(workspace.trials()->isBusy());
     EXPECT_TRUE(bars()->isVisible());
     EXPECT_THAT(verdicts(), Contains("Partial"));
     EXPECT_THAT(label(), AllOf(Says("Stopped after"), Says("of 10,000 runs")));
 
-    enter(child<QSpinBox>(*card, "trialRuns"), "2");
+    enter(child<QSpinBox>(*panel, "trialRuns"), "2");
     startAndWait();
     EXPECT_THAT(verdicts(), ElementsAre(Says("of 2"), "Race in 2 of 2"));
 }
 
-TEST_F(OutcomesCard, ASweepFindsTheCliffAndAPointOpensItsSetting) {
+TEST_F(OutcomesPanel, ASweepFindsTheCliffAndAPointOpensItsSetting) {
     open(simulated("neighbor-read"));
-    choose(child<QComboBox>(*card, "trialSubject"), "Sweep threads");
-    enter(child<QSpinBox>(*card, "sweepFrom"), "8");
-    enter(child<QSpinBox>(*card, "sweepTo"), "100");
-    enter(child<QSpinBox>(*card, "trialRuns"), "5");
+    choose(child<QComboBox>(*panel, "trialSubject"), "Sweep threads");
+    enter(child<QSpinBox>(*panel, "sweepFrom"), "8");
+    enter(child<QSpinBox>(*panel, "sweepTo"), "100");
+    enter(child<QSpinBox>(*panel, "trialRuns"), "5");
     startAndWait();
     ASSERT_TRUE(curve()->isVisible());
     EXPECT_THAT(verdicts(), ElementsAre(Says("Wrong in 0% at threads = 32")));
@@ -181,7 +181,7 @@ TEST_F(OutcomesCard, ASweepFindsTheCliffAndAPointOpensItsSetting) {
 
 using OutcomesInTheWindow = WindowFixture;
 
-TEST_F(OutcomesInTheWindow, RunAHundredTimesBringsUpTheCardAndKeepsTheVerdictsApart) {
+TEST_F(OutcomesInTheWindow, RunAHundredTimesBringsUpThePanelAndKeepsTheVerdictsApart) {
     open({.target = "scratch-reuse", .variant = "one-loop", .deviceModel = "classroom"});
     QSignalSpy busy(workspace.trials(), &Trials::busyChanged);
     clickButton(window, "Run x 100");
@@ -252,7 +252,7 @@ TEST_F(OutcomesOnAStagedGpu, PlainRunsStandBesideLoggedOnesAndABarOpensAKeptTrac
     workspace.start({.target = "lost-update", .parameters = kTwoAddingBlocks.parameters});
     ASSERT_TRUE(planned.wait(kPatienceMs));
     awaitRun();
-    enter(child<QSpinBox>(*card, "trialRuns"), "3");
+    enter(child<QSpinBox>(*panel, "trialRuns"), "3");
     startAndWait();
     EXPECT_THAT(verdicts(), ElementsAre("Wrong in 3 of 3 plain, 1 of 3 logged", "Race in 3 of 3"));
     EXPECT_THAT(label(), Says("Live GPU"));

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/gui/compare/comparison.h"
 #include "app/gui/window/main_window.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/compare/comparison.h"
+#include "app/session/workspace/workspace.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/heatmap/heatmap_plot.h"
 
@@ -28,8 +28,8 @@ protected:
     }
 
     ~WindowFixture() override {
-        if (look() != Look())
-            setLook({});
+        if (themeSettings() != ThemeSettings())
+            setTheme({});
     }
 
     void open(const RunRequest& request) {
@@ -122,7 +122,7 @@ protected:
 
     [[nodiscard]] QString numbersInHeatmap(std::size_t panel = 0) const {
         QStringList numbers;
-        for (const HeatmapLabel& label : heatmap().panels.at(panel).labels)
+        for (const HeatmapLabel& label : heatmap().panes.at(panel).labels)
             numbers << label.text;
         return numbers.join(' ');
     }

@@ -1,11 +1,11 @@
-#include "app/gui/common/appearance.h"
 #include "app/gui/export/export_menu.h"
 #include "app/gui/window/sidebar.h"
+#include "app/session/settings/appearance.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/inspection.h"
 #include "tests/gui/window_fixture.h"
 #include "widgets/base/choice_list.h"
-#include "widgets/details/details_card.h"
+#include "widgets/details/details_panel.h"
 
 #include <QFileDialog>
 #include <QLineEdit>
@@ -95,13 +95,13 @@ TEST_F(Window, PicturesKeepArrivingDuringADragAndTheLastValuesIsFinal) {
     QTest::mousePress(slider, Qt::LeftButton, {}, pointer);
     ASSERT_TRUE(slider->isSliderDown());
     // The pointer never rests, so a queue that cancelled at every move would show nothing.
-    QTimer hand;
+    QTimer manual;
     int moves = 0;
-    hand.callOnTimeout([&] { QTest::mouseMove(slider, pointer - QPoint(++moves % 60, 0)); });
-    hand.start(1);
+    manual.callOnTimeout([&] { QTest::mouseMove(slider, pointer - QPoint(++moves % 60, 0)); });
+    manual.start(1);
     while (arrivals.size() < 3)
         ASSERT_TRUE(arrivals.wait(kPatienceMs));
-    hand.stop();
+    manual.stop();
     pointer.setX(slider->width() / 5);
     QTest::mouseMove(slider, pointer);
     QTest::mouseRelease(slider, Qt::LeftButton, {}, pointer);
@@ -211,10 +211,10 @@ TEST_F(Window, JitterIsOfferedOnAGpuOnly) {
 
 TEST_F(Window, ClickingACellExplainsIt) {
     open(simulated("block-swap", "geforce-8500gt"));
-    const QPoint cell = heatmap().boxOf(heatmap().panels[0], 700).center().toPoint();
+    const QPoint cell = heatmap().boxOf(heatmap().panes[0], 700).center().toPoint();
     QTest::mouseClick(child<HeatmapPlot>(window), Qt::LeftButton, {}, cell);
     awaitPicture();
-    EXPECT_THAT(child<DetailsCard>(window)->title(), AllOf(Says("Why is a["), Says("] wrong?")));
+    EXPECT_THAT(child<DetailsPanel>(window)->title(), AllOf(Says("Why is a["), Says("] wrong?")));
     EXPECT_THAT(textOf("cellSummary"), Says("Holds 0, expected 4. Last written by block 0, thread"));
 }
 

@@ -20,3 +20,6 @@ fi
 if grep -rnE '^#include <Q' gpu app/cli app/options; then
     fail "The command line must build without Qt."
 fi
+if grep -rnE '\bQWidget\b' app/session; then
+    fail "The window's state must do without widgets."
+fi

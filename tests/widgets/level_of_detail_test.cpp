@@ -36,7 +36,7 @@ void expectAsIfFresh(const HeatmapRequest& request) {
     const HeatmapPicture kept = reduceHeatmap(request, {});
     const HeatmapPicture made = reduceHeatmap(fresh, {});
     EXPECT_EQ(kept.description(), made.description());
-    for (const auto panels : {&HeatmapPicture::panels, &HeatmapPicture::neighbors}) {
+    for (const auto panels : {&HeatmapPicture::panes, &HeatmapPicture::neighbors}) {
         ASSERT_EQ((kept.*panels).size(), (made.*panels).size());
         for (std::size_t i = 0; i < (kept.*panels).size(); ++i) {
             EXPECT_TRUE((kept.*panels)[i].colors == (made.*panels)[i].colors);
@@ -74,7 +74,7 @@ TEST(LevelOfDetail, OneWrongCellShowsAtEveryZoomThatHasItAndAtNoOther) {
     HeatmapRequest request = heatmapRequestFor(analyzeRun(trace, Origin::Live), "c");
     for (const int first : {0, 100, 331, 333, 334, 335}) {
         request.framing.columns = {first / 1024.0, 1};
-        const HeatmapPanel panel = reduceHeatmap(request, {}).panels.at(0);
+        const HeatmapPane panel = reduceHeatmap(request, {}).panes.at(0);
         ASSERT_EQ(panel.columns.first, first);
         ASSERT_THAT(panel.hatched, SizeIs(first <= 333 ? 1 : 0)) << first;
         if (first <= 333) {

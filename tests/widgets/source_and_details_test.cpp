@@ -1,9 +1,9 @@
 #include "tests/widgets/run_sketch.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/details/cell_history_model.h"
-#include "widgets/details/details_card.h"
+#include "widgets/details/details_panel.h"
 #include "widgets/model/selection.h"
-#include "widgets/source/source_card.h"
+#include "widgets/source/source_panel.h"
 #include "widgets/source/source_view.h"
 
 #include <QAbstractItemModelTester>
@@ -41,8 +41,8 @@ protected:
     BufferId a = sketch.global("a", {2}, {4, 0});
     Selection selection;
     QWidget page;
-    SourceCard* source = new SourceCard(&selection);
-    DetailsCard* details = new DetailsCard(&selection);
+    SourcePanel* source = new SourcePanel(&selection);
+    DetailsPanel* details = new DetailsPanel(&selection);
     SourceView* view = child<SourceView>(*source);
 };
 

@@ -1,7 +1,7 @@
 #include "widgets/base/background_job.h"
 
 #include "gpu/support/error.h"
-#include "widgets/base/own_look.h"
+#include "widgets/base/theme_scope.h"
 
 #include <QCoreApplication>
 #include <QMetaMethod>
@@ -12,11 +12,11 @@ namespace {
 
 /// Both the work and what it delivers.
 template <typename Task>
-Task withinLook(const Look& own, Task task) {
+Task withinTheme(const ThemeSettings& own, Task task) {
     return [own, task = std::move(task)](const std::stop_token& stop) {
-        const LookScope working(own);
+        const ThemeScope working(own);
         return [own, deliver = task(stop)] {
-            const LookScope delivering(own);
+            const ThemeScope delivering(own);
             deliver();
         };
     };
@@ -41,8 +41,8 @@ void BackgroundJob::startTask(std::function<Delivery(const std::stop_token&)> ta
     m_stop = {};
     if (!std::exchange(m_busy, true))
         emit becameBusy();
-    if (const std::optional<Look> own = LookScope::current())
-        task = withinLook(*own, std::move(task));
+    if (const std::optional<ThemeSettings> own = ThemeScope::current())
+        task = withinTheme(*own, std::move(task));
     m_watcher.setFuture(QtConcurrent::run([task = std::move(task), stop = m_stop.get_token()]() -> Outcome {
         try {
             return {stop.stop_requested() ? Delivery() : task(stop)};

@@ -19,6 +19,12 @@ struct Problem {
     [[nodiscard]] static Problem of(const Error& error);
 };
 
+/// A button beside a problem that does something about it.
+struct Remedy {
+    QString text;
+    std::function<void()> apply;
+};
+
 /// Hears of the failure of any job below it in the tree of objects, if nothing is connected to that job.
 class ProblemSink {
 public:

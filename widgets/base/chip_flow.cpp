@@ -46,9 +46,9 @@ bool fitsAsSmallPrint(const Chip& chip, QSize room) {
     return text.width() <= room.width() && text.height() <= room.height() + 2;
 }
 
-bool blendsIntoCard(const QColor& color) {
+bool blendsIntoPanel(const QColor& color) {
     constexpr int kLeastGrayDifference = 40;
-    return std::abs(qGray(color.rgb()) - qGray(theme().card.rgb())) < kLeastGrayDifference;
+    return std::abs(qGray(color.rgb()) - qGray(theme().panel.rgb())) < kLeastGrayDifference;
 }
 
 void drawChip(QPainter& painter, QRectF box, const Chip& chip) {
@@ -69,7 +69,7 @@ void drawChip(QPainter& painter, QRectF box, const Chip& chip) {
         const QRectF mark(box.left(), top, scaled(kChipMarkSide), scaled(kChipMarkSide));
         const bool isSwatch =
             chip.mark == Mark::Filled || chip.mark == Mark::Hatched || chip.mark == Mark::Dotted;
-        if (isSwatch && blendsIntoCard(chip.color))
+        if (isSwatch && blendsIntoPanel(chip.color))
             drawMark(painter, mark.adjusted(-1, -1, 1, 1), Mark::Filled, theme().faint);
         drawMark(painter, mark, chip.mark, chip.color);
         box.adjust(scaled(kChipMarkSide) + scaled(kChipInnerGap), 0, 0, 0);
@@ -87,7 +87,7 @@ void drawChip(QPainter& painter, QRectF box, const Chip& chip) {
     const auto& stops = chip.colorRamp->stops;
     for (std::size_t i = 0; i < stops.size(); ++i)
         gradient.setColorAt(static_cast<double>(i) / static_cast<double>(stops.size() - 1), stops[i]);
-    if (std::ranges::any_of(stops, blendsIntoCard))
+    if (std::ranges::any_of(stops, blendsIntoPanel))
         painter.fillRect(bar.adjusted(-1, -1, 1, 1), theme().faint);
     painter.fillRect(bar, gradient);
     painter.drawText(box, Qt::AlignVCenter | Qt::AlignRight, chip.rampEnd);

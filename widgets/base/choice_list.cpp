@@ -13,8 +13,8 @@ constexpr int kChoiceHeight = 24;
 
 class ChoiceDelegate : public QStyledItemDelegate {
 public:
-    ChoiceDelegate(ChoiceList::Look look, ChoiceList* list)
-        : QStyledItemDelegate(list), m_look(look), m_list(list) {}
+    ChoiceDelegate(ChoiceList::ThemeSettings themeSettings, ChoiceList* list)
+        : QStyledItemDelegate(list), m_themeSettings(themeSettings), m_list(list) {}
 
     [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& /*option*/,
                                  const QModelIndex& /*index*/) const override {
@@ -29,7 +29,7 @@ public:
         painter->setRenderHint(QPainter::Antialiasing);
         paintGround(*painter, option, current);
         QRect box = option.rect.adjusted(scaled(8), 0, -scaled(6), 0);
-        if (m_look != ChoiceList::Look::Plain) {
+        if (m_themeSettings != ChoiceList::ThemeSettings::Plain) {
             paintBullet(*painter, {box.left() + scaled(7.0), QRectF(box).center().y()}, current);
             box.adjust(scaled(22), 0, 0, 0);
         }
@@ -41,7 +41,8 @@ public:
                    0);
 
         painter->setFont(current ? Theme::strongFont() : Theme::font());
-        painter->setPen(current && m_look == ChoiceList::Look::Plain ? theme().accent : theme().text);
+        painter->setPen(current && m_themeSettings == ChoiceList::ThemeSettings::Plain ? theme().accent
+                                                                                       : theme().text);
         painter->drawText(box, Qt::AlignVCenter,
                           painter->fontMetrics().elidedText(choice.text, Qt::ElideRight, box.width()));
         painter->restore();
@@ -50,7 +51,7 @@ public:
 private:
     void paintGround(QPainter& painter, const QStyleOptionViewItem& option, bool current) const {
         painter.setBrush(option.state & QStyle::State_MouseOver ? QBrush(theme().page) : QBrush());
-        if (current && m_look == ChoiceList::Look::Plain)
+        if (current && m_themeSettings == ChoiceList::ThemeSettings::Plain)
             painter.setBrush(theme().accentSoft);
         const bool keyboardFocus =
             option.state.testFlags(QStyle::State_HasFocus | QStyle::State_KeyboardFocusChange);
@@ -59,24 +60,24 @@ private:
     }
 
     static void paintBullet(QPainter& painter, const QPointF& center, bool current) {
-        painter.setBrush(theme().card);
+        painter.setBrush(theme().panel);
         painter.setPen(current ? QPen(theme().accent, scaled(4.5)) : QPen(theme().faint, 1.2));
         const double radius = scaled(current ? 5.25 : 6.5);
         painter.drawEllipse(center, radius, radius);
     }
 
-    ChoiceList::Look m_look;
+    ChoiceList::ThemeSettings m_themeSettings;
     ChoiceList* m_list;
 };
 
 } // namespace
 
-ChoiceList::ChoiceList(Look look, int fewestRows, QWidget* parent)
+ChoiceList::ChoiceList(ThemeSettings themeSettings, int fewestRows, QWidget* parent)
     : QListWidget(parent), m_fewestRows(fewestRows) {
     setFrameShape(QFrame::NoFrame);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Maximum);
-    setItemDelegate(new ChoiceDelegate(look, this));
+    setItemDelegate(new ChoiceDelegate(themeSettings, this));
     viewport()->setAttribute(Qt::WA_Hover);
     connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
         if (!m_isFilling && row >= 0)

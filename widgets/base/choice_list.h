@@ -22,10 +22,10 @@ class ChoiceList : public QListWidget {
     Q_OBJECT
 
 public:
-    enum class Look : std::uint8_t { Plain, Radio };
+    enum class ThemeSettings : std::uint8_t { Plain, Radio };
 
     /// It shrinks no further than `fewestRows`.
-    ChoiceList(Look look, int fewestRows, QWidget* parent = nullptr);
+    ChoiceList(ThemeSettings themeSettings, int fewestRows, QWidget* parent = nullptr);
 
     /// Does not signal. `current` may be -1.
     void setChoices(const std::vector<Choice>& choices, int current);

@@ -53,7 +53,7 @@ void drawBoxMark(QPainter& painter, const QRectF& box, Mark mark, const QColor& 
     if (mark == Mark::Hollow || mark == Mark::HalfFilled) {
         const double line = box.width() >= 10 ? std::min(scaled(1.6), box.width() / 6) : 1.2;
         painter.setPen(QPen(color, line));
-        painter.setBrush(theme().card);
+        painter.setBrush(theme().panel);
         painter.drawRoundedRect(box.adjusted(line / 2, line / 2, -line / 2, -line / 2), radius, radius);
         if (mark == Mark::HalfFilled)
             painter.fillRect(box.adjusted(box.width() / 2, line / 2, -line / 2, -line / 2), color);

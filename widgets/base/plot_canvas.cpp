@@ -46,7 +46,7 @@ PlotCanvas::PlotCanvas(QWidget* parent)
     setMinimumSize(240, 90);
     m_plot->setAttribute(Qt::WA_TransparentForMouseEvents);
     m_plot->setFocusPolicy(Qt::NoFocus);
-    m_plot->setBackground(theme().card);
+    m_plot->setBackground(theme().panel);
     m_plot->setPlottingHint(QCP::phCacheLabels, false);
     m_plot->plotLayout()->clear();
     // The plot owns its layerables.

@@ -1,6 +1,6 @@
 #include "widgets/base/theme.h"
 
-#include "widgets/base/own_look.h"
+#include "widgets/base/theme_scope.h"
 
 #include <QApplication>
 #include <QDir>
@@ -18,29 +18,29 @@ namespace blockscope {
 namespace {
 
 constexpr auto kStyleSheet = R"(
-QToolTip { background: @text; color: @card; border: none; padding: 5px; }
-blockscope--Card { background: @card; border: 1px solid @border; border-radius: 8px; }
-blockscope--Sidebar { background: @card; border-right: 1px solid @border; }
+QToolTip { background: @text; color: @panel; border: none; padding: 5px; }
+blockscope--Panel { background: @panel; border: 1px solid @border; border-radius: 8px; }
+blockscope--Sidebar { background: @panel; border-right: 1px solid @border; }
 QFrame#note { background: @page; border-radius: 6px; }
 QFrame#problem { background: @badSoft; border: 1px solid @bad; border-radius: 8px; }
-QFrame#problem QPlainTextEdit { background: @card; border-radius: 5px; }
+QFrame#problem QPlainTextEdit { background: @panel; border-radius: 5px; }
 QFrame#busy { background: @accentSoft; border: 1px solid @accent; border-radius: 8px; }
 QFrame#dropHint { background: @accentSoft; border: 2px dashed @accent; border-radius: 8px; }
-QWidget#contents { background: @card; }
+QWidget#contents { background: @panel; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
 QSplitter::handle { background: transparent; }
-QPushButton { background: @card; color: @text; border: 1px solid @border; border-radius: 5px; padding: 5px 11px; }
+QPushButton { background: @panel; color: @text; border: 1px solid @border; border-radius: 5px; padding: 5px 11px; }
 blockscope--SegmentedControl QPushButton, blockscope--Sidebar QPushButton { padding: 5px 7px; }
 QPushButton:hover, QPushButton:focus { border-color: @accent; outline: none; }
 QPushButton:checked { background: @accentSoft; color: @accent; border-color: @accent; }
 QPushButton:checked:focus { border-color: @text; }
 QPushButton:disabled { color: @faint; }
 QPushButton::menu-indicator { image: none; width: 0; }
-QPushButton#primary { background: @accent; color: @card; border-color: @accent; padding: 5px 4px; }
+QPushButton#primary { background: @accent; color: @panel; border-color: @accent; padding: 5px 4px; }
 QPushButton#primary:focus, QPushButton#primary:pressed { border-color: @text; }
 QPushButton#primary:disabled { background: @faint; border-color: @faint; }
 QComboBox, QSpinBox, QLineEdit[field="true"], QPlainTextEdit[field="true"] {
-    background: @card; color: @text; border: 1px solid @border; border-radius: 5px; }
+    background: @panel; color: @text; border: 1px solid @border; border-radius: 5px; }
 QComboBox { padding: 4px 0 4px 8px; combobox-popup: 0; }
 QSpinBox { padding: 1px 4px; }
 QLineEdit[field="true"] { padding: 3px 4px; }
@@ -48,7 +48,7 @@ QComboBox:focus, QSpinBox:focus, QLineEdit[field="true"]:focus, QPlainTextEdit[f
 QComboBox:disabled, QSpinBox:disabled { color: @faint; }
 QComboBox::drop-down { border: none; width: 20px; }
 QComboBox::down-arrow { image: url(:/icons/chevron.png); width: 10px; height: 10px; }
-QMenu { background: @card; color: @text; border: 1px solid @faint; padding: 4px; }
+QMenu { background: @panel; color: @text; border: 1px solid @faint; padding: 4px; }
 QMenu::item { padding: 4px 18px 4px 12px; border-radius: 4px; }
 QMenu::item:selected { background: @accentSoft; color: @accent; }
 QMenu::item:disabled { color: @faint; }
@@ -56,7 +56,7 @@ QMenu::separator { height: 1px; background: @border; margin: 4px; }
 QSlider { min-height: 18px; }
 QSlider::groove:horizontal { height: 4px; background: @border; border-radius: 2px; }
 QSlider::sub-page:horizontal { background: @accent; border-radius: 2px; }
-QSlider::handle:horizontal { background: @card; border: 2px solid @accent; width: 12px; margin: -6px 0;
+QSlider::handle:horizontal { background: @panel; border: 2px solid @accent; width: 12px; margin: -6px 0;
                              border-radius: 7px; }
 QSlider::handle:horizontal:focus { background: @accent; }
 QScrollBar { background: transparent; }
@@ -77,7 +77,7 @@ QString styleSheetOf(const Theme& colors) {
                                       {"@badSoft", colors.badSoft},
                                       {"@bad", colors.bad},
                                       {"@border", colors.border},
-                                      {"@card", colors.card},
+                                      {"@panel", colors.panel},
                                       {"@faint", colors.faint},
                                       {"@page", colors.page},
                                       {"@text", colors.text}})
@@ -92,17 +92,17 @@ QString withScaledLengths(const QString& sheet) {
     for (const QRegularExpressionMatch& length : QRegularExpression(R"((\d+)px)").globalMatch(sheet)) {
         const int pixels = length.captured(1).toInt();
         result += sheet.mid(copied, length.capturedStart() - copied) +
-                  QString::number(pixels == 1 ? 1 : pixels * look().textPercent / 100);
+                  QString::number(pixels == 1 ? 1 : pixels * themeSettings().textPercent / 100);
         copied = length.capturedEnd(1);
     }
     return result + sheet.mid(copied);
 }
 
-std::atomic<Look> currentLook;
+std::atomic<ThemeSettings> currentTheme;
 
 Theme darkTheme() {
     return {.page = 0x12161d,
-            .card = 0x1c222c,
+            .panel = 0x1c222c,
             .plot = 0x181d26,
             .border = 0x39424f,
             .text = 0xe8ecf2,
@@ -132,7 +132,7 @@ Theme darkTheme() {
 }
 
 QPalette paletteOf(const Theme& colors) {
-    QPalette palette(colors.card, colors.page);
+    QPalette palette(colors.panel, colors.page);
     for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText}) {
         palette.setColor(role, colors.text);
         palette.setColor(QPalette::Disabled, role, colors.faint);
@@ -140,9 +140,9 @@ QPalette paletteOf(const Theme& colors) {
     palette.setColor(QPalette::PlaceholderText, colors.muted);
     palette.setColor(QPalette::Link, colors.accent);
     palette.setColor(QPalette::AlternateBase, colors.page);
-    palette.setColor(QPalette::Base, colors.card);
+    palette.setColor(QPalette::Base, colors.panel);
     palette.setColor(QPalette::Highlight, colors.accent);
-    palette.setColor(QPalette::HighlightedText, colors.card);
+    palette.setColor(QPalette::HighlightedText, colors.panel);
     return palette;
 }
 
@@ -183,7 +183,7 @@ QColor Theme::inkOn(const QColor& fill) const {
     const bool isPale =
         0.2126 * linear(fill.redF()) + 0.7152 * linear(fill.greenF()) + 0.0722 * linear(fill.blueF()) >
         kMiddleLuminance;
-    return isPale == (text.lightness() < card.lightness()) ? text : card;
+    return isPale == (text.lightness() < panel.lightness()) ? text : panel;
 }
 
 QFont Theme::font(int pixels) {
@@ -201,15 +201,15 @@ QFont Theme::codeFont(int pixels) {
     return font;
 }
 
-Look look() {
-    const std::optional<Look> own = LookScope::current();
-    return own ? *own : currentLook.load();
+ThemeSettings themeSettings() {
+    const std::optional<ThemeSettings> own = ThemeScope::current();
+    return own ? *own : currentTheme.load();
 }
 
 const Theme& theme() {
     static const Theme light;
     static const Theme dark = darkTheme();
-    return look().shade == Shade::Dark ? dark : light;
+    return themeSettings().shade == Shade::Dark ? dark : light;
 }
 
 int scaled(int pixels) {
@@ -217,24 +217,24 @@ int scaled(int pixels) {
 }
 
 double scaled(double pixels) {
-    return pixels * look().textPercent / 100;
+    return pixels * themeSettings().textPercent / 100;
 }
 
-QPalette lookPalette() {
+QPalette themePalette() {
     return paletteOf(theme());
 }
 
-QString lookStyleSheet() {
+QString themeStyleSheet() {
     return withScaledLengths(styleSheetOf(theme()));
 }
 
-void setLook(const Look& wanted) {
-    currentLook = {wanted.shade,
-                   std::clamp(wanted.textPercent, Look::kSmallestPercent, Look::kLargestPercent)};
-    QApplication::setPalette(lookPalette());
+void setTheme(const ThemeSettings& wanted) {
+    currentTheme = {wanted.shade, std::clamp(wanted.textPercent, ThemeSettings::kSmallestPercent,
+                                             ThemeSettings::kLargestPercent)};
+    QApplication::setPalette(themePalette());
     QApplication::setFont(Theme::font());
     QToolTip::setFont(Theme::font());
-    qApp->setStyleSheet(lookStyleSheet());
+    qApp->setStyleSheet(themeStyleSheet());
 }
 
 void installTheme(QApplication& /*application*/) {
@@ -242,7 +242,7 @@ void installTheme(QApplication& /*application*/) {
         QFontDatabase::addApplicationFont(file.filePath());
     QApplication::setStyle("Fusion");
     QApplication::setWindowIcon(QIcon(":/icons/blockscope.png"));
-    setLook(look());
+    setTheme(themeSettings());
 }
 
 } // namespace blockscope

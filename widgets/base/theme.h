@@ -30,20 +30,20 @@ struct EnumNames<Shade> {
 };
 
 /// What the user can set about the appearance.
-struct Look {
+struct ThemeSettings {
     static constexpr int kSmallestPercent = 100;
     static constexpr int kLargestPercent = 200;
 
     Shade shade = Shade::Light;
     int textPercent = 100;
 
-    bool operator==(const Look&) const = default;
+    bool operator==(const ThemeSettings&) const = default;
 };
 
 /// Every color and font of the window. The palettes stay apart under the common kinds of color blindness.
 struct Theme {
     QColor page{0xf3f5f8};
-    QColor card{0xffffff};
+    QColor panel{0xffffff};
     QColor plot{0xfafbfd};
     QColor border{0xdce1e9};
     QColor text{0x1c2330};
@@ -95,14 +95,14 @@ struct Theme {
 };
 
 /// Any thread may call these four.
-[[nodiscard]] Look look();
+[[nodiscard]] ThemeSettings themeSettings();
 [[nodiscard]] const Theme& theme();
 /// A length that goes with text, such as a margin or a row's height, at the present text size.
 [[nodiscard]] int scaled(int pixels);
 [[nodiscard]] double scaled(double pixels);
 
 /// Widgets read their colors and sizes when they are made, so make them anew after this.
-void setLook(const Look& wanted);
+void setTheme(const ThemeSettings& wanted);
 
 /// Loads the embedded fonts and styles every widget. Call it once, before the first widget is made.
 void installTheme(QApplication& application);

@@ -48,12 +48,12 @@ CellHistoryModel::CellHistoryModel(const Selection* selection, QObject* parent)
         connect(selection, signal, this, &CellHistoryModel::restyle);
 }
 
-void CellHistoryModel::setHistory(std::shared_ptr<const CellStory> story, const CellHistory* history,
-                                  bool isFolded) {
+void CellHistoryModel::setHistory(std::shared_ptr<const CellExplanation> explanation,
+                                  const CellHistory* history, bool isFolded) {
     beginResetModel();
     m_colors.reset();
     m_kept.reset();
-    m_story = std::move(story);
+    m_explanation = std::move(explanation);
     m_history = history;
     m_start = history ? beginningOf(*history) : QString();
     if (history && isFolded) {
@@ -61,14 +61,14 @@ void CellHistoryModel::setHistory(std::shared_ptr<const CellStory> story, const 
         bool followsWrite = false;
         for (std::size_t index = 0; index < history->accesses.size(); ++index) {
             const CellAccess access = history->accesses[index];
-            if (m_story->keyAccesses.contains(access))
+            if (m_explanation->keyAccesses.contains(access))
                 kept.push_back(index);
             else if (kept.empty() && !followsWrite)
                 followsWrite = access.byHost || history->run->whole().trace.events[access.index].writes();
         }
         // How the cell began no longer matters, and four rows tell a lost update.
-        constexpr std::size_t kFullStory = 4;
-        if (followsWrite || kept.size() >= kFullStory)
+        constexpr std::size_t kFullExplanation = 4;
+        if (followsWrite || kept.size() >= kFullExplanation)
             m_start.clear();
         m_kept = std::move(kept);
     }
@@ -83,8 +83,8 @@ int CellHistoryModel::rowsOf(const CellHistory& history) {
 void CellHistoryModel::restyle() {
     if (!m_history)
         return;
-    const bool isCurrent = m_story->run == m_selection->run();
-    m_colors.emplace(*m_story->run, m_selection->peer().get(),
+    const bool isCurrent = m_explanation->run == m_selection->run();
+    m_colors.emplace(*m_explanation->run, m_selection->peer().get(),
                      isCurrent ? m_selection->shownCase() : nullptr);
     if (rowCount() > 0)
         emit dataChanged(index(0, 0), index(rowCount() - 1, ColumnCount - 1));
@@ -177,13 +177,13 @@ QPixmap CellHistoryModel::iconOf(int row) const {
                                                                                         : Mark::None,
                            std::nullopt);
     std::optional<Tone> tone;
-    if (m_story->cause && holds(row, IsInCase))
-        tone = toneOf(m_story->cause->finding.severity);
+    if (m_explanation->cause && holds(row, IsInCase))
+        tone = toneOf(m_explanation->cause->finding.severity);
     if (access->byHost)
         return historyIcon(theme().muted, run.transfers()[access->index].writes ? Mark::Filled : Mark::Hollow,
                            tone);
     const Event& event = run.whole().trace.events[access->index];
-    const std::optional<EventIndex> shown = m_history->eventOnShow(*access);
+    const std::optional<EventIndex> shown = m_history->visibleEvent(*access);
     return historyIcon(m_colors && shown ? m_colors->colorOf(blockOfEvent(run.trace, *shown)) : theme().faint,
                        !event.writes() ? Mark::Hollow
                        : event.reads() ? Mark::HalfFilled
@@ -196,10 +196,10 @@ bool CellHistoryModel::holds(int row, Role role) const {
     if (!access)
         return false;
     const Trace& trace = m_history->run->trace;
-    const std::optional<EventIndex> shown = m_history->eventOnShow(*access);
+    const std::optional<EventIndex> shown = m_history->visibleEvent(*access);
     const Focus& focus = m_selection->focus();
     const std::optional<Moment> moment = m_selection->moment();
-    const std::optional<CellCase>& cause = m_story->cause;
+    const std::optional<CellCase>& cause = m_explanation->cause;
     switch (role) {
     case IsInCase:
         return cause && cause->copy == m_history->copy && cause->cell == m_history->cell &&
@@ -229,7 +229,8 @@ QVariant CellHistoryModel::data(const QModelIndex& index, int role) const {
     case Qt::ToolTipRole:
         return plainToolTip(toolTipOf(row));
     case Qt::AccessibleDescriptionRole:
-        return m_story->cause && holds(row, IsInCase) ? qtText(m_story->cause->finding.title) : QString();
+        return m_explanation->cause && holds(row, IsInCase) ? qtText(m_explanation->cause->finding.title)
+                                                            : QString();
     case Qt::DecorationRole:
         return column == Who ? QVariant(iconOf(row)) : QVariant();
     case Qt::FontRole:
@@ -239,8 +240,8 @@ QVariant CellHistoryModel::data(const QModelIndex& index, int role) const {
     case Qt::ForegroundRole:
         return column == When ? theme().muted : column == Where ? theme().accent : theme().text;
     case Qt::BackgroundRole:
-        if (m_story->cause && holds(row, IsInCase))
-            return theme().wash(toneOf(m_story->cause->finding.severity));
+        if (m_explanation->cause && holds(row, IsInCase))
+            return theme().wash(toneOf(m_explanation->cause->finding.severity));
         return holds(row, IsLit) ? QVariant(theme().accentSoft) : QVariant();
     case IsInCase:
     case IsLit:

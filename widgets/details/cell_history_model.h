@@ -1,13 +1,13 @@
 #pragma once
 
-#include "widgets/model/cell_story.h"
+#include "widgets/model/cell_explanation.h"
 
 #include <QAbstractTableModel>
 
 namespace blockscope {
 
-/// A row per access to a cell: when, who, what and where. The accesses of the story's case are marked, those
-/// of the focus are lit, and those that are still to come or of launches that are not on show are pale.
+/// A row per access to a cell: when, who, what and where. The accesses of the explanation's case are marked,
+/// those of the focus are lit, and those that are still to come or of launches that are not visible are pale.
 class CellHistoryModel : public QAbstractTableModel {
     Q_OBJECT
 
@@ -18,8 +18,10 @@ public:
 
     CellHistoryModel(const Selection* selection, QObject* parent);
 
-    /// `history` belongs to `story`; both may be null. Folded, only the story's key accesses have rows.
-    void setHistory(std::shared_ptr<const CellStory> story, const CellHistory* history, bool isFolded);
+    /// `history` belongs to `explanation`; both may be null. Folded, only the explanation's key accesses have
+    /// rows.
+    void setHistory(std::shared_ptr<const CellExplanation> explanation, const CellHistory* history,
+                    bool isFolded);
     /// How many rows it would have, unfolded.
     [[nodiscard]] static int rowsOf(const CellHistory& history);
     /// Empty for the row that says how the cell began.
@@ -46,7 +48,7 @@ private:
     [[nodiscard]] bool holds(int row, Role role) const;
 
     const Selection* m_selection;
-    std::shared_ptr<const CellStory> m_story;
+    std::shared_ptr<const CellExplanation> m_explanation;
     const CellHistory* m_history = nullptr;
     /// What the first row says of the cell's beginning; empty if there is no such row.
     QString m_start;

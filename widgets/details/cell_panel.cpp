@@ -65,13 +65,14 @@ CellPanel::CellPanel(Selection* selection, QAction* nextWrong, QWidget* parent)
             arrange();
         },
         Qt::QueuedConnection);
-    for (const auto signal : {&Selection::runChanged, &Selection::cellChanged, &Selection::storyChanged})
-        connect(selection, signal, this, &CellPanel::showStory);
+    for (const auto signal :
+         {&Selection::runChanged, &Selection::cellChanged, &Selection::explanationChanged})
+        connect(selection, signal, this, &CellPanel::showExplanation);
     connect(selection, &Selection::momentChanged, this, [this] {
         showSummary();
         arrange();
     });
-    showStory();
+    showExplanation();
 }
 
 void CellPanel::setTellsTitle(bool tells) {
@@ -81,27 +82,27 @@ void CellPanel::setTellsTitle(bool tells) {
     arrange();
 }
 
-void CellPanel::showStory() {
-    if (std::exchange(m_story, m_selection->story()) != m_selection->story()) {
+void CellPanel::showExplanation() {
+    if (std::exchange(m_explanation, m_selection->explanation()) != m_selection->explanation()) {
         m_wantsAll = m_wantsOwn = false;
         m_history->setHistory(nullptr, nullptr, false);
     }
-    if (m_story && m_story->cause)
-        m_note->setWords(qtText(m_story->cause->brief), qtText(m_story->cause->finding.advice));
+    if (m_explanation && m_explanation->cause)
+        m_note->setWords(qtText(m_explanation->cause->brief), qtText(m_explanation->cause->finding.advice));
     else
-        m_note->setWords(m_story ? hintWithoutCase(*m_story) : QString(), {});
-    m_nextWrong->setVisible(m_story && m_story->run->analysis.wrongCells > 1);
+        m_note->setWords(m_explanation ? hintWithoutCase(*m_explanation) : QString(), {});
+    m_nextWrong->setVisible(m_explanation && m_explanation->run->analysis.wrongCells > 1);
     showSummary();
     arrange();
 }
 
 void CellPanel::showSummary() {
     const std::optional<CellPlace> place = m_selection->place();
-    m_words = m_story ? cellSummary(*m_story, m_selection->moment()) : LinkedText();
+    m_words = m_explanation ? cellSummary(*m_explanation, m_selection->moment()) : LinkedText();
     if (!place)
         return m_summary->clear();
     const AnalyzedRun& run = *m_selection->run();
-    if (!m_story)
+    if (!m_explanation)
         m_words << (place->read == kNoEvent ? valueSentence(run, place->copy, place->cell) + " " : QString())
                 << tr("Tracing the value\u2026");
     QString html = m_words.html();
@@ -109,7 +110,7 @@ void CellPanel::showSummary() {
         const QString title = cellTitle(run, *place);
         html.prepend("<b>" + title.toHtmlEscaped() + (title.endsWith('?') ? "</b> " : ":</b> "));
     }
-    if (const std::optional<CellPlace> back = m_selection->wayBack())
+    if (const std::optional<CellPlace> back = m_selection->previousCell())
         html +=
             " " +
             linkHtml("back", tr("Back to %1").arg(cellName(run.trace.buffer(back->copy.buffer), back->cell)));
@@ -118,23 +119,24 @@ void CellPanel::showSummary() {
 }
 
 const CellHistory* CellPanel::shownHistory() const {
-    if (!m_story)
+    if (!m_explanation)
         return nullptr;
-    return m_story->causeHistory && !m_wantsOwn ? &*m_story->causeHistory : &m_story->history;
+    return m_explanation->causeHistory && !m_wantsOwn ? &*m_explanation->causeHistory
+                                                      : &m_explanation->history;
 }
 
 void CellPanel::showCaption() {
     const CellHistory* history = shownHistory();
     if (!history)
         return m_caption->clear();
-    const Trace& trace = m_story->run->trace;
+    const Trace& trace = m_explanation->run->trace;
     const auto nameOfCell = [&trace](const CellHistory& each) {
         return cellName(trace.buffer(each.copy.buffer), each.cell);
     };
-    const bool isRace = m_story->cause && m_story->cause->finding.kind == FindingKind::Race;
-    const QString title = history == &m_story->history ? tr("History of %1")
-                          : isRace                     ? tr("The race is on %1")
-                                                       : tr("Nothing wrote %1");
+    const bool isRace = m_explanation->cause && m_explanation->cause->finding.kind == FindingKind::Race;
+    const QString title = history == &m_explanation->history ? tr("History of %1")
+                          : isRace                           ? tr("The race is on %1")
+                                                             : tr("Nothing wrote %1");
     QStringList parts{"<b>" + title.arg(nameOfCell(*history)).toHtmlEscaped() + "</b>"};
     const QString count = numberText(history->accesses.size());
     const int rows = m_history->rowCount();
@@ -146,7 +148,7 @@ void CellPanel::showCaption() {
         parts << linkHtml("all", m_isFolded ? tr("show all %1").arg(count) : tr("show fewer"));
     else if (rows * HistoryTable::heightOfRow(m_table->growth()) > m_table->height())
         parts << tr("%1 accesses").arg(count);
-    if (const std::optional<CellHistory>& other = m_story->causeHistory)
+    if (const std::optional<CellHistory>& other = m_explanation->causeHistory)
         parts << linkHtml("own", m_wantsOwn ? tr("see %1").arg(nameOfCell(*other)) : tr("own history"));
     if (trace.run.backend == Backend::Gpu && !history->accesses.empty())
         parts << tr("times (ns) prove no order").replace(' ', "&nbsp;");
@@ -182,10 +184,11 @@ void CellPanel::arrange() {
     m_table->setGrowth(growth);
     const int rowHeight = HistoryTable::heightOfRow(growth);
     const int rowsThatFit = std::max(kFewestRows, (room - noteHeight) / rowHeight);
-    const bool folds = history && m_story->cause && !m_wantsAll && !m_wantsOwn && rowsWanted > rowsThatFit;
+    const bool folds =
+        history && m_explanation->cause && !m_wantsAll && !m_wantsOwn && rowsWanted > rowsThatFit;
     const bool isNew = std::exchange(m_isFolded, folds) != folds || history != m_history->history();
     if (isNew)
-        m_history->setHistory(m_story, history, folds);
+        m_history->setHistory(m_explanation, history, folds);
     const int rows = folds ? m_history->rowCount() : std::min(m_history->rowCount(), rowsThatFit);
     m_table->resize(width, rows * rowHeight);
     showCaption();
@@ -204,12 +207,12 @@ void CellPanel::arrange() {
 void CellPanel::scrollToPoint() {
     const CellHistory& history = *shownHistory();
     int row = -1;
-    if (const std::optional<CellCase>& cause = m_story->cause; cause && !cause->finding.example.empty())
+    if (const std::optional<CellCase>& cause = m_explanation->cause; cause && !cause->finding.example.empty())
         row = m_history->rowOf({false, cause->finding.example.front()});
     if (row < 0)
-        row = m_history->rowOf(
-            {false, m_story->place.read != kNoEvent ? m_story->place.read : m_story->writer});
-    // Or else the access that left what the launch on show found.
+        row = m_history->rowOf({false, m_explanation->place.read != kNoEvent ? m_explanation->place.read
+                                                                             : m_explanation->writer});
+    // Or else the access that left what the visible launch found.
     if (row < 0 && history.beforeStart > 0)
         row = m_history->rowOf(history.accesses[history.beforeStart - 1]);
     m_table->doItemsLayout();

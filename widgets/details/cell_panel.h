@@ -22,14 +22,14 @@ public:
     /// `nextWrong` gets a button.
     CellPanel(Selection* selection, QAction* nextWrong, QWidget* parent = nullptr);
 
-    /// For a card whose heading has no room for the title.
+    /// For a panel whose heading has no room for the title.
     void setTellsTitle(bool tells);
 
 protected:
     void resizeEvent(QResizeEvent* event) override;
 
 private:
-    void showStory();
+    void showExplanation();
     void showSummary();
     void showCaption();
     /// Shares out the height, and shows as much of the history as that allows.
@@ -44,11 +44,11 @@ private:
     QPushButton* m_nextWrong;
     HistoryTable* m_table;
     FindingNote* m_note;
-    std::shared_ptr<const CellStory> m_story;
+    std::shared_ptr<const CellExplanation> m_explanation;
     LinkedText m_words;
     bool m_tellsTitle = false;
     bool m_isFolded = false;
-    /// The user has asked for these since the story came.
+    /// The user has asked for these since the explanation came.
     bool m_wantsAll = false;
     bool m_wantsOwn = false;
 };

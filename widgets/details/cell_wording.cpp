@@ -35,9 +35,9 @@ class CellNarrator {
     Q_DECLARE_TR_FUNCTIONS(CellNarrator)
 
 public:
-    explicit CellNarrator(const CellStory& story)
-        : m_story(story), m_run(*story.run), m_whole(m_run.whole()), m_trace(m_whole.trace),
-          m_place(story.place) {}
+    explicit CellNarrator(const CellExplanation& explanation)
+        : m_explanation(explanation), m_run(*explanation.run), m_whole(m_run.whole()), m_trace(m_whole.trace),
+          m_place(explanation.place) {}
 
     LinkedText tell(const std::optional<Moment>& moment) {
         if (moment)
@@ -52,7 +52,7 @@ public:
 
 private:
     [[nodiscard]] QString valueAt(const Moment& moment) const {
-        const CellHistory& history = m_story.history;
+        const CellHistory& history = m_explanation.history;
         const Buffer& buffer = m_run.trace.buffer(m_place.copy.buffer);
         const auto next =
             std::partition_point(history.writes.begin(), history.writes.end(),
@@ -80,7 +80,7 @@ private:
     /// On a GPU: another thread wrote another value within the same tick of the clock.
     [[nodiscard]] bool isInDoubt(std::vector<CellAccess>::const_iterator write) const {
         const Event& last = m_trace.events[write->index];
-        while (m_trace.run.backend == Backend::Gpu && write != m_story.history.writes.begin() &&
+        while (m_trace.run.backend == Backend::Gpu && write != m_explanation.history.writes.begin() &&
                !(--write)->byHost) {
             const Event& other = m_trace.events[write->index];
             if (last.time - other.time >= m_trace.run.timerTick)
@@ -100,7 +100,7 @@ private:
             value = (isKnown ? tr("In the end it %1") : tr("In the end %1")).arg(value);
         }
         m_text << value << " ";
-        if (const Transfer* write = m_story.history.lastWriteIfHosts()) {
+        if (const Transfer* write = m_explanation.history.lastWriteIfHosts()) {
             QStringList call{qtText(write->call),
                              lineText(m_trace, write->position.file, write->position.line)};
             call.removeAll(QString());
@@ -109,17 +109,17 @@ private:
                            ? tr("The last logged write is the host's: %1.")
                            : tr("Last written by the host: %1."))
                           .arg(call.join(", "));
-        } else if (m_story.writer != kNoEvent) {
-            m_text << tr("Last written by %1").arg(actorName(m_whole, m_story.writer));
+        } else if (m_explanation.writer != kNoEvent) {
+            m_text << tr("Last written by %1").arg(actorName(m_whole, m_explanation.writer));
             tellOfSource();
-        } else if (facts.candidates == 0 && m_story.history.writes.empty() && !m_run.cutFrom &&
+        } else if (facts.candidates == 0 && m_explanation.history.writes.empty() && !m_run.cutFrom &&
                    m_run.analysis.incompleteReasons.empty()) {
             m_text << tr("No thread wrote it.");
         } else {
             const QString sentence = writerSentence(m_run, m_place.copy, m_place.cell);
             m_text << sentence.chopped(raceSentence(facts).size());
         }
-        if (!m_story.cause)
+        if (!m_explanation.cause)
             m_text << raceSentence(facts);
     }
 
@@ -131,9 +131,9 @@ private:
                       .arg(startingSentence(actorName(m_whole, m_place.read)),
                            value.isEmpty() ? tr("a part") : value,
                            line.isEmpty() ? line : tr(", at %1").arg(line));
-        switch (m_story.seen.kind) {
+        switch (m_explanation.seen.kind) {
         case SeenWrite::Kind::Write:
-            m_text << tr("That was written by %1").arg(actorName(m_whole, m_story.writer));
+            m_text << tr("That was written by %1").arg(actorName(m_whole, m_explanation.writer));
             return tellOfSource();
         case SeenWrite::Kind::Initial:
             m_text << tr("That was still the value that the host had set.");
@@ -143,25 +143,25 @@ private:
             return;
         case SeenWrite::Kind::OneOf:
             m_text << tr("It came from one of %1 writes of that value.")
-                          .arg(numberText(m_story.seen.candidates));
+                          .arg(numberText(m_explanation.seen.candidates));
             return;
         case SeenWrite::Kind::Unknown:
             m_text << tr("The log does not prove whose write that was.");
         }
     }
 
-    /// Joins the cell with the race to the story, if the story has not named it.
+    /// Joins the cell with the race to the explanation, if the explanation has not named it.
     void tellOfDistantCause() {
-        const std::optional<CellCase>& cause = m_story.cause;
-        if (!cause || !m_story.causeHistory)
+        const std::optional<CellCase>& cause = m_explanation.cause;
+        if (!cause || !m_explanation.causeHistory)
             return;
-        const auto read = std::find_if(cause->way.rbegin(), cause->way.rend(),
+        const auto read = std::find_if(cause->flow.rbegin(), cause->flow.rend(),
                                        [this](CellEvent each) { return m_trace.events[each.event].reads(); });
-        if (read == cause->way.rend() || std::ranges::count(m_named, *read) > 0)
+        if (read == cause->flow.rend() || std::ranges::count(m_named, *read) > 0)
             return;
         const QString value = valueOfCellIn(m_trace, *read, false);
-        m_text << (cause->isWayProved ? tr(" That goes back to the %1 read from ")
-                                      : tr(" That may go back to the %1 read from "))
+        m_text << (cause->isFlowProved ? tr(" That goes back to the %1 read from ")
+                                       : tr(" That may go back to the %1 read from "))
                       .arg(value.isEmpty() ? tr("bytes") : value)
                << linkTo(*read) << ".";
     }
@@ -169,14 +169,14 @@ private:
     [[nodiscard]] LinkedText::Part linkTo(CellEvent read) {
         m_named.push_back(read);
         return {cellName(m_trace.buffer(m_trace.events[read.event].buffer), read.cell),
-                m_story.placeOf(read)};
+                m_explanation.placeOf(read)};
     }
 
     /// Ends the sentence that names the writer.
     void tellOfSource() {
-        if (!m_story.trail.empty())
+        if (!m_explanation.trail.empty())
             return tellOfCopy();
-        if (!m_story.source.reads.empty())
+        if (!m_explanation.source.reads.empty())
             tellOfComputation();
         m_text << ".";
     }
@@ -189,19 +189,20 @@ private:
     /// The hops by which the writer only parked the value for itself.
     [[nodiscard]] std::size_t countOwnStages() const {
         constexpr std::size_t kMostStages = 2;
-        const std::vector<Hop>& trail = m_story.trail;
-        const std::vector<CellEvent> way = m_story.cause ? m_story.cause->way : std::vector<CellEvent>();
+        const std::vector<Hop>& trail = m_explanation.trail;
+        const std::vector<CellEvent> flow =
+            m_explanation.cause ? m_explanation.cause->flow : std::vector<CellEvent>();
         std::size_t stages = 0;
         while (stages + 1 < trail.size() && stages < kMostStages && trail[stages].how == Derivation::Copied &&
                trail[stages + 1].how == Derivation::Copied &&
-               isOneThread(trail[stages + 1].write.event, m_story.writer) &&
-               (way.empty() || way.back() != trail[stages].read))
+               isOneThread(trail[stages + 1].write.event, m_explanation.writer) &&
+               (flow.empty() || flow.back() != trail[stages].read))
             ++stages;
         return stages;
     }
 
     void tellOfCopy() {
-        const std::vector<Hop>& trail = m_story.trail;
+        const std::vector<Hop>& trail = m_explanation.trail;
         const std::size_t stages = countOwnStages();
         const Hop& hop = trail[stages];
         const QString value = valueOfCellIn(m_trace, hop.write, true);
@@ -215,7 +216,7 @@ private:
         if (hop.seen.kind == SeenWrite::Kind::Nothing && stages == 0)
             m_text << tr(", where nothing had been written");
         m_text << ".";
-        if (hop.seen.kind != SeenWrite::Kind::Write || isOneThread(hop.seen.write, m_story.writer))
+        if (hop.seen.kind != SeenWrite::Kind::Write || isOneThread(hop.seen.write, m_explanation.writer))
             return;
         const QString other = startingSentence(actorName(m_whole, hop.seen.write));
         if (stages + 1 < trail.size() && trail[stages + 1].how == Derivation::Copied)
@@ -226,12 +227,12 @@ private:
 
     void tellOfComputation() {
         constexpr std::size_t kMostNamed = 2;
-        const ValueSource& source = m_story.source;
+        const ValueSource& source = m_explanation.source;
         std::vector<CellEvent> reads = source.reads;
         // The one that leads to the cause comes first.
-        if (const std::optional<CellCase>& cause = m_story.cause)
+        if (const std::optional<CellCase>& cause = m_explanation.cause)
             std::stable_sort(reads.begin(), reads.end(), [&cause](CellEvent a, CellEvent b) {
-                return std::ranges::count(cause->way, a) > std::ranges::count(cause->way, b);
+                return std::ranges::count(cause->flow, a) > std::ranges::count(cause->flow, b);
             });
         const std::size_t named = reads.size() <= kMostNamed + 1 ? reads.size() : kMostNamed;
         const bool hasMore = named < reads.size() || source.isPartial;
@@ -248,7 +249,7 @@ private:
             m_text << (source.isPartial ? tr(" and more") : tr(" and %1 more").arg(reads.size() - named));
     }
 
-    const CellStory& m_story;
+    const CellExplanation& m_explanation;
     const AnalyzedRun& m_run;
     const AnalyzedRun& m_whole;
     const Trace& m_trace;
@@ -301,14 +302,15 @@ QString cellTitle(const AnalyzedRun& run, const CellPlace& place) {
     return buffer.isWrong(buffer.after, place.cell) ? QObject::tr("Why is %1 wrong?").arg(name) : name;
 }
 
-LinkedText cellSummary(const CellStory& story, const std::optional<Moment>& moment) {
-    return CellNarrator(story).tell(moment);
+LinkedText cellSummary(const CellExplanation& explanation, const std::optional<Moment>& moment) {
+    return CellNarrator(explanation).tell(moment);
 }
 
-QString hintWithoutCase(const CellStory& story) {
-    const AnalyzedRun& run = *story.run;
-    const Buffer& buffer = run.trace.buffer(story.place.copy.buffer);
-    if (story.cause || story.place.read != kNoEvent || !buffer.isWrong(buffer.after, story.place.cell))
+QString hintWithoutCase(const CellExplanation& explanation) {
+    const AnalyzedRun& run = *explanation.run;
+    const Buffer& buffer = run.trace.buffer(explanation.place.copy.buffer);
+    if (explanation.cause || explanation.place.read != kNoEvent ||
+        !buffer.isWrong(buffer.after, explanation.place.cell))
         return {};
     if (const std::vector<Finding>& findings = run.analysis.findings; !findings.empty())
         return QObject::tr("No race and no uninitialized read was traced to this value. The run's first "
@@ -316,7 +318,7 @@ QString hintWithoutCase(const CellStory& story) {
             .arg(qtText(findings.front().title));
     if (run.analysis.verdict != Verdict::Clean)
         return {};
-    return story.history.writes.empty()
+    return explanation.history.writes.empty()
                ? QObject::tr("The run has no race. Check that the grid and the indexes reach this cell.")
                : QObject::tr("The run has no race. Check the indexes and the "
                              "arithmetic.");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "widgets/model/cell_story.h"
+#include "widgets/model/cell_explanation.h"
 
 #include <QString>
 
@@ -33,9 +33,9 @@ private:
 [[nodiscard]] QString cellTitle(const AnalyzedRun& run, const CellPlace& place);
 
 /// What the cell holds, who wrote that, and where they had it from.
-[[nodiscard]] LinkedText cellSummary(const CellStory& story, const std::optional<Moment>& moment);
+[[nodiscard]] LinkedText cellSummary(const CellExplanation& explanation, const std::optional<Moment>& moment);
 
 /// What is left to say of a wrong cell for which no case was found; may be empty.
-[[nodiscard]] QString hintWithoutCase(const CellStory& story);
+[[nodiscard]] QString hintWithoutCase(const CellExplanation& explanation);
 
 } // namespace blockscope

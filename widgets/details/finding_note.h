@@ -8,7 +8,7 @@ class QLabel;
 
 namespace blockscope {
 
-/// The sizes that the details card tries for its text, in pixels at 100%: it grows where there is room.
+/// The sizes that the details panel tries for its text, in pixels at 100%: it grows where there is room.
 inline constexpr std::array kDetailsTextSizes{17, 15, 13, 12};
 
 /// How much the rows of a list or a table grow beside text of `pixels`, as far as `width` lets them.

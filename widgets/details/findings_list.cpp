@@ -115,7 +115,7 @@ FindingsList::FindingsList(Selection* selection, QWidget* parent)
 
     connect(selection, &Selection::runChanged, this, &FindingsList::fill);
     for (const auto signal : {&Selection::findingChanged, &Selection::focusChanged})
-        connect(selection, signal, this, &FindingsList::showPicks);
+        connect(selection, signal, this, &FindingsList::showPreferences);
     connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
         if (!m_isFollowing && row >= 0)
             m_selection->pickFinding(row);
@@ -160,10 +160,10 @@ void FindingsList::fill() {
                              .arg(qtText(finding.title), lines, qtText(nameOf(finding.severity)),
                                   qtText(counted(static_cast<std::int64_t>(finding.count), "case")))));
     }
-    showPicks();
+    showPreferences();
 }
 
-void FindingsList::showPicks() {
+void FindingsList::showPreferences() {
     const QScopedValueRollback following(m_isFollowing, true);
     const RunPointer& run = m_selection->run();
     for (int row = 0; row < count() && row < std::ssize(run->analysis.findings); ++row)

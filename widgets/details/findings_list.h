@@ -26,7 +26,7 @@ protected:
 
 private:
     void fill();
-    void showPicks();
+    void showPreferences();
 
     Selection* m_selection;
     double m_growth = 1;

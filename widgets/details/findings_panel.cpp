@@ -37,7 +37,7 @@ QString cleanMessage(const AnalyzedRun& run) {
              qtText(counted(static_cast<std::int64_t>(run.whole().analysis.blocks.size()), "block")));
 }
 
-/// Empty if the finding's example is on show.
+/// Empty if the finding's example is visible.
 QString whereabouts(const AnalyzedRun& run, std::size_t index) {
     if (!showsFinding(run, index))
         return "\n" + FindingsPanel::tr("This is not in the launch on show. Click the finding to go to it.");

@@ -158,7 +158,7 @@ void HistoryTable::goTo(const QModelIndex& index) {
         m_selection->pickMoment(Moment::start());
         return;
     }
-    const std::optional<EventIndex> shown = m_history->history()->eventOnShow(*access);
+    const std::optional<EventIndex> shown = m_history->history()->visibleEvent(*access);
     const SourcePosition position = m_history->positionAt(index.row());
     if (position.line > 0 && (index.column() == CellHistoryModel::Where || !shown)) {
         m_selection->pickFocus({.line = position});

@@ -12,7 +12,7 @@ namespace blockscope {
 
 class Selection;
 
-/// All launches, then the range on show if it is several, then each launch. Rows are worded only when asked
+/// All launches, then the visible range if it is several, then each launch. Rows are worded only when asked
 /// for, since there may be thousands.
 class LaunchListModel : public QAbstractListModel {
     Q_OBJECT
@@ -30,7 +30,7 @@ public:
 
 private:
     [[nodiscard]] int firstLaunchRow() const { return m_several ? 2 : 1; }
-    /// The findings with a case in `range`, the most telling first.
+    /// The findings with a case in `range`, the highest ranked first.
     [[nodiscard]] std::vector<const Finding*> findingsIn(std::optional<LaunchRange> range) const;
 
     RunPointer m_run;

@@ -107,7 +107,7 @@ void RunHeader::showVerdicts() {
     QStringList reasons;
     for (const std::string& reason : run.analysis.incompleteReasons)
         reasons << qtText(reason);
-    // The findings card lists them all.
+    // The findings panel lists them all.
     constexpr int kMostReasons = 2;
     m_doubts->setText(reasons.mid(0, kMostReasons).join(' '));
     m_doubts->setVisible(!reasons.isEmpty() && !run.trace.isPaused() && m_showsVerdicts &&

@@ -105,8 +105,8 @@ CellState CellColoring::raceState(std::size_t cell) const {
     const CellState racy{.kind = *race == Severity::Error ? Kind::Error : Kind::Warning};
     if (!m_memory.moment())
         return racy;
-    // A race takes a write, and an access by another thread. Where the other party is the host or a launch
-    // that is not on show, it is over with the last access here.
+    // A race takes a write, and an access by another thread. Where the other access is the host or a launch
+    // that is not visible, it is over with the last access here.
     const Trace& trace = m_run->trace;
     const std::span<const EventIndex> writes = m_log->writesOf(cell);
     const auto written =
@@ -203,7 +203,7 @@ QColor CellColoring::colorOf(const CellState& state) const {
     case Kind::InDoubt:
         return colors.contestedCell;
     case Kind::RaceToCome:
-        return ColorRamp{{colors.card, colors.badCell}}.at(0.3);
+        return ColorRamp{{colors.panel, colors.badCell}}.at(0.3);
     case Kind::Warning:
         return colors.warningCell;
     case Kind::Error:

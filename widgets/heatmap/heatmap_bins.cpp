@@ -40,24 +40,24 @@ int binCount(std::size_t cells, int pixels) {
 
 /// No larger than a bin. A patch goes whole to the bin of its first cell, so a cell may be drawn in the bin
 /// before its own.
-CellSummaries::PatchSize patchSizeFor(const HeatmapPanel& panel, std::size_t columns, std::size_t rows) {
+CellSummaries::PatchSize patchSizeFor(const HeatmapPane& pane, std::size_t columns, std::size_t rows) {
     constexpr std::size_t kFewCells = 16384;
     const auto side = [](std::size_t cells, int pixels) {
         return std::bit_floor(std::max<std::size_t>(1, cells / std::max(1, binCount(cells, pixels))));
     };
-    if (panel.grid.cells <= kFewCells)
+    if (pane.grid.cells <= kFewCells)
         return {};
-    return {side(columns, panel.area.width()), side(rows, panel.area.height())};
+    return {side(columns, pane.area.width()), side(rows, pane.area.height())};
 }
 
-BinGrid fillBins(const HeatmapPanel& panel, const CellSource& source, CellSummaries& summaries,
+BinGrid fillBins(const HeatmapPane& pane, const CellSource& source, CellSummaries& summaries,
                  const std::stop_token& stop) {
-    const CellSpan columns = panel.columns;
-    const CellSpan rows = panel.rows;
-    BinGrid result{panel.area, binCount(columns.count, panel.area.width()),
-                   binCount(rows.count, panel.area.height())};
+    const CellSpan columns = pane.columns;
+    const CellSpan rows = pane.rows;
+    BinGrid result{pane.area, binCount(columns.count, pane.area.width()),
+                   binCount(rows.count, pane.area.height())};
     result.bins.resize(static_cast<std::size_t>(result.columns) * result.rows);
-    const CellSummaries::PatchSize size = patchSizeFor(panel, columns.count, rows.count);
+    const CellSummaries::PatchSize size = patchSizeFor(pane, columns.count, rows.count);
     const auto binRowOf = [&](std::size_t row) {
         return (row - rows.first) * result.rows / rows.count * result.columns;
     };
@@ -65,26 +65,26 @@ BinGrid fillBins(const HeatmapPanel& panel, const CellSource& source, CellSummar
         return (column - columns.first) * result.columns / columns.count;
     };
     // The worst cell of a patch at the edge may be out of view.
-    const auto addCellsOnShow = [&](std::size_t top, std::size_t left) {
+    const auto addVisibleCells = [&](std::size_t top, std::size_t left) {
         for (auto row = std::max(top, rows.first); row < std::min(top + size.rows, rows.end()); ++row)
             for (auto column = std::max(left, columns.first);
                  column < std::min(left + size.columns, columns.end()); ++column)
-                if (const std::size_t cell = row * panel.grid.columns + column; cell < panel.grid.cells)
+                if (const std::size_t cell = row * pane.grid.columns + column; cell < pane.grid.cells)
                     result.bins[binRowOf(row) + binColumnOf(column)].add(source.binOf(cell));
     };
     const std::size_t firstPatch = columns.first / size.columns;
     std::vector<std::optional<std::size_t>> binColumns;
     for (std::size_t left = firstPatch * size.columns; left < columns.end(); left += size.columns) {
         const bool isWhole =
-            left >= columns.first && std::min(left + size.columns, panel.grid.columns) <= columns.end();
+            left >= columns.first && std::min(left + size.columns, pane.grid.columns) <= columns.end();
         binColumns.push_back(isWhole ? std::optional(binColumnOf(left)) : std::nullopt);
     }
     const auto addPatches = [&](std::size_t top, std::span<const CellBin> patches) {
-        const bool isWhole = top >= rows.first && std::min(top + size.rows, panel.grid.rows) <= rows.end();
+        const bool isWhole = top >= rows.first && std::min(top + size.rows, pane.grid.rows) <= rows.end();
         const std::size_t binRow = isWhole ? binRowOf(top) : 0;
         for (std::size_t i = 0; i < binColumns.size(); ++i) {
             if (!isWhole || !binColumns[i])
-                addCellsOnShow(top, (firstPatch + i) * size.columns);
+                addVisibleCells(top, (firstPatch + i) * size.columns);
             else if (patches[firstPatch + i].cell != kNoCell)
                 result.bins[binRow + *binColumns[i]].add(patches[firstPatch + i]);
         }
@@ -93,20 +93,20 @@ BinGrid fillBins(const HeatmapPanel& panel, const CellSource& source, CellSummar
     return result;
 }
 
-void paintBins(HeatmapPanel& panel, const BinGrid& grid) {
-    panel.colors = QImage(grid.columns, grid.rows, QImage::Format_RGB32);
-    panel.shownCells.reserve(grid.bins.size());
-    const QRgb card = theme().card.rgb();
+void paintBins(HeatmapPane& pane, const BinGrid& grid) {
+    pane.colors = QImage(grid.columns, grid.rows, QImage::Format_RGB32);
+    pane.shownCells.reserve(grid.bins.size());
+    const QRgb panel = theme().panel.rgb();
     std::optional<CellState> latest;
     QRgb color = 0;
     for (int row = 0; row < grid.rows; ++row) {
-        auto* pixels = reinterpret_cast<QRgb*>(panel.colors.scanLine(row));
+        auto* pixels = reinterpret_cast<QRgb*>(pane.colors.scanLine(row));
         for (int column = 0; column < grid.columns; ++column) {
             const CellBin& bin = grid.at(column, row);
-            panel.shownCells.push_back(bin.cell);
+            pane.shownCells.push_back(bin.cell);
             if (bin.cell != kNoCell && std::exchange(latest, bin.state) != bin.state)
-                color = panel.coloring->colorOf(bin.state).rgb();
-            pixels[column] = bin.cell == kNoCell ? card : color;
+                color = pane.coloring->colorOf(bin.state).rgb();
+            pixels[column] = bin.cell == kNoCell ? panel : color;
         }
     }
 }
@@ -180,17 +180,17 @@ std::vector<HeatmapLabel> findTags(const BinGrid& grid, const CellColoring& colo
     return tags;
 }
 
-void dimAllButLit(HeatmapPanel& panel, const BinGrid& grid) {
+void dimAllButLit(HeatmapPane& pane, const BinGrid& grid) {
     constexpr std::size_t kMostOutlines = 64;
-    QColor dim = theme().card;
+    QColor dim = theme().panel;
     dim.setAlphaF(0.74F);
-    panel.veil = QImage(grid.columns, grid.rows, QImage::Format_ARGB32);
+    pane.veil = QImage(grid.columns, grid.rows, QImage::Format_ARGB32);
     for (int row = 0; row < grid.rows; ++row)
         for (int column = 0; column < grid.columns; ++column)
-            panel.veil.setPixel(column, row, grid.at(column, row).isLit ? 0 : dim.rgba());
-    panel.focused = boxesOf(grid, [](const CellBin& bin) { return bin.isLit; });
-    if (panel.focused.size() > kMostOutlines)
-        panel.focused.clear();
+            pane.veil.setPixel(column, row, grid.at(column, row).isLit ? 0 : dim.rgba());
+    pane.focused = boxesOf(grid, [](const CellBin& bin) { return bin.isLit; });
+    if (pane.focused.size() > kMostOutlines)
+        pane.focused.clear();
 }
 
 int fittingPixels(const QSizeF& box, qsizetype characters) {
@@ -204,7 +204,7 @@ HeatmapLabel labelFor(const BinGrid& grid, const CellColoring& coloring, const Q
 }
 
 /// Labels every cell, if all of their labels fit.
-bool labelCells(HeatmapPanel& panel, const BinGrid& grid, const CellColoring& coloring, bool brief) {
+bool labelCells(HeatmapPane& pane, const BinGrid& grid, const CellColoring& coloring, bool brief) {
     const QSizeF box = grid.boxOf({0, 0, 1, 1}).size();
     if (fittingPixels(box, 1) < smallestLabelPixels())
         return false;
@@ -225,20 +225,20 @@ bool labelCells(HeatmapPanel& panel, const BinGrid& grid, const CellColoring& co
         grid.columns > 16)
         return false;
     const int roomy = static_cast<int>(std::min(box.height() * 0.36, pixels * 0.7));
-    panel.labelPixels = std::min(pixels, std::clamp(roomy, scaled(12), scaled(64)));
-    panel.labels = std::move(labels);
+    pane.labelPixels = std::min(pixels, std::clamp(roomy, scaled(12), scaled(64)));
+    pane.labels = std::move(labels);
     return true;
 }
 
 /// Gives each run of equal cells one label, where that fits.
-void labelRuns(HeatmapPanel& panel, const BinGrid& grid, const CellColoring& coloring) {
+void labelRuns(HeatmapPane& pane, const BinGrid& grid, const CellColoring& coloring) {
     const bool thinRows =
         fittingPixels(grid.boxOf({0, 0, grid.columns, 1}).size(), 1) < smallestLabelPixels();
     const auto wanted = [](const CellBin& bin) { return bin.cell != kNoCell && !bin.mixed; };
     const auto alike = [](const CellBin& a, const CellBin& b) {
         return a.state == b.state && a.isLit == b.isLit;
     };
-    std::vector<QRect> spans = findSpans(grid, thinRows || panel.isNeighbor, wanted, alike);
+    std::vector<QRect> spans = findSpans(grid, thinRows || pane.isNeighbor, wanted, alike);
     std::erase_if(spans, [&grid](const QRect& span) {
         return span.size() == QSize(1, 1) ||
                fittingPixels(grid.boxOf(span).size(), 1) < smallestLabelPixels();
@@ -255,49 +255,49 @@ void labelRuns(HeatmapPanel& panel, const BinGrid& grid, const CellColoring& col
                 labels.push_back(std::move(label));
             }
         }
-        if (!brief || labels.size() > panel.labels.size()) {
-            panel.labels = std::move(labels);
-            panel.labelPixels = smallest;
+        if (!brief || labels.size() > pane.labels.size()) {
+            pane.labels = std::move(labels);
+            pane.labelPixels = smallest;
         }
     }
 }
 
 } // namespace
 
-CellTally binCells(HeatmapPanel& panel, const HeatmapRequest& request, const std::stop_token& stop) {
-    const CellColoring& coloring = *panel.coloring;
+CellTally binCells(HeatmapPane& pane, const HeatmapRequest& request, const std::stop_token& stop) {
+    const CellColoring& coloring = *pane.coloring;
     const auto touched =
-        request.focus.isEmpty() ? nullptr : request.index->touchedBy(request.focus, panel.copy, stop);
-    const CellSource source{coloring, panel.grid, request.focus, touched.get()};
+        request.focus.isEmpty() ? nullptr : request.index->touchedBy(request.focus, pane.copy, stop);
+    const CellSource source{coloring, pane.grid, request.focus, touched.get()};
     CellSummaries& summaries = request.index->summaries();
-    CellTally tally = summaries.tally(source, patchSizeFor(panel, panel.grid.columns, panel.grid.rows), stop);
-    const BinGrid bins = fillBins(panel, source, summaries, stop);
-    paintBins(panel, bins);
+    CellTally tally = summaries.tally(source, patchSizeFor(pane, pane.grid.columns, pane.grid.rows), stop);
+    const BinGrid bins = fillBins(pane, source, summaries, stop);
+    paintBins(pane, bins);
     const auto count = [&tally](CellState::Kind kind) { return tally.counts[indexOf(kind)]; };
     const bool hasAlarms =
         count(CellState::Kind::Warning) + count(CellState::Kind::Error) + count(CellState::Kind::Wrong) > 0;
     const bool marksReads = coloring.mode() == HeatmapMode::NeverWritten;
     if (hasAlarms) {
-        panel.hatched = boxesOf(bins, [marksReads](const CellBin& bin) {
+        pane.hatched = boxesOf(bins, [marksReads](const CellBin& bin) {
             return bin.state.kind == CellState::Kind::Wrong ||
                    (marksReads && bin.state.kind == CellState::Kind::Error);
         });
-        panel.ringed = findRings(bins);
-        panel.overstates = std::ranges::any_of(bins.bins, &CellBin::overstates);
+        pane.ringed = findRings(bins);
+        pane.overstates = std::ranges::any_of(bins.bins, &CellBin::overstates);
     }
     if (count(CellState::Kind::InDoubt) > 0 || tally.hasUnproved)
-        panel.dotted = boxesOf(bins, [](const CellBin& bin) {
+        pane.dotted = boxesOf(bins, [](const CellBin& bin) {
             return bin.state.kind == CellState::Kind::InDoubt || bin.state.isUnproved;
         });
     if (touched)
-        dimAllButLit(panel, bins);
-    if (!labelCells(panel, bins, coloring, false) && !labelCells(panel, bins, coloring, true)) {
-        labelRuns(panel, bins, coloring);
-        if (!panel.isNeighbor)
-            panel.tags = findTags(bins, coloring);
+        dimAllButLit(pane, bins);
+    if (!labelCells(pane, bins, coloring, false) && !labelCells(pane, bins, coloring, true)) {
+        labelRuns(pane, bins, coloring);
+        if (!pane.isNeighbor)
+            pane.tags = findTags(bins, coloring);
     }
-    if (panel.isNeighbor)
-        panel.labelPixels = std::min(panel.labelPixels, scaled(14));
+    if (pane.isNeighbor)
+        pane.labelPixels = std::min(pane.labelPixels, scaled(14));
     return tally;
 }
 

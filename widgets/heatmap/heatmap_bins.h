@@ -4,8 +4,8 @@
 
 namespace blockscope {
 
-/// Bins the cells that `panel` shows into its pixels, keeping the worst cell of each bin, and labels what
-/// fits. Returns the tally of all cells, on show or not. Throws `Cancelled`.
-CellTally binCells(HeatmapPanel& panel, const HeatmapRequest& request, const std::stop_token& stop);
+/// Bins the cells that `pane` shows into its pixels, keeping the worst cell of each bin, and labels what
+/// fits. Returns the tally of all cells, in view or not. Throws `Cancelled`.
+CellTally binCells(HeatmapPane& pane, const HeatmapRequest& request, const std::stop_token& stop);
 
 } // namespace blockscope

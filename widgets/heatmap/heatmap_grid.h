@@ -21,7 +21,7 @@ struct CellGrid {
     [[nodiscard]] static CellGrid of(const Buffer& buffer, std::size_t rowWidth = 0);
 };
 
-/// The columns, or the rows, that are on show. Cells are shown whole or not at all.
+/// The columns, or the rows, that are visible. Cells are shown whole or not at all.
 struct CellSpan {
     std::size_t first = 0;
     std::size_t count = 1;

@@ -37,7 +37,7 @@ RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
     return survey;
 }
 
-/// Of a program, just before launch `launch` of those on show; null if the run kept no snapshot of that.
+/// Of a program, just before launch `launch` of those in view; null if the run kept no snapshot of that.
 const Bytes* snapshotBefore(const AnalyzedRun& run, BufferId buffer, std::uint32_t launch) {
     const Trace& whole = run.whole().trace;
     const std::uint32_t wanted = run.firstLaunch + launch;
@@ -70,7 +70,7 @@ std::vector<std::array<EventIndex, 2>> findHostWrites(const AnalyzedRun& run, Bu
     return hostWrote;
 }
 
-/// What a program's host code put into the buffer between the launches on show.
+/// What a program's host code put into the buffer between the visible launches.
 ValueRange rangeOfHostWrites(const AnalyzedRun& run, BufferId id) {
     ValueRange range;
     const std::optional<ProgramRun>& program = run.whole().trace.program;

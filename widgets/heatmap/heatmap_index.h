@@ -47,12 +47,12 @@ struct RunSurvey {
 struct BufferAtLaunch {
     /// Empty if not kept.
     std::span<const std::byte> values;
-    /// `values` are from just before this launch. Otherwise they are from before the first on show.
+    /// `values` are from just before this launch. Otherwise they are from before the visible first.
     bool isExact = false;
-    /// By cell: something had written it before the first launch on show. Empty if that is so for all.
+    /// By cell: something had written it before the first launch in view. Empty if that is so for all.
     std::vector<bool> filled;
     /// By cell: the events that follow the first and the latest transfer that has written it between the
-    /// launches on show, or `kNoEvent`. May be empty.
+    /// launches in view, or `kNoEvent`. May be empty.
     std::vector<std::array<EventIndex, 2>> hostWrites;
 
     [[nodiscard]] EventIndex firstHostWrite(std::size_t cell) const {

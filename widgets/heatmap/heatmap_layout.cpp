@@ -2,7 +2,7 @@
 
 #include "widgets/heatmap/heatmap_grid.h"
 #include "widgets/heatmap/heatmap_index.h"
-#include "widgets/model/picks.h"
+#include "widgets/model/selection_preferences.h"
 #include "widgets/model/step.h"
 
 #include <algorithm>
@@ -68,7 +68,7 @@ BufferCopy neighborCopy(const HeatmapRequest& request, BufferId id) {
     for (const LaunchBlock block : wishes)
         if (const BufferCopy copy{id, block.launch, block.block}; run.cellsOf(copy))
             return copy;
-    return tellingCopy(run, nullptr, id);
+    return bestCopy(run, nullptr, id);
 }
 
 /// No taller than keeps its cells looking like cells.

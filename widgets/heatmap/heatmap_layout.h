@@ -33,7 +33,7 @@ struct HeatmapLayout {
 [[nodiscard]] HeatmapLayout layOutHeatmap(const HeatmapRequest& request, const std::stop_token& stop);
 
 /// True for a buffer that goes with the others: all of a scenario's, and those of a program that the launches
-/// on show touched.
+/// in view touched.
 [[nodiscard]] bool isShownAsNeighbor(const AnalyzedRun& run, BufferId buffer);
 
 } // namespace blockscope

@@ -27,36 +27,35 @@ void outlineCells(QPainter& painter, const std::vector<QRectF>& boxes, const QCo
     QPainterPath path;
     path.addRegion(region);
     path = path.simplified();
-    painter.strokePath(path, QPen(theme().card, width + 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.strokePath(path, QPen(theme().panel, width + 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     QPen pen(color, width, style, Qt::FlatCap, Qt::MiterJoin);
     if (style != Qt::SolidLine)
         pen.setDashPattern({2, 1});
     painter.strokePath(path, pen);
 }
 
-void paintGridLines(QPainter& painter, const HeatmapPanel& panel) {
+void paintGridLines(QPainter& painter, const HeatmapPane& pane) {
     constexpr double kSmallestRuledCell = 9;
-    const QRect& area = panel.area;
-    const QSizeF cell = panel.cellSize();
-    for (std::size_t column = 1; cell.width() >= kSmallestRuledCell && column < panel.columns.count; ++column)
+    const QRect& area = pane.area;
+    const QSizeF cell = pane.cellSize();
+    for (std::size_t column = 1; cell.width() >= kSmallestRuledCell && column < pane.columns.count; ++column)
         painter.fillRect(area.left() + qRound(static_cast<double>(column) * cell.width()), area.top(), 1,
-                         area.height(), theme().card);
-    for (std::size_t row = 1; cell.height() >= kSmallestRuledCell && row < panel.rows.count; ++row)
+                         area.height(), theme().panel);
+    for (std::size_t row = 1; cell.height() >= kSmallestRuledCell && row < pane.rows.count; ++row)
         painter.fillRect(area.left(), area.top() + qRound(static_cast<double>(row) * cell.height()),
-                         area.width(), cell.height() >= 30 ? 2 : 1, theme().card);
+                         area.width(), cell.height() >= 30 ? 2 : 1, theme().panel);
 }
 
-void paintCellLabels(QPainter& painter, const HeatmapPanel& panel) {
+void paintCellLabels(QPainter& painter, const HeatmapPane& pane) {
     QFont font = Theme::codeFont();
-    font.setPixelSize(std::max(1, panel.labelPixels));
+    font.setPixelSize(std::max(1, pane.labelPixels));
     painter.setFont(font);
-    for (const HeatmapLabel& label : panel.labels) {
+    for (const HeatmapLabel& label : pane.labels) {
         // A plate keeps stripes and grid lines off the text.
         if (!label.text.isEmpty()) {
-            QRectF plate(0, 0,
-                         (static_cast<double>(label.text.size()) + 1.6) * Theme::kCodeAdvance *
-                             panel.labelPixels,
-                         panel.labelPixels * 1.35);
+            QRectF plate(
+                0, 0, (static_cast<double>(label.text.size()) + 1.6) * Theme::kCodeAdvance * pane.labelPixels,
+                pane.labelPixels * 1.35);
             plate.moveCenter(label.box.center());
             painter.fillRect(plate & label.box.adjusted(2, 2, -1, -1), label.fill);
         }
@@ -64,10 +63,10 @@ void paintCellLabels(QPainter& painter, const HeatmapPanel& panel) {
         painter.drawText(label.box, Qt::AlignCenter | Qt::TextDontClip, label.text);
     }
     // Where cells are too narrow for lines, show how far each number reaches.
-    for (const HeatmapLabel& label : panel.labels)
-        if (label.box.left() > panel.area.left() + 1)
+    for (const HeatmapLabel& label : pane.labels)
+        if (label.box.left() > pane.area.left() + 1)
             painter.fillRect(QRectF(qRound(label.box.left()), label.box.top(), 1, label.box.height()),
-                             theme().card);
+                             theme().panel);
 }
 
 void layPatternOver(QPainter& painter, const std::vector<QRectF>& boxes, const QBrush& tiles, Mark mark) {
@@ -82,34 +81,34 @@ void layPatternOver(QPainter& painter, const std::vector<QRectF>& boxes, const Q
     fillWithPattern(painter, all, mark);
 }
 
-void paintCellPatterns(QPainter& painter, const HeatmapPanel& panel) {
+void paintCellPatterns(QPainter& painter, const HeatmapPane& pane) {
     const QBrush hatch = hatchBrush();
-    layPatternOver(painter, panel.hatched, hatch, Mark::Hatched);
+    layPatternOver(painter, pane.hatched, hatch, Mark::Hatched);
     painter.setPen(theme().hatch);
     painter.setBrush(Qt::NoBrush);
-    for (const QRectF& box : panel.hatched) {
+    for (const QRectF& box : pane.hatched) {
         // A patch this small could fall between two stripes.
         if (std::max(box.width(), box.height()) < hatch.textureImage().width() &&
             std::min(box.width(), box.height()) >= 3)
             painter.drawRect(box.toRect().adjusted(0, 0, -1, -1));
     }
-    layPatternOver(painter, panel.dotted, dotBrush(), Mark::Dotted);
+    layPatternOver(painter, pane.dotted, dotBrush(), Mark::Dotted);
 }
 
 /// `reach` is how far right the text may go.
-void paintPanelCaption(QPainter& painter, const HeatmapPanel& panel, int reach) {
+void paintPaneCaption(QPainter& painter, const HeatmapPane& pane, int reach) {
     const QFont nameFont = Theme::strongFont(12);
     const QFont remarkFont = Theme::font(11);
-    const int room = reach - panel.area.left();
-    const QString name = QFontMetrics(nameFont).elidedText(panel.caption, Qt::ElideMiddle, room);
+    const int room = reach - pane.area.left();
+    const QString name = QFontMetrics(nameFont).elidedText(pane.caption, Qt::ElideMiddle, room);
     const int used = QFontMetrics(nameFont).horizontalAdvance(name) + scaled(4);
-    const QPoint start = panel.area.topLeft() - QPoint(0, scaled(5));
+    const QPoint start = pane.area.topLeft() - QPoint(0, scaled(5));
     painter.setFont(nameFont);
     painter.setPen(theme().text);
     painter.drawText(start, name);
     painter.setFont(remarkFont);
     painter.setPen(theme().muted);
-    for (const QString& remark : {panel.remark, panel.briefRemark}) {
+    for (const QString& remark : {pane.remark, pane.briefRemark}) {
         if (painter.fontMetrics().horizontalAdvance(remark) <= room - used) {
             painter.drawText(start + QPoint(used, 0), remark);
             break;
@@ -117,48 +116,48 @@ void paintPanelCaption(QPainter& painter, const HeatmapPanel& panel, int reach) 
     }
 }
 
-void paintCellPanel(QPainter& painter, const HeatmapPanel& panel) {
-    // On a dark card, the darkest cells would otherwise look like gaps.
-    if (look().shade == Shade::Dark)
-        painter.fillRect(panel.area.adjusted(-1, -1, 1, 1), theme().faint);
-    painter.drawImage(panel.area, panel.colors);
-    paintCellPatterns(painter, panel);
-    paintGridLines(painter, panel);
-    paintCellLabels(painter, panel);
-    if (!panel.veil.isNull())
-        painter.drawImage(panel.area, panel.veil);
-    if (!panel.focused.empty())
-        outlineCells(painter, panel.focused, theme().text, 1);
+void paintCellPane(QPainter& painter, const HeatmapPane& pane) {
+    // On a dark panel, the darkest cells would otherwise look like gaps.
+    if (themeSettings().shade == Shade::Dark)
+        painter.fillRect(pane.area.adjusted(-1, -1, 1, 1), theme().faint);
+    painter.drawImage(pane.area, pane.colors);
+    paintCellPatterns(painter, pane);
+    paintGridLines(painter, pane);
+    paintCellLabels(painter, pane);
+    if (!pane.veil.isNull())
+        painter.drawImage(pane.area, pane.veil);
+    if (!pane.focused.empty())
+        outlineCells(painter, pane.focused, theme().text, 1);
     const double radius = scaled(8.0);
-    for (const QPointF& center : panel.ringed) {
+    for (const QPointF& center : pane.ringed) {
         const QRectF ring(center - QPointF(radius, radius), QSizeF(2 * radius, 2 * radius));
-        drawMark(painter, ring.adjusted(-1.5, -1.5, 1.5, 1.5), Mark::Ring, theme().card);
+        drawMark(painter, ring.adjusted(-1.5, -1.5, 1.5, 1.5), Mark::Ring, theme().panel);
         drawMark(painter, ring, Mark::Ring, theme().bad);
     }
 }
 
-void paintBlockTags(QPainter& painter, const HeatmapPanel& panel) {
+void paintBlockTags(QPainter& painter, const HeatmapPane& pane) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setFont(Theme::strongFont(11));
     QRectF previous;
-    for (const HeatmapLabel& tag : panel.tags) {
+    for (const HeatmapLabel& tag : pane.tags) {
         QRectF box(0, 0, painter.fontMetrics().horizontalAdvance(tag.text) + scaled(12), scaled(17));
         // The first goes left of the middle and the second right of it, so that neighbors both stay legible.
         const double x = tag.box.left() + tag.box.width() * (previous.isNull() ? 0.3 : 0.7);
-        const bool fitsBelow = tag.box.bottom() + box.height() * 1.6 < panel.area.bottom();
+        const bool fitsBelow = tag.box.bottom() + box.height() * 1.6 < pane.area.bottom();
         const double away = (fitsBelow ? 1 : -1) * box.height();
         const QPointF foot(x, fitsBelow ? tag.box.bottom() : tag.box.top());
         box.moveCenter(foot + QPointF(0, away));
-        box.moveLeft(std::max<double>(panel.area.left() + 2,
-                                      std::min(box.left(), panel.area.right() - box.width() - 1)));
+        box.moveLeft(std::max<double>(pane.area.left() + 2,
+                                      std::min(box.left(), pane.area.right() - box.width() - 1)));
         if (box.intersects(previous))
             box.moveTop(previous.top() + away * 1.15);
         box.moveTop(
-            std::max<double>(panel.area.top(), std::min(box.top(), panel.area.bottom() - box.height())));
+            std::max<double>(pane.area.top(), std::min(box.top(), pane.area.bottom() - box.height())));
         painter.setPen(QPen(tag.fill, 2));
         painter.drawLine(foot, QPointF(std::clamp(x, box.left() + 3, box.right() - 3), box.center().y()));
-        painter.setPen(QPen(theme().card, 1));
+        painter.setPen(QPen(theme().panel, 1));
         painter.setBrush(tag.fill);
         painter.drawRoundedRect(box, scaled(4), scaled(4));
         painter.setPen(theme().inkOn(tag.fill));
@@ -168,7 +167,7 @@ void paintBlockTags(QPainter& painter, const HeatmapPanel& panel) {
     painter.restore();
 }
 
-void paintCaseMark(QPainter& painter, const QRectF& cell, const QRect& panel) {
+void paintCaseMark(QPainter& painter, const QRectF& cell, const QRect& pane) {
     const QRect box = atLeastSquare(cell, scaled(6.0));
     outlineCells(painter, {cell}, theme().bad, 2);
     const double side = scaled(10.0);
@@ -180,11 +179,11 @@ void paintCaseMark(QPainter& painter, const QRectF& cell, const QRect& panel) {
                                         : QPointF(box.right() + 0.9 * side,
                                                   std::min(box.center().y() + 0.5, box.top() + side)));
     // The panel's caption stands just above it.
-    mark.moveTop(std::max(mark.top(), panel.top() - side * 0.1));
+    mark.moveTop(std::max(mark.top(), pane.top() - side * 0.1));
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setPen(Qt::NoPen);
-    painter.setBrush(theme().card);
+    painter.setBrush(theme().panel);
     painter.drawEllipse(mark.center() + QPointF(0, side * 0.1), side * 0.72, side * 0.72);
     painter.restore();
     drawMark(painter, mark.adjusted(0.5, 0.5, -0.5, -0.5), Mark::Triangle, theme().bad);
@@ -195,41 +194,41 @@ void paintPickedCell(QPainter& painter, const QRectF& cell) {
     painter.setBrush(Qt::NoBrush);
     painter.setPen(QPen(theme().text, 4, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     painter.drawRect(box);
-    painter.setPen(QPen(theme().card, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
+    painter.setPen(QPen(theme().panel, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
     painter.drawRect(box);
 }
 
-void paintColumnTicks(QPainter& painter, const HeatmapPanel& panel) {
-    const CellGrid& grid = panel.grid;
+void paintColumnTicks(QPainter& painter, const HeatmapPane& pane) {
+    const CellGrid& grid = pane.grid;
     const QString form = grid.rows > 1 ? "+%1" : "[%1]";
     const double labelWidth =
-        static_cast<double>(form.arg(panel.columns.end()).size() + 2) * heatmapTickAdvance();
-    const double cellWidth = panel.cellSize().width();
+        static_cast<double>(form.arg(pane.columns.end()).size() + 2) * heatmapTickAdvance();
+    const double cellWidth = pane.cellSize().width();
     const std::uint64_t step = tickStep(grid.columns, labelWidth * (cellWidth < 4 ? 1.2 : 1) / cellWidth);
-    for (std::size_t column = (panel.columns.first + step - 1) / step * step; column < panel.columns.end();
+    for (std::size_t column = (pane.columns.first + step - 1) / step * step; column < pane.columns.end();
          column += step) {
-        const double x = panel.boxOf(column).center().x();
+        const double x = pane.boxOf(column).center().x();
         const QString text = form.arg(column);
         const double half = static_cast<double>(text.size()) * heatmapTickAdvance() / 2;
-        if (x + half > panel.area.right() + scaled(5))
+        if (x + half > pane.area.right() + scaled(5))
             break;
-        painter.fillRect(QRectF(static_cast<int>(x), panel.area.bottom() + 1, 1, 3), theme().faint);
+        painter.fillRect(QRectF(static_cast<int>(x), pane.area.bottom() + 1, 1, 3), theme().faint);
         painter.drawText(
-            QPointF(std::max(x - half, panel.area.left() - scaled(5.0)), panel.area.bottom() + scaled(15)),
+            QPointF(std::max(x - half, pane.area.left() - scaled(5.0)), pane.area.bottom() + scaled(15)),
             text);
     }
 }
 
 void paintRowTicks(QPainter& painter, const HeatmapPicture& picture) {
-    const HeatmapPanel& panel = picture.panels.front();
-    const CellGrid& grid = panel.grid;
+    const HeatmapPane& pane = picture.panes.front();
+    const CellGrid& grid = pane.grid;
     const std::uint64_t step =
-        tickStep(grid.columns % 32 == 0 ? grid.columns : grid.rows, scaled(16.0) / panel.cellSize().height());
-    for (std::size_t row = (panel.rows.first + step - 1) / step * step; row < panel.rows.end(); row += step) {
-        const double y = panel.boxOf(row * grid.columns).center().y();
-        painter.fillRect(QRectF(panel.area.left() - 3, static_cast<int>(y), 3, 1), theme().faint);
+        tickStep(grid.columns % 32 == 0 ? grid.columns : grid.rows, scaled(16.0) / pane.cellSize().height());
+    for (std::size_t row = (pane.rows.first + step - 1) / step * step; row < pane.rows.end(); row += step) {
+        const double y = pane.boxOf(row * grid.columns).center().y();
+        painter.fillRect(QRectF(pane.area.left() - 3, static_cast<int>(y), 3, 1), theme().faint);
         const double width = picture.rowNamesWidth;
-        painter.drawText(QRectF(panel.area.left() - width, y - scaled(10), width - scaled(6), scaled(20)),
+        painter.drawText(QRectF(pane.area.left() - width, y - scaled(10), width - scaled(6), scaled(20)),
                          Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, picture.rowName(row));
     }
 }
@@ -260,7 +259,7 @@ void paintRowOwners(QPainter& painter, const HeatmapPicture& picture, std::optio
 }
 
 /// Like scroll bars, along the bottom and the right edge.
-void paintZoomBars(QPainter& painter, const HeatmapPanel& panel) {
+void paintZoomBars(QPainter& painter, const HeatmapPane& pane) {
     const double thickness = scaled(3.0);
     const auto thumb = [](CellSpan span, std::size_t extent, double length) {
         const double size =
@@ -269,14 +268,14 @@ void paintZoomBars(QPainter& painter, const HeatmapPanel& panel) {
                              static_cast<double>(extent - span.count),
                          size);
     };
-    const QRectF area = panel.area;
-    if (panel.columns.count < panel.grid.columns) {
-        const auto [start, size] = thumb(panel.columns, panel.grid.columns, area.width());
+    const QRectF area = pane.area;
+    if (pane.columns.count < pane.grid.columns) {
+        const auto [start, size] = thumb(pane.columns, pane.grid.columns, area.width());
         painter.fillRect(QRectF(area.left(), area.bottom() + 1, area.width(), thickness), theme().border);
         painter.fillRect(QRectF(area.left() + start, area.bottom() + 1, size, thickness), theme().accent);
     }
-    if (panel.rows.count < panel.grid.rows) {
-        const auto [start, size] = thumb(panel.rows, panel.grid.rows, area.height());
+    if (pane.rows.count < pane.grid.rows) {
+        const auto [start, size] = thumb(pane.rows, pane.grid.rows, area.height());
         painter.fillRect(QRectF(area.right() + 1, area.top(), thickness, area.height()), theme().border);
         painter.fillRect(QRectF(area.right() + 1, area.top() + start, thickness, size), theme().accent);
     }
@@ -298,30 +297,30 @@ void paintHeatmap(QPainter& painter, const HeatmapPicture& picture, std::optiona
                   std::optional<LaunchBlock> focusedBlock) {
     painter.setFont(heatmapTickFont());
     painter.setPen(theme().muted);
-    for (const HeatmapPanel& panel : picture.panels) {
+    for (const HeatmapPane& pane : picture.panes) {
         if (picture.grid.columns > 1)
-            paintColumnTicks(painter, panel);
-        paintZoomBars(painter, panel);
+            paintColumnTicks(painter, pane);
+        paintZoomBars(painter, pane);
     }
     if (!picture.rowOwners.empty())
         paintRowOwners(painter, picture, focusedBlock);
-    else if (picture.grid.rows > 1 && !picture.panels.empty())
+    else if (picture.grid.rows > 1 && !picture.panes.empty())
         paintRowTicks(painter, picture);
     if (picture.inflow)
         paintInflow(painter, *picture.inflow);
-    for (const std::vector<HeatmapPanel>* panels : {&picture.neighbors, &picture.panels}) {
-        for (const HeatmapPanel& panel : *panels) {
-            paintCellPanel(painter, panel);
+    for (const std::vector<HeatmapPane>* panes : {&picture.neighbors, &picture.panes}) {
+        for (const HeatmapPane& pane : *panes) {
+            paintCellPane(painter, pane);
             // The button that resets the zoom lies above the last panel's right corner.
-            const bool hasButton = panel.isZoomed() && &panel == &picture.panels.back();
-            paintPanelCaption(painter, panel, panel.area.right() + scaled(hasButton ? -76 : 6));
-            paintBlockTags(painter, panel);
-            if (pickedCell && panels == &picture.panels && panel.shows(*pickedCell))
-                paintPickedCell(painter, panel.boxOf(*pickedCell));
-            if (panel.caseCell)
-                paintCaseMark(painter, panel.boxOf(*panel.caseCell), panel.area);
-            if (!panel.stepped.empty())
-                outlineCells(painter, panel.stepped, theme().accent, scaled(2.5),
+            const bool hasButton = pane.isZoomed() && &pane == &picture.panes.back();
+            paintPaneCaption(painter, pane, pane.area.right() + scaled(hasButton ? -76 : 6));
+            paintBlockTags(painter, pane);
+            if (pickedCell && panes == &picture.panes && pane.shows(*pickedCell))
+                paintPickedCell(painter, pane.boxOf(*pickedCell));
+            if (pane.caseCell)
+                paintCaseMark(painter, pane.boxOf(*pane.caseCell), pane.area);
+            if (!pane.stepped.empty())
+                outlineCells(painter, pane.stepped, theme().accent, scaled(2.5),
                              picture.stepWrites ? Qt::SolidLine : Qt::CustomDashLine);
         }
     }

@@ -1,75 +1,50 @@
 #pragma once
 
-#include "gpu/analysis/analysis.h"
-#include "widgets/heatmap/heatmap_grid.h"
+#include "widgets/base/panel.h"
+#include "widgets/model/analyzed_run.h"
 
-#include <QColor>
-#include <QImage>
-
-#include <memory>
+class QComboBox;
+class QPushButton;
 
 namespace blockscope {
 
-class CellColoring;
+class ChipFlow;
+class HeatmapPlot;
+class LayoutChooser;
+class SegmentedControl;
+class Selection;
 
-constexpr std::size_t kNoCell = std::numeric_limits<std::size_t>::max();
+/// The heatmap with its legend, and the choice of buffer and mode.
+class HeatmapPanel : public Panel {
+    Q_OBJECT
 
-struct HeatmapLabel {
-    QRectF box;
-    QString text;
-    QColor fill;
-};
+public:
+    explicit HeatmapPanel(Selection* selection, QWidget* parent = nullptr);
 
-/// One grid of colors. All boxes are in the widget's pixels.
-struct HeatmapPanel {
-    BufferCopy copy;
-    CellGrid grid;
-    CellSpan columns;
-    CellSpan rows;
-    QRect area;
-    /// It is one of the small pictures beside the selected buffer.
-    bool isNeighbor = false;
-    QString caption;
-    /// Follows the caption, in a lighter type. The brief one stands in where room is short.
-    QString remark;
-    QString briefRemark;
-    std::shared_ptr<const CellColoring> coloring;
+    /// For a figure: the title names the mode, in place of the buttons.
+    void showAsFigure();
 
-    /// A pixel per bin.
-    QImage colors;
-    /// The same for what dims the cells that the focus does not touch; null without a focus.
-    QImage veil;
-    /// Per bin, the cell that it shows: the worst of those in it.
-    std::vector<std::size_t> shownCells;
-    std::vector<QRectF> hatched;
-    std::vector<QRectF> dotted;
-    /// What the focus touches, if that makes few patches.
-    std::vector<QRectF> focused;
-    /// What the latest step read or wrote.
-    std::vector<QRectF> stepped;
-    /// The cell of the case on show, if it is among those on show.
-    std::optional<std::size_t> caseCell;
-    /// Wrong or racy cells that are too few and too small to be seen without a ring.
-    std::vector<QPointF> ringed;
-    std::vector<HeatmapLabel> labels;
-    int labelPixels = 0;
-    /// The names of the blocks that stand out from a ramp, each with a patch of that block's cells.
-    std::vector<HeatmapLabel> tags;
-    /// Some bin holds both an alarming cell and one that is not.
-    bool overstates = false;
+protected:
+    /// A click on a block in the legend focuses it.
+    bool eventFilter(QObject* watched, QEvent* event) override;
 
-    [[nodiscard]] bool isZoomed() const { return columns.count < grid.columns || rows.count < grid.rows; }
-    [[nodiscard]] bool shows(std::size_t cell) const {
-        return columns.holds(cell % grid.columns) && rows.holds(cell / grid.columns);
-    }
-    [[nodiscard]] QSizeF cellSize() const {
-        return {area.width() / static_cast<double>(columns.count),
-                area.height() / static_cast<double>(rows.count)};
-    }
-    /// Outside `area` unless it `shows` the cell.
-    [[nodiscard]] QRectF boxOf(std::size_t cell) const;
-    /// The cell that is drawn at `position`.
-    [[nodiscard]] std::optional<std::size_t> cellAt(const QPoint& position) const;
+private:
+    void connectParts();
+    void refreshChoosers();
+    void listBuffers();
+    void listCopies();
+    void refreshTitle();
+
+    Selection* m_selection;
+    HeatmapPlot* m_plot;
+    ChipFlow* m_legend;
+    QComboBox* m_buffers;
+    QComboBox* m_blocks;
+    QPushButton* m_allBuffers;
+    SegmentedControl* m_modes;
+    LayoutChooser* m_layout;
+    std::vector<BufferCopy> m_copies;
+    bool m_isFigure = false;
 };
 
 } // namespace blockscope

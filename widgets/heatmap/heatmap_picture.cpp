@@ -40,7 +40,7 @@ std::vector<RowOwner> findRowOwners(const CellColoring& coloring, const CellGrid
     return owners;
 }
 
-/// True if a program's one launch on show reads what nothing wrote. Its own writes would then hide the cause.
+/// True if a program's one launch in view reads what nothing wrote. Its own writes would then hide the cause.
 bool readsGarbage(const AnalyzedRun& run, BufferId id) {
     const Buffer& buffer = run.trace.buffer(id);
     return run.whole().trace.program && run.trace.launches.size() == 1 && !buffer.before.empty() &&
@@ -73,7 +73,7 @@ int fitRowNames(HeatmapPicture& picture, int width) {
 }
 
 /// Side by side, and no larger than keeps a few cells looking like cells. Zoom does not move them.
-std::vector<QRect> placePanels(const HeatmapPicture& picture, const QRect& all, int count) {
+std::vector<QRect> placePanes(const HeatmapPicture& picture, const QRect& all, int count) {
     const CellGrid& grid = picture.grid;
     const int gap = std::clamp(all.width() / 30, scaled(12), scaled(26));
     const QRect room = all.adjusted(picture.rowNamesWidth, heatmapCaptionHeight(), -scaled(5),
@@ -85,13 +85,13 @@ std::vector<QRect> placePanels(const HeatmapPicture& picture, const QRect& all, 
     const double height =
         std::min<double>(room.height(), static_cast<double>(grid.rows) *
                                             std::max({cellWidth * 1.2, scaled(110.0), room.height() / 5.0}));
-    const QSize panel = QSize(static_cast<int>(width), static_cast<int>(height)).expandedTo({1, 1});
+    const QSize pane = QSize(static_cast<int>(width), static_cast<int>(height)).expandedTo({1, 1});
     const QPoint first(room.left() + static_cast<int>((widest - width) * count / 2),
-                       room.top() + (room.height() - panel.height()) / 2);
+                       room.top() + (room.height() - pane.height()) / 2);
     std::vector<QRect> areas;
     areas.reserve(count);
     for (int i = 0; i < count; ++i)
-        areas.emplace_back(first + QPoint(i * (panel.width() + gap), 0), panel);
+        areas.emplace_back(first + QPoint(i * (pane.width() + gap), 0), pane);
     return areas;
 }
 
@@ -111,16 +111,16 @@ std::optional<std::size_t> cellOfCase(const AnalyzedRun& run, const Finding& sho
 }
 
 /// Whose copy it is, and how to read it where the legend does not say.
-void remarkOnNeighbor(HeatmapPanel& panel, const ValueRange& mainScale) {
-    const CellColoring& coloring = *panel.coloring;
+void remarkOnNeighbor(HeatmapPane& pane, const ValueRange& mainScale) {
+    const CellColoring& coloring = *pane.coloring;
     const AnalyzedRun& run = coloring.run();
-    const BufferCopy& copy = panel.copy;
+    const BufferCopy& copy = pane.copy;
     QStringList remarks;
     if (coloring.buffer().space == MemorySpace::Shared && copy.launch < run.trace.launches.size()) {
         remarks << blockName(run, {copy.launch, copy.block});
-        panel.briefRemark = shortBlockName(run, {copy.launch, copy.block});
-        if (!panel.briefRemark.startsWith('('))
-            panel.briefRemark = "(" + panel.briefRemark + ")";
+        pane.briefRemark = shortBlockName(run, {copy.launch, copy.block});
+        if (!pane.briefRemark.startsWith('('))
+            pane.briefRemark = "(" + pane.briefRemark + ")";
     }
     if (coloring.showsReaders())
         remarks << QObject::tr("read by");
@@ -131,9 +131,9 @@ void remarkOnNeighbor(HeatmapPanel& panel, const ValueRange& mainScale) {
         const QString low = scaleEndText(scale.lowest);
         const QString high = scaleEndText(scale.highest);
         remarks << (low == high ? low : QObject::tr("%1 to %2").arg(low, high));
-        panel.briefRemark = low == high ? low : low + ".." + high;
+        pane.briefRemark = low == high ? low : low + ".." + high;
     }
-    panel.remark = remarks.join(kSeparator);
+    pane.remark = remarks.join(kSeparator);
 }
 
 /// Makes the panels of one picture, and from them its legend.
@@ -171,37 +171,37 @@ private:
     }
 
     /// `isLive` is false for what the contents are only compared with.
-    HeatmapPanel makePanel(const Coloring& coloring, const HeatmapFraming& framing, const QRect& area,
-                           bool isLive) {
+    HeatmapPane makePane(const Coloring& coloring, const HeatmapFraming& framing, const QRect& area,
+                         bool isLive) {
         const BufferCopy& copy = coloring->copy();
         const CellGrid grid = gridOf(copy.buffer);
-        HeatmapPanel panel{.copy = copy,
-                           .grid = grid,
-                           .columns = CellSpan::of(framing.columns, grid.columns),
-                           .rows = CellSpan::of(framing.rows, grid.rows),
-                           .area = area,
-                           .isNeighbor = copy != m_request.copy,
-                           .coloring = coloring};
-        const CellTally tally = binCells(panel, m_request, m_stop);
+        HeatmapPane pane{.copy = copy,
+                         .grid = grid,
+                         .columns = CellSpan::of(framing.columns, grid.columns),
+                         .rows = CellSpan::of(framing.rows, grid.rows),
+                         .area = area,
+                         .isNeighbor = copy != m_request.copy,
+                         .coloring = coloring};
+        const CellTally tally = binCells(pane, m_request, m_stop);
         m_tallies.insert(isLive && copy == m_request.copy ? m_tallies.begin() : m_tallies.end(),
                          {coloring, tally});
         if (isLive)
-            markAccesses(panel);
-        return panel;
+            markAccesses(pane);
+        return pane;
     }
 
-    void markAccesses(HeatmapPanel& panel) const {
+    void markAccesses(HeatmapPane& pane) const {
         for (EventIndex index = m_step.first; index < m_step.end; ++index)
             if (const Event& event = m_run.trace.events[index];
-                event.touchesMemory() && m_run.copyOf(index) == panel.copy)
-                forEachCellUsed(m_run.trace, event, [&panel](std::size_t cell) {
-                    if (panel.shows(cell))
-                        panel.stepped.push_back(panel.boxOf(cell));
+                event.touchesMemory() && m_run.copyOf(index) == pane.copy)
+                forEachCellUsed(m_run.trace, event, [&pane](std::size_t cell) {
+                    if (pane.shows(cell))
+                        pane.stepped.push_back(pane.boxOf(cell));
                 });
         if (m_request.shownCase)
-            if (const auto cell = cellOfCase(m_run, *m_request.shownCase, panel.copy);
-                cell && panel.shows(*cell))
-                panel.caseCell = cell;
+            if (const auto cell = cellOfCase(m_run, *m_request.shownCase, pane.copy);
+                cell && pane.shows(*cell))
+                pane.caseCell = cell;
     }
 
     [[nodiscard]] bool goesBesideStart() const {
@@ -223,13 +223,13 @@ private:
                                           room.height() - heatmapCaptionHeight() - scaled(kColumnTicksHeight))
             m_picture.rowOwners = findRowOwners(*coloring, m_picture.grid, rows);
         m_picture.rowNamesWidth = fitRowNames(m_picture, room.width());
-        const std::vector<QRect> areas = placePanels(m_picture, room, besideStart || besideExpected ? 2 : 1);
-        std::vector<HeatmapPanel>& panels = m_picture.panels;
+        const std::vector<QRect> areas = placePanes(m_picture, room, besideStart || besideExpected ? 2 : 1);
+        std::vector<HeatmapPane>& panes = m_picture.panes;
         const auto add = [&](const Coloring& colors, const QString& caption, const QString& remark = {}) {
-            panels.push_back(makePanel(colors, m_request.framing, areas[panels.size()], colors == coloring));
-            panels.back().caption = caption;
-            panels.back().remark = remark;
-            panels.back().briefRemark = remark.section(' ', -2);
+            panes.push_back(makePane(colors, m_request.framing, areas[panes.size()], colors == coloring));
+            panes.back().caption = caption;
+            panes.back().remark = remark;
+            panes.back().briefRemark = remark.section(' ', -2);
         };
         if (besideStart) {
             HeatmapRequest start = m_request;
@@ -245,25 +245,25 @@ private:
         if (besideExpected && !besideStart) {
             add(std::make_shared<const CellColoring>(coloring->ofExpected()), QObject::tr("Expected"),
                 moment ? QObject::tr("at the end") : QString());
-            if (!panels[0].labels.empty() && !panels[1].labels.empty())
-                panels[0].labelPixels = panels[1].labelPixels =
-                    std::min(panels[0].labelPixels, panels[1].labelPixels);
+            if (!panes[0].labels.empty() && !panes[1].labels.empty())
+                panes[0].labelPixels = panes[1].labelPixels =
+                    std::min(panes[0].labelPixels, panes[1].labelPixels);
         }
     }
 
     void addNeighbor(const HeatmapLayout::Neighbor& neighbor) {
         const ValueRange scale = neighborScale(m_request, neighbor.copy, m_scale, m_stop);
-        HeatmapPanel panel =
-            makePanel(std::make_shared<const CellColoring>(m_request, neighbor.copy, scale, m_stop), {},
-                      neighbor.area, true);
+        HeatmapPane pane =
+            makePane(std::make_shared<const CellColoring>(m_request, neighbor.copy, scale, m_stop), {},
+                     neighbor.area, true);
         const Buffer& buffer = m_run.trace.buffer(neighbor.copy.buffer);
-        panel.caption = qtText(buffer.name);
-        remarkOnNeighbor(panel, m_scale);
-        m_picture.neighbors.push_back(std::move(panel));
+        pane.caption = qtText(buffer.name);
+        remarkOnNeighbor(pane, m_scale);
+        m_picture.neighbors.push_back(std::move(pane));
     }
 
-    [[nodiscard]] bool anyPanel(bool (*test)(const HeatmapPanel&)) const {
-        return std::ranges::any_of(m_picture.panels, test) || std::ranges::any_of(m_picture.neighbors, test);
+    [[nodiscard]] bool anyPane(bool (*test)(const HeatmapPane&)) const {
+        return std::ranges::any_of(m_picture.panes, test) || std::ranges::any_of(m_picture.neighbors, test);
     }
 
     void explain(std::size_t leftOut) {
@@ -278,15 +278,15 @@ private:
         if (m_request.mode == HeatmapMode::Value && m_run.cutFrom && buffer.space == MemorySpace::Global &&
             buffer.after.empty())
             chips.push_back(Chip::note(QObject::tr("Not kept after this launch")));
-        if (anyPanel([](const HeatmapPanel& panel) { return panel.caseCell.has_value(); }))
+        if (anyPane([](const HeatmapPane& pane) { return pane.caseCell.has_value(); }))
             chips.push_back(Chip::key(Mark::Triangle, theme().bad, QObject::tr("finding")));
-        if (anyPanel([](const HeatmapPanel& panel) { return !panel.stepped.empty(); }))
+        if (anyPane([](const HeatmapPane& pane) { return !pane.stepped.empty(); }))
             chips.push_back(
                 Chip::key(Mark::Hollow, theme().accent,
                           m_picture.stepWrites ? QObject::tr("just written") : QObject::tr("just read")));
-        if (anyPanel([](const HeatmapPanel& panel) { return !panel.ringed.empty(); }))
+        if (anyPane([](const HeatmapPane& pane) { return !pane.ringed.empty(); }))
             chips.push_back(Chip::key(Mark::Ring, theme().bad, QObject::tr("too small to see")));
-        else if (m_picture.panels[0].overstates)
+        else if (m_picture.panes[0].overstates)
             chips.push_back(Chip::note(QObject::tr("worst per pixel")));
         if (!m_request.focus.isEmpty())
             chips.push_back(Chip::note(QObject::tr("Bright: in focus")));
@@ -325,7 +325,7 @@ QString HeatmapPicture::rowName(std::size_t row) const {
 }
 
 QRectF HeatmapPicture::ownerBox(std::size_t index) const {
-    const HeatmapPanel& first = panels.front();
+    const HeatmapPane& first = panes.front();
     const double height = first.cellSize().height();
     return {static_cast<double>(first.area.left() - rowNamesWidth),
             first.area.top() + static_cast<double>(index) * height, static_cast<double>(rowNamesWidth),
@@ -333,35 +333,35 @@ QRectF HeatmapPicture::ownerBox(std::size_t index) const {
 }
 
 std::optional<std::size_t> HeatmapPicture::cellAt(const QPoint& position) const {
-    for (const HeatmapPanel& panel : panels)
-        if (const std::optional<std::size_t> cell = panel.cellAt(position))
+    for (const HeatmapPane& pane : panes)
+        if (const std::optional<std::size_t> cell = pane.cellAt(position))
             return cell;
     return std::nullopt;
 }
 
-const HeatmapPanel* HeatmapPicture::neighborAt(const QPoint& position) const {
-    for (const HeatmapPanel& panel : neighbors)
-        if (panel.area.adjusted(0, -heatmapCaptionHeight(), 0, 0).contains(position))
-            return &panel;
+const HeatmapPane* HeatmapPicture::neighborAt(const QPoint& position) const {
+    for (const HeatmapPane& pane : neighbors)
+        if (pane.area.adjusted(0, -heatmapCaptionHeight(), 0, 0).contains(position))
+            return &pane;
     return nullptr;
 }
 
 QString HeatmapPicture::description() const {
-    if (panels.empty())
+    if (panes.empty())
         return {};
     QStringList parts;
-    for (const HeatmapPanel& panel : panels)
-        parts << (panel.caption + " " + panel.remark).trimmed();
+    for (const HeatmapPane& pane : panes)
+        parts << (pane.caption + " " + pane.remark).trimmed();
     QStringList sentences{heatmapModeName(mode) + ": " + parts.join(", ")};
-    if (const HeatmapPanel& first = panels.front(); first.isZoomed())
+    if (const HeatmapPane& first = panes.front(); first.isZoomed())
         sentences << QObject::tr("Rows %1 to %2, columns %3 to %4")
                          .arg(first.rows.first)
                          .arg(first.rows.end() - 1)
                          .arg(first.columns.first)
                          .arg(first.columns.end() - 1);
     parts.clear();
-    for (const HeatmapPanel& panel : neighbors)
-        parts << panel.caption;
+    for (const HeatmapPane& pane : neighbors)
+        parts << pane.caption;
     if (!parts.isEmpty())
         sentences << QObject::tr("Beside it: %1").arg(parts.join(", "));
     for (const Chip& chip : legend)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "widgets/base/chip_flow.h"
-#include "widgets/heatmap/heatmap_panel.h"
+#include "widgets/heatmap/heatmap_pane.h"
 #include "widgets/heatmap/heatmap_request.h"
 
 namespace blockscope {
@@ -21,14 +21,14 @@ struct HeatmapPicture {
     /// As asked for.
     std::optional<Moment> moment;
     bool isConcealed = false;
-    /// Of the selected buffer, as are `panels`: its contents, and beside them what they are compared with.
+    /// Of the selected buffer, as are `panes`: its contents, and beside them what they are compared with.
     CellGrid grid;
-    std::vector<HeatmapPanel> panels;
+    std::vector<HeatmapPane> panes;
     /// The other buffers, in the order in which data flows.
-    std::vector<HeatmapPanel> neighbors;
+    std::vector<HeatmapPane> neighbors;
     /// As in `HeatmapLayout`.
     std::optional<QPoint> inflow;
-    /// One per row on show, or none if some row has no single owner or the rows are too thin to name.
+    /// One per row in view, or none if some row has no single owner or the rows are too thin to name.
     std::vector<RowOwner> rowOwners;
     /// The room left of the first panel for the names of rows.
     int rowNamesWidth = 0;
@@ -42,13 +42,11 @@ struct HeatmapPicture {
     [[nodiscard]] QString rowName(std::size_t row) const;
     /// Where the name of `rowOwners[index]` is.
     [[nodiscard]] QRectF ownerBox(std::size_t index) const;
-    [[nodiscard]] QRectF boxOf(const HeatmapPanel& panel, std::size_t cell) const {
-        return panel.boxOf(cell);
-    }
+    [[nodiscard]] QRectF boxOf(const HeatmapPane& pane, std::size_t cell) const { return pane.boxOf(cell); }
     /// The cell of the selected buffer that is drawn at `position`.
     [[nodiscard]] std::optional<std::size_t> cellAt(const QPoint& position) const;
     /// The one at `position`, its caption included; may be null.
-    [[nodiscard]] const HeatmapPanel* neighborAt(const QPoint& position) const;
+    [[nodiscard]] const HeatmapPane* neighborAt(const QPoint& position) const;
     /// What it shows, for those who cannot see it.
     [[nodiscard]] QString description() const;
 };

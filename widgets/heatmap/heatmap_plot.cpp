@@ -25,10 +25,10 @@ void keepIndexOf(std::shared_ptr<HeatmapIndex>& index, const RunPointer& run) {
         index = std::make_shared<HeatmapIndex>(run);
 }
 
-QPointF shareOfPanel(const HeatmapPanel& panel, const QPointF& position) {
-    const QPointF inside = position - panel.area.topLeft();
-    return {std::clamp(inside.x() / panel.area.width(), 0.0, 1.0),
-            std::clamp(inside.y() / panel.area.height(), 0.0, 1.0)};
+QPointF shareOfPane(const HeatmapPane& pane, const QPointF& position) {
+    const QPointF inside = position - pane.area.topLeft();
+    return {std::clamp(inside.x() / pane.area.width(), 0.0, 1.0),
+            std::clamp(inside.y() / pane.area.height(), 0.0, 1.0)};
 }
 
 } // namespace
@@ -99,7 +99,7 @@ HeatmapRequest HeatmapPlot::request(const BufferCopy& copy) {
                           .isRushing = m_isRushing};
     if (const Finding* shownCase = shown.shownCase())
         wanted.shownCase = *shownCase;
-    for (const auto& [name, width] : shown.picks().rowWidths)
+    for (const auto& [name, width] : shown.preferences().rowWidths)
         if (const std::optional<BufferId> buffer = name.bufferIn(shown.run()->trace))
             wanted.rowWidths[*buffer] = width;
     return wanted;
@@ -111,7 +111,7 @@ void HeatmapPlot::reduce() {
     keepIndexOf(m_peerIndex, m_selection->peer());
     const std::optional<BufferCopy> copy = m_selection->copy();
     // A result must be off the screen at once, and not only when the next picture is ready.
-    if (m_selection->isConcealed() && !m_picture.isConcealed && !m_picture.panels.empty())
+    if (m_selection->isConcealed() && !m_picture.isConcealed && !m_picture.panes.empty())
         showPicture({});
     if (!copy) {
         job()->cancel();
@@ -137,10 +137,10 @@ void HeatmapPlot::reduceNext() {
 void HeatmapPlot::showPicture(HeatmapPicture picture) {
     m_picture = std::move(picture);
     setAccessibleDescription(m_picture.description());
-    const bool isZoomed = !m_picture.panels.empty() && m_picture.panels.front().isZoomed();
+    const bool isZoomed = !m_picture.panes.empty() && m_picture.panes.front().isZoomed();
     m_reset->setVisible(isZoomed && !m_isFigure);
     if (isZoomed) {
-        const QRect& area = m_picture.panels.back().area;
+        const QRect& area = m_picture.panes.back().area;
         m_reset->adjustSize();
         m_reset->move(area.right() + 1 - m_reset->width(), area.top() - heatmapCaptionHeight());
     }
@@ -160,19 +160,19 @@ void HeatmapPlot::followCell() {
         m_selection->frameHeatmap(revealCell(m_selection->framing().heatmap, grid, *cell));
     }
     // The shared memory beside it is that of the cell's writer.
-    if (job()->isBusy() || std::ranges::any_of(m_picture.neighbors, [this](const HeatmapPanel& panel) {
-            return m_picture.run->trace.buffer(panel.copy.buffer).space == MemorySpace::Shared;
+    if (job()->isBusy() || std::ranges::any_of(m_picture.neighbors, [this](const HeatmapPane& pane) {
+            return m_picture.run->trace.buffer(pane.copy.buffer).space == MemorySpace::Shared;
         }))
         reduceNext();
 }
 
 bool HeatmapPlot::showsSelection() const {
-    return !m_picture.panels.empty() && m_picture.run == m_selection->run() &&
+    return !m_picture.panes.empty() && m_picture.run == m_selection->run() &&
            m_selection->copy() == m_picture.copy;
 }
 
 void HeatmapPlot::paintMarks(QPainter& painter) const {
-    if (m_picture.run && m_picture.panels.empty()) {
+    if (m_picture.run && m_picture.panes.empty()) {
         painter.setFont(Theme::font());
         painter.setPen(theme().muted);
         painter.drawText(rect(), Qt::AlignCenter, tr("This run has no buffers."));
@@ -197,11 +197,11 @@ QString HeatmapPlot::describe(const QPoint& position) const {
     if (const std::optional<LaunchBlock> block = ownerAt(position))
         return tr("Last written by %1. Click to light up its accesses.")
             .arg(blockName(*m_picture.run, *block));
-    for (const std::vector<HeatmapPanel>* panels : {&m_picture.panels, &m_picture.neighbors})
-        for (const HeatmapPanel& panel : *panels)
-            if (const std::optional<std::size_t> cell = panel.cellAt(position))
-                return cellToolTip(*panel.coloring, *cell);
-    const HeatmapPanel* neighbor = m_picture.neighborAt(position);
+    for (const std::vector<HeatmapPane>* panes : {&m_picture.panes, &m_picture.neighbors})
+        for (const HeatmapPane& pane : *panes)
+            if (const std::optional<std::size_t> cell = pane.cellAt(position))
+                return cellToolTip(*pane.coloring, *cell);
+    const HeatmapPane* neighbor = m_picture.neighborAt(position);
     return neighbor ? (copyTitle(*m_picture.run, neighbor->copy) + "\n" + neighbor->remark).trimmed()
                     : QString();
 }
@@ -209,7 +209,7 @@ QString HeatmapPlot::describe(const QPoint& position) const {
 void HeatmapPlot::clickAt(const QPoint& position) {
     if (const std::optional<LaunchBlock> block = ownerAt(position)) {
         toggleFocus(*block);
-    } else if (const HeatmapPanel* neighbor = m_picture.neighborAt(position)) {
+    } else if (const HeatmapPane* neighbor = m_picture.neighborAt(position)) {
         const std::optional<std::size_t> cell = neighbor->cellAt(position);
         m_selection->pickCopy(BufferCopy(neighbor->copy));
         m_selection->pickCell(cell);
@@ -225,7 +225,7 @@ void HeatmapPlot::mousePressEvent(QMouseEvent* event) {
 
 void HeatmapPlot::mouseMoveEvent(QMouseEvent* event) {
     const QPoint position = event->position().toPoint();
-    if (!m_drag || !showsSelection() || !m_picture.panels.front().isZoomed()) {
+    if (!m_drag || !showsSelection() || !m_picture.panes.front().isZoomed()) {
         setCursor(ownerAt(position) || m_picture.neighborAt(position) ? Qt::PointingHandCursor
                                                                       : Qt::ArrowCursor);
         return;
@@ -235,7 +235,7 @@ void HeatmapPlot::mouseMoveEvent(QMouseEvent* event) {
     if (!m_drag->hasMoved)
         return;
     setCursor(Qt::ClosedHandCursor);
-    const QRect& area = m_picture.panels.front().area;
+    const QRect& area = m_picture.panes.front().area;
     panBy(m_drag->framing, {moved.x() / area.width(), moved.y() / area.height()});
 }
 
@@ -258,24 +258,24 @@ void HeatmapPlot::wheelEvent(QWheelEvent* event) {
         return panBy(m_selection->framing().heatmap, {-notches.x() * kPanPerNotch, 0});
     if (event->modifiers().testFlag(Qt::ShiftModifier))
         return panBy(m_selection->framing().heatmap, {0, -notches.y() * kPanPerNotch});
-    const HeatmapPanel& last = m_picture.panels.back();
-    const HeatmapPanel& panel = event->position().x() >= last.area.left() ? last : m_picture.panels.front();
-    zoomBy(std::pow(kZoomPerNotch, notches.y()), shareOfPanel(panel, event->position()));
+    const HeatmapPane& last = m_picture.panes.back();
+    const HeatmapPane& pane = event->position().x() >= last.area.left() ? last : m_picture.panes.front();
+    zoomBy(std::pow(kZoomPerNotch, notches.y()), shareOfPane(pane, event->position()));
 }
 
 void HeatmapPlot::zoomBy(double factor, QPointF anchor) {
     m_selection->frameHeatmap(zoomHeatmap(m_selection->framing().heatmap, m_picture.grid,
-                                          m_picture.panels.front().area.size(), factor, anchor));
+                                          m_picture.panes.front().area.size(), factor, anchor));
 }
 
 void HeatmapPlot::zoomByKey(double factor) {
     std::optional<std::size_t> cell = m_selection->cell();
-    for (const HeatmapPanel& panel : m_picture.panels)
+    for (const HeatmapPane& pane : m_picture.panes)
         if (!cell)
-            cell = panel.caseCell;
+            cell = pane.caseCell;
     const CellGrid& grid = m_picture.grid;
     HeatmapFraming framing = zoomHeatmap(m_selection->framing().heatmap, grid,
-                                         m_picture.panels.front().area.size(), factor, {0.5, 0.5});
+                                         m_picture.panes.front().area.size(), factor, {0.5, 0.5});
     m_selection->frameHeatmap(cell ? centerCell(framing, grid, *cell) : framing);
 }
 
@@ -290,10 +290,10 @@ void HeatmapPlot::resetZoom() {
 }
 
 bool HeatmapPlot::frameByKey(int key) {
-    const HeatmapPanel& panel = m_picture.panels.front();
-    // A quarter of what is on show, and at least a cell.
-    const double across = std::max(0.25, 1 / static_cast<double>(panel.columns.count));
-    const double down = std::max(0.25, 1 / static_cast<double>(panel.rows.count));
+    const HeatmapPane& pane = m_picture.panes.front();
+    // A quarter of what is visible, and at least a cell.
+    const double across = std::max(0.25, 1 / static_cast<double>(pane.columns.count));
+    const double down = std::max(0.25, 1 / static_cast<double>(pane.rows.count));
     const std::map<int, QPointF> pans{
         {Qt::Key_A, {-across, 0}}, {Qt::Key_D, {across, 0}}, {Qt::Key_W, {0, -down}}, {Qt::Key_S, {0, down}}};
     if (const auto pan = pans.find(key); pan != pans.end())
@@ -314,9 +314,8 @@ bool HeatmapPlot::pickByKey(int key) {
         {Qt::Key_Left, -1}, {Qt::Key_Right, 1}, {Qt::Key_Up, -columns}, {Qt::Key_Down, columns}};
     if (const auto move = moves.find(key); move != moves.end()) {
         // A move off the top wraps to a huge index, and is refused like one off the bottom.
-        const HeatmapPanel& panel = m_picture.panels.front();
-        const std::size_t next =
-            cell ? *cell + move->second : panel.rows.first * columns + panel.columns.first;
+        const HeatmapPane& pane = m_picture.panes.front();
+        const std::size_t next = cell ? *cell + move->second : pane.rows.first * columns + pane.columns.first;
         if (next < m_picture.grid.cells)
             m_selection->pickCell(next);
     } else if (key == Qt::Key_Escape && cell) {

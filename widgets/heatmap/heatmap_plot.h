@@ -58,9 +58,9 @@ private:
     void clickAt(const QPoint& position);
     /// `anchor` is in shares of a panel.
     void zoomBy(double factor, QPointF anchor);
-    /// Towards the picked cell, or else that of the case on show.
+    /// Towards the picked cell, or else that of the visible case.
     void zoomByKey(double factor);
-    /// From `framing`, by shares of what is on show.
+    /// From `framing`, by shares of what is visible.
     void panBy(HeatmapFraming framing, QPointF shares);
     void resetZoom();
     /// These two return false for a key that they have no use for.

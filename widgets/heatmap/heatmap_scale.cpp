@@ -1,6 +1,6 @@
 #include "widgets/heatmap/heatmap_scale.h"
 
-#include "widgets/model/picks.h"
+#include "widgets/model/selection_preferences.h"
 
 namespace blockscope {
 namespace {
@@ -42,7 +42,7 @@ ValueRange heatmapScale(const HeatmapRequest& request, const BufferCopy& copy, b
             LastingName::ofBuffer(request.index->run()->trace, copy.buffer).bufferIn(peer.trace)) {
         const BufferCopy same{*id, copy.launch, copy.block};
         range.include(scaleInOneRun(request, *request.peer,
-                                    peer.cellsOf(same) ? same : tellingCopy(peer, nullptr, *id), true, stop));
+                                    peer.cellsOf(same) ? same : bestCopy(peer, nullptr, *id), true, stop));
     }
     return range;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "widgets/heatmap/cell_coloring.h"
-#include "widgets/heatmap/heatmap_panel.h"
+#include "widgets/heatmap/heatmap_pane.h"
 #include "widgets/heatmap/heatmap_wording.h"
 
 #include <functional>

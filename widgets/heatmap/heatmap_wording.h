@@ -25,7 +25,7 @@ struct HeatmapLegend {
     std::map<std::size_t, LaunchBlock> blocks;
 };
 
-/// A buffer on show and its cells.
+/// A buffer in view and its cells.
 struct TalliedCells {
     const CellColoring* coloring = nullptr;
     const CellTally* tally = nullptr;
@@ -36,7 +36,7 @@ struct TalliedCells {
 
 /// What to write on a cell. `brief` asks for the form that suits tight places. May be empty.
 [[nodiscard]] QString cellLabel(const CellColoring& coloring, const CellState& state, bool brief);
-/// A few lines about a cell, true of the moment on show.
+/// A few lines about a cell, true of the visible moment.
 [[nodiscard]] QString cellToolTip(const CellColoring& coloring, std::size_t cell);
 
 /// "at the start", "at step 46", "at the end".

@@ -9,7 +9,7 @@ namespace blockscope {
 
 class Selection;
 
-/// The type and the row width of the buffer on show. A program's bytes have neither for certain.
+/// The type and the row width of the visible buffer. A program's bytes have neither for certain.
 class LayoutChooser : public QWidget {
     Q_OBJECT
 

@@ -30,7 +30,7 @@ const ColorRamp& blockRampUpTo(double end) {
     static std::map<std::pair<Shade, int>, ColorRamp> ramps;
     const std::scoped_lock lock(mutex);
     const int length = qRound(end * kLengths);
-    ColorRamp& ramp = ramps[{look().shade, length}];
+    ColorRamp& ramp = ramps[{themeSettings().shade, length}];
     for (auto stop = static_cast<int>(ramp.stops.size()); stop <= kStops; ++stop)
         ramp.stops.push_back(theme().manyBlocks.at(static_cast<double>(stop * length) / (kStops * kLengths)));
     return ramp;

@@ -78,7 +78,7 @@ const Transfer* CellHistory::lastWriteIfHosts() const {
     return nullptr;
 }
 
-std::optional<EventIndex> CellHistory::eventOnShow(CellAccess access) const {
+std::optional<EventIndex> CellHistory::visibleEvent(CellAccess access) const {
     const EventIndex index = access.index - run->firstEvent();
     return !access.byHost && index < run->trace.events.size() ? std::optional(index) : std::nullopt;
 }
@@ -87,7 +87,7 @@ bool CellHistory::hasHappened(CellAccess access, const Moment& moment) const {
     if (access.byHost && run->transfers()[access.index].launchesBefore <= run->firstLaunch)
         return true;
     const EventIndex index = placeInTime(run->whole(), access).second;
-    const std::optional<EventIndex> shown = eventOnShow({false, index});
+    const std::optional<EventIndex> shown = visibleEvent({false, index});
     return shown ? moment.includes(*shown, run->trace.events[*shown]) : index < run->firstEvent();
 }
 

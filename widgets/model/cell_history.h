@@ -29,8 +29,8 @@ struct CellHistory {
 
     /// The host's write, if that was the last one before the end of `run` in a complete log; else null.
     [[nodiscard]] const Transfer* lastWriteIfHosts() const;
-    /// Its index in `run`; empty for the host, and for a launch that is not on show.
-    [[nodiscard]] std::optional<EventIndex> eventOnShow(CellAccess access) const;
+    /// Its index in `run`; empty for the host, and for a launch that is not visible.
+    [[nodiscard]] std::optional<EventIndex> visibleEvent(CellAccess access) const;
     /// `moment` is of `run`.
     [[nodiscard]] bool hasHappened(CellAccess access, const Moment& moment) const;
 };

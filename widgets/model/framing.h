@@ -7,7 +7,7 @@
 
 namespace blockscope {
 
-/// The part of an axis that is on show, in shares of its length, so that it suits a rerun of another size.
+/// The part of an axis that is visible, in shares of its length, so that it suits a rerun of another size.
 struct Zoom {
     double from = 0;
     double to = 1;
@@ -15,9 +15,9 @@ struct Zoom {
     [[nodiscard]] bool isWhole() const { return from <= 0 && to >= 1; }
     [[nodiscard]] double width() const { return to - from; }
     /// `factor` times as close, and never narrower than `narrowest`. What is at `anchor`, a share of the part
-    /// on show, stays in its place.
+    /// in view, stays in its place.
     [[nodiscard]] Zoom magnified(double factor, double anchor, double narrowest) const;
-    /// Moved by `share` of the part on show, as far as the axis goes.
+    /// Moved by `share` of the visible part, as far as the axis goes.
     [[nodiscard]] Zoom panned(double share) const;
 
     bool operator==(const Zoom&) const = default;
@@ -60,7 +60,7 @@ struct Framing {
     HeatmapFraming heatmap;
     TimelineFraming timeline;
     bool showsPtx = false;
-    /// Empty leaves it to the card.
+    /// Empty leaves it to the panel.
     std::optional<DetailsPage> details;
 
     bool operator==(const Framing&) const = default;

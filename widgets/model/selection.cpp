@@ -1,7 +1,7 @@
 #include "widgets/model/selection.h"
 
 #include "widgets/base/background_job.h"
-#include "widgets/model/cell_story.h"
+#include "widgets/model/cell_explanation.h"
 
 namespace blockscope {
 namespace {
@@ -22,11 +22,11 @@ bool haveSameSubject(const Trace& a, const Trace& b) {
 }
 
 Selection::Selection(QObject* parent)
-    : QObject(parent), m_job(new BackgroundJob(this)), m_storyJob(new BackgroundJob(this)) {}
+    : QObject(parent), m_job(new BackgroundJob(this)), m_explanationJob(new BackgroundJob(this)) {}
 
 const CellReach& Selection::cellReach() const {
     static const CellReach kNone;
-    return story() ? m_story->reach : kNone;
+    return explanation() ? m_explanation->reach : kNone;
 }
 
 std::optional<CellPlace> Selection::place() const {
@@ -34,7 +34,7 @@ std::optional<CellPlace> Selection::place() const {
                                             : std::nullopt;
 }
 
-std::optional<CellPlace> Selection::wayBack() const {
+std::optional<CellPlace> Selection::previousCell() const {
     return m_linkedFrom.empty() || m_concealed ? std::nullopt : std::optional(m_linkedFrom.back());
 }
 
@@ -50,21 +50,22 @@ const Finding* Selection::shownFinding() const {
 
 const Finding* Selection::shownCase() const {
     // The pictures go with the words: beside the list of findings, they show the picked one's example.
-    if (m_story && m_story->shownCase && !m_concealed && m_framing.details != DetailsPage::Findings)
-        return &*m_story->shownCase;
+    if (m_explanation && m_explanation->shownCase && !m_concealed &&
+        m_framing.details != DetailsPage::Findings)
+        return &*m_explanation->shownCase;
     return shownFinding();
 }
 
 std::size_t Selection::rowWidth() const {
     if (!m_copy)
         return 0;
-    const auto width = m_picks.rowWidths.find(LastingName::ofBuffer(m_run->trace, m_copy->buffer));
-    return width == m_picks.rowWidths.end() ? 0 : width->second;
+    const auto width = m_preferences.rowWidths.find(LastingName::ofBuffer(m_run->trace, m_copy->buffer));
+    return width == m_preferences.rowWidths.end() ? 0 : width->second;
 }
 
 void Selection::setRun(RunPointer run) {
     if (m_newest && !haveSameSubject(m_newest->trace, run->trace)) {
-        m_picks = {};
+        m_preferences = {};
         m_focus = {};
         m_framing = {.heatmap = {.allBuffers = m_framing.heatmap.allBuffers},
                      .timeline = {.rowKind = m_framing.timeline.rowKind},
@@ -76,7 +77,8 @@ void Selection::setRun(RunPointer run) {
 }
 
 void Selection::update() {
-    const Recipe wanted{m_newest, m_picks.typesIn(m_newest->trace), m_picks.launchesIn(*m_newest)};
+    const Recipe wanted{m_newest, m_preferences.typesIn(m_newest->trace),
+                        m_preferences.launchesIn(*m_newest)};
     RunPointer whole = wanted.types.empty() ? wanted.source : nullptr;
     if (wanted.source == m_recipe.source && wanted.types == m_recipe.types)
         whole = m_run->cutFrom ? m_run->cutFrom : m_run;
@@ -96,7 +98,7 @@ void Selection::update() {
 void Selection::show(const Recipe& recipe, RunPointer run) {
     m_recipe = recipe;
     const RunPointer previous = std::exchange(m_run, std::move(run));
-    m_finding = m_picks.findingIn(*m_run);
+    m_finding = m_preferences.findingIn(*m_run);
     if (m_run != previous) {
         m_moment.reset();
         m_linkedFrom.clear();
@@ -106,8 +108,8 @@ void Selection::show(const Recipe& recipe, RunPointer run) {
     const Finding* shown = m_finding < m_run->analysis.findings.size() && showsFinding(*m_run, m_finding)
                                ? &m_run->analysis.findings[m_finding]
                                : nullptr;
-    m_mode = m_picks.modeIn(*m_run, shown);
-    const std::optional<BufferCopy> before = std::exchange(m_copy, m_picks.copyIn(*m_run, shown));
+    m_mode = m_preferences.modeIn(*m_run, shown);
+    const std::optional<BufferCopy> before = std::exchange(m_copy, m_preferences.copyIn(*m_run, shown));
     if (m_cell && before && m_copy && haveSameSubject(previous->whole().trace, m_run->whole().trace) &&
         previous->trace.subject.variant == m_run->trace.subject.variant)
         m_cell =
@@ -128,34 +130,37 @@ void Selection::show(const Recipe& recipe, RunPointer run) {
 }
 
 void Selection::explain() {
-    m_story.reset();
+    m_explanation.reset();
     if (!m_copy || !m_cell)
-        return m_storyJob->cancel();
-    m_storyJob->start(
+        return m_explanationJob->cancel();
+    m_explanationJob->start(
         [run = m_run, asked = CellPlace{*m_copy, *m_cell, m_read},
          favorite = m_finding](const std::stop_token& stop) {
-            return std::make_shared<const CellStory>(findCellStory(run, asked, favorite, stop));
+            return std::make_shared<const CellExplanation>(findCellExplanation(run, asked, favorite, stop));
         },
-        [this](std::shared_ptr<const CellStory> story) { showStory(std::move(story)); });
+        [this](std::shared_ptr<const CellExplanation> explanation) {
+            showExplanation(std::move(explanation));
+        });
 }
 
-void Selection::showStory(std::shared_ptr<const CellStory> story) {
-    m_story = std::move(story);
-    const bool showsCase = m_story->shownCase && m_framing.details != DetailsPage::Findings;
-    const std::optional<std::size_t> group = m_story->cause ? m_story->cause->group : std::nullopt;
+void Selection::showExplanation(std::shared_ptr<const CellExplanation> explanation) {
+    m_explanation = std::move(explanation);
+    const bool showsCase = m_explanation->shownCase && m_framing.details != DetailsPage::Findings;
+    const std::optional<std::size_t> group =
+        m_explanation->cause ? m_explanation->cause->group : std::nullopt;
     if (showsCase && group && showsFinding(*m_run, *group))
         m_finding = *group;
-    emit storyChanged();
+    emit explanationChanged();
     if (showsCase)
         emit findingChanged();
 }
 
 void Selection::pickBuffer(BufferId buffer) {
-    pickCopy(tellingCopy(*m_run, finding(), buffer));
+    pickCopy(bestCopy(*m_run, finding(), buffer));
 }
 
 void Selection::pickCopy(const BufferCopy& copy) {
-    m_picks.copy = {LastingName::ofBuffer(m_run->trace, copy.buffer), copy};
+    m_preferences.copy = {LastingName::ofBuffer(m_run->trace, copy.buffer), copy};
     if (m_copy == copy)
         return;
     pickCell(std::nullopt);
@@ -166,13 +171,13 @@ void Selection::pickCopy(const BufferCopy& copy) {
 }
 
 void Selection::pickMode(HeatmapMode mode) {
-    m_picks.mode = mode;
+    m_preferences.mode = mode;
     if (std::exchange(m_mode, mode) != mode)
         emit modeChanged();
 }
 
 void Selection::pickFinding(std::size_t index) {
-    m_picks.finding = m_run->whole().analysis.findings.at(index);
+    m_preferences.finding = m_run->whole().analysis.findings.at(index);
     m_linkedFrom.clear();
     const bool isAnother = std::exchange(m_finding, index) != index;
     turnTo(DetailsPage::Findings);
@@ -180,10 +185,10 @@ void Selection::pickFinding(std::size_t index) {
         emit findingChanged();
     if (!m_run->whole().trace.program)
         return goToFinding();
-    m_picks.copy.reset();
-    m_picks.mode.reset();
-    m_picks.launches.reset();
-    m_picks.allLaunches = false;
+    m_preferences.copy.reset();
+    m_preferences.mode.reset();
+    m_preferences.launches.reset();
+    m_preferences.allLaunches = false;
     m_read = kNoEvent;
     m_seeksFinding = true;
     update();
@@ -220,7 +225,7 @@ void Selection::followLink(const CellPlace& place) {
 }
 
 void Selection::goBack() {
-    if (const std::optional<CellPlace> back = wayBack()) {
+    if (const std::optional<CellPlace> back = previousCell()) {
         m_linkedFrom.pop_back();
         moveTo(*back);
         turnTo(std::nullopt);
@@ -228,7 +233,7 @@ void Selection::goBack() {
 }
 
 void Selection::moveTo(const CellPlace& place) {
-    m_picks.copy = {LastingName::ofBuffer(m_run->trace, place.copy.buffer), place.copy};
+    m_preferences.copy = {LastingName::ofBuffer(m_run->trace, place.copy.buffer), place.copy};
     if (m_copy == place.copy)
         return setCell(place.cell, place.read);
     if (m_copy && m_copy->buffer != place.copy.buffer)
@@ -250,13 +255,13 @@ void Selection::setCell(std::optional<std::size_t> cell, EventIndex read) {
 
 void Selection::changeCell(bool isInAnotherCopy) {
     const Finding* caseBefore = shownCase();
-    const std::shared_ptr<const CellStory> storyBefore = m_story;
+    const std::shared_ptr<const CellExplanation> explanationBefore = m_explanation;
     explain();
     if (isInAnotherCopy)
         emit copyChanged();
     emit cellChanged();
-    if (storyBefore)
-        emit storyChanged();
+    if (explanationBefore)
+        emit explanationChanged();
     if (shownCase() != caseBefore)
         emit findingChanged();
 }
@@ -269,10 +274,10 @@ void Selection::turnTo(std::optional<DetailsPage> page) {
 
 void Selection::pickLaunches(std::optional<LaunchRange> range) {
     const Trace& trace = m_run->whole().trace;
-    m_picks.allLaunches = !range;
+    m_preferences.allLaunches = !range;
     if (range)
-        m_picks.launches = {LastingName::ofLaunch(trace, range->first),
-                            LastingName::ofLaunch(trace, range->last)};
+        m_preferences.launches = {LastingName::ofLaunch(trace, range->first),
+                                  LastingName::ofLaunch(trace, range->last)};
     update();
 }
 
@@ -280,7 +285,7 @@ void Selection::pickType(CellType type) {
     if (!m_copy)
         return;
     pickCopy(BufferCopy(*m_copy));
-    m_picks.types[LastingName::ofBuffer(m_run->trace, m_copy->buffer)] = type;
+    m_preferences.types[LastingName::ofBuffer(m_run->trace, m_copy->buffer)] = type;
     update();
 }
 
@@ -288,13 +293,13 @@ void Selection::pickRowWidth(std::size_t cells) {
     if (!m_copy || cells == rowWidth())
         return;
     pickCopy(BufferCopy(*m_copy));
-    m_picks.rowWidths[LastingName::ofBuffer(m_run->trace, m_copy->buffer)] = cells;
+    m_preferences.rowWidths[LastingName::ofBuffer(m_run->trace, m_copy->buffer)] = cells;
     emit copyChanged();
 }
 
-void Selection::setPicks(const Picks& picks) {
+void Selection::setPreferences(const SelectionPreferences& preferences) {
     pickCell(std::nullopt);
-    m_picks = picks;
+    m_preferences = preferences;
     update();
 }
 
@@ -342,7 +347,7 @@ void Selection::setConcealed(bool concealed) {
 
 void Selection::follow(const Selection& other) {
     m_newest = other.m_newest;
-    m_picks = other.m_picks;
+    m_preferences = other.m_preferences;
     m_recipe = other.m_recipe;
     m_run = other.m_run;
     m_copy = other.m_copy;
@@ -356,9 +361,9 @@ void Selection::follow(const Selection& other) {
     m_framing = other.m_framing;
     m_peer = other.m_peer;
     m_concealed = other.m_concealed;
-    if (other.m_story) {
-        m_storyJob->cancel();
-        m_story = other.m_story;
+    if (other.m_explanation) {
+        m_explanationJob->cancel();
+        m_explanation = other.m_explanation;
     } else {
         explain();
     }

@@ -3,14 +3,14 @@
 #include "widgets/model/focus.h"
 #include "widgets/model/framing.h"
 #include "widgets/model/moment.h"
-#include "widgets/model/picks.h"
+#include "widgets/model/selection_preferences.h"
 
 #include <QObject>
 
 namespace blockscope {
 
 class BackgroundJob;
-struct CellStory;
+struct CellExplanation;
 
 /// A cell of any buffer.
 struct CellPlace {
@@ -22,7 +22,7 @@ struct CellPlace {
     bool operator==(const CellPlace&) const = default;
 };
 
-/// Who touched a cell in the launches on show, and from where.
+/// Who touched a cell in the visible launches, and from where.
 struct CellReach {
     struct Line {
         /// The column is 0.
@@ -36,9 +36,9 @@ struct CellReach {
     std::vector<LaunchBlock> blocks;
 };
 
-/// The run on show and what the user has picked in it. Views follow this object, never each other.
+/// The visible run and what the user has picked in it. Views follow this object, never each other.
 /// What the user picked outlives a rerun of the same scenario or program, as far as the new run has it too.
-/// Picking a program's launch or a type takes work: the run on show stays until `job()` has made the next.
+/// Picking a program's launch or a type takes work: the visible run stays until `job()` has made the next.
 class Selection : public QObject {
     Q_OBJECT
 
@@ -54,7 +54,7 @@ public:
     [[nodiscard]] HeatmapMode mode() const { return m_concealed ? HeatmapMode::Value : m_mode; }
     /// Null if the run has no findings.
     [[nodiscard]] const Finding* finding() const;
-    /// Null too if the finding belongs to other launches than those on show.
+    /// Null too if the finding belongs to other launches than those in view.
     [[nodiscard]] const Finding* shownFinding() const;
     [[nodiscard]] std::size_t findingIndex() const { return m_finding; }
     /// A cell of `copy()`.
@@ -64,15 +64,17 @@ public:
     /// The case to draw and to explain: the race on the picked cell, as a finding whose example and message
     /// are of that cell, or else `shownFinding()`. Its events count in `run()`. May be null.
     [[nodiscard]] const Finding* shownCase() const;
-    /// Of the picked cell. Empty without one, and until `storyChanged`.
+    /// Of the picked cell. Empty without one, and until `explanationChanged`.
     [[nodiscard]] const CellReach& cellReach() const;
-    /// Why the picked cell holds what it does. Null without one, and until `storyChanged`. The work is a job
-    /// below this object, so `whenSettled` awaits it.
-    [[nodiscard]] std::shared_ptr<const CellStory> story() const { return m_concealed ? nullptr : m_story; }
+    /// Why the picked cell holds what it does. Null without one, and until `explanationChanged`. The work is
+    /// a job below this object, so `whenSettled` awaits it.
+    [[nodiscard]] std::shared_ptr<const CellExplanation> explanation() const {
+        return m_concealed ? nullptr : m_explanation;
+    }
     /// `copy()` and `cell()`, if there is a cell.
     [[nodiscard]] std::optional<CellPlace> place() const;
     /// Where `goBack` leads; empty if the picked cell was not reached by `followLink`.
-    [[nodiscard]] std::optional<CellPlace> wayBack() const;
+    [[nodiscard]] std::optional<CellPlace> previousCell() const;
     /// Empty at the end of the run, which is where each new run starts.
     [[nodiscard]] std::optional<Moment> moment() const { return m_concealed ? Moment::start() : m_moment; }
     [[nodiscard]] const Focus& focus() const { return m_focus; }
@@ -82,12 +84,12 @@ public:
     /// The class is to predict the result, so no view may give it away. There is then no finding and no cell,
     /// and the moment is the start.
     [[nodiscard]] bool isConcealed() const { return m_concealed; }
-    [[nodiscard]] const Picks& picks() const { return m_picks; }
+    [[nodiscard]] const SelectionPreferences& preferences() const { return m_preferences; }
     [[nodiscard]] BackgroundJob* job() const { return m_job; }
 
     /// Takes a whole run.
     void setRun(RunPointer run);
-    /// Of a shared buffer, picks the most telling copy.
+    /// Of a shared buffer, picks the highest ranked copy.
     void pickBuffer(BufferId buffer);
     void pickCopy(const BufferCopy& copy);
     void pickMode(HeatmapMode mode);
@@ -98,16 +100,16 @@ public:
     void pickCell(std::optional<std::size_t> cell);
     /// The same for a cell of any buffer.
     void pickPlace(const CellPlace& place);
-    /// The same again, and remembers the way back.
+    /// Picks a cell, and remembers the one before it for going back.
     void followLink(const CellPlace& place);
     void goBack();
     /// Of a program's whole run; all of them if `range` is empty.
     void pickLaunches(std::optional<LaunchRange> range);
-    /// These two are for the buffer of `copy()`, and keep it on show. A width of 0 is the buffer's own.
+    /// These two are for the buffer of `copy()`, and keep it in view. A width of 0 is the buffer's own.
     void pickType(CellType type);
     void pickRowWidth(std::size_t cells);
     /// In place of all that was picked, and with no cell. Needs a run.
-    void setPicks(const Picks& picks);
+    void setPreferences(const SelectionPreferences& preferences);
     void pickMoment(std::optional<Moment> moment);
     void pickFocus(const Focus& focus);
     void setFraming(const Framing& framing);
@@ -119,7 +121,7 @@ public:
     /// These two signal `runChanged`.
     void setPeer(RunPointer peer);
     void setConcealed(bool concealed);
-    /// Shows the run of `other` with the same picks.
+    /// Shows the run of `other` with the same selection.
     void follow(const Selection& other);
 
 signals:
@@ -131,14 +133,14 @@ signals:
     /// `finding()` or `shownCase()`.
     void findingChanged();
     void cellChanged();
-    /// `story()` and `cellReach()`.
-    void storyChanged();
+    /// `explanation()` and `cellReach()`.
+    void explanationChanged();
     void momentChanged();
     void focusChanged();
     void framingChanged(const blockscope::Framing& before);
 
 private:
-    /// What a run on show is made from.
+    /// What a run in view is made from.
     struct Recipe {
         RunPointer source;
         CellTypes types;
@@ -147,21 +149,21 @@ private:
         bool operator==(const Recipe&) const = default;
     };
 
-    /// Shows the newest run as the picks ask, at once if that takes no work.
+    /// Shows the newest run as the preferences ask, at once if that takes no work.
     void update();
     void show(const Recipe& recipe, RunPointer run);
     void goToFinding();
     void moveTo(const CellPlace& place);
     void setCell(std::optional<std::size_t> cell, EventIndex read = kNoEvent);
     void changeCell(bool isInAnotherCopy);
-    /// Drops the story, and starts work on that of the picked cell.
+    /// Drops the explanation, and starts work on that of the picked cell.
     void explain();
-    void showStory(std::shared_ptr<const CellStory> story);
+    void showExplanation(std::shared_ptr<const CellExplanation> explanation);
 
     BackgroundJob* m_job;
-    BackgroundJob* m_storyJob;
+    BackgroundJob* m_explanationJob;
     RunPointer m_newest;
-    Picks m_picks;
+    SelectionPreferences m_preferences;
     Recipe m_recipe;
     RunPointer m_run;
     std::optional<BufferCopy> m_copy;
@@ -170,10 +172,10 @@ private:
     std::optional<std::size_t> m_cell;
     /// As `CellPlace::read`.
     EventIndex m_read = kNoEvent;
-    std::shared_ptr<const CellStory> m_story;
+    std::shared_ptr<const CellExplanation> m_explanation;
     /// The cells that links were followed from, the latest last.
     std::vector<CellPlace> m_linkedFrom;
-    /// A finding was picked, and its cell is to be once its launches are on show.
+    /// A finding was picked, and its cell is to be once its launches are visible.
     bool m_seeksFinding = false;
     std::optional<Moment> m_moment;
     Focus m_focus;

@@ -1,48 +1,32 @@
 #include "widgets/source/source_line_map.h"
 
-#include <QHash>
+#include "widgets/model/common_subsequence.h"
+
 #include <QStringList>
 
+#include <QHash>
 #include <algorithm>
 #include <optional>
 
 namespace blockscope {
 namespace {
 
-/// Lines of both texts that are still to be paired, counted from 0.
-struct UnpairedLines {
-    qsizetype oldFirst = 0;
-    qsizetype oldEnd = 0;
-    qsizetype newFirst = 0;
-    qsizetype newEnd = 0;
+/// The lines that occur once, and their places.
+struct UniqueLines {
+    std::vector<std::string> texts;
+    std::vector<qsizetype> places;
 
-    [[nodiscard]] bool hasBoth() const { return oldFirst < oldEnd && newFirst < newEnd; }
-};
-
-constexpr qsizetype kRepeatedLine = -1;
-
-QHash<QString, qsizetype> placesOfLines(const QStringList& lines, qsizetype first, qsizetype end) {
-    QHash<QString, qsizetype> places;
-    for (qsizetype line = first; line < end; ++line)
-        places.insert(lines[line], places.contains(lines[line]) ? kRepeatedLine : line);
-    return places;
-}
-
-/// Of the lines that each side has just once, the one nearest to the middle.
-std::optional<std::pair<qsizetype, qsizetype>>
-anchorIn(const UnpairedLines& part, const QStringList& oldLines, const QStringList& newLines) {
-    const auto oldPlaces = placesOfLines(oldLines, part.oldFirst, part.oldEnd);
-    const auto newPlaces = placesOfLines(newLines, part.newFirst, part.newEnd);
-    const qsizetype middle = (part.oldFirst + part.oldEnd) / 2;
-    std::optional<std::pair<qsizetype, qsizetype>> anchor;
-    for (qsizetype line = part.oldFirst; line < part.oldEnd; ++line) {
-        const qsizetype twin = newPlaces.value(oldLines[line], kRepeatedLine);
-        if (twin != kRepeatedLine && oldPlaces.value(oldLines[line]) == line &&
-            (!anchor || std::abs(line - middle) < std::abs(anchor->first - middle)))
-            anchor = {line, twin};
+    explicit UniqueLines(const QStringList& lines) {
+        QHash<QString, int> counts;
+        for (const QString& line : lines)
+            ++counts[line];
+        for (qsizetype place = 0; place < lines.size(); ++place)
+            if (counts[lines[place]] == 1) {
+                texts.push_back(lines[place].toStdString());
+                places.push_back(place);
+            }
     }
-    return anchor;
-}
+};
 
 std::uint32_t counterpartOf(std::uint32_t line, const std::vector<std::uint32_t>& table) {
     return table.empty() ? line : line < table.size() ? table[line] : 0;
@@ -61,20 +45,24 @@ LineMap::LineMap(const QString& before, const QString& after) {
         m_after[oldLine + 1] = newLine + 1;
         m_before[newLine + 1] = oldLine + 1;
     };
-    std::vector<UnpairedLines> pending{{0, oldLines.size(), 0, newLines.size()}};
-    while (!pending.empty()) {
-        UnpairedLines part = pending.back();
-        pending.pop_back();
-        while (part.hasBoth() && oldLines[part.oldFirst] == newLines[part.newFirst])
-            pair(part.oldFirst++, part.newFirst++);
-        while (part.hasBoth() && oldLines[part.oldEnd - 1] == newLines[part.newEnd - 1])
-            pair(--part.oldEnd, --part.newEnd);
-        if (const auto anchor = anchorIn(part, oldLines, newLines)) {
-            pair(anchor->first, anchor->second);
-            pending.push_back({part.oldFirst, anchor->first, part.newFirst, anchor->second});
-            pending.push_back({anchor->first + 1, part.oldEnd, anchor->second + 1, part.newEnd});
-        }
+    // As in a patience diff, unique lines are the anchors. A repeated line is paired only next to a paired
+    // one.
+    qsizetype oldNext = 0;
+    qsizetype newNext = 0;
+    const auto pairUpTo = [&](qsizetype oldEnd, qsizetype newEnd) {
+        while (oldNext < oldEnd && newNext < newEnd && oldLines[oldNext] == newLines[newNext])
+            pair(oldNext++, newNext++);
+        while (oldNext < oldEnd && newNext < newEnd && oldLines[oldEnd - 1] == newLines[newEnd - 1])
+            pair(--oldEnd, --newEnd);
+    };
+    const UniqueLines oldUnique(oldLines);
+    const UniqueLines newUnique(newLines);
+    for (const auto& [oldAnchor, newAnchor] : commonPlaces(oldUnique.texts, newUnique.texts)) {
+        pairUpTo(oldUnique.places[oldAnchor] + 1, newUnique.places[newAnchor] + 1);
+        oldNext = oldUnique.places[oldAnchor] + 1;
+        newNext = newUnique.places[newAnchor] + 1;
     }
+    pairUpTo(oldLines.size(), newLines.size());
 }
 
 std::uint32_t LineMap::after(std::uint32_t lineBefore) const {

@@ -145,7 +145,7 @@ const SourceFile* sourceNamed(const Trace& trace, const std::string& name) {
     return file == trace.sources.end() ? nullptr : &*file;
 }
 
-const Launch* launchOnShow(const Selection& selection) {
+const Launch* visibleLaunch(const Selection& selection) {
     const Trace& trace = selection.run()->trace;
     if (const auto event = latestEventOf(selection))
         return &trace.launches[trace.launchIndexOf(*event)];
@@ -163,13 +163,13 @@ const Site* latestSite(const Selection& selection) {
     return event ? &trace.siteOf(trace.events[*event]) : nullptr;
 }
 
-std::vector<FindingSite> placesOnShow(const Selection& selection) {
+std::vector<FindingSite> visiblePlaces(const Selection& selection) {
     const Trace& whole = selection.run()->whole().trace;
     const Finding* finding = selection.shownCase();
     std::vector<FindingSite> places = finding ? finding->sites : std::vector<FindingSite>();
     if (const auto crash = crashLineOf(whole); crash && !selection.isConcealed())
         places.push_back(*crash);
-    if (const Launch* launch = launchOnShow(selection); launch && !finding)
+    if (const Launch* launch = visibleLaunch(selection); launch && !finding)
         places.push_back({launch->file, launch->line, launch->kernel});
     std::ranges::copy(hostLines(*selection.run(), finding), std::back_inserter(places));
     std::erase_if(

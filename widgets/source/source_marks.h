@@ -15,14 +15,14 @@ struct PtxListing;
 [[nodiscard]] const SourceFile* sourceNamed(const Trace& trace, const std::string& name);
 
 /// The launch of the moment, the focused block or the case, or else the one that did the most. May be null.
-[[nodiscard]] const Launch* launchOnShow(const Selection& selection);
+[[nodiscard]] const Launch* visibleLaunch(const Selection& selection);
 
 /// The site of the event that has just happened; null if there is none.
 [[nodiscard]] const Site* latestSite(const Selection& selection);
 
 /// The lines of the case, the line of a crash, the kernel if there is neither, and the host's lines that bear
-/// on the picture: the most telling first.
-[[nodiscard]] std::vector<FindingSite> placesOnShow(const Selection& selection);
+/// on the picture: the highest ranked first.
+[[nodiscard]] std::vector<FindingSite> visiblePlaces(const Selection& selection);
 
 /// With no case to show, the line whose requests cost the most, if that is at least four times the ideal.
 [[nodiscard]] std::optional<SourcePosition> slowestLine(const Selection& selection);

@@ -131,7 +131,7 @@ bool PtxPane::eventFilter(QObject* watched, QEvent* event) {
 
 void PtxPane::followLaunch() {
     const RunPointer run = m_selection->run();
-    const Launch* launch = run ? launchOnShow(*m_selection) : nullptr;
+    const Launch* launch = run ? visibleLaunch(*m_selection) : nullptr;
     const bool isSame =
         launch && m_launch && haveSameCode(m_run->whole().trace, *m_launch, run->whole().trace, *launch);
     m_run = run;

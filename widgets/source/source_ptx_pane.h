@@ -14,14 +14,14 @@ class BackgroundJob;
 class Selection;
 class SourceView;
 
-/// The PTX of the launch on show, linked to its source lines through the selection's focus.
+/// The PTX of the visible launch, linked to its source lines through the selection's focus.
 class PtxPane : public QWidget {
     Q_OBJECT
 
 public:
     explicit PtxPane(Selection* selection, QWidget* parent = nullptr);
 
-    /// Of the run on show. Null until it has been made.
+    /// Of the visible run. Null until it has been made.
     [[nodiscard]] const PtxListing* listing() const { return m_listing.get(); }
     /// While `control` is not hidden, it takes the place of the build's name.
     void setBuildSwitch(QWidget* control);

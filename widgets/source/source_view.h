@@ -12,7 +12,7 @@ namespace blockscope {
 struct SourceFrame {
     /// These must be in view, the first above all.
     std::vector<std::uint32_t> lines;
-    /// The function on show. It is in view from its first line where there is room, and the font is fitted
+    /// The visible function. It is in view from its first line where there is room, and the font is fitted
     /// to it.
     std::uint32_t firstLine = 0;
     std::uint32_t lastLine = 0;
@@ -20,7 +20,7 @@ struct SourceFrame {
     std::vector<std::pair<std::uint32_t, std::uint32_t>> idleLines;
     /// They are blank instead, since they may hold the answer.
     bool hidesIdleLines = false;
-    /// Where each function above starts that the one on show uses, rising. As many are in view as fit.
+    /// Where each function above starts that the visible one uses, rising. As many are in view as fit.
     std::vector<std::uint32_t> helperLines;
 
     bool operator==(const SourceFrame&) const = default;

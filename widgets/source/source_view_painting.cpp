@@ -33,7 +33,7 @@ void drawStepArrow(QPainter& painter, const QRectF& box, bool isFilled) {
          {QPointF(0, 0.32), {0.45, 0.32}, {0.45, 0.02}, {1, 0.5}, {0.45, 0.98}, {0.45, 0.68}, {0, 0.68}})
         outline << box.topLeft() + QPointF(point.x() * box.width(), point.y() * box.height());
     painter.setPen(QPen(theme().accent, 1.2));
-    painter.setBrush(isFilled ? theme().accent : theme().card);
+    painter.setBrush(isFilled ? theme().accent : theme().panel);
     painter.drawPolygon(outline);
 }
 
@@ -152,7 +152,7 @@ void SourceView::paintOver(QPainter& painter, std::uint32_t line) const {
     const LineNote& note = noteOf(line);
     const auto isHere = [line](const auto& lines) { return lines.first <= line && line <= lines.second; };
     if (isReadOnly() && !washOfLine(note).isValid() && std::ranges::any_of(m_frame.idleLines, isHere)) {
-        QColor veil = theme().card;
+        QColor veil = theme().panel;
         veil.setAlphaF(m_frame.hidesIdleLines ? 1 : 0.7F);
         const QRect whole = wholeBoxOf(line).toRect();
         painter.fillRect(whole.adjusted(m_frame.hidesIdleLines ? 0 : qRound(m_numbersWidth) + 1, 0, 0, 0),

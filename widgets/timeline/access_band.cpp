@@ -72,7 +72,7 @@ void markEachAccess(const TimelineRequest& request, AccessBand& band, const Time
         noteEachAccess(request.run(), band);
 }
 
-/// Cuts the addresses on show into lines of whole cells.
+/// Cuts the visible addresses into lines of whole cells.
 struct AddressLines {
     std::int64_t firstByte = 0;
     std::int64_t bytesEach = 1;
@@ -123,11 +123,11 @@ void labelAddresses(const TimelineRequest& request, AccessBand& band, std::vecto
     const auto labelY = [&](std::size_t cell) {
         return std::max(band.area.top() + half, std::min(yOf(cell), band.area.bottom() - half));
     };
-    const auto isOnShow = [&](std::size_t cell) {
+    const auto isInView = [&](std::size_t cell) {
         return yOf(cell) >= band.area.top() && yOf(cell) <= band.area.bottom() + 1;
     };
     std::optional<double> pickedY;
-    if (request.cell && request.copy == band.copy && isOnShow(*request.cell)) {
+    if (request.cell && request.copy == band.copy && isInView(*request.cell)) {
         pickedY = labelY(*request.cell);
         labels.push_back({*pickedY, cellName(buffer, *request.cell), Tone::Neutral, true});
         if (cellHeight < scaled(30))
@@ -137,7 +137,7 @@ void labelAddresses(const TimelineRequest& request, AccessBand& band, std::vecto
         tickStep(buffer.cellCount(), scaled(cellHeight >= scaled(16) ? 16.0 : 24.0) / cellHeight);
     for (auto cell = static_cast<std::size_t>(band.firstByte / size) / step * step;
          cell < buffer.cellCount() && yOf(cell) <= band.area.bottom() - half; cell += step) {
-        if (!isOnShow(cell))
+        if (!isInView(cell))
             continue;
         band.gridLines.push_back(band.yOf(static_cast<double>(cell) * size));
         if (!pickedY || std::abs(labelY(cell) - *pickedY) >= scaled(13))

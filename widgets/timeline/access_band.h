@@ -4,7 +4,7 @@
 
 namespace blockscope {
 
-/// A mark per access while few are on show; else at most one in a few pixels. Adds the names of some cells
+/// A mark per access while few are visible; else at most one in a few pixels. Adds the names of some cells
 /// to `labels`. Throws `Cancelled`.
 [[nodiscard]] AccessBand markAccesses(const TimelineRequest& request, const BufferCopy& copy,
                                       const TimeScale& scale, const QRect& area,

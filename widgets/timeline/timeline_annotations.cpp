@@ -121,10 +121,10 @@ void paintBlockQueue(QPainter& painter, const BlockQueue& queue) {
         firstFittingText(painter, {QObject::tr("%1: no SM had room").arg(count), count}, room.width()));
 }
 
-void paintWaitParty(QPainter& painter, const WaitParty& party, const QRectF& box) {
-    const bool spins = party.doing == Doing::Spinning;
-    painter.setBrush(spins ? theme().badSoft : party.doing ? theme().neutralSoft : theme().card);
-    painter.setPen(party.doing ? QPen(Qt::NoPen) : QPen(theme().bad, 1, Qt::DashLine));
+void paintWaiter(QPainter& painter, const Waiter& waiter, const QRectF& box) {
+    const bool spins = waiter.doing == Doing::Spinning;
+    painter.setBrush(spins ? theme().badSoft : waiter.doing ? theme().neutralSoft : theme().panel);
+    painter.setPen(waiter.doing ? QPen(Qt::NoPen) : QPen(theme().bad, 1, Qt::DashLine));
     painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), scaled(5), scaled(5));
     const auto write = [&](const QString& text, double top) {
         painter.drawText(QRectF(box.left(), top, box.width(), box.height() / 2), Qt::AlignCenter,
@@ -133,31 +133,31 @@ void paintWaitParty(QPainter& painter, const WaitParty& party, const QRectF& box
     };
     painter.setPen(theme().text);
     painter.setFont(Theme::strongFont(11));
-    write(party.who, box.top() + scaled(1.5));
-    painter.setPen(party.doing && !spins ? theme().text : theme().bad);
+    write(waiter.who, box.top() + scaled(1.5));
+    painter.setPen(waiter.doing && !spins ? theme().text : theme().bad);
     painter.setFont(Theme::font(11));
-    write(party.what, box.center().y() - scaled(1.5));
+    write(waiter.what, box.center().y() - scaled(1.5));
 }
 
-double widthOfWaitParty(const WaitParty& party) {
-    return scaled(9) + std::max(QFontMetricsF(Theme::strongFont(11)).horizontalAdvance(party.who),
-                                QFontMetricsF(Theme::font(11)).horizontalAdvance(party.what));
+double widthOfWaiter(const Waiter& waiter) {
+    return scaled(9) + std::max(QFontMetricsF(Theme::strongFont(11)).horizontalAdvance(waiter.who),
+                                QFontMetricsF(Theme::font(11)).horizontalAdvance(waiter.what));
 }
 
 /// It lines up with those of `all` that are as long. Where it is too long, it does without those at its
 /// front, who only wait for the spinner.
-void paintWaitChain(QPainter& painter, std::span<const WaitParty> chain, std::span<const WaitChain> all,
+void paintWaitChain(QPainter& painter, std::span<const Waiter> chain, std::span<const WaitChain> all,
                     const QRectF& line) {
-    const auto widthOf = [&](const WaitParty& party) {
-        double width = widthOfWaitParty(party);
+    const auto widthOf = [&](const Waiter& waiter) {
+        double width = widthOfWaiter(waiter);
         for (const WaitChain& other : all)
             if (other.size() == chain.size())
-                width = std::max(width, widthOfWaitParty(other[&party - chain.data()]));
+                width = std::max(width, widthOfWaiter(other[&waiter - chain.data()]));
         return width;
     };
     double wanted = 0;
-    for (const WaitParty& party : chain)
-        wanted += widthOf(party);
+    for (const Waiter& waiter : chain)
+        wanted += widthOf(waiter);
     const auto links = static_cast<double>(chain.size() - 1);
     const double link =
         std::clamp((line.width() - wanted) / std::max(1.0, links), scaled(34.0), scaled(80.0));
@@ -165,11 +165,11 @@ void paintWaitChain(QPainter& painter, std::span<const WaitParty> chain, std::sp
     if (stretch < 0.96 && chain.size() > 2)
         return paintWaitChain(painter, chain.subspan(1), all, line);
     double x = line.center().x() - (wanted * stretch + links * link) / 2;
-    for (const WaitParty& party : chain) {
-        const QRectF box(x, line.top(), widthOf(party) * stretch, line.height());
-        paintWaitParty(painter, party, box);
+    for (const Waiter& waiter : chain) {
+        const QRectF box(x, line.top(), widthOf(waiter) * stretch, line.height());
+        paintWaiter(painter, waiter, box);
         x = box.right() + link;
-        if (&party == &chain.back())
+        if (&waiter == &chain.back())
             break;
         const QLineF arrow(box.right() + scaled(4), line.center().y() + scaled(5), x - scaled(4),
                            line.center().y() + scaled(5));
@@ -219,9 +219,9 @@ void CalloutDrawing::paint(QPainter& painter) const {
     painter.save();
     painter.setClipRect(callout.area.adjusted(-scaled(2), -scaled(12), scaled(4), scaled(12)));
     painter.setRenderHint(QPainter::Antialiasing);
-    for (const QPen& pen : {QPen(theme().card, scaled(4.5)), QPen(ink, scaled(2.0))}) {
+    for (const QPen& pen : {QPen(theme().panel, scaled(4.5)), QPen(ink, scaled(2.0))}) {
         painter.setPen(pen);
-        painter.setBrush(theme().card);
+        painter.setBrush(theme().panel);
         for (const AccessMark& mark : callout.marks)
             painter.drawRoundedRect(mark.box.adjusted(-3, -3, 3, 3), 5, 5);
         if (m_arrow.isEmpty())

@@ -76,13 +76,13 @@ void paintTieBorders(QPainter& painter, const TimelinePicture& picture) {
     const TimeScale& scale = picture.scale;
     const double pitch = scale.tieLength * scale.pixelsPerUnit();
     const QRect area = picture.plotArea();
-    const auto onShow =
+    const auto visible =
         picture.request.index->steps.requestsBetween(scale.timeAt(area.left()), scale.timeAt(area.right()));
-    if (pitch < scaled(10) || onShow.empty())
+    if (pitch < scaled(10) || visible.empty())
         return;
     painter.setPen(QPen(theme().border, 1, Qt::DashLine));
     const double first =
-        area.left() + std::fmod(scale.xOf(onShow.front().time) + pitch / 2 - area.left(), pitch);
+        area.left() + std::fmod(scale.xOf(visible.front().time) + pitch / 2 - area.left(), pitch);
     for (int tick = 0; first + tick * pitch < area.right(); ++tick)
         painter.drawLine(QLineF(first + tick * pitch, area.top(), first + tick * pitch, area.bottom()));
 }
@@ -174,7 +174,7 @@ void dimTheFuture(QPainter& painter, const TimelinePicture& picture, const Momen
         settle(band.marks);
     for (const QRect& chain : picture.chains)
         future += chain;
-    QColor veil = theme().card;
+    QColor veil = theme().panel;
     veil.setAlphaF(0.68F);
     for (const QRect& part : future)
         painter.fillRect(part, veil);
@@ -217,7 +217,7 @@ void paintTimelineCursor(QPainter& painter, const TimelinePicture& picture, cons
 
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setBrush(Qt::NoBrush);
-    for (const QPen& pen : {QPen(theme().card, scaled(4.0)), QPen(theme().accent, scaled(2.0))}) {
+    for (const QPen& pen : {QPen(theme().panel, scaled(4.0)), QPen(theme().accent, scaled(2.0))}) {
         painter.setPen(pen);
         for (const QRectF& ring : rings)
             painter.drawRoundedRect(ring.adjusted(-2.5, -2.5, 2.5, 2.5), 4, 4);
@@ -227,9 +227,9 @@ void paintTimelineCursor(QPainter& painter, const TimelinePicture& picture, cons
     QRectF handle(0, picture.timeAxis.top() + scaled(4),
                   painter.fontMetrics().horizontalAdvance(text) + scaled(10), scaled(15));
     handle.moveLeft(std::min(x - handle.width() / 2, picture.request.size.width() - handle.width()));
-    painter.fillRect(handle.adjusted(-scaled(4), 0, scaled(4), 0), theme().card);
+    painter.fillRect(handle.adjusted(-scaled(4), 0, scaled(4), 0), theme().panel);
     drawMark(painter, handle, Mark::Filled, theme().text);
-    painter.setPen(theme().card);
+    painter.setPen(theme().panel);
     painter.drawText(handle, Qt::AlignCenter, text);
 }
 

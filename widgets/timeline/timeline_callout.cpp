@@ -162,10 +162,10 @@ Callout wordCallout(const TimelinePicture& picture, const Finding& finding) {
 /// The first chain's poll, and the write that it has to do with. The chain itself has the words.
 Callout calloutOfHang(const TimelinePicture& picture) {
     std::vector<EventIndex> events;
-    for (const WaitParty& party : picture.request.index->hang.chains.front())
-        if (party.event != kNoEvent && picture.request.run().trace.events[party.event].isAccess() &&
-            party.doing != Doing::Stalled)
-            events.push_back(party.event);
+    for (const Waiter& waiter : picture.request.index->hang.chains.front())
+        if (waiter.event != kNoEvent && picture.request.run().trace.events[waiter.event].isAccess() &&
+            waiter.doing != Doing::Stalled)
+            events.push_back(waiter.event);
     return calloutInRows(picture, events, {.hasArrow = false});
 }
 

@@ -44,27 +44,27 @@ public:
             m_groups, {}, [this](const WaitingGroup& group) { return !eventOf(*group.example).reads(); });
     }
 
-    [[nodiscard]] HangStory tell() const {
-        HangStory story{.neverStarted = countNeverStarted()};
+    [[nodiscard]] HangExplanation tell() const {
+        HangExplanation explanation{.neverStarted = countNeverStarted()};
         // Those who wait for a spinner go in front of its chain, and the rest get chains of their own.
         std::vector<const WaitingGroup*> told;
         for (const WaitingGroup& group : m_groups) {
-            if (group.example->doing != Doing::Spinning || story.chains.size() == kMostWaitChains)
+            if (group.example->doing != Doing::Spinning || explanation.chains.size() == kMostWaitChains)
                 continue;
-            WaitChain chain{partyOf(group)};
-            if (const auto awaited = awaitedBySpinner(*group.example, story.neverStarted))
+            WaitChain chain{waiterOf(group)};
+            if (const auto awaited = awaitedBySpinner(*group.example, explanation.neverStarted))
                 chain.push_back(*awaited);
             if (const WaitingGroup* behind = largestHeldUpBy(*group.example)) {
-                chain.insert(chain.begin(), partyOf(*behind));
+                chain.insert(chain.begin(), waiterOf(*behind));
                 told.push_back(behind);
             }
-            story.chains.push_back(std::move(chain));
+            explanation.chains.push_back(std::move(chain));
         }
         for (const WaitingGroup& group : m_groups)
-            if (group.example->doing == Doing::AtBarrier && story.chains.size() < kMostWaitChains &&
+            if (group.example->doing == Doing::AtBarrier && explanation.chains.size() < kMostWaitChains &&
                 std::ranges::count(told, &group) == 0)
-                story.chains.push_back({partyOf(group), awaitedAtBarrier(*group.example)});
-        return story;
+                explanation.chains.push_back({waiterOf(group), awaitedAtBarrier(*group.example)});
+        return explanation;
     }
 
 private:
@@ -106,7 +106,7 @@ private:
         return line.isEmpty() ? deed : deed + ", " + line;
     }
 
-    [[nodiscard]] WaitParty partyOf(const WaitingGroup& group) const {
+    [[nodiscard]] Waiter waiterOf(const WaitingGroup& group) const {
         const Stretch& wait = *group.example;
         QString who = nameOfThread(wait.event);
         // The cell, and whoever wrote it, are those of the one spinner that is named.
@@ -142,10 +142,10 @@ private:
         return largest;
     }
 
-    [[nodiscard]] WaitParty awaitedAtBarrier(const Stretch& waiter) const {
+    [[nodiscard]] Waiter awaitedAtBarrier(const Stretch& waiter) const {
         for (const Stretch* other : m_waits)
             if (isHeldUpBy(waiter, *other))
-                return partyOf({other, 1});
+                return waiterOf({other, 1});
         const Event& arrival = eventOf(waiter);
         return {arrival.kind == EventKind::Barrier && arrival.value2 != 0
                     ? QObject::tr("%1 threads in all").arg(numberText(arrival.value2))
@@ -187,44 +187,43 @@ private:
         });
     }
 
-    [[nodiscard]] std::optional<WaitParty> awaitedBySpinner(const Stretch& spinner,
-                                                            std::uint64_t neverStarted) const {
+    [[nodiscard]] std::optional<Waiter> awaitedBySpinner(const Stretch& spinner,
+                                                         std::uint64_t neverStarted) const {
         const Event& poll = eventOf(spinner);
         if (!poll.reads())
-            return WaitParty{QObject::tr("nothing that can happen"), QObject::tr("the loop reads no memory")};
+            return Waiter{QObject::tr("nothing that can happen"), QObject::tr("the loop reads no memory")};
         if (!poll.touchesMemory() || poll.buffer == kNoBuffer)
             return std::nullopt;
         const QString cell = accessedCellName(m_trace, poll);
         if (hasUnloggedBlocks(m_trace, m_launch))
-            return WaitParty{QObject::tr("a write to %1").arg(cell),
-                             QObject::tr("not all blocks are logged")};
+            return Waiter{QObject::tr("a write to %1").arg(cell), QObject::tr("not all blocks are logged")};
         std::vector<EventIndex> writes = writesSeenBy(poll);
         if (!writes.empty() && wasMissed(poll, m_trace.events[writes.back()]))
-            return WaitParty{
+            return Waiter{
                 nameOfThread(writes.back()),
                 QObject::tr("%1, unseen").arg(stepDeed(m_trace, {writes.back(), writes.back() + 1})),
                 std::nullopt, writes.back()};
         if (neverStarted > 0 && m_trace.buffer(poll.buffer).space == MemorySpace::Global)
-            return WaitParty{neverStarted == 1
-                                 ? QObject::tr("1 block that never started")
-                                 : QObject::tr("%1 blocks that never started").arg(numberText(neverStarted)),
-                             QObject::tr("no other can change %1").arg(cell)};
+            return Waiter{neverStarted == 1
+                              ? QObject::tr("1 block that never started")
+                              : QObject::tr("%1 blocks that never started").arg(numberText(neverStarted)),
+                          QObject::tr("no other can change %1").arg(cell)};
         std::erase_if(writes, [&](EventIndex write) { return m_trace.events[write].thread == poll.thread; });
         std::set<ThreadId> writers;
         for (const EventIndex write : writes)
             writers.insert(m_trace.events[write].thread);
         if (writers.empty())
-            return WaitParty{QObject::tr("a write that never comes"),
-                             QObject::tr("no other thread wrote %1").arg(cell)};
+            return Waiter{QObject::tr("a write that never comes"),
+                          QObject::tr("no other thread wrote %1").arg(cell)};
         if (writers.size() > 1)
-            return WaitParty{QObject::tr("%1 threads wrote %2").arg(numberText(writers.size()), cell),
-                             QObject::tr("all have ended or wait too")};
-        return WaitParty{nameOfThread(writes.back()),
-                         (waitsForEver(m_trace.events[writes.back()])
-                              ? QObject::tr("wrote %1, and now waits too")
-                              : QObject::tr("wrote %1, and has ended"))
-                             .arg(cell),
-                         std::nullopt, writes.back()};
+            return Waiter{QObject::tr("%1 threads wrote %2").arg(numberText(writers.size()), cell),
+                          QObject::tr("all have ended or wait too")};
+        return Waiter{nameOfThread(writes.back()),
+                      (waitsForEver(m_trace.events[writes.back()])
+                           ? QObject::tr("wrote %1, and now waits too")
+                           : QObject::tr("wrote %1, and has ended"))
+                          .arg(cell),
+                      std::nullopt, writes.back()};
     }
 
     const AnalyzedRun& m_run;
@@ -239,7 +238,7 @@ private:
 
 } // namespace
 
-HangStory tellHang(const AnalyzedRun& run, const std::vector<Stretch>& stretches) {
+HangExplanation tellHang(const AnalyzedRun& run, const std::vector<Stretch>& stretches) {
     if (run.trace.launches.empty() || run.trace.launches.back().end != LaunchEnd::Hung)
         return {};
     return HangTeller(run, stretches).tell();
@@ -247,8 +246,8 @@ HangStory tellHang(const AnalyzedRun& run, const std::vector<Stretch>& stretches
 
 QString chainText(const WaitChain& chain) {
     QStringList parts;
-    for (const WaitParty& party : chain)
-        parts << QString("%1 (%2)").arg(party.who, party.what);
+    for (const Waiter& waiter : chain)
+        parts << QString("%1 (%2)").arg(waiter.who, waiter.what);
     return parts.join(QObject::tr(" waits for ")) + '.';
 }
 

@@ -7,7 +7,7 @@
 namespace blockscope {
 
 /// Some threads that wait at one place, or what they wait for.
-struct WaitParty {
+struct Waiter {
     QString who;
     QString what;
     /// Empty for the end of a chain.
@@ -16,18 +16,18 @@ struct WaitParty {
     EventIndex event = kNoEvent;
 };
 
-/// Each party waits for the next.
-using WaitChain = std::vector<WaitParty>;
+/// Each waiter waits for the next.
+using WaitChain = std::vector<Waiter>;
 
 /// Who waits for whom in a launch that hung, as far as the log proves it.
-struct HangStory {
+struct HangExplanation {
     std::vector<WaitChain> chains;
     /// The logged blocks that never got an SM.
     std::uint64_t neverStarted = 0;
 };
 
 /// Empty unless the last launch hung.
-[[nodiscard]] HangStory tellHang(const AnalyzedRun& run, const std::vector<Stretch>& stretches);
+[[nodiscard]] HangExplanation tellHang(const AnalyzedRun& run, const std::vector<Stretch>& stretches);
 
 /// The chain as one sentence.
 [[nodiscard]] QString chainText(const WaitChain& chain);

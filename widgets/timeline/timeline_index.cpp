@@ -10,7 +10,7 @@
 namespace blockscope {
 namespace {
 
-/// Idle SMs are part of the story on a small device, and only a waste of height on a large one.
+/// Idle SMs are part of the explanation on a small device, and only a waste of height on a large one.
 constexpr std::uint32_t kMostSmsShownIdle = 4;
 
 TimeSpan activeSpanOf(const AnalyzedRun& run) {

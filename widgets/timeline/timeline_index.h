@@ -28,7 +28,7 @@ struct TimelineIndex {
     /// By launch, the time of its first event; empty if it has none.
     std::vector<std::optional<std::uint64_t>> launchStarts;
     std::vector<Stretch> stretches;
-    HangStory hang;
+    HangExplanation hang;
 
     /// Those that get a row, from the top.
     std::vector<std::uint16_t> sms;

@@ -41,7 +41,7 @@ void paintRowBar(QPainter& painter, const RowBar& bar, bool bySm) {
             painter.fillRect(bar.box, bar.color);
         return;
     }
-    QColor veil = theme().card;
+    QColor veil = theme().panel;
     veil.setAlphaF(0.55F);
     const bool isSpin = bar.doing == Doing::Spinning;
     painter.fillRect(bar.box, bySm && (!isSpin || bar.box.height() >= 6) ? veil : waitFill(bar));
@@ -95,7 +95,7 @@ void paintAccessMarks(QPainter& painter, const std::vector<AccessMark>& marks, c
         if (mark.shape != Mark::Filled)
             painter.fillRect(
                 mark.box.adjusted(1, rim, mark.shape == Mark::Hollow ? -1 : -mark.box.width() / 2, -rim),
-                theme().card);
+                theme().panel);
     }
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
@@ -139,7 +139,7 @@ void paintAccessNotes(QPainter& painter, const std::vector<AccessMark>& marks, c
         taken.push_back(*place);
         // A spin's zigzag would strike it through.
         if (staysLevel)
-            painter.fillRect(place->adjusted(-2, -2, 2, 2), theme().card);
+            painter.fillRect(place->adjusted(-2, -2, 2, 2), theme().panel);
         painter.drawText(*place, Qt::AlignCenter | Qt::TextDontClip, mark.note);
     }
 }

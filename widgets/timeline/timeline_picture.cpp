@@ -44,9 +44,9 @@ std::vector<BufferCopy> copiesToPlot(const TimelineRequest& request) {
     else if (finding && finding->buffer && !finding->exampleTransfers.empty())
         other = BufferCopy{*finding->buffer};
     for (const WaitChain& chain : request.index->hang.chains)
-        for (const WaitParty& party : chain)
-            if (!other && party.doing == Doing::Spinning)
-                other = run.copyOf(party.event);
+        for (const Waiter& waiter : chain)
+            if (!other && waiter.doing == Doing::Spinning)
+                other = run.copyOf(waiter.event);
     if (!other)
         other = busiestOtherCopy(run, shown);
     std::vector<BufferCopy> copies;
@@ -135,7 +135,7 @@ struct TimelineHeights {
 
 /// A hang's chains come first. Then an SM's rows give way to the bands, and the bands to all other rows.
 TimelineHeights shareTimelineHeight(const TimelineRequest& request, int height, int copies) {
-    const HangStory& hang = request.index->hang;
+    const HangExplanation& hang = request.index->hang;
     TimelineHeights heights{.queue = hang.neverStarted > 0 ? scaled(kQueueHeight + 2) : 0};
     height -= heights.queue;
     if (!request.shownCase || request.shownCase->kind == FindingKind::Hang)

@@ -9,7 +9,7 @@ struct TimeScale {
     /// Where `first` and `last` lie.
     double left = 0;
     double width = 1;
-    /// The part on show.
+    /// The visible part.
     double first = 0;
     double last = 1;
     /// On a GPU, times closer than this are ties. 0 in the simulator.
@@ -111,7 +111,7 @@ struct BlockQueue {
 struct AccessBand {
     BufferCopy copy;
     QRect area;
-    /// The part on show.
+    /// The visible part.
     double firstByte = 0;
     double bytes = 1;
     std::vector<AccessMark> marks;

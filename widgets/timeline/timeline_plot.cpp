@@ -154,7 +154,7 @@ void TimelinePlot::paintEvent(QPaintEvent* /*event*/) {
         } else if (m_painted.isNull() || m_painted.devicePixelRatio() != ratio) {
             m_painted = QImage(m_picture.request.size * ratio, QImage::Format_RGB32);
             m_painted.setDevicePixelRatio(ratio);
-            m_painted.fill(theme().card);
+            m_painted.fill(theme().panel);
             QPainter still(&m_painted);
             m_calloutLabel = paintTimeline(still, m_picture);
         }

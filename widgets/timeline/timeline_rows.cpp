@@ -22,9 +22,9 @@ std::vector<EventIndex> eventsToPin(const TimelineRequest& request) {
         return request.shownCase->example;
     std::vector<EventIndex> events;
     for (const WaitChain& chain : request.index->hang.chains)
-        for (const WaitParty& party : chain)
-            if (party.event != kNoEvent)
-                events.push_back(party.event);
+        for (const Waiter& waiter : chain)
+            if (waiter.event != kNoEvent)
+                events.push_back(waiter.event);
     return events;
 }
 
@@ -159,9 +159,10 @@ void nameRowsOfInterest(const TimelineRequest& request, const RowsPicture& rows,
 } // namespace
 
 QColor fadedColor(const QColor& color, double share) {
-    const QColor& card = theme().card;
+    const QColor& panel = theme().panel;
     const auto mix = [share](int own, int other) { return qRound(own + (other - own) * share); };
-    return {mix(color.red(), card.red()), mix(color.green(), card.green()), mix(color.blue(), card.blue())};
+    return {mix(color.red(), panel.red()), mix(color.green(), panel.green()),
+            mix(color.blue(), panel.blue())};
 }
 
 std::optional<std::size_t> RowsPicture::scrolledLineOf(std::uint64_t row) const {

@@ -4,7 +4,7 @@
 
 namespace blockscope {
 
-/// `color` with `share` of the card's color mixed in.
+/// `color` with `share` of the panel's color mixed in.
 [[nodiscard]] QColor fadedColor(const QColor& color, double share);
 /// What is outside the focus is faded by this much.
 constexpr double kUnfocusedFade = 0.72;

@@ -4,7 +4,7 @@
 
 namespace blockscope {
 
-/// Cuts the time on show into columns about as wide as a mark. A column never splits a step or a tie, and
+/// Cuts the visible time into columns about as wide as a mark. A column never splits a step or a tie, and
 /// panning does not move its borders.
 class TimeColumns {
 public:
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] TimeSpan timesAround(std::uint64_t time) const {
         return {time / m_length * m_length, (time / m_length + 1) * m_length - 1};
     }
-    /// Of a mark at `time`, which need not be on show. A tie is one tick wide.
+    /// Of a mark at `time`, which need not be in view. A tie is one tick wide.
     [[nodiscard]] QRectF boxAt(std::uint64_t time, double top, double height) const;
 
 private:

@@ -7,7 +7,7 @@ namespace blockscope {
 /// One of the three ways in which the timeline zooms and pans, as it lies in a picture.
 struct TimelineAxis {
     Zoom TimelineFraming::*zoom = nullptr;
-    /// Where the part on show starts, and its length, in pixels.
+    /// Where the visible part starts, and its length, in pixels.
     double start = 0;
     double pixels = 1;
     double narrowest = 1;
@@ -34,7 +34,7 @@ struct TimelineAxis {
 /// Closes in on the times, rows and addresses of the picture's case.
 [[nodiscard]] TimelineFraming framingOfCase(const TimelinePicture& picture);
 
-/// The same zoom, moved if need be so that `time` is on show.
+/// The same zoom, moved if need be so that `time` is visible.
 [[nodiscard]] TimelineFraming framingWithTime(const TimelinePicture& picture, TimelineFraming framing,
                                               std::uint64_t time);
 

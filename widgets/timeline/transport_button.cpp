@@ -70,7 +70,7 @@ void TransportButton::paintEvent(QPaintEvent* /*event*/) {
         painter.setBrush(isLit ? QBrush(theme().accentSoft) : QBrush());
         painter.drawRoundedRect(QRectF(-10.5, -12, 21, 24), 5, 5);
     }
-    drawTransportSymbol(painter, m_symbol, isMain ? theme().card : ink);
+    drawTransportSymbol(painter, m_symbol, isMain ? theme().panel : ink);
 }
 
 } // namespace blockscope

@@ -147,7 +147,7 @@ void drawBanks(QPainter& painter, const WarpPicture& picture, const WarpLayout& 
         for (int row = 1; row < picture.rows && layout.rowHeight() >= 4; ++row)
             painter.fillRect(
                 QRectF(box.left(), std::round(box.top() + row * layout.rowHeight()) - 1, box.width(), 1),
-                theme().card);
+                theme().panel);
     }
     if (picture.isAtomic())
         return;

@@ -28,7 +28,7 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
-    /// The picture is of the run on show, and not concealed.
+    /// The picture is of the visible run, and not concealed.
     [[nodiscard]] bool isLive() const;
     [[nodiscard]] std::optional<std::uint32_t> laneAt(QPointF point) const;
     void pickLane(const LanePlace& place);

@@ -38,8 +38,8 @@ std::optional<ChosenRequest> worstOfAllLines(const WarpSurvey& survey) {
     return chosen;
 }
 
-std::optional<ChosenRequest> worstMeeting(const WarpSurvey& survey, const RequestFilter& filter,
-                                          const std::stop_token& stop) {
+std::optional<ChosenRequest> worstMatching(const WarpSurvey& survey, const RequestFilter& filter,
+                                           const std::stop_token& stop) {
     const Trace& trace = survey.run->trace;
     const QuickFocus focus(trace, filter.focus);
     std::optional<ChosenRequest> chosen;
@@ -127,7 +127,7 @@ std::optional<ChosenRequest> worstRequest(const WarpSurvey& survey, const Reques
     else if (filter.copy || !filter.focus.isEmpty())
         attempts = {filter};
     for (const RequestFilter& attempt : attempts)
-        if (auto chosen = worstMeeting(survey, attempt, stop))
+        if (auto chosen = worstMatching(survey, attempt, stop))
             return chosen;
     return worstOfAllLines(survey);
 }

@@ -34,7 +34,7 @@ struct WarpSurvey {
     std::optional<CostedRequest> peersWorst;
 
     /// The more wasteful is worse. Of two equals, it is the one that does what the peer's worst does, so that
-    /// a fix shows the access that it mends; then the fuller, then that of the first warp, whatever the
+    /// a fix shows the access that it fixes; then the fuller, then that of the first warp, whatever the
     /// schedule.
     [[nodiscard]] bool isWorse(const CostedRequest& one, const CostedRequest& other) const;
 };

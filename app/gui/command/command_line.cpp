@@ -1,10 +1,10 @@
 #include "app/gui/command/command_line.h"
 
 #include "app/gui/command/export_arguments.h"
-#include "app/gui/lesson/lesson_document.h"
-#include "app/gui/workspace/workspace.h"
 #include "app/options/remote_arguments.h"
 #include "app/options/run_options.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/support/names.h"
 
 #include <CLI/CLI.hpp>
@@ -15,16 +15,16 @@ namespace {
 constexpr auto kTargetHelp =
     "A built-in scenario's id, a scenario folder, a program's source files, or a .bstrace file";
 
-void addLookOptions(CLI::App& program, CommandLine& command) {
+void addThemeOptions(CLI::App& program, CommandLine& command) {
     program.add_option_function<std::string>(
         "--theme",
         [&command](const std::string& name) { command.shade = requireEnum<Shade>("--theme", "theme", name); },
         "light or dark");
     program.add_option("--text-size", command.textPercent, "In percent")
-        ->check(CLI::Range(Look::kSmallestPercent, Look::kLargestPercent));
+        ->check(CLI::Range(ThemeSettings::kSmallestPercent, ThemeSettings::kLargestPercent));
     const auto storePanels = [&command](const std::string& names) {
         for (const QString& name : QString::fromStdString(names).split(','))
-            command.panels.insert(requireEnum<Panel>("--panels", "panel", name.toStdString()));
+            command.panels.insert(requireEnum<PanelId>("--panels", "panel", name.toStdString()));
     };
     program.add_option_function<std::string>(
         "--panels", storePanels,
@@ -36,7 +36,7 @@ std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) 
     CLI::App program("", "blockscope export");
     addTarget(program, command.request, kTargetHelp);
     const ExportReader readExport = addExportOptions(program);
-    addLookOptions(program, command);
+    addThemeOptions(program, command);
     addRunOptions(program, command.request);
     addRemoteOptions(program, command.remote);
     if (!parseCommandLine(program, argc, argv))
@@ -55,7 +55,7 @@ std::optional<CommandLine> readWindowCommand(int argc, const char* const* argv) 
                        "Open a lesson's .toml file, or a built-in one: " +
                            builtInLessons().join(", ").toStdString());
     program.add_flag("--present", command.presents, "Start in full screen, with the result hidden");
-    addLookOptions(program, command);
+    addThemeOptions(program, command);
     addRunOptions(program, command.request);
     addRemoteOptions(program, command.remote);
     const RunRequest usual = command.request;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "app/gui/command/export_options.h"
-#include "app/gui/common/arrangement.h"
 #include "gpu/run/run_request.h"
 #include "gpu/serve/remote/remote_options.h"
 #include "widgets/base/theme.h"
+#include "widgets/model/arrangement.h"
 
 namespace blockscope {
 

@@ -1,9 +1,9 @@
 #include "app/gui/command/export_arguments.h"
 
 #include "app/cli/trial_words.h"
-#include "app/gui/lesson/lesson_document.h"
-#include "app/gui/workspace/workspace.h"
 #include "app/options/run_options.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/support/names.h"
 
 #include <CLI/CLI.hpp>
@@ -125,7 +125,7 @@ QSize parsePictureSize(const std::string& text, View view) {
     return size;
 }
 
-/// Empty for the most telling one.
+/// Empty for the highest ranked one.
 std::optional<RunRequest> comparedRequest(const std::vector<std::string>& words, RunRequest request) {
     if (words == std::vector<std::string>{"auto"})
         return std::nullopt;

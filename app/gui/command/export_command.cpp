@@ -1,11 +1,11 @@
 #include "app/gui/command/export_command.h"
 
-#include "app/gui/command/export_picks.h"
+#include "app/gui/command/export_selection.h"
 #include "app/gui/command/export_waiting.h"
 #include "app/gui/command/lesson_export.h"
-#include "app/gui/compare/comparison.h"
-#include "app/gui/trials/trials.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/compare/comparison.h"
+#include "app/session/trials/trials.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/support/error.h"
 
 #include <QDir>
@@ -40,13 +40,13 @@ void exportPicture(const RunRequest& request, const ExportOptions& options, cons
     if (options.compares)
         startComparisonAsked(workspace, options);
     const bool lacksOutcomes = (options.view == View::Outcomes ||
-                                (panels.contains(Panel::Outcomes) && options.view == View::Panels)) &&
+                                (panels.contains(PanelId::Outcomes) && options.view == View::Panels)) &&
                                !workspace.trials()->series();
     if (options.trials || lacksOutcomes)
         awaitWorkspace(workspace, [&] { workspace.trials()->start(options.trials.value_or(TrialPlan())); });
     if (!panels.empty())
         workspace.arrangement()->setPanels(panels);
-    applyPicks(workspace, options);
+    applyPreferences(workspace, options);
     awaitExport(workspace, options.order());
 }
 

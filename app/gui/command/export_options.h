@@ -1,8 +1,8 @@
 #pragma once
 
-#include "app/gui/export/export_order.h"
-#include "app/gui/export/figure.h"
+#include "app/export/export_order.h"
 #include "gpu/run/trial_series.h"
+#include "widgets/figure/figure.h"
 
 namespace blockscope {
 
@@ -40,7 +40,7 @@ struct ExportOptions {
     bool showsPtx = false;
 
     bool compares = false;
-    /// The most telling run if empty.
+    /// The highest ranked run if empty.
     std::optional<RunRequest> compared;
     std::optional<TrialPlan> trials;
 
@@ -52,14 +52,14 @@ struct ExportOptions {
     bool mayRunPrograms = false;
     bool writesFolder = false;
 
-    /// In the present look.
+    /// In the present theme.
     [[nodiscard]] ExportOrder order() const {
         return {.path = QString::fromStdString(file),
                 .format = format,
                 .figure = {.view = view,
                            .size = size,
                            .density = density,
-                           .look = look(),
+                           .themeSettings = themeSettings(),
                            .title = QString::fromStdString(title),
                            .caption = QString::fromStdString(caption)},
                 .animation = animation};

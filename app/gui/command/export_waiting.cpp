@@ -1,8 +1,8 @@
 #include "app/gui/command/export_waiting.h"
 
-#include "app/gui/trials/trials.h"
 #include "app/gui/window/main_window.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/trials/trials.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/support/error.h"
 
 #include <QEventLoop>
@@ -50,7 +50,7 @@ void awaitWorkspace(Workspace& workspace, const std::function<void()>& start) {
 }
 
 Drawing awaitDrawing(Workspace& workspace, const FigureSpec& spec) {
-    ExportJob job(FigureSource::of(&workspace, makeMainWindow));
+    ExportJob job(ExportSource::of(&workspace, makeMainWindow));
     Drawing result;
     runUntilDone(job, [&](QEventLoop& loop) {
         job.draw(spec, [&result, &loop](Drawing drawing) {
@@ -62,7 +62,7 @@ Drawing awaitDrawing(Workspace& workspace, const FigureSpec& spec) {
 }
 
 void awaitExport(Workspace& workspace, const ExportOrder& order) {
-    ExportJob job(FigureSource::of(&workspace, makeMainWindow));
+    ExportJob job(ExportSource::of(&workspace, makeMainWindow));
     runUntilDone(job, [&](QEventLoop& loop) {
         QObject::connect(&job, &ExportJob::written, &loop, &QEventLoop::quit);
         job.write(order);

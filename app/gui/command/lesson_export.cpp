@@ -1,14 +1,14 @@
 #include "app/gui/command/lesson_export.h"
 
-#include "app/gui/command/export_picks.h"
+#include "app/export/html_page.h"
+#include "app/export/markup.h"
+#include "app/export/pdf_writer.h"
+#include "app/gui/command/export_selection.h"
 #include "app/gui/command/export_waiting.h"
-#include "app/gui/export/html_page.h"
-#include "app/gui/export/markup.h"
-#include "app/gui/export/pdf_writer.h"
-#include "app/gui/lesson/lesson_document.h"
 #include "app/gui/window/main_window.h"
-#include "app/gui/workspace/view_restorer.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/workspace/view_restorer.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 #include "widgets/model/run_wording.h"
@@ -44,15 +44,15 @@ void requireExportable(const Lesson& lesson, const ExportOptions& options) {
                     "If you trust it, add --allow-programs.");
 }
 
-/// Returns the figure of that step, which is then on show.
+/// Returns the figure of that step, which is then in view.
 FigureSpec showLessonStep(Workspace& workspace, ViewRestorer& restorer, const LessonStep& step,
                           const ExportOptions& options, const Arrangement::Panels& panels) {
     awaitWorkspace(workspace, [&] { restorer.restore(step.view); });
     if (!panels.empty())
         workspace.arrangement()->setPanels(panels);
-    applyPicks(workspace, options);
+    applyPreferences(workspace, options);
     FigureSpec spec = options.order().figure;
-    if (!FigureSource::of(&workspace, makeMainWindow).offers(spec.view))
+    if (!ExportSource::of(&workspace, makeMainWindow).offers(spec.view))
         throw Error("--view", "this step makes only one run, so it has no outcomes", "Choose another view.");
     spec.title = spec.title.isEmpty() ? qtText(step.title) : spec.title;
     spec.caption = spec.caption.isEmpty() ? qtText(step.caption) : spec.caption;

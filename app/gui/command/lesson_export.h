@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/gui/command/export_options.h"
-#include "app/gui/common/arrangement.h"
+#include "widgets/model/arrangement.h"
 
 namespace blockscope {
 

@@ -10,12 +10,6 @@ class QPlainTextEdit;
 
 namespace blockscope {
 
-/// A button beside a problem that does something about it.
-struct Remedy {
-    QString text;
-    std::function<void()> apply;
-};
-
 /// Says what went wrong and what to do next. It is hidden while there is nothing to say.
 class ProblemBanner : public QFrame {
     Q_OBJECT

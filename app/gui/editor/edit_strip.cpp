@@ -1,6 +1,7 @@
 #include "app/gui/editor/edit_strip.h"
 
-#include "app/gui/editor/source_edits.h"
+#include "app/gui/editor/edit_dialogs.h"
+#include "app/session/editor/source_edits.h"
 #include "widgets/base/labels.h"
 
 #include <QBoxLayout>
@@ -70,9 +71,9 @@ EditStrip::EditStrip(SourceEdits* edits, QWidget* parent)
     m_row->addWidget(m_status, 1);
     m_row->addWidget(m_buttons, 0, Qt::AlignRight);
     connect(m_bringBack, &QPushButton::clicked, edits, &SourceEdits::bringBack);
-    connect(m_revert, &QPushButton::clicked, this, [this] { m_edits->revert(this); });
-    connect(m_save, &QPushButton::clicked, this, [this] { m_edits->save(this); });
-    connect(m_run, &QPushButton::clicked, this, [this] { m_edits->run(this); });
+    connect(m_revert, &QPushButton::clicked, this, [this] { m_edits->revert(EditDialogs(this)); });
+    connect(m_save, &QPushButton::clicked, this, [this] { m_edits->save(EditDialogs(this)); });
+    connect(m_run, &QPushButton::clicked, this, [this] { m_edits->run(EditDialogs(this)); });
     connect(edits, &SourceEdits::changed, this, &EditStrip::refresh);
     refresh();
 }

@@ -1,6 +1,6 @@
 #include "app/gui/export/export_dialog.h"
 
-#include "app/gui/export/export_job.h"
+#include "app/export/export_job.h"
 #include "widgets/base/labels.h"
 
 #include <QCheckBox>
@@ -32,7 +32,7 @@ QString exportSummary(const ExportOrder& order) {
 
 } // namespace
 
-ExportDialog::ExportDialog(std::function<FigureSource()> source, const ExportOrder& first, QWidget* window)
+ExportDialog::ExportDialog(std::function<ExportSource()> source, const ExportOrder& first, QWidget* window)
     : QDialog(window), m_source(std::move(source)), m_form(new QFormLayout),
       m_preview(paragraph({}, Theme::font(), theme().bad)),
       m_summary(plainLabel({}, Theme::font(12), theme().muted)) {
@@ -57,7 +57,7 @@ ExportDialog::ExportDialog(std::function<FigureSource()> source, const ExportOrd
     m_form->setVerticalSpacing(scaled(7));
     addContentRows(first);
     addSizeRows(first.figure);
-    addLookRows(first.figure);
+    addThemeRows(first.figure);
     column->addLayout(makeButtons());
 
     m_previewTimer.setSingleShot(true);
@@ -102,7 +102,7 @@ QLineEdit* ExportDialog::addWords(const char* id, const QString& name, const QSt
 }
 
 void ExportDialog::addContentRows(const ExportOrder& first) {
-    const FigureSource source = m_source();
+    const ExportSource source = m_source();
     m_view = addChooser("exportView", tr("&View"));
     for (const View view : {View::Panels, View::Heatmap, View::Timeline, View::Warp, View::Outcomes,
                             View::Source, View::Details, View::Window})
@@ -150,14 +150,15 @@ void ExportDialog::addSizeRows(const FigureSpec& first) {
     pickByData(m_density, first.density);
 }
 
-void ExportDialog::addLookRows(const FigureSpec& first) {
+void ExportDialog::addThemeRows(const FigureSpec& first) {
     m_shade = addChooser("exportTheme", tr("T&heme"));
     m_shade->addItems({tr("Light"), tr("Dark")});
-    m_shade->setCurrentIndex(indexOf(first.look.shade));
+    m_shade->setCurrentIndex(indexOf(first.themeSettings.shade));
     m_textSize = addChooser("exportTextSize", tr("Te&xt size"));
-    for (int percent = Look::kSmallestPercent; percent <= Look::kLargestPercent; percent += 25)
+    for (int percent = ThemeSettings::kSmallestPercent; percent <= ThemeSettings::kLargestPercent;
+         percent += 25)
         m_textSize->addItem(QString::number(percent) + '%', percent);
-    pickByData(m_textSize, first.look.textPercent);
+    pickByData(m_textSize, first.themeSettings.textPercent);
     m_title = addWords("exportTitle", tr("&Title"), first.title);
     m_caption = addWords("exportCaption", tr("C&aption"), first.caption);
 }
@@ -191,18 +192,19 @@ ExportOrder ExportDialog::order() const {
     const QSize size = QSize(m_width->value(), m_height->value()).expandedTo(smallestPictureSize(view));
     const bool canPlay = view != View::Window && view != View::Outcomes;
     const int densest = kLongestPictureSide / std::max(size.width(), size.height());
-    return {
-        .format = format,
-        .figure = {.view = !canPlay && format == ExportFormat::Gif ? View::Panels : view,
-                   .compares = m_bothRuns->isChecked(),
-                   .size = size,
-                   .density =
-                       format == ExportFormat::Png ? std::min(densest, m_density->currentData().toInt()) : 1,
-                   .look = {static_cast<Shade>(m_shade->currentIndex()), m_textSize->currentData().toInt()},
-                   .title = m_title->text(),
-                   .caption = m_caption->text(),
-                   .isAnimated = format == ExportFormat::Gif},
-        .animation = {.frames = m_frames->value()}};
+    return {.format = format,
+            .figure = {.view = !canPlay && format == ExportFormat::Gif ? View::Panels : view,
+                       .compares = m_bothRuns->isChecked(),
+                       .size = size,
+                       .density = format == ExportFormat::Png
+                                      ? std::min(densest, m_density->currentData().toInt())
+                                      : 1,
+                       .themeSettings = {static_cast<Shade>(m_shade->currentIndex()),
+                                         m_textSize->currentData().toInt()},
+                       .title = m_title->text(),
+                       .caption = m_caption->text(),
+                       .isAnimated = format == ExportFormat::Gif},
+            .animation = {.frames = m_frames->value()}};
 }
 
 void ExportDialog::refresh() {

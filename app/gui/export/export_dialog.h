@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/export/export_order.h"
+#include "app/export/export_order.h"
 
 #include <QDialog>
 #include <QPointer>
@@ -19,13 +19,13 @@ namespace blockscope {
 
 class ExportJob;
 
-/// Chooses a figure's view, format, size, look and words, beside a preview of it.
+/// Chooses a figure's view, format, size, theme and words, beside a preview of it.
 class ExportDialog : public QDialog {
     Q_OBJECT
 
 public:
     /// `source` is asked anew for each preview, since a run may arrive meanwhile.
-    ExportDialog(std::function<FigureSource()> source, const ExportOrder& first, QWidget* window);
+    ExportDialog(std::function<ExportSource()> source, const ExportOrder& first, QWidget* window);
 
     /// Without a path.
     [[nodiscard]] ExportOrder order() const;
@@ -41,12 +41,12 @@ private:
     QLineEdit* addWords(const char* id, const QString& name, const QString& text);
     void addContentRows(const ExportOrder& first);
     void addSizeRows(const FigureSpec& first);
-    void addLookRows(const FigureSpec& first);
+    void addThemeRows(const FigureSpec& first);
     [[nodiscard]] QLayout* makeButtons();
     void refresh();
     void preview();
 
-    std::function<FigureSource()> m_source;
+    std::function<ExportSource()> m_source;
     QFormLayout* m_form;
     QComboBox* m_view = nullptr;
     QCheckBox* m_bothRuns = nullptr;

@@ -1,12 +1,12 @@
 #include "app/gui/export/export_menu.h"
 
+#include "app/export/export_job.h"
 #include "app/gui/common/action_button.h"
 #include "app/gui/export/export_dialog.h"
-#include "app/gui/export/export_job.h"
 #include "app/gui/export/export_sign.h"
-#include "app/gui/export/figure_panels.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/workspace.h"
+#include "widgets/figure/figure_panels.h"
 #include "widgets/model/playback.h"
 #include "widgets/model/run_wording.h"
 
@@ -102,15 +102,15 @@ void ExportMenu::addEntry(const QString& text, const QList<QKeySequence>& keys,
     connect(action, &QAction::triggered, this, act);
 }
 
-FigureSource ExportMenu::source() const {
-    return FigureSource::of(m_workspace, m_makeWindow);
+ExportSource ExportMenu::source() const {
+    return ExportSource::of(m_workspace, m_makeWindow);
 }
 
 FigureSpec ExportMenu::usualFigure(View view) const {
     FigureSpec spec{.view = view,
                     .size = m_last.figure.size,
                     .density = m_last.figure.density,
-                    .look = m_last.figure.look};
+                    .themeSettings = m_last.figure.themeSettings};
     if (view == View::Window) {
         spec.size = parentWidget()->size();
         spec.density = qRound(parentWidget()->devicePixelRatio());
@@ -126,9 +126,9 @@ FigureSpec ExportMenu::usualFigure(View view) const {
 View ExportMenu::focusedView() const {
     for (const QWidget* each = parentWidget()->focusWidget(); each; each = each->parentWidget()) {
         const QString name = each->objectName();
-        if (!name.endsWith("Card"))
+        if (!name.endsWith("Panel"))
             continue;
-        const auto panel = enumNamed<Panel>(name.chopped(4).toStdString());
+        const auto panel = enumNamed<PanelId>(name.chopped(4).toStdString());
         if (panel && source().offers(viewOf(*panel)))
             return viewOf(*panel);
     }

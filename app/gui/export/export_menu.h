@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/export/export_order.h"
+#include "app/export/export_order.h"
 #include "widgets/base/background_job.h"
 
 #include <QMenu>
@@ -29,10 +29,10 @@ signals:
 
 private:
     void addEntry(const QString& text, const QList<QKeySequence>& keys, const std::function<void()>& act);
-    [[nodiscard]] FigureSource source() const;
-    /// In the look and at the size that the dialog had last, and with a presented step's words.
+    [[nodiscard]] ExportSource source() const;
+    /// In the theme and at the size that the dialog had last, and with a presented step's words.
     [[nodiscard]] FigureSpec usualFigure(View view) const;
-    /// That of the card with the keyboard, or else all panels.
+    /// That of the panel with the keyboard, or else all panels.
     [[nodiscard]] View focusedView() const;
     void openDialog(ExportFormat format);
     void askForFile(const ExportOrder& order);

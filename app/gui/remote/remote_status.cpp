@@ -1,6 +1,6 @@
 #include "app/gui/remote/remote_status.h"
 
-#include "app/gui/remote/remote_control.h"
+#include "app/session/remote/remote_control.h"
 #include "widgets/base/labels.h"
 
 #include <QGridLayout>

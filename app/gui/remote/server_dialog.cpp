@@ -1,7 +1,7 @@
 #include "app/gui/remote/server_dialog.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/remote/remote_control.h"
+#include "app/session/remote/remote_control.h"
 #include "widgets/base/labels.h"
 
 #include <QAction>

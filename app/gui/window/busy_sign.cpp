@@ -1,9 +1,9 @@
 #include "app/gui/window/busy_sign.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/compare/comparison.h"
-#include "app/gui/remote/remote_control.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/compare/comparison.h"
+#include "app/session/remote/remote_control.h"
+#include "app/session/workspace/workspace.h"
 #include "widgets/base/labels.h"
 
 #include <QBoxLayout>

@@ -1,8 +1,8 @@
 #include "app/gui/window/device_panel.h"
 
-#include "app/gui/remote/remote_control.h"
 #include "app/gui/remote/remote_status.h"
-#include "app/gui/run/run_form.h"
+#include "app/session/remote/remote_control.h"
+#include "app/session/run/run_form.h"
 #include "gpu/run/recordings.h"
 #include "gpu/support/wording.h"
 #include "widgets/base/labels.h"

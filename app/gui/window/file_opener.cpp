@@ -66,7 +66,7 @@ bool FileOpener::eventFilter(QObject* /*watched*/, QEvent* event) {
 void FileOpener::showHint() {
     if (isVisible())
         return;
-    // Made anew each time, since the look may have changed.
+    // Made anew each time, since the theme may have changed.
     delete findChild<QWidget*>();
     auto* words = new QWidget;
     auto* column = new QVBoxLayout(words);

@@ -1,7 +1,7 @@
 #include "app/gui/window/launch_panel.h"
 
-#include "app/gui/run/run_form.h"
 #include "app/gui/window/setting_slider.h"
+#include "app/session/run/run_form.h"
 #include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"
 

@@ -1,9 +1,9 @@
 #include "app/gui/window/lesson_dialog.h"
 
-#include "app/gui/lesson/lesson_document.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/view_restorer.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/view_restorer.h"
+#include "app/session/workspace/workspace.h"
 #include "widgets/base/theme.h"
 #include "widgets/model/run_wording.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/lesson/lesson.h"
+#include "app/session/lesson/lesson.h"
 
 #include <QDialog>
 

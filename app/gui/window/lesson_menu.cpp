@@ -1,12 +1,12 @@
 #include "app/gui/window/lesson_menu.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/common/recent_files.h"
-#include "app/gui/lesson/lesson_document.h"
 #include "app/gui/window/lesson_dialog.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/view_restorer.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/settings/recent_files.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/view_restorer.h"
+#include "app/session/workspace/workspace.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 
@@ -66,7 +66,7 @@ void LessonMenu::addFileEntries() {
     addSeparator();
     QAction* add = addCommand(parentWidget(), tr("Add this view"), {Qt::CTRL | Qt::Key_L});
     addAction(add);
-    // The view is whole only once its run is on show.
+    // The view is whole only once its run is visible.
     connect(add, &QAction::triggered, this, [this] { whenSettled(m_workspace, [this] { addView(); }); });
     m_needingSteps = {addAction(tr("Steps and captions..."), this, &LessonMenu::showDialog),
                       addAction(tr("Save"), this, [this] { save(false); }),

@@ -1,18 +1,20 @@
 #include "app/gui/window/main_window.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/common/appearance.h"
 #include "app/gui/common/problem_banner.h"
-#include "app/gui/editor/source_edits.h"
+#include "app/gui/editor/edit_dialogs.h"
+#include "app/gui/editor/editor_panel.h"
 #include "app/gui/export/export_menu.h"
-#include "app/gui/remote/remote_control.h"
 #include "app/gui/window/file_opener.h"
 #include "app/gui/window/lesson_menu.h"
 #include "app/gui/window/recent_menu.h"
 #include "app/gui/window/run_commands.h"
 #include "app/gui/window/view_menu.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/editor/source_edits.h"
+#include "app/session/remote/remote_control.h"
+#include "app/session/settings/appearance.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/workspace.h"
 
 #include <QBoxLayout>
 #include <QCloseEvent>
@@ -52,7 +54,8 @@ MainWindow::MainWindow(Workspace* workspace, QWidget* parent) : QWidget(parent) 
 }
 
 void MainWindow::report(const Problem& problem) {
-    if (m_parts.workspace->edits()->showsInPane(problem))
+    const auto* editor = m_page->findChild<EditorPanel*>();
+    if (editor && editor->isVisible() && m_parts.workspace->edits()->showsInEditor(problem))
         m_page->banner()->hide();
     else
         m_page->banner()->showProblem(problem, m_parts.workspace->remote()->remediesFor(problem));
@@ -102,7 +105,8 @@ void MainWindow::keyPressEvent(QKeyEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-    event->setAccepted(m_parts.workspace->edits()->mayClose(this) && m_parts.lesson->mayReplace());
+    event->setAccepted(m_parts.workspace->edits()->mayClose(EditDialogs(this)) &&
+                       m_parts.lesson->mayReplace());
 }
 
 } // namespace blockscope

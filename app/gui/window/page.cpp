@@ -1,21 +1,21 @@
 #include "app/gui/window/page.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/common/arrangement.h"
 #include "app/gui/common/problem_banner.h"
-#include "app/gui/compare/comparison.h"
 #include "app/gui/export/export_menu.h"
 #include "app/gui/window/busy_sign.h"
 #include "app/gui/window/lesson_menu.h"
 #include "app/gui/window/presenter_bar.h"
 #include "app/gui/window/run_commands.h"
 #include "app/gui/window/sidebar.h"
+#include "app/gui/window/stage.h"
 #include "app/gui/window/view_menu.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/stage.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/compare/comparison.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/workspace.h"
 #include "widgets/base/theme.h"
 #include "widgets/header/run_header.h"
+#include "widgets/model/arrangement.h"
 
 #include <QBoxLayout>
 

@@ -14,7 +14,7 @@ class RunHeader;
 class ViewMenu;
 class Workspace;
 
-/// What a window has beyond its page. These outlive a change of look, and so do their keys and messages.
+/// What a window has beyond its page. These outlive a change of theme, and so do their keys and messages.
 struct WindowParts {
     Workspace* workspace = nullptr;
     RunCommands* runs = nullptr;
@@ -25,8 +25,8 @@ struct WindowParts {
     ExportMenu* exports = nullptr;
 };
 
-/// All that is seen in the window, at one look: sidebar, header and stage. It scrolls as a last resort, where
-/// large text leaves too little room.
+/// All that is seen in the window, at one theme: sidebar, header and stage. It scrolls as a last resort,
+/// where large text leaves too little room.
 class Page : public QScrollArea {
     Q_OBJECT
 

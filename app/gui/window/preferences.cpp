@@ -1,11 +1,11 @@
 #include "app/gui/window/preferences.h"
 
-#include "app/gui/common/appearance.h"
-#include "app/gui/common/arrangement.h"
-#include "app/gui/common/recent_files.h"
-#include "app/gui/remote/remote_control.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/remote/remote_control.h"
+#include "app/session/settings/appearance.h"
+#include "app/session/settings/recent_files.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/workspace.h"
+#include "widgets/model/arrangement.h"
 #include "widgets/model/run_wording.h"
 
 #include <QEvent>
@@ -19,7 +19,7 @@ Preferences::Preferences(const QString& file, Workspace* workspace, QObject* par
     restore();
     restoreServers();
     const Arrangement* arrangement = workspace->arrangement();
-    connect(workspace->appearance(), &Appearance::changed, this, &Preferences::saveLook);
+    connect(workspace->appearance(), &Appearance::changed, this, &Preferences::saveTheme);
     connect(arrangement, &Arrangement::panelsChanged, this, &Preferences::saveLayout);
     connect(arrangement, &Arrangement::sharesChanged, this, &Preferences::saveLayout);
     connect(arrangement, &Arrangement::sidebarChanged, this, &Preferences::saveLayout);
@@ -49,16 +49,16 @@ void Preferences::restore() {
         const int value = m_settings.value(key).toInt(&isNumber);
         return isNumber ? value : otherwise;
     };
-    const Look usual = m_workspace->appearance()->chosen();
+    const ThemeSettings usual = m_workspace->appearance()->chosen();
     const std::string shade = m_settings.value("look/theme").toString().toStdString();
     m_workspace->appearance()->choose(
         {enumNamed<Shade>(shade).value_or(usual.shade), number("look/textPercent", usual.textPercent)});
 
     Arrangement::Panels panels;
     for (const QString& name : m_settings.value("layout/panels").toStringList())
-        if (const auto panel = enumNamed<Panel>(name.toStdString()))
+        if (const auto panel = enumNamed<PanelId>(name.toStdString()))
             // The moves are not kept, so the scheduler would have nothing to show.
-            panels.insert(*panel == Panel::Scheduler ? Panel::Details : *panel);
+            panels.insert(*panel == PanelId::Scheduler ? PanelId::Details : *panel);
     Arrangement& arrangement = *m_workspace->arrangement();
     const Arrangement::Shares shares;
     arrangement.setPanels(panels);
@@ -73,8 +73,8 @@ void Preferences::restore() {
     m_settings.endArray();
 }
 
-void Preferences::saveLook() {
-    const Look& chosen = m_workspace->appearance()->chosen();
+void Preferences::saveTheme() {
+    const ThemeSettings& chosen = m_workspace->appearance()->chosen();
     m_settings.setValue("look/theme", qtText(nameOf(chosen.shade)));
     m_settings.setValue("look/textPercent", chosen.textPercent);
 }
@@ -85,7 +85,7 @@ void Preferences::saveLayout() {
         return;
     const Arrangement& arrangement = *m_workspace->arrangement();
     QStringList names;
-    for (const Panel panel : arrangement.panels())
+    for (const PanelId panel : arrangement.panels())
         names << qtText(nameOf(panel));
     m_settings.setValue("layout/panels", names);
     m_settings.setValue("layout/left", arrangement.shares().left);

@@ -8,7 +8,7 @@ namespace blockscope {
 
 class Workspace;
 
-/// Carries the look, the layout and the recent files and servers from one start to the next. What it cannot
+/// Carries the theme, the layout and the recent files and servers from one start to the next. What it cannot
 /// read keeps its default.
 class Preferences : public QObject {
     Q_OBJECT
@@ -28,7 +28,7 @@ protected:
 
 private:
     void restore();
-    void saveLook();
+    void saveTheme();
     void saveLayout();
     void saveRecentFiles();
     void restoreServers();

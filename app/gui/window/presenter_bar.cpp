@@ -1,10 +1,10 @@
 #include "app/gui/window/presenter_bar.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/lesson/lesson_document.h"
 #include "app/gui/window/lesson_menu.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/workspace.h"
 #include "widgets/base/labels.h"
 #include "widgets/header/run_header.h"
 #include "widgets/model/run_wording.h"

@@ -1,6 +1,6 @@
 #include "app/gui/window/recent_menu.h"
 
-#include "app/gui/common/recent_files.h"
+#include "app/session/settings/recent_files.h"
 
 #include <QDir>
 #include <QFileInfo>

@@ -1,11 +1,11 @@
 #include "app/gui/window/run_commands.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/compare/comparison.h"
-#include "app/gui/hand/hand_driver.h"
 #include "app/gui/remote/server_dialog.h"
-#include "app/gui/trials/trials.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/compare/comparison.h"
+#include "app/session/scheduler/manual_schedule.h"
+#include "app/session/trials/trials.h"
+#include "app/session/workspace/workspace.h"
 
 #include <QAction>
 
@@ -18,31 +18,31 @@ RunCommands::RunCommands(Workspace* workspace, QWidget* window)
                           tr("Count the outcomes of 100 runs"))),
       m_sweep(addCommand(window, tr("Sweep"), {Qt::CTRL | Qt::Key_F5},
                          tr("Plot the share of wrong runs against a parameter"))),
-      m_byHand(addCommand(window, tr("By hand"), {Qt::CTRL | Qt::Key_H},
+      m_manual(addCommand(window, tr("By hand"), {Qt::CTRL | Qt::Key_H},
                           tr("Be the scheduler: pick which warp goes next"))),
       m_compare(addCommand(window, tr("Compare"), {Qt::CTRL | Qt::Key_D},
                            tr("Show another variant or run beside this one"))),
       m_cancel(addCommand(window, tr("Cancel"), {Qt::SHIFT | Qt::Key_Escape},
                           tr("Stop the runs that are under way"))) {
-    m_byHand->setCheckable(true);
+    m_manual->setCheckable(true);
     m_compare->setCheckable(true);
     const auto startTrials = [workspace](const TrialPlan& plan) {
         // Each of them needs the stage, or the schedule, for itself.
         workspace->comparison()->stop();
-        if (workspace->hand()->isActive())
-            workspace->hand()->stop();
+        if (workspace->manual()->isActive())
+            workspace->manual()->stop();
         workspace->trials()->start(plan);
     };
     connect(m_runAgain, &QAction::triggered, workspace->form(), &RunForm::runAgain);
     connect(m_repeat, &QAction::triggered, this, [startTrials] { startTrials({}); });
     connect(m_sweep, &QAction::triggered, this,
             [startTrials, workspace] { startTrials(workspace->trials()->sweepPlan()); });
-    connect(m_byHand, &QAction::triggered, this, [this](bool wanted) {
+    connect(m_manual, &QAction::triggered, this, [this](bool wanted) {
         if (wanted) {
             m_workspace->comparison()->stop();
-            m_workspace->hand()->start();
+            m_workspace->manual()->start();
         } else {
-            m_workspace->hand()->stop();
+            m_workspace->manual()->stop();
         }
         refresh();
     });
@@ -58,7 +58,7 @@ RunCommands::RunCommands(Workspace* workspace, QWidget* window)
 
     connect(workspace->form(), &RunForm::changed, this, &RunCommands::refresh);
     connect(workspace->selection(), &Selection::runChanged, this, &RunCommands::refresh);
-    connect(workspace->hand(), &HandDriver::activeChanged, this, &RunCommands::refresh);
+    connect(workspace->manual(), &ManualSchedule::activeChanged, this, &RunCommands::refresh);
     connect(workspace->comparison(), &Comparison::activeChanged, this, &RunCommands::refresh);
     refresh();
 }
@@ -69,8 +69,8 @@ void RunCommands::refresh() {
     m_runAgain->setEnabled(!m_workspace->form()->target().empty() && !isRecorded);
     m_repeat->setEnabled(plan && !isRecorded);
     m_sweep->setEnabled(plan && !isRecorded && !plan->settings.sliders.empty());
-    m_byHand->setEnabled(plan && plan->scenario);
-    m_byHand->setChecked(m_workspace->hand()->isActive());
+    m_manual->setEnabled(plan && plan->scenario);
+    m_manual->setChecked(m_workspace->manual()->isActive());
     m_compare->setEnabled(m_workspace->selection()->run() != nullptr);
     m_compare->setChecked(m_workspace->comparison()->isActive());
 }

@@ -19,7 +19,7 @@ public:
     [[nodiscard]] QAction* runAgain() const { return m_runAgain; }
     [[nodiscard]] QAction* repeat() const { return m_repeat; }
     [[nodiscard]] QAction* sweep() const { return m_sweep; }
-    [[nodiscard]] QAction* manual() const { return m_byHand; }
+    [[nodiscard]] QAction* manual() const { return m_manual; }
     [[nodiscard]] QAction* compare() const { return m_compare; }
     [[nodiscard]] QAction* cancel() const { return m_cancel; }
 
@@ -30,7 +30,7 @@ private:
     QAction* m_runAgain;
     QAction* m_repeat;
     QAction* m_sweep;
-    QAction* m_byHand;
+    QAction* m_manual;
     QAction* m_compare;
     QAction* m_cancel;
 };

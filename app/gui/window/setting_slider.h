@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/run/run_queue.h"
+#include "app/session/run/run_queue.h"
 #include "gpu/scenario/settings.h"
 
 #include <QWidget>

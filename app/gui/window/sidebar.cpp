@@ -6,8 +6,8 @@
 #include "app/gui/window/page.h"
 #include "app/gui/window/program_panel.h"
 #include "app/gui/window/run_commands.h"
-#include "app/gui/workspace/presentation.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/workspace/presentation.h"
+#include "app/session/workspace/workspace.h"
 #include "widgets/base/choice_list.h"
 #include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"
@@ -77,8 +77,8 @@ QWidget* runButtons(const RunCommands& commands) {
 
 Sidebar::Sidebar(const WindowParts& parts, QWidget* parent)
     : QScrollArea(parent), m_workspace(parts.workspace), m_form(m_workspace->form()),
-      m_scenarios(new ChoiceList(ChoiceList::Look::Plain, 4)),
-      m_variants(new ChoiceList(ChoiceList::Look::Radio, 4)),
+      m_scenarios(new ChoiceList(ChoiceList::ThemeSettings::Plain, 4)),
+      m_variants(new ChoiceList(ChoiceList::ThemeSettings::Radio, 4)),
       m_name(inset(plainLabel("Blockscope", Theme::strongFont(19)), 0)), m_open(inset(openButtons(parts), 0)),
       m_runButtons(inset(runButtons(*parts.runs), 4)) {
     m_scenarios->setObjectName("scenarios");

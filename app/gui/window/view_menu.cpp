@@ -1,9 +1,9 @@
 #include "app/gui/window/view_menu.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/common/appearance.h"
 #include "app/gui/window/key_list.h"
-#include "app/gui/workspace/workspace.h"
+#include "app/session/settings/appearance.h"
+#include "app/session/workspace/workspace.h"
 
 namespace blockscope {
 
@@ -12,7 +12,7 @@ ViewMenu::ViewMenu(Workspace* workspace, QWidget* window)
     setObjectName("viewMenu");
     addPanelEntries();
     addSeparator();
-    addLookEntries();
+    addThemeEntries();
     addSeparator();
     connect(addEntry(tr("Keys"), {Qt::Key_F1}), &QAction::triggered, window,
             [window] { (new KeyList(window))->open(); });
@@ -33,8 +33,8 @@ void ViewMenu::addPanelEntries() {
     connect(arrangement, &Arrangement::sidebarChanged, m_sidebar, &QAction::setChecked);
 
     auto* alone = new QMenu(tr("Show alone"), this);
-    for (int index = 0; index < std::ssize(EnumNames<Panel>::kNames); ++index) {
-        const auto panel = static_cast<Panel>(index);
+    for (int index = 0; index < std::ssize(EnumNames<PanelId>::kNames); ++index) {
+        const auto panel = static_cast<PanelId>(index);
         QAction* shown = addAction(titleOf(panel));
         shown->setCheckable(true);
         connect(this, &QMenu::aboutToShow, shown, [=] { shown->setChecked(arrangement->shows(panel)); });
@@ -57,12 +57,13 @@ void ViewMenu::addPanelEntries() {
             });
 }
 
-void ViewMenu::addLookEntries() {
+void ViewMenu::addThemeEntries() {
     Appearance* appearance = m_workspace->appearance();
     QAction* dark = addEntry(tr("Dark theme"), {Qt::CTRL | Qt::Key_T});
     dark->setCheckable(true);
     connect(dark, &QAction::triggered, appearance, &Appearance::switchShade);
-    connect(this, &QMenu::aboutToShow, dark, [dark] { dark->setChecked(look().shade == Shade::Dark); });
+    connect(this, &QMenu::aboutToShow, dark,
+            [dark] { dark->setChecked(themeSettings().shade == Shade::Dark); });
     const auto addSize = [&](const QString& text, const QList<QKeySequence>& keys, int steps) {
         connect(addEntry(text, keys), &QAction::triggered, appearance,
                 [appearance, steps] { appearance->changeTextSize(steps); });
@@ -72,7 +73,7 @@ void ViewMenu::addLookEntries() {
     addSize(tr("Usual text size"), {Qt::CTRL | Qt::Key_0}, 0);
 }
 
-void ViewMenu::showAlone(Panel panel) {
+void ViewMenu::showAlone(PanelId panel) {
     Arrangement& arrangement = *m_workspace->arrangement();
     if (arrangement.panels().size() > 1)
         m_beforeAlone = arrangement.panels();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/gui/common/arrangement.h"
+#include "widgets/model/arrangement.h"
 
 #include <QMenu>
 
@@ -21,9 +21,9 @@ private:
     /// Also puts it in this menu.
     QAction* addEntry(const QString& text, const QList<QKeySequence>& keys);
     void addPanelEntries();
-    void addLookEntries();
-    /// A second time, brings back what was on show before.
-    void showAlone(Panel panel);
+    void addThemeEntries();
+    /// A second time, brings back what was visible before.
+    void showAlone(PanelId panel);
 
     Workspace* m_workspace;
     QAction* m_sidebar = nullptr;

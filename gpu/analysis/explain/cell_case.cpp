@@ -129,10 +129,10 @@ private:
         }
         CellCase found{copy, cell, std::move(finding), std::move(brief)};
         found.group = groupOf(found.finding);
-        found.isWayProved = !ancestor || m_ancestors[*ancestor].isProved;
+        found.isFlowProved = !ancestor || m_ancestors[*ancestor].isProved;
         for (; ancestor; ancestor = m_ancestors[*ancestor].heir)
-            found.way.push_back(m_ancestors[*ancestor].access);
-        std::ranges::reverse(found.way);
+            found.flow.push_back(m_ancestors[*ancestor].access);
+        std::ranges::reverse(found.flow);
         return found;
     }
 

@@ -32,9 +32,9 @@ struct CellCase {
     std::optional<std::size_t> group;
     /// The accesses that carried the value from the case to the question's, which comes first. Reads and
     /// writes take turns. Empty if the case is not known to have a part in the value.
-    std::vector<CellEvent> way;
-    /// False if some step of `way` holds only on some of the paths that its thread may have taken.
-    bool isWayProved = true;
+    std::vector<CellEvent> flow;
+    /// False if some step of `flow` holds only on some of the paths that its thread may have taken.
+    bool isFlowProved = true;
 };
 
 /// The case that best explains the value. Each is proved; which is best is a guess, by whether its two sides

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "app/session/trials/trials.h"
+#include "widgets/model/arrangement.h"
+#include "widgets/model/focus.h"
+#include "widgets/model/framing.h"
+#include "widgets/model/moment.h"
+
+namespace blockscope {
+
+/// What to run and how to look at it. What is left empty is chosen as for a run that was just opened.
+struct SavedView {
+    RunRequest request;
+    std::optional<RunRequest> compared;
+    std::optional<TrialPlan> trials;
+    Arrangement::Panels panels = Arrangement::usualPanels();
+    Arrangement::Shares shares;
+    /// What a comparisin views where it has no room for all `panels`.
+    std::optional<PanelId> comparePage;
+
+    /// Index into `Analysis::findings`.
+    std::optional<std::size_t> finding;
+    /// These two are for a program.
+    bool allLaunches = false;
+    std::optional<LaunchRange> launches;
+    std::optional<std::string> buffer;
+    /// How many buffers before it have the same name.
+    std::size_t bufferOccurrence = 0;
+    /// Whose copy, if the buffer is shared.
+    std::optional<LaunchBlock> copy;
+    std::optional<CellType> type;
+    std::size_t rowWidth = 0;
+    std::optional<HeatmapMode> mode;
+    std::optional<std::size_t> cell;
+    std::optional<Moment> moment;
+    Focus focus;
+    Framing framing;
+
+    bool operator==(const SavedView&) const = default;
+};
+
+struct LessonStep {
+    /// The run's own if empty.
+    std::string title;
+    /// Stands in for the caption while the result is hidden.
+    std::string question;
+    std::string caption;
+    /// The class predicts the result before it is shown.
+    bool hidden = true;
+    /// The sliders are visible.
+    bool controls = false;
+    /// The time that the author plans for it.
+    std::uint32_t minutes = 0;
+    SavedView view;
+
+    bool operator==(const LessonStep&) const = default;
+};
+
+struct Lesson {
+    std::string title;
+    std::vector<LessonStep> steps;
+
+    bool operator==(const Lesson&) const = default;
+};
+
+/// False if the target is a built-in scenario.
+[[nodiscard]] bool namesFiles(const RunRequest& request);
+/// The targets of all steps that are whole programs, each once.
+[[nodiscard]] std::vector<std::string> programsOf(const Lesson& lesson);
+
+} // namespace blockscope

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "app/session/run/server_link.h"
+#include "widgets/model/analyzed_run.h"
+
+#include <QTimer>
+
+namespace blockscope {
+
+class RunChannel;
+
+/// How a request treats the run that is under way.
+enum class Pace : std::uint8_t {
+    /// Cancels it.
+    AtOnce,
+    /// One of a stream, as from a slider: lets it finish and be shown, unless the stream comes to rest first.
+    Streaming,
+};
+
+/// Turns requests into analyzed runs, one at a time. The newest request wins, and its run is the last to
+/// arrive.
+class RunQueue : public QObject {
+    Q_OBJECT
+
+public:
+    RunQueue(const ServerCommand& command, QObject* parent);
+
+    /// Starts the server, so that it says which GPU it has.
+    void warmUp();
+    void submit(const RunRequest& request, Pace pace);
+    void open(const QString& traceFile);
+    /// Shows a live run that was made earlier, in place of any that is under way.
+    void show(const std::shared_ptr<const Bytes>& trace);
+    /// Drops what is waiting and what is under way. Nothing more arrives.
+    void cancel();
+
+    [[nodiscard]] bool isBusy() const;
+    /// False while a run that has arrived, or a file, is being analyzed.
+    [[nodiscard]] bool awaitsServer() const;
+    [[nodiscard]] qint64 serverProcessId() const;
+
+signals:
+    void greeted(const blockscope::GpuStatus& gpu);
+    void arrived(const blockscope::RunPointer& run);
+    /// Follows `arrived` where a file holds a view.
+    void broughtView(const std::string& view);
+    void failed(const blockscope::Problem& problem);
+    void busyChanged(bool busy);
+
+private:
+    void advance();
+    void cancelCurrent();
+    void analyzeInBackground(std::function<Trace()> read, Origin origin);
+
+    RunChannel* m_channel;
+    BackgroundJob* m_analysis;
+    std::optional<RunRequest> m_waiting;
+    /// Of the run that was sent last.
+    Origin m_origin = Origin::Live;
+    QTimer m_restTimer;
+    bool m_wasBusy = false;
+};
+
+} // namespace blockscope

@@ -1,0 +1,169 @@
+#include "app/session/run/source_watcher.h"
+
+#include "gpu/compile/nvcc_flags.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/source/source_scan.h"
+#include "gpu/source/source_text.h"
+#include "gpu/support/error.h"
+#include "widgets/base/background_job.h"
+#include "widgets/model/analyzed_run.h"
+
+#include <QFileInfo>
+
+#include <sys/stat.h>
+
+namespace blockscope {
+namespace {
+
+/// An editor may save in several steps, and "Save all" saves several files.
+constexpr std::chrono::milliseconds kRestAfterSave{250};
+/// The system allows only so many watches, and -I may name a whole library.
+constexpr std::size_t kMostWatchedFiles = 1000;
+
+std::vector<std::filesystem::path> includeFoldersOf(const RunRequest& request) {
+    try {
+        return readNvccFlags(request.program.compilerFlags).includeFolders;
+    } catch (const Error&) {
+        // The run reports the bad flag.
+        return {};
+    }
+}
+
+/// The headers that `file` includes or, for one that is missing, each place where it may yet be saved.
+std::vector<std::string> headersOf(const std::filesystem::path& file,
+                                   std::vector<std::filesystem::path> folders) {
+    std::error_code ignored;
+    std::vector<std::string> names;
+    try {
+        if (std::filesystem::is_regular_file(file, ignored))
+            names = includedNames(decodeSource(readWholeFile(file)));
+    } catch (const Error&) {
+        return {};
+    }
+    folders.insert(folders.begin(), file.parent_path());
+    std::vector<std::string> headers;
+    for (const std::string& name : names) {
+        const auto home = std::ranges::find_if(folders, [&](const auto& folder) {
+            return std::filesystem::is_regular_file(folder / name, ignored);
+        });
+        if (home != folders.end())
+            headers.push_back((*home / name).lexically_normal());
+        else if (std::filesystem::path(name).has_extension())
+            for (const std::filesystem::path& folder : folders)
+                headers.push_back((folder / name).lexically_normal());
+    }
+    return headers;
+}
+
+} // namespace
+
+SourceWatcher::SourceWatcher(QObject* parent) : QObject(parent), m_scan(new BackgroundJob(this)) {
+    m_rest.setSingleShot(true);
+    connect(&m_rest, &QTimer::timeout, this, &SourceWatcher::saved);
+    connect(&m_system, &QFileSystemWatcher::fileChanged, this, &SourceWatcher::themeSettings);
+    connect(&m_system, &QFileSystemWatcher::directoryChanged, this, &SourceWatcher::themeSettings);
+}
+
+SourceWatcher::Stamp SourceWatcher::stampOf(const std::string& path) {
+    struct stat status {};
+    if (stat(path.c_str(), &status) != 0)
+        return {};
+    return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
+            status.st_mtim.tv_nsec};
+}
+
+void SourceWatcher::watch(const RunRequest& request) {
+    if (request.target != m_target)
+        stop();
+    if (!request.isProgram())
+        return;
+    m_target = request.target;
+    // The run that is starting reads what was saved so far.
+    m_rest.stop();
+    std::vector<std::string> files = request.program.sources;
+    files.push_back(request.target);
+    files.insert(files.end(), m_compiled.begin(), m_compiled.end());
+    m_stamps.clear();
+    for (const std::string& file : files)
+        m_stamps[file] = stampOf(file);
+    m_scan->start(
+        [request, files](const std::stop_token& stop) {
+            const std::vector<std::filesystem::path> folders = includeFoldersOf(request);
+            Stamps stamps;
+            std::vector<std::string> queue = files;
+            for (std::size_t next = 0; next < queue.size() && stamps.size() < kMostWatchedFiles; ++next) {
+                throwIfStopped(stop);
+                if (stamps.emplace(queue[next], stampOf(queue[next])).second)
+                    std::ranges::copy(headersOf(queue[next], folders), std::back_inserter(queue));
+            }
+            return stamps;
+        },
+        [this](Stamps stamps) {
+            m_stamps.merge(stamps);
+            themeSettings();
+        });
+}
+
+void SourceWatcher::watchToo(const std::vector<SourceFile>& sources) {
+    if (m_target.empty())
+        return;
+    m_compiled.clear();
+    for (const SourceFile& source : sources) {
+        if (!source.path.empty() && m_compiled.size() < kMostWatchedFiles) {
+            m_compiled.insert(source.path);
+            m_stamps.emplace(source.path, stampOf(source.path));
+        }
+    }
+    themeSettings();
+}
+
+void SourceWatcher::stop() {
+    m_scan->cancel();
+    m_rest.stop();
+    m_target.clear();
+    m_compiled.clear();
+    m_stamps.clear();
+    subscribe();
+}
+
+std::vector<std::string> SourceWatcher::filesOf(const std::string& target) const {
+    std::vector<std::string> files;
+    if (target == m_target)
+        std::ranges::transform(m_stamps, std::back_inserter(files), &Stamps::value_type::first);
+    return files;
+}
+
+void SourceWatcher::subscribe() {
+    // A save by renaming replaces the file and ends its watch, and only its folder tells of that.
+    QSet<QString> wanted;
+    for (const auto& [path, stamp] : m_stamps) {
+        const QFileInfo file(QString::fromStdString(path));
+        if (file.exists())
+            wanted << file.filePath() << QFileInfo(file.canonicalFilePath()).path();
+        if (QFileInfo::exists(file.path()))
+            wanted << file.path();
+    }
+    for (const QString& path : m_system.files() + m_system.directories())
+        if (!wanted.remove(path))
+            m_system.removePath(path);
+    if (!wanted.isEmpty())
+        m_system.addPaths(wanted.values());
+}
+
+void SourceWatcher::themeSettings() {
+    subscribe();
+    // Other files in these folders change too, not least those that the program writes.
+    for (auto& [path, stamp] : m_stamps) {
+        const Stamp now = stampOf(path);
+        if (now == stamp)
+            continue;
+        // An editor's backup may live on as the file that is still being watched.
+        if (now.front() != stamp.front() && m_system.removePath(QString::fromStdString(path)) &&
+            now != kMissing)
+            m_system.addPath(QString::fromStdString(path));
+        stamp = now;
+        m_rest.start(kRestAfterSave);
+    }
+}
+
+} // namespace blockscope

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "gpu/run/run_request.h"
+
+#include <QFileSystemWatcher>
+#include <QTimer>
+
+#include <set>
+
+namespace blockscope {
+
+class BackgroundJob;
+
+/// Tells when a program's sources or headers have been saved, whether or not they compile.
+class SourceWatcher : public QObject {
+    Q_OBJECT
+
+public:
+    explicit SourceWatcher(QObject* parent);
+
+    /// Watches the files of `request` as they are now; nothing if it is no program.
+    void watch(const RunRequest& request);
+    /// Adds the files that the compiler read for the program being watched, such as a header that a macro
+    /// names.
+    void watchToo(const std::vector<SourceFile>& sources);
+    void stop();
+    /// Those known so far; none unless `target` is the program being watched.
+    [[nodiscard]] std::vector<std::string> filesOf(const std::string& target) const;
+
+signals:
+    /// Once for a burst of changes.
+    void saved();
+
+private:
+    /// A file's inode, size and time of change; all 0 if it is missing.
+    using Stamp = std::array<std::int64_t, 4>;
+    using Stamps = std::map<std::string, Stamp>;
+    /// The stamp of a file that is not there.
+    static constexpr Stamp kMissing{};
+
+    [[nodiscard]] static Stamp stampOf(const std::string& path);
+    void subscribe();
+    void themeSettings();
+
+    BackgroundJob* m_scan;
+    QFileSystemWatcher m_system;
+    QTimer m_rest;
+    std::string m_target;
+    std::set<std::string> m_compiled;
+    Stamps m_stamps;
+};
+
+} // namespace blockscope

@@ -1,0 +1,107 @@
+#include "app/session/workspace/presentation.h"
+
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/workspace/view_restorer.h"
+#include "app/session/workspace/workspace.h"
+
+namespace blockscope {
+
+Presentation::Presentation(Workspace* workspace) : QObject(workspace), m_workspace(workspace) {
+    // Before the restorer, so that a step's own run is still known as such.
+    connect(workspace->queue(), &RunQueue::arrived, this, &Presentation::followRun);
+    m_restorer = new ViewRestorer(workspace, this); // NOLINT(cppcoreguidelines-prefer-member-initializer)
+    connect(m_restorer, &ViewRestorer::finished, this, &Presentation::showStep);
+    connect(workspace->lesson(), &LessonDocument::replaced, this, [this] {
+        m_restorer->forget();
+        m_awaitsStep = false;
+        m_place.reset();
+        m_shown.reset();
+    });
+    connect(workspace->lesson(), &LessonDocument::changed, this, &Presentation::changed);
+}
+
+const std::vector<LessonStep>& Presentation::steps() const {
+    return m_workspace->lesson()->lesson().steps;
+}
+
+std::optional<std::size_t> Presentation::place() const {
+    return m_place && *m_place < steps().size() ? m_place : std::nullopt;
+}
+
+const LessonStep* Presentation::shownStep() const {
+    return m_shown && *m_shown < steps().size() ? &steps()[*m_shown] : nullptr;
+}
+
+void Presentation::start() {
+    if (isOn())
+        return;
+    Arrangement& arrangement = *m_workspace->arrangement();
+    m_layoutBefore = {arrangement.panels(), arrangement.shares(), arrangement.showsSidebar()};
+    arrangement.setShowsSidebar(false);
+    setRevealed(false);
+    emit switched(true);
+    if (!steps().empty())
+        goTo(place().value_or(0));
+}
+
+void Presentation::stop() {
+    const std::optional<Layout> before = std::exchange(m_layoutBefore, std::nullopt);
+    if (!before)
+        return;
+    Arrangement& arrangement = *m_workspace->arrangement();
+    arrangement.setPanels(before->panels);
+    arrangement.setShares(before->shares);
+    arrangement.setShowsSidebar(before->showsSidebar);
+    setRevealed(true);
+    emit switched(false);
+}
+
+void Presentation::goTo(std::size_t step, bool revealed) {
+    if (step >= steps().size())
+        return;
+    m_place = step;
+    m_awaitsStep = true;
+    m_arrivesRevealed = revealed;
+    emit changed();
+    m_restorer->restore(steps()[step].view);
+}
+
+void Presentation::next() {
+    // A second press must not skip a question that has not appeared yet.
+    if (m_awaitsStep && place() && steps()[*place()].hidden && !m_arrivesRevealed)
+        m_arrivesRevealed = true;
+    else if (!m_awaitsStep && m_workspace->selection()->isConcealed())
+        setRevealed(true);
+    else
+        goTo(place() ? *place() + 1 : 0);
+}
+
+void Presentation::previous() {
+    if (const auto step = place(); step && *step > 0)
+        goTo(*step - 1, true);
+}
+
+void Presentation::setRevealed(bool revealed) {
+    m_workspace->selection()->setConcealed(!revealed && isOn());
+    emit changed();
+}
+
+void Presentation::showStep(bool shown) {
+    m_awaitsStep = false;
+    m_shown = shown ? m_place : std::nullopt;
+    const LessonStep* step = shownStep();
+    if (step && isOn())
+        m_workspace->arrangement()->setShowsSidebar(step->controls);
+    setRevealed(!step || !step->hidden || m_arrivesRevealed);
+}
+
+void Presentation::followRun() {
+    const Subject& subject = m_workspace->selection()->newest()->trace.subject;
+    const auto before = std::exchange(m_subject, {subject.scenario, subject.variant});
+    if (m_awaitsStep || before == m_subject)
+        return;
+    m_shown.reset();
+    setRevealed(false);
+}
+
+} // namespace blockscope

@@ -1,0 +1,18 @@
+# One static library for a layer of the window, made of every source in the present folder.
+# Usage: blockscope_add_window_layer(NAME [HOT] USES targets... HEADERS precompiled... [EXCLUDE regex])
+function(blockscope_add_window_layer name)
+    cmake_parse_arguments(ARG "HOT" "EXCLUDE" "USES;HEADERS" ${ARGN})
+    set(target blockscope_${name})
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
+    if(ARG_EXCLUDE)
+        list(FILTER sources EXCLUDE REGEX ${ARG_EXCLUDE})
+    endif()
+    add_library(${target} STATIC ${sources})
+    set_target_properties(${target} PROPERTIES AUTOMOC ON)
+    target_link_libraries(${target} PUBLIC ${ARG_USES})
+    target_precompile_headers(${target} PRIVATE ${ARG_HEADERS} <span> <stop_token>)
+    # Only a HOT layer has loops over cells and accesses, and Qt's templates are slow to optimize.
+    if(NOT CMAKE_BUILD_TYPE AND NOT ARG_HOT)
+        target_compile_options(${target} PRIVATE -O1)
+    endif()
+endfunction()

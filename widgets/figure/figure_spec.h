@@ -1,0 +1,73 @@
+#pragma once
+
+#include "gpu/support/enum_names.h"
+#include "widgets/base/theme.h"
+
+#include <QSize>
+#include <QString>
+
+#include <array>
+#include <functional>
+#include <optional>
+
+namespace blockscope {
+
+class Selection;
+class Arrangement;
+class ComparisonSource;
+class OutcomesSource;
+class SchedulerSource;
+struct Trace;
+
+/// `Panels` are those that the window shows, in their places but without sidebar and controls.
+enum class View : std::uint8_t { Heatmap, Timeline, Window, Warp, Outcomes, Source, Details, Panels };
+template <>
+struct EnumNames<View> {
+    static constexpr std::array kNames{"heatmap",  "timeline", "window",  "warp",
+                                       "outcomes", "source",   "details", "panels"};
+};
+
+constexpr int kLongestPictureSide = 8192;
+/// In pixels.
+[[nodiscard]] QSize defaultPictureSize(View view);
+/// Below this, text would be cut off.
+[[nodiscard]] QSize smallestPictureSize(View view);
+/// For menus.
+[[nodiscard]] QString titleOf(View view);
+/// The scenario's or the program's title, and the variant's.
+[[nodiscard]] QString runTitle(const Trace& trace);
+
+struct FigureSpec {
+    View view = View::Heatmap;
+    /// During a comparison, both runs side by side.
+    bool compares = true;
+    /// A larger picture has larger text and finer lines, rather than more room.
+    QSize size{1920, 1080};
+    /// Times as many pixels, for the same layout.
+    int density = 1;
+    ThemeSettings themeSettings;
+    /// Each stands in for the run's own words, unless it is empty.
+    QString title;
+    QString caption;
+    /// The result is hidden, for the class to predict. Empty leaves it as on screen.
+    std::optional<bool> isConcealed;
+    /// Without the header, for a page that has its own.
+    bool isBare = false;
+    /// It has the line that tells of the moment even at the end of the run.
+    bool isAnimated = false;
+};
+
+/// What figures are made of.
+struct FigureSource {
+    const Selection* shown = nullptr;
+    /// The right side of a comparison; may be null.
+    const Selection* other = nullptr;
+    const Arrangement* arrangement = nullptr;
+    ComparisonSource* comparison = nullptr;
+    OutcomesSource* outcomes = nullptr;
+    SchedulerSource* scheduler = nullptr;
+    /// Makes a second window that shows the same.
+    std::function<QWidget*()> makeWindow;
+};
+
+} // namespace blockscope

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "gpu/analysis/analysis.h"
+#include "widgets/heatmap/heatmap_grid.h"
+
+#include <QColor>
+#include <QImage>
+
+#include <memory>
+
+namespace blockscope {
+
+class CellColoring;
+
+constexpr std::size_t kNoCell = std::numeric_limits<std::size_t>::max();
+
+struct HeatmapLabel {
+    QRectF box;
+    QString text;
+    QColor fill;
+};
+
+/// One grid of colors. All boxes are in the widget's pixels.
+struct HeatmapPane {
+    BufferCopy copy;
+    CellGrid grid;
+    CellSpan columns;
+    CellSpan rows;
+    QRect area;
+    /// It is one of the small pictures beside the selected buffer.
+    bool isNeighbor = false;
+    QString caption;
+    /// Follows the caption, in a lighter type. The brief one stands in where room is short.
+    QString remark;
+    QString briefRemark;
+    std::shared_ptr<const CellColoring> coloring;
+
+    /// A pixel per bin.
+    QImage colors;
+    /// The same for what dims the cells that the focus does not touch; null without a focus.
+    QImage veil;
+    /// Per bin, the cell that it shows: the worst of those in it.
+    std::vector<std::size_t> shownCells;
+    std::vector<QRectF> hatched;
+    std::vector<QRectF> dotted;
+    /// What the focus touches, if that makes few patches.
+    std::vector<QRectF> focused;
+    /// What the latest step read or wrote.
+    std::vector<QRectF> stepped;
+    /// The cell of the visible case, if it is among those in view.
+    std::optional<std::size_t> caseCell;
+    /// Wrong or racy cells that are too few and too small to be seen without a ring.
+    std::vector<QPointF> ringed;
+    std::vector<HeatmapLabel> labels;
+    int labelPixels = 0;
+    /// The names of the blocks that stand out from a ramp, each with a patch of that block's cells.
+    std::vector<HeatmapLabel> tags;
+    /// Some bin holds both an alarming cell and one that is not.
+    bool overstates = false;
+
+    [[nodiscard]] bool isZoomed() const { return columns.count < grid.columns || rows.count < grid.rows; }
+    [[nodiscard]] bool shows(std::size_t cell) const {
+        return columns.holds(cell % grid.columns) && rows.holds(cell / grid.columns);
+    }
+    [[nodiscard]] QSizeF cellSize() const {
+        return {area.width() / static_cast<double>(columns.count),
+                area.height() / static_cast<double>(rows.count)};
+    }
+    /// Outside `area` unless it `shows` the cell.
+    [[nodiscard]] QRectF boxOf(std::size_t cell) const;
+    /// The cell that is drawn at `position`.
+    [[nodiscard]] std::optional<std::size_t> cellAt(const QPoint& position) const;
+};
+
+} // namespace blockscope

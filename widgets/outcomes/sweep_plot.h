@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gpu/run/sweep.h"
+#include "widgets/outcomes/trial_plot.h"
+
+namespace blockscope {
+
+/// The share of runs that failed, and of runs with a finding, against the swept parameter.
+class SweepPlot : public TrialPlot {
+    Q_OBJECT
+
+public:
+    explicit SweepPlot(OutcomesSource* trials, QWidget* parent = nullptr);
+
+    [[nodiscard]] std::size_t itemCount() const override { return m_points.size(); }
+    [[nodiscard]] QRectF itemArea(std::size_t item) const override;
+    [[nodiscard]] QString itemText(std::size_t item) const override;
+
+protected:
+    void paintItems(QPainter& painter) const override;
+    void openItem(std::size_t item) override;
+    [[nodiscard]] std::optional<std::size_t> shownItem() const override;
+    [[nodiscard]] QRectF itemOutline(std::size_t item) const override;
+
+private:
+    enum class Curve : std::uint8_t { Findings, Logged, Plain };
+
+    void takePoints();
+    /// From 0% at its bottom to 100% at its top.
+    [[nodiscard]] QRectF frame() const;
+    [[nodiscard]] double xOf(std::int64_t value) const;
+    [[nodiscard]] std::vector<std::int64_t> tickCandidates() const;
+    void paintAxes(QPainter& painter) const;
+    void paintMarks(QPainter& painter) const;
+    void paintCurve(QPainter& painter, Curve curve) const;
+    void paintSymbol(QPainter& painter, Curve curve, const QPointF& center) const;
+
+    // A copy, since the sweep changes between two pictures.
+    Setting m_range;
+    bool m_isLogarithmic = false;
+    std::vector<SweepPoint> m_points;
+    std::vector<SweepMark> m_marks;
+    TrialTally m_tally;
+};
+
+} // namespace blockscope
