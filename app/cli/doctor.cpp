@@ -122,11 +122,6 @@ void addProgramRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
     } else {
         rows.push_back({"Programs", "yes", nvcc});
     }
-    if (facts.addr2line.empty()) {
-        rows.push_back(
-            {"Host lines", "no", "addr2line was not found, so reports name no line of host code."});
-        rows.push_back({"", "", "Install it: apt install binutils"});
-    }
 }
 
 void addSshRows(std::vector<TextRow>& rows, const std::filesystem::path& ssh) {
@@ -145,7 +140,6 @@ MachineFacts MachineFacts::ofThisMachine() {
             .compiler = compilerStatus(),
             .nvcc = nvccStatus(),
             .hostCompilerProblem = nvccStatus().path.empty() ? "" : askForHostCompiler(nvccStatus().path),
-            .addr2line = findInPath("addr2line"),
             .ssh = findInPath("ssh"),
             .cacheFolder = blockscope::cacheFolder()};
 }

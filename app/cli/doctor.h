@@ -15,7 +15,6 @@ struct MachineFacts {
     NvccStatus nvcc;
     /// Why nvcc cannot use a compiler for host code, in its own words; empty if it can, or is missing itself.
     std::string hostCompilerProblem;
-    std::filesystem::path addr2line;
     std::filesystem::path ssh;
     std::filesystem::path cacheFolder;
 

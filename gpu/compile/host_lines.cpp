@@ -1,105 +1,95 @@
 #include "gpu/compile/host_lines.h"
 
-#include "gpu/support/error.h"
+#include <cstring>
 
-#include <algorithm>
-#include <sstream>
-
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
 
 namespace blockscope {
 namespace {
 
-constexpr int kAddr2lineLimitMs = 20'000;
-/// An answer has no end mark, so each question is followed by one about address 0, with this answer.
-constexpr std::string_view kAnswerAboutZero = "0x0000000000000000\n??\n??:0\n";
+/// Debug information is never sought outside the executable.
+constexpr Dwfl_Callbacks kDwflCallbacks{.find_debuginfo = [](auto...) { return -1; }};
+
+/// The inlined calls below `parent` that hold `address`, innermost first. `dwarf_getscopes` would miss those
+/// in a lambda, whose entry lies inside that of a function with other addresses.
+std::vector<Dwarf_Die> inlinedCallsAt(Dwarf_Die parent, Dwarf_Addr address) {
+    Dwarf_Die entry;
+    for (int end = dwarf_child(&parent, &entry); end == 0; end = dwarf_siblingof(&entry, &entry)) {
+        const bool isCall = dwarf_tag(&entry) == DW_TAG_inlined_subroutine;
+        if (isCall && dwarf_haspc(&entry, address) <= 0)
+            continue;
+        std::vector<Dwarf_Die> calls = inlinedCallsAt(entry, address);
+        if (isCall)
+            calls.push_back(entry);
+        if (!calls.empty())
+            return calls;
+    }
+    return {};
+}
+
+/// 0 if the entry lacks the attribute.
+Dwarf_Word numberOf(Dwarf_Die& entry, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(&entry, name, &attribute), &number);
+    return number;
+}
 
 } // namespace
 
-HostLines::HostLines(const BuiltProgram& program) : m_program(program) {}
+HostLines::HostLines(const BuiltProgram& program)
+    : m_program(program), m_session(dwfl_begin(&kDwflCallbacks), dwfl_end),
+      m_executable(dwfl_report_offline(m_session.get(), "", program.executable.c_str(), -1)) {
+    dwfl_report_end(m_session.get(), nullptr, nullptr);
+}
 
 std::vector<SourcePosition> HostLines::positionsOf(std::span<const std::uint64_t> returnAddresses) {
     std::vector<SourcePosition> positions;
     // A stub is called by the host's function of the kernel's name, which has the kernel's line.
     bool calleeIsStub = false;
-    for (const std::uint64_t address : returnAddresses)
-        for (const Frame& frame : framesAt(address)) {
+    for (const std::uint64_t address : returnAddresses) {
+        const auto [known, isNew] = m_framesByReturnAddress.try_emplace(address);
+        // The return address may belong to the next line; the byte before it is part of the call.
+        if (isNew)
+            known->second = framesAt(address - 1);
+        for (const Frame& frame : known->second) {
             if (frame.position && !frame.isLaunchStub && !calleeIsStub)
                 positions.push_back(*frame.position);
             calleeIsStub = frame.isLaunchStub;
         }
+    }
     return positions;
 }
 
-const std::vector<HostLines::Frame>& HostLines::framesAt(std::uint64_t returnAddress) {
-    const auto [entry, isNew] = m_frames.try_emplace(returnAddress);
-    if (isNew && returnAddress > 1) {
-        // The return address may belong to the next line; the byte before it is part of the call.
-        const std::vector<std::string> lines = ask(returnAddress - 1);
-        for (std::size_t i = 0; i + 1 < lines.size(); i += 2)
-            entry->second.push_back(frameOf(lines[i], lines[i + 1]));
-    }
-    return entry->second;
-}
-
-HostLines::Frame HostLines::frameOf(const std::string& function, const std::string& place) const {
-    Frame frame{function.find("__device_stub_") != std::string::npos, {}};
-    // "path:12", or "path:12 (discriminator 3)".
-    const std::size_t colon = place.rfind(':');
-    if (colon == std::string::npos)
-        return frame;
-    const auto line = static_cast<std::uint32_t>(std::strtoul(place.c_str() + colon + 1, nullptr, 10));
-    if (const auto source = m_program.findSource(place.substr(0, colon)); source && line != 0)
-        frame.position = SourcePosition{m_program.sources[*source].name, line, 0};
-    return frame;
-}
-
-std::vector<std::string> HostLines::ask(std::uint64_t address) {
-    if (!std::exchange(m_wasStarted, true))
-        start();
-    std::ostringstream question;
-    question.imbue(std::locale::classic());
-    question << std::hex << address << "\n0\n";
-    if (send(m_socket.number(), question.view().data(), question.view().size(), MSG_NOSIGNAL) < 0)
-        m_socket.close();
-    std::string answer;
-    while (m_socket.isOpen() && !answer.ends_with(kAnswerAboutZero)) {
-        pollfd ready{m_socket.number(), POLLIN, 0};
-        if (const int count = poll(&ready, 1, kAddr2lineLimitMs); count > 0)
-            m_socket.readInto(answer);
-        else if (count == 0 || errno != EINTR)
-            m_socket.close();
-    }
-    if (!answer.ends_with(kAnswerAboutZero))
+std::vector<HostLines::Frame> HostLines::framesAt(std::uint64_t address) const {
+    Dwarf_Addr bias = 0;
+    Dwarf_Die* unit = nullptr;
+    do
+        unit = dwfl_module_nextcu(m_executable, unit, &bias);
+    while (unit != nullptr && dwarf_haspc(unit, address) <= 0);
+    if (unit == nullptr)
         return {};
-    std::istringstream stream(answer.substr(0, answer.size() - kAnswerAboutZero.size()));
-    std::vector<std::string> lines;
-    std::string line;
-    std::getline(stream, line); // The address again.
-    while (std::getline(stream, line))
-        lines.push_back(line);
-    return lines;
-}
 
-void HostLines::start() {
-    // A socket rather than pipes: writing to one whose reader has died need not raise SIGPIPE.
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-        return;
-    m_socket = Descriptor(ends[0]);
-    const Descriptor theirs(ends[1]);
-    try {
-        const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-        m_addr2line.emplace(Command{{"addr2line", "-a", "-f", "-i", "-e", m_program.executable}, {}, {}},
-                            std::map<int, int>{{STDIN_FILENO, theirs.number()},
-                                               {STDOUT_FILENO, theirs.number()},
-                                               {STDERR_FILENO, nowhere.number()}});
-    } catch (const Error&) {
-        m_socket.close();
+    Dwarf_Line* row = dwarf_getsrc_die(unit, address);
+    const char* path = dwarf_linesrc(row, nullptr, nullptr);
+    int line = 0;
+    dwarf_lineno(row, &line);
+    std::vector<Frame> frames;
+    const auto addFrame = [&](const char* function) {
+        frames.push_back({function != nullptr && std::strstr(function, "__device_stub_") != nullptr});
+        if (const auto source = m_program.findSource(path == nullptr ? "" : path); source && line != 0)
+            frames.back().position = {m_program.sources[*source].name, static_cast<std::uint32_t>(line), 0};
+    };
+    Dwarf_Files* files = nullptr;
+    dwarf_getsrcfiles(unit, &files, nullptr);
+    for (Dwarf_Die& call : inlinedCallsAt(*unit, address)) {
+        addFrame(dwarf_diename(&call));
+        path = dwarf_filesrc(files, numberOf(call, DW_AT_call_file), nullptr, nullptr);
+        line = static_cast<int>(numberOf(call, DW_AT_call_line));
     }
+    addFrame(dwfl_module_addrname(m_executable, address));
+    return frames;
 }
 
 } // namespace blockscope

@@ -21,9 +21,21 @@ constexpr std::string_view kClientFolder = "gpu/runtime/client/";
 constexpr std::string_view kUnitName = "blockscope_unit";
 
 // With a section for each function, the linker drops what is never reached, and the calls in it. Older
-// versions of addr2line and of the linker misread DWARF 5.
+// versions of the linker misread DWARF 5.
 constexpr std::array kHostWords{"-gdwarf-4",       "-g1",      "-ffunction-sections",
                                 "-fdata-sections", "-pthread", "-w"};
+/// Turns off the optimizations that drop a frame, or give a call or a memory access the line of another.
+constexpr std::string_view kKeepLinesWords =
+    "-fno-optimize-sibling-calls -fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf -fno-partial-inlining "
+    "-fno-code-hoisting -fno-tree-sink -fno-tree-cselim -fno-tree-ter -fno-if-conversion -fno-store-merging "
+    "-fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns";
+/// With no level, plain nvcc does not optimize. Programs written for that get the same results: nothing is
+/// fused, signed integers wrap, and pointers may alias. With -fsanitize=unreachable a function that lacks its
+/// `return` still returns.
+constexpr std::string_view kDefaultLevelWords =
+    "-O2 -ffp-contract=off -fwrapv -fno-strict-aliasing -fno-aggressive-loop-optimizations -fno-finite-loops "
+    "-fno-delete-null-pointer-checks -fno-lifetime-dse -fsanitize=unreachable "
+    "-fsanitize-undefined-trap-on-error -U_FORTIFY_SOURCE";
 constexpr std::array kDeviceWords{"--no-compress", "--extended-lambda", "--expt-relaxed-constexpr", "-w"};
 constexpr std::array kLinkerWords{"-no-pie", "-Wl,--gc-sections", "-pthread"};
 constexpr std::array kClientWords{"-std=c++17", "-O1", "-I.", "-w",
@@ -105,6 +117,11 @@ NvccBuild::NvccBuild(BuildRecipe recipe, std::span<const UserFile> copies, std::
 
 std::optional<std::string> NvccBuild::compile() {
     m_scratch.write("host-flags", responseFileOf(hostCompilerWords()));
+    // Only g++ has these options, and only g++ reads a spec file. Another host compiler does not optimize.
+    const std::string& level = m_recipe.flags.hostLevel;
+    m_scratch.write("host-specs", "*self_spec:\n+ " +
+                                      std::string(level.empty() ? kDefaultLevelWords : level) + " " +
+                                      std::string(kKeepLinesWords) + "\n");
     std::vector<std::optional<std::string>> failures(m_recipe.files.size());
     std::atomic<std::size_t> next = 0;
     const auto work = [&] {
@@ -198,8 +215,12 @@ std::optional<std::string> NvccBuild::compileFile(std::size_t file) const {
         text += includeLine(pathToRead(header));
     m_scratch.write(unitFolder(file) + "/" + unit, text + includeLine(pathToRead(m_recipe.files[file])));
 
-    std::vector<std::string> words{
-        "-c", unit, "-o", "unit.o", "-arch=" + flags.architecture, "-Xcompiler=@../host-flags"};
+    std::vector<std::string> words{"-c",
+                                   unit,
+                                   "-o",
+                                   "unit.o",
+                                   "-arch=" + flags.architecture,
+                                   "-Xcompiler=@../host-flags,-specs=../host-specs"};
     words.insert(words.end(), flags.nvccWords.begin(), flags.nvccWords.end());
     if (isCuda(file)) {
         words.insert(words.end(), kDeviceWords.begin(), kDeviceWords.end());
@@ -248,7 +269,8 @@ std::vector<std::string> NvccBuild::hostCompilerWords() const {
 }
 
 std::string toolchainFingerprint() {
-    std::vector<std::string> parts{BLOCKSCOPE_VERSION, nvccStatus().version};
+    std::vector<std::string> parts{BLOCKSCOPE_VERSION, nvccStatus().version, std::string(kKeepLinesWords),
+                                   std::string(kDefaultLevelWords)};
     for (const std::filesystem::path& tool : {nvccStatus().path, findInPath("gcc"), findInPath("g++")})
         parts.insert(parts.end(), {tool, stampOf(tool)});
     for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "NVCC_CCBIN",

@@ -24,6 +24,7 @@ enum class FlagUse : std::uint8_t {
     Library,
     Architecture,
     HostCompiler,
+    HostLevel,
     Language,
     Relocatable,
 };
@@ -51,8 +52,9 @@ constexpr std::array kFlagRules{
              "-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler",
              false, FlagUse::Ignore},
     FlagRule{"-code --gpu-code -Xptxas --ptxas-options -maxrregcount --maxrregcount -Werror --Werror -cudart "
-             "--cudart -diag-suppress --diag-suppress --threads --optimize --output-file -o -O",
+             "--cudart -diag-suppress --diag-suppress --threads --output-file -o",
              true, FlagUse::Ignore},
+    FlagRule{"-O --optimize", true, FlagUse::HostLevel},
     FlagRule{"-arch --gpu-architecture -gencode --generate-code", true, FlagUse::Architecture},
     FlagRule{"-include --pre-include", true, FlagUse::FirstInclude},
     FlagRule{"-isystem --system-include", true, FlagUse::SystemIncludeFolder},
@@ -172,13 +174,21 @@ void addArchitecture(NvccFlags& flags, const Flag& flag) {
     throw Error("'" + flag.spelling + "' names no GPU architecture", "Write it as in -arch=sm_80.");
 }
 
+void setHostLevel(NvccFlags& flags, const std::string& level) {
+    if (!meansNothingToShell(level))
+        throw Error("'" + level + "' is no optimization level", "Write it as in -O2.");
+    flags.hostLevel = "-O" + level;
+}
+
 void addHostCompilerWords(NvccFlags& flags, const std::string& value) {
     for (const std::string& word : piecesOf(value, ", \"")) {
-        // Lines are found by the host code being unoptimized, at fixed addresses, with our line tables.
+        // Lines are found by the host code being at fixed addresses, with our line tables.
         const auto starts = [&word](const char* start) { return word.starts_with(start); };
-        if (std::ranges::any_of(std::array{"-O", "-g", "-W", "-flto", "-pie"}, starts) || word == "-s")
+        if (std::ranges::any_of(std::array{"-g", "-W", "-flto", "-pie"}, starts) || word == "-s")
             continue;
-        if (starts("-I"))
+        if (starts("-O"))
+            setHostLevel(flags, word.substr(2));
+        else if (starts("-I"))
             addFolders(flags.includeFolders, word.substr(2));
         else if (starts("-L"))
             addFolders(flags.libraryFolders, word.substr(2));
@@ -212,6 +222,8 @@ void applyFlag(NvccFlags& flags, const Flag& flag) {
         return addArchitecture(flags, flag);
     case FlagUse::HostCompiler:
         return addHostCompilerWords(flags, flag.value);
+    case FlagUse::HostLevel:
+        return setHostLevel(flags, flag.value);
     case FlagUse::FirstInclude:
         return flags.firstIncludes.push_back(std::filesystem::exists(flag.value, ignored)
                                                  ? std::filesystem::absolute(flag.value, ignored).string()
@@ -242,7 +254,7 @@ bool NvccFlags::usesPerThreadStream() const {
 }
 
 std::vector<std::string> NvccFlags::allWords() const {
-    std::vector<std::string> words{architecture, allFilesAreCuda ? "cu" : ""};
+    std::vector<std::string> words{architecture, hostLevel, allFilesAreCuda ? "cu" : ""};
     const auto add = [&words](const auto&... lists) {
         ((words.push_back(std::to_string(lists.size())),
           words.insert(words.end(), lists.begin(), lists.end())),

@@ -14,6 +14,8 @@ struct NvccFlags {
     std::string architecture;
     /// `-x cu`: .cpp and .c files are CUDA too.
     bool allFilesAreCuda = false;
+    /// The optimization level of host code, such as "-O3"; empty if none was given.
+    std::string hostLevel;
     std::vector<std::string> nvccWords;
     std::vector<std::string> hostCompilerWords;
     std::vector<std::string> linkerWords;

@@ -14,7 +14,6 @@ MachineFacts healthyMachine() {
     return {.gpu = {.device = DeviceInfo{.title = "A card", .smCount = 16}, .driverVersion = "12.10"},
             .compiler = {true, "12.9", "/cuda/libnvrtc.so", "/cuda/include"},
             .nvcc = {"/cuda/nvcc", "12.9"},
-            .addr2line = "/bin/addr2line",
             .ssh = "/bin/ssh",
             .cacheFolder = "/cache"};
 }
@@ -46,8 +45,6 @@ TEST(Doctor, NamesEachToolThatIsNewerThanTheDriver) {
 TEST(Doctor, SaysHowToGetEachMissingTool) {
     EXPECT_THAT(diagnosisWith([](MachineFacts& facts) { facts.ssh.clear(); }),
                 AllOf(ContainsRegex("Remote GPU +no +ssh"), HasSubstr("apt install openssh-client")));
-    EXPECT_THAT(diagnosisWith([](MachineFacts& facts) { facts.addr2line.clear(); }),
-                AllOf(ContainsRegex("Host lines +no"), HasSubstr("apt install binutils")));
     EXPECT_THAT(diagnosisWith([](MachineFacts& facts) { facts.nvcc.version = "11.8"; }),
                 AllOf(ContainsRegex("Programs +old +nvcc 11.8"), HasSubstr("Toolkit 12 or 13")));
 }

@@ -47,6 +47,12 @@ TEST(NvccFlags, AreSortedByWhoReadsThem) {
     EXPECT_TRUE(flagsOf({"--default-stream", "per-thread"}).usesPerThreadStream());
 }
 
+TEST(NvccFlags, TheLastLevelIsThatOfHostCode) {
+    EXPECT_EQ(flagsOf({"-Xptxas", "-O3"}).hostLevel, "");
+    EXPECT_EQ(flagsOf({"-O3", "--optimize", "0"}).hostLevel, "-O0");
+    EXPECT_EQ(flagsOf({"-Xcompiler=-Wall,-Os"}).hostLevel, "-Os");
+}
+
 TEST(NvccFlags, EveryTargetBecomesPtxForTheOldestNamed) {
     EXPECT_EQ(flagsOf({}).architecture, "compute_75");
     EXPECT_EQ(flagsOf({"-arch=native"}).architecture, "compute_75");
@@ -63,6 +69,7 @@ TEST(NvccFlags, WhatIsUnsupportedIsRefusedByName) {
                                                                 {"--frobnicate", "'--frobnicate'"},
                                                                 {"-ptx", "'-ptx'"},
                                                                 {"-I", "-I needs a value"},
+                                                                {"-O%", "no optimization level"},
                                                                 {"-arch=fast", "no GPU architecture"},
                                                                 {"-std=c++17 x", "no value for -std"},
                                                                 {"", "''"}};

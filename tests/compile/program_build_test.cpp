@@ -83,6 +83,60 @@ int main() {
     EXPECT_TRUE(trace.findBuffer("narrow"));
 }
 
+TEST_F(ProgramBuild, OptimizedHostCodeKeepsItsLinesAndNames) {
+    const std::string path = write("lab.cu", R"(__global__ void k(int* p) { *p = 1; }
+__attribute__((noinline)) void first(int** p) { cudaMalloc(p, 4); }
+__attribute__((noinline)) void twin(int** p) { cudaMalloc(p, 4); }
+__attribute__((noinline)) void either(bool c, int* p) {
+    if (c)
+        k<<<1, 1>>>(p);
+    else
+        k<<<1, 1>>>(p);
+}
+int main(int argc, char**) {
+    int *a, *b, *c;
+    first(&a);
+    twin(&b);
+    const auto get = [&]() __attribute__((noinline)) { cudaMalloc(&c, 4); };
+    get();
+    either(argc == 1, a);
+    either(argc != 1, b);
+    if (argc == 1)
+        *(volatile int*)c = 1;
+})");
+    for (const std::vector<std::string>& flags : {std::vector<std::string>{}, {"-O3"}}) {
+        const Trace trace = Runner().run(
+            {.target = path, .backend = Backend::Simulator, .program = {.compilerFlags = flags}});
+        ASSERT_THAT(trace.launches, testing::SizeIs(2));
+        EXPECT_EQ(placeOf(trace.launches[0].launchedAt), "lab.cu:6");
+        EXPECT_EQ(placeOf(trace.launches[1].launchedAt), "lab.cu:8");
+        EXPECT_THAT(namesIn(trace.buffers, &Buffer::name), ElementsAre("a", "b", "c"));
+        EXPECT_THAT(trace.program.value_or(ProgramRun()).detail, HasSubstr("lab.cu:19 wrote c"));
+    }
+}
+
+TEST_F(ProgramBuild, HostCodeIsOptimizedByDefaultWithTheResultsOfUnoptimizedCode) {
+    const std::string path = write("lab.cu", R"(#include <cstdio>
+int lacksReturn(int* p) { for (int i = 0; i < 2; ++i) *p += i; }
+__attribute__((noinline)) int bitsOf(int* i, float* f) { *i = 0; *f = 1; return *i; }
+int main(int argc, char**) {
+#ifdef __OPTIMIZE__
+    printf("optimized ");
+#endif
+    int n = 0;
+    lacksReturn(&n);
+    const int largest = 2147483646 + argc, next = largest + 1;
+    const float x = 1 + argc / 8192.0f;
+    printf("%d %d ", n, next < largest);
+    printf("%x %g", bitsOf(&n, (float*)&n), x * x - (1 + argc / 4096.0f));
+})");
+    EXPECT_EQ(traceOf(path).output, "optimized 1 1 3f800000 0");
+    EXPECT_EQ(Runner()
+                  .run({.target = path, .backend = Backend::Simulator, .program = {.compilerFlags = {"-O0"}}})
+                  .output,
+              "1 1 3f800000 0");
+}
+
 TEST_F(ProgramBuild, AWindowsFileAtAnAwkwardPathKeepsItsLines) {
     const std::string place = "TP n\u00B01, \"l'\u00E9t\u00E9\" $HOME `id` \\;/";
     write(place + "kernel.cuh",

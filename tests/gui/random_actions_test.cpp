@@ -116,8 +116,8 @@ TEST_F(RandomActions, CrashNothingAndLeaveNothingBehind) {
     EXPECT_LT(footprints.back().heapMegabytes, half.heapMegabytes + 16);
     EXPECT_LT(footprints.back().widgets, half.widgets + 200);
     EXPECT_LT(footprints.back().descriptors, half.descriptors + 30);
-    // Three servers, each with two programs whose addr2line has a will.
-    EXPECT_LE(footprints.back().processes, 3 * (1 + 2 * 2));
+    // Three servers, each with the shell that cleans up after it.
+    EXPECT_LE(footprints.back().processes, 3 * 2);
 }
 
 } // namespace

@@ -51,8 +51,8 @@ check_window() {
 check_bundled_libraries() {
     local library loaded
     loaded=$(ldd "$prefix/bin/blockscope-cli")
-    # libgomp is needed by muparser, and not by the program itself.
-    for library in libzip libmuparser libtomlplusplus libgomp; do
+    # The last two are needed by muparser and libdw, and not by the program itself.
+    for library in libzip libmuparser libtomlplusplus libdw libgomp liblzma; do
         grep -q "$library.* => $prefix/" <<<"$loaded" || fail "$library is not taken from the archive"
         compgen -G "$prefix/share/doc/blockscope/LICENSES/${library}[0-9]*" >/dev/null || fail "$library has no licence"
     done
@@ -74,7 +74,7 @@ archive)
 deb)
     cpack --config "$build/CPackConfig.cmake" -B "$scratch/packages" -D CPACK_DEBIAN_COMPRESSION_TYPE=none
     depends=$(dpkg-deb --field packages/*.deb Depends)
-    [[ $depends == *libzip* ]] || fail "it depends on: $depends"
+    [[ $depends == *libzip* && $depends == *libdw* ]] || fail "it depends on: $depends"
     ! has_window || [[ $depends == *libqt6widgets* && $depends == *qt6-qpa-plugins* ]] || fail "it depends on: $depends"
     dpkg-deb --extract packages/*.deb unpacked
     mv unpacked/usr "$prefix"

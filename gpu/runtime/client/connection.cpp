@@ -6,13 +6,13 @@
 #include <cstdlib>
 #include <mutex>
 
-#include <execinfo.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <ucontext.h>
 #include <unistd.h>
+#include <unwind.h>
 
 namespace blockscope::client {
 namespace {
@@ -56,6 +56,21 @@ std::string receiveText(std::size_t count) {
     return text;
 }
 
+/// A frame that a signal interrupted gets an address just past the start of its instruction, so that in
+/// every frame the byte before the address has the right line.
+void recordStack(wire::Request& request) {
+    std::pair rest{request.stack.begin(), request.stack.end()};
+    _Unwind_Backtrace(
+        [](_Unwind_Context* frame, void* state) {
+            auto& [next, end] = *static_cast<decltype(rest)*>(state);
+            int isInterrupted = 0;
+            *next = _Unwind_GetIPInfo(frame, &isInterrupted);
+            *next += isInterrupted;
+            return ++next == end ? _URC_END_OF_STACK : _URC_NO_REASON;
+        },
+        &rest);
+}
+
 void onFault(int signal, siginfo_t* info, [[maybe_unused]] void* context) {
     bool writes = false;
 #ifdef __x86_64__
@@ -89,7 +104,7 @@ __attribute__((constructor(101))) void start() {
 wire::Reply exchange(wire::Request request, const Payloads& payloads) {
     const int programsErrno = errno;
     request.payloadBytes = payloads.sentBytes;
-    backtrace(reinterpret_cast<void**>(request.stack.data()), static_cast<int>(request.stack.size()));
+    recordStack(request);
     wire::Reply reply;
     std::string output;
     std::string errorOutput;
