@@ -51,8 +51,8 @@ std::vector<bool> findWrittenBuffers(const Trace& whole, std::span<const Operati
 }
 
 /// By buffer: what it held just before or just after a launch; null where that is not known.
-std::vector<const Bytes*> contentsAt(const Trace& whole, std::uint32_t launch, bool isAfter) {
-    std::vector<const Bytes*> contents(whole.buffers.size());
+std::vector<const SharedBytes*> contentsAt(const Trace& whole, std::uint32_t launch, bool isAfter) {
+    std::vector<const SharedBytes*> contents(whole.buffers.size());
     const bool isKept = whole.program && launch < whole.program->snapshotLaunches;
     const std::uint32_t launchesDone = launch + (isAfter ? 1 : 0);
     for (std::size_t id = 0; id < contents.size(); ++id) {
@@ -78,8 +78,8 @@ std::vector<const Bytes*> contentsAt(const Trace& whole, std::uint32_t launch, b
 
 std::vector<Buffer> sliceBuffers(const Trace& whole, std::uint32_t first, std::uint32_t last,
                                  const std::vector<bool>& isWritten) {
-    const std::vector<const Bytes*> before = contentsAt(whole, first, false);
-    const std::vector<const Bytes*> after = contentsAt(whole, last, true);
+    const std::vector<const SharedBytes*> before = contentsAt(whole, first, false);
+    const std::vector<const SharedBytes*> after = contentsAt(whole, last, true);
     std::vector<Buffer> buffers;
     for (const Buffer& buffer : whole.buffers) {
         const std::size_t id = buffers.size();
@@ -90,10 +90,10 @@ std::vector<Buffer> sliceBuffers(const Trace& whole, std::uint32_t first, std::u
              .shape = buffer.shape,
              .initialized = buffer.initialized || (isWritten[id] && buffer.space == MemorySpace::Global),
              .internal = buffer.internal,
-             .before = before[id] != nullptr ? *before[id] : Bytes(),
-             .after = after[id] != nullptr ? *after[id] : Bytes(),
+             .before = before[id] != nullptr ? *before[id] : SharedBytes(),
+             .after = after[id] != nullptr ? *after[id] : SharedBytes(),
              .expected =
-                 last + 1 == whole.launches.size() && after[id] != nullptr ? buffer.expected : Bytes(),
+                 last + 1 == whole.launches.size() && after[id] != nullptr ? buffer.expected : SharedBytes(),
              .tolerance = buffer.tolerance,
              .allocatedAt = buffer.allocatedAt});
         if (buffer.freedAfterLaunches)

@@ -88,7 +88,7 @@ public:
 
     /// Allocates `buffer`, and gives it its `before` and `expected`.
     void add(Buffer buffer) {
-        const Bytes contents = std::exchange(buffer.before, {});
+        const SharedBytes contents = std::exchange(buffer.before, {});
         Bytes expected = std::exchange(buffer.expected, {});
         const BufferId id = m_buffers[buffer.name] = m_recorder.allocate(buffer);
         if (!contents.empty())

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/support/bytes.h"
 #include "gpu/support/enum_names.h"
+#include "gpu/support/shared_bytes.h"
 #include "gpu/trace/source_position.h"
 
 #include <array>
@@ -63,10 +63,10 @@ struct Buffer {
     bool internal = false;
     /// Contents before its first logged launch, and at the end of the run or when it was freed. Both are
     /// empty for shared memory, and in a run that keeps no contents.
-    Bytes before;
-    Bytes after;
+    SharedBytes before;
+    SharedBytes after;
     /// Empty if the buffer is not checked.
-    Bytes expected;
+    SharedBytes expected;
     /// A float cell is right within `tolerance * max(1, |expected|)`.
     double tolerance = 0;
     /// Where a program's host code allocated it, if it did.

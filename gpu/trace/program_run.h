@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/support/bytes.h"
+#include "gpu/support/shared_bytes.h"
 #include "gpu/trace/event.h"
 #include "gpu/trace/source_position.h"
 #include "gpu/trace/stream_place.h"
@@ -37,7 +37,7 @@ struct Snapshot {
     BufferId buffer{};
     std::uint32_t launch = 0;
     bool isAfter = false;
-    Bytes contents;
+    SharedBytes contents;
 
     bool operator==(const Snapshot&) const = default;
 };

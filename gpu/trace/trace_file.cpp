@@ -64,6 +64,9 @@ void readArrays(ZipReader& archive, Trace& trace) {
             buffer.*member = readContents(archive, name, buffer);
             ++entriesRead;
         }
+        // Most inputs end as they began.
+        if (buffer.after == buffer.before)
+            buffer.after = buffer.before;
     }
     for (std::size_t i = 0; trace.program && i < trace.program->snapshots.size(); ++i, ++entriesRead) {
         Snapshot& snapshot = trace.program->snapshots[i];

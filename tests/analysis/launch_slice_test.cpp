@@ -26,7 +26,7 @@ TEST_F(LaunchSlice, HoldsTheContentsAroundItsLaunches) {
     program().snapshotLaunches = 3;
     const auto contents = [&](std::uint32_t first, std::uint32_t last) {
         const Buffer buffer = sliceLaunches(trace, first, last).buffers[0];
-        return std::pair(buffer.before, buffer.after);
+        return std::pair(buffer.before.get(), buffer.after.get());
     };
     EXPECT_EQ(contents(0, 0), std::pair(filledWith(0), filledWith(1)));
     EXPECT_EQ(contents(1, 1), std::pair(filledWith(1), filledWith(1)));

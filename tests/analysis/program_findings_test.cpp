@@ -275,8 +275,8 @@ TEST_F(ProgramWriters, CellThatTheHostOverwroteHasNone) {
     copyTo(data, 4, 8);
     launch("mend", 0, {{2, Store, data, 8}, {2, Store, data, 16}});
     copyTo(data, 16, 4);
-    trace.buffers[0].after.assign(256, std::byte{1});
-    trace.buffers[0].after[12] = std::byte{9};
+    trace.buffers[0].after.edit().assign(256, std::byte{1});
+    trace.buffers[0].after.edit()[12] = std::byte{9};
     for (const Backend backend : {Backend::Simulator, Backend::Gpu}) {
         trace.run.backend = backend;
         findings();

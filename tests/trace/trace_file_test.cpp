@@ -133,7 +133,7 @@ TEST(TraceFile, RefusesEveryIndexAndSizeThatDoesNotFit) {
          "too many threads"},
         {[](Trace& t) { t.sites[0].sizeBytes = 32; }, "site 0 has an impossible size"},
         {[](Trace& t) { t.buffers[0].after.clear(); }, "buffer 0 has contents"},
-        {[](Trace& t) { t.buffers[0].expected.resize(4); }, "does not match its shape"},
+        {[](Trace& t) { t.buffers[0].expected.edit().resize(4); }, "does not match its shape"},
         {[](Trace& t) {
              t.buffers[1].shape = {1ULL << 32, 1ULL << 32};
          },

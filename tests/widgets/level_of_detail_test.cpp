@@ -70,7 +70,7 @@ TEST(LevelOfDetail, OneWrongCellShowsAtEveryZoomThatHasItAndAtNoOther) {
         {.target = "vector-add", .parameters = {{"blocks", 200}}, .backend = Backend::Simulator});
     Buffer& sums = trace.buffers[indexOf(trace.findBuffer("c").value())];
     const std::size_t cell = 101 * 1024 + 333;
-    sums.expected[cell * 4 + 3] ^= std::byte{0x10};
+    sums.expected.edit()[cell * 4 + 3] ^= std::byte{0x10};
     HeatmapRequest request = heatmapRequestFor(analyzeRun(trace, Origin::Live), "c");
     for (const int first : {0, 100, 331, 333, 334, 335}) {
         request.framing.columns = {first / 1024.0, 1};

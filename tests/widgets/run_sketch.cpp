@@ -16,7 +16,7 @@ BufferId RunSketch::global(const std::string& name, std::vector<std::uint64_t> s
     Buffer buffer{.name = name, .shape = std::move(shape), .initialized = !m_trace.program};
     buffer.before = buffer.after = Bytes(buffer.sizeBytes());
     const auto bytes = std::as_bytes(std::span(expected));
-    buffer.expected.assign(bytes.begin(), bytes.end());
+    buffer.expected.edit().assign(bytes.begin(), bytes.end());
     m_trace.buffers.push_back(std::move(buffer));
     return static_cast<BufferId>(m_trace.buffers.size() - 1);
 }
@@ -50,7 +50,7 @@ void RunSketch::hostWrites(BufferId buffer, std::size_t cells, int value, std::u
     transfer.rowBytes = cells * sizeof value;
     Buffer& memory = m_trace.buffers[indexOf(buffer)];
     for (std::size_t cell = 0; cell < cells; ++cell)
-        std::memcpy(&memory.after[cell * sizeof value], &value, sizeof value);
+        std::memcpy(&memory.after.edit()[cell * sizeof value], &value, sizeof value);
     if (m_trace.launches.empty())
         memory.before = memory.after;
 }
@@ -128,7 +128,7 @@ void RunSketch::log(EventKind kind, std::uint32_t thread, std::uint32_t line, Ev
 void RunSketch::store(std::uint32_t thread, BufferId buffer, std::size_t cell, int value,
                       std::uint32_t line) {
     const auto offset = static_cast<std::int32_t>(cell * sizeof value);
-    if (Bytes& memory = m_trace.buffers[indexOf(buffer)].after; !memory.empty())
+    if (Bytes& memory = m_trace.buffers[indexOf(buffer)].after.edit(); !memory.empty())
         std::memcpy(&memory[offset], &value, sizeof value);
     log(EventKind::Store, thread, line,
         {.value = static_cast<std::uint32_t>(value), .offsetBytes = offset, .buffer = buffer});

@@ -38,12 +38,12 @@ RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
 }
 
 /// Of a program, just before launch `launch` of those in view; null if the run kept no snapshot of that.
-const Bytes* snapshotBefore(const AnalyzedRun& run, BufferId buffer, std::uint32_t launch) {
+const SharedBytes* snapshotBefore(const AnalyzedRun& run, BufferId buffer, std::uint32_t launch) {
     const Trace& whole = run.whole().trace;
     const std::uint32_t wanted = run.firstLaunch + launch;
     if (!whole.program || wanted >= whole.program->snapshotLaunches)
         return nullptr;
-    const Bytes* contents = &whole.buffer(buffer).before;
+    const SharedBytes* contents = &whole.buffer(buffer).before;
     for (const Snapshot& snapshot : whole.program->snapshots)
         if (snapshot.buffer == buffer && snapshot.launch + (snapshot.isAfter ? 1 : 0) <= wanted)
             contents = &snapshot.contents;
@@ -172,7 +172,7 @@ std::shared_ptr<const BufferAtLaunch> HeatmapIndex::startOf(BufferId buffer, std
     std::erase_if(m_starts,
                   [&](const auto& each) { return each.first.second != launch && each.first.second != 0; });
     return keep(m_starts, std::pair(buffer, launch), [&] {
-        const Bytes* exact = launch == 0 ? &own.before : snapshotBefore(*m_run, buffer, launch);
+        const SharedBytes* exact = launch == 0 ? &own.before : snapshotBefore(*m_run, buffer, launch);
         return BufferAtLaunch{exact ? *exact : own.before, exact != nullptr, *filled,
                               findHostWrites(*m_run, buffer, launch)};
     });

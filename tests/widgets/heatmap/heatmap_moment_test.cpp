@@ -79,7 +79,7 @@ TEST_F(HeatmapMoment, UnorderedWritesOfARecordingLeaveACellInDoubtUntilTheFinalB
     for (const std::size_t cell : {0, 1, 2})
         sketch.store(2, a, cell, 30);
     // The write with the earliest time won.
-    sketch.trace().buffers[0].after[0] = std::byte{10};
+    sketch.trace().buffers[0].after.edit()[0] = std::byte{10};
     show(sketch.finish());
 
     goToAccess(6);
@@ -205,7 +205,7 @@ TEST_F(HeatmapMoment, NeverWrittenMarksWhatWasReadAnywayEvenIfItIsWrittenLater) 
     sketch.launch(1);
     sketch.store(0, tile, 0, 1);
     // A sketch takes the values of its loads from the buffer's contents.
-    sketch.trace().buffers[0].after.resize(4 * sizeof(int));
+    sketch.trace().buffers[0].after.edit().resize(4 * sizeof(int));
     for (const std::size_t cell : {0, 1, 2})
         sketch.load(0, tile, cell);
     sketch.trace().buffers[0].after.clear();
