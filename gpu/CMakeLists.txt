@@ -21,7 +21,7 @@ set(json nlohmann_json::nlohmann_json)
 
 blockscope_add_layer(support)
 blockscope_add_layer(platform USES support LIBRARIES ${CMAKE_DL_LIBS})
-blockscope_add_layer(formats USES platform LIBRARIES tomlplusplus::tomlplusplus PkgConfig::LibZip PkgConfig::MuParser)
+blockscope_add_layer(formats USES platform LIBRARIES ${json} tomlplusplus::tomlplusplus PkgConfig::LibZip PkgConfig::MuParser)
 blockscope_add_layer(ptx HOT USES support)
 blockscope_add_layer(trace HOT USES formats LIBRARIES ${json})
 blockscope_add_layer(device HOT USES ptx trace)

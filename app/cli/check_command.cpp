@@ -10,6 +10,19 @@
 #include <iostream>
 
 namespace blockscope {
+
+/// What a worker hands back.
+template <>
+struct Fields<TargetReport> {
+    static void visit(auto field, auto& report) {
+        field("target", report.target);
+        field("status", report.status);
+        field("text", report.text);
+        field("json", report.json);
+        field("summary", report.summary);
+    }
+};
+
 namespace {
 
 TargetReport checkTarget(const RunRequest& request, RunPlace& place) {
@@ -28,19 +41,13 @@ TargetReport checkOrReportFailure(const RunRequest& request, RunPlace& place, bo
     }
 }
 
-/// What a worker hands back.
-std::string checkedAndEncoded(const RunRequest& request, RunPlace& place, bool warns) {
-    const TargetReport report = checkOrReportFailure(request, place, warns);
-    return json::toText(
-        json::Json::array({indexOf(report.status), report.text, report.json, report.summary}));
-}
-
 TargetReport checkInWorker(Workers& workers, const RunRequest& request, RunPlace& place, bool warns) {
     try {
-        const json::Json parts =
-            json::parse(workers.run([&] { return checkedAndEncoded(request, place, warns); }));
-        return {request.target, static_cast<ExitStatus>(parts.at(0).get<int>()), parts.at(1), parts.at(2),
-                parts.at(3)};
+        const std::string text = workers.run(
+            [&] { return json::toText(json::write(checkOrReportFailure(request, place, warns))); });
+        TargetReport report;
+        json::read(json::parse(text), report, "", json::Keys::AllRequired);
+        return report;
     } catch (const std::exception& exception) {
         return targetReportOf(request.target, asError(exception));
     }

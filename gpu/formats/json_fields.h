@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/formats/fields.h"
 #include "gpu/formats/text_shape.h"
 #include "gpu/support/names.h"
 
@@ -7,15 +8,11 @@
 
 #include <utility>
 
-/// Structs to and from JSON, from one list of fields: specialize `Fields<T>` with a `visit(field, value)`
-/// that calls `field("name", value.member)` for each. Reading checks every type and every integer's range.
+/// Structs to and from JSON, by their `Fields`. Reading checks every type and every integer's range.
 /// This header is slow to compile; include it from .cpp files only.
 namespace blockscope::json {
 
 using Json = nlohmann::ordered_json;
-
-template <typename T>
-struct Fields;
 
 template <typename T, template <typename...> class Template>
 constexpr bool kIsA = false;
@@ -38,9 +35,6 @@ public:
 /// Whether an object may lack fields, which then keep their defaults. It may have no others in that case,
 /// since a misspelt one would pass unnoticed.
 enum class Keys : std::uint8_t { AllRequired, AllOptional };
-
-/// A third argument of `field`, for one that an earlier release did not write.
-enum class Presence : std::uint8_t { Always, MayBeAbsent };
 
 /// On one line. Bytes that are no UTF-8, as a kernel may print them, become U+FFFD.
 [[nodiscard]] inline std::string toText(const Json& value, int indent = -1) {

@@ -4,7 +4,7 @@
 #include "gpu/trace/json_dim3.h"
 #include "gpu/trace/trace_file.h"
 
-namespace blockscope::json {
+namespace blockscope {
 
 template <>
 struct Fields<ProgramOptions> {
@@ -190,7 +190,7 @@ struct Fields<protocol::Leaving> {
     static void visit(auto field, auto& leaving) { field("reason", leaving.reason); }
 };
 
-} // namespace blockscope::json
+} // namespace blockscope
 
 namespace blockscope::protocol {
 namespace {

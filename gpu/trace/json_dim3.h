@@ -4,7 +4,7 @@
 #include "gpu/trace/launch.h"
 
 template <>
-struct blockscope::json::Fields<blockscope::Dim3> {
+struct blockscope::Fields<blockscope::Dim3> {
     static void visit(auto field, auto& extent) {
         field("x", extent.x);
         field("y", extent.y);
@@ -13,7 +13,7 @@ struct blockscope::json::Fields<blockscope::Dim3> {
 };
 
 template <>
-struct blockscope::json::Fields<blockscope::BlockRange> {
+struct blockscope::Fields<blockscope::BlockRange> {
     static void visit(auto field, auto& blocks) {
         field("first", blocks.first);
         field("last", blocks.last);

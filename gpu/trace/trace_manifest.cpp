@@ -3,7 +3,7 @@
 #include "gpu/trace/json_dim3.h"
 #include "gpu/trace/trace_file.h"
 
-namespace blockscope::json {
+namespace blockscope {
 
 template <>
 struct Fields<SourcePosition> {
@@ -239,10 +239,6 @@ struct Fields<Trace> {
         field("by_hand", trace.manual, Presence::MayBeAbsent);
     }
 };
-
-} // namespace blockscope::json
-
-namespace blockscope {
 
 std::string writeManifest(const Trace& trace) {
     json::Json manifest{{"format", "blockscope-trace"},

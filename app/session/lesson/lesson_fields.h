@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/session/lesson/lesson.h"
-#include "app/session/lesson/toml_fields.h"
+#include "gpu/formats/toml_fields.h"
 
 // The keys of a lesson file, and how their values are spelt. Released keys never change.
 
@@ -127,83 +127,93 @@ struct Codec<FromOne> {
     static std::string text(const FromOne& number) { return number.index ? textOf(*number.index + 1) : ""; }
 };
 
-inline constexpr auto kRequestFields = [](RunRequest& request, const auto& field) {
-    field("target", request.target);
-    field("variant", request.variant);
-    field("set", request.parameters);
-    field("backend", request.backend);
-    field("recording", request.recording);
-    field("device_model", request.deviceModel);
-    field("schedule", request.schedule);
-    field("seed", request.seed);
-    field("build", request.build);
-    field("jitter", request.jitterNs);
-    field("repeat", request.repeat);
-    field("timeout", request.timeoutSeconds);
-    field("max_events", request.maxEvents);
-    field("logged_blocks", request.loggedBlocks);
-    field("moves", request.moves);
-    field("pause_at_refusal", request.pausesAtRefusal);
-    field("edits", request.edits);
-    field("sources", request.program.sources);
-    field("flags", request.program.compilerFlags);
-    field("arguments", request.program.arguments);
-    field("stdin", request.program.input);
-    field("cwd", request.program.workingDirectory);
+struct RequestFields {
+    static void visit(auto field, RunRequest& request) {
+        field("target", request.target);
+        field("variant", request.variant);
+        field("set", request.parameters);
+        field("backend", request.backend);
+        field("recording", request.recording);
+        field("device_model", request.deviceModel);
+        field("schedule", request.schedule);
+        field("seed", request.seed);
+        field("build", request.build);
+        field("jitter", request.jitterNs);
+        field("repeat", request.repeat);
+        field("timeout", request.timeoutSeconds);
+        field("max_events", request.maxEvents);
+        field("logged_blocks", request.loggedBlocks);
+        field("moves", request.moves);
+        field("pause_at_refusal", request.pausesAtRefusal);
+        field("edits", request.edits);
+        field("sources", request.program.sources);
+        field("flags", request.program.compilerFlags);
+        field("arguments", request.program.arguments);
+        field("stdin", request.program.input);
+        field("cwd", request.program.workingDirectory);
+    }
 };
 
-inline constexpr auto kTrialFields = [](TrialPlan& plan, const auto& field) {
-    field("runs", plan.runs);
-    field("sweep", plan.swept);
-    field("from", plan.from);
-    field("to", plan.to);
+struct TrialFields {
+    static void visit(auto field, TrialPlan& plan) {
+        field("runs", plan.runs);
+        field("sweep", plan.swept);
+        field("from", plan.from);
+        field("to", plan.to);
+    }
 };
 
-inline constexpr auto kFramingFields = [](Framing& framing, const auto& field) {
-    field("all_buffers", framing.heatmap.allBuffers);
-    field("zoom_columns", framing.heatmap.columns);
-    field("zoom_rows", framing.heatmap.rows);
-    field("timeline", framing.timeline.rowKind);
-    field("zoom_time", framing.timeline.time);
-    field("zoom_timeline_rows", framing.timeline.rows);
-    field("zoom_addresses", framing.timeline.addresses);
-    field("ptx", framing.showsPtx);
-    field("details", framing.details);
+struct FramingFields {
+    static void visit(auto field, Framing& framing) {
+        field("all_buffers", framing.heatmap.allBuffers);
+        field("zoom_columns", framing.heatmap.columns);
+        field("zoom_rows", framing.heatmap.rows);
+        field("timeline", framing.timeline.rowKind);
+        field("zoom_time", framing.timeline.time);
+        field("zoom_timeline_rows", framing.timeline.rows);
+        field("zoom_addresses", framing.timeline.addresses);
+        field("ptx", framing.showsPtx);
+        field("details", framing.details);
+    }
 };
 
 /// How a run is looked at. None of these names a file or starts a run, so a trace file may hold them too.
-inline constexpr auto kViewingFields = [](SavedView& view, const auto& field) {
-    field("panels", view.panels);
-    field("shares", view.shares);
-    field("compare_page", view.comparePage);
-    FromOne finding{view.finding};
-    field("finding", finding);
-    field("all_launches", view.allLaunches);
-    field("launches", view.launches);
-    field("buffer", view.buffer);
-    field("buffer_occurrence", view.bufferOccurrence);
-    field("copy", view.copy);
-    field("type", view.type);
-    field("row_width", view.rowWidth);
-    field("mode", view.mode);
-    field("cell", view.cell);
-    field("moment", view.moment);
-    field("block", view.focus.block);
-    field("warp", view.focus.warp);
-    field("thread", view.focus.thread);
-    field("line", view.focus.line);
-    kFramingFields(view.framing, field);
+struct ViewingFields {
+    static void visit(auto field, SavedView& view) {
+        field("panels", view.panels);
+        field("shares", view.shares);
+        field("compare_page", view.comparePage);
+        FromOne finding{view.finding};
+        field("finding", finding);
+        field("all_launches", view.allLaunches);
+        field("launches", view.launches);
+        field("buffer", view.buffer);
+        field("buffer_occurrence", view.bufferOccurrence);
+        field("copy", view.copy);
+        field("type", view.type);
+        field("row_width", view.rowWidth);
+        field("mode", view.mode);
+        field("cell", view.cell);
+        field("moment", view.moment);
+        field("block", view.focus.block);
+        field("warp", view.focus.warp);
+        field("thread", view.focus.thread);
+        field("line", view.focus.line);
+        FramingFields::visit(field, view.framing);
+    }
 };
 
-inline constexpr auto kStepFields = [](LessonStep& step, const auto& field) {
-    field("title", step.title);
-    field("minutes", step.minutes);
-    field("hidden", step.hidden);
-    field("question", step.question);
-    field("caption", step.caption);
-    field("controls", step.controls);
-    kRequestFields(step.view.request, field);
-    kViewingFields(step.view, field);
+struct StepFields {
+    static void visit(auto field, LessonStep& step) {
+        field("title", step.title);
+        field("minutes", step.minutes);
+        field("hidden", step.hidden);
+        field("question", step.question);
+        field("caption", step.caption);
+        field("controls", step.controls);
+        RequestFields::visit(field, step.view.request);
+        ViewingFields::visit(field, step.view);
+    }
 };
 
 } // namespace blockscope::tomlfields

@@ -59,15 +59,15 @@ void settleRequest(RunRequest& request, const TomlValue& table, const path& fold
 
 LessonStep readStep(const TomlValue& table, const path& folder) {
     LessonStep step;
-    tomlfields::readFields(table, step, tomlfields::kStepFields, {"compare", "trials"});
+    tomlfields::readFields(table, step, tomlfields::StepFields(), {"compare", "trials"});
     SavedView& view = step.view;
     if (const TomlValue* other = table.find("compare")) {
         view.compared = other->find("target") ? RunRequest() : view.request;
-        tomlfields::readFields(*other, *view.compared, tomlfields::kRequestFields);
+        tomlfields::readFields(*other, *view.compared, tomlfields::RequestFields());
         settleRequest(*view.compared, other->find("target") ? *other : table, folder);
     }
     if (const TomlValue* trials = table.find("trials"))
-        tomlfields::readFields(*trials, view.trials.emplace(), tomlfields::kTrialFields);
+        tomlfields::readFields(*trials, view.trials.emplace(), tomlfields::TrialFields());
     if (!view.focus.block && (view.focus.warp || view.focus.thread))
         throw Error(table.where(), "this step has a 'warp' or a 'thread', and no 'block'",
                     "Say in which block it is.");
@@ -88,13 +88,13 @@ std::string stepText(LessonStep step, std::size_t number, const path& folder) {
     };
     SavedView& view = step.view;
     forEachPath(view.request, makeRelative);
-    std::string text = "\n[[step]]\n" + tomlfields::fieldsText(step, tomlfields::kStepFields);
+    std::string text = "\n[[step]]\n" + tomlfields::fieldsText(step, tomlfields::StepFields());
     if (view.compared) {
         forEachPath(*view.compared, makeRelative);
-        text += "[step.compare]\n" + tomlfields::fieldsText(*view.compared, tomlfields::kRequestFields);
+        text += "[step.compare]\n" + tomlfields::fieldsText(*view.compared, tomlfields::RequestFields());
     }
     if (view.trials)
-        text += "[step.trials]\n" + tomlfields::fieldsText(*view.trials, tomlfields::kTrialFields);
+        text += "[step.trials]\n" + tomlfields::fieldsText(*view.trials, tomlfields::TrialFields());
     return text;
 }
 

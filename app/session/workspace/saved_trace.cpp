@@ -37,7 +37,7 @@ std::optional<ViewedRun> captureViewedRun(const Workspace& workspace) {
     if (!shown)
         return std::nullopt;
     return ViewedRun{shown->cutFrom ? shown->cutFrom : shown,
-                     tomlfields::fieldsText(captureViewing(workspace), tomlfields::kViewingFields)};
+                     tomlfields::fieldsText(captureViewing(workspace), tomlfields::ViewingFields())};
 }
 
 void saveViewedRun(const ViewedRun& viewed, const std::filesystem::path& path) {
@@ -48,10 +48,12 @@ std::optional<SavedView> storedViewOf(const std::string& text, const Trace& trac
     SavedView view;
     try {
         const TomlValue table = TomlValue::parse(text, "view.toml");
-        tomlfields::kViewingFields(view, [&table](const char* key, auto& member) {
-            if (const TomlValue* toml = table.find(key))
-                readIfSound(*toml, member);
-        });
+        tomlfields::ViewingFields::visit(
+            [&table](const char* key, auto& member) {
+                if (const TomlValue* toml = table.find(key))
+                    readIfSound(*toml, member);
+            },
+            view);
     } catch (const Error&) {
         return std::nullopt;
     }

@@ -1,7 +1,6 @@
-#include "app/session/lesson/toml_fields.h"
+#include "gpu/formats/toml_fields.h"
 
-#include <QJsonArray>
-#include <QJsonDocument>
+#include "gpu/formats/json_fields.h"
 
 #include <charconv>
 #include <cmath>
@@ -10,8 +9,10 @@ namespace blockscope::tomlfields {
 
 std::string quoted(const std::string& text) {
     // A JSON string is a TOML string too, but for the delete character.
-    QByteArray json = QJsonDocument(QJsonArray{QString::fromStdString(text)}).toJson(QJsonDocument::Compact);
-    return json.replace('\x7f', "\\u007f").mid(1).chopped(1).toStdString();
+    std::string result;
+    for (const char character : json::toText(text))
+        result += character == '\x7f' ? "\\u007f" : std::string(1, character);
+    return result;
 }
 
 std::string numberText(double number) {

@@ -1,13 +1,13 @@
 #pragma once
 
+#include "gpu/formats/fields.h"
 #include "gpu/formats/toml_value.h"
 
 #include <map>
 #include <optional>
 #include <set>
 
-/// Reads and writes a struct through one list of its keys: a function that calls `field(key, member)` for
-/// each.
+/// Structs to and from TOML, by their `Fields`.
 namespace blockscope::tomlfields {
 
 /// Specialize with `static void read(const TomlValue&, Value&)` and `static std::string text(const Value&)`.
@@ -114,30 +114,38 @@ struct Codec<std::map<std::string, Value>> {
     }
 };
 
-/// Keys that `table` lacks leave their member as it is. Throws `Error` for any key that neither `fields` nor
+/// Keys that `table` lacks leave their member as it is. Throws `Error` for any key that neither the list nor
 /// `otherKeys` has.
-template <typename Thing, typename Fields>
-void readFields(const TomlValue& table, Thing& thing, Fields fields,
+template <typename Thing, typename List = Fields<Thing>>
+void readFields(const TomlValue& table, Thing& thing, List /*list*/ = {},
                 std::vector<std::string> otherKeys = {}) {
-    fields(thing, [&otherKeys](const char* key, const auto& /*member*/) { otherKeys.emplace_back(key); });
+    List::visit(
+        [&otherKeys](const char* key, const auto& /*member*/, Presence = {}) { otherKeys.emplace_back(key); },
+        thing);
     table.allowKeys(otherKeys);
-    fields(thing, [&table]<typename Value>(const char* key, Value& member) {
-        if (const TomlValue* toml = table.find(key))
-            Codec<Value>::read(*toml, member);
-    });
+    List::visit(
+        [&table]<typename Value>(const char* key, Value& member, Presence = {}) {
+            if (const TomlValue* toml = table.find(key))
+                Codec<Value>::read(*toml, member);
+        },
+        thing);
 }
 
 /// A line for each member that differs from its default.
-template <typename Thing, typename Fields>
-[[nodiscard]] std::string fieldsText(Thing thing, Fields fields) {
+template <typename Thing, typename List = Fields<Thing>>
+[[nodiscard]] std::string fieldsText(Thing thing, List /*list*/ = {}) {
     Thing usual{};
     std::map<std::string, std::string> defaults;
-    fields(usual, [&defaults](const char* key, const auto& member) { defaults[key] = textOf(member); });
+    List::visit(
+        [&defaults](const char* key, const auto& member, Presence = {}) { defaults[key] = textOf(member); },
+        usual);
     std::string lines;
-    fields(thing, [&](const char* key, const auto& member) {
-        if (const std::string text = textOf(member); text != defaults[key])
-            lines += key + (" = " + text) + "\n";
-    });
+    List::visit(
+        [&](const char* key, const auto& member, Presence = {}) {
+            if (const std::string text = textOf(member); text != defaults[key])
+                lines += key + (" = " + text) + "\n";
+        },
+        thing);
     return lines;
 }
 
