@@ -4,7 +4,7 @@ target_link_libraries(blockscope_doctor PUBLIC blockscope_gpu)
 target_compile_definitions(blockscope_doctor PRIVATE BLOCKSCOPE_VERSION="${PROJECT_VERSION}")
 
 add_executable(blockscope-cli main.cpp check_command.cpp commands.cpp data_files.cpp next_moves.cpp
-               run_place.cpp scenario_list.cpp trials_command.cpp workers.cpp)
+               run_place.cpp scenario_list.cpp terminal.cpp trials_command.cpp workers.cpp)
 target_link_libraries(blockscope-cli PRIVATE blockscope_doctor blockscope_options nlohmann_json::nlohmann_json)
 target_compile_definitions(blockscope-cli PRIVATE BLOCKSCOPE_VERSION="${PROJECT_VERSION}")
 

@@ -81,12 +81,14 @@ ExitStatus checkOne(const CommandLine& line, const RunRequest& request, RunPlace
     return report.status;
 }
 
-ExitStatus checkEach(const CommandLine& line, const std::vector<RunRequest>& requests, RunPlace& place) {
+ExitStatus checkEach(const CommandLine& line, std::vector<RunRequest> requests, RunPlace& place) {
     Workers workers;
     std::vector<TargetReport> reports;
     // A server that cannot be reached is reported once. It is a process apart already, and needs no worker.
     place.connect();
-    for (const RunRequest& request : requests) {
+    for (RunRequest& request : requests) {
+        if (request.isProgram() && !request.timeoutSeconds)
+            request.timeoutSeconds = kDefaultTimeoutSecondsAmongSeveral;
         if (line.printsText())
             std::cout << "==== " << printable(request.target) << " ====\n";
         reports.push_back(place.isRemote() ? checkOrReportFailure(request, place, reports.empty())

@@ -2,6 +2,7 @@
 
 #include "app/cli/next_moves.h"
 #include "app/cli/run_place.h"
+#include "app/cli/terminal.h"
 #include "gpu/analysis/checks/incomplete_reasons.h"
 #include "gpu/report/report.h"
 #include "gpu/run/source_files.h"
@@ -15,8 +16,8 @@
 namespace blockscope {
 namespace {
 
-ExitStatus printReport(const Trace& trace, Freshness freshness, const CommandLine& line) {
-    const Analysis analysis = analyze(trace, {}, line.dataFiles.depth());
+ExitStatus printReport(const Trace& trace, const Analysis& analysis, Freshness freshness,
+                       const CommandLine& line) {
     line.dataFiles.write(trace, analysis, freshness);
     std::cout << (line.json ? reportJson(trace, analysis, freshness) + "\n"
                             : reportText(trace, analysis, freshness) + nextMovesText(trace));
@@ -28,10 +29,10 @@ ExitStatus printReport(const Trace& trace, Freshness freshness, const CommandLin
 void warnOfUnusedOptions(const RunRequest& request, RunPlace& place) {
     const bool repeats = request.repeat.value_or(0) > 0;
     if (repeats && request.isProgram())
-        std::cerr << "blockscope-cli: --repeat is for scenarios: a program makes no plain runs.\n";
+        tellUser("--repeat is for scenarios: a program makes no plain runs.");
     if (place.deviceFor(request).backend == Backend::Simulator &&
         (request.jitterNs.value_or(0) > 0 || (repeats && !request.isProgram())))
-        std::cerr << "blockscope-cli: --jitter and --repeat are for a GPU, and this run was simulated.\n";
+        tellUser("--jitter and --repeat are for a GPU, and this run was simulated.");
 }
 
 void announceLimit(const Trace& trace) {
@@ -40,10 +41,8 @@ void announceLimit(const Trace& trace) {
                launch.droppedEvents > 0;
     };
     if (trace.program && std::ranges::any_of(trace.launches, metLimit))
-        std::cerr << "blockscope-cli: " +
-                         printable(trace.subject.scenario + " (" + std::string(nameOf(trace.run.build)) +
-                                   ") is incomplete. " + findIncompleteReasons(trace).front()) +
-                         "\n";
+        tellUser(trace.subject.scenario + " (" + std::string(nameOf(trace.run.build)) + ") is incomplete. " +
+                 findIncompleteReasons(trace).front());
 }
 
 void requireNoSourceFile(const std::string& option, const std::string& file) {
@@ -59,18 +58,23 @@ ExitStatus runCommand(const CommandLine& line, RunPlace& place) {
     requireRunnableTarget(request);
     request.keepsContents =
         !request.isProgram() || !line.traceFile.empty() || line.dataFiles.depth() == Depth::Pictures;
-    const Trace trace = place.run(request);
+    std::optional<ProgressLine> progress(std::in_place);
+    TimeLimit limit(request, progress->notice());
+    const Trace trace = place.run(request, limit.beginRun());
     place.release();
     announceLimit(trace);
     warnOfUnusedOptions(request, place);
     if (!line.traceFile.empty())
         saveTrace(trace, line.traceFile);
-    return printReport(trace, request.recording ? Freshness::Recorded : Freshness::Live, line);
+    const Analysis analysis = limit.analyzeInTime(trace, {}, line.dataFiles.depth());
+    progress.reset();
+    return printReport(trace, analysis, request.recording ? Freshness::Recorded : Freshness::Live, line);
 }
 
 ExitStatus reportCommand(const CommandLine& line) {
     line.dataFiles.requireHarmlessNames();
-    return printReport(loadTrace(line.traceFile), Freshness::Recorded, line);
+    const Trace trace = loadTrace(line.traceFile);
+    return printReport(trace, analyze(trace, {}, line.dataFiles.depth()), Freshness::Recorded, line);
 }
 
 void dumpCommand(const CommandLine& line) {

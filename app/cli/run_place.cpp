@@ -1,21 +1,15 @@
 #include "app/cli/run_place.h"
 
+#include "app/cli/terminal.h"
 #include "gpu/run/backend_choice.h"
 #include "gpu/serve/remote/packing.h"
 #include "gpu/support/text_layout.h"
-
-#include <iostream>
 
 #include <poll.h>
 #include <unistd.h>
 
 namespace blockscope {
 namespace {
-
-void tellUser(const std::string& sentence) {
-    if (!sentence.empty())
-        std::cerr << "blockscope-cli: " + printable(sentence) + "\n";
-}
 
 std::string allOfInput(runtime::ProgramInput& input) {
     constexpr int kPatienceMs = 2000;
@@ -93,23 +87,27 @@ RunRequest RunPlace::withStandardInput(RunRequest request) {
     return request;
 }
 
-Trace RunPlace::run(const RunRequest& request) {
+Trace RunPlace::run(const RunRequest& request, const ProgressNotice& onProgress) {
     if (goesAway(request))
-        return m_session->trace(withStandardInput(request));
+        return m_session->trace(withStandardInput(request), {}, onProgress);
     m_runner.shareStandardInput();
-    return m_runner.run(request);
+    return m_runner.run(request, {}, {}, onProgress);
 }
 
 Check RunPlace::check(const RunRequest& request, const TraceNotice& notice) {
+    ProgressLine progress;
     if (!goesAway(request)) {
         m_runner.shareStandardInput();
-        return runCheck(m_runner, request, {}, notice);
+        return runCheck(m_runner, request, {}, notice, progress.notice());
     }
     // Nobody is to queue for a GPU to hear of a missing file, or hold one while input is on its way.
     const RunRequest whole = withStandardInput(request);
     static_cast<void>(packFiles(whole));
-    return runCheck({deviceFor(whole), [this](const RunRequest& each) { return m_session->trace(each); }},
-                    whole, {}, notice);
+    return runCheck({deviceFor(whole),
+                     [this](const RunRequest& each, const ProgressNotice& report) {
+                         return m_session->trace(each, {}, report);
+                     }},
+                    whole, {}, notice, progress.notice());
 }
 
 Trial RunPlace::remoteTrial(const RunRequest& request) {

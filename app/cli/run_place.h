@@ -17,7 +17,7 @@ public:
     void release();
 
     [[nodiscard]] DeviceInfo deviceFor(const RunRequest& request);
-    [[nodiscard]] Trace run(const RunRequest& request);
+    [[nodiscard]] Trace run(const RunRequest& request, const ProgressNotice& onProgress);
     [[nodiscard]] Check check(const RunRequest& request, const TraceNotice& notice);
     /// Only if `isRemote`.
     [[nodiscard]] Trial remoteTrial(const RunRequest& request);

@@ -1,6 +1,7 @@
 #include "app/cli/trials_command.h"
 
 #include "app/cli/run_place.h"
+#include "app/cli/terminal.h"
 #include "gpu/platform/child_process.h"
 #include "gpu/report/report.h"
 #include "gpu/run/backend_choice.h"
@@ -96,15 +97,17 @@ ExitStatus trialsCommand(const CommandLine& line, const TrialWords& words, RunPl
     auto server = place.isRemote() ? nullptr : std::make_unique<TrialServer>();
     TrialSeries series(request, scenario,
                        server ? chooseDevice(request, server->gpu()) : place.deviceFor(request), plan);
-    const bool showsProgress = isatty(STDERR_FILENO) != 0;
-    while (const std::optional<RunRequest> next = series.next()) {
-        if (showsProgress)
-            std::cerr << "Run " + partText(series.runsDone() + 1, series.runsPlanned()) + "\x1b[K\r";
-        series.add(server ? trialOnThisMachine(server, *next) : place.remoteTrial(*next));
+    {
+        ProgressLine progress;
+        const ProgressNotice report = progress.notice();
+        while (const std::optional<RunRequest> next = series.next()) {
+            if (report)
+                report(
+                    {.stage = RunStage::Running, .run = series.runsDone() + 1, .runs = series.runsPlanned()});
+            series.add(server ? trialOnThisMachine(server, *next) : place.remoteTrial(*next));
+        }
     }
     place.release();
-    if (showsProgress)
-        std::cerr << "\x1b[K";
     std::cout << (line.json ? reportJson(series) + "\n" : reportText(series));
     return exitStatusOf(series);
 }

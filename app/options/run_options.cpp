@@ -172,7 +172,7 @@ void addRunOptions(CLI::App& command, RunRequest& request) {
     addValueOption(command, "--jitter", "NS", request.jitterNs, "GPU: the longest sleep before each access");
     addValueOption(command, "--repeat", "N", request.repeat, "GPU: unlogged runs beside the logged one (20)");
     addValueOption(command, "--timeout", "SECONDS", request.timeoutSeconds,
-                   "Stop the kernels after this long (10; a program: 20)");
+                   "Stop the run or check after this long (a program: 600; among several: 60)");
     addValueOption(command, "--max-events", "N", request.maxEvents,
                    "Stop logging after this many (50000000)");
     addWordOption(

@@ -32,14 +32,20 @@ int rankOf(const Trace& trace, const Finding& finding) {
 
 } // namespace
 
-Analysis analyze(const Trace& trace, const std::stop_token& stop, Depth depth) {
+Analysis analyze(const Trace& trace, const std::stop_token& stop, Depth depth, OnStop onStop) {
     const std::vector<Operation> operations = operationsOf(trace);
-    Analysis analysis = analyzeWithinLaunches(trace, operations, stop, depth);
+    Analysis analysis = analyzeWithinLaunches(trace, operations, stop, depth, onStop);
     StreamRaces between = findStreamRaces(
-        trace, operations, {.cells = depth == Depth::Pictures ? &analysis.cells : nullptr, .stop = stop});
+        trace, operations,
+        {.cells = depth == Depth::Pictures ? &analysis.cells : nullptr, .stop = stop, .onStop = onStop});
     std::ranges::move(between.races, std::back_inserter(analysis.findings));
     if (!between.doubt.empty())
         analysis.incompleteReasons.push_back(std::move(between.doubt));
+    analysis.isPartial = analysis.isPartial || between.isPartial;
+    if (analysis.isPartial)
+        analysis.incompleteReasons.emplace_back(
+            "The analysis was stopped at the time limit, so part of the run was not checked. Raise "
+            "--timeout, or make the problem smaller.");
     std::ranges::stable_sort(analysis.findings, {},
                              [&](const Finding& finding) { return rankOf(trace, finding); });
     analysis.verdict = verdictOf(analysis);

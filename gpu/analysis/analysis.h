@@ -99,13 +99,17 @@ struct Analysis {
     std::vector<BlockSpan> blocks;
     /// By file, then line; only lines that access memory.
     std::vector<LineMeasure> measures;
+    /// It was stopped before the end of the log. Its findings are proved, but there may be more.
+    bool isPartial = false;
 };
 
 /// `Findings` leaves out what only pictures need, `cells` and `blocks`, and the memory that they take.
 enum class Depth : std::uint8_t { Findings, Pictures };
 
-/// Throws `Cancelled`.
+/// What a request to stop does: throw `Cancelled`, or end with a partial analysis, as at the time limit.
+enum class OnStop : std::uint8_t { Throw, KeepFindings };
+
 [[nodiscard]] Analysis analyze(const Trace& trace, const std::stop_token& stop = {},
-                               Depth depth = Depth::Pictures);
+                               Depth depth = Depth::Pictures, OnStop onStop = OnStop::Throw);
 
 } // namespace blockscope

@@ -21,7 +21,7 @@
 namespace blockscope {
 namespace {
 
-constexpr EventIndex kEventsBetweenStopChecks = 65536;
+constexpr EventIndex kEventsBetweenStopChecks = 4096;
 /// A shorter log is read in less time than a thread takes to start.
 constexpr std::size_t kEventsWorthAThread = 20000;
 
@@ -39,14 +39,23 @@ public:
         : m_trace(trace), m_stop(std::move(stop)), m_depth(depth), m_suspects(suspects),
           m_races(trace, FindingKind::Race), m_writers(trace), m_reads(trace), m_blocks(trace, depth) {}
 
-    Analysis run(const std::vector<Operation>& operations) {
+    Analysis run(const std::vector<Operation>& operations, OnStop onStop = OnStop::Throw) {
         for (std::size_t buffer = 0; buffer < m_trace.buffers.size(); ++buffer)
             if (m_trace.buffers[buffer].space == MemorySpace::Global)
                 cellsOf({static_cast<BufferId>(buffer)});
-        for (const Operation& operation : operations) {
-            m_reads.begin(operation);
-            if (operation.transfer == nullptr)
-                readLaunch(operation.index);
+        try {
+            for (const Operation& operation : operations) {
+                if (m_stop.stop_requested())
+                    throw Cancelled();
+                m_reads.begin(operation);
+                if (operation.transfer == nullptr)
+                    readLaunch(operation.index);
+            }
+        } catch (const Cancelled&) {
+            if (onStop == OnStop::Throw)
+                throw;
+            m_analysis.isPartial = true;
+            m_reads.dismissPending();
         }
         if (m_depth == Depth::Pictures)
             m_writers.finish(m_analysis.cells);
@@ -213,7 +222,7 @@ void checkResult(const Trace& trace, Analysis& analysis) {
 } // namespace
 
 Analysis analyzeWithinLaunches(const Trace& trace, const std::vector<Operation>& operations,
-                               const std::stop_token& stop, Depth depth) {
+                               const std::stop_token& stop, Depth depth, OnStop onStop) {
     const PhaseTimer timer("analysis");
     // The threads only read the trace, and each has a result of its own.
     const bool isLong = trace.events.size() >= kEventsWorthAThread;
@@ -221,8 +230,8 @@ Analysis analyzeWithinLaunches(const Trace& trace, const std::vector<Operation>&
     auto faults = std::async(policy, findFaults, std::cref(trace));
     auto measures = std::async(policy, measureLines, std::cref(trace));
     std::optional<Analysis> clear = isLong ? passIfNoSuspects(trace, operations, stop, depth) : std::nullopt;
-    Analysis analysis =
-        clear ? std::move(*clear) : OrderedPass(trace, stop, depth, Suspects::ToBeFound).run(operations);
+    Analysis analysis = clear ? std::move(*clear)
+                              : OrderedPass(trace, stop, depth, Suspects::ToBeFound).run(operations, onStop);
     std::vector<Finding> findings = faults.get();
     for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch)
         if (trace.launches[launch].end == LaunchEnd::Hung)

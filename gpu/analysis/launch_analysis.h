@@ -6,9 +6,9 @@
 namespace blockscope {
 
 /// All of `analyze` but the races between launches or transfers, the order of the findings and the verdict.
-/// Throws `Cancelled`.
 [[nodiscard]] Analysis analyzeWithinLaunches(const Trace& trace, const std::vector<Operation>& operations,
-                                             const std::stop_token& stop, Depth depth);
+                                             const std::stop_token& stop, Depth depth,
+                                             OnStop onStop = OnStop::Throw);
 
 /// From its findings and its reasons to be incomplete.
 [[nodiscard]] Verdict verdictOf(const Analysis& analysis);

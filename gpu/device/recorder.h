@@ -43,6 +43,8 @@ public:
     ModuleId addModule(std::shared_ptr<const ptx::Module> module);
     [[nodiscard]] LoadedModule& module(ModuleId id) { return m_modules.at(indexOf(id)); }
     void setPrintfBufferBytes(std::uint64_t sizeBytes) { m_options.printfBufferBytes = sizeBytes; }
+    /// The launches from now on may take this long, whatever the earlier ones took.
+    void setTimeLeft(std::chrono::duration<double> time) { m_options.timeout = m_elapsed + time; }
     [[nodiscard]] const LaunchOptions& options() const { return m_options; }
     [[nodiscard]] Device& device() const { return m_device; }
     /// What has been recorded so far.

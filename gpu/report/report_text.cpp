@@ -132,7 +132,7 @@ std::string runsTable(const Check& check) {
     if (merged.program && check.skippedRuns == 0 && std::all_of(rows.begin() + 1, rows.end(), isLikeTheFirst))
         return {};
     if (check.skippedRuns > 0)
-        rows.push_back({counted(check.skippedRuns, "more run") + " left out, after one was cut short"});
+        rows.push_back({counted(check.skippedRuns, "more run") + " left out, after a limit was met"});
     return tabulated(rows, 2) + "\n";
 }
 

@@ -173,26 +173,43 @@ Check mergeRuns(std::vector<Outcome> runs) {
 }
 
 Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop,
-               const TraceNotice& notice) {
+               const TraceNotice& notice, const ProgressNotice& onProgress) {
     refuseRecording(request, "check");
-    const CheckSite here{deviceFor(request), [&](const RunRequest& each) { return runner.run(each, stop); },
+    const CheckSite here{deviceFor(request),
+                         [&](const RunRequest& each, const ProgressNotice& report) {
+                             return runner.run(each, stop, {}, report);
+                         },
                          [&runner] { return runner.isDeviceLost(); }};
+    if (onProgress)
+        onProgress({.stage = RunStage::Compiling});
     if (request.isProgram() && !request.build)
         buildSideBySide(request, stop);
-    return runCheck(here, request, stop, notice);
+    return runCheck(here, request, stop, notice, onProgress);
 }
 
 Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop_token& stop,
-               const TraceNotice& notice) {
-    const std::vector<RunRequest> requests = requestsOfCheck(request, site.device);
+               const TraceNotice& notice, const ProgressNotice& onProgress) {
+    requireSoundLimits(request);
+    std::vector<RunRequest> requests = requestsOfCheck(request, site.device);
+    TimeLimit limit(request, onProgress);
     std::vector<Outcome> runs;
-    for (const RunRequest& each : requests) {
+    for (RunRequest& each : requests) {
         if (!runs.empty() && each.build && makesPointless(runs.back(), *each.build))
             continue;
-        const Trace trace = site.run(each);
+        each.timeoutSeconds = limit.secondsLeft();
+        if (each.timeoutSeconds && *each.timeoutSeconds <= 0) {
+            runs.back().incompleteReasons.push_back(
+                "The time limit was reached after " + std::to_string(runs.size()) + " of the check's " +
+                counted(std::ssize(requests), "run") +
+                ". Raise --timeout, or choose a --build and a --schedule or --jitter.");
+            break;
+        }
+        const Trace trace =
+            site.run(each, limit.beginRun(static_cast<std::uint32_t>(&each - requests.data() + 1),
+                                          static_cast<std::uint32_t>(requests.size())));
         if (notice)
             notice(trace);
-        runs.push_back(outcomeOf(trace, analyze(trace, stop, Depth::Findings)));
+        runs.push_back(outcomeOf(trace, limit.analyzeInTime(trace, stop, Depth::Findings)));
         if (site.isDeviceLost && site.isDeviceLost() && &each != &requests.back()) {
             runs.back().incompleteReasons.emplace_back(
                 "A kernel left the GPU unusable, so the check's other runs were not made.");

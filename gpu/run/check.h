@@ -18,7 +18,7 @@ struct Check {
     std::vector<ReportedFinding> notes;
     /// The first run of the optimized build, or else the first of all.
     std::size_t shownRun = 0;
-    /// Runs that were left out because an earlier one was cut short.
+    /// Runs that were left out because an earlier one was cut short, or used up the time.
     std::size_t skippedRuns = 0;
 };
 
@@ -27,20 +27,21 @@ using TraceNotice = std::function<void(const Trace&)>;
 
 /// Runs both builds: in the simulator under every schedule, on a GPU without and with jitter. A build,
 /// schedule or jitter that `request` names is the only one tried. Runs that would only meet the same limit as
-/// an earlier one are left out. Throws `Error` or `Cancelled`.
+/// an earlier one are left out. The time limit is for all runs together. Throws `Error` or `Cancelled`.
 [[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {},
-                             const TraceNotice& notice = {});
+                             const TraceNotice& notice = {}, const ProgressNotice& onProgress = {});
 
 /// What makes a check's runs, where that is no `Runner` of this process.
 struct CheckSite {
     DeviceInfo device;
-    std::function<Trace(const RunRequest&)> run;
+    std::function<Trace(const RunRequest&, const ProgressNotice&)> run;
     /// True once no further run can be made. Never, if empty.
     std::function<bool()> isDeviceLost;
 };
 
 [[nodiscard]] Check runCheck(const CheckSite& site, const RunRequest& request,
-                             const std::stop_token& stop = {}, const TraceNotice& notice = {});
+                             const std::stop_token& stop = {}, const TraceNotice& notice = {},
+                             const ProgressNotice& onProgress = {});
 
 /// `runs` must not be empty.
 [[nodiscard]] Check mergeRuns(std::vector<Outcome> runs);

@@ -68,6 +68,10 @@ Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
                     .wholeLaunches = static_cast<std::uint32_t>(
                         std::ranges::find_if(trace.launches, wasCutShort) - trace.launches.begin()),
                     .program = programOutcomeOf(trace)};
+    if (analysis.isPartial) {
+        outcome.cutoff = std::max(outcome.cutoff, Cutoff::Limit);
+        outcome.wholeLaunches = 0;
+    }
     for (const Finding& finding : analysis.findings)
         outcome.findings.push_back(reportedFindingOf(trace, finding));
     return outcome;

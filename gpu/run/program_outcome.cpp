@@ -68,7 +68,8 @@ std::string endingText(const ProgramRun& run) {
     case ProgramEnd::Crashed:
         return "The program crashed with signal " + std::to_string(run.status) + ".";
     case ProgramEnd::TimedOut:
-        return "The program's host code was still running at the time limit.";
+        return run.detail.empty() ? "The program's host code was still running at the time limit."
+                                  : "The program was still running at the time limit.";
     case ProgramEnd::Stopped:
         break;
     }

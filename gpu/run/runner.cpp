@@ -29,16 +29,6 @@ void requireWithin(const char* option, const std::optional<Number>& value, std::
                     "Choose from " + withThousands(min) + " to " + withThousands(max) + ".");
 }
 
-void requireSoundLimits(const RunRequest& request) {
-    requireWithin("--jitter", request.jitterNs, 0, kMaxJitterNs);
-    requireWithin("--repeat", request.repeat, 0, 1'000'000);
-    requireWithin("--max-events", request.maxEvents, 1, 4'000'000'000);
-    if (request.loggedBlocks && request.loggedBlocks->first > request.loggedBlocks->last)
-        throw Error("--blocks ends before it starts", "Write it as in 0-3.");
-    if (request.timeoutSeconds && !(*request.timeoutSeconds > 0 && *request.timeoutSeconds <= 86'400))
-        throw Error("--timeout is out of range", "Choose more than 0 and at most 86,400 seconds.");
-}
-
 LaunchOptions launchOptionsFor(const RunRequest& request, const DeviceInfo& device) {
     LaunchOptions options;
     options.build = request.build.value_or(options.build);
@@ -86,6 +76,16 @@ std::string utcNow() {
 
 } // namespace
 
+void requireSoundLimits(const RunRequest& request) {
+    requireWithin("--jitter", request.jitterNs, 0, kMaxJitterNs);
+    requireWithin("--repeat", request.repeat, 0, 1'000'000);
+    requireWithin("--max-events", request.maxEvents, 1, 4'000'000'000);
+    if (request.loggedBlocks && request.loggedBlocks->first > request.loggedBlocks->last)
+        throw Error("--blocks ends before it starts", "Write it as in 0-3.");
+    if (request.timeoutSeconds && !(*request.timeoutSeconds > 0 && *request.timeoutSeconds <= 86'400))
+        throw Error("--timeout is out of range", "Choose more than 0 and at most 86,400 seconds.");
+}
+
 ProgramSources programSourcesOf(const RunRequest& request) {
     ProgramSources sources{{request.target}, request.program.compilerFlags};
     sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
@@ -96,20 +96,23 @@ DeviceInfo deviceFor(const RunRequest& request) {
     return chooseDevice(request, mayUseGpu(request) ? gpuStatus() : GpuStatus());
 }
 
-Trace Runner::run(const RunRequest& request, const std::stop_token& stop,
-                  const PlainRunNotice& afterPlainRun) {
+Trace Runner::run(const RunRequest& request, const std::stop_token& stop, const PlainRunNotice& afterPlainRun,
+                  const ProgressNotice& onProgress) {
     requireSoundLimits(request);
     if (request.recording)
         return requireRecording(request).trace();
-    Trace trace =
-        request.isProgram() ? traceProgram(request, stop) : traceScenario(request, stop, afterPlainRun);
+    const ProgressNotice report = onProgress ? onProgress : [](const RunProgress&) {};
+    report({.stage = RunStage::Compiling});
+    Trace trace = request.isProgram() ? traceProgram(request, stop, report)
+                                      : traceScenario(request, stop, afterPlainRun, report);
     if (trace.manual && !request.pausesAtRefusal)
         requireAllMovesMade(*trace.manual);
     trace.run.date = utcNow();
     return trace;
 }
 
-Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& stop) {
+Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& stop,
+                           const ProgressNotice& report) {
     if (request.variant || !request.parameters.empty())
         throw Error(request.target, "a program has no variants or parameters",
                     "Use -DNAME=VALUE, or give it arguments after --.");
@@ -127,9 +130,14 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     options.keepsContents = request.keepsContents;
     runtime::CompiledProgram& program = compiled(request, options.build, stop);
     runtime::ProgramInput given(request.program.input.value_or(""));
+    Device& device = open(info);
+    const auto reportLaunches = [&report](std::size_t launches) {
+        report({.stage = RunStage::Running, .launches = static_cast<std::uint32_t>(launches)});
+    };
+    reportLaunches(0);
     return runtime::runProgram(
-        program, {request.program.arguments, request.program.workingDirectory.value_or("")},
-        m_sharedInput && !request.program.input ? *m_sharedInput : given, open(info), options, stop);
+        program, {request.program.arguments, request.program.workingDirectory.value_or(""), reportLaunches},
+        m_sharedInput && !request.program.input ? *m_sharedInput : given, device, options, stop);
 }
 
 runtime::CompiledProgram& Runner::compiled(const RunRequest& request, Build build,
@@ -148,7 +156,7 @@ runtime::CompiledProgram& Runner::compiled(const RunRequest& request, Build buil
 }
 
 Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& stop,
-                            const PlainRunNotice& afterPlainRun) {
+                            const PlainRunNotice& afterPlainRun, const ProgressNotice& report) {
     if (request.program != ProgramOptions())
         throw Error(request.target,
                     "a scenario takes no compiler flags, arguments, input or working directory",
@@ -166,8 +174,11 @@ Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& st
         .options = options,
         .plainRuns = info.backend == Backend::Gpu ? request.repeat.value_or(kDefaultPlainRuns) : 0,
         .plainTime = request.repeat ? std::nullopt : std::optional(kTimeForDefaultPlainRuns),
-        .afterPlainRun = afterPlainRun};
-    return runScenario(run, open(info), stop);
+        .afterPlainRun = afterPlainRun,
+        .sharesTimeLimit = request.timeoutSeconds.has_value()};
+    Device& device = open(info);
+    report({.stage = RunStage::Running});
+    return runScenario(run, device, stop);
 }
 
 Device& Runner::open(const DeviceInfo& info) {

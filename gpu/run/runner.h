@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/run/run_request.h"
+#include "gpu/run/time_limit.h"
 #include "gpu/runtime/program_runner.h"
 #include "gpu/scenario/scenario_run.h"
 
@@ -9,14 +9,13 @@
 namespace blockscope {
 
 constexpr std::uint32_t kDefaultPlainRuns = 20;
-constexpr double kDefaultProgramTimeoutSeconds = 20;
 
 /// Turns requests into traces. Keep one: it holds the devices and the parsed PTX between runs.
 class Runner {
 public:
     /// Throws `Error` or `Cancelled`.
     [[nodiscard]] Trace run(const RunRequest& request, const std::stop_token& stop = {},
-                            const PlainRunNotice& afterPlainRun = {});
+                            const PlainRunNotice& afterPlainRun = {}, const ProgressNotice& onProgress = {});
 
     /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
     void shareStandardInput() { m_sharedInput = runtime::ProgramInput::ofThisProcess(); }
@@ -26,8 +25,9 @@ public:
 
 private:
     [[nodiscard]] Trace traceScenario(const RunRequest& request, const std::stop_token& stop,
-                                      const PlainRunNotice& afterPlainRun);
-    [[nodiscard]] Trace traceProgram(const RunRequest& request, const std::stop_token& stop);
+                                      const PlainRunNotice& afterPlainRun, const ProgressNotice& report);
+    [[nodiscard]] Trace traceProgram(const RunRequest& request, const std::stop_token& stop,
+                                     const ProgressNotice& report);
     runtime::CompiledProgram& compiled(const RunRequest& request, Build build, const std::stop_token& stop);
     Device& open(const DeviceInfo& info);
     const ParsedPtx& parsed(const Scenario& scenario, Build build);
@@ -40,6 +40,9 @@ private:
     std::list<runtime::CompiledProgram> m_programs;
     std::optional<runtime::ProgramInput> m_sharedInput;
 };
+
+/// Throws `Error` if a number in `request` is out of its range.
+void requireSoundLimits(const RunRequest& request);
 
 /// What to compile for a request whose target is a program.
 [[nodiscard]] ProgramSources programSourcesOf(const RunRequest& request);

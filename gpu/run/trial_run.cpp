@@ -112,12 +112,17 @@ TrialOutcome trialOutcomeOf(const Trace& trace, const PlainResult& plain) {
     return outcomeOfContents(trace, [&](std::size_t id) { return std::span(plain.contents[id]); });
 }
 
-TrialRun runTrial(Runner& runner, const RunRequest& request, const std::stop_token& stop) {
+TrialRun runTrial(Runner& runner, const RunRequest& request, const std::stop_token& stop,
+                  const ProgressNotice& onProgress) {
+    TimeLimit limit(request, onProgress);
     TrialRun run;
-    run.trace = runner.run(request, stop, [&run](const Trace& logged, const PlainResult& plain) {
-        run.trial.plain.push_back(trialOutcomeOf(logged, plain));
-    });
-    describeLoggedRun(run.trial, run.trace, analyze(run.trace, stop, Depth::Findings));
+    run.trace = runner.run(
+        request, stop,
+        [&run](const Trace& logged, const PlainResult& plain) {
+            run.trial.plain.push_back(trialOutcomeOf(logged, plain));
+        },
+        limit.beginRun());
+    describeLoggedRun(run.trial, run.trace, limit.analyzeInTime(run.trace, stop, Depth::Findings));
     return run;
 }
 

@@ -11,7 +11,8 @@ struct TrialRun {
 };
 
 /// Runs `request`, and says how the logged run and each plain run came out. Throws `Error` or `Cancelled`.
-[[nodiscard]] TrialRun runTrial(Runner& runner, const RunRequest& request, const std::stop_token& stop = {});
+[[nodiscard]] TrialRun runTrial(Runner& runner, const RunRequest& request, const std::stop_token& stop = {},
+                                const ProgressNotice& onProgress = {});
 
 /// How the logged run came out.
 [[nodiscard]] TrialOutcome trialOutcomeOf(const Trace& trace);

@@ -25,9 +25,8 @@ void ProgramProcess::Output::read() {
 }
 
 ProgramProcess::ProgramProcess(const Command& command, const Descriptor& hostMemoryFile, ProgramInput& input,
-                               std::chrono::duration<double> timeLimit, std::stop_token stop)
-    : m_input(input), m_stop(std::move(stop)),
-      m_deadline(Clock::now() + std::chrono::duration_cast<Clock::duration>(timeLimit)) {
+                               Clock::time_point deadline, std::stop_token stop)
+    : m_input(input), m_stop(std::move(stop)), m_deadline(deadline) {
     std::array sockets{-1, -1};
     socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data());
     m_socket = Descriptor(sockets[0]);

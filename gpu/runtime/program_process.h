@@ -15,13 +15,11 @@ public:
     using Clock = std::chrono::steady_clock;
 
     ProgramProcess(const Command& command, const Descriptor& hostMemoryFile, ProgramInput& input,
-                   std::chrono::duration<double> timeLimit, std::stop_token stop);
+                   Clock::time_point deadline, std::stop_token stop);
 
     /// These two return false if the program ends or runs out of time first.
     [[nodiscard]] bool receive(std::span<std::byte> bytes);
     bool send(std::span<const std::byte> bytes);
-    /// Takes time that was not the host code's off its clock.
-    void extendDeadline(Clock::duration time) { m_deadline += time; }
 
     /// Waits for the end, or the time limit, and puts which it was into `run`.
     void awaitEnd(ProgramRun& run);

@@ -21,8 +21,14 @@ void sendResponse(ProgramProcess& process, Response response) {
         process.send(part);
 }
 
-/// Returns false if the program has to be stopped.
-bool serveCalls(ProgramProcess& process, RuntimeCalls& calls) {
+/// Until the program ends or has to be stopped. `run` is told which, unless it is the latter.
+void serveCalls(ProgramProcess& process, RuntimeCalls& calls, const ProgramStart& start, ProgramRun& run) {
+    using Clock = ProgramProcess::Clock;
+    // A program that made a call so shortly before the limit was neither blocked nor in an endless host loop.
+    const Clock::time_point lastStretch =
+        calls.deadline() -
+        std::min<Clock::duration>((calls.deadline() - Clock::now()) / 10, std::chrono::seconds(5));
+    bool wasCalling = false;
     for (wire::Request request; process.receive(std::as_writable_bytes(std::span(&request, 1)));) {
         // No buffer is larger, and a request that claims more is refused as damaged.
         if (request.payloadBytes >= AddressSpace::kStartInSlot)
@@ -32,11 +38,16 @@ bool serveCalls(ProgramProcess& process, RuntimeCalls& calls) {
             break;
         std::optional<Response> response = calls.respond(request, std::move(payload));
         if (!response)
-            return false;
-        process.extendDeadline(calls.kernelTime());
+            return;
         sendResponse(process, std::move(*response));
+        wasCalling = Clock::now() > lastStretch;
+        if (start.afterCall)
+            start.afterCall(calls.launchCount());
     }
-    return true;
+    process.awaitEnd(run);
+    if (run.end == ProgramEnd::TimedOut && wasCalling)
+        run.detail = "The program was still making CUDA calls at the time limit. Raise --timeout, or make "
+                     "the problem smaller.";
 }
 
 } // namespace
@@ -53,11 +64,10 @@ Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInp
     // Its place in the cache differs from build to build, and programs print this name.
     command.ownName = "./" + std::filesystem::path(program.built().sources.front().name).stem().string();
     command.words.insert(command.words.end(), start.arguments.begin(), start.arguments.end());
-    ProgramProcess process(command, calls.hostMemoryFile(), input, options.timeout, stop);
+    ProgramProcess process(command, calls.hostMemoryFile(), input, calls.deadline(), stop);
     ProgramRun run{.arguments = start.arguments, .end = ProgramEnd::Stopped};
     try {
-        if (serveCalls(process, calls))
-            process.awaitEnd(run);
+        serveCalls(process, calls, start, run);
     } catch (const Error& error) {
         // After a fault no buffer can be read from a GPU.
         if (device.isLost() && options.keepsContents)

@@ -10,10 +10,12 @@ struct ProgramStart {
     std::vector<std::string> arguments;
     /// This process's if empty.
     std::filesystem::path folder;
+    /// If set, it is told after each CUDA call how many launches have been made.
+    std::function<void(std::size_t launches)> afterCall;
 };
 
-/// Runs a program to its end, with its kernels on `device`. The time limit in `options` is for its kernels,
-/// and again for its host code. However it ends, the trace has what it did until then. Throws `Cancelled`,
+/// Runs a program to its end, with its kernels on `device`. The time limit in `options` is for all that it
+/// does. However it ends, the trace has what it did until then. Throws `Cancelled`,
 /// or `Error` if it cannot be started. `run.date` is left for the caller.
 [[nodiscard]] Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInput& input,
                                Device& device, const LaunchOptions& options, const std::stop_token& stop);

@@ -28,17 +28,12 @@ constexpr std::uint64_t kLargestPrintfBufferBytes = 1 << 30;
 template <typename Call, typename... Others>
 constexpr bool kIsOneOf = (std::is_same_v<Call, Others> || ...);
 
-/// The calls that a kernel's fault does not spoil, or that first have something else to do.
+/// The calls that a kernel's fault does not fail, or that first have something else to do.
 template <typename Call>
 constexpr bool kOutlivesFault =
     kIsOneOf<Call, wire::GetDeviceAddresses, wire::GetAttribute, wire::GetMemoryInfo, wire::ResetDevice,
              wire::RegisterModule, wire::RegisterSymbol, wire::LocateVariable, wire::Copy, wire::Free,
              wire::WaitForDevice, wire::WaitForStream, wire::WaitForEvent, wire::Fault>;
-
-template <typename Call>
-constexpr bool kWorksOnKernels =
-    kIsOneOf<Call, wire::Launch, wire::GetParameters, wire::DescribeKernel, wire::GetBlocksPerSm,
-             wire::AllowDynamicShared, wire::LocateVariable>;
 
 std::string textOf(const Bytes& bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -65,6 +60,8 @@ wire::Status statusOfRefusal(LimitKind kind) {
 RuntimeCalls::RuntimeCalls(CompiledProgram& program, Device& device, const LaunchOptions& options,
                            std::stop_token stop)
     : m_program(program), m_recorder(device, options, std::move(stop)),
+      m_deadline(std::chrono::steady_clock::now() +
+                 std::chrono::duration_cast<std::chrono::steady_clock::duration>(options.timeout)),
       m_limits(defaultLimitsOf(device.info())) {}
 
 template <typename Call>
@@ -72,15 +69,12 @@ void RuntimeCalls::dispatch(const wire::Request& request) {
     if (!kOutlivesFault<Call>)
         requireNoStickyError();
     const auto call = readAs<Call>(request.call);
-    const auto begin = std::chrono::steady_clock::now();
     if constexpr (std::is_void_v<decltype(carryOut(call))>) {
         carryOut(call);
     } else {
         const typename Call::Answer answer = carryOut(call);
         std::memcpy(m_response.reply.answer.data(), &answer, sizeof answer);
     }
-    if (kWorksOnKernels<Call>)
-        m_kernelTime = std::chrono::steady_clock::now() - begin;
 }
 
 std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Bytes payload) {
@@ -96,7 +90,6 @@ std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Byte
             m_program.hostLines().positionsOf({request.stack.begin(), std::ranges::find(request.stack, 0)});
     m_payload = std::move(payload);
     m_response = {};
-    m_kernelTime = {};
     try {
         if (m_order.issuedCount() >= kMostOperations)
             throw Error("the program has made " + withThousands(kMostOperations) +
@@ -203,6 +196,7 @@ void RuntimeCalls::carryOut(const wire::Launch& launch) {
     call.place = m_order.issue(launch.stream);
     noteUses(call, *kernel);
     m_memory.beforeLaunch(call.arguments);
+    m_recorder.setTimeLeft(m_deadline - std::chrono::steady_clock::now());
     const bool hasEnded = m_recorder.runLogged(call);
     const Trace& trace = m_recorder.trace();
     const Launch& made = trace.launches.back();

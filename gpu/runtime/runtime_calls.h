@@ -24,8 +24,9 @@ public:
     /// Empty if the program cannot go on: a launch hung or met a limit. Throws `Cancelled`, or `Error` for
     /// what Blockscope cannot do; `finish` then still gives the trace so far.
     [[nodiscard]] std::optional<Response> respond(const wire::Request& request, Bytes payload);
-    /// How long the last call spent on compiling and running kernels.
-    [[nodiscard]] std::chrono::steady_clock::duration kernelTime() const { return m_kernelTime; }
+    /// When the time limit of the options is reached.
+    [[nodiscard]] std::chrono::steady_clock::time_point deadline() const { return m_deadline; }
+    [[nodiscard]] std::size_t launchCount() const { return m_recorder.trace().launches.size(); }
 
     /// `run` says how the program ended, and `output` is what it printed.
     [[nodiscard]] Trace finish(ProgramRun run, std::string output);
@@ -84,6 +85,7 @@ private:
     BufferOrigins m_origins;
     ProgramMemory m_memory{m_recorder, m_order, m_origins};
     ProgramKernels m_kernels{m_program, m_recorder, m_memory};
+    std::chrono::steady_clock::time_point m_deadline;
     /// By `cudaLimit`.
     std::map<std::int32_t, std::uint64_t> m_limits;
     std::set<std::tuple<BufferId, std::string, std::size_t>> m_knownUses;
@@ -95,11 +97,10 @@ private:
     std::optional<HostFault> m_hostFault;
     bool m_canGoOn = true;
 
-    // Of the call in hand.
+    // Of the current call.
     CallSite m_site;
     Bytes m_payload;
     Response m_response;
-    std::chrono::steady_clock::duration m_kernelTime{};
 };
 
 } // namespace blockscope::runtime

@@ -235,9 +235,18 @@ std::vector<Bytes> checkedContents(Recorder& recorder, const Trace& trace) {
     return contents;
 }
 
-void makePlainRuns(const ScenarioRun& run, Recorder& recorder, Trace& trace) {
+void makePlainRuns(const ScenarioRun& run, Recorder& recorder, Trace& trace,
+                   std::chrono::steady_clock::time_point loggedStart) {
     const auto start = std::chrono::steady_clock::now();
     for (std::uint32_t count = 1; count <= run.plainRuns; ++count) {
+        if (run.sharesTimeLimit && std::chrono::steady_clock::now() - loggedStart > run.options.timeout) {
+            // Those that nobody asked for are simply left out.
+            trace.plainRuns.timedOut =
+                !run.plainTime && std::ranges::all_of(trace.launches, [](const Launch& launch) {
+                    return launch.end <= LaunchEnd::Refused;
+                });
+            return;
+        }
         recorder.repeatPlain(trace, count);
         if (!trace.plainRuns.timedOut && trace.plainRuns.total < count)
             return;
@@ -274,10 +283,11 @@ Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token&
     Pass pass(run, device, run.options, stop);
     for (Buffer& buffer : buffers)
         pass.add(std::move(buffer));
+    const auto start = std::chrono::steady_clock::now();
     pass.runLogged(run.variant.launches);
 
     Trace trace = pass.recorder().finish();
-    makePlainRuns(run, pass.recorder(), trace);
+    makePlainRuns(run, pass.recorder(), trace, start);
     shapeSharedBuffers(trace, run.variant, pass.values());
     trace.subject = subjectOf(run);
     trace.sources = run.scenario.headers;

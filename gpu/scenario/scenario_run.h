@@ -33,6 +33,8 @@ struct ScenarioRun {
     std::optional<std::chrono::milliseconds> plainTime;
     /// Told of each, if set.
     PlainRunNotice afterPlainRun;
+    /// The time limit of `options` is for the logged and the plain runs together, and not for each.
+    bool sharesTimeLimit = false;
 };
 
 /// Makes the inputs and the expected values, then logs the variant's launches and repeats them unlogged.

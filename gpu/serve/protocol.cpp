@@ -143,6 +143,7 @@ struct Fields<protocol::Run> {
         field("host", run.host);
         field("compress", run.compresses);
         field("contents", run.wantContents);
+        field("progress", run.wantProgress);
     }
 };
 
@@ -186,6 +187,19 @@ struct Fields<protocol::Stopped> {
 };
 
 template <>
+struct Fields<protocol::Progress> {
+    static void visit(auto field, auto& message) {
+        field("id", message.id);
+        field("stage", message.progress.stage);
+        field("launches", message.progress.launches);
+        field("kernel", message.progress.kernel);
+        field("blocks_done", message.progress.blocksDone);
+        field("blocks", message.progress.blocks);
+        field("replay", message.progress.isReplay);
+    }
+};
+
+template <>
 struct Fields<protocol::Leaving> {
     static void visit(auto field, auto& leaving) { field("reason", leaving.reason); }
 };
@@ -199,7 +213,7 @@ using json::Json;
 
 /// In the order of the variants.
 constexpr std::array kClientTypes{"run", "cancel"};
-constexpr std::array kServerTypes{"hello", "finished", "failed", "stopped", "leaving"};
+constexpr std::array kServerTypes{"hello", "finished", "failed", "stopped", "leaving", "progress"};
 
 /// A report may hold all that a kernel printed.
 constexpr std::size_t kLongestLine = std::size_t{1} << 30;
@@ -253,6 +267,8 @@ ServerMessage decodeHeader(const Json& header) {
         return fieldsOf<Stopped>(header);
     if (type == "leaving")
         return fieldsOf<Leaving>(header);
+    if (type == "progress")
+        return fieldsOf<Progress>(header);
     throw json::Mismatch("", "a line is no message");
 }
 
@@ -265,7 +281,7 @@ std::string titleOnHost(const std::string& title, const std::string& host) {
 std::string encode(const ClientMessage& message) {
     Json header = headerOf(message, kClientTypes.at(message.index()));
     const Json usual = json::write(Run());
-    for (const char* key : {"files", "same_files", "host", "compress", "contents"})
+    for (const char* key : {"files", "same_files", "host", "compress", "contents", "progress"})
         if (header.contains(key) && header[key] == usual[key])
             header.erase(key);
     // A server of an earlier release refuses a key that it does not know.

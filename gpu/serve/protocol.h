@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/cuda/gpu_device.h"
+#include "gpu/run/run_progress.h"
 #include "gpu/run/run_request.h"
 #include "gpu/run/trial.h"
 #include "gpu/serve/file_bundle.h"
@@ -34,6 +35,8 @@ struct Run {
     bool compresses = false;
     /// See `RunRequest::keepsContents`.
     bool wantContents = true;
+    /// Asks for `Progress` messages ahead of the reply.
+    bool wantProgress = false;
 
     bool operator==(const Run&) const = default;
 };
@@ -87,7 +90,13 @@ struct Leaving {
     std::string reason;
 };
 
-using ServerMessage = std::variant<Hello, Finished, Failed, Stopped, Leaving>;
+/// How far the run under way has come; no reply. Sent a few times a second at most, if the run asked for it.
+struct Progress {
+    RequestId id = 0;
+    RunProgress progress;
+};
+
+using ServerMessage = std::variant<Hello, Finished, Failed, Stopped, Leaving, Progress>;
 
 /// "NVIDIA H100 on gpu1".
 [[nodiscard]] std::string titleOnHost(const std::string& title, const std::string& host);

@@ -10,6 +10,7 @@
 #include "gpu/serve/job_queue.h"
 #include "gpu/serve/remote_folder.h"
 #include "gpu/support/error.h"
+#include "gpu/support/text_layout.h"
 #include "gpu/trace/trace_file.h"
 
 #include <array>
@@ -28,6 +29,8 @@ namespace {
 
 /// How long a run has to stop in. It is counted here, so a slow link takes nothing from it.
 constexpr std::chrono::seconds kTimeToStop{3};
+/// A line this short passes through a pipe in one piece, whatever another thread writes.
+constexpr std::size_t kLongestKernelNameInProgress = 200;
 
 /// The protocol's own copy of standard output, which no kernel or library knows about.
 class ReplyChannel {
@@ -109,12 +112,12 @@ void readRequests(JobQueue& queue, int endSignal) {
 }
 
 [[noreturn]] void leaveAtOnce(const ServerParts& parts, const ServerActivity& activity,
-                              const std::string& lastWords, int status) {
+                              const std::string& lastMessages, int status) {
     if (std::error_code ignored; !activity.scratchFolder.empty())
         std::filesystem::remove_all(activity.scratchFolder, ignored);
     alarm(kTimeToStop.count()); // Nobody may be reading.
     if (!activity.isReplying)
-        parts.replies.send(lastWords);
+        parts.replies.send(lastMessages);
     std::_Exit(status);
 }
 
@@ -139,9 +142,11 @@ void readRequests(JobQueue& queue, int endSignal) {
 }
 
 protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const RemoteFolder* remote,
-                           Runner& runner, const std::stop_token& stop) {
+                           Runner& runner, const std::stop_token& stop, const ProgressNotice& onProgress) {
     request.keepsContents = !request.isProgram() || (run.wantContents && (run.wantTrace || !run.trial));
-    TrialRun made = run.trial ? runTrial(runner, request, stop) : TrialRun{runner.run(request, stop)};
+    TimeLimit limit(request, onProgress);
+    TrialRun made = run.trial ? runTrial(runner, request, stop, onProgress)
+                              : TrialRun{runner.run(request, stop, {}, limit.beginRun())};
     if (stop.stop_requested() && !run.trial)
         throw Cancelled();
     if (remote != nullptr) {
@@ -155,26 +160,32 @@ protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const R
     if (run.wantTrace && (!run.trial || isTraceWanted(made, *run.trial)))
         reply.trace = traceToBytes(made.trace, run.compresses ? Compression::Deflate : Compression::None);
     if (run.wantReport)
-        reply.reportJson = reportJson(
-            made.trace, run.trial ? analyze(made.trace, stop, Depth::Findings) : analyze(made.trace, stop),
-            run.request.recording ? Freshness::Recorded : Freshness::Live);
+        reply.reportJson = reportJson(made.trace, limit.analyzeInTime(made.trace, stop, Depth::Findings),
+                                      run.request.recording ? Freshness::Recorded : Freshness::Live);
     if (run.trial)
         reply.trial = made.trial;
     return reply;
 }
 
 protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, Runner& runner,
-                                JobQueue& queue) {
+                                ServerParts& parts) {
     const std::stop_token stop = job.stop.get_token();
+    std::optional<ProgressThrottle> throttle;
+    if (run.wantProgress)
+        throttle.emplace([&](RunProgress progress) {
+            progress.kernel = clipped(progress.kernel, kLongestKernelNameInProgress);
+            parts.replies.send(protocol::encode(protocol::Progress{run.id, std::move(progress)}));
+        });
+    const ProgressNotice onProgress = throttle ? throttle->notice() : ProgressNotice();
     std::optional<RemoteFolder> remote;
     try {
         if (stop.stop_requested())
             throw Cancelled();
         if (!job.files)
-            return makeRun(run, run.request, nullptr, runner, stop);
+            return makeRun(run, run.request, nullptr, runner, stop, onProgress);
         RemoteFolder& files = remote.emplace();
-        queue.noteScratchFolder(files.root());
-        return makeRun(run, files.unpack(*job.files, run.request), &files, runner, stop);
+        parts.queue.noteScratchFolder(files.root());
+        return makeRun(run, files.unpack(*job.files, run.request), &files, runner, stop, onProgress);
     } catch (const Cancelled&) {
         return protocol::Stopped{run.id};
     } catch (const std::exception& exception) {
@@ -224,7 +235,7 @@ void serve(std::optional<double> idleSeconds) {
     Runner runner;
     while (const std::optional<ServerJob> job = queue.waitForJob()) {
         const auto* run = std::get_if<protocol::Run>(&job->work);
-        std::string reply = protocol::encode(run != nullptr ? replyTo(*run, *job, runner, queue)
+        std::string reply = protocol::encode(run != nullptr ? replyTo(*run, *job, runner, *parts)
                                                             : std::get<protocol::Failed>(job->work));
         // srun passes output on a line at a time.
         if (run != nullptr && run->compresses)

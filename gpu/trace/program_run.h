@@ -45,7 +45,7 @@ struct Snapshot {
 enum class ProgramEnd : std::uint8_t {
     Exited,   ///< `main` returned, or the program called exit. `status` is its exit status.
     Crashed,  ///< `status` is the signal, and `detail` says what is known: "SIGSEGV: the host read ...".
-    TimedOut, ///< Its host code was still running at the time limit.
+    TimedOut, ///< It met the time limit in host code or, if `detail` says so, between CUDA calls.
     /// Blockscope ended it. `detail` says why in whole sentences, or is empty if the last launch's end does.
     Stopped,
 };

@@ -73,6 +73,21 @@ TEST(Serve, CancelStopsARunningAndAWaitingRun) {
     expectCancelWorks(Backend::Simulator);
 }
 
+TEST(Serve, SendsProgressToARunThatAsksForIt) {
+    const PtxScenario folder;
+    CliProcess server({"serve"});
+    nextReply<protocol::Hello>(server);
+    const RunRequest endless{
+        .target = folder.path(), .variant = "endless", .backend = Backend::Simulator, .timeoutSeconds = 3600};
+    server.send(protocol::encode(protocol::Run{.id = 7, .request = endless, .wantProgress = true}));
+    protocol::Progress update;
+    while (update.progress.stage == RunStage::Compiling)
+        update = nextReply<protocol::Progress>(server);
+    EXPECT_EQ(update.id, 7);
+    server.send(protocol::encode(protocol::Cancel{7}));
+    EXPECT_THAT(server.finish().out, testing::EndsWith(protocol::encode(protocol::Stopped{7})));
+}
+
 using GpuServe = NeedsGpu<>;
 
 TEST_F(GpuServe, CancelStopsARunningAndAWaitingRun) {

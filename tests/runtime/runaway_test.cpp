@@ -41,6 +41,12 @@ TEST_P(Runaway, PrintingOnTheHostIsCutAndTimedOut) {
               trace.output.size() == kMostOutputBytes);
 }
 
+TEST_P(Runaway, EndlessCallsMeetTheTimeLimitAndAreNotTakenForAWaitForInput) {
+    const Trace trace = survive("synchronize", 3);
+    EXPECT_EQ(nameOf(programOf(trace).end), nameOf(ProgramEnd::TimedOut));
+    EXPECT_THAT(analyze(trace).incompleteReasons, testing::ElementsAre(HasSubstr("still making CUDA calls")));
+}
+
 TEST_P(Runaway, PrintingInAKernelStopsTheProgram) {
     const Trace trace = survive("print-in-kernel");
     EXPECT_EQ(nameOf(programOf(trace).end), nameOf(ProgramEnd::Stopped));

@@ -37,6 +37,7 @@ TEST(Protocol, RepliesAreDecodedHoweverTheyAreCut) {
         Finished{.id = 2},
         Failed{3, "cause", "step"},
         Stopped{4},
+        Progress{5, {RunStage::Launch, 2, "sum", 3, 8, true}},
         Leaving{"lost"}};
     std::string stream;
     for (const ServerMessage& message : sent)

@@ -40,6 +40,8 @@ std::string programEndReason(const ProgramRun& program, bool lastLaunchSaysWhy) 
                ". Only what it did until then was checked.";
     }
     case ProgramEnd::TimedOut:
+        if (!program.detail.empty())
+            return program.detail;
         return "The program's host code was still running at the time limit. It may be waiting for input, "
                "which --stdin FILE gives it. Otherwise raise --timeout, or make the problem smaller.";
     case ProgramEnd::Stopped:

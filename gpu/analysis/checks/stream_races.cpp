@@ -59,8 +59,8 @@ public:
             m_shadow.addTransfer(operation);
     }
 
-    StreamRaces take() {
-        StreamRaces result{m_races.take()};
+    StreamRaces take(bool isPartial) {
+        StreamRaces result{.races = m_races.take(), .isPartial = isPartial};
         for (Finding& race : result.races)
             describeStreamRace(m_trace, race);
         if (const std::vector<Finding> doubts = m_doubts.take(); !doubts.empty())
@@ -229,9 +229,15 @@ StreamRaces findStreamRaces(const Trace& trace, std::span<const Operation> opera
     if (std::ranges::none_of(operations, &Operation::hasEarlierConcurrent))
         return {};
     StreamRaceFinder finder(trace, options);
-    for (const Operation& operation : operations)
-        finder.visit(operation);
-    return finder.take();
+    try {
+        for (const Operation& operation : operations)
+            finder.visit(operation);
+    } catch (const Cancelled&) {
+        if (options.onStop == OnStop::Throw)
+            throw;
+        return finder.take(true);
+    }
+    return finder.take(false);
 }
 
 } // namespace blockscope

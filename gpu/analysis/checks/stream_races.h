@@ -10,6 +10,8 @@ struct StreamRaces {
     std::vector<Finding> races;
     /// Sentences on the pairs that flags and fences may order, if any. They are no findings.
     std::string doubt;
+    /// See `Analysis::isPartial`.
+    bool isPartial = false;
 };
 
 struct StreamRaceOptions {
@@ -20,10 +22,11 @@ struct StreamRaceOptions {
     std::stop_token stop;
     /// If set, only races on these bytes of this buffer are looked for.
     std::optional<std::pair<BufferId, ByteRange>> only;
+    OnStop onStop = OnStop::Throw;
 };
 
 /// Finds the races in global memory between launches and transfers that nothing orders. It misses no access
-/// that races with one of an earlier operation. Throws `Cancelled`.
+/// that races with one of an earlier operation.
 [[nodiscard]] StreamRaces findStreamRaces(const Trace& trace, std::span<const Operation> operations,
                                           const StreamRaceOptions& options);
 

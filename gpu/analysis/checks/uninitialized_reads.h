@@ -23,6 +23,8 @@ public:
     void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order);
     void endBlock(BlockId block, ToolkitCalls& toolkit);
     void endLaunch();
+    /// For a pass that ends early: forgets the reads that a later operation might still have initialized.
+    void dismissPending() { m_pending.dismissAll(); }
     [[nodiscard]] std::vector<Finding> take();
 
 private:

@@ -92,8 +92,8 @@ void RemoteSession::takeHello(protocol::Hello hello) {
     setState(LinkState::Ready, printed.substr(0, doctor));
 }
 
-std::optional<protocol::ServerMessage>
-RemoteSession::takeMessages(std::optional<protocol::RequestId> wanted) {
+std::optional<protocol::ServerMessage> RemoteSession::takeMessages(std::optional<protocol::RequestId> wanted,
+                                                                   const ProgressNotice& onProgress) {
     while (true) {
         std::optional<protocol::ServerMessage> message;
         try {
@@ -110,6 +110,9 @@ RemoteSession::takeMessages(std::optional<protocol::RequestId> wanted) {
             setState(LinkState::Connecting);
             if (wanted)
                 return std::nullopt;
+        } else if (const auto* update = std::get_if<protocol::Progress>(&*message)) {
+            if (update->id == wanted && onProgress)
+                onProgress(update->progress);
         } else if (const auto id = idOfReply(*message); !id) {
             if (!std::exchange(m_allowsStrayLine, false))
                 giveUp(unreadableServer(m_start, Error("the server cannot read what is sent to it", "")));
@@ -193,9 +196,10 @@ protocol::RequestId RemoteSession::send(protocol::Run run, const std::optional<F
 }
 
 std::optional<protocol::ServerMessage> RemoteSession::awaitReply(protocol::RequestId id,
-                                                                 const std::stop_token& stop) {
+                                                                 const std::stop_token& stop,
+                                                                 const ProgressNotice& onProgress) {
     while (true) {
-        if (auto reply = takeMessages(id))
+        if (auto reply = takeMessages(id, onProgress))
             return reply;
         if (m_state != LinkState::Ready || stop.stop_requested()) {
             // The next server may get the run too, and is to get it again under a new id.
@@ -213,13 +217,15 @@ std::optional<protocol::ServerMessage> RemoteSession::awaitReply(protocol::Reque
     }
 }
 
-protocol::Finished RemoteSession::run(const protocol::Run& run, const std::stop_token& stop) {
+protocol::Finished RemoteSession::run(protocol::Run run, const std::stop_token& stop,
+                                      const ProgressNotice& onProgress) {
+    run.wantProgress = static_cast<bool>(onProgress);
     // First, so that nobody queues to hear of a file that is missing.
     const std::optional<FileBundle> files = packFiles(run.request, m_options.extraPaths);
     for (int server = 0; server < kMostServersForARun; ++server) {
         const protocol::Hello hello = connect(stop);
         requireServerCanRun(m_start, hello, run.request);
-        std::optional<protocol::ServerMessage> reply = awaitReply(send(run, files), stop);
+        std::optional<protocol::ServerMessage> reply = awaitReply(send(run, files), stop, onProgress);
         if (stop.stop_requested())
             throw Cancelled();
         if (!reply)
@@ -237,8 +243,9 @@ protocol::Finished RemoteSession::run(const protocol::Run& run, const std::stop_
                      "Run 'blockscope-cli doctor' there."));
 }
 
-Trace RemoteSession::trace(const RunRequest& request, const std::stop_token& stop) {
-    const Bytes bytes = run({.request = request}, stop).trace;
+Trace RemoteSession::trace(const RunRequest& request, const std::stop_token& stop,
+                           const ProgressNotice& onProgress) {
+    const Bytes bytes = run({.request = request}, stop, onProgress).trace;
     const std::string origin = "the trace from " + name();
     return request.keepsContents ? traceFromBytes(bytes, origin) : traceForReportFromBytes(bytes, origin);
 }

@@ -37,9 +37,12 @@ public:
     /// that server cannot run `request`.
     [[nodiscard]] protocol::Hello helloFor(const RunRequest& request);
     /// Sends the run with the files that it needs. Throws as `connect` does, or `Error` if the run fails.
-    [[nodiscard]] protocol::Finished run(const protocol::Run& run, const std::stop_token& stop = {});
+    /// `onProgress`, if set, is called on this thread meanwhile.
+    [[nodiscard]] protocol::Finished run(protocol::Run run, const std::stop_token& stop = {},
+                                         const ProgressNotice& onProgress = {});
     /// The same, for a trace alone.
-    [[nodiscard]] Trace trace(const RunRequest& request, const std::stop_token& stop = {});
+    [[nodiscard]] Trace trace(const RunRequest& request, const std::stop_token& stop = {},
+                              const ProgressNotice& onProgress = {});
     /// Between runs: takes in what has come, without waiting, and notices a server that has gone.
     void tend();
     /// Gives back the GPU, or the place in the queue.
@@ -59,11 +62,13 @@ private:
     void open();
     void setState(LinkState state, const std::string& words = {});
     /// Takes in the messages that have come, up to the reply to `wanted`.
-    std::optional<protocol::ServerMessage> takeMessages(std::optional<protocol::RequestId> wanted);
+    std::optional<protocol::ServerMessage> takeMessages(std::optional<protocol::RequestId> wanted,
+                                                        const ProgressNotice& onProgress = {});
     void takeHello(protocol::Hello hello);
     void noteWaiting(RemoteLink::Clock::duration waited);
     /// Empty if the run has to go to a new server.
-    std::optional<protocol::ServerMessage> awaitReply(protocol::RequestId id, const std::stop_token& stop);
+    std::optional<protocol::ServerMessage> awaitReply(protocol::RequestId id, const std::stop_token& stop,
+                                                      const ProgressNotice& onProgress);
     protocol::RequestId send(protocol::Run run, const std::optional<FileBundle>& files);
     [[noreturn]] void giveUp(const LinkError& error);
 

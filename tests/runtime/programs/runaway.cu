@@ -28,6 +28,8 @@ int main(int, char** argv) {
         chatter<<<1, 32>>>();
     while (asked("print-in-launches"))
         say<<<1, 128>>>();
+    while (asked("synchronize"))
+        cudaDeviceSynchronize();
     if (asked("allocate")) {
         size_t free = 0, total = 0;
         cudaMemGetInfo(&free, &total);
