@@ -1,20 +1,17 @@
 #include "app/cli/run_place.h"
 
 #include "app/cli/terminal.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/run/backend_choice.h"
 #include "gpu/serve/remote/packing.h"
 #include "gpu/support/text_layout.h"
 
-#include <poll.h>
-#include <unistd.h>
-
 namespace blockscope {
 namespace {
 
-std::string allOfInput(runtime::ProgramInput& input) {
-    constexpr int kPatienceMs = 2000;
+std::string allOfInput(ProgramInput& input) {
     for (bool hasTold = false; input.source().isOpen() && input.remembered().size() <= kMostBundleBytes;) {
-        if (pollfd ready{input.source().number(), POLLIN, 0}; poll(&ready, 1, kPatienceMs) > 0)
+        if (awaitOne({input.source().number()}, std::chrono::seconds(2)))
             input.readMore();
         else if (!std::exchange(hasTold, true))
             tellUser("waiting for the end of standard input, all of which goes to the server. For none, add "
@@ -70,18 +67,17 @@ RunRequest RunPlace::withStandardInput(RunRequest request) {
         return request;
     if (!m_input) {
         // A pipe may never end, so it is read only for a program that can want it.
-        runtime::ProgramInput input = runtime::ProgramInput::ofThisProcess();
+        ProgramInput input = ProgramInput::ofThisProcess();
         const bool mayRead = mayReadStandardInput(request);
-        const off_t start = lseek(STDIN_FILENO, 0, SEEK_CUR);
         if (!input.isFile() && !mayRead)
             return request;
-        const bool isTyped = isatty(STDIN_FILENO) != 0;
+        const bool isTyped = isTerminal(StandardStream::Input);
         if (isTyped)
             tellUser("a program on a server cannot read this terminal. Give it its input with --stdin FILE.");
         m_input = isTyped ? "" : allOfInput(input);
         // A shell's loop may be reading the same file.
         if (!mayRead)
-            lseek(STDIN_FILENO, start, SEEK_SET);
+            input.rewoundFile();
     }
     request.program.input = m_input;
     return request;

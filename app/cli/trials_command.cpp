@@ -9,11 +9,7 @@
 #include "gpu/run/trial_series.h"
 #include "gpu/serve/protocol.h"
 
-#include <cerrno>
-#include <csignal>
 #include <iostream>
-
-#include <unistd.h>
 
 namespace blockscope {
 namespace {
@@ -23,11 +19,7 @@ class TrialServer {
 public:
     TrialServer()
         : m_process({.words = {std::filesystem::read_symlink("/proc/self/exe").string(), "serve"}},
-                    {{STDIN_FILENO, m_requests.reading.number()},
-                     {STDOUT_FILENO, m_replies.writing.number()},
-                     {STDERR_FILENO, STDERR_FILENO}}) {
-        m_requests.reading.close();
-        m_replies.writing.close();
+                    {.errorOutput = ErrorOutput::Inherited}) {
         m_gpu = std::get<protocol::Hello>(receive()).gpu;
     }
 
@@ -35,15 +27,8 @@ public:
 
     /// Empty if the server has left without making the run.
     [[nodiscard]] std::optional<Trial> run(const RunRequest& request) {
-        const std::string line =
-            protocol::encode(protocol::Run{.request = request, .wantTrace = false, .trial = TrialWish()});
-        // If the server has gone, its last message says why.
-        for (std::size_t sent = 0; sent < line.size();) {
-            const ssize_t count = write(m_requests.writing.number(), &line[sent], line.size() - sent);
-            if (count < 0 && errno != EINTR)
-                break;
-            sent += std::max<ssize_t>(count, 0);
-        }
+        m_process.send(
+            protocol::encode(protocol::Run{.request = request, .wantTrace = false, .trial = TrialWish()}));
         const protocol::ServerMessage reply = receive();
         if (const auto* failure = std::get_if<protocol::Failed>(&reply))
             throw Error(failure->cause, failure->nextStep);
@@ -56,17 +41,14 @@ private:
         while (true) {
             if (auto message = m_decoder.next())
                 return std::move(*message);
-            if (!m_replies.reading.isOpen())
+            if (!m_process.isOutputOpen())
                 throw Error("the process that runs the kernels crashed or was killed",
                             "If memory ran out, lower --max-events. Otherwise please report it.");
-            std::string bytes;
-            m_replies.reading.readInto(bytes);
-            m_decoder.feed(bytes);
+            m_process.exchange(kNoTimeLimit);
+            m_decoder.feed(std::exchange(m_process.output(), {}));
         }
     }
 
-    Pipe m_requests = Pipe::open();
-    Pipe m_replies = Pipe::open();
     ChildProcess m_process;
     protocol::Decoder m_decoder;
     GpuStatus m_gpu;
@@ -93,7 +75,6 @@ ExitStatus trialsCommand(const CommandLine& line, const TrialWords& words, RunPl
     if (request.moves)
         throw Error("moves give one run, and the same each time", "Leave them out, or use 'run'.");
     const auto scenario = request.isProgram() ? nullptr : loadScenario(request.target);
-    std::signal(SIGPIPE, SIG_IGN);
     auto server = place.isRemote() ? nullptr : std::make_unique<TrialServer>();
     TrialSeries series(request, scenario,
                        server ? chooseDevice(request, server->gpu()) : place.deviceFor(request), plan);

@@ -5,7 +5,7 @@
 #include "gpu/cuda/watchdog.h"
 #include "gpu/device/kernel.h"
 #include "gpu/device/lost_prints.h"
-#include "gpu/platform/output_capture.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
 #include "gpu/trace/event_storage.h"

@@ -1,7 +1,7 @@
 #include "gpu/device/device_model.h"
 
 #include "gpu/formats/toml_value.h"
-#include "gpu/platform/bounded_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/support/resources.h"
 
 #include <algorithm>

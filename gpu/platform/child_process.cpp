@@ -2,22 +2,122 @@
 
 #include "gpu/support/error.h"
 
+#include <array>
 #include <csignal>
+#include <cstring>
+#include <iostream>
 #include <thread>
 
 #include <fcntl.h>
-#include <poll.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 namespace blockscope {
 
-// The other groups are for logins, which must get the chance to give up their place in a cluster's queue.
-ChildProcess::ChildProcess(const Command& command, const std::map<int, int>& descriptors)
-    : m_cleanup(command.group == ProcessGroup::Own ? R"(kill -s KILL -- "-$subject" "$subject")"
-                                                   : R"(kill -s TERM -- "-$subject" "$subject")"),
-      m_id(spawn(command, descriptors)) {
-    m_cleanup.name(std::to_string(m_id));
+ChildProcess::ChildProcess(const Command& command, const ChildStreams& streams)
+    : m_input(streams.input), m_errorPipe(Pipe::open()) {
+    // The other groups are for logins, which must get the chance to give up their place in a cluster's queue.
+    m_cleanup.emplace(command.group == ProcessGroup::Own ? R"(kill -s KILL -- "-$subject" "$subject")"
+                                                         : R"(kill -s TERM -- "-$subject" "$subject")");
+    const Descriptor output = std::move(m_outputPipe.writing);
+    const Descriptor errors = std::move(m_errorPipe.writing);
+    const std::array errorEnds{errors.number(), output.number(), STDERR_FILENO};
+    std::map<int, int> descriptors = streams.others;
+    descriptors.insert({{STDIN_FILENO, openInput()},
+                        {STDOUT_FILENO, output.number()},
+                        {STDERR_FILENO, errorEnds.at(static_cast<std::size_t>(streams.errorOutput))}});
+    m_id = spawn(command, descriptors);
+    m_cleanup->name(std::to_string(m_id));
+}
+
+ChildProcess::ChildProcess(const std::function<std::string()>& job, ProgramInput& input) : m_input(&input) {
+    const int childInput = openInput();
+    Descriptor output = std::move(m_outputPipe.writing);
+    std::cout.flush();
+    m_id = fork();
+    if (m_id < 0)
+        throw Error(std::string("cannot start a process: ") + std::strerror(errno),
+                    "Check the limits on processes and memory.");
+    if (m_id > 0)
+        return;
+    // Nothing may unwind from here into the parent's code, and a clean exit could wait for a stuck kernel.
+    try {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        closeInput();
+        dup2(childInput, STDIN_FILENO);
+        const std::string text = job();
+        for (std::string_view rest = text; !rest.empty() && output.isOpen();)
+            output.writeFrom(rest);
+        std::_Exit(output.isOpen() ? EXIT_SUCCESS : EXIT_FAILURE);
+    } catch (const std::exception& exception) {
+        std::cerr << program_invocation_short_name << ": " << exception.what() << '\n';
+    }
+    std::_Exit(EXIT_FAILURE);
+}
+
+int ChildProcess::openInput() {
+    if (m_input != nullptr && m_input->isFile())
+        return m_input->rewoundFile();
+    m_inputPipe = Pipe::open();
+    fcntl(m_inputPipe.writing.number(), F_SETFL, O_NONBLOCK);
+    return m_inputPipe.reading.number();
+}
+
+std::string_view ChildProcess::unsent() const {
+    return std::string_view(m_input != nullptr ? m_input->remembered() : m_queued).substr(m_sentBytes);
+}
+
+Awaited ChildProcess::awaitedForInput() {
+    if (!unsent().empty())
+        return {m_inputPipe.writing.number(), Awaited::Event::Writable};
+    if (m_input != nullptr && !m_input->source().isOpen())
+        closeInput();
+    // More is read only once the child has taken the rest, since the input may have no end.
+    return {m_input != nullptr && m_inputPipe.writing.isOpen() ? m_input->source().number() : -1};
+}
+
+void ChildProcess::feedInput() {
+    std::string_view rest = unsent();
+    if (rest.empty() && m_input != nullptr)
+        return m_input->readMore();
+    m_inputPipe.writing.writeFrom(rest);
+    m_sentBytes += unsent().size() - rest.size();
+    if (rest.empty() && m_input == nullptr) {
+        m_queued.clear();
+        m_sentBytes = 0;
+    }
+}
+
+void ChildProcess::send(std::string_view bytes) {
+    m_queued += bytes;
+    feedInput();
+}
+
+ChildProcess::Activity ChildProcess::exchange(std::chrono::milliseconds limit, Awaited other) {
+    std::array awaited{awaitedForInput(), Awaited{m_outputPipe.reading.number()},
+                       Awaited{m_errorPipe.reading.number()}, other};
+    awaitAny(awaited, limit);
+    const Activity ready{awaited[0].isReady, awaited[1].isReady, awaited[2].isReady, awaited[3].isReady};
+    if (ready.input)
+        feedInput();
+    if (ready.output)
+        m_outputPipe.reading.readInto(m_output);
+    if (ready.errorOutput)
+        m_errorPipe.reading.readInto(m_errorOutput);
+    return ready;
+}
+
+ProcessEnd ChildProcess::awaitEnd(const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+        if (isOutputOpen())
+            exchange(std::chrono::milliseconds(20));
+        else if (const std::optional<ProcessEnd> ended = end())
+            return *ended;
+        else
+            std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+    throw Cancelled();
 }
 
 std::optional<ProcessEnd> ChildProcess::end() const {
@@ -42,31 +142,14 @@ void ChildProcess::kill() {
         return;
     ::kill(-m_id, SIGKILL);
     ::kill(m_id, SIGKILL); // It may have left its group.
-    m_cleanup.revoke();    // The number is about to be free for another process.
+    m_cleanup.reset();     // The number is about to be free for another process.
     waitpid(std::exchange(m_id, 0), nullptr, 0);
 }
 
 CommandResult runToEnd(const Command& command, const std::stop_token& stop) {
-    constexpr int kLookMs = 20;
-    Pipe output = Pipe::open();
-    const Descriptor nothing(open("/dev/null", O_RDONLY | O_CLOEXEC));
-    const ChildProcess child(command, {{STDIN_FILENO, nothing.number()},
-                                       {STDOUT_FILENO, output.writing.number()},
-                                       {STDERR_FILENO, output.writing.number()}});
-    output.writing.close();
-    CommandResult result;
-    while (!stop.stop_requested()) {
-        if (pollfd ready{output.reading.number(), POLLIN, 0}; output.reading.isOpen()) {
-            if (poll(&ready, 1, kLookMs) > 0)
-                output.reading.readInto(result.output);
-        } else if (const auto end = child.end()) {
-            result.succeeded = !end->wasSignalled && end->status == 0;
-            return result;
-        } else {
-            std::this_thread::sleep_for(std::chrono::microseconds(200));
-        }
-    }
-    throw Cancelled();
+    ChildProcess child(command, {.errorOutput = ErrorOutput::WithOutput});
+    child.closeInput();
+    return {child.awaitEnd(stop).succeeded(), std::move(child.output())};
 }
 
 } // namespace blockscope

@@ -33,11 +33,9 @@ void CleanupOnExit::name(const std::string& subject) const {
     std::ignore = write(m_pipe.writing.number(), line.data(), line.size());
 }
 
-void CleanupOnExit::revoke() {
-    if (m_shell == 0)
-        return;
+CleanupOnExit::~CleanupOnExit() {
     kill(m_shell, SIGKILL);
-    waitpid(std::exchange(m_shell, 0), nullptr, 0);
+    waitpid(m_shell, nullptr, 0);
 }
 
 } // namespace blockscope

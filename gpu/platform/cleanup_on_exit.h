@@ -10,16 +10,16 @@ namespace blockscope {
 /// this process holds, and acts when the system closes it.
 class CleanupOnExit {
 public:
-    /// `script` finds what `name` was given in `$subject`. Make the will before its subject, so that hardly a
+    /// `script` finds what `name` was given in `$subject`. Make this before its subject, so that hardly a
     /// moment is uncovered. Throws `Error`.
     explicit CleanupOnExit(const std::string& script);
     CleanupOnExit(const CleanupOnExit&) = delete;
     CleanupOnExit& operator=(const CleanupOnExit&) = delete;
-    ~CleanupOnExit() { revoke(); }
+    /// The script does not run.
+    ~CleanupOnExit();
 
     /// One line. Until it is given, the script does not run.
     void name(const std::string& subject) const;
-    void revoke();
 
 private:
     /// The reading end is kept, so that writing never raises SIGPIPE.

@@ -5,8 +5,11 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <vector>
 
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 namespace blockscope {
@@ -22,19 +25,55 @@ void Descriptor::close() noexcept {
         ::close(std::exchange(m_number, -1));
 }
 
+std::size_t Descriptor::closeUnlessMoved(std::ptrdiff_t count) {
+    if (count == 0 || (count < 0 && errno != EINTR && errno != EAGAIN))
+        close();
+    return count > 0 ? count : 0;
+}
+
 void Descriptor::readInto(std::string& text) {
     std::array<char, 65536> bytes;
-    const ssize_t count = ::read(m_number, bytes.data(), bytes.size());
-    if (count > 0)
-        text.append(bytes.data(), static_cast<std::size_t>(count));
-    else if (count == 0 || (errno != EINTR && errno != EAGAIN))
-        close();
+    text.append(bytes.data(), closeUnlessMoved(read(m_number, bytes.data(), bytes.size())));
+}
+
+void Descriptor::writeFrom(std::string_view& text) {
+    if (!text.empty())
+        text.remove_prefix(closeUnlessMoved(write(m_number, text.data(), text.size())));
+}
+
+void Descriptor::receiveInto(std::span<std::byte>& bytes) {
+    bytes = bytes.subspan(closeUnlessMoved(recv(m_number, bytes.data(), bytes.size(), MSG_DONTWAIT)));
+}
+
+void Descriptor::sendFrom(std::span<const std::byte>& bytes) {
+    bytes = bytes.subspan(
+        closeUnlessMoved(send(m_number, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL)));
 }
 
 Pipe Pipe::open() {
     std::array ends{-1, -1};
     pipe2(ends.data(), O_CLOEXEC);
     return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Pipe Pipe::openBothWays() {
+    std::array ends{-1, -1};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+bool awaitAny(std::span<Awaited> awaited, std::chrono::milliseconds limit) {
+    constexpr std::array<short, 3> kPollEvents{0, POLLIN, POLLOUT};
+    std::vector<pollfd> polled;
+    for (const Awaited& each : awaited)
+        polled.push_back({each.descriptor, kPollEvents.at(static_cast<std::size_t>(each.event)), 0});
+    int ready = 0;
+    do
+        ready = poll(polled.data(), polled.size(), static_cast<int>(limit.count()));
+    while (ready < 0 && errno == EINTR);
+    for (std::size_t i = 0; i < awaited.size(); ++i)
+        awaited[i].isReady = polled[i].revents != 0;
+    return ready > 0;
 }
 
 } // namespace blockscope

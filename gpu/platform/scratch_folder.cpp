@@ -21,7 +21,7 @@ ScratchFolder::ScratchFolder()
             return;
         }
     }
-    throw Error("cannot make a temporary folder to compile in", "Set TMPDIR to a folder that is writable.");
+    throw Error("cannot make a temporary folder", "Set TMPDIR to a folder that is writable.");
 }
 
 ScratchFolder::~ScratchFolder() {

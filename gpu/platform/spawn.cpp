@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 namespace blockscope {
 namespace {
@@ -33,6 +34,15 @@ std::vector<char*> nullEndedPointers(std::vector<std::string>& texts) {
 }
 
 } // namespace
+
+std::optional<std::vector<std::string>> shellWordsOf(const std::string& line) {
+    wordexp_t expansion{};
+    if (wordexp(line.c_str(), &expansion, WRDE_NOCMD) != 0)
+        return std::nullopt;
+    std::vector<std::string> words(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
+    wordfree(&expansion);
+    return words;
+}
 
 int spawn(const Command& command, const std::map<int, int>& descriptors) {
     // Ours are first moved above all of the child's, so that placing one cannot overwrite the next.

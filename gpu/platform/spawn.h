@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -28,8 +29,12 @@ struct Command {
     ProcessGroup group = ProcessGroup::Own;
 };
 
+/// The words that a shell would make of `line`. Empty if its quotes are open, or if it is more than a
+/// command.
+[[nodiscard]] std::optional<std::vector<std::string>> shellWordsOf(const std::string& line);
+
 /// Starts a process and returns its id, which the caller must wait for. `descriptors` gives, for each
-/// descriptor of the child, ours that it is to be. Throws `Error`.
+/// descriptor of the child, ours that it is to be. Throws `Error`. Other layers use `ChildProcess`.
 [[nodiscard]] int spawn(const Command& command, const std::map<int, int>& descriptors);
 
 } // namespace blockscope

@@ -129,7 +129,7 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
         std::chrono::duration<double>(request.timeoutSeconds.value_or(kDefaultProgramTimeoutSeconds));
     options.keepsContents = request.keepsContents;
     runtime::CompiledProgram& program = compiled(request, options.build, stop);
-    runtime::ProgramInput given(request.program.input.value_or(""));
+    ProgramInput given(request.program.input.value_or(""));
     Device& device = open(info);
     const auto reportLaunches = [&report](std::size_t launches) {
         report({.stage = RunStage::Running, .launches = static_cast<std::uint32_t>(launches)});

@@ -18,7 +18,7 @@ public:
                             const PlainRunNotice& afterPlainRun = {}, const ProgressNotice& onProgress = {});
 
     /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
-    void shareStandardInput() { m_sharedInput = runtime::ProgramInput::ofThisProcess(); }
+    void shareStandardInput() { m_sharedInput = ProgramInput::ofThisProcess(); }
 
     /// True once the GPU needs a new process; see `Device::isLost`.
     [[nodiscard]] bool isDeviceLost() const { return m_gpu && m_gpu->isLost(); }
@@ -38,7 +38,7 @@ private:
     /// The most recently used first.
     std::list<ParsedPtx> m_modules;
     std::list<runtime::CompiledProgram> m_programs;
-    std::optional<runtime::ProgramInput> m_sharedInput;
+    std::optional<ProgramInput> m_sharedInput;
 };
 
 /// Throws `Error` if a number in `request` is out of its range.

@@ -3,12 +3,6 @@
 #include "gpu/runtime/client/wire.h"
 #include "gpu/support/error.h"
 
-#include <cerrno>
-
-#include <poll.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 namespace blockscope::runtime {
 namespace {
 
@@ -16,72 +10,46 @@ constexpr std::size_t kMostOutputMegabytes = 16;
 
 } // namespace
 
-void ProgramProcess::Output::read() {
-    pipe.readInto(text);
-    if (text.size() > kMostOutputMegabytes << 20) {
-        text.resize(kMostOutputMegabytes << 20);
-        wasCut = true;
-    }
-}
-
 ProgramProcess::ProgramProcess(const Command& command, const Descriptor& hostMemoryFile, ProgramInput& input,
                                Clock::time_point deadline, std::stop_token stop)
-    : m_input(input), m_stop(std::move(stop)), m_deadline(deadline) {
-    std::array sockets{-1, -1};
-    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets.data());
-    m_socket = Descriptor(sockets[0]);
-    const Descriptor theirSocket(sockets[1]);
-    Pipe output = Pipe::open();
-    Pipe errorOutput = Pipe::open();
-    m_output.pipe = std::move(output.reading);
-    m_errorOutput.pipe = std::move(errorOutput.reading);
-    m_child.emplace(command, std::map<int, int>{{STDIN_FILENO, m_input.childEnd()},
-                                                {STDOUT_FILENO, output.writing.number()},
-                                                {STDERR_FILENO, errorOutput.writing.number()},
-                                                {wire::kSocket, theirSocket.number()},
-                                                {wire::kHostMemoryFile, hostMemoryFile.number()}});
+    : m_stop(std::move(stop)), m_deadline(deadline) {
+    Pipe sockets = Pipe::openBothWays();
+    m_socket = std::move(sockets.reading);
+    m_child.emplace(command, ChildStreams{.input = &input,
+                                          .others = {{wire::kSocket, sockets.writing.number()},
+                                                     {wire::kHostMemoryFile, hostMemoryFile.number()}}});
 }
 
-bool ProgramProcess::waitUntilReady(short socketEvents) {
+ChildProcess::Activity ProgramProcess::exchange(std::chrono::milliseconds limit, Awaited::Event socketEvent) {
+    const ChildProcess::Activity ready = m_child->exchange(limit, {m_socket.number(), socketEvent});
+    for (std::string* text : {&m_child->output(), &m_child->errorOutput()})
+        if (text->size() > kMostOutputMegabytes << 20) {
+            text->resize(kMostOutputMegabytes << 20);
+            m_wasOutputCut = true;
+        }
+    return ready;
+}
+
+bool ProgramProcess::waitUntilReady(Awaited::Event socketEvent) {
     if (m_stop.stop_requested())
         throw Cancelled();
     if (Clock::now() > m_deadline)
         return false;
-    std::array<pollfd, 4> watched{{{m_socket.number(), socketEvents, 0},
-                                   {m_output.pipe.number(), POLLIN, 0},
-                                   {m_errorOutput.pipe.number(), POLLIN, 0},
-                                   m_input.awaited()}};
     // The socket closes just before the program ends.
-    poll(watched.data(), watched.size(), m_socket.isOpen() ? 20 : 1);
-    if (watched[1].revents != 0)
-        m_output.read();
-    if (watched[2].revents != 0)
-        m_errorOutput.read();
-    if (watched[3].revents != 0)
-        m_input.feed();
-    return watched[0].revents != 0 || !m_child->end();
+    return exchange(std::chrono::milliseconds(m_socket.isOpen() ? 20 : 1), socketEvent).other ||
+           !m_child->end();
 }
 
 bool ProgramProcess::receive(std::span<std::byte> bytes) {
-    while (!bytes.empty() && m_socket.isOpen() && waitUntilReady(POLLIN)) {
-        const ssize_t count = recv(m_socket.number(), bytes.data(), bytes.size(), MSG_DONTWAIT);
-        if (count > 0)
-            bytes = bytes.subspan(count);
-        else if (count == 0 || (errno != EAGAIN && errno != EINTR))
-            m_socket.close();
-    }
+    while (!bytes.empty() && m_socket.isOpen() && waitUntilReady(Awaited::Event::Readable))
+        m_socket.receiveInto(bytes);
     return bytes.empty();
 }
 
 bool ProgramProcess::send(std::span<const std::byte> bytes) {
     while (!bytes.empty() && m_socket.isOpen()) {
-        const ssize_t count =
-            ::send(m_socket.number(), bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (count > 0)
-            bytes = bytes.subspan(count);
-        else if (errno != EAGAIN && errno != EINTR)
-            m_socket.close();
-        else if (!waitUntilReady(POLLOUT))
+        m_socket.sendFrom(bytes);
+        if (!bytes.empty() && !waitUntilReady(Awaited::Event::Writable))
             break;
     }
     return bytes.empty();
@@ -90,7 +58,7 @@ bool ProgramProcess::send(std::span<const std::byte> bytes) {
 void ProgramProcess::awaitEnd(ProgramRun& run) {
     if (Clock::now() < m_deadline)
         m_socket.close();
-    while (waitUntilReady(0)) {
+    while (waitUntilReady(Awaited::Event::HangUp)) {
     }
     const auto end = m_child->end();
     run.end = !end ? ProgramEnd::TimedOut : end->wasSignalled ? ProgramEnd::Crashed : ProgramEnd::Exited;
@@ -99,15 +67,17 @@ void ProgramProcess::awaitEnd(ProgramRun& run) {
 
 std::string ProgramProcess::takeOutput(ProgramRun& run) {
     m_child->kill();
-    for (Output* output : {&m_output, &m_errorOutput})
-        for (pollfd ready{output->pipe.number(), POLLIN, 0};
-             output->pipe.isOpen() && !output->wasCut && poll(&ready, 1, 0) > 0;)
-            output->read();
-    if (m_output.wasCut || m_errorOutput.wasCut)
+    m_child->closeInput();
+    // A process that has left the program's group could write for ever.
+    constexpr int kMostLastReads = 256;
+    for (int reads = 0; reads < kMostLastReads; ++reads)
+        if (const auto ready = exchange({}, Awaited::Event::HangUp); !ready.output && !ready.errorOutput)
+            break;
+    if (m_wasOutputCut)
         run.remarks.push_back("Only the first " + std::to_string(kMostOutputMegabytes) +
                               " MB of the program's output were kept.");
-    run.errorOutput = std::move(m_errorOutput.text);
-    return std::move(m_output.text);
+    run.errorOutput = std::move(m_child->errorOutput());
+    return std::move(m_child->output());
 }
 
 } // namespace blockscope::runtime

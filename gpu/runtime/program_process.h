@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gpu/platform/child_process.h"
-#include "gpu/runtime/input_feeder.h"
 #include "gpu/trace/program_run.h"
 
 #include <chrono>
@@ -27,23 +26,15 @@ public:
     [[nodiscard]] std::string takeOutput(ProgramRun& run);
 
 private:
-    struct Output {
-        Descriptor pipe;
-        std::string text;
-        bool wasCut = false;
-
-        void read();
-    };
-
+    /// Serves the pipes, and waits up to `limit` for them or the socket.
+    ChildProcess::Activity exchange(std::chrono::milliseconds limit, Awaited::Event socketEvent);
     /// Waits a short while for the socket, and serves the pipes. False if nothing more can come.
-    bool waitUntilReady(short socketEvents);
+    bool waitUntilReady(Awaited::Event socketEvent);
 
-    InputFeeder m_input;
     std::stop_token m_stop;
     Clock::time_point m_deadline;
     Descriptor m_socket;
-    Output m_output;
-    Output m_errorOutput;
+    bool m_wasOutputCut = false;
     std::optional<ChildProcess> m_child;
 };
 

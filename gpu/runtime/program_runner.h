@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/device/device.h"
+#include "gpu/platform/program_input.h"
 #include "gpu/runtime/compiled_program.h"
-#include "gpu/runtime/program_input.h"
 
 namespace blockscope::runtime {
 

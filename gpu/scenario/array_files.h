@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/formats/toml_value.h"
-#include "gpu/platform/bounded_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/scenario/scenario_folder.h"
 #include "gpu/trace/buffer.h"
 

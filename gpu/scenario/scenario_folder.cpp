@@ -1,7 +1,7 @@
 #include "gpu/scenario/scenario_folder.h"
 
-#include "gpu/platform/bounded_file.h"
 #include "gpu/platform/confined_path.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/source/source_text.h"
 #include "gpu/support/names.h"
 #include "gpu/support/resources.h"

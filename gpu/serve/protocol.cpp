@@ -1,6 +1,6 @@
 #include "gpu/serve/protocol.h"
 
-#include "gpu/platform/bounded_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/trace/json_dim3.h"
 #include "gpu/trace/trace_file.h"
 

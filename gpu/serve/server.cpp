@@ -3,7 +3,7 @@
 #include "gpu/compile/compiler.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/platform/descriptor.h"
-#include "gpu/platform/freed_memory.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/report/report.h"
 #include "gpu/run/runner.h"
 #include "gpu/run/trial_run.h"

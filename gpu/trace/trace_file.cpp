@@ -2,7 +2,6 @@
 
 #include "gpu/formats/npy.h"
 #include "gpu/formats/zip_archive.h"
-#include "gpu/platform/bounded_file.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/trace/trace_manifest.h"
 

@@ -3,7 +3,7 @@
 #include "app/gui/window/main_window.h"
 #include "app/gui/window/setting_slider.h"
 #include "app/session/workspace/workspace.h"
-#include "gpu/platform/freed_memory.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/support/error.h"
 #include "widgets/heatmap/heatmap_plot.h"
 #include "widgets/model/playback.h"

@@ -22,7 +22,6 @@ using testing::Not;
 class ProgramBuild : public NeedsNvccToRun<> {
 protected:
     std::string write(const std::string& name, const std::string& text) {
-        fs::create_directories(fs::path(folder.pathOf(name)).parent_path());
         folder.write(name, text);
         return folder.pathOf(name);
     }

@@ -54,7 +54,6 @@ TEST_F(ProgramCaching, AChangedOrNewlyShadowingFileMisses) {
                              "system/sys/types.h", "first/libown.a"}) {
         store(cache);
         ASSERT_TRUE(cache.find("key"));
-        fs::create_directories(fs::path(folder.pathOf(name)).parent_path());
         folder.write(name, "5");
         EXPECT_FALSE(cache.find("key")) << name;
     }

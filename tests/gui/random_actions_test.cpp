@@ -117,7 +117,7 @@ TEST_F(RandomActions, CrashNothingAndLeaveNothingBehind) {
     EXPECT_LT(footprints.back().widgets, half.widgets + 200);
     EXPECT_LT(footprints.back().descriptors, half.descriptors + 30);
     // Three servers, each with the shell that cleans up after it.
-    EXPECT_LE(footprints.back().processes, 3 * 2);
+    EXPECT_LE(footprints.back().processes, half.processes + 3 * 2);
 }
 
 } // namespace

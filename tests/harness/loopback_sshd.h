@@ -115,10 +115,9 @@ private:
         // As root sshd wants this empty folder, which only a booted system has.
         if (geteuid() == 0)
             mkdir("/run/sshd", 0755);
-        const Descriptor log(open(pathOf("log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+        write("log", "");
         reserved.close();
-        m_daemon.emplace(Command{{kProgram, "-D", "-e", "-f", pathOf("sshd_config")}},
-                         std::map<int, int>{{STDOUT_FILENO, log.number()}, {STDERR_FILENO, log.number()}});
+        m_daemon.emplace(Command{{kProgram, "-D", "-E", pathOf("log"), "-f", pathOf("sshd_config")}});
         const auto listens = [this] {
             return readWholeFile(pathOf("log")).find("listening") != std::string::npos;
         };

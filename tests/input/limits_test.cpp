@@ -1,5 +1,5 @@
 #include "gpu/formats/zip_archive.h"
-#include "gpu/platform/bounded_file.h"
+#include "gpu/platform/whole_file.h"
 #include "gpu/run/runner.h"
 #include "gpu/serve/protocol.h"
 #include "gpu/trace/trace_file.h"

@@ -1,7 +1,6 @@
 #include "app/session/lesson/lesson_document.h"
 
 #include "app/session/lesson/lesson_file.h"
-#include "gpu/platform/bounded_file.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/scenario/scenario_folder.h"
 

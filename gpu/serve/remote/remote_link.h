@@ -35,25 +35,18 @@ public:
     [[nodiscard]] std::optional<protocol::ServerMessage> next();
 
     /// Nothing more will come, apart from what `next` has not yet given.
-    [[nodiscard]] bool hasEnded() const { return !m_replies.reading.isOpen(); }
+    [[nodiscard]] bool hasEnded() const { return !m_process.isOutputOpen(); }
     [[nodiscard]] bool wasGreeted() const { return m_wasGreeted; }
     /// Since a byte of the protocol last moved.
     [[nodiscard]] Clock::duration silence() const { return Clock::now() - m_lastByte; }
     [[nodiscard]] const LinkRemains& remains() const { return m_remains; }
 
 private:
-    void readReplies();
-    void readErrors();
-    void writeRequests();
+    void takeErrors();
     bool awaitEnd(std::chrono::milliseconds patience);
 
-    Pipe m_requests = Pipe::open();
-    Pipe m_replies = Pipe::open();
-    Pipe m_errors = Pipe::open();
     ChildProcess m_process;
     protocol::Decoder m_decoder;
-    std::string m_unsent;
-    std::size_t m_sentBytes = 0;
     LinkRemains m_remains;
     Clock::time_point m_lastByte = Clock::now();
     bool m_wasGreeted = false;

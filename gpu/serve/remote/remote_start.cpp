@@ -1,15 +1,12 @@
 #include "gpu/serve/remote/remote_start.h"
 
 #include "gpu/compile/toolkit.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/serve/server.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>
 #include <cstdlib>
-
-#include <fcntl.h>
-#include <unistd.h>
-#include <wordexp.h>
 
 namespace blockscope {
 namespace {
@@ -34,16 +31,14 @@ std::string quotedForShell(const std::string& word) {
 }
 
 ShellWords runnerWords(const std::string& runner) {
-    wordexp_t expansion{};
-    if (wordexp(runner.c_str(), &expansion, WRDE_NOCMD) != 0)
+    const std::optional<ShellWords> words = shellWordsOf(runner);
+    if (!words)
         throw Error(
             "cannot read the runner '" + runner + "' as one command",
             "Close its quotes, and put quotes around any of | & ; < > ( ) that the server is to read.");
-    ShellWords words(expansion.we_wordv, expansion.we_wordv + expansion.we_wordc);
-    wordfree(&expansion);
-    if (words.empty())
+    if (words->empty())
         throw Error("the runner is empty", "Write it as in: ssh login srun --gres=gpu:1");
-    return words;
+    return *words;
 }
 
 struct SshCall {
@@ -86,11 +81,8 @@ void requireSoundHost(const std::string& host) {
 
 /// Where it cannot, ssh would try empty passwords, which count against the user's account.
 bool canSshAsk(Prompts prompts) {
-    if (const int terminal = prompts == Prompts::OnTerminal ? open("/dev/tty", O_RDONLY | O_CLOEXEC) : -1;
-        terminal >= 0) {
-        close(terminal);
+    if (prompts == Prompts::OnTerminal && hasControllingTerminal())
         return true;
-    }
     const auto isSet = [](const char* name) { return std::getenv(name) != nullptr; };
     return (isSet("SSH_ASKPASS") || !findInPath("ssh-askpass").empty()) &&
            (isSet("DISPLAY") || isSet("WAYLAND_DISPLAY") || isSet("SSH_ASKPASS_REQUIRE"));

@@ -2,9 +2,7 @@
 
 #include "gpu/platform/descriptor.h"
 
-#include <sys/types.h>
-
-namespace blockscope::runtime {
+namespace blockscope {
 
 /// A program's standard input, which every run reads from its start.
 class ProgramInput {
@@ -16,7 +14,7 @@ public:
     /// False for a pipe or a terminal, which the caller must pass on from `remembered` and `source`.
     [[nodiscard]] bool isFile() const { return m_start >= 0; }
     /// The file, wound back.
-    [[nodiscard]] int rewoundFile();
+    int rewoundFile();
     [[nodiscard]] const std::string& remembered() const { return m_remembered; }
     /// Closed at the end of the input.
     [[nodiscard]] const Descriptor& source() const { return m_source; }
@@ -25,8 +23,8 @@ public:
 
 private:
     Descriptor m_source;
-    off_t m_start = 0;
+    std::int64_t m_start = 0;
     std::string m_remembered;
 };
 
-} // namespace blockscope::runtime
+} // namespace blockscope

@@ -1,4 +1,4 @@
-#include "gpu/runtime/program_input.h"
+#include "gpu/platform/program_input.h"
 
 #include "gpu/support/error.h"
 
@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-namespace blockscope::runtime {
+namespace blockscope {
 
 ProgramInput::ProgramInput(std::string_view text) : m_source(memfd_create("program-input", MFD_CLOEXEC)) {
     if (write(m_source.number(), text.data(), text.size()) != static_cast<ssize_t>(text.size()))
@@ -29,4 +29,4 @@ int ProgramInput::rewoundFile() {
     return m_source.number();
 }
 
-} // namespace blockscope::runtime
+} // namespace blockscope

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "gpu/platform/descriptor.h"
+
+// The settings and the standard streams of this process.
+
+namespace blockscope {
+
+enum class StandardStream : std::uint8_t { Input, Output, Error };
+
+[[nodiscard]] bool isTerminal(StandardStream stream);
+/// True if there is a terminal to ask the user on, whatever the standard streams are.
+[[nodiscard]] bool hasControllingTerminal();
+
+/// For a process that makes one run after another: the next then reuses the pages of the last, which saves a
+/// tenth of the time from slider to picture. Call it before any thread starts.
+void keepFreedMemory();
+
+/// While it lives, what the process writes to standard output is kept back. The driver prints there.
+class OutputCapture {
+public:
+    /// Throws `Error`.
+    OutputCapture();
+    OutputCapture(const OutputCapture&) = delete;
+    OutputCapture& operator=(const OutputCapture&) = delete;
+    ~OutputCapture();
+
+    [[nodiscard]] std::string text() const;
+
+private:
+    Descriptor m_file;
+    Descriptor m_savedOutput;
+};
+
+} // namespace blockscope
