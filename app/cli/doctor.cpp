@@ -1,9 +1,9 @@
 #include "app/cli/doctor.h"
 
 #include "gpu/compile/disk_cache.h"
-#include "gpu/compile/toolkit.h"
 #include "gpu/device/device_model.h"
 #include "gpu/platform/child_process.h"
+#include "gpu/platform/file_status.h"
 #include "gpu/platform/scratch_folder.h"
 #include "gpu/scenario/scenario.h"
 #include "gpu/support/names.h"

@@ -33,8 +33,8 @@ std::string compileToPtx(const SourceFile& source, Build build, std::span<const 
     const std::array key{compileFingerprint(source, build, headers), compiler.version, compiler.includeFolder,
                          compileFingerprint({"", kImplicitIncludes}, build, standardHeaders())};
     // NVRTC's own output is what is kept, so that an entry does not depend on this program's version.
-    const std::string generated =
-        cachedText(hashOf(key) + ".nvrtc", [&] { return runNvrtc(source, headers, compileOptions(build)); });
+    const std::string generated = DiskCache::ofUser().text(
+        hashOf(key) + ".nvrtc", [&] { return runNvrtc(source, headers, compileOptions(build)); });
 
     const auto isUserFile = [&](const std::string& path) {
         const auto isAt = [&path](const SourceFile& file) {

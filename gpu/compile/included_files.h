@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvcc_flags.h"
-#include "gpu/compile/program_cache.h"
 
 namespace blockscope {
 

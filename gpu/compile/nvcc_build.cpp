@@ -1,7 +1,7 @@
 #include "gpu/compile/nvcc_build.h"
 
 #include "gpu/compile/disk_cache.h"
-#include "gpu/compile/toolkit.h"
+#include "gpu/platform/file_status.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
@@ -312,10 +312,9 @@ std::string compileClient(bool perThreadStream, const std::stop_token& stop) {
     static std::mutex mutex;
     static std::map<std::string, std::string> objects;
     const std::scoped_lock lock(mutex);
-    const std::string name =
-        "programs/" + toolchainFingerprint() + (perThreadStream ? "-per-thread.client" : ".client");
+    const std::string name = toolchainFingerprint() + (perThreadStream ? "-per-thread.client" : ".client");
     if (!objects.contains(name))
-        objects.emplace(name, cachedText(name, compile));
+        objects.emplace(name, DiskCache::ofUser().text(name, compile));
     return objects.at(name);
 }
 

@@ -6,8 +6,6 @@
 #include "gpu/support/error.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <filesystem>
 
 namespace blockscope {
 namespace {
@@ -46,34 +44,6 @@ struct NvrtcApi {
 };
 
 constexpr int kNvrtcCompilationError = 6;
-
-std::vector<std::string> nvrtcCandidates() {
-    // The override is the only candidate, so that a wrong path is noticed.
-    if (const char* path = std::getenv("BLOCKSCOPE_NVRTC"); path != nullptr && *path != '\0')
-        return {path};
-    std::vector<std::string> candidates;
-    for (const std::filesystem::path& folder : toolkitFolders())
-        for (const char* name : {"libnvrtc.so.13", "libnvrtc.so.12"}) {
-            if (folder.empty())
-                candidates.emplace_back(name);
-            else
-                candidates.insert(candidates.end(), {folder / "lib64" / name, folder / "lib" / name});
-        }
-    return candidates;
-}
-
-/// The headers that belong to the library lie beside its folder, or in Debian's layout one level further up.
-std::string findToolkitHeaders(const std::filesystem::path& library) {
-    std::error_code ignored;
-    const std::filesystem::path root =
-        std::filesystem::canonical(library, ignored).parent_path().parent_path();
-    std::vector<std::filesystem::path> folders = toolkitFolders();
-    folders.insert(folders.begin(), {root, root.parent_path()});
-    for (const std::filesystem::path& folder : folders)
-        if (!folder.empty() && std::filesystem::exists(folder / "include/cooperative_groups.h", ignored))
-            return folder / "include";
-    return {};
-}
 
 NvrtcApi openNvrtc() {
     const SharedLibrary library(nvrtcCandidates());

@@ -3,6 +3,7 @@
 #include "gpu/compile/build_refusals.h"
 #include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvcc_build.h"
+#include "gpu/platform/file_status.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/source/source_text.h"
 #include "gpu/support/file_kinds.h"
@@ -11,8 +12,6 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
-
-#include <sys/stat.h>
 
 namespace blockscope {
 namespace {
@@ -120,17 +119,13 @@ BuildInputs inputsOf(std::vector<UserFile> givenFiles, std::span<const IncludedF
     return inputs;
 }
 
+using ChangeTimes = std::map<std::string, std::chrono::system_clock::time_point>;
+
 /// The inputs that were written, or put in their place, after `start`, each with the time of that.
-std::map<std::string, std::chrono::nanoseconds> inputsNewerThan(std::chrono::system_clock::time_point start,
-                                                                const BuildInputs& inputs) {
-    std::map<std::string, std::chrono::nanoseconds> newer;
+ChangeTimes inputsNewerThan(std::chrono::system_clock::time_point start, const BuildInputs& inputs) {
+    ChangeTimes newer;
     const auto check = [&](const std::string& path) {
-        struct stat status {};
-        if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
-            return;
-        const auto changed =
-            std::chrono::seconds(status.st_ctim.tv_sec) + std::chrono::nanoseconds(status.st_ctim.tv_nsec);
-        if (changed > start.time_since_epoch())
+        if (const auto changed = changeTimeOf(path); changed > start)
             newer.emplace(path, changed);
     };
     std::ranges::for_each(inputs.userFiles, check, &UserFile::path);
@@ -154,23 +149,18 @@ std::vector<UserFile> copiesNeededFor(const std::vector<UserFile>& files, bool i
     return isReadable ? std::vector<UserFile>() : files;
 }
 
-ProgramCache userCache() {
-    const std::filesystem::path folder = cacheFolder();
-    return ProgramCache(folder.empty() ? "/dev/null/programs" : folder / "programs");
-}
-
 std::atomic<bool> usesProcessCache = false;
 
 /// Stands in, until this process ends, for a cache that cannot be written.
-ProgramCache processCache() {
+DiskCache processCache() {
     static const ScratchFolder scratch;
     usesProcessCache = true;
-    return ProgramCache(scratch.path());
+    return DiskCache(scratch.path());
 }
 
 std::filesystem::path keepExecutable(const std::string& key, const BuildInputs& inputs,
                                      const std::filesystem::path& executable) {
-    if (auto stored = userCache().store(key, inputs, executable))
+    if (auto stored = DiskCache::ofUser().store(key, inputs, executable))
         return *stored;
     if (auto stored = processCache().store(key, inputs, executable))
         return *stored;
@@ -195,7 +185,7 @@ BuiltProgram buildAfresh(const BuildRecipe& recipe, const std::stop_token& stop)
     const std::shared_future client =
         std::async(std::launch::async, compileClient, recipe.flags.usesPerThreadStream(), stop).share();
     std::vector<UserFile> copies = copiesNeededFor(readGivenFiles(recipe), false);
-    std::map<std::string, std::chrono::nanoseconds> newerBefore;
+    ChangeTimes newerBefore;
     for (int attempt = 0; attempt < kMostBuildAttempts; ++attempt) {
         const auto start = std::chrono::system_clock::now();
         const std::vector<UserFile> givenFiles = readGivenFiles(recipe);
@@ -244,7 +234,7 @@ BuiltProgram buildProgram(const ProgramSources& sources, Build build, const std:
         throw Error(sources.files.front().filename(), "cannot compile it, since nvcc was not found",
                     "Install the CUDA Toolkit 12 or 13 (no GPU is needed), or set CUDA_HOME to its folder.");
     const std::string key = cacheKeyOf(recipe, readGivenFiles(recipe));
-    std::optional<CachedProgram> cached = userCache().find(key);
+    std::optional<CachedProgram> cached = DiskCache::ofUser().find(key);
     if (!cached && usesProcessCache)
         cached = processCache().find(key);
     return cached ? programOf(cached->executable, cached->userFiles) : buildAfresh(recipe, stop);

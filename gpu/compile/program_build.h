@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/compile/toolkit.h"
 #include "gpu/trace/trace.h"
 
 #include <filesystem>
@@ -27,16 +28,6 @@ struct BuiltProgram {
     /// Index into `sources` of a path as the compiler wrote it; empty if the file is not the user's.
     [[nodiscard]] std::optional<std::size_t> findSource(const std::string& compiledPath) const;
 };
-
-struct NvccStatus {
-    /// Empty if there is none.
-    std::filesystem::path path;
-    /// Such as "13.0".
-    std::string version;
-};
-
-/// Looks for nvcc, once a process. Never throws.
-[[nodiscard]] const NvccStatus& nvccStatus();
 
 /// Compiles and links, unless the cache has the result for these very contents. Throws `Cancelled`, or
 /// `Error` with the compiler's messages; what is unsupported is refused by name and line.

@@ -1,33 +1,39 @@
 #include "gpu/compile/toolkit.h"
 
 #include "gpu/compile/disk_cache.h"
-#include "gpu/compile/program_build.h"
 #include "gpu/platform/child_process.h"
+#include "gpu/platform/file_status.h"
 #include "gpu/support/error.h"
 
+#include <array>
 #include <cstdlib>
-#include <sstream>
-
-#include <unistd.h>
 
 namespace blockscope {
 namespace {
 
-/// Empty unless `path` is a file that may be run.
-std::filesystem::path runnable(const std::filesystem::path& path) {
-    std::error_code ignored;
-    if (!std::filesystem::is_regular_file(path, ignored) || access(path.c_str(), X_OK) != 0)
-        return {};
-    return std::filesystem::absolute(path, ignored);
+/// The empty entry stands for the system's own search: the loader's for a library, PATH for a program.
+std::vector<std::filesystem::path> toolkitFolders() {
+    std::vector<std::filesystem::path> folders;
+    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
+        if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0')
+            folders.emplace_back(folder);
+    folders.insert(folders.end(), {"", "/usr/local/cuda"});
+#ifdef BLOCKSCOPE_CUDA_ROOT
+    folders.emplace_back(BLOCKSCOPE_CUDA_ROOT);
+#endif
+    return folders;
 }
 
-std::vector<std::filesystem::path> nvccCandidates() {
-    // The override is the only candidate, so that a wrong path is noticed.
-    if (const char* path = std::getenv("BLOCKSCOPE_NVCC"); path != nullptr && *path != '\0')
-        return {runnable(path)};
-    std::vector<std::filesystem::path> candidates;
+/// A path in `variable` is the only candidate, so that a wrong one is noticed.
+std::vector<std::string> toolkitCandidates(const char* variable, std::initializer_list<const char*> names,
+                                           std::initializer_list<const char*> subfolders) {
+    if (const char* path = std::getenv(variable); path != nullptr && *path != '\0')
+        return {path};
+    std::vector<std::string> candidates;
     for (const std::filesystem::path& folder : toolkitFolders())
-        candidates.push_back(folder.empty() ? findInPath("nvcc") : runnable(folder / "bin/nvcc"));
+        for (const char* name : names)
+            for (const char* subfolder : subfolders)
+                candidates.push_back(folder.empty() ? name : folder / subfolder / name);
     return candidates;
 }
 
@@ -42,7 +48,8 @@ std::string askNvccVersion(const std::filesystem::path& nvcc) {
 }
 
 NvccStatus findNvcc() {
-    for (std::filesystem::path path : nvccCandidates()) {
+    for (const std::string& candidate : toolkitCandidates("BLOCKSCOPE_NVCC", {"nvcc"}, {"bin"})) {
+        std::filesystem::path path = findInPath(candidate);
         if (path.empty())
             continue;
         // nvcc looks for the rest of the toolkit beside the name that it was started by.
@@ -51,7 +58,8 @@ NvccStatus findNvcc() {
             path = std::move(real);
         try {
             const std::array key{path.string(), stampOf(path)};
-            return {path, cachedText(hashOf(key) + ".nvcc", [&] { return askNvccVersion(path); })};
+            return {path,
+                    DiskCache::ofUser().text(hashOf(key) + ".nvcc", [&] { return askNvccVersion(path); })};
         } catch (const Error&) {
             continue;
         }
@@ -61,24 +69,20 @@ NvccStatus findNvcc() {
 
 } // namespace
 
-std::vector<std::filesystem::path> toolkitFolders() {
-    std::vector<std::filesystem::path> folders;
-    for (const char* variable : {"CUDA_HOME", "CUDA_PATH"})
-        if (const char* folder = std::getenv(variable); folder != nullptr && *folder != '\0')
-            folders.emplace_back(folder);
-    folders.insert(folders.end(), {"", "/usr/local/cuda"});
-#ifdef BLOCKSCOPE_CUDA_ROOT
-    folders.emplace_back(BLOCKSCOPE_CUDA_ROOT);
-#endif
-    return folders;
+std::vector<std::string> nvrtcCandidates() {
+    return toolkitCandidates("BLOCKSCOPE_NVRTC", {"libnvrtc.so.13", "libnvrtc.so.12"}, {"lib64", "lib"});
 }
 
-std::filesystem::path findInPath(const std::string& name) {
-    const char* variable = std::getenv("PATH");
-    std::istringstream folders(variable == nullptr ? "" : variable);
-    for (std::string folder; std::getline(folders, folder, ':');)
-        if (auto path = runnable(std::filesystem::path(folder) / name); !path.empty())
-            return path;
+std::string findToolkitHeaders(const std::filesystem::path& library) {
+    // They lie beside the library's folder, or in Debian's layout one level further up.
+    std::error_code ignored;
+    const std::filesystem::path root =
+        std::filesystem::canonical(library, ignored).parent_path().parent_path();
+    std::vector<std::filesystem::path> folders = toolkitFolders();
+    folders.insert(folders.begin(), {root, root.parent_path()});
+    for (const std::filesystem::path& folder : folders)
+        if (!folder.empty() && std::filesystem::exists(folder / "include/cooperative_groups.h", ignored))
+            return folder / "include";
     return {};
 }
 

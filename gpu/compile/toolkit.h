@@ -4,13 +4,25 @@
 #include <string>
 #include <vector>
 
+// Finds the parts of the CUDA Toolkit: first where the user says, then by the system's own search, and then
+// in the usual folders.
+
 namespace blockscope {
 
-/// Where a CUDA Toolkit may lie. One that the user named comes first. The empty entry stands for the
-/// system's own search: the loader's for a library, PATH for a program.
-[[nodiscard]] std::vector<std::filesystem::path> toolkitFolders();
+struct NvccStatus {
+    /// Empty if there is none.
+    std::filesystem::path path;
+    /// Such as "13.0".
+    std::string version;
+};
 
-/// The absolute path of the first program of that name in PATH; empty if there is none.
-[[nodiscard]] std::filesystem::path findInPath(const std::string& name);
+/// Looks for nvcc, once a process. Never throws.
+[[nodiscard]] const NvccStatus& nvccStatus();
+
+/// The names and paths under which to try to load NVRTC, in order.
+[[nodiscard]] std::vector<std::string> nvrtcCandidates();
+
+/// The folder of the headers that belong to a library of the toolkit; empty if there is none.
+[[nodiscard]] std::string findToolkitHeaders(const std::filesystem::path& library);
 
 } // namespace blockscope

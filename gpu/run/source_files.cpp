@@ -1,18 +1,17 @@
 #include "gpu/run/source_files.h"
 
+#include "gpu/platform/file_status.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/source/source_scan.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>
 
-#include <unistd.h>
-
 namespace blockscope {
 namespace {
 
 bool isReadableSource(const std::string& file) {
-    return isSourceFile(file) && access(file.c_str(), R_OK) == 0 && std::filesystem::is_regular_file(file);
+    return isSourceFile(file) && mayRead(file);
 }
 
 bool holdsMain(const std::string& file) {

@@ -14,15 +14,15 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
-class DiskCache : public testing::Test {
+class CachedText : public testing::Test {
 protected:
-    DiskCache() {
+    CachedText() {
         if (const char* folder = std::getenv("XDG_CACHE_HOME"))
             m_earlier = folder;
         setenv("XDG_CACHE_HOME", m_home.path().c_str(), 1);
     }
     // An empty value counts as none.
-    ~DiskCache() override { setenv("XDG_CACHE_HOME", m_earlier.c_str(), 1); }
+    ~CachedText() override { setenv("XDG_CACHE_HOME", m_earlier.c_str(), 1); }
 
     [[nodiscard]] const TemporaryFolder& home() const { return m_home; }
 
@@ -31,7 +31,7 @@ private:
     std::string m_earlier;
 };
 
-class Compiler : public DiskCache {
+class Compiler : public CachedText {
 protected:
     void SetUp() override {
         if (!compilerStatus().available)
@@ -39,17 +39,18 @@ protected:
     }
 };
 
-TEST_F(DiskCache, MakesAnEntryOnceAndAgainIfItIsDamaged) {
-    EXPECT_EQ(cachedText("x", [] { return "first"; }), "first");
-    EXPECT_EQ(cachedText("x", [] { return "second"; }), "first");
-    std::filesystem::resize_file(cacheFolder() / "x", std::filesystem::file_size(cacheFolder() / "x") - 1);
-    EXPECT_EQ(cachedText("x", [] { return "third"; }), "third");
+TEST_F(CachedText, MakesAnEntryOnceAndAgainIfItIsDamaged) {
+    EXPECT_EQ(DiskCache::ofUser().text("x", [] { return "first"; }), "first");
+    EXPECT_EQ(DiskCache::ofUser().text("x", [] { return "second"; }), "first");
+    std::filesystem::resize_file(cacheFolder() / "programs/x",
+                                 std::filesystem::file_size(cacheFolder() / "programs/x") - 1);
+    EXPECT_EQ(DiskCache::ofUser().text("x", [] { return "third"; }), "third");
 }
 
-TEST_F(DiskCache, WorksOnWhenItCannotBeWritten) {
+TEST_F(CachedText, WorksOnWhenItCannotBeWritten) {
     home().write("blockscope", "a file where the folder should be");
-    EXPECT_EQ(cachedText("x", [] { return "first"; }), "first");
-    EXPECT_EQ(cachedText("x", [] { return "second"; }), "second");
+    EXPECT_EQ(DiskCache::ofUser().text("x", [] { return "first"; }), "first");
+    EXPECT_EQ(DiskCache::ofUser().text("x", [] { return "second"; }), "second");
 }
 
 TEST(CompileFingerprint, CoversSourceNameBuildAndHeaders) {

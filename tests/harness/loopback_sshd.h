@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/compile/disk_cache.h"
-#include "gpu/compile/toolkit.h"
 #include "gpu/platform/child_process.h"
+#include "gpu/platform/file_status.h"
 #include "tests/harness/temporary_folder.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "gpu/serve/remote/remote_start.h"
 
-#include "gpu/compile/toolkit.h"
+#include "gpu/platform/file_status.h"
 #include "gpu/platform/this_process.h"
 #include "gpu/serve/server.h"
 #include "gpu/support/error.h"

@@ -1,4 +1,4 @@
-#include "gpu/compile/program_cache.h"
+#include "gpu/compile/disk_cache.h"
 
 #include "gpu/compile/included_files.h"
 #include "tests/harness/temporary_folder.h"
@@ -21,7 +21,7 @@ protected:
         folder.write("system/sys/types.h", "");
     }
 
-    std::optional<fs::path> store(const ProgramCache& into, const std::string& key = "key") {
+    std::optional<fs::path> store(const DiskCache& into, const std::string& key = "key") {
         folder.write("built", std::string(10'000, 'x'));
         fs::permissions(folder.pathOf("built"), fs::perms::owner_all);
         BuildInputs inputs;
@@ -36,7 +36,7 @@ protected:
     }
 
     TemporaryFolder folder;
-    ProgramCache cache{folder.pathOf("cache")};
+    DiskCache cache{folder.pathOf("cache")};
 };
 
 TEST_F(ProgramCaching, SavingTheSameTextOrAnotherFileStillHits) {
@@ -71,7 +71,7 @@ TEST_F(ProgramCaching, ALostHeaderOrADamagedEntryMisses) {
 }
 
 TEST_F(ProgramCaching, WhatWasUsedLongestAgoMakesRoom) {
-    const ProgramCache small(folder.pathOf("small"), 28'000);
+    const DiskCache small(folder.pathOf("small"), 28'000);
     store(small, "used");
     store(small, "idle");
     for (const auto& entry : fs::directory_iterator(folder.pathOf("small")))

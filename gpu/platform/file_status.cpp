@@ -1,0 +1,55 @@
+#include "gpu/platform/file_status.h"
+
+#include <cstdlib>
+#include <sstream>
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace blockscope {
+namespace {
+
+std::chrono::nanoseconds durationOf(const timespec& time) {
+    // A file's time may be anything, and must not overflow.
+    return std::chrono::nanoseconds(static_cast<std::uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
+}
+
+bool permits(const std::filesystem::path& file, int use) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(file, ignored) && access(file.c_str(), use) == 0;
+}
+
+} // namespace
+
+FileStatus statusOf(const std::filesystem::path& path) {
+    struct stat status {};
+    stat(path.c_str(), &status);
+    return {status.st_ino, status.st_size, durationOf(status.st_mtim)};
+}
+
+std::chrono::system_clock::time_point changeTimeOf(const std::filesystem::path& file) {
+    struct stat status {};
+    stat(file.c_str(), &status);
+    return std::chrono::system_clock::time_point(
+        durationOf(S_ISREG(status.st_mode) ? status.st_ctim : timespec()));
+}
+
+bool mayRead(const std::filesystem::path& file) {
+    return permits(file, R_OK);
+}
+
+bool mayRun(const std::filesystem::path& file) {
+    return permits(file, X_OK);
+}
+
+std::filesystem::path findInPath(const std::string& name) {
+    const char* variable = name.find('/') == std::string::npos ? std::getenv("PATH") : ":";
+    std::istringstream folders(variable == nullptr ? "" : variable);
+    std::error_code ignored;
+    for (std::string folder; std::getline(folders, folder, ':');)
+        if (const auto path = std::filesystem::path(folder) / name; mayRun(path))
+            return std::filesystem::absolute(path, ignored);
+    return {};
+}
+
+} // namespace blockscope
