@@ -1,6 +1,6 @@
 #include "gpu/compile/included_files.h"
 
-#include "gpu/source/source_scan.h"
+#include "gpu/source/includes.h"
 #include "gpu/source/source_text.h"
 
 #include <algorithm>

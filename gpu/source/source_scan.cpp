@@ -139,19 +139,4 @@ bool definesMain(std::string_view text) {
     return false;
 }
 
-std::vector<std::string> includedNames(std::string_view text) {
-    const std::vector<SourceToken> tokens = scanSource(text);
-    std::vector<std::string> names;
-    for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-        if (tokens[i].directiveLine == 0 ||
-            (tokens[i].text != "include" && tokens[i].text != "__has_include"))
-            continue;
-        const SourceToken& first = tokens[tokens[i + 1].text == "(" && i + 2 < tokens.size() ? i + 2 : i + 1];
-        const std::string_view rest = text.substr(first.text.data() - text.data() + 1);
-        if (first.text == "<" || first.text.starts_with('"'))
-            names.emplace_back(rest.substr(0, rest.find_first_of(first.text == "<" ? ">\n" : "\"\n")));
-    }
-    return names;
-}
-
 } // namespace blockscope

@@ -32,7 +32,4 @@ struct SourceToken {
 /// True if a source file's contents, in any encoding that `decodeSource` reads, hold a definition of main.
 [[nodiscard]] bool definesMain(std::string_view text);
 
-/// Every name between quotes or angle brackets after `#include` or in `__has_include`.
-[[nodiscard]] std::vector<std::string> includedNames(std::string_view text);
-
 } // namespace blockscope

@@ -1,5 +1,6 @@
 #include "gpu/source/source_scan.h"
 
+#include "gpu/source/includes.h"
 #include "gpu/source/source_text.h"
 
 #include <gmock/gmock.h>

@@ -1,16 +1,12 @@
 #include "app/session/run/source_watcher.h"
 
 #include "gpu/compile/nvcc_flags.h"
-#include "gpu/platform/whole_file.h"
-#include "gpu/source/source_scan.h"
-#include "gpu/source/source_text.h"
+#include "gpu/source/includes.h"
 #include "gpu/support/error.h"
 #include "widgets/base/background_job.h"
 #include "widgets/model/analyzed_run.h"
 
 #include <QFileInfo>
-
-#include <sys/stat.h>
 
 namespace blockscope {
 namespace {
@@ -29,32 +25,6 @@ std::vector<std::filesystem::path> includeFoldersOf(const RunRequest& request) {
     }
 }
 
-/// The headers that `file` includes or, for one that is missing, each place where it may yet be saved.
-std::vector<std::string> headersOf(const std::filesystem::path& file,
-                                   std::vector<std::filesystem::path> folders) {
-    std::error_code ignored;
-    std::vector<std::string> names;
-    try {
-        if (std::filesystem::is_regular_file(file, ignored))
-            names = includedNames(decodeSource(readWholeFile(file)));
-    } catch (const Error&) {
-        return {};
-    }
-    folders.insert(folders.begin(), file.parent_path());
-    std::vector<std::string> headers;
-    for (const std::string& name : names) {
-        const auto home = std::ranges::find_if(folders, [&](const auto& folder) {
-            return std::filesystem::is_regular_file(folder / name, ignored);
-        });
-        if (home != folders.end())
-            headers.push_back((*home / name).lexically_normal());
-        else if (std::filesystem::path(name).has_extension())
-            for (const std::filesystem::path& folder : folders)
-                headers.push_back((folder / name).lexically_normal());
-    }
-    return headers;
-}
-
 } // namespace
 
 SourceWatcher::SourceWatcher(QObject* parent) : QObject(parent), m_scan(new BackgroundJob(this)) {
@@ -62,14 +32,6 @@ SourceWatcher::SourceWatcher(QObject* parent) : QObject(parent), m_scan(new Back
     connect(&m_rest, &QTimer::timeout, this, &SourceWatcher::saved);
     connect(&m_system, &QFileSystemWatcher::fileChanged, this, &SourceWatcher::themeSettings);
     connect(&m_system, &QFileSystemWatcher::directoryChanged, this, &SourceWatcher::themeSettings);
-}
-
-SourceWatcher::Stamp SourceWatcher::stampOf(const std::string& path) {
-    struct stat status {};
-    if (stat(path.c_str(), &status) != 0)
-        return {};
-    return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
-            status.st_mtim.tv_nsec};
 }
 
 void SourceWatcher::watch(const RunRequest& request) {
@@ -85,17 +47,19 @@ void SourceWatcher::watch(const RunRequest& request) {
     files.insert(files.end(), m_compiled.begin(), m_compiled.end());
     m_stamps.clear();
     for (const std::string& file : files)
-        m_stamps[file] = stampOf(file);
+        m_stamps[file] = statusOf(file);
     m_scan->start(
         [request, files](const std::stop_token& stop) {
-            const std::vector<std::filesystem::path> folders = includeFoldersOf(request);
-            Stamps stamps;
-            std::vector<std::string> queue = files;
-            for (std::size_t next = 0; next < queue.size() && stamps.size() < kMostWatchedFiles; ++next) {
+            IncludeSearch search{includeFoldersOf(request), {files.begin(), files.end()}};
+            search.follow(kMostWatchedFiles, [&stop](std::string_view text) {
                 throwIfStopped(stop);
-                if (stamps.emplace(queue[next], stampOf(queue[next])).second)
-                    std::ranges::copy(headersOf(queue[next], folders), std::back_inserter(queue));
-            }
+                return includedNames(text);
+            });
+            search.files.insert(search.files.end(), search.missing.begin(), search.missing.end());
+            Stamps stamps;
+            for (std::size_t i = files.size(); i < search.files.size() && stamps.size() < kMostWatchedFiles;
+                 ++i)
+                stamps.emplace(search.files[i].lexically_normal(), statusOf(search.files[i]));
             return stamps;
         },
         [this](Stamps stamps) {
@@ -111,7 +75,7 @@ void SourceWatcher::watchToo(const std::vector<SourceFile>& sources) {
     for (const SourceFile& source : sources) {
         if (!source.path.empty() && m_compiled.size() < kMostWatchedFiles) {
             m_compiled.insert(source.path);
-            m_stamps.emplace(source.path, stampOf(source.path));
+            m_stamps.emplace(source.path, statusOf(source.path));
         }
     }
     themeSettings();
@@ -154,12 +118,12 @@ void SourceWatcher::themeSettings() {
     subscribe();
     // Other files in these folders change too, not least those that the program writes.
     for (auto& [path, stamp] : m_stamps) {
-        const Stamp now = stampOf(path);
+        const FileStatus now = statusOf(path);
         if (now == stamp)
             continue;
         // An editor's backup may live on as the file that is still being watched.
-        if (now.front() != stamp.front() && m_system.removePath(QString::fromStdString(path)) &&
-            now != kMissing)
+        if (now.inode != stamp.inode && m_system.removePath(QString::fromStdString(path)) &&
+            now != FileStatus())
             m_system.addPath(QString::fromStdString(path));
         stamp = now;
         m_rest.start(kRestAfterSave);

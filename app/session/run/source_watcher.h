@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/platform/file_status.h"
 #include "gpu/run/run_request.h"
 
 #include <QFileSystemWatcher>
@@ -32,13 +33,8 @@ signals:
     void saved();
 
 private:
-    /// A file's inode, size and time of change; all 0 if it is missing.
-    using Stamp = std::array<std::int64_t, 4>;
-    using Stamps = std::map<std::string, Stamp>;
-    /// The stamp of a file that is not there.
-    static constexpr Stamp kMissing{};
+    using Stamps = std::map<std::string, FileStatus>;
 
-    [[nodiscard]] static Stamp stampOf(const std::string& path);
     void subscribe();
     void themeSettings();
 

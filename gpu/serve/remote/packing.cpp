@@ -6,8 +6,8 @@
 #include "gpu/scenario/scenario.h"
 #include "gpu/scenario/scenario_folder.h"
 #include "gpu/scenario/scenario_ptx.h"
+#include "gpu/source/includes.h"
 #include "gpu/source/source_scan.h"
-#include "gpu/source/source_text.h"
 #include "gpu/support/base64.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
@@ -136,7 +136,7 @@ private:
     std::uint64_t m_bytes = 0;
 };
 
-/// Finds a program's own headers without a compiler. It follows every branch of #if, so it may find too many.
+/// What a program's sources say of the files and the input that it needs.
 class ProgramScan {
 public:
     explicit ProgramScan(const RunRequest& request) {
@@ -144,36 +144,30 @@ public:
         for (const auto* list : {&flags.includeFolders, &flags.systemIncludeFolders})
             for (const LocalPath& folder : *list)
                 if (isLocalFolder(folder) && !holdsSystemHeaders(folder))
-                    includeFolders.push_back(folder);
-        sources.emplace_back(request.target);
-        sources.insert(sources.end(), request.program.sources.begin(), request.program.sources.end());
-        for (const std::string& name : flags.firstIncludes) {
-            if (isLocalFile(name))
-                sources.emplace_back(name);
-            findHeader(name, ".");
-        }
+                    sources.folders.push_back(folder);
+        sources.files.emplace_back(request.target);
+        sources.files.insert(sources.files.end(), request.program.sources.begin(),
+                             request.program.sources.end());
+        for (const std::string& name : flags.firstIncludes)
+            sources.addHeader(name, ".");
         for (const std::string& flag : request.program.compilerFlags)
-            scanText(flag, sources.front().parent_path());
-
-        std::set<std::string> seen;
-        for (std::size_t next = 0; next < sources.size() && seen.size() <= kMostBundleFiles; ++next)
-            if (const LocalPath file = sources[next]; seen.insert(bundlePathOf(file)).second)
-                scanText(decodeSource(readWholeFile(file)), file.parent_path());
+            for (const std::string& name : scanText(flag))
+                sources.addHeader(name, LocalPath(request.target).parent_path());
+        sources.follow(kMostBundleFiles, [this](std::string_view text) { return scanText(text); });
     }
 
-    std::vector<LocalPath> includeFolders;
-    /// With repeats.
-    std::vector<LocalPath> sources;
+    IncludeSearch sources;
     /// The strings in them that could be relative paths.
     std::set<std::string> literals;
     bool readsInput = false;
 
 private:
-    void scanText(const std::string& text, const LocalPath& home) {
+    /// Returns the names of the headers to send. One with an absolute name is the server's own.
+    std::vector<std::string> scanText(std::string_view text) {
         constexpr std::array kInputWords{"stdin", "scanf", "getchar",      "getchar_unlocked", "gets",
                                          "cin",   "wcin",  "STDIN_FILENO", "\"/dev/stdin\"",   "read"};
-        for (const std::string& name : includedNames(text))
-            findHeader(name, home);
+        std::vector<std::string> headers = includedNames(text);
+        std::erase_if(headers, [](const std::string& name) { return name.starts_with('/'); });
         for (const SourceToken& token : scanSource(text)) {
             readsInput = readsInput || std::ranges::count(kInputWords, token.text) > 0;
             if (token.text.size() < 3 || !token.text.starts_with('"') || token.text[1] == '/')
@@ -182,18 +176,9 @@ private:
             literals.insert(literal);
             // A macro may hold a header's name.
             if (isHeaderFile(literal))
-                findHeader(literal, home);
+                headers.push_back(literal);
         }
-    }
-
-    void findHeader(const LocalPath& name, const LocalPath& home) {
-        if (name.is_absolute())
-            return;
-        if (isLocalFile(home / name))
-            sources.push_back(home / name);
-        for (const LocalPath& folder : includeFolders)
-            if (isLocalFile(folder / name))
-                sources.push_back(folder / name);
+        return headers;
     }
 };
 
@@ -218,9 +203,9 @@ void packNamedData(BundlePacker& packer, const LocalPath& workingFolder, const L
 
 void packProgram(BundlePacker& packer, const RunRequest& request) {
     const ProgramScan scan(request);
-    for (const LocalPath& file : scan.sources)
+    for (const LocalPath& file : scan.sources.files)
         packer.addFile(file);
-    for (const LocalPath& folder : scan.includeFolders)
+    for (const LocalPath& folder : scan.sources.folders)
         packer.addFolder(folder);
 
     const LocalPath workingFolder =
