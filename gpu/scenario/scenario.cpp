@@ -3,6 +3,7 @@
 #include "gpu/scenario/explanation.h"
 #include "gpu/scenario/scenario_ptx.h"
 #include "gpu/scenario/variant_reader.h"
+#include "gpu/support/file_kinds.h"
 
 #include <algorithm>
 
@@ -12,12 +13,12 @@ namespace {
 constexpr std::int64_t kMostVariants = 100;
 
 void readSources(const TomlValue& source, const ScenarioFolder& folder, Scenario& scenario) {
-    if (!source.string().ends_with(".cu") && !source.string().ends_with(".ptx"))
+    if (!isCudaFile(source.string()) && !source.string().ends_with(".ptx"))
         throw source.mustBe("the name of a .cu or .ptx file");
     scenario.source = {source.string(), folder.readText(source.string(), source.where())};
     std::uint64_t headerBytes = 0;
     for (const std::string& name : folder.names()) {
-        if (!name.ends_with(".h") && !name.ends_with(".hpp") && !name.ends_with(".cuh"))
+        if (!isHeaderFile(name))
             continue;
         scenario.headers.push_back({name, folder.readText(name)});
         headerBytes += scenario.headers.back().text.size();
@@ -60,11 +61,11 @@ std::shared_ptr<const Scenario> readScenario(const ScenarioFolder& folder) {
 }
 
 std::shared_ptr<const Scenario> loadFromDisk(const std::filesystem::path& path) {
-    if (path.extension() == ".cu")
+    if (isCudaFile(path.native()))
         throw Error(
             path, "this version cannot run a .cu file by itself, with or without main()",
             "Put its kernels in a folder with a scenario.toml (see docs/scenarios.md), and name the folder.");
-    if (path.extension() == ".bstrace")
+    if (isTraceFile(path.native()))
         throw Error(path, "a trace cannot be run again",
                     "Read it with: blockscope-cli report " + path.string());
     const std::filesystem::path folder = isScenarioFile(path) ? path.parent_path() : path;
@@ -126,7 +127,7 @@ std::shared_ptr<const Scenario> loadScenario(const std::string& target) {
     const std::filesystem::path path = target;
     const bool exists = std::filesystem::exists(path, ignored);
     if (std::filesystem::is_directory(path, ignored) ||
-        (exists && (isScenarioFile(path) || path.extension() == ".cu" || path.extension() == ".bstrace")))
+        (exists && (isScenarioFile(path) || isCudaFile(path.native()) || isTraceFile(path.native()))))
         return loadFromDisk(path);
     if (exists || path.has_parent_path() || path.has_extension())
         throw Error(

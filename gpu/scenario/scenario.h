@@ -124,7 +124,7 @@ struct Scenario {
     std::int64_t order = 0;
     /// CUDA C++, or PTX if the name ends in .ptx.
     SourceFile source;
-    /// The folder's .h, .hpp and .cuh files.
+    /// The folder's headers.
     std::vector<SourceFile> headers;
     /// PTX generated earlier, by build. Its first line says from what.
     std::map<Build, std::string> storedPtx;

@@ -3,6 +3,7 @@
 #include "gpu/platform/confined_path.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/source/source_text.h"
+#include "gpu/support/file_kinds.h"
 #include "gpu/support/names.h"
 #include "gpu/support/resources.h"
 
@@ -24,9 +25,9 @@ std::string readScenarioFile(const std::filesystem::path& path) {
     const std::string ending = path.extension();
     if (areAlikeButForCase(ending, ".toml") || areAlikeButForCase(ending, ".md"))
         return readFileUpTo(path, kMiB);
-    constexpr std::array kCodeEndings{".cu", ".ptx", ".h", ".hpp", ".cuh"};
+    const bool isCode = isCudaFile(ending) || isHeaderFile(ending) || ending == ".ptx";
     // Any other is an array: the largest buffer, after a header.
-    return readFileUpTo(path, std::ranges::count(kCodeEndings, ending) > 0 ? kMostCodeBytes : kGiB + kMiB);
+    return readFileUpTo(path, isCode ? kMostCodeBytes : kGiB + kMiB);
 }
 
 } // namespace

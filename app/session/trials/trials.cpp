@@ -3,6 +3,7 @@
 #include "app/session/run/run_channel.h"
 #include "app/session/run/source_watcher.h"
 #include "gpu/support/error.h"
+#include "gpu/support/file_kinds.h"
 #include "widgets/model/run_wording.h"
 
 #include <QDir>
@@ -163,9 +164,10 @@ QStringList Trials::sourceFiles() const {
         std::ranges::transform(m_watcher->filesOf(request.target), std::back_inserter(files), qtText);
     } else if (const QFileInfo target(qtText(request.target)); target.exists()) {
         const QDir folder(target.isDir() ? target.filePath() : target.path());
-        for (const QString& name :
-             folder.entryList({"*.h", "*.cuh", "*.hpp", "*.cu", "*.ptx", "*.toml", "*.npy"}, QDir::Files))
-            files << folder.filePath(name);
+        for (const QString& name : folder.entryList(QDir::Files))
+            if (isCudaFile(name.toStdString()) || isHeaderFile(name.toStdString()) ||
+                QDir::match("*.ptx *.toml *.npy", name))
+                files << folder.filePath(name);
     }
     return files;
 }
