@@ -1,5 +1,7 @@
 #include "gpu/sim/row_allocation.h"
 
+#include "gpu/ptx/passes/control_flow.h"
+
 #include <algorithm>
 #include <queue>
 
@@ -26,25 +28,21 @@ struct Life : Stretch {
 
 class Jumps {
 public:
-    explicit Jumps(const ptx::FlatKernel& kernel) {
-        for (std::size_t i = 0; i < kernel.code.size(); ++i) {
-            if (kernel.code[i].opcode != "bra")
+    explicit Jumps(const ptx::FlatKernel& kernel) : m_sources(ptx::ControlFlow(kernel).branchesTo) {
+        for (const auto& [target, branches] : m_sources) {
+            if (branches.back() < target)
                 continue;
-            Stretch loop{kernel.targetOf(kernel.code[i]), i};
-            m_sources.try_emplace(loop.first, Stretch{i, i}).first->second.cover({i, i});
-            if (loop.first > i)
-                continue;
-            for (; !m_loops.empty() && m_loops.back().last >= loop.first; m_loops.pop_back())
-                loop.cover(m_loops.back());
-            m_loops.push_back(loop);
+            if (m_loops.empty() || m_loops.back().last < target)
+                m_loops.push_back({target, target});
+            m_loops.back().cover({target, branches.back()});
         }
     }
 
     [[nodiscard]] bool isEnteredOnlyAtStart(const Stretch& stretch) const {
         return std::all_of(m_sources.upper_bound(stretch.first), m_sources.upper_bound(stretch.last),
                            [&](const auto& target) {
-                               return target.second.first >= stretch.first &&
-                                      target.second.last <= stretch.last;
+                               return target.second.front() >= stretch.first &&
+                                      target.second.back() <= stretch.last;
                            });
     }
 
@@ -58,7 +56,7 @@ public:
 
 private:
     /// By target.
-    std::map<std::size_t, Stretch> m_sources;
+    std::map<std::size_t, ptx::ControlFlow::Indices> m_sources;
     /// What the backward branches span, in order and joined where they overlap.
     std::vector<Stretch> m_loops;
 };

@@ -1,6 +1,7 @@
 #include "gpu/analysis/explain/flow_graph.h"
 
 #include "gpu/device/instruction_sites.h"
+#include "gpu/ptx/passes/control_flow.h"
 #include "gpu/ptx/passes/provenance.h"
 
 #include <algorithm>
@@ -61,12 +62,13 @@ public:
 
     void build() {
         m_graph.steps.resize(m_kernel.code.size());
+        m_graph.predecessors = ptx::ControlFlow(m_kernel).predecessors;
         m_graph.markers.assign(m_trace.sites.size(), FlowGraph::kNoMarker);
         // Marker 0 is for the accesses that were never executed: no thread has passed them.
         m_graph.accesses.resize(1);
         for (std::uint32_t index = 0; index < m_kernel.code.size(); ++index) {
             const ptx::Instruction& instruction = m_kernel.code[index];
-            link(index);
+            m_graph.steps[index].isGuarded = instruction.guard.has_value();
             if (isAccessInstruction(instruction))
                 addAccess(index);
             else
@@ -79,17 +81,6 @@ public:
     }
 
 private:
-    void link(std::uint32_t index) {
-        const ptx::Instruction& instruction = m_kernel.code[index];
-        const bool branches = instruction.opcode == "bra";
-        const bool ends = branches || instruction.opcode == "exit" || instruction.opcode == "trap";
-        m_graph.steps[index].isGuarded = instruction.guard.has_value();
-        if (branches && m_kernel.targetOf(instruction) < m_graph.steps.size())
-            m_graph.steps[m_kernel.targetOf(instruction)].predecessors.push_back(index);
-        if ((!ends || instruction.guard) && index + 1 < m_graph.steps.size())
-            m_graph.steps[index + 1].predecessors.push_back(index);
-    }
-
     FlowPlace placeOf(const ptx::Operand& operand) {
         if (!m_kernel.registers.contains(operand.name))
             return FlowGraph::kFresh;

@@ -38,7 +38,6 @@ struct FlowGraph {
     };
     struct Step {
         std::vector<Assignment> assignments;
-        std::vector<std::uint32_t> predecessors;
         /// Set if the step logs an access whenever it is executed.
         Marker marker = kNoMarker;
         bool isGuarded = false;
@@ -58,6 +57,8 @@ struct FlowGraph {
     [[nodiscard]] Marker markerOf(SiteId site) const { return markers[indexOf(site)]; }
 
     std::vector<Step> steps;
+    /// By step.
+    std::vector<std::vector<std::size_t>> predecessors;
     /// By marker.
     std::vector<Access> accesses;
     /// By site; `kNoMarker` for those of other kernels.

@@ -79,7 +79,7 @@ std::optional<FlowWalker::Parts> FlowWalker::search(const Parts& wanted, FlowGra
     const auto reach = [&](std::uint32_t step, const Parts& parts) {
         if (step == 0 && earlier == kThreadStart)
             merge(result, parts);
-        for (const std::uint32_t predecessor : m_graph.steps[step].predecessors)
+        for (const std::uint32_t predecessor : m_graph.predecessors[step])
             if (merge(afterStep[predecessor], parts))
                 pending.insert(predecessor);
     };

@@ -1,5 +1,7 @@
 #include "gpu/ptx/passes/call_stack.h"
 
+#include "gpu/ptx/passes/control_flow.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -29,8 +31,9 @@ public:
 
     void run(std::uint64_t stackBytes) {
         std::uint64_t largestFrame = 0;
+        const ControlFlow flow(m_kernel);
         for (const Routine& routine : m_routines) {
-            findLiveRegisters(routine);
+            findLiveRegisters(routine, flow);
             largestFrame = std::max(largestFrame, layOutFrame(routine));
         }
         stackBytes = std::min(std::max(stackBytes, kFewestFrames * largestFrame), kLargestStackBytes);
@@ -87,19 +90,12 @@ private:
     }
 
     /// Walks back from each read of a register to its writes, and notes the calls on the way.
-    void findLiveRegisters(const Routine& routine) {
-        std::unordered_map<std::size_t, std::vector<std::size_t>> predecessors;
+    void findLiveRegisters(const Routine& routine, const ControlFlow& flow) {
         std::map<std::string, std::vector<std::size_t>> readers;
-        for (std::size_t i = routine.begin; i < routine.end; ++i) {
-            const Instruction& instruction = m_kernel.code[i];
-            if (instruction.opcode == "bra")
-                predecessors[m_kernel.targetOf(instruction)].push_back(i);
-            if (instruction.opcode != "bra" || instruction.guard)
-                predecessors[i + 1].push_back(i);
-            for (const Operand* operand : rolesOf(instruction).read)
+        for (std::size_t i = routine.begin; i < routine.end; ++i)
+            for (const Operand* operand : rolesOf(m_kernel.code[i]).read)
                 if (operand->name != kFramePointer && m_kernel.registers.contains(operand->name))
                     readers[operand->name].push_back(i);
-        }
         readers[m_linkage[routine.name].caller.name].push_back(routine.end - 1);
         for (const Operand& result : routine.results)
             readers[result.name].push_back(routine.end - 1);
@@ -107,7 +103,7 @@ private:
             const auto isIt = [&name = name](const Operand* operand) { return operand->name == name; };
             std::vector<bool> isSeen(routine.end - routine.begin);
             while (!pending.empty()) {
-                const std::vector<std::size_t>& before = predecessors[pending.back()];
+                const std::vector<std::size_t>& before = flow.predecessors[pending.back()];
                 pending.pop_back();
                 for (const std::size_t i : before) {
                     const Instruction& instruction = m_kernel.code[i];

@@ -1,5 +1,7 @@
 #include "gpu/ptx/passes/loops.h"
 
+#include "gpu/ptx/passes/control_flow.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -52,8 +54,7 @@ struct RegionFacts {
 class LoopFinder {
 public:
     explicit LoopFinder(const FlatKernel& kernel)
-        : m_kernel(kernel), m_successors(kernel.code.size()), m_predecessors(kernel.code.size()),
-          m_code(kernel.code.size()), m_registers(kernel.registers.size()),
+        : m_kernel(kernel), m_flow(kernel), m_code(kernel.code.size()), m_registers(kernel.registers.size()),
           m_regionOf(kernel.code.size(), kNoRegion) {
         for (const auto& [name, type] : kernel.registers) {
             m_numbers[name] = m_names.size();
@@ -64,12 +65,6 @@ public:
             const OperandRoles roles = rolesOf(instruction);
             m_written.push_back(numbersOf(roles.written));
             m_read.push_back(numbersOf(roles.read));
-            const bool leaves =
-                instruction.opcode == "bra" || instruction.opcode == "exit" || instruction.opcode == "trap";
-            if (instruction.opcode == "bra")
-                link(i, kernel.targetOf(instruction));
-            if ((!leaves || instruction.guard) && i + 1 < kernel.code.size())
-                link(i, i + 1);
         }
     }
 
@@ -95,10 +90,10 @@ private:
     /// it.
     Indices regionAround(std::size_t start) {
         Marks isAhead(m_kernel.code.size());
-        for (const std::size_t i : m_code.walk(m_successors, {start}, [](std::size_t) { return false; }))
+        for (const std::size_t i : m_code.walk(m_flow.successors, {start}, [](std::size_t) { return false; }))
             isAhead[i] = true;
         const auto isBehind = [&](std::size_t i) { return !isAhead[i]; };
-        Indices region = m_code.walk(m_predecessors, {start}, isBehind);
+        Indices region = m_code.walk(m_flow.predecessors, {start}, isBehind);
         std::erase_if(region, isBehind);
         for (const std::size_t i : region)
             m_regionOf[i] = start;
@@ -112,9 +107,9 @@ private:
             if (!isBackward(branch) || isOutside(headOf(branch)))
                 continue;
             branches.push_back(branch);
-            Indices loop = m_code.walk(m_predecessors, {branch}, [&, head = headOf(branch)](std::size_t i) {
-                return i == head || isOutside(i);
-            });
+            Indices loop =
+                m_code.walk(m_flow.predecessors, {branch},
+                            [&, head = headOf(branch)](std::size_t i) { return i == head || isOutside(i); });
             std::erase_if(loop, isOutside);
             markRepeats(loop, loops.mayRepeat);
         }
@@ -131,16 +126,11 @@ private:
             const auto endsLife = [&, number = number](std::size_t i) {
                 return isOutside(i) || overwrites(i, number);
             };
-            m_code.walk(m_predecessors, readers, endsLife);
+            m_code.walk(m_flow.predecessors, readers, endsLife);
             for (const auto& [head, edge] : edges)
                 if (m_code.hasReached(head) && !endsLife(head))
                     edge->state.push_back(m_names[number]);
         }
-    }
-
-    void link(std::size_t from, std::size_t to) {
-        m_successors[from].push_back(to);
-        m_predecessors[to].push_back(from);
     }
 
     [[nodiscard]] Indices numbersOf(const std::vector<const Operand*>& operands) const {
@@ -215,10 +205,9 @@ private:
     }
 
     const FlatKernel& m_kernel;
+    ControlFlow m_flow;
     std::vector<std::string> m_names;
     std::unordered_map<std::string, std::size_t> m_numbers;
-    Graph m_successors;
-    Graph m_predecessors;
     Graph m_written;
     Graph m_read;
     Walker m_code;

@@ -1,7 +1,8 @@
 #include "gpu/sim/ops/fusion.h"
 
+#include "gpu/ptx/passes/control_flow.h"
+
 #include <algorithm>
-#include <set>
 
 namespace blockscope::sim {
 namespace {
@@ -15,15 +16,13 @@ bool mayBeFused(const ptx::Instruction& instruction) {
 
 class Fuser {
 public:
-    explicit Fuser(const ptx::FlatKernel& kernel) : m_code(kernel.code) {
+    explicit Fuser(const ptx::FlatKernel& kernel) : m_code(kernel.code), m_flow(kernel) {
         for (std::size_t i = 0; i < m_code.size(); ++i) {
             const ptx::OperandRoles roles = ptx::rolesOf(m_code[i]);
             for (const ptx::Operand* operand : roles.written)
                 m_uses[operand->name].writers.push_back(i);
             for (const ptx::Operand* operand : roles.read)
                 m_uses[operand->name].readers.push_back(i);
-            if (m_code[i].opcode == "bra")
-                m_targets.insert(kernel.targetOf(m_code[i]));
         }
     }
 
@@ -80,13 +79,13 @@ private:
         const std::vector<std::size_t>& writers = m_uses[factor.name].writers;
         if (writers.empty() || (writers.size() == 1 && writers.front() < from))
             return true;
-        return m_targets.upper_bound(from) == m_targets.upper_bound(to) &&
+        return m_flow.branchesTo.upper_bound(from) == m_flow.branchesTo.upper_bound(to) &&
                std::ranges::lower_bound(writers, from) == std::ranges::lower_bound(writers, to);
     }
 
     const std::vector<ptx::Instruction>& m_code;
+    ptx::ControlFlow m_flow;
     std::unordered_map<std::string_view, Uses> m_uses;
-    std::set<std::size_t> m_targets;
 };
 
 } // namespace
