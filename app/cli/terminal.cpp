@@ -1,13 +1,11 @@
 #include "app/cli/terminal.h"
 
+#include "gpu/platform/this_process.h"
 #include "gpu/support/text_layout.h"
 
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
-
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 namespace blockscope {
 namespace {
@@ -22,10 +20,9 @@ std::string erasureOfProgress() {
 }
 
 void drawProgress(const RunProgress& progress) {
-    winsize size{};
-    ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+    const std::size_t columns = terminalColumns(StandardStream::Error);
     // A line that wraps could not be erased.
-    const std::size_t width = size.ws_col < 8 ? 79 : size.ws_col - 1;
+    const std::size_t width = columns < 8 ? 79 : columns - 1;
     std::fputs((clipped(progressText(progress), width) + kEraseToEndOfLine + "\r").c_str(), stderr);
     isProgressVisible = true;
 }
@@ -39,7 +36,7 @@ void tellUser(const std::string& sentence) {
 
 ProgressLine::ProgressLine() {
     const char* const terminal = std::getenv("TERM");
-    if (isatty(STDERR_FILENO) != 0 && (terminal == nullptr || terminal != std::string_view("dumb")))
+    if (isTerminal(StandardStream::Error) && (terminal == nullptr || terminal != std::string_view("dumb")))
         m_throttle.emplace(drawProgress);
 }
 

@@ -1,7 +1,7 @@
 #include "gpu/compile/included_files.h"
 
+#include "gpu/platform/text_encoding.h"
 #include "gpu/source/includes.h"
-#include "gpu/source/source_text.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include "gpu/compile/disk_cache.h"
 #include "gpu/platform/file_status.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
-#include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
 #include "gpu/support/file_kinds.h"
 #include "gpu/support/resources.h"

@@ -4,8 +4,8 @@
 #include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvcc_build.h"
 #include "gpu/platform/file_status.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
-#include "gpu/source/source_text.h"
 #include "gpu/support/file_kinds.h"
 #include "gpu/support/phase_timer.h"
 

@@ -1,7 +1,7 @@
 #include "gpu/formats/toml_value.h"
 
 #include "gpu/formats/text_shape.h"
-#include "gpu/platform/whole_file.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/support/wording.h"
 
 #include <toml++/toml.h>
@@ -62,7 +62,7 @@ TomlValue TomlValue::parse(std::string_view text, const std::string& fileName) {
         throw Error(fileName + ":" + std::to_string(excess->line), "the file " + excess->problem,
                     "Check that it is the right file.");
     try {
-        return TomlConverter{fileName}.convert(toml::parse(withPlainLineEnds(text)), "");
+        return TomlConverter{fileName}.convert(toml::parse(withUnixLineEnds(text)), "");
     } catch (const toml::parse_error& error) {
         // The library decodes ahead of where it parses, so its own line may be an earlier one.
         if (const auto line = findLineNotInUtf8(text))

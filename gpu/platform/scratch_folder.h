@@ -26,4 +26,23 @@ private:
     std::filesystem::path m_path;
 };
 
+/// An empty temporary folder that only this user can enter, with the lowest number that no process is using.
+/// So the next process gets the same path. Destroying this removes it, and restores the working directory.
+class NumberedFolder {
+public:
+    /// `path` is empty if no folder could be made.
+    explicit NumberedFolder(const std::string& prefix);
+    NumberedFolder(const NumberedFolder&) = delete;
+    NumberedFolder& operator=(const NumberedFolder&) = delete;
+    ~NumberedFolder();
+
+    [[nodiscard]] const std::string& path() const { return m_path; }
+
+private:
+    std::string m_path;
+    /// Holds the lock that says the folder is in use.
+    Descriptor m_lock;
+    Descriptor m_formerFolder;
+};
+
 } // namespace blockscope

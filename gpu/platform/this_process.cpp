@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -12,6 +13,12 @@ namespace blockscope {
 
 bool isTerminal(StandardStream stream) {
     return isatty(static_cast<int>(stream)) != 0;
+}
+
+std::size_t terminalColumns(StandardStream stream) {
+    winsize size{};
+    ioctl(static_cast<int>(stream), TIOCGWINSZ, &size);
+    return size.ws_col;
 }
 
 bool hasControllingTerminal() {

@@ -9,6 +9,8 @@ namespace blockscope {
 enum class StandardStream : std::uint8_t { Input, Output, Error };
 
 [[nodiscard]] bool isTerminal(StandardStream stream);
+/// 0 if the stream is no terminal, or does not tell.
+[[nodiscard]] std::size_t terminalColumns(StandardStream stream);
 /// True if there is a terminal to ask the user on, whatever the standard streams are.
 [[nodiscard]] bool hasControllingTerminal();
 

@@ -62,16 +62,4 @@ void writeWholeFile(const std::filesystem::path& path, std::string_view contents
     file.finish();
 }
 
-std::string withPlainLineEnds(std::string_view text) {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (text.starts_with(kByteOrderMark))
-        text.remove_prefix(kByteOrderMark.size());
-    std::string plain;
-    plain.reserve(text.size());
-    for (std::size_t i = 0; i < text.size(); ++i)
-        if (text.substr(i, 2) != "\r\n")
-            plain += text[i];
-    return plain;
-}
-
 } // namespace blockscope

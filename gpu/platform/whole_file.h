@@ -21,7 +21,4 @@ constexpr std::uint64_t kGiB = 1 << 30;
 /// Writes beside `path`, then renames, so that no reader sees half a file. Throws `Error`.
 void writeWholeFile(const std::filesystem::path& path, std::string_view contents);
 
-/// `text` without a UTF-8 byte-order mark, and with \n for every \r\n.
-[[nodiscard]] std::string withPlainLineEnds(std::string_view text);
-
 } // namespace blockscope

@@ -1,4 +1,4 @@
-#include "gpu/platform/whole_file.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/report/buffer_text.h"
 #include "gpu/report/report.h"
 #include "gpu/run/check.h"
@@ -16,7 +16,7 @@ constexpr std::size_t kWidestOutputExcerpt = 40;
 
 std::string quotedLine(const Outcome& outcome, const std::string& file, std::uint32_t number) {
     const auto source = std::ranges::find(outcome.sources, file, &SourceFile::name);
-    const std::string text = withPlainLineEnds(source == outcome.sources.end() ? "" : source->text);
+    const std::string text = withUnixLineEnds(source == outcome.sources.end() ? "" : source->text);
     const std::vector<std::string_view> lines = textLines(text);
     if (number == 0 || number > lines.size())
         return {};

@@ -1,6 +1,6 @@
 #include "gpu/scenario/scenario_edits.h"
 
-#include "gpu/platform/whole_file.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/support/names.h"
 
 #include <algorithm>
@@ -27,7 +27,7 @@ std::shared_ptr<const Scenario> withEdits(std::shared_ptr<const Scenario> scenar
         return scenario;
     auto edited = std::make_shared<Scenario>(*scenario);
     for (const auto& [name, text] : edits)
-        editedFileOf(*edited, name).text = withPlainLineEnds(text);
+        editedFileOf(*edited, name).text = withUnixLineEnds(text);
     if (edited->source == scenario->source && edited->headers == scenario->headers)
         return scenario;
     // In front, where no view cuts it off.

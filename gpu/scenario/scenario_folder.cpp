@@ -1,22 +1,21 @@
 #include "gpu/scenario/scenario_folder.h"
 
 #include "gpu/platform/confined_path.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
-#include "gpu/source/source_text.h"
 #include "gpu/support/file_kinds.h"
 #include "gpu/support/names.h"
 #include "gpu/support/resources.h"
 
 #include <algorithm>
-#include <array>
-
-#include <strings.h>
+#include <cctype>
 
 namespace blockscope {
 namespace {
 
 bool areAlikeButForCase(const std::string& a, const std::string& b) {
-    return strcasecmp(a.c_str(), b.c_str()) == 0;
+    return std::ranges::equal(
+        a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
 std::string readScenarioFile(const std::filesystem::path& path) {

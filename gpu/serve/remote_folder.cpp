@@ -6,39 +6,9 @@
 #include "gpu/support/wording.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdlib>
-#include <tuple>
-
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 namespace blockscope {
 namespace {
-
-/// Makes or takes over the folder, empty and locked. Closed if it is in use or somebody else's.
-Descriptor claimRemoteFolder(const std::string& path) {
-    mkdir(path.c_str(), S_IRWXU);
-    const int number = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (number < 0)
-        return {};
-    Descriptor folder(number);
-    struct stat held {};
-    struct stat named {};
-    // Its last user may have removed it just before the lock came.
-    if (flock(number, LOCK_EX | LOCK_NB) != 0 || fstat(number, &held) != 0 ||
-        lstat(path.c_str(), &named) != 0 || held.st_ino != named.st_ino || held.st_uid != geteuid() ||
-        (held.st_mode & (S_IRWXG | S_IRWXO)) != 0)
-        return {};
-    // What a server left that was killed.
-    std::error_code problem;
-    for (std::filesystem::directory_iterator entry(path, problem), end; !problem && entry != end;)
-        if (std::filesystem::remove_all(entry->path(), problem); !problem)
-            entry.increment(problem);
-    return problem ? Descriptor() : std::move(folder);
-}
 
 Error badBundle(const std::string& problem) {
     return {"bad request: " + problem, "Send the files as docs/protocol.md describes."};
@@ -60,37 +30,18 @@ void makeRemoteFolders(const std::filesystem::path& path) {
 
 /// The cache of built programs knows some files by size and time alone, so the time follows the contents.
 void stampByContents(const std::filesystem::path& path, const std::string& bytes) {
-    constexpr std::size_t kBillion = 1'000'000'000;
-    const std::size_t hash = std::hash<std::string>()(bytes);
-    const timespec time{static_cast<time_t>(hash % kBillion), static_cast<long>(hash / kBillion % kBillion)};
-    utimensat(AT_FDCWD, path.c_str(), std::array{time, time}.data(), 0);
+    constexpr std::size_t kSpanNs = 1'000'000'000'000'000'000;
+    const std::chrono::nanoseconds time(std::hash<std::string>()(bytes) % kSpanNs);
+    std::filesystem::last_write_time(
+        path, std::chrono::file_clock::from_sys(std::chrono::sys_time<std::chrono::nanoseconds>(time)));
 }
 
 } // namespace
 
-RemoteFolder::RemoteFolder() : m_formerFolder(open(".", O_PATH | O_CLOEXEC)) {
-    constexpr int kMostFolders = 256;
-    const char* chosen = std::getenv("TMPDIR");
-    for (const char* candidate : {chosen == nullptr ? "" : chosen, "/tmp", "/var/tmp"}) {
-        std::error_code missing;
-        const std::filesystem::path parent = std::filesystem::canonical(candidate, missing);
-        // A name that comes back lets the cache of built programs, which goes by paths, serve the next run.
-        for (int number = 0; !missing && number < kMostFolders; ++number) {
-            m_root =
-                parent / ("blockscope-files-" + std::to_string(geteuid()) + "-" + std::to_string(number));
-            m_lock = claimRemoteFolder(m_root);
-            if (m_lock.isOpen())
-                return;
-        }
-    }
-    throw Error("the server cannot make a temporary folder for your files",
-                "Set TMPDIR there to a folder that is writable.");
-}
-
-RemoteFolder::~RemoteFolder() {
-    std::ignore = fchdir(m_formerFolder.number());
-    std::error_code ignored;
-    std::filesystem::remove_all(m_root, ignored);
+RemoteFolder::RemoteFolder() {
+    if (root().empty())
+        throw Error("the server cannot make a temporary folder for your files",
+                    "Set TMPDIR there to a folder that is writable.");
 }
 
 std::filesystem::path RemoteFolder::placeOf(const std::string& bundlePath) const {
@@ -98,12 +49,12 @@ std::filesystem::path RemoteFolder::placeOf(const std::string& bundlePath) const
     if (!path.is_absolute() || std::ranges::count(path, "..") > 0 ||
         bundlePath.find('\0') != std::string::npos)
         throw badBundle("the path '" + bundlePath + "' is not absolute, or has '..' in it");
-    return m_root + bundlePath;
+    return root() + bundlePath;
 }
 
 void RemoteFolder::relocate(std::string& path) const {
-    const std::string placed = path.starts_with('/') ? m_root + path : path;
-    if (!(m_here / placed / "").lexically_normal().string().starts_with(m_root + "/"))
+    const std::string placed = path.starts_with('/') ? root() + path : path;
+    if (!(m_here / placed / "").lexically_normal().string().starts_with(root() + "/"))
         throw badBundle("the path '" + path + "' leads out of the files that were sent");
     path = placed;
 }
@@ -114,8 +65,8 @@ void RemoteFolder::relocateWithin(std::string& word, bool takesFolders) const {
         if (std::ranges::any_of(m_trees, holds))
             return true;
         std::error_code ignored;
-        return takesFolders ? std::filesystem::exists(m_root + path, ignored)
-                            : std::filesystem::is_regular_file(m_root + path, ignored);
+        return takesFolders ? std::filesystem::exists(root() + path, ignored)
+                            : std::filesystem::is_regular_file(root() + path, ignored);
     };
     for (std::size_t slash = word.find('/'); slash != std::string::npos; slash = word.find('/', slash + 1)) {
         const std::string before = word.substr(0, slash);
@@ -125,8 +76,8 @@ void RemoteFolder::relocateWithin(std::string& word, bool takesFolders) const {
             (takesFolders && (before.ends_with(',') || before.ends_with("-I") || before.ends_with("-L")));
         if (startsPath &&
             (wasSent(rest) || (takesFolders && wasSent(rest.substr(0, rest.find_first_of(", ")))))) {
-            word.insert(slash, m_root);
-            slash += m_root.size();
+            word.insert(slash, root());
+            slash += root().size();
         }
     }
 }
@@ -155,7 +106,7 @@ RunRequest RemoteFolder::unpack(const FileBundle& bundle, RunRequest request) {
         relocate(*program.workingDirectory);
     for (std::string& source : program.sources)
         relocate(source);
-    // A path that names nothing of the file bundle is the server's own.
+    // A path that names nothing that was sent is the server's own.
     for (std::string& flag : program.compilerFlags)
         relocateWithin(flag, !flag.starts_with("-D"));
     for (std::string& argument : program.arguments)
@@ -168,9 +119,9 @@ RunRequest RemoteFolder::unpack(const FileBundle& bundle, RunRequest request) {
 std::string RemoteFolder::forClient(std::string text) const {
     std::string result;
     std::size_t from = 0;
-    for (std::size_t at = 0; (at = text.find(m_root, from)) != std::string::npos;) {
+    for (std::size_t at = 0; (at = text.find(root(), from)) != std::string::npos;) {
         result.append(text, from, at - from);
-        from = at + m_root.size();
+        from = at + root().size();
         if (text[from] != '/')
             result += '/';
     }
@@ -178,20 +129,20 @@ std::string RemoteFolder::forClient(std::string text) const {
 }
 
 void RemoteFolder::forClient(Trace& trace) const {
-    const auto mend = [this](std::string& text) { text = forClient(std::move(text)); };
-    mend(trace.ptx);
-    mend(trace.output);
+    const auto translate = [this](std::string& text) { text = forClient(std::move(text)); };
+    translate(trace.ptx);
+    translate(trace.output);
     for (SourceFile& source : trace.sources)
-        mend(source.path);
+        translate(source.path);
     for (Launch& launch : trace.launches)
-        mend(launch.detail);
+        translate(launch.detail);
     if (!trace.program)
         return;
     ProgramRun& program = *trace.program;
-    mend(program.detail);
-    mend(program.errorOutput);
-    std::ranges::for_each(program.arguments, mend);
-    std::ranges::for_each(program.remarks, mend);
+    translate(program.detail);
+    translate(program.errorOutput);
+    std::ranges::for_each(program.arguments, translate);
+    std::ranges::for_each(program.remarks, translate);
     if (const std::vector<std::string> written = writtenFiles(); !written.empty())
         program.remarks.push_back(
             "What the program wrote on the server was not brought back: " + listed(written) + ".");
@@ -202,7 +153,7 @@ std::vector<std::string> RemoteFolder::writtenFiles() const {
     std::vector<std::string> names;
     std::error_code problem;
     std::error_code ignored;
-    for (std::filesystem::recursive_directory_iterator entry(m_root, problem), end; !problem && entry != end;
+    for (std::filesystem::recursive_directory_iterator entry(root(), problem), end; !problem && entry != end;
          entry.increment(problem)) {
         const auto sent = m_times.find(entry->path());
         if (entry->is_regular_file(ignored) &&

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/platform/descriptor.h"
+#include "gpu/platform/scratch_folder.h"
 #include "gpu/run/run_request.h"
 #include "gpu/serve/file_bundle.h"
 
@@ -8,17 +8,14 @@
 
 namespace blockscope {
 
-/// A file bundle's files in a scratch folder that stands for the client's root, for the length of one run.
-/// The process works in the client's folder there meanwhile, so a process can have only one at a time.
+/// The files that a client sent, in a temporary folder that stands for its root for the length of one run.
+/// It changes the working directory, so a process can have only one at a time.
 class RemoteFolder {
 public:
     /// Throws `Error`.
     RemoteFolder();
-    RemoteFolder(const RemoteFolder&) = delete;
-    RemoteFolder& operator=(const RemoteFolder&) = delete;
-    ~RemoteFolder();
 
-    [[nodiscard]] const std::string& root() const { return m_root; }
+    [[nodiscard]] const std::string& root() const { return m_folder.path(); }
 
     /// Writes the files, and gives `request` with the paths that they have here. Throws `Error`, as for a
     /// path that leads out of the folder.
@@ -26,7 +23,7 @@ public:
 
     /// `text` with the client's paths in place of ours.
     [[nodiscard]] std::string forClient(std::string text) const;
-    /// The same for a trace, which also gets a remark on the files that its program wrote.
+    /// Puts the client's paths into a trace, and a remark on the files that its program wrote.
     void forClient(Trace& trace) const;
 
 private:
@@ -35,10 +32,8 @@ private:
     void relocateWithin(std::string& word, bool takesFolders) const;
     [[nodiscard]] std::vector<std::string> writtenFiles() const;
 
-    std::string m_root;
-    /// Holds the lock that says the folder is in use.
-    Descriptor m_lock;
-    Descriptor m_formerFolder;
+    /// A path that comes back lets the cache of built programs, which goes by paths, serve the next run.
+    NumberedFolder m_folder{"blockscope-files-"};
     std::filesystem::path m_here;
     std::vector<std::string> m_trees;
     std::map<std::string, std::filesystem::file_time_type> m_times;

@@ -1,9 +1,9 @@
 #include "gpu/source/includes.h"
 
 #include "gpu/platform/file_status.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/source/source_scan.h"
-#include "gpu/source/source_text.h"
 
 #include <algorithm>
 #include <set>

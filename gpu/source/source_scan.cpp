@@ -1,6 +1,6 @@
 #include "gpu/source/source_scan.h"
 
-#include "gpu/source/source_text.h"
+#include "gpu/platform/text_encoding.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "app/session/editor/compile_errors.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/scenario/scenario_edits.h"
 #include "gpu/serve/protocol.h"
-#include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/source/source_line_map.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/source/source_text.h"
+#include "gpu/platform/text_encoding.h"
 
 #include <map>
 #include <vector>

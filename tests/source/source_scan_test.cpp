@@ -1,7 +1,7 @@
 #include "gpu/source/source_scan.h"
 
+#include "gpu/platform/text_encoding.h"
 #include "gpu/source/includes.h"
-#include "gpu/source/source_text.h"
 
 #include <gmock/gmock.h>
 

@@ -1,9 +1,9 @@
 #include "app/session/editor/draft_set.h"
 
+#include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/scenario/scenario.h"
 #include "gpu/scenario/scenario_copy.h"
-#include "gpu/source/source_text.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 
@@ -53,7 +53,7 @@ DraftSet::DraftSet(const RunRequest& request) : m_kind(kindOfTarget(request)), m
         Draft* known = draftNamed(name);
         // An unknown name stays in the request, for the run to refuse.
         (known ? *known : m_drafts.emplace_back(name, std::string(), QString()))
-            .give(qtText(withPlainLineEnds(text)));
+            .give(qtText(withUnixLineEnds(text)));
     }
 }
 

@@ -2,7 +2,7 @@
 
 #include "app/session/editor/compile_errors.h"
 #include "app/session/editor/edit_questions.h"
-#include "gpu/source/source_text.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/source/source_marks.h"

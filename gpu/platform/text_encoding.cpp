@@ -1,6 +1,4 @@
-#include "gpu/source/source_text.h"
-
-#include "gpu/platform/whole_file.h"
+#include "gpu/platform/text_encoding.h"
 
 #include <algorithm>
 #include <array>
@@ -74,6 +72,18 @@ bool isUtf8(std::string_view bytes) {
     return bytes.empty() && !isWide;
 }
 
+std::string withUnixLineEnds(std::string_view text) {
+    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+    if (text.starts_with(kByteOrderMark))
+        text.remove_prefix(kByteOrderMark.size());
+    std::string kept;
+    kept.reserve(text.size());
+    for (std::size_t i = 0; i < text.size(); ++i)
+        if (text.substr(i, 2) != "\r\n")
+            kept += text[i];
+    return kept;
+}
+
 std::string decodeSource(std::string_view bytes) {
     std::string text;
     if (const char* encoding = utf16Encoding(bytes)) {
@@ -82,7 +92,7 @@ std::string decodeSource(std::string_view bytes) {
         convertValidStart("UTF-8", bytes, text);
         text += toUtf8("WINDOWS-1252", bytes, 1);
     }
-    text = withPlainLineEnds(text);
+    text = withUnixLineEnds(text);
     std::ranges::replace(text, '\r', '\n');
     return text;
 }
