@@ -12,6 +12,7 @@ find_package(PkgConfig REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(tomlplusplus REQUIRED)
 find_package(CLI11 REQUIRED)
+pkg_check_modules(LibCrypto REQUIRED IMPORTED_TARGET libcrypto)
 pkg_check_modules(LibDw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(LibZip REQUIRED IMPORTED_TARGET libzip)
 # Optional, and never linked: it only says where to look first for NVRTC, its headers and ptxas.

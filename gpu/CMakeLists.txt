@@ -19,7 +19,7 @@ endfunction()
 pkg_check_modules(MuParser REQUIRED IMPORTED_TARGET muparser)
 set(json nlohmann_json::nlohmann_json)
 
-blockscope_add_layer(support)
+blockscope_add_layer(support LIBRARIES PkgConfig::LibCrypto)
 blockscope_add_layer(platform USES support LIBRARIES ${CMAKE_DL_LIBS})
 blockscope_add_layer(formats USES platform LIBRARIES ${json} tomlplusplus::tomlplusplus PkgConfig::LibZip PkgConfig::MuParser)
 blockscope_add_layer(ptx HOT USES support)

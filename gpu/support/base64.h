@@ -6,7 +6,7 @@
 
 namespace blockscope {
 
-/// RFC 4648, with padding and no line breaks.
+/// RFC 4648, with padding and no line breaks. Both take less than 1 GiB.
 [[nodiscard]] std::string toBase64(std::string_view bytes);
 
 /// Empty if `text` is no base64.
