@@ -4,7 +4,7 @@
 #include "gpu/compile/nvcc_flags.h"
 #include "gpu/compile/nvidia_libraries.h"
 #include "gpu/source/source_scan.h"
-#include "gpu/support/demangle.h"
+#include "gpu/support/names.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>

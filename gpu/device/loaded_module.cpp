@@ -1,8 +1,8 @@
 #include "gpu/device/loaded_module.h"
 
 #include "gpu/device/kernel.h"
+#include "gpu/ptx/passes/call_graph.h"
 #include "gpu/ptx/passes/device_heap.h"
-#include "gpu/ptx/passes/function_pointers.h"
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 

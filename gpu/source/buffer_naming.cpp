@@ -4,7 +4,7 @@
 #include "gpu/source/access_patterns.h"
 #include "gpu/source/host_variables.h"
 #include "gpu/source/source_constants.h"
-#include "gpu/support/demangle.h"
+#include "gpu/support/names.h"
 
 #include <algorithm>
 #include <set>

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
+#include <cxxabi.h>
+#include <memory>
 #include <numeric>
 
 namespace blockscope {
@@ -40,6 +43,14 @@ Error unknownName(const std::string& where, std::string_view noun, std::string_v
     const bool isClose = known.size() > 1 && distance(nearest) <= (name.size() + 1) / 3;
     return {where, problem,
             (isClose ? "Did you mean '" + nearest + "'? " : "") + "Use " + listed(known, "or") + "."};
+}
+
+std::string demangled(const std::string& symbol) {
+    if (!symbol.starts_with("_Z"))
+        return symbol;
+    const std::unique_ptr<char, void (*)(void*)> text(
+        abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+    return text ? text.get() : symbol;
 }
 
 } // namespace blockscope

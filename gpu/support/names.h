@@ -4,6 +4,7 @@
 #include "gpu/support/error.h"
 
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace blockscope {
@@ -30,5 +31,8 @@ template <typename Items, typename Member>
         names.emplace_back(std::invoke(member, item));
     return names;
 }
+
+/// "sum(float*)" for "_Z3sumPf". A symbol that is not mangled stays as it is.
+[[nodiscard]] std::string demangled(const std::string& symbol);
 
 } // namespace blockscope

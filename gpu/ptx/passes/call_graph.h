@@ -6,6 +6,15 @@
 
 namespace blockscope::ptx {
 
+// A flat kernel has no functions left to point at. A pointer to one is a number instead, and a call through
+// it compares that number with each function that it could stand for.
+
+/// The value of a pointer to `function`, which belongs to `module`. It is the same in every kernel.
+[[nodiscard]] std::uint64_t pointerTo(const Module& module, const Function& function);
+
+/// The defined device functions whose address some instruction or initializer takes.
+[[nodiscard]] std::vector<const Function*> findPointedAtFunctions(const Module& module);
+
 /// Which functions of a module call which. The module must outlive it.
 class CallGraph {
 public:

@@ -1,6 +1,6 @@
 #include "gpu/ptx/passes/flatten.h"
 
-#include "gpu/ptx/passes/function_pointers.h"
+#include "gpu/ptx/passes/call_graph.h"
 #include "gpu/ptx/passes/name_resolver.h"
 #include "gpu/ptx/passes/unused_reads.h"
 #include "gpu/ptx/syntax/names.h"

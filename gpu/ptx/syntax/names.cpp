@@ -1,7 +1,7 @@
 #include "gpu/ptx/syntax/names.h"
 
-#include "gpu/support/demangle.h"
 #include "gpu/support/error.h"
+#include "gpu/support/names.h"
 #include "gpu/support/wording.h"
 
 #include <cstdlib>

@@ -1,11 +1,17 @@
 #pragma once
 
-#include "gpu/serve/remote/link_error.h"
 #include "gpu/serve/remote/remote_link.h"
+#include "gpu/support/error.h"
 
 // What to tell the user when a server cannot be used.
 
 namespace blockscope {
+
+/// The server is at fault, or the link to it, and not what was to run. The simulator here could do instead.
+class LinkError : public Error {
+public:
+    using Error::Error;
+};
 
 /// The command ended before the server's hello.
 [[nodiscard]] LinkError unreachedServer(const RemoteStart& start, const RemoteAddress& address,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/serve/remote/link_error.h"
+#include "gpu/serve/remote/link_trouble.h"
 #include "gpu/serve/remote/remote_link.h"
 
 #include <functional>
