@@ -207,7 +207,7 @@ Error compileRefusal(const std::string& messages, const BuiltProgram& program) {
     const bool lacksHeader = says("fatal error") && says("No such file or directory");
     return {program.sources.front().name, "does not compile:\n" + messages,
             lacksHeader ? "Name the folder of the missing header with -I."
-                        : "Mend the first error, and run it again."};
+                        : "Fix the first error, and run it again."};
 }
 
 Error assemblyRefusal(const RejectedPtx& ptx, const BuiltProgram& program) {
@@ -245,7 +245,7 @@ Error assemblyRefusal(const RejectedPtx& ptx, const BuiltProgram& program) {
         const std::size_t text = messages.find(':', at) + 1;
         return {placeInPtx(ptx.text, line, program),
                 "ptxas rejects it:" + messages.substr(text, messages.find('\n', text) - text),
-                "Mend the instruction, or name a newer GPU if it needs one, as in -arch=sm_80."};
+                "Fix the instruction, or name a newer GPU if it needs one, as in -arch=sm_80."};
     }
     return compileRefusal(messages, program);
 }

@@ -127,7 +127,7 @@ std::string runNvrtc(const SourceFile& source, std::span<const SourceFile> ownHe
     if (const std::size_t at = log.find(name); at != std::string::npos)
         log.replace(at, name.size(), source.name);
     if (result == kNvrtcCompilationError)
-        throw Error(source.name, "does not compile:\n" + log, "Mend the first error, and run it again.");
+        throw Error(source.name, "does not compile:\n" + log, "Fix the first error, and run it again.");
     throw Error(api.status.libraryPath, std::string("NVRTC failed: ") + api.errorString(result) + "\n" + log,
                 "Add its folder to LD_LIBRARY_PATH, or set CUDA_HOME to another toolkit.");
 }

@@ -26,7 +26,7 @@ std::string normalPath(const std::string& path) {
 void addSourceFile(BuildRecipe& recipe, const std::filesystem::path& typed) {
     std::error_code problem;
     if (!std::filesystem::is_regular_file(typed, problem))
-        throw Error(typed, "cannot read the file: " + (problem ? problem.message() : "it is no plain file"),
+        throw Error(typed, "cannot read the file: " + (problem ? problem.message() : "it is no regular file"),
                     "Check the path.");
     if (!recipe.flags.allFilesAreCuda && !isSourceFile(typed.string()))
         throw Error(typed, "this is no source file",
@@ -69,11 +69,11 @@ BuiltProgram programOf(const std::filesystem::path& executable, std::span<const 
     for (const UserFile& file : files) {
         // A position names its file without folders, so two files must not share a name.
         const std::filesystem::path path = normalPath(file.path);
-        const std::filesystem::path plainName = decodeSource(path.filename().string());
-        std::string name = plainName;
+        const std::filesystem::path fileName = decodeSource(path.filename().string());
+        std::string name = fileName;
         for (int copy = 2; std::ranges::count(program.sources, name, &SourceFile::name) != 0; ++copy)
-            name = plainName.stem().string() + " (" + std::to_string(copy) + ")" +
-                   plainName.extension().string();
+            name =
+                fileName.stem().string() + " (" + std::to_string(copy) + ")" + fileName.extension().string();
         std::error_code ignored;
         const bool isSame = std::filesystem::equivalent(path, file.path, ignored);
         program.sources.push_back({name, decodeSource(file.bytes), isSame ? path.string() : file.path});

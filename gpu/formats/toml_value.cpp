@@ -19,11 +19,11 @@ constexpr std::int64_t kLargestFormat = 9999;
 std::optional<std::ptrdiff_t> findLineNotInUtf8(std::string_view text) {
     const auto& utf8 =
         std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic());
-    const std::string_view plain = text.substr(0, text.find('\0'));
-    const auto* begin = reinterpret_cast<const char8_t*>(plain.data());
+    const std::string_view upToNul = text.substr(0, text.find('\0'));
+    const auto* begin = reinterpret_cast<const char8_t*>(upToNul.data());
     std::mbstate_t state{};
     const std::string_view sound =
-        text.substr(0, utf8.length(state, begin, begin + plain.size(), plain.size()));
+        text.substr(0, utf8.length(state, begin, begin + upToNul.size(), upToNul.size()));
     return sound.size() == text.size() ? std::nullopt : std::optional(std::ranges::count(sound, '\n') + 1);
 }
 
@@ -70,7 +70,7 @@ TomlValue TomlValue::parse(std::string_view text, const std::string& fileName) {
                         "Save the file again, and choose the encoding UTF-8.");
         throw Error(fileName + ":" + std::to_string(error.source().begin.line),
                     "broken TOML: " + std::string(error.description()),
-                    "Mend that line. The file must be TOML 1.0, saved as UTF-8.");
+                    "Fix that line. The file must be TOML 1.0, saved as UTF-8.");
     }
 }
 

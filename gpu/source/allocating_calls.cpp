@@ -67,7 +67,7 @@ private:
             if (end < m_tokens.size() && m_tokens[end].line < line)
                 continue;
             const auto target =
-                handover.way == Handover::Way::Construction ? constructedAt(handover, i, hasArguments)
+                handover.kind == Handover::Kind::Construction ? constructedAt(handover, i, hasArguments)
                 : isAmong(m_tokens[i].text, handover.names) && (hasArguments || handover.names == "new")
                     ? std::optional(calledAt(handover, i, opening))
                     : std::nullopt;
@@ -79,12 +79,12 @@ private:
     }
 
     [[nodiscard]] Target calledAt(const Handover& handover, std::size_t name, std::size_t opening) const {
-        if (handover.way == Handover::Way::Argument) {
+        if (handover.kind == Handover::Kind::Argument) {
             const std::vector<Tokens> arguments = listInBrackets(m_tokens, opening);
             return handover.argument < arguments.size() ? targetOfArgument(arguments[handover.argument])
                                                         : Target();
         }
-        if (handover.way == Handover::Way::Method)
+        if (handover.kind == Handover::Kind::Method)
             return isAmong(textAt(m_tokens, name - 1), ". ->") ? targetOfMethod(m_tokens, name)
                                                                : Target{"this", ""};
         while (isAmong(textAt(m_tokens, name - 1), ". ->") && name >= 2)

@@ -10,9 +10,9 @@ inline constexpr std::string_view kLibraryContainers = "device_vector universal_
 
 /// How a callee hands over the pointer that it made.
 struct Handover {
-    enum class Way : std::uint8_t { Argument, Result, Construction, Method };
+    enum class Kind : std::uint8_t { Argument, Result, Construction, Method };
 
-    Way way = Way::Argument;
+    Kind kind = Kind::Argument;
     /// Of the function or, for a construction, of the class; several have spaces between.
     std::string_view names;
     std::size_t argument = 0;

@@ -96,16 +96,16 @@ bool wrapsOneBuffer(const SourceOutline& outline, std::string_view className, co
 
 /// Empty if the pointer stays in the holder.
 std::optional<Handover> handoverOf(const SourceOutline& outline, const Holder& holder) {
-    using Way = Handover::Way;
+    using Kind = Handover::Kind;
     const FunctionOutline& function = *holder.function;
     const Target& target = holder.target;
     if (const auto parameter = outParameterOf(function, target)) {
         const std::string rest = target.rest.starts_with("->") ? "." + target.rest.substr(2) : target.rest;
-        return Handover{Way::Argument, function.name, *parameter, rest};
+        return Handover{Kind::Argument, function.name, *parameter, rest};
     }
     const Variable* variable = outline.variableAt(target.root, holder.place);
     if (target.root == "return" || isLocalOf(variable, function))
-        return isReturned(holder) ? std::optional(Handover{Way::Result, function.name, 0, target.rest})
+        return isReturned(holder) ? std::optional(Handover{Kind::Result, function.name, 0, target.rest})
                                   : std::nullopt;
     if (function.className.empty() || (variable != nullptr && variable->owner == nullptr))
         return std::nullopt;
@@ -113,7 +113,7 @@ std::optional<Handover> handoverOf(const SourceOutline& outline, const Holder& h
                              : wrapsOneBuffer(outline, function.className, target)
                                  ? ""
                                  : "." + target.root + target.rest;
-    return Handover{function.isConstructor() ? Way::Construction : Way::Method, function.name, 0, rest};
+    return Handover{function.isConstructor() ? Kind::Construction : Kind::Method, function.name, 0, rest};
 }
 
 std::optional<ElementType> declaredTypeOf(const SourceOutline& outline, const Holder& holder) {
@@ -243,7 +243,7 @@ private:
         const auto type = declaredTypeOf(m_outline, holder);
         const auto handover = holder.function == nullptr ? std::nullopt : handoverOf(m_outline, holder);
         // If the caller's variable is not found, a field's name will do, but not that of a wrapper's local.
-        const bool isTelling =
+        const bool isNameUseful =
             !isAmong(holder.target.root, "this return") && (!handover || !handover->rest.empty());
         const std::string name = holder.target.root + holder.target.rest;
         const std::string counter(holder.function == nullptr || mayRepeat
@@ -253,7 +253,7 @@ private:
         const std::size_t subscript = counter.empty() ? std::string::npos : name.find("[" + counter + "]");
         for (std::size_t i = 0; i < variables.size(); ++i) {
             variables[i]->type = type ? type : variables[i]->type;
-            if (isTelling)
+            if (isNameUseful)
                 variables[i]->name =
                     subscript == std::string::npos
                         ? name
@@ -271,7 +271,7 @@ private:
 
 std::vector<HostVariable> hostVariablesOf(const SourceOutline& outline, std::span<const SourcePosition> stack,
                                           std::size_t count) {
-    using Way = Handover::Way;
+    using Kind = Handover::Kind;
     std::vector<HostVariable> variables(count);
     std::vector<HostVariable*> all;
     all.reserve(count);
@@ -279,8 +279,8 @@ std::vector<HostVariable> hostVariablesOf(const SourceOutline& outline, std::spa
         all.push_back(&variable);
     // The innermost line calls the runtime, or one of the toolkit's headers that does.
     for (const Handover& handover :
-         {Handover{Way::Argument, kAllocatingCalls}, Handover{Way::Construction, kLibraryContainers},
-          Handover{Way::Result, "device_malloc device_new"}})
+         {Handover{Kind::Argument, kAllocatingCalls}, Handover{Kind::Construction, kLibraryContainers},
+          Handover{Kind::Result, "device_malloc device_new"}})
         if (PointerFollower(outline).follow(stack, handover, all, false))
             break;
     return variables;

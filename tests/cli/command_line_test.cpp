@@ -142,9 +142,9 @@ TEST(CommandLine, BadFilesGetACauseANextStepAndStatusTwo) {
     expectRefused({"run", folder.path()}, "NVRTC was not found", "CUDA_HOME", {kNoNvrtc});
     folder.write("k.cu", "__global__ void k() {\n  nothing = 1;\n}");
     if (compilerStatus().available)
-        expectRefused({"run", folder.path()}, "k.cu(2): error", "Mend the first error");
+        expectRefused({"run", folder.path()}, "k.cu(2): error", "Fix the first error");
     folder.edit("min = 1", "min 1");
-    expectRefused({"run", folder.path()}, "scenario.toml:5: broken TOML", "Mend that line");
+    expectRefused({"run", folder.path()}, "scenario.toml:5: broken TOML", "Fix that line");
 }
 
 TEST(CommandLine, WithJsonAFailureIsOneObjectToo) {

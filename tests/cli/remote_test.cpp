@@ -251,7 +251,7 @@ int main(int, char** argv) {
     EXPECT_FALSE(sshd->hasFiles());
 }
 
-TEST(GpuRemote, RunsAreLiveAndOutlastKernelsThatSpoilTheGpu) {
+TEST(GpuRemote, RunsAreLiveAndOutlastKernelsThatLeaveTheGpuUnusable) {
     if (!gpuStatus().device)
         GTEST_SKIP() << gpuStatus().problem;
     int ends = 0;

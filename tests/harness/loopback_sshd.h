@@ -20,7 +20,7 @@ namespace blockscope {
 
 /// False if `isSo` is not within a minute.
 inline bool becomesTrue(const std::function<bool()>& isSo) {
-    for (int look = 0; look < 12'000 && !isSo(); ++look)
+    for (int attempt = 0; attempt < 12'000 && !isSo(); ++attempt)
         std::this_thread::sleep_for(std::chrono::milliseconds(5));
     return isSo();
 }

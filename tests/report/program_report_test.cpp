@@ -41,7 +41,7 @@ std::vector<TargetReport> reportsOfAClass() {
             targetReportOf("slow.cu", mergeRuns({cutShort})),
             targetReportOf("zoë/lab 3.cu", mergeRuns({racyOutcome("")})),
             targetReportOf("bad:1.cu",
-                           Error("it does not compile:\nbad:1.cu(3): error: expected a \";\"", "Mend it."))};
+                           Error("it does not compile:\nbad:1.cu(3): error: expected a \";\"", "Fix it."))};
 }
 
 TEST(ProgramReport, GivesAnExitStatusOnlyIfItExited) {

@@ -17,7 +17,7 @@ std::size_t elementBytesOf(const Instruction& access) {
     return types.empty() ? 0 : types.front().sizeBytes();
 }
 
-bool isPlainLoad(const Instruction& instruction) {
+bool isNonAtomicLoad(const Instruction& instruction) {
     return instruction.opcode == "ld" && !instruction.has("volatile") && !instruction.has("relaxed") &&
            !instruction.has("acquire");
 }
@@ -43,7 +43,8 @@ public:
         for (std::size_t i = 0; i < results.size() && i * elementBytes < 32; ++i) {
             // The bytes of a wider register come from the element's sign.
             const ByteMask used = usedOf(*results[i]);
-            bytes |= (used > whole || (used != 0 && !isPlainLoad(access)) ? whole : used) << i * elementBytes;
+            bytes |= (used > whole || (used != 0 && !isNonAtomicLoad(access)) ? whole : used)
+                     << i * elementBytes;
         }
         return bytes;
     }
@@ -110,7 +111,7 @@ private:
 std::vector<bool> findUnusedFields(const FlatKernel& kernel, const UseSearch& uses) {
     const std::vector<Instruction>& code = kernel.code;
     const auto loadsField = [&](std::size_t i) {
-        return isPlainLoad(code[i]) && !uses.staysInThread(i) && spaceOf(code[i]) != Space::Parameter &&
+        return isNonAtomicLoad(code[i]) && !uses.staysInThread(i) && spaceOf(code[i]) != Space::Parameter &&
                code[i].vectorLength() * elementBytesOf(code[i]) <= 16;
     };
     const auto stepsAddress = [&](std::size_t i) {

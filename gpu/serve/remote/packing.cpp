@@ -69,13 +69,13 @@ public:
 
     void addFolder(const LocalPath& path) {
         // "a/../b" leads nowhere without a.
-        LocalPath way;
+        LocalPath prefix;
         for (const LocalPath& part : std::filesystem::absolute(path)) {
             if (part == "..")
-                m_folders.insert(bundlePathOf(way));
-            way /= part;
+                m_folders.insert(bundlePathOf(prefix));
+            prefix /= part;
         }
-        m_folders.insert(bundlePathOf(way));
+        m_folders.insert(bundlePathOf(prefix));
     }
 
     void addTree(const LocalPath& path) {
@@ -131,7 +131,7 @@ private:
 
     FileBundle m_bundle;
     std::set<std::string> m_folders;
-    /// By path in the file bundle.
+    /// By path in the bundle.
     std::map<std::string, LocalPath> m_origins;
     std::uint64_t m_bytes = 0;
 };
@@ -184,8 +184,8 @@ private:
 
 /// True if `path` lies in `folder` once links are followed, and nothing on the way there is hidden.
 bool liesOpenlyIn(const LocalPath& path, const LocalPath& folder) {
-    const std::optional<LocalPath> way = pathWithin(folder, path);
-    return way && std::ranges::none_of(*way, [](const LocalPath& part) {
+    const std::optional<LocalPath> within = pathWithin(folder, path);
+    return within && std::ranges::none_of(*within, [](const LocalPath& part) {
                return part != "." && part.string().starts_with('.');
            });
 }

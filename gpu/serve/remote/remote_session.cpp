@@ -8,7 +8,7 @@
 namespace blockscope {
 namespace {
 
-constexpr std::chrono::milliseconds kBetweenLinkLooks{20};
+constexpr std::chrono::milliseconds kLinkPollInterval{20};
 constexpr std::chrono::seconds kSlowStart{10};
 /// A server replaces itself if a cancelled run does not stop. This is for one that can do nothing any more.
 constexpr std::chrono::seconds kSilenceAfterCancel{20};
@@ -164,7 +164,7 @@ const protocol::Hello& RemoteSession::connect(const std::stop_token& stop) {
             continue;
         if (!m_link->hasEnded()) {
             noteWaiting(RemoteLink::Clock::now() - began);
-            m_link->exchange(kBetweenLinkLooks);
+            m_link->exchange(kLinkPollInterval);
         } else if (std::exchange(mayEnd, false)) {
             close();
         } else {
@@ -213,7 +213,7 @@ std::optional<protocol::ServerMessage> RemoteSession::awaitReply(protocol::Reque
             close();
             return std::nullopt;
         }
-        m_link->exchange(kBetweenLinkLooks);
+        m_link->exchange(kLinkPollInterval);
     }
 }
 
