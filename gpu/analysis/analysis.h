@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/analysis/finding.h"
+#include "gpu/analysis/paged_array.h"
 
 #include <map>
 #include <stop_token>
@@ -36,7 +37,7 @@ struct CellFacts {
 };
 
 struct CellMap {
-    std::vector<CellFacts> cells;
+    PagedArray<CellFacts> cells;
     /// Shared memory only. A global buffer's values are `Buffer::after`.
     Bytes values;
 };

@@ -281,8 +281,10 @@ TEST_F(ProgramWriters, CellThatTheHostOverwroteHasNone) {
         trace.run.backend = backend;
         findings();
         std::vector<std::uint32_t> lines;
-        for (const CellFacts& cell : std::span(analysis.cells.at({data}).cells).first(5))
+        for (std::size_t index = 0; index < 5; ++index) {
+            const CellFacts cell = analysis.cells.at({data}).cells[index];
             lines.push_back(cell.candidates == 0 ? 0 : trace.siteOf(trace.events[cell.writer]).position.line);
+        }
         EXPECT_THAT(lines, ElementsAre(1, 0, 2, 0, 0));
     }
 }

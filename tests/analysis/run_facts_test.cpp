@@ -134,11 +134,11 @@ TEST_F(Writers, GpuNamesAWriterOnlyWithProof) {
     const auto counts = [&] {
         std::vector<std::pair<std::uint32_t, std::uint32_t>> result;
         const Analysis analysis = analyze(trace);
-        const std::vector<CellFacts>& cells = analysis.cells.at({BufferId{0}}).cells;
+        const PagedArray<CellFacts>& cells = analysis.cells.at({BufferId{0}}).cells;
         EXPECT_EQ(indexOf(trace.events.at(cells[0].writer).thread),
                   readAs<std::uint32_t>(trace.buffers[0].after));
         EXPECT_EQ(trace.events.at(cells[3].writer).thread, ThreadId{9});
-        for (const CellFacts& cell : std::span(cells).first(5))
+        for (const CellFacts& cell : {cells[0], cells[1], cells[2], cells[3], cells[4]})
             result.emplace_back(cell.candidates, cell.candidateBlocks);
         return result;
     };

@@ -69,7 +69,7 @@ TEST_F(RunByHand, APauseIsNoVerdictButKeepsTheRacesThatAreProved) {
     const BufferId cells = trace.findBuffer("cells").value_or(kNoBuffer);
     const CellMap& shared = fixed.cells.at({cells, 0, BlockId{0}});
     EXPECT_EQ(cellValue(CellType::Int32, shared.values, 31), 131);
-    EXPECT_FALSE(shared.cells.at(32).valueKnown);
+    EXPECT_FALSE(shared.cells[32].valueKnown);
 }
 
 TEST_F(RunByHand, MovesGoOnIntoTheNextLaunch) {

@@ -156,7 +156,7 @@ std::optional<Moment> HeatmapIndex::beforeEnd(std::optional<Moment> moment, cons
 }
 
 std::shared_ptr<const CellLog> HeatmapIndex::logOf(const BufferCopy& copy, const std::stop_token& stop) {
-    return keep(m_logs, copy, [&] { return CellLog(*m_run, copy, stop); });
+    return keep(m_logs, copy, [&] { return CellLog(m_run->trace, copy, stop); });
 }
 
 std::shared_ptr<const BufferAtLaunch> HeatmapIndex::startOf(BufferId buffer, std::uint32_t launch,

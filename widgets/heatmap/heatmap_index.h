@@ -1,8 +1,9 @@
 #pragma once
 
-#include "widgets/heatmap/heatmap_log.h"
+#include "gpu/analysis/explain/cell_log.h"
+#include "gpu/analysis/explain/moment.h"
+#include "widgets/model/analyzed_run.h"
 #include "widgets/model/focus.h"
-#include "widgets/model/moment.h"
 
 #include <mutex>
 

@@ -61,12 +61,7 @@ MemoryAtMoment::MemoryAtMoment(HeatmapIndex& index, const BufferCopy& copy, std:
 }
 
 std::size_t MemoryAtMoment::countHappened(std::span<const EventIndex> events) const {
-    const auto happened = [this](EventIndex event) { return hasHappened(event); };
-    if (!m_moment)
-        return events.size();
-    if (m_run->trace.run.backend == Backend::Gpu)
-        return std::ranges::count_if(events, happened);
-    return std::partition_point(events.begin(), events.end(), happened) - events.begin();
+    return m_moment ? m_log->countHappened(events, *m_moment) : events.size();
 }
 
 CellNow MemoryAtMoment::atEnd(std::size_t cell) const {
@@ -93,63 +88,6 @@ CellNow MemoryAtMoment::atLaunchStart(std::size_t cell) const {
     return now;
 }
 
-void MemoryAtMoment::applyInOrder(CellNow& now, std::size_t cell, EventIndex first) const {
-    const Trace& trace = m_run->trace;
-    const std::span<const EventIndex> writes = m_log->writesOf(cell);
-    std::uint64_t open = CellBits::wholeMask(m_buffer->type);
-    for (std::size_t at = countHappened(writes); at-- > 0 && writes[at] >= first && open != 0;) {
-        const Event& write = trace.events[writes[at]];
-        if (changesNothing(write))
-            continue;
-        if (now.facts.candidates == 0)
-            now.facts = {writes[at], 1, 1, now.facts.race};
-        const CellBits written = CellBits::writtenBy(trace, write, cell);
-        now.bits = (now.bits & ~(written.mask & open)) | (written.bits & open);
-        open &= ~written.mask;
-    }
-    if (open == 0 || (now.facts.candidates > 0 && m_buffer->space == MemorySpace::Shared))
-        now.value = CellNow::Value::Known;
-}
-
-void MemoryAtMoment::applyUnordered(CellNow& now, std::size_t cell, EventIndex first) const {
-    const Trace& trace = m_run->trace;
-    const std::span<const EventIndex> writes = m_log->writesOf(cell);
-    const std::span<const EventIndex> overwriters = m_log->overwritersOf(cell);
-    const std::uint64_t whole = CellBits::wholeMask(m_buffer->type);
-    // The bytes that the writes of the launch in hand have set, and those of which they disagree.
-    std::uint64_t set = 0;
-    std::uint64_t doubted = 0;
-    std::uint64_t covered = 0;
-    EventIndex launchEnd = 0;
-    for (std::size_t at = 0; at < writes.size(); ++at) {
-        const Event& write = trace.events[writes[at]];
-        if (writes[at] < first || !hasHappened(writes[at]) || changesNothing(write) ||
-            (overwriters[at] != kNoEvent && hasHappened(overwriters[at])))
-            continue;
-        if (writes[at] >= launchEnd) {
-            const Launch& launch = trace.launches[trace.launchIndexOf(writes[at])];
-            launchEnd = launch.firstEvent + launch.eventCount;
-            now.facts = {writes[at], 1, 1, now.facts.race};
-            set = 0;
-        } else if (write.thread != trace.events[now.facts.writer].thread) {
-            now.facts.candidates = 2;
-            if (blockOfEvent(trace, writes[at]) != blockOfEvent(trace, now.facts.writer))
-                now.facts.candidateBlocks = 2;
-        } else {
-            now.facts.writer = writes[at];
-        }
-        const CellBits written = CellBits::writtenBy(trace, write, cell);
-        doubted = (doubted & (set | ~written.mask)) | ((now.bits ^ written.bits) & written.mask & set);
-        now.bits = (now.bits & ~written.mask) | written.bits;
-        set |= written.mask;
-        covered |= written.mask;
-    }
-    if (doubted != 0)
-        now.value = CellNow::Value::InDoubt;
-    else if (covered == whole || (covered != 0 && m_buffer->space == MemorySpace::Shared))
-        now.value = CellNow::Value::Known;
-}
-
 CellNow MemoryAtMoment::at(std::size_t cell) const {
     if (!m_moment)
         return atEnd(cell);
@@ -164,10 +102,7 @@ CellNow MemoryAtMoment::at(std::size_t cell) const {
     const EventIndex first = afterHost == kNoEvent ? 0 : afterHost;
     const CellNow start = atLaunchStart(cell);
     CellNow now = start;
-    if (m_run->trace.run.backend == Backend::Gpu)
-        applyUnordered(now, cell, first);
-    else
-        applyInOrder(now, cell, first);
+    m_log->applyWrites(now, cell, first, *m_moment);
     if (now.facts.candidates > 0 && now.facts.writer < m_launchStart &&
         (m_start->isExact || m_driftsUnseen)) {
         // The snapshot outranks the writes of earlier launches.

@@ -4,25 +4,6 @@
 
 namespace blockscope {
 
-/// What can be proved about one cell at one moment.
-struct CellNow {
-    enum class Value : std::uint8_t {
-        /// Garbage, or not kept.
-        Unknown,
-        Known,
-        /// Writes that nothing orders, or that were not logged, leave more than one possible.
-        InDoubt,
-    };
-
-    Value value = Value::Unknown;
-    std::uint64_t bits = 0;
-    /// Its last write is behind it, so it holds what it will at the end.
-    bool isFinal = false;
-    /// The writer at this moment, and the worst race of the whole run. Mid-run on a GPU, counts above 1 only
-    /// mean "several".
-    CellFacts facts;
-};
-
 /// One copy of a buffer at one moment of a run. A cell costs a search among its own writes, whatever the
 /// moment, so scrubbing backwards is as quick as playing.
 class MemoryAtMoment {
@@ -49,9 +30,6 @@ public:
 private:
     [[nodiscard]] CellNow atEnd(std::size_t cell) const;
     [[nodiscard]] CellNow atLaunchStart(std::size_t cell) const;
-    /// These two lay the writes from `first` on, as far as they have happened, over `now`.
-    void applyInOrder(CellNow& now, std::size_t cell, EventIndex first) const;
-    void applyUnordered(CellNow& now, std::size_t cell, EventIndex first) const;
 
     RunPointer m_run;
     BufferId m_id;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/analysis/analysis.h"
+#include "gpu/analysis/explain/cell_log.h"
 
 #include <memory>
 
@@ -67,7 +68,9 @@ struct AnalyzedRun {
     /// Calls `visit(index, event, launch index)` for each access that touched `copy`, in log order.
     /// Throws `Cancelled`.
     template <typename Visitor>
-    void forEachAccess(const BufferCopy& copy, const std::stop_token& stop, Visitor visit) const;
+    void forEachAccess(const BufferCopy& copy, const std::stop_token& stop, Visitor visit) const {
+        blockscope::forEachAccess(trace, copy, stop, visit);
+    }
 };
 
 using RunPointer = std::shared_ptr<const AnalyzedRun>;
@@ -77,23 +80,5 @@ using RunPointer = std::shared_ptr<const AnalyzedRun>;
 
 /// Throws `Cancelled` if a stop was requested.
 void throwIfStopped(const std::stop_token& stop);
-
-template <typename Visitor>
-void AnalyzedRun::forEachAccess(const BufferCopy& copy, const std::stop_token& stop, Visitor visit) const {
-    const bool shared = trace.buffer(copy.buffer).space == MemorySpace::Shared;
-    for (std::uint32_t number = 0; number < trace.launches.size(); ++number) {
-        const Launch& launch = trace.launches[number];
-        if (shared && number != copy.launch)
-            continue;
-        for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
-            if (index % 65536 == 0)
-                throwIfStopped(stop);
-            const Event& event = trace.events[index];
-            if (event.buffer == copy.buffer && event.touchesMemory() &&
-                (!shared || launch.blockOf(event.thread) == copy.block))
-                visit(index, event, number);
-        }
-    }
-}
 
 } // namespace blockscope

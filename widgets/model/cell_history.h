@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gpu/analysis/explain/moment.h"
 #include "widgets/model/analyzed_run.h"
-#include "widgets/model/moment.h"
 
 namespace blockscope {
 

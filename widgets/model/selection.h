@@ -1,8 +1,8 @@
 #pragma once
 
+#include "gpu/analysis/explain/moment.h"
 #include "widgets/model/focus.h"
 #include "widgets/model/framing.h"
-#include "widgets/model/moment.h"
 #include "widgets/model/selection_preferences.h"
 
 #include <QObject>

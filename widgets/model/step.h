@@ -1,8 +1,8 @@
 #pragma once
 
+#include "gpu/analysis/explain/moment.h"
 #include "widgets/model/analyzed_run.h"
 #include "widgets/model/focus.h"
-#include "widgets/model/moment.h"
 
 #include <QString>
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "gpu/analysis/cost/measures.h"
+#include "gpu/analysis/explain/moment.h"
 #include "widgets/model/focus.h"
-#include "widgets/model/moment.h"
 
 // Which of a run's warp requests to show.
 

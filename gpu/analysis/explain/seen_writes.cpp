@@ -1,6 +1,7 @@
 #include "gpu/analysis/explain/seen_writes.h"
 
 #include "gpu/analysis/cell_bytes.h"
+#include "gpu/analysis/explain/last_writes.h"
 #include "gpu/analysis/order/partial_log.h"
 #include "gpu/analysis/sparse_array.h"
 #include "gpu/support/error.h"
@@ -194,9 +195,7 @@ SeenWrites::SeenWrites(const Trace& trace, const std::stop_token& stop)
                 ++barriersPassed[indexOf(event.thread)];
             if (!m_epochs.empty())
                 m_epochs[index] = barriersPassed.at(indexOf(event.thread));
-            // A failed compare-and-swap, or a maximum that lost, leaves the cell as another thread wrote it.
-            if (!event.writes() || !event.touchesMemory() ||
-                (event.kind == EventKind::Atomic && event.value == event.value2))
+            if (!event.writes() || !event.touchesMemory() || changesNothing(event))
                 continue;
             const Buffer& buffer = trace.buffer(event.buffer);
             const BlockId block = copyOf(trace, event, number, launch.blockOf(event.thread)).block;

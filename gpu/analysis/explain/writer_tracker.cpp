@@ -7,10 +7,6 @@
 namespace blockscope {
 namespace {
 
-/// A new write is compared with this many candidates that survive it. Any beyond stay candidates, which
-/// errs towards "one of N" and keeps a million racing writers from costing a million steps each.
-constexpr int kMostSurvivorsCompared = 64;
-
 template <typename Key>
 std::uint32_t countDistinct(std::vector<Key> keys) {
     std::ranges::sort(keys);
@@ -29,8 +25,7 @@ ByteRange WriterTracker::bytesInCell(const Event& write, std::size_t cell) const
 void WriterTracker::noteWrite(EventIndex index, const BufferCopy& copy, const SyncOrder& order,
                               CellMap& cells) {
     const Event& event = m_trace.events[index];
-    // A failed compare-and-swap, or a maximum that lost, leaves the cell as another thread wrote it.
-    if (event.kind == EventKind::Atomic && event.value == event.value2)
+    if (changesNothing(event))
         return;
     const Site& site = m_trace.siteOf(event);
     const std::size_t cellBytes = sizeOf(m_trace.buffer(event.buffer).type);
@@ -43,36 +38,12 @@ void WriterTracker::noteWrite(EventIndex index, const BufferCopy& copy, const Sy
         if (hasTrueOrder) {
             cells.cells[cell] = {index, 1, 1, cells.cells[cell].race, !cells.values.empty()};
         } else {
-            addCandidate(m_candidates[copy], cell, index, order);
+            LastWrites& candidates = m_candidates[copy];
+            candidates.replace(m_trace, cell, index, order, [](EventIndex) {});
+            if (matchesFinalBuffer(event, cell))
+                candidates.add(cell, index);
         }
     }
-}
-
-void WriterTracker::addCandidate(Candidates& candidates, std::size_t cell, EventIndex index,
-                                 const SyncOrder& order) {
-    const Event& event = m_trace.events[index];
-    const ByteRange bytes = bytesInCell(event, cell);
-    std::uint32_t freed = 0;
-    int survivors = 0;
-    for (std::uint32_t* link = &candidates.first[cell]; *link != 0 && survivors < kMostSurvivorsCompared;) {
-        Candidate& older = candidates.entries[*link];
-        const ByteRange olderBytes = bytesInCell(m_trace.events[older.write], cell);
-        if (bytes.begin <= olderBytes.begin && olderBytes.end <= bytes.end && order.orders(older.write)) {
-            freed = *link;
-            *link = older.next;
-        } else {
-            link = &older.next;
-            ++survivors;
-        }
-    }
-    if (!matchesFinalBuffer(event, cell))
-        return;
-    if (freed == 0) {
-        freed = static_cast<std::uint32_t>(candidates.entries.size());
-        candidates.entries.emplace_back();
-    }
-    candidates.entries[freed] = {index, candidates.first[cell]};
-    candidates.first[cell] = freed;
 }
 
 void WriterTracker::settle(const std::vector<EventIndex>& writes, std::size_t cell, CellMap& cells) const {
@@ -150,18 +121,15 @@ void WriterTracker::finish(std::map<BufferCopy, CellMap>& cells) {
     findUnloggedWrites();
     if (m_trace.run.backend == Backend::Simulator && (m_trace.program || m_firstProvable > 0))
         for (auto& [copy, map] : cells)
-            for (std::size_t cell = 0; cell < map.cells.size() && map.values.empty(); ++cell)
-                if (CellFacts& facts = map.cells[cell]; facts.candidates > 0 && !isProved(facts.writer, cell))
-                    facts = {.race = facts.race};
-    std::vector<EventIndex> writes;
-    for (const auto& entry : m_candidates.all()) {
-        CellMap& map = cells.at(entry.first);
-        const std::vector<Candidate>& entries = entry.second.entries;
-        entry.second.first.forEachIn(0, map.cells.size(), [&](std::size_t cell, std::uint32_t first) {
-            writes.clear();
-            for (std::uint32_t at = first; at != 0; at = entries[at].next)
-                if (isProved(entries[at].write, cell))
-                    writes.push_back(entries[at].write);
+            if (map.values.empty())
+                map.cells.forEachKept([this](std::size_t cell, CellFacts& facts) {
+                    if (facts.candidates > 0 && !isProved(facts.writer, cell))
+                        facts = {.race = facts.race};
+                });
+    for (const auto& [copy, candidates] : m_candidates.all()) {
+        CellMap& map = cells.at(copy);
+        candidates.forEachCell(map.cells.size(), [&](std::size_t cell, std::vector<EventIndex>& writes) {
+            std::erase_if(writes, [&](EventIndex write) { return !isProved(write, cell); });
             if (!writes.empty())
                 settle(writes, cell, map);
         });

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "gpu/analysis/footprint.h"
-#include "gpu/analysis/order/sync_order.h"
-#include "gpu/analysis/sparse_array.h"
+#include "gpu/analysis/explain/last_writes.h"
 
 namespace blockscope {
 
@@ -18,25 +16,15 @@ public:
     void finish(std::map<BufferCopy, CellMap>& cells);
 
 private:
-    struct Candidate {
-        EventIndex write = kNoEvent;
-        std::uint32_t next = 0;
-    };
-    struct Candidates {
-        /// By cell; an index into `entries`, whose entry 0 ends a list. The newest comes first.
-        SparseArray<std::uint32_t> first;
-        std::vector<Candidate> entries{1};
-    };
-
     [[nodiscard]] ByteRange bytesInCell(const Event& write, std::size_t cell) const;
-    void addCandidate(Candidates& candidates, std::size_t cell, EventIndex index, const SyncOrder& order);
+
     [[nodiscard]] bool matchesFinalBuffer(const Event& write, std::size_t cell) const;
     [[nodiscard]] bool isProved(EventIndex write, std::size_t cell) const;
     void findUnloggedWrites();
     void settle(const std::vector<EventIndex>& writes, std::size_t cell, CellMap& cells) const;
 
     const Trace& m_trace;
-    PerCopy<Candidates> m_candidates;
+    PerCopy<LastWrites> m_candidates;
     /// Unlogged blocks may have written over any global write before this one.
     EventIndex m_firstProvable = 0;
     /// By buffer: for the bytes that transfers wrote, the first event after the last of them.
