@@ -377,15 +377,19 @@ bool Decoder::skipPreamble() {
 }
 
 std::optional<ServerMessage> Decoder::takeTrace() {
-    if (!m_unfinished || m_pending.size() < m_traceBytes)
+    if (!m_unfinished)
         return std::nullopt;
-    Finished finished = std::move(*m_unfinished);
-    m_unfinished.reset();
-    const auto bytes = std::as_bytes(std::span(m_pending)).first(m_traceBytes);
-    finished.trace.assign(bytes.begin(), bytes.end());
-    m_pending.erase(0, m_traceBytes);
-    m_pending.shrink_to_fit();
-    return finished;
+    // A trace is moved on as it arrives, so that it is never held twice.
+    constexpr std::size_t kMostBytesOnTrust = std::size_t{1} << 30;
+    Bytes& trace = m_unfinished->trace;
+    trace.reserve(std::min(m_traceBytes, kMostBytesOnTrust));
+    const auto bytes =
+        std::as_bytes(std::span(m_pending)).first(std::min(m_pending.size(), m_traceBytes - trace.size()));
+    trace.insert(trace.end(), bytes.begin(), bytes.end());
+    m_pending.erase(0, bytes.size());
+    if (trace.size() < m_traceBytes)
+        return std::nullopt;
+    return *std::exchange(m_unfinished, std::nullopt);
 }
 
 } // namespace blockscope::protocol

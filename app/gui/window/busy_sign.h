@@ -5,14 +5,14 @@
 #include <QTimer>
 
 class QLabel;
+class QProgressBar;
 
 namespace blockscope {
 
 class Workspace;
 
-/// Says what is being waited for and for how long, and offers to cancel it.
-/// It appears only when that takes long enough to be
-/// noticed, so that it does not flicker under a slider.
+/// Says what is being waited for, how far that has come and for how long, and offers to cancel it. It appears
+/// only when that takes long enough to be noticed, so that it does not flicker under a slider.
 class BusySign : public QFrame {
     Q_OBJECT
 
@@ -26,6 +26,7 @@ private:
 
     Workspace* m_workspace;
     QLabel* m_text;
+    QProgressBar* m_bar;
     QWidget* m_simulate = nullptr;
     QTimer m_tick;
     QElapsedTimer m_waited;

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "app/session/trials/trials.h"
+#include "gpu/analysis/explain/moment.h"
 #include "widgets/model/arrangement.h"
 #include "widgets/model/focus.h"
 #include "widgets/model/framing.h"
-#include "widgets/model/moment.h"
 
 namespace blockscope {
 

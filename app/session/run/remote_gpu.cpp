@@ -68,7 +68,8 @@ void RemoteGpu::takeState(LinkState state, const std::string& words,
     emit changed();
 }
 
-std::stop_source RemoteGpu::addJob(std::optional<protocol::Run> run, std::function<void(Reply&)> deliver) {
+std::stop_source RemoteGpu::addJob(std::optional<protocol::Run> run, std::function<void(Reply&)> deliver,
+                                   ProgressNotice onProgress) {
     const auto pass = [this, generation = m_generation, deliver = std::move(deliver)](Reply reply,
                                                                                       bool isTrouble) {
         post([this, generation, deliver, isTrouble, kept = std::make_shared<Reply>(std::move(reply))] {
@@ -82,7 +83,8 @@ std::stop_source RemoteGpu::addJob(std::optional<protocol::Run> run, std::functi
     std::stop_source stop;
     m_worker->add(
         {std::move(run), stop, [pass](protocol::Finished reply) { pass(std::move(reply), false); },
-         [pass](const Error& error, bool isServersFault) { pass(Problem::of(error), isServersFault); }});
+         [pass](const Error& error, bool isServersFault) { pass(Problem::of(error), isServersFault); },
+         std::move(onProgress)});
     if (std::exchange(m_trouble, std::nullopt))
         emit changed();
     return stop;
@@ -118,11 +120,20 @@ bool RemoteGpu::mayCompile(const RunRequest& request) const {
 }
 
 std::stop_source RemoteGpu::submit(const protocol::Run& run, QObject* context,
-                                   std::function<void(Reply&)> deliver) {
-    return addJob(run, [alive = QPointer(context), deliver = std::move(deliver)](Reply& reply) {
-        if (alive)
-            deliver(reply);
-    });
+                                   std::function<void(Reply&)> deliver, const ProgressNotice& onProgress) {
+    const auto notice = [this, alive = QPointer(context), onProgress](const RunProgress& progress) {
+        post([alive, onProgress, progress] {
+            if (alive)
+                onProgress(progress);
+        });
+    };
+    return addJob(
+        run,
+        [alive = QPointer(context), deliver = std::move(deliver)](Reply& reply) {
+            if (alive)
+                deliver(reply);
+        },
+        run.wantProgress ? notice : ProgressNotice());
 }
 
 } // namespace blockscope

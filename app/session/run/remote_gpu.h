@@ -37,9 +37,11 @@ public:
     [[nodiscard]] bool takes(const RunRequest& request) const;
     /// False only if it is known that it cannot.
     [[nodiscard]] bool mayCompile(const RunRequest& request) const;
-    /// `deliver` is called later, unless `context` has gone. To stop the source cancels the run.
+    /// `deliver` and `onProgress` are called later, unless `context` has gone. To stop the source cancels the
+    /// run.
     [[nodiscard]] std::stop_source submit(const protocol::Run& run, QObject* context,
-                                          std::function<void(Reply&)> deliver);
+                                          std::function<void(Reply&)> deliver,
+                                          const ProgressNotice& onProgress);
 
     [[nodiscard]] bool isChosen() const { return m_worker != nullptr; }
     [[nodiscard]] bool isGreeting() const { return m_greeting.has_value(); }
@@ -65,7 +67,8 @@ private:
     void post(std::function<void()> call);
     void takeState(LinkState state, const std::string& words, const std::optional<protocol::Hello>& hello);
     [[nodiscard]] std::stop_source addJob(std::optional<protocol::Run> run,
-                                          std::function<void(Reply&)> deliver);
+                                          std::function<void(Reply&)> deliver,
+                                          ProgressNotice onProgress = {});
 
     RemoteOptions m_options;
     Use m_use = Use::Window;

@@ -56,7 +56,7 @@ void RemoteWorker::perform(const Job& job) {
             return;
         if (!job.run)
             m_session.connect(stop);
-        job.finished(job.run ? m_session.run(*job.run, stop) : protocol::Finished());
+        job.finished(job.run ? m_session.run(*job.run, stop, job.progressed) : protocol::Finished());
     } catch (const Cancelled&) {
         return;
     } catch (const LinkError& error) {

@@ -21,6 +21,8 @@ public:
         /// One of the two is called, unless the job was stopped.
         std::function<void(protocol::Finished)> finished;
         std::function<void(const Error&, bool isServersFault)> failed;
+        /// May be empty.
+        ProgressNotice progressed;
     };
     using Listener = std::function<void(const RemoteSession&, const std::string& words)>;
 

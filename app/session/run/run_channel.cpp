@@ -43,17 +43,23 @@ void RunChannel::send(protocol::Run run) {
 }
 
 void RunChannel::sendAway() {
-    m_sent->away = m_remote->submit(m_sent->message, this, [this, id = m_lastId](RemoteGpu::Reply& reply) {
-        if (!m_sent || id != m_lastId)
-            return;
-        const bool isWanted = retire();
-        if (auto* made = std::get_if<protocol::Finished>(&reply); isWanted && made != nullptr) {
-            emit finished(*made);
-        } else if (isWanted) {
-            emit failed(std::get<Problem>(reply));
-        }
-        emit advanced();
-    });
+    m_sent->away = m_remote->submit(
+        m_sent->message, this,
+        [this, id = m_lastId](RemoteGpu::Reply& reply) {
+            if (!m_sent || id != m_lastId)
+                return;
+            const bool isWanted = retire();
+            if (auto* made = std::get_if<protocol::Finished>(&reply); isWanted && made != nullptr) {
+                emit finished(*made);
+            } else if (isWanted) {
+                emit failed(std::get<Problem>(reply));
+            }
+            emit advanced();
+        },
+        [this, id = m_lastId](const RunProgress& progress) {
+            if (id == m_lastId && awaitsReply())
+                emit progressed(progress);
+        });
 }
 
 bool RunChannel::needsOtherCompiler(const protocol::Failed& failure) const {
@@ -96,6 +102,9 @@ void RunChannel::receive(protocol::ServerMessage& message) {
         m_awaitsGreeting = false;
         m_hello = *hello;
         emit greeted(hello->gpu);
+    } else if (const auto* report = std::get_if<protocol::Progress>(&message)) {
+        if (awaitsReply())
+            emit progressed(report->progress);
     } else if (const auto* leaving = std::get_if<protocol::Leaving>(&message)) {
         resendAfter(*leaving);
     } else if (failure != nullptr && needsOtherCompiler(*failure)) {

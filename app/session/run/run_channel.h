@@ -32,6 +32,8 @@ public:
 
 signals:
     void greeted(const blockscope::GpuStatus& gpu);
+    /// Only for a run that asked for it.
+    void progressed(const blockscope::RunProgress& progress);
     /// The receiver may move from `reply`.
     void finished(blockscope::protocol::Finished& reply);
     void failed(const blockscope::Problem& problem);

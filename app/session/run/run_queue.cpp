@@ -18,6 +18,8 @@ RunQueue::RunQueue(const ServerCommand& command, QObject* parent)
         const auto bytes = std::make_shared<Bytes>(std::move(reply.trace));
         analyzeInBackground([bytes] { return traceFromBytes(std::exchange(*bytes, {})); }, m_origin);
     });
+    connect(m_channel, &RunChannel::progressed, this,
+            [this](const RunProgress& progress) { m_progress = progress; });
     connect(m_channel, &RunChannel::failed, this, &RunQueue::failed);
     connect(m_channel, &RunChannel::advanced, this, &RunQueue::advance);
     connect(m_analysis, &BackgroundJob::failed, this, &RunQueue::failed);
@@ -81,10 +83,12 @@ void RunQueue::cancel() {
 }
 
 void RunQueue::advance() {
+    if (!m_channel->awaitsReply())
+        m_progress.reset();
     // The next run waits for the analysis too: a stream of runs could otherwise cancel every analysis.
     if (m_waiting && !m_channel->isBusy() && !m_analysis->isBusy()) {
         m_restTimer.stop();
-        const protocol::Run run{.request = *m_waiting};
+        const protocol::Run run{.request = *m_waiting, .wantProgress = true};
         m_origin = run.request.recording ? Origin::Shipped : Origin::Live;
         m_waiting.reset();
         m_channel->send(run);

@@ -37,6 +37,8 @@ public:
     [[nodiscard]] bool isBusy() const;
     /// False while a run that has arrived, or a file, is being analyzed.
     [[nodiscard]] bool awaitsServer() const;
+    /// The latest word on the work that the server has; empty before the first.
+    [[nodiscard]] const std::optional<RunProgress>& progress() const { return m_progress; }
     [[nodiscard]] qint64 serverProcessId() const;
 
 signals:
@@ -57,6 +59,7 @@ private:
     std::optional<RunRequest> m_waiting;
     /// Of the run that was sent last.
     Origin m_origin = Origin::Live;
+    std::optional<RunProgress> m_progress;
     QTimer m_restTimer;
     bool m_wasBusy = false;
 };
