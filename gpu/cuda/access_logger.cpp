@@ -67,30 +67,22 @@ private:
 
     /// `AddressSpace::locate`, in PTX.
     void addGlobalPlace() {
-        using Space = AddressSpace;
-        static_assert(Space::kSlotBits == 32 && std::has_single_bit(Space::kSlotsPerRun));
+        static_assert(sizeof(AddressSpace::Allocation) == 16);
         m_writer.add(R"(
-    ld.param.u64 %bs_x, [#ARGUMENT.addressBase];
-    sub.u64 %bs_x, %bs_address, %bs_x;
-    mov.b64 {%bs_a, %bs_b}, %bs_x;
-    setp.lt.u32 %bs_p, %bs_b, #1;
-    and.b32 %bs_c, %bs_b, #2;
-    @%bs_p sub.s32 %bs_away, %bs_c, #3;
-    @%bs_p shr.u32 %bs_b, %bs_b, #4;
-    @!%bs_p sub.u32 %bs_b, %bs_b, #5;
-    ld.param.u32 %bs_c, [#ARGUMENT.allocations];
-    setp.lt.u32 %bs_p, %bs_b, %bs_c;
-    @%bs_p sub.u32 %bs_offset, %bs_a, #0;
-    @%bs_p mov.u32 %bs_buffer, %bs_b;
-    @!%bs_p mov.u32 %bs_away, 0;
-    setp.eq.and.u32 %bs_p, %bs_away, 0, %bs_p;
-    ld.param.u64 %bs_y, [#ARGUMENT.control];
-    mad.wide.u32 %bs_y, %bs_b, 4, %bs_y;
-    @%bs_p ld.global.nc.u32 %bs_size, [%bs_y+#CONTROL.allocationBytes];)",
-                     {to_string(Space::kStartInSlot), to_string(Space::kSpacedSlots),
-                      to_string(Space::kSlotsPerRun - 1), to_string(Space::kHomeSlot),
-                      to_string(std::countr_zero(Space::kSlotsPerRun)),
-                      to_string(Space::kSpacedSlots - Space::kSpacedAllocations)});
+            ld.param.u64 %bs_x, [#ARGUMENT.addressBase];
+            sub.u64 %bs_x, %bs_address, %bs_x;
+            shr.u64 %bs_x, %bs_x, #0;
+            setp.lt.u64 %bs_p, %bs_x, #1;
+            ld.param.u64 %bs_y, [#ARGUMENT.control];
+            mad.lo.u64 %bs_x, %bs_x, 2, %bs_y;
+            @%bs_p ld.global.nc.u16 %bs_buffer, [%bs_x+#CONTROL.owners];
+            setp.ne.u32 %bs_p, %bs_buffer, #2;
+            mad.wide.u32 %bs_y, %bs_buffer, 16, %bs_y;
+            @%bs_p ld.global.nc.v2.u64 {%bs_offset, %bs_size}, [%bs_y+#CONTROL.allocations];
+            @%bs_p sub.u64 %bs_offset, %bs_address, %bs_offset;)",
+                     {to_string(AddressSpace::kSlotBits), to_string(AddressSpace::kSlots),
+                      to_string(AddressSpace::kNoAllocation)});
+        static_assert(BufferId{AddressSpace::kNoAllocation} == kNoBuffer);
     }
 
     /// Takes the variable that the address was derived from, or else the nearest below it, where `%bs_q`
@@ -101,23 +93,23 @@ private:
         for (std::size_t i = 0; i < variables.size(); ++i) {
             if (m_facts.sharedVariable.value_or(i) != i)
                 continue;
-            m_writer.add("mov.u32 %bs_a, #0; sub.u32 %bs_a, %bs_shared, %bs_a;", {variables[i].symbol});
+            m_writer.add("mov.u32 %bs_a, #0; sub.u32 %bs_a, %bs_shared, %bs_a; cvt.s64.s32 %bs_x, %bs_a;",
+                         {variables[i].symbol});
             m_writer.add(std::exchange(isFirst, false) ? "mov.pred %bs_p, %bs_q;"
-                                                       : "setp.lt.and.u32 %bs_p, %bs_a, %bs_offset, %bs_q;");
-            m_writer.add("@%bs_p mov.u32 %bs_offset, %bs_a; @%bs_p mov.u32 %bs_buffer, #0; @%bs_p mov.u32 "
-                         "%bs_size, #1;",
-                         {to_string(kFirstSharedBuffer + i), variables[i].fixedBytes
-                                                                 ? to_string(*variables[i].fixedBytes)
-                                                                 : "%dynamic_smem_size"});
+                                                       : "setp.lt.and.u64 %bs_p, %bs_x, %bs_offset, %bs_q;");
+            m_writer.add(
+                "@%bs_p mov.u64 %bs_offset, %bs_x; @%bs_p mov.u32 %bs_buffer, #0; mov.u32 %bs_a, #1; "
+                "@%bs_p cvt.u64.u32 %bs_size, %bs_a;",
+                {to_string(kFirstSharedBuffer + i),
+                 variables[i].fixedBytes ? to_string(*variables[i].fixedBytes) : "%dynamic_smem_size"});
         }
     }
 
     /// Sets `%bs_buffer`, `%bs_offset`, `%bs_flags`, and `%bs_ok` if the access may be made.
     void addCheck() {
         const bool isShared = m_space == ptx::Space::Shared || m_facts.sharedVariable;
-        m_writer.add(
-            "mov.u32 %bs_offset, 0; mov.u32 %bs_away, 0; mov.u32 %bs_size, 0; mov.u32 %bs_buffer, #0;",
-            {to_string(indexOf(kNoBuffer))});
+        m_writer.add("mov.u64 %bs_offset, 0; mov.u64 %bs_size, 0; mov.u32 %bs_buffer, #0;",
+                     {to_string(indexOf(kNoBuffer))});
         if (!isShared)
             addGlobalPlace();
         if (isShared || m_space == ptx::Space::Generic) {
@@ -125,9 +117,9 @@ private:
             addSharedPlace();
         }
         m_writer.add(R"(
-    setp.lt.u32 %bs_p, %bs_offset, %bs_size;
-    sub.u32 %bs_a, %bs_size, %bs_offset;
-    setp.ge.and.u32 %bs_p, %bs_a, #0, %bs_p;
+    setp.lt.u64 %bs_p, %bs_offset, %bs_size;
+    sub.u64 %bs_x, %bs_size, %bs_offset;
+    setp.ge.and.u64 %bs_p, %bs_x, #0, %bs_p;
     cvt.u32.u64 %bs_a, %bs_address;
     and.b32 %bs_a, %bs_a, #1;
     setp.eq.and.u32 %bs_ok, %bs_a, 0, %bs_p;
@@ -244,8 +236,6 @@ private:
         }
         m_writer.add("setp.eq.u32 %bs_p, %bs_buffer, #0; @%bs_p mov.u64 %bs_value, %bs_address;",
                      {to_string(indexOf(kNoBuffer))});
-        m_writer.add("setp.eq.u32 %bs_p, %bs_flags, #0; @%bs_p cvt.s64.s32 %bs_value2, %bs_away;",
-                     {to_string(kOutOfBounds)});
         m_writer.addRecord(*m_facts.site);
         m_writer.add("$bs_logged##:");
     }
@@ -279,7 +269,8 @@ private:
     mad.lo.u32 %bs_a, %bs_a, 0x10000, %bs_buffer;
     mul.lo.u32 %bs_a, %bs_a, 0x9e3779b1;
     shr.u32 %bs_a, %bs_a, 16;
-    shr.u32 %bs_b, %bs_offset, 2;
+    cvt.u32.u64 %bs_b, %bs_offset;
+            shr.u32 %bs_b, %bs_b, 2;
     add.u32 %bs_a, %bs_a, %bs_b;
     and.b32 %bs_a, %bs_a, #1;
     ld.param.u64 %bs_lock, [#ARGUMENT.control];

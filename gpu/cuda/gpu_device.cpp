@@ -32,8 +32,8 @@ struct Resources {
     AddressRange addresses{AddressSpace::kSpanBytes + kControlSpanBytes + kLogSpanBytes};
     MappedMemory control{addresses.begin() + AddressSpace::kSpanBytes};
     MappedMemory log{control.begin() + kControlSpanBytes};
-    /// By allocation number. Small ones are kept for the next run.
-    std::deque<MappedMemory> buffers;
+    /// Small ones are kept for the next run.
+    std::map<DevicePointer, MappedMemory> buffers;
 };
 
 /// The most registers a thread may have if an SM is to hold `blocks` blocks. An SM has four register files,
@@ -65,14 +65,11 @@ public:
     [[nodiscard]] bool isLost() const override { return m_isLost; }
     [[nodiscard]] const AddressSpace& addressSpace() const override { return m_space; }
 
-    DevicePointer allocate(std::size_t sizeBytes) override {
+    DevicePointer allocate(std::size_t sizeBytes, std::optional<DevicePointer> at) override {
         const GpuContext& current = usableContext();
-        const DevicePointer pointer = m_space.add(sizeBytes);
-        const std::size_t number = m_space.numberOf(pointer);
-        if (number == m_gpu->buffers.size())
-            m_gpu->buffers.emplace_back(indexOf(pointer));
+        const DevicePointer pointer = m_space.add(sizeBytes, at);
         try {
-            m_gpu->buffers[number].reserve(sizeBytes);
+            m_gpu->buffers.try_emplace(pointer, indexOf(pointer)).first->second.reserve(sizeBytes);
         } catch (const Error&) {
             m_space.remove(pointer);
             throw;
@@ -83,16 +80,16 @@ public:
 
     void release(DevicePointer allocation) override {
         usableContext();
-        m_gpu->buffers[m_space.remove(allocation)].unmap();
+        m_space.remove(allocation);
+        m_gpu->buffers.erase(allocation);
     }
 
     void freeAll() override {
         m_space.clear();
         m_functions.clear();
         usableContext().trimKernels();
-        for (MappedMemory& buffer : m_gpu->buffers)
-            if (buffer.sizeBytes() > kLargestKeptBufferBytes)
-                buffer.unmap();
+        std::erase_if(m_gpu->buffers,
+                      [](const auto& each) { return each.second.sizeBytes() > kLargestKeptBufferBytes; });
     }
 
     void write(DevicePointer to, std::span<const std::byte> from) override {

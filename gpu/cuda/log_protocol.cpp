@@ -52,7 +52,8 @@ LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, const 
 
 std::unique_ptr<ControlBlock> makeControlBlock(const AddressSpace& space) {
     auto control = std::make_unique<ControlBlock>();
-    std::ranges::copy(space.sizes(), control->allocationBytes.begin());
+    std::ranges::copy(space.allocations(), control->allocations.begin());
+    std::ranges::copy(space.owners(), control->owners.begin());
     return control;
 }
 
@@ -63,7 +64,7 @@ LogArguments makeLogArguments(const AddressSpace& space, const LaunchOptions& op
             .log = indexOf(log),
             .capacity = capacity,
             .addressBase = space.base(),
-            .allocations = static_cast<std::uint32_t>(space.sizes().size()),
+
             .jitterNs = options.jitterNs,
             .seed = static_cast<std::uint32_t>(options.seed * 0x9e3779b97f4a7c15 >> 32),
             .firstBlock = logged.first,

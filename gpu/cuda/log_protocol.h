@@ -20,7 +20,9 @@ struct ControlBlock {
     alignas(128) std::uint32_t progress = 0;
     /// Set by the grid's first thread, since an empty log need not mean that nothing has run.
     std::uint32_t hasStarted = 0;
-    alignas(128) std::array<std::uint32_t, AddressSpace::kMostAllocations> allocationBytes{};
+    /// As `AddressSpace` has them.
+    alignas(128) std::array<AddressSpace::Allocation, AddressSpace::kMostAllocations> allocations{};
+    std::array<std::uint16_t, AddressSpace::kSlots> owners{};
     /// Held around an atomic or volatile access and its record, so that the log has their true order.
     std::array<std::uint32_t, kLocks> locks{};
 };
@@ -31,7 +33,7 @@ struct LogArguments {
     std::uint64_t log = 0;
     std::uint64_t capacity = 0;
     std::uint64_t addressBase = 0;
-    std::uint32_t allocations = 0;
+
     std::uint32_t jitterNs = 0;
     std::uint32_t seed = 0;
     /// The blocks that log all of their events.

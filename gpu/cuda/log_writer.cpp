@@ -9,9 +9,9 @@ namespace blockscope::cuda {
 namespace {
 
 static_assert(offsetof(Event, value) == 8 && offsetof(Event, value2) == 16 && offsetof(Event, thread) == 24 &&
-                  offsetof(Event, offsetBytes) == 28 && offsetof(Event, site) == 32 &&
-                  offsetof(Event, buffer) == 34 && offsetof(Event, sm) == 36 && offsetof(Event, kind) == 38 &&
-                  offsetof(Event, flags) == 39,
+                  offsetof(Event, phase) == 28 && offsetof(Event, offsetBytes) == 32 &&
+                  offsetof(Event, site) == 40 && offsetof(Event, buffer) == 42 && offsetof(Event, sm) == 44 &&
+                  offsetof(Event, kind) == 46 && offsetof(Event, flags) == 47,
               "addRecord writes an Event field by field");
 static_assert(offsetof(ControlBlock, probe) == offsetof(ControlBlock, stop) + 4,
               "The watchdog loads both at once");
@@ -23,13 +23,14 @@ std::string fieldNamed(std::string_view name) {
         {"CONTROL.progress", offsetof(ControlBlock, progress)},
         {"CONTROL.probe", offsetof(ControlBlock, probe)},
         {"CONTROL.hasStarted", offsetof(ControlBlock, hasStarted)},
-        {"CONTROL.allocationBytes", offsetof(ControlBlock, allocationBytes)},
+        {"CONTROL.allocations", offsetof(ControlBlock, allocations)},
+        {"CONTROL.owners", offsetof(ControlBlock, owners)},
         {"CONTROL.locks", offsetof(ControlBlock, locks)},
         {"ARGUMENT.control", offsetof(LogArguments, control)},
         {"ARGUMENT.log", offsetof(LogArguments, log)},
         {"ARGUMENT.capacity", offsetof(LogArguments, capacity)},
         {"ARGUMENT.addressBase", offsetof(LogArguments, addressBase)},
-        {"ARGUMENT.allocations", offsetof(LogArguments, allocations)},
+
         {"ARGUMENT.jitterNs", offsetof(LogArguments, jitterNs)},
         {"ARGUMENT.firstBlock", offsetof(LogArguments, firstBlock)},
         {"ARGUMENT.lastBlock", offsetof(LogArguments, lastBlock)},
@@ -66,8 +67,9 @@ void LogWriter::addPrologue() {
     add(R"(
     .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending, %bs_logs;
     .reg .b16 %bs_h, %bs_old16, %bs_new16;
-    .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_offset, %bs_buffer, %bs_flags, %bs_size, %bs_shared;
-    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_away;
+    .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_buffer, %bs_flags, %bs_shared, %bs_first;
+    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_phase;
+        .reg .b64 %bs_offset, %bs_size;
     .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
     mov.u32 %bs_thread, %ctaid.z;)");
     const auto addDimension = [this](const std::string& extent, const std::string& index) {
@@ -92,6 +94,7 @@ void LogWriter::addPrologue() {
     ld.param.u32 %bs_b, [#ARGUMENT.seed];
     mad.lo.u32 %bs_random, %bs_a, 0x9e3779b1, %bs_b;
     mov.u32 %bs_epoch, 0;
+        mov.u32 %bs_phase, 0;
     mov.u32 %bs_rounds, 0;
     mov.u32 %bs_repeats, 0;
     mov.u64 %bs_state, 0;)");
@@ -131,25 +134,25 @@ void LogWriter::addRecordOfAnyBlock(SiteId site) {
     @%bs_p atom.global.add.u64 %bs_x, [%bs_y+#CONTROL.cursor], %bs_x;
     ld.param.u64 %bs_y, [#ARGUMENT.capacity];
     min.u64 %bs_x, %bs_x, %bs_y;
-    cvt.u32.u64 %bs_size, %bs_x;
+    cvt.u32.u64 %bs_first, %bs_x;
     brev.b32 %bs_c, %bs_a;
     clz.b32 %bs_c, %bs_c;
-    shfl.sync.idx.b32 %bs_c, %bs_size, %bs_c, 31, %bs_a;
+    shfl.sync.idx.b32 %bs_c, %bs_first, %bs_c, 31, %bs_a;
     add.u32 %bs_c, %bs_c, %bs_b;
     cvt.u32.u64 %bs_a, %bs_y;
     setp.lt.u32 %bs_p, %bs_c, %bs_a;
     ld.param.u64 %bs_y, [#ARGUMENT.log];
     mad.wide.u32 %bs_y, %bs_c, #3, %bs_y;
     mov.u64 %bs_x, %globaltimer;
-    @%bs_p st.global.u64 [%bs_y], %bs_x;
-    @%bs_p st.global.u64 [%bs_y+8], %bs_value;
-    @%bs_p st.global.u64 [%bs_y+16], %bs_value2;
-    @%bs_p st.global.v2.u32 [%bs_y+24], {%bs_thread, %bs_offset};
-    mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0;
+    @%bs_p st.global.v2.u64 [%bs_y], {%bs_x, %bs_value};
+        mov.b64 %bs_x, {%bs_thread, %bs_phase};
+        @%bs_p st.global.v2.u64 [%bs_y+16], {%bs_value2, %bs_x};
+        mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0;
     mov.u32 %bs_b, %smid;
     mad.lo.u32 %bs_b, %bs_flags, 0x1000000, %bs_b;
     add.u32 %bs_b, %bs_b, #1;
-    @%bs_p st.global.v2.u32 [%bs_y+32], {%bs_a, %bs_b};)",
+    mov.b64 %bs_x, {%bs_a, %bs_b};
+        @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};)",
         {std::to_string(indexOf(site)), std::to_string(indexOf(m_kernel.site(site).kind) << 16),
          std::to_string(kStartsRequest), std::to_string(sizeof(Event))});
 }
@@ -157,7 +160,7 @@ void LogWriter::addRecordOfAnyBlock(SiteId site) {
 void LogWriter::addPlainRecord(SiteId site, const ptx::Operand& value, const ptx::Operand& value2) {
     addWiden("%bs_value", value, 64);
     addWiden("%bs_value2", value2, 64);
-    add("mov.u32 %bs_offset, 0; mov.u32 %bs_flags, 0; mov.u32 %bs_buffer, #0;",
+    add("mov.u64 %bs_offset, 0; mov.u32 %bs_flags, 0; mov.u32 %bs_buffer, #0;",
         {std::to_string(indexOf(kNoBuffer))});
     addRecord(site);
 }

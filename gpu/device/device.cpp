@@ -12,8 +12,9 @@ std::optional<std::string> readString(Device& device, std::uint64_t address) {
     const auto place = space.locate(address);
     if (!place || !space.holds(*place, 1))
         return std::nullopt;
-    std::string text(
-        std::min<std::size_t>(kLongestBytes, space.sizes()[place->allocation] - place->offsetBytes), '\0');
+    std::string text(std::min<std::size_t>(kLongestBytes, space.allocations()[place->allocation].sizeBytes -
+                                                              place->offsetBytes),
+                     '\0');
     device.read(DevicePointer{address}, std::as_writable_bytes(std::span(text)));
     return text.substr(0, text.find('\0'));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/device/device_info.h"
+#include "gpu/device/progress.h"
 
 #include <chrono>
 #include <memory>
@@ -31,6 +32,7 @@ struct LaunchOptions {
     /// Simulator only. If set, a `Logged` launch makes these moves, and pauses where they run out or at the
     /// first that is not possible.
     std::optional<std::vector<Move>> moves;
+    LaunchNotice onProgress;
 };
 
 enum class LaunchMode : std::uint8_t {
@@ -79,7 +81,8 @@ public:
     [[nodiscard]] virtual bool isLost() const = 0;
 
     /// Zero-filled memory. `AddressSpace` numbers the allocations from 0 since the last `freeAll`.
-    [[nodiscard]] virtual DevicePointer allocate(std::size_t sizeBytes) = 0;
+    [[nodiscard]] virtual DevicePointer allocate(std::size_t sizeBytes,
+                                                 std::optional<DevicePointer> at = {}) = 0;
     /// Any later access to that allocation is out of bounds.
     virtual void release(DevicePointer allocation) = 0;
     virtual void freeAll() = 0;

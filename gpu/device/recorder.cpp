@@ -99,7 +99,7 @@ BufferId Recorder::allocate(Buffer description) {
     const BufferId id = nextBufferId();
     const DevicePointer address = m_device.allocate(description.sizeBytes());
     m_addresses[id] = address;
-    m_allocations.resize(m_device.addressSpace().sizes().size(), kNoBuffer);
+    m_allocations.resize(m_device.addressSpace().allocations().size(), kNoBuffer);
     m_allocations[m_device.addressSpace().numberOf(address)] = id;
     m_unread.insert(id);
     m_trace.buffers.push_back(std::move(description));
@@ -118,8 +118,8 @@ void Recorder::release(BufferId buffer) {
 
 std::optional<Recorder::Place> Recorder::locate(std::uint64_t address) const {
     const auto place = m_device.addressSpace().locate(address);
-    if (!place || place->slotsAway != 0 || place->offsetBytes < 0 ||
-        place->allocation >= m_allocations.size() || m_allocations[place->allocation] == kNoBuffer)
+    if (!place || place->offsetBytes < 0 || place->allocation >= m_allocations.size() ||
+        m_allocations[place->allocation] == kNoBuffer)
         return std::nullopt;
     return Place{m_allocations[place->allocation], static_cast<std::uint64_t>(place->offsetBytes)};
 }
@@ -128,13 +128,17 @@ DevicePointer Recorder::addressOf(BufferId buffer) const {
     return m_addresses.at(buffer);
 }
 
-void Recorder::write(BufferId buffer, std::span<const std::byte> contents) {
-    m_device.write(addressOf(buffer), contents);
+void Recorder::write(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> contents) {
+    m_device.write(DevicePointer{indexOf(addressOf(buffer)) + offsetBytes}, contents);
+}
+
+void Recorder::read(BufferId buffer, std::uint64_t offsetBytes, std::span<std::byte> contents) {
+    m_device.read(DevicePointer{indexOf(addressOf(buffer)) + offsetBytes}, contents);
 }
 
 Bytes Recorder::read(BufferId buffer) {
     const AddressSpace& space = m_device.addressSpace();
-    Bytes contents(space.sizes()[space.numberOf(addressOf(buffer))]);
+    Bytes contents(space.allocations()[space.numberOf(addressOf(buffer))].sizeBytes);
     m_device.read(addressOf(buffer), contents);
     return contents;
 }

@@ -57,9 +57,12 @@ public:
     [[nodiscard]] DevicePointer addressOf(BufferId buffer) const;
     /// Those that have not been released.
     [[nodiscard]] const std::map<BufferId, DevicePointer>& liveBuffers() const { return m_addresses; }
-    /// The buffer, released or not, that starts at most 2 GiB before `address`.
+    /// The buffer, released or not, whose addresses hold `address` at or after its start.
     [[nodiscard]] std::optional<Place> locate(std::uint64_t address) const;
-    void write(BufferId buffer, std::span<const std::byte> contents);
+    /// All that the host changes in a buffer must go through here.
+    void write(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> contents);
+    void write(BufferId buffer, std::span<const std::byte> contents) { write(buffer, 0, contents); }
+    void read(BufferId buffer, std::uint64_t offsetBytes, std::span<std::byte> contents);
     [[nodiscard]] Bytes read(BufferId buffer);
     void setExpected(BufferId buffer, Bytes expected);
 

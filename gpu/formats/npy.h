@@ -15,6 +15,14 @@ struct NpyArray {
     std::string_view data;
 };
 
+/// `T` must be what the array's dtype describes.
+template <typename T>
+[[nodiscard]] std::vector<T> itemsOf(const NpyArray& array) {
+    std::vector<T> items(array.data.size() / sizeof(T));
+    array.data.copy(reinterpret_cast<char*>(items.data()), array.data.size());
+    return items;
+}
+
 /// What goes before the data of an array in C order.
 [[nodiscard]] std::string npyHeader(const std::string& dtype, std::span<const std::uint64_t> shape);
 

@@ -57,7 +57,7 @@ void writeCsvAccess(const Trace& trace, const Event& event, const CsvPieces& pie
     } else {
         const CellType type = trace.buffer(event.buffer).type;
         const auto cellBytes = static_cast<std::int64_t>(sizeOf(type));
-        const std::int64_t offset = event.fullOffsetBytes();
+        const std::int64_t offset = event.offsetBytes;
         out << pieces.buffers[indexOf(event.buffer)] << ','
             << offset / cellBytes - (offset % cellBytes < 0 ? 1 : 0) << ',' << offset << ',' << sizeBytes
             << ',';

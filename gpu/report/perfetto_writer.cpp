@@ -259,8 +259,7 @@ private:
         if (hasBuffer) {
             // Unlike a division, a shift rounds down before the buffer's start too.
             const int shift = std::countr_zero(sizeOf(m_trace.buffer(first.buffer).type));
-            writeRange("cells", lanes,
-                       [shift](const Event& lane) { return lane.fullOffsetBytes() >> shift; });
+            writeRange("cells", lanes, [shift](const Event& lane) { return lane.offsetBytes >> shift; });
         }
         if (const std::string& place = m_places[indexOf(first.site)]; !place.empty())
             m_out << R"(,"line":")" << place << '"';

@@ -15,8 +15,8 @@ bool leavesMappedMemory(const Trace& trace, const Event& access) {
         return true;
     const Buffer& buffer = trace.buffer(access.buffer);
     const std::int64_t reach = buffer.space == MemorySpace::Shared ? kSharedWindowBytes : kMappedPieceBytes;
-    return access.fullOffsetBytes() < -reach ||
-           access.fullOffsetBytes() >= static_cast<std::int64_t>(buffer.sizeBytes()) + reach;
+    return access.offsetBytes < -reach ||
+           access.offsetBytes >= static_cast<std::int64_t>(buffer.sizeBytes()) + reach;
 }
 
 bool isFailedAssertion(const Event& event) {

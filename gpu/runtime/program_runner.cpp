@@ -31,7 +31,7 @@ void serveCalls(ProgramProcess& process, RuntimeCalls& calls, const ProgramStart
     bool wasCalling = false;
     for (wire::Request request; process.receive(std::as_writable_bytes(std::span(&request, 1)));) {
         // No buffer is larger, and a request that claims more is refused as damaged.
-        if (request.payloadBytes >= AddressSpace::kStartInSlot)
+        if (request.payloadBytes > AddressSpace::kLargestAllocationBytes)
             request = {.number = std::tuple_size_v<wire::Calls>};
         Bytes payload(request.payloadBytes);
         if (!process.receive(payload))

@@ -24,7 +24,7 @@ public:
                                                  execution.request.options.maxEvents)) {}
 
     [[gnu::always_inline, gnu::flatten]] void add(unsigned lane, std::uint64_t value,
-                                                  std::uint64_t value2 = 0, std::int32_t offsetBytes = 0) {
+                                                  std::uint64_t value2 = 0, std::int64_t offsetBytes = 0) {
         const auto complete = [&](Event& event) {
             event.value = value;
             event.value2 = value2;

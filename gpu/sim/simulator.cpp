@@ -17,10 +17,10 @@ public:
     [[nodiscard]] bool isLost() const override { return false; }
     [[nodiscard]] const AddressSpace& addressSpace() const override { return m_memory.space; }
 
-    DevicePointer allocate(std::size_t sizeBytes) override {
+    DevicePointer allocate(std::size_t sizeBytes, std::optional<DevicePointer> at) override {
         // A widened load may read up to the next multiple of 16 bytes.
-        const DevicePointer pointer = m_memory.space.add(sizeBytes);
-        m_memory.allocations.resize(m_memory.space.sizes().size());
+        const DevicePointer pointer = m_memory.space.add(sizeBytes, at);
+        m_memory.allocations.resize(m_memory.space.allocations().size());
         m_memory.allocations[m_memory.space.numberOf(pointer)] = Bytes((sizeBytes + 15) / 16 * 16);
         return pointer;
     }

@@ -3,6 +3,7 @@
 #include "gpu/support/enum_names.h"
 #include "gpu/support/shared_bytes.h"
 #include "gpu/trace/source_position.h"
+#include "gpu/trace/summary.h"
 
 #include <array>
 #include <cstdint>
@@ -73,6 +74,7 @@ struct Buffer {
     SourcePosition allocatedAt;
     /// Set if the program freed it: how many launches it had issued by then.
     std::optional<std::uint32_t> freedAfterLaunches;
+    BufferSummary summary;
 
     [[nodiscard]] std::size_t cellCount() const;
     [[nodiscard]] std::size_t sizeBytes() const { return cellCount() * sizeOf(type); }

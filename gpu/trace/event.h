@@ -46,10 +46,19 @@ struct EnumNames<EventKind> {
 };
 
 /// Bits of `Event::flags`.
-constexpr std::uint8_t kOutOfBounds =
-    1; ///< Skipped; a load gave 0. `value2` is a signed count of 4 GiB to add to the offset.
+constexpr std::uint8_t kOutOfBounds = 1;   ///< The access was skipped; a load gave 0.
 constexpr std::uint8_t kMisaligned = 2;    ///< The access was skipped; a load gave 0.
 constexpr std::uint8_t kStartsRequest = 4; ///< First of the consecutive events that one warp issued together.
+// The others stand only in a sparse log, whose events come from up to three executions of their launch.
+/// Logged to judge the launch's own suspects. The check between streams leaves it out.
+constexpr std::uint8_t kWithinLaunch = 8;
+/// Logged because a concurrent launch or copy touches the same bytes. Only the check between streams takes
+/// it.
+constexpr std::uint8_t kBetweenLaunches = 16;
+/// A read of bytes that nothing wrote before the launch. The log has every write that could dismiss it.
+constexpr std::uint8_t kMayReadUnwritten = 32;
+/// One of two successive arrivals that met in one barrier from different places.
+constexpr std::uint8_t kDiverges = 64;
 
 struct Event {
     /// Since the run's first launch, in `RunInfo::timeUnit`. For drawing only: it proves no order.
@@ -57,8 +66,10 @@ struct Event {
     std::uint64_t value = 0;
     std::uint64_t value2 = 0;
     ThreadId thread{};
+    /// In a sparse log: how many whole-block barriers the thread has passed. Else 0.
+    std::uint32_t phase = 0;
     /// From the buffer's start; outside the buffer if `kOutOfBounds` is set.
-    std::int32_t offsetBytes = 0;
+    std::int64_t offsetBytes = 0;
     SiteId site{};
     /// `kNoBuffer` if this is no access, or an access near no buffer; then `value` is the address.
     BufferId buffer = kNoBuffer;
@@ -68,10 +79,6 @@ struct Event {
 
     [[nodiscard]] bool isAccess() const { return kind <= EventKind::Atomic; }
     [[nodiscard]] bool wasSkipped() const { return (flags & (kOutOfBounds | kMisaligned)) != 0; }
-    /// The whole distance from the buffer's start, which for a wild index does not fit in `offsetBytes`.
-    [[nodiscard]] std::int64_t fullOffsetBytes() const {
-        return static_cast<std::int64_t>(((flags & kOutOfBounds) != 0 ? value2 << 32 : 0) + offsetBytes);
-    }
     /// An access that really touched memory.
     [[nodiscard]] bool touchesMemory() const { return isAccess() && !wasSkipped(); }
     [[nodiscard]] bool writes() const { return kind == EventKind::Store || kind == EventKind::Atomic; }
@@ -84,6 +91,6 @@ struct Event {
 
     bool operator==(const Event&) const = default;
 };
-static_assert(sizeof(Event) == 40, "Event is written to disk; raise kTraceVersion when it changes");
+static_assert(sizeof(Event) == 48, "Event is written to disk; raise kTraceVersion when it changes");
 
 } // namespace blockscope

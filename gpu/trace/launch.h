@@ -3,6 +3,7 @@
 #include "gpu/trace/event.h"
 #include "gpu/trace/source_position.h"
 #include "gpu/trace/stream_place.h"
+#include "gpu/trace/summary.h"
 
 #include <optional>
 #include <string>
@@ -53,7 +54,7 @@ enum class LaunchEnd : std::uint8_t {
     Trapped,     ///< A thread trapped or failed an assertion.
     Hung,        ///< Every resident thread was blocked or repeating with memory unchanged.
     TimedOut,    ///< Stopped at the time limit, with no proof of a hang.
-    LogFull,     ///< Stopped at the limit on events.
+    LogFull,     ///< Stopped at the limit on events: a replay, a run by hand, or in a version 2 trace.
     Unsupported, ///< Stopped at an instruction that this back end cannot run; `Launch::detail` names it.
     Paused,      ///< The user's moves ran out; `Trace::manual` says what could go next.
 };
@@ -90,6 +91,10 @@ struct Launch {
     SourcePosition launchedAt;
     /// Empty in a scenario, where each launch follows all earlier ones.
     std::optional<StreamPlace> place;
+    /// Set if the launch was checked as a stream. Its events are then a sparse log.
+    std::optional<LaunchSummary> summary;
+    /// Set for every launch that ran, in a run that has a summary and keeps contents.
+    std::optional<LaunchInputs> inputs;
 
     [[nodiscard]] std::uint32_t threadsPerBlock() const {
         return static_cast<std::uint32_t>(config.block.count());

@@ -54,7 +54,7 @@ struct LaneGroup {
     /// What the first lane's access touches.
     BufferId buffer = kNoBuffer;
     /// Lane by lane, where the access goes and what a store writes. A large launch leaves both empty.
-    std::vector<std::int32_t> offsetsBytes;
+    std::vector<std::int64_t> offsetsBytes;
     std::vector<std::uint64_t> values;
     /// Why it cannot go: "waits at the barrier on line 25 for warps 2, 3".
     std::string obstacle;

@@ -17,4 +17,18 @@ std::optional<BufferId> Trace::findBuffer(std::string_view name) const {
     return static_cast<BufferId>(found - buffers.begin());
 }
 
+WriterNumbers::WriterNumbers(std::span<const Launch> launches) {
+    for (const Launch& launch : launches)
+        m_firsts.push_back(m_firsts.back() + numbersOf(launch));
+}
+
+std::optional<WriterNumbers::Writer> WriterNumbers::writerOf(std::uint32_t number) const {
+    if (number == BufferSummary::kNoWriter || number == BufferSummary::kSeveralBlocks ||
+        number >= m_firsts.back())
+        return std::nullopt;
+    const auto first = std::ranges::upper_bound(m_firsts, number) - 1;
+    return Writer{static_cast<std::uint32_t>(first - m_firsts.begin()),
+                  static_cast<BlockId>(number - *first)};
+}
+
 } // namespace blockscope

@@ -54,8 +54,9 @@ struct RunInfo {
     std::uint32_t timerTick = 1;
     /// UTC, as in 2026-01-31T09:30:00Z.
     std::string date;
-    /// Set if only these blocks of each launch were logged. The others ran, and logged only their bad
-    /// accesses, traps and stopped threads.
+    /// Set if only these blocks of each launch have all of their events in the log. In a launch with no
+    /// summary,
+    /// as version 2 wrote them, the others were checked only for bad accesses, traps and hangs.
     std::optional<BlockRange> loggedBlocks;
 
     [[nodiscard]] std::string_view timeUnit() const { return backend == Backend::Gpu ? "ns" : "steps"; }
@@ -125,6 +126,10 @@ struct Trace {
     std::optional<ProgramRun> program;
     /// Set if the user chose the order. `run.schedule` is then empty, unless the user left the rest to it.
     std::optional<ManualRun> manual;
+    /// What replays of summarized launches have fetched so far.
+    std::vector<Detail> details;
+
+    [[nodiscard]] bool hasSummary() const { return !launches.empty() && launches.back().summary; }
 
     [[nodiscard]] bool isPaused() const {
         return !launches.empty() && launches.back().end == LaunchEnd::Paused;
@@ -140,6 +145,27 @@ struct Trace {
     [[nodiscard]] std::optional<BufferId> findBuffer(std::string_view name) const;
 
     bool operator==(const Trace&) const = default;
+};
+
+/// Numbers the blocks of all launches of a run from 1, as `BufferSummary::writers` holds them.
+class WriterNumbers {
+public:
+    struct Writer {
+        std::uint32_t launch = 0;
+        BlockId block{};
+    };
+
+    explicit WriterNumbers(std::span<const Launch> launches);
+    /// Empty for `kNoWriter` and `kSeveralBlocks`.
+    [[nodiscard]] std::optional<Writer> writerOf(std::uint32_t number) const;
+    /// How many numbers a launch takes.
+    [[nodiscard]] static std::uint64_t numbersOf(const Launch& launch) {
+        return launch.end == LaunchEnd::Refused ? 0 : launch.config.grid.count();
+    }
+
+private:
+    /// By launch, and one more.
+    std::vector<std::uint64_t> m_firsts{1};
 };
 
 } // namespace blockscope

@@ -3,9 +3,11 @@
 #include "gpu/formats/npy.h"
 #include "gpu/formats/zip_archive.h"
 #include "gpu/platform/whole_file.h"
+#include "gpu/trace/event_array.h"
 #include "gpu/trace/trace_manifest.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope {
 namespace {
@@ -13,11 +15,11 @@ namespace {
 constexpr const char* kManifestEntry = "manifest.json";
 constexpr const char* kEventsEntry = "events.npy";
 constexpr const char* kViewEntry = "view.toml";
-/// `Event`, member by member.
-constexpr const char* kEventDtype =
-    "[('time', '<u8'), ('value', '<u8'), ('value2', '<u8'), ('thread', '<u4'), ('offset_bytes', '<i4'), "
-    "('site', '<u2'), ('buffer', '<u2'), ('sm', '<u2'), ('kind', '|u1'), ('flags', '|u1')]";
-
+constexpr const char* kBlockDtype = "[('begin', '<u8'), ('end', '<u8'), ('sm', '<u4'), ('state', '<u4')]";
+constexpr const char* kRunDtype = "[('first_word', '<u8'), ('end_word', '<u8'), ('bits', '<u8')]";
+constexpr const char* kWriterDtype = "'<u4'";
+constexpr std::array kBufferSets{std::pair{"written", &BufferSummary::written},
+                                 std::pair{"racing", &BufferSummary::racing}};
 constexpr std::uint64_t kLongestManifestBytes = kGiB;
 constexpr std::uint64_t kLongestNpyHeaderBytes = 64 << 10;
 /// Deflate cannot do better, so an archive that claims more is refused before memory is set aside for it.
@@ -36,6 +38,73 @@ std::string snapshotEntry(std::size_t snapshot) {
     return "snapshot" + std::to_string(snapshot) + ".npy";
 }
 
+std::string blocksEntry(std::size_t launch) {
+    return "launch" + std::to_string(launch) + "_blocks.npy";
+}
+
+std::string detailEntry(std::size_t detail) {
+    return "detail" + std::to_string(detail) + ".npy";
+}
+
+template <typename T>
+ZipEntry arrayEntry(std::string name, const char* dtype, const std::vector<T>& items) {
+    return {std::move(name), npyHeader(dtype, std::array<std::uint64_t, 1>{items.size()}),
+            std::as_bytes(std::span(items))};
+}
+
+/// Returns how many entries it read.
+std::size_t readSummaries(ZipReader& archive, Trace& trace) {
+    std::size_t entriesRead = 0;
+    const auto read = [&]<typename T>(const std::string& name, const char* dtype, std::uint64_t most,
+                                      std::vector<T>& items) {
+        if (!archive.has(name))
+            return;
+        const std::string file = archive.read(name, most * sizeof(T) + kLongestNpyHeaderBytes);
+        items = itemsOf<T>(parseNpy(file, dtype, sizeof(T), name));
+        ++entriesRead;
+    };
+    for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
+        Buffer& buffer = trace.buffers[i];
+        read(bufferEntry(i, "writers"), kWriterDtype, buffer.sizeBytes() / BufferSummary::kBytesPerWriter,
+             buffer.summary.writers);
+        for (const auto& [name, member] : kBufferSets) {
+            std::vector<IndexSet::Run> runs;
+            const std::uint64_t words = buffer.sizeBytes() / IndexSet::kWordBits + 1;
+            read(bufferEntry(i, name), kRunDtype, words, runs);
+            std::uint64_t next = 0;
+            for (const IndexSet::Run& run : runs) {
+                if (run.firstWord < std::exchange(next, run.endWord) || run.endWord <= run.firstWord ||
+                    run.endWord > words)
+                    throw Error(bufferEntry(i, name) + " is no set of its buffer's bytes", "");
+                (buffer.summary.*member).append(run);
+            }
+        }
+    }
+    for (std::size_t i = 0; i < trace.launches.size(); ++i)
+        if (Launch& launch = trace.launches[i]; launch.summary)
+            read(blocksEntry(i), kBlockDtype, launch.config.grid.count(), launch.summary->blocks);
+    for (std::size_t i = 0; i < trace.details.size(); ++i)
+        read(detailEntry(i), kEventDtype, kNoEvent, trace.details[i].events);
+    return entriesRead;
+}
+
+void addSummaries(const Trace& trace, std::vector<ZipEntry>& entries) {
+    const auto add = [&](std::string name, const char* dtype, const auto& items) {
+        if (!items.empty())
+            entries.push_back(arrayEntry(std::move(name), dtype, items));
+    };
+    for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
+        add(bufferEntry(i, "writers"), kWriterDtype, trace.buffers[i].summary.writers);
+        for (const auto& [name, member] : kBufferSets)
+            add(bufferEntry(i, name), kRunDtype, (trace.buffers[i].summary.*member).runs());
+    }
+    for (std::size_t i = 0; i < trace.launches.size(); ++i)
+        if (const Launch& launch = trace.launches[i]; launch.summary)
+            add(blocksEntry(i), kBlockDtype, launch.summary->blocks);
+    for (std::size_t i = 0; i < trace.details.size(); ++i)
+        add(detailEntry(i), kEventDtype, trace.details[i].events);
+}
+
 Bytes readContents(ZipReader& archive, const std::string& name, const Buffer& buffer) {
     const CellType type = buffer.type;
     const std::string file = archive.read(name, buffer.sizeBytes() + kLongestNpyHeaderBytes);
@@ -48,12 +117,8 @@ void readArrays(ZipReader& archive, Trace& trace) {
     std::uint64_t eventBytes = 0;
     for (const Launch& launch : trace.launches)
         eventBytes += launch.eventCount * sizeof(Event);
-    const std::string eventFile = archive.read(kEventsEntry, eventBytes + kLongestNpyHeaderBytes);
-    const std::string_view events = parseNpy(eventFile, kEventDtype, sizeof(Event), kEventsEntry).data;
-    trace.events.resize(events.size() / sizeof(Event));
-    events.copy(reinterpret_cast<char*>(trace.events.data()), events.size());
-
-    std::size_t entriesRead = 2; // The manifest and the events.
+    trace.events = parseEvents(archive.read(kEventsEntry, eventBytes + kLongestNpyHeaderBytes), kEventsEntry);
+    std::size_t entriesRead = 2 + readSummaries(archive, trace); // The two are the manifest and the events.
     for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
         Buffer& buffer = trace.buffers[i];
         for (const auto& [contents, member] : kBufferContents) {
@@ -113,10 +178,9 @@ std::string viewIn(std::span<const std::byte> bytes) {
 }
 
 std::vector<ZipEntry> zipEntriesOf(const Trace& trace) {
-    const std::array<std::uint64_t, 1> eventShape{trace.events.size()};
-    std::vector<ZipEntry> entries{
-        {kManifestEntry, writeManifest(trace), {}},
-        {kEventsEntry, npyHeader(kEventDtype, eventShape), std::as_bytes(std::span(trace.events))}};
+    std::vector<ZipEntry> entries{{kManifestEntry, writeManifest(trace), {}},
+                                  arrayEntry(kEventsEntry, kEventDtype, trace.events)};
+    addSummaries(trace, entries);
     for (std::size_t i = 0; i < trace.buffers.size(); ++i) {
         const Buffer& buffer = trace.buffers[i];
         for (const auto& [contents, member] : kBufferContents)

@@ -6,7 +6,8 @@
 
 namespace blockscope {
 
-constexpr int kTraceVersion = 2;
+constexpr int kTraceVersion = 3;
+constexpr int kOldestTraceVersion = 2;
 /// Packed or unpacked.
 constexpr std::uint64_t kLargestTraceBytes = std::uint64_t{16} << 30;
 

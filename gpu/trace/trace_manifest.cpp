@@ -165,6 +165,78 @@ struct Fields<LaunchConfig> {
 };
 
 template <>
+struct Fields<SiteUse> {
+    static void visit(auto field, auto& use) {
+        field("site", use.site);
+        field("buffer", use.buffer);
+        field("accesses", use.accesses);
+        field("requests", use.requests);
+        field("cost", use.cost);
+        field("ideal_cost", use.idealCost);
+        field("omitted_out_of_bounds", use.omittedOutOfBounds);
+        field("omitted_misaligned", use.omittedMisaligned);
+        field("omitted_divergences", use.omittedDivergences);
+    }
+};
+
+template <>
+struct Fields<LaunchSummary> {
+    static void visit(auto field, auto& summary) {
+        field("uses", summary.uses);
+        field("begin_time", summary.beginTime);
+        field("end_time", summary.endTime);
+        field("logs_every_case", summary.logsEveryCase);
+        field("undecided", summary.undecided);
+        field("blocks_are_independent", summary.blocksAreIndependent);
+    }
+};
+
+template <>
+struct Fields<LaunchInputs::Address> {
+    static void visit(auto field, auto& place) {
+        field("buffer", place.buffer);
+        field("address", place.address);
+    }
+};
+
+template <>
+struct Fields<LaunchInputs> {
+    static void visit(auto field, auto& inputs) {
+        field("symbol", inputs.symbol);
+        field("ptx_line", inputs.ptxLine);
+        field("arguments", inputs.arguments);
+        field("variables", inputs.variables);
+        field("stack_bytes", inputs.stackBytes);
+        field("heap_bytes", inputs.heapBytes);
+        field("seed", inputs.seed);
+        field("first_site", inputs.firstSite);
+        field("buffers", inputs.buffers);
+        field("shared_buffers", inputs.sharedBuffers);
+        field("host_writes", inputs.hostWrites);
+    }
+};
+
+template <>
+struct Fields<DetailRequest::Cells> {
+    static void visit(auto field, auto& cells) {
+        field("buffer", cells.buffer);
+        field("offset_bytes", cells.offsetBytes);
+        field("size_bytes", cells.sizeBytes);
+    }
+};
+
+template <>
+struct Fields<Detail> {
+    static void visit(auto field, auto& detail) {
+        field("launch", detail.request.launch);
+        field("blocks", detail.request.blocks);
+        field("cells", detail.request.cells);
+        field("is_whole", detail.isWhole);
+        field("is_same_execution", detail.isSameExecution);
+    }
+};
+
+template <>
 struct Fields<Launch> {
     static void visit(auto field, auto& launch) {
         field("kernel", launch.kernel);
@@ -182,6 +254,8 @@ struct Fields<Launch> {
         field("lost_plain_prints", launch.lostPlainPrints);
         field("launched_at", launch.launchedAt, Presence::MayBeAbsent);
         field("place", launch.place, Presence::MayBeAbsent);
+        field("summary", launch.summary, Presence::MayBeAbsent);
+        field("inputs", launch.inputs, Presence::MayBeAbsent);
     }
 };
 
@@ -237,6 +311,7 @@ struct Fields<Trace> {
         field("ptx", trace.ptx);
         field("program", trace.program, Presence::MayBeAbsent);
         field("by_hand", trace.manual, Presence::MayBeAbsent);
+        field("details", trace.details, Presence::MayBeAbsent);
     }
 };
 
@@ -258,11 +333,13 @@ Trace readManifest(std::string_view text, const std::string& origin) {
     try {
         std::uint32_t version = 0;
         json::read(manifest.value("version", json::Json()), version, "version", json::Keys::AllRequired);
-        if (version == 0 || version > kTraceVersion)
+        if (version < kOldestTraceVersion || version > kTraceVersion)
             throw Error(origin,
-                        "the trace needs format version " + std::to_string(version) +
-                            ", and this program reads versions 1 to " + std::to_string(kTraceVersion),
-                        "Install a newer Blockscope.");
+                        "the trace has format version " + std::to_string(version) +
+                            ", and this program reads versions " + std::to_string(kOldestTraceVersion) +
+                            " to " + std::to_string(kTraceVersion),
+                        version > kTraceVersion ? "Install a newer Blockscope."
+                                                : "Run its program or scenario again.");
         Trace trace;
         json::read(manifest, trace, "", json::Keys::AllRequired);
         return trace;

@@ -7,17 +7,17 @@
 namespace blockscope {
 namespace {
 
-/// `Event::offsetBytes` reaches no further.
-constexpr std::uint64_t kLargestGlobalBytes = std::numeric_limits<std::int32_t>::max();
+constexpr std::uint64_t kLargestGlobalBytes = std::uint64_t{1} << 37;
 constexpr std::uint64_t kLargestSharedBytes = 1 << 20;
 constexpr std::uint64_t kLargestBlockThreads = 1024;
 constexpr std::uint64_t kBarriersPerBlock = 16;
 
-/// True if no factor and no partial product is above `limit`, which must fit in 32 bits.
+/// True if no factor and no partial product is above `limit`.
 bool productIsWithin(std::span<const std::uint64_t> factors, std::uint64_t limit) {
     std::uint64_t product = 1;
-    return std::ranges::all_of(
-        factors, [&](std::uint64_t factor) { return factor <= limit && (product *= factor) <= limit; });
+    return std::ranges::all_of(factors, [&](std::uint64_t factor) {
+        return factor <= limit && !__builtin_mul_overflow(product, factor, &product) && product <= limit;
+    });
 }
 
 // Each of these gives what is wrong, or null.
@@ -34,6 +34,12 @@ const char* flawOf(const Buffer& buffer, bool needsContents) {
     };
     if (!fits(buffer.before) || !fits(buffer.after) || (buffer.isChecked() && buffer.expected.size() != size))
         return "has contents that do not match its shape";
+    const BufferSummary& summary = buffer.summary;
+    const std::uint64_t writers =
+        (size + BufferSummary::kBytesPerWriter - 1) / BufferSummary::kBytesPerWriter;
+    if ((!summary.writers.empty() && summary.writers.size() != writers) ||
+        summary.written.extent().end > size || summary.racing.extent().end > size)
+        return "has a summary that does not match its shape";
     return buffer.tolerance >= 0 ? nullptr : "has a negative tolerance";
 }
 
@@ -55,7 +61,7 @@ const char* flawOf(const Launch& launch) {
     if (std::ranges::count(sizes, 0) > 0 || !productIsWithin(std::span(sizes).first(3), kLargestBlockThreads))
         return "has an impossible size";
     const bool idsFit = productIsWithin(sizes, std::numeric_limits<std::uint32_t>::max());
-    return idsFit || launch.eventCount == 0 ? nullptr : "has too many threads";
+    return idsFit || (launch.eventCount == 0 && !launch.summary) ? nullptr : "has too many threads";
 }
 
 const char* flawOf(const Event& event, const Trace& trace, std::span<const std::size_t> bufferBytes) {
@@ -76,6 +82,57 @@ const char* flawOf(const Event& event, const Trace& trace, std::span<const std::
     const std::size_t end = static_cast<std::size_t>(event.offsetBytes) + std::bit_width(site.usedBytes);
     return event.offsetBytes >= 0 && end <= bufferBytes[indexOf(event.buffer)] ? nullptr
                                                                                : "lies outside its buffer";
+}
+
+const char* flawOf(const LaunchSummary& summary, const Launch& launch, const Trace& trace) {
+    const auto isKnown = [&](const SiteUse& use) {
+        return indexOf(use.site) < trace.sites.size() &&
+               (use.buffer == kNoBuffer || indexOf(use.buffer) < trace.buffers.size());
+    };
+    const auto isSound = [](const BlockLife& block) {
+        return block.state <= BlockLife::State::Finished && block.begin <= block.end &&
+               block.sm <= std::numeric_limits<std::uint16_t>::max();
+    };
+    if (!std::ranges::all_of(summary.uses, isKnown))
+        return "has a summary that names no site or no buffer";
+    const bool fitsGrid = summary.blocks.empty() || summary.blocks.size() == launch.config.grid.count();
+    return fitsGrid && summary.beginTime <= summary.endTime && std::ranges::all_of(summary.blocks, isSound)
+               ? nullptr
+               : "has a summary of impossible blocks";
+}
+
+const char* flawOf(const LaunchInputs& inputs, const Trace& trace) {
+    const auto isIn = [&](MemorySpace space) {
+        return [&trace, space](BufferId id) {
+            return indexOf(id) < trace.buffers.size() && trace.buffer(id).space == space;
+        };
+    };
+    const bool isSound =
+        std::ranges::all_of(inputs.buffers, isIn(MemorySpace::Global), &LaunchInputs::Address::buffer) &&
+        std::ranges::all_of(inputs.hostWrites, isIn(MemorySpace::Global)) &&
+        std::ranges::all_of(inputs.sharedBuffers, isIn(MemorySpace::Shared));
+    return isSound ? nullptr : "has inputs that name no buffer";
+}
+
+const char* flawOf(const Detail& detail, const Trace& trace, std::span<const std::size_t> bufferBytes) {
+    const DetailRequest& request = detail.request;
+    if (request.launch >= trace.launches.size() || !trace.launches[request.launch].summary)
+        return "names no summarized launch";
+    const LaunchConfig& config = trace.launches[request.launch].config;
+    const auto isInBuffer = [&](const DetailRequest::Cells& cells) {
+        return indexOf(cells.buffer) < bufferBytes.size() &&
+               fitsIn({.offsetBytes = cells.offsetBytes, .rowBytes = cells.sizeBytes},
+                      bufferBytes[indexOf(cells.buffer)]);
+    };
+    if (!std::ranges::all_of(request.cells, isInBuffer) ||
+        std::ranges::any_of(request.blocks,
+                            [&](BlockId block) { return indexOf(block) >= config.grid.count(); }))
+        return "names no block or no cell";
+    for (const Event& event : detail.events)
+        if (indexOf(event.thread) >= config.grid.count() * config.block.count() ||
+            flawOf(event, trace, bufferBytes) != nullptr)
+            return "has an impossible event";
+    return nullptr;
 }
 
 const char* flawOf(const Transfer& transfer, const Trace& trace) {
@@ -167,6 +224,8 @@ void requireSoundTrace(const Trace& trace, const std::string& origin, bool needs
     for (std::size_t i = 0; i < trace.launches.size(); ++i) {
         const Launch& launch = trace.launches[i];
         require("launch", i, flawOf(launch));
+        require("launch", i, launch.summary ? flawOf(*launch.summary, launch, trace) : nullptr);
+        require("launch", i, launch.inputs ? flawOf(*launch.inputs, trace) : nullptr);
         if (launch.firstEvent != next || launch.eventCount > trace.events.size() - next)
             require("launch", i, "names events that are not its own");
         const std::uint64_t threads = launch.config.grid.count() * launch.config.block.count();
@@ -177,6 +236,8 @@ void requireSoundTrace(const Trace& trace, const std::string& origin, bool needs
     if (next != trace.events.size())
         require("event", next, "belongs to no launch");
 
+    for (std::size_t i = 0; i < trace.details.size(); ++i)
+        require("detail", i, flawOf(trace.details[i], trace, bufferBytes));
     if (const char* flaw = trace.manual ? flawOf(*trace.manual, trace) : nullptr)
         throw damagedTrace(origin, flaw);
     for (std::size_t i = 0; trace.manual && i < trace.manual->groups.size(); ++i)

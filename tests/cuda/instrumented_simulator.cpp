@@ -33,7 +33,9 @@ public:
     [[nodiscard]] std::uint32_t timerTick() override { return 1; }
     [[nodiscard]] bool isLost() const override { return false; }
     [[nodiscard]] const AddressSpace& addressSpace() const override { return m_inner->addressSpace(); }
-    DevicePointer allocate(std::size_t sizeBytes) override { return m_inner->allocate(sizeBytes); }
+    DevicePointer allocate(std::size_t sizeBytes, std::optional<DevicePointer> at) override {
+        return m_inner->allocate(sizeBytes, at);
+    }
     void release(DevicePointer allocation) override { m_inner->release(allocation); }
     void freeAll() override { m_inner->freeAll(); }
     void write(DevicePointer to, std::span<const std::byte> from) override { m_inner->write(to, from); }
@@ -47,7 +49,7 @@ public:
     LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) override {
         const auto scratch = makeSimulator(info());
         std::vector<std::pair<DevicePointer, Bytes>> buffers;
-        for (const std::uint32_t sizeBytes : addressSpace().sizes()) {
+        for (const auto& [begin, sizeBytes] : addressSpace().allocations()) {
             auto& [pointer, contents] = buffers.emplace_back(scratch->allocate(sizeBytes), Bytes(sizeBytes));
             read(pointer, contents);
             scratch->write(pointer, contents);

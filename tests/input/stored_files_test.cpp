@@ -21,15 +21,20 @@ TEST(StoredFiles, TheNewestFormatsHaveAFixture) {
     EXPECT_TRUE(exists(folder / ("scenario-v" + std::to_string(kScenarioFormat))));
 }
 
-TEST(StoredFiles, AVersion1TraceOpens) {
-    const Trace trace = storedTrace("trace-v1.bstrace");
-    EXPECT_EQ(trace.subject.scenario, "lost-update");
-    EXPECT_EQ(trace.events.size(), 16);
-    EXPECT_EQ(trace.sources.at(0).name, "lost_update.cu");
-    EXPECT_THAT(finalValues(trace, "sum"), ElementsAre(22));
-    const Analysis analysis = analyze(trace);
-    EXPECT_EQ(analysis.result, Result::Wrong);
-    EXPECT_THAT(kindsFoundBy(analysis), ElementsAre("race"));
+TEST(StoredFiles, AVersion2TraceKeepsTheOffsetsOfWildAccesses) {
+    const Trace trace = storedTrace("trace-v2-wild.bstrace");
+    std::vector<std::int64_t> offsets;
+    for (const Event& event : trace.events)
+        if (event.wasSkipped())
+            offsets.push_back(event.offsetBytes);
+    EXPECT_THAT(offsets, ElementsAre(-4, 4 * std::int64_t{0xffffffff}));
+    EXPECT_THAT(analyze(trace).findings.back().message, testing::HasSubstr("a[4294967295]"));
+}
+
+TEST(StoredFiles, AVersion2TraceOfSomeBlocksIsStillIncomplete) {
+    const Trace trace = storedTrace("trace-v2-some-blocks.bstrace");
+    EXPECT_EQ(trace.run.loggedBlocks, (BlockRange{1, 1}));
+    EXPECT_EQ(analyze(trace).verdict, Verdict::Incomplete);
 }
 
 TEST(StoredFiles, AVersion2TraceOfAProgramOpens) {

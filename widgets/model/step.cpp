@@ -29,9 +29,8 @@ QString cellsOfStep(const Trace& trace, std::span<const Event> lanes) {
     const auto cellAt = [size](std::int64_t byte) { return (byte < 0 ? byte - size + 1 : byte) / size; };
     std::vector<std::int64_t> cells;
     for (const Event& lane : lanes)
-        for (std::int64_t cell = cellAt(lane.fullOffsetBytes());
-             cell <= cellAt(lane.fullOffsetBytes() + std::max<int>(1, trace.siteOf(lane).sizeBytes) - 1);
-             ++cell)
+        for (std::int64_t cell = cellAt(lane.offsetBytes);
+             cell <= cellAt(lane.offsetBytes + std::max<int>(1, trace.siteOf(lane).sizeBytes) - 1); ++cell)
             cells.push_back(cell);
     std::ranges::sort(cells);
     cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
@@ -92,9 +91,8 @@ EventRun stepAt(const Trace& trace, const std::optional<Moment>& moment, const F
 }
 
 QString accessedCellName(const Trace& trace, const Event& access) {
-    return access.buffer != kNoBuffer && access.fullOffsetBytes() == 0
-               ? cellName(trace.buffer(access.buffer), 0)
-               : qtText(cellPhrase(trace, access));
+    return access.buffer != kNoBuffer && access.offsetBytes == 0 ? cellName(trace.buffer(access.buffer), 0)
+                                                                 : qtText(cellPhrase(trace, access));
 }
 
 QString stepActor(const AnalyzedRun& run, EventRun step) {

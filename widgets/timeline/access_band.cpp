@@ -17,7 +17,7 @@ constexpr int kSlotHeight = 5;
 
 QRectF exactBox(const Trace& trace, const AccessBand& band, const TimeScale& scale, const Event& event) {
     const auto bytes = static_cast<double>(trace.buffer(band.copy.buffer).sizeBytes());
-    const double middle = static_cast<double>(event.fullOffsetBytes()) + trace.siteOf(event).sizeBytes / 2.0;
+    const double middle = static_cast<double>(event.offsetBytes) + trace.siteOf(event).sizeBytes / 2.0;
     const double side = scaled(kSingleMarkSide);
     QRectF box(0, 0, std::max(side, scale.tieLength * scale.pixelsPerUnit() - 1), side);
     box.moveCenter({scale.xOf(event.time), band.yOf(std::clamp(middle, 0.0, bytes))});
@@ -41,7 +41,7 @@ void noteEachAccess(const AnalyzedRun& run, AccessBand& band) {
 void markEachAccess(const TimelineRequest& request, AccessBand& band, const TimeScale& scale,
                     const std::vector<SlotAccess>& accesses) {
     const Trace& trace = request.run().trace;
-    std::map<std::int32_t, std::vector<ThreadId>> threadsAt;
+    std::map<std::int64_t, std::vector<ThreadId>> threadsAt;
     for (const SlotAccess& access : accesses) {
         auto& threads = threadsAt[trace.events[access.event].offsetBytes];
         const ThreadId thread = trace.events[access.event].thread;

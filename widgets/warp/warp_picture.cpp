@@ -73,7 +73,7 @@ int conflictWays(const Trace& trace, const WarpRequest& request) {
 }
 
 QString atomicVerdict(const WarpPicture& picture) {
-    std::map<std::pair<BufferId, std::int32_t>, int> lanesOfCell;
+    std::map<std::pair<BufferId, std::int64_t>, int> lanesOfCell;
     int most = 0;
     for (const Event* access : picture.costed.request.accesses())
         most = std::max(most, ++lanesOfCell[{access->buffer, access->offsetBytes}]);

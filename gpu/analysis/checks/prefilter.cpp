@@ -135,7 +135,7 @@ private:
             return;
         const Site& site = m_trace.siteOf(access);
         const std::uint8_t use = useOfWord(access, site, m_current.isShared);
-        const auto offset = static_cast<std::uint32_t>(access.offsetBytes);
+        const auto offset = static_cast<std::uint64_t>(access.offsetBytes);
         std::uint32_t bytes = std::uint32_t{site.usedBytes} << offset % kPrefilterWordBytes;
         for (std::size_t at = offset / kPrefilterWordBytes; bytes != 0; bytes >>= kPrefilterWordBytes, ++at) {
             const std::uint32_t inWord = bytes & kBytesOfOneWord;

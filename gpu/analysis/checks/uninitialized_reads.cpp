@@ -145,7 +145,7 @@ void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const
         const bool bothUpdate = read.kind == EventKind::Atomic && dependsOnContents(write, site);
         return usedBytesIn(read, m_trace.siteOf(read), written) != 0 && !bothUpdate && !order.orders(index);
     };
-    const std::size_t reach = std::max(0, write.offsetBytes - memory.widestSuspectBytes + 1);
+    const std::size_t reach = std::max<std::int64_t>(0, write.offsetBytes - memory.widestSuspectBytes + 1);
     for (std::size_t list = reach / kBytesPerSuspectList; list * kBytesPerSuspectList < written.end; ++list) {
         if (memory.firstSuspect.at(list) == 0)
             continue;

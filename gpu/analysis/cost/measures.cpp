@@ -16,7 +16,7 @@ public:
     /// Returns the place's number: they count up in the order in which they were first added.
     std::uint32_t add(const Event& access, std::uint32_t unitBytes) {
         const std::uint64_t place =
-            std::uint64_t{indexOf(access.buffer)} << 32 | access.offsetBytes / unitBytes;
+            std::uint64_t{indexOf(access.buffer)} << 48 | access.offsetBytes / unitBytes;
         // Lanes mostly go upwards, and then nothing has to be searched.
         for (std::uint32_t known = place <= m_highest ? m_size : 0; known > 0; --known)
             if (m_places[known - 1] == place)
@@ -36,7 +36,7 @@ private:
 /// True if no two lanes want different words of one bank. This is far quicker to tell than the turns are.
 bool needsOnePass(std::span<const Event* const> lanes) {
     const auto wordOf = [](const Event* access) {
-        return std::uint64_t{indexOf(access->buffer)} << 32 | access->offsetBytes / kBankBytes;
+        return std::uint64_t{indexOf(access->buffer)} << 48 | access->offsetBytes / kBankBytes;
     };
     std::array<std::uint64_t, kBanks> lastOfBank{};
     for (const Event* access : lanes)

@@ -87,7 +87,7 @@ private:
         VectorClocks brought;
     };
     /// 0 for global memory or the block plus 1 for shared memory, the buffer, and the offset.
-    using Address = std::tuple<std::uint64_t, BufferId, std::int32_t>;
+    using Address = std::tuple<std::uint64_t, BufferId, std::int64_t>;
     /// What a block's threads have released to each other through the release sequence that starts at
     /// `sequence`.
     struct Published {

@@ -45,7 +45,7 @@ void describeBadAccess(const Trace& trace, Finding& finding) {
         finding.advice = "Free the buffer only after the last launch that uses it.";
         return;
     }
-    const std::int64_t offset = access.fullOffsetBytes();
+    const std::int64_t offset = access.offsetBytes;
     const bool startsInside = offset >= 0 && static_cast<std::size_t>(offset) < buffer.sizeBytes();
     finding.message =
         what + (startsInside ? " with an access of " + counted(trace.siteOf(access).sizeBytes, "byte") : "") +

@@ -69,7 +69,7 @@ std::string cellPhrase(const Trace& trace, const Event& access) {
         text << "address 0x" << std::hex << access.value;
         return text.str();
     }
-    return cellPhrase(trace.buffer(access.buffer), access.fullOffsetBytes());
+    return cellPhrase(trace.buffer(access.buffer), access.offsetBytes);
 }
 
 std::string cellPhrase(const Buffer& buffer, std::int64_t offsetBytes) {

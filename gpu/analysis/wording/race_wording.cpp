@@ -260,7 +260,7 @@ private:
     }
 
     [[nodiscard]] Signal findSignal() const {
-        std::map<std::pair<BufferId, std::int32_t>, const Event*> writes;
+        std::map<std::pair<BufferId, std::int64_t>, const Event*> writes;
         for (const Event* event : m_aroundA.after)
             if (event->touchesMemory() && event->writes() &&
                 (isSameBlock() || m_trace.buffer(event->buffer).space == MemorySpace::Global))

@@ -13,8 +13,7 @@ struct Target {
     /// Null if the access is out of bounds.
     std::byte* bytes = nullptr;
     BufferId buffer = kNoBuffer;
-    std::int32_t offsetBytes = 0;
-    std::int32_t slotsAway = 0;
+    std::int64_t offsetBytes = 0;
 };
 
 Target globalTarget(Execution& execution, std::uint64_t address, std::uint32_t sizeBytes) {
@@ -25,7 +24,7 @@ Target globalTarget(Execution& execution, std::uint64_t address, std::uint32_t s
     std::byte* bytes = memory.space.holds(*place, sizeBytes)
                            ? memory.allocations[place->allocation].data() + place->offsetBytes
                            : nullptr;
-    return {bytes, static_cast<BufferId>(place->allocation), place->offsetBytes, place->slotsAway};
+    return {bytes, static_cast<BufferId>(place->allocation), place->offsetBytes};
 }
 
 /// A bad address is charged to the variable that it was derived from, or else to the nearest below it.
@@ -140,7 +139,7 @@ struct QuietMemory {
 QuietMemory quietMemoryOf(Execution& execution, Warp& warp, const Op& op, std::uint64_t someAddress) {
     if (op.facts->isInTable) {
         const auto place = execution.memory.space.locate(someAddress);
-        if (!place || place->slotsAway != 0)
+        if (!place)
             return {};
         Bytes& table = execution.memory.allocations[place->allocation];
         return {someAddress - place->offsetBytes, table.data(), table.size()};
@@ -228,7 +227,7 @@ void accessCommonTarget(Execution& execution, Warp& warp, const Op& op, LaneMask
     for (; lanes != 0; lanes &= lanes - 1) {
         const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
         const std::uint64_t address = (addresses[lane] + op.addressOffset) & op.addressMask;
-        const auto distance = static_cast<std::int32_t>(address - common.address);
+        const auto distance = static_cast<std::int64_t>(address - common.address);
         const Payload payload = transferLane(lane, common.target.bytes + distance);
         if (!Execution::foldsPoll(warp, lane, op, {address, payload[0]},
                                   op.kind == OpKind::Atomic && payload[0] != payload[1]))
@@ -286,8 +285,7 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
             return;
         if (target.buffer == kNoBuffer)
             payload[0] = address;
-        if (fault == kOutOfBounds)
-            payload[1] = toBits(target.slotsAway);
+
         execution.log(warp, lane,
                       {.value = payload[0],
                        .value2 = payload[1],
@@ -332,9 +330,8 @@ std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp,
     if (isInWindow(address, kSharedWindow))
         return from(warp.block->shared, address - kSharedWindow - kSharedStart);
     const auto place = execution.memory.space.locate(address);
-    return place && place->slotsAway == 0
-               ? from(execution.memory.allocations[place->allocation], toBits(place->offsetBytes))
-               : std::span<const std::byte>();
+    return place ? from(execution.memory.allocations[place->allocation], toBits(place->offsetBytes))
+                 : std::span<const std::byte>();
 }
 
 } // namespace blockscope::sim

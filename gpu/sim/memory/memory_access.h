@@ -14,7 +14,7 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
 struct ForeseenAccess {
     /// As in a launch's events.
     BufferId buffer = kNoBuffer;
-    std::int32_t offsetBytes = 0;
+    std::int64_t offsetBytes = 0;
     /// It would read what the lane read at this instruction last time, having done nothing new since.
     bool repeatsPoll = false;
 };

@@ -1,0 +1,56 @@
+#include "gpu/trace/event_array.h"
+
+#include "gpu/formats/npy.h"
+#include "gpu/support/bytes.h"
+
+namespace blockscope {
+namespace {
+
+constexpr std::string_view kVersion2Dtype =
+    "[('time', '<u8'), ('value', '<u8'), ('value2', '<u8'), ('thread', '<u4'), ('offset_bytes', '<i4'), "
+    "('site', '<u2'), ('buffer', '<u2'), ('sm', '<u2'), ('kind', '|u1'), ('flags', '|u1')]";
+
+struct Version2Event {
+    std::uint64_t time;
+    std::uint64_t value;
+    /// Out of bounds: a signed count of 4 GiB to add to the offset.
+    std::uint64_t value2;
+    ThreadId thread;
+    std::int32_t offsetBytes;
+    SiteId site;
+    BufferId buffer;
+    std::uint16_t sm;
+    EventKind kind;
+    std::uint8_t flags;
+};
+
+Event migrated(const Version2Event& old) {
+    const bool isOutOfBounds = (old.flags & kOutOfBounds) != 0;
+    return {.time = old.time,
+            .value = old.value,
+            .value2 = isOutOfBounds ? 0 : old.value2,
+            .thread = old.thread,
+            .offsetBytes =
+                static_cast<std::int64_t>((isOutOfBounds ? old.value2 << 32 : 0) + old.offsetBytes),
+            .site = old.site,
+            .buffer = old.buffer,
+            .sm = old.sm,
+            .kind = old.kind,
+            .flags = old.flags};
+}
+
+} // namespace
+
+std::vector<Event> parseEvents(std::string_view file, const std::string& where) {
+    if (file.substr(0, file.find('}')).find(kVersion2Dtype) == std::string_view::npos)
+        return itemsOf<Event>(parseNpy(file, kEventDtype, sizeof(Event), where));
+    const auto bytes = std::as_bytes(
+        std::span(parseNpy(file, std::string(kVersion2Dtype), sizeof(Version2Event), where).data));
+    std::vector<Event> events;
+    events.reserve(bytes.size() / sizeof(Version2Event));
+    for (std::size_t at = 0; at < bytes.size(); at += sizeof(Version2Event))
+        events.push_back(migrated(readAs<Version2Event>(bytes, at)));
+    return events;
+}
+
+} // namespace blockscope
