@@ -30,12 +30,15 @@ constexpr std::string_view kKeepLinesWords =
     "-fno-code-hoisting -fno-tree-sink -fno-tree-cselim -fno-tree-ter -fno-if-conversion -fno-store-merging "
     "-fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns";
 /// With no level, plain nvcc does not optimize. Programs written for that get the same results: nothing is
-/// fused, signed integers wrap, and pointers may alias. With -fsanitize=unreachable a function that lacks its
-/// `return` still returns.
+/// fused, the C library computes its own functions, signed integers wrap, and pointers may alias. With
+/// -fsanitize=unreachable a function that lacks its `return` still returns.
 constexpr std::string_view kDefaultLevelWords =
-    "-O2 -ffp-contract=off -fwrapv -fno-strict-aliasing -fno-aggressive-loop-optimizations -fno-finite-loops "
+    "-O2 -ffp-contract=off -frounding-math -fwrapv -fno-strict-aliasing -fno-aggressive-loop-optimizations "
+    "-fno-finite-loops "
     "-fno-delete-null-pointer-checks -fno-lifetime-dse -fsanitize=unreachable "
     "-fsanitize-undefined-trap-on-error -U_FORTIFY_SOURCE";
+/// pow(x, 2) and x * x may differ in the last bit. A .cpp file keeps the built-in, for constant expressions.
+constexpr std::array kDefaultLevelCudaWords{"-Xcompiler=-fno-builtin-pow,-fno-builtin-powf"};
 constexpr std::array kDeviceWords{"--no-compress", "--extended-lambda", "--expt-relaxed-constexpr", "-w"};
 constexpr std::array kLinkerWords{"-no-pie", "-Wl,--gc-sections", "-pthread"};
 constexpr std::array kClientWords{"-std=c++17", "-O1", "-I.", "-w",
@@ -224,6 +227,8 @@ std::optional<std::string> NvccBuild::compileFile(std::size_t file) const {
     words.insert(words.end(), flags.nvccWords.begin(), flags.nvccWords.end());
     if (isCuda(file)) {
         words.insert(words.end(), kDeviceWords.begin(), kDeviceWords.end());
+        if (flags.hostLevel.empty())
+            words.insert(words.end(), kDefaultLevelCudaWords.begin(), kDefaultLevelCudaWords.end());
         words.insert(words.end(), {m_recipe.build == Build::Optimized ? "-lineinfo" : "-G", "--keep"});
     } else {
         words.emplace_back("-Xcompiler=-save-temps");
@@ -281,7 +286,7 @@ std::string toolchainFingerprint() {
     const auto add = [&parts](const auto&... lists) {
         (parts.insert(parts.end(), lists.begin(), lists.end()), ...);
     };
-    add(kHostWords, kDeviceWords, kLinkerWords, kClientWords);
+    add(kHostWords, kDefaultLevelCudaWords, kDeviceWords, kLinkerWords, kClientWords);
     for (const Resource& file : resources())
         if (file.path.starts_with(kClientFolder))
             parts.insert(parts.end(), {std::string(file.path), std::string(file.contents)});

@@ -128,12 +128,20 @@ int main(int argc, char**) {
     const float x = 1 + argc / 8192.0f;
     printf("%d %d ", n, next < largest);
     printf("%x %g", bitsOf(&n, (float*)&n), x * x - (1 + argc / 4096.0f));
+    volatile double two = 2;
+    volatile float unknown = 0;
+    int differences = 0;
+    for (int i = 1; i < 100000; ++i)
+        differences += pow(i * 0.000731, 2) != pow(i * 0.000731, two);
+    const auto check = [&](float known) { unknown = known; differences += tanhf(known) != tanhf(unknown); };
+    check(0.3f), check(0.731f), check(1.462f), check(1.7f), check(2.193f), check(2.9f);
+    printf(" %d", differences);
 })");
-    EXPECT_EQ(traceOf(path).output, "optimized 1 1 3f800000 0");
+    EXPECT_EQ(traceOf(path).output, "optimized 1 1 3f800000 0 0");
     EXPECT_EQ(Runner()
                   .run({.target = path, .backend = Backend::Simulator, .program = {.compilerFlags = {"-O0"}}})
                   .output,
-              "1 1 3f800000 0");
+              "1 1 3f800000 0 0");
 }
 
 TEST_F(ProgramBuild, AWindowsFileAtAnAwkwardPathKeepsItsLines) {
