@@ -50,7 +50,8 @@ struct Finding {
     std::string message;
     /// What would fix it.
     std::string advice;
-    /// A race has two, in the order in which the host issued them or the log holds them.
+    /// A race has two, in the order in which the host issued them or the log holds them. If it
+    /// stands for many pairs of lines, its other lines follow by file and line.
     std::vector<FindingSite> sites;
     /// The events of one case, in log order: two for a race between threads, which may be of two launches;
     /// fewer where the host takes part, or no event shows it.
@@ -59,6 +60,9 @@ struct Finding {
     std::vector<std::uint32_t> exampleTransfers;
     /// The launches in which cases were seen, rising, as indexes into `Trace::launches`.
     std::vector<std::uint32_t> launches;
+
+    /// True for a race that stands for many pairs of lines.
+    [[nodiscard]] bool isMerged() const { return kind == FindingKind::Race && sites.size() > 2; }
 
     bool operator==(const Finding&) const = default;
 };

@@ -60,9 +60,8 @@ public:
         if (m_depth == Depth::Pictures)
             m_writers.finish(m_analysis.cells);
         m_analysis.blocks = m_blocks.takeSpans();
-        std::vector<Finding> races = m_races.take();
-        for (Finding& race : races)
-            describeRace(m_trace, race);
+        std::vector<Finding> races = m_races.takeMerged();
+        describeRaces(m_trace, races);
         append(m_analysis.findings, std::move(races));
         append(m_analysis.findings, m_reads.take());
         append(m_analysis.findings, m_blocks.takeFindings());

@@ -50,7 +50,9 @@ std::string findingText(const ReportedFinding& reported, std::string_view headin
     const Finding& finding = reported.finding;
     std::vector<TextRow> sites;
     sites.reserve(finding.sites.size());
-    for (const FindingSite& site : finding.sites)
+    // The message of a merged race lists its other lines.
+    for (const FindingSite& site :
+         std::span(finding.sites).first(finding.isMerged() ? 2 : finding.sites.size()))
         sites.push_back(
             {placeText(site.file, site.line), site.role, quotedLine(outcome, site.file, site.line)});
     const std::string seenIn = reported.runs.empty() ? ""

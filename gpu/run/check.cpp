@@ -1,6 +1,7 @@
 #include "gpu/run/check.h"
 
 #include "gpu/compile/program_build.h"
+#include "gpu/run/finding_union.h"
 #include "gpu/run/recordings.h"
 #include "gpu/support/wording.h"
 
@@ -83,16 +84,7 @@ bool makesPointless(const Outcome& earlier, Build build) {
            std::ranges::none_of(earlier.findings, couldBeCleared);
 }
 
-/// Another schedule may show a race's two lines in the other order.
-bool isSameFinding(const ReportedFinding& a, const ReportedFinding& b) {
-    const auto isSameLine = [](const FindingSite& x, const FindingSite& y) {
-        return x.file == y.file && x.line == y.line;
-    };
-    return a.finding.kind == b.finding.kind && a.buffer == b.buffer &&
-           std::ranges::is_permutation(a.finding.sites, b.finding.sites, isSameLine);
-}
-
-void mergeRun(Outcome& merged, const Outcome& run, std::size_t index) {
+void mergeRun(Outcome& merged, const Outcome& run) {
     if (run.result == Result::Wrong || merged.result == Result::Unchecked)
         merged.result = run.result;
     merged.checkedCells = std::max(merged.checkedCells, run.checkedCells);
@@ -104,15 +96,6 @@ void mergeRun(Outcome& merged, const Outcome& run, std::size_t index) {
     for (const std::string& reason : run.incompleteReasons)
         if (std::ranges::count(merged.incompleteReasons, reason) == 0)
             merged.incompleteReasons.push_back(reason);
-    for (const ReportedFinding& found : run.findings) {
-        const auto known = std::ranges::find_if(merged.findings,
-                                                [&](const auto& each) { return isSameFinding(each, found); });
-        ReportedFinding& kept = known != merged.findings.end() ? *known : merged.findings.emplace_back(found);
-        if (found.finding.severity > kept.finding.severity)
-            kept.finding = found.finding;
-        if (kept.runs.empty() || kept.runs.back() != index)
-            kept.runs.push_back(index);
-    }
 }
 
 bool isOnlyANote(const ReportedFinding& found, const std::vector<Outcome>& runs) {
@@ -154,8 +137,8 @@ Check mergeRuns(std::vector<Outcome> runs) {
     merged.run.schedule.reset();
     merged.run.jitterNs = 0;
     merged.measures = runs.back().measures;
-    for (std::size_t i = 0; i < runs.size(); ++i)
-        mergeRun(merged, runs[i], i);
+    for (const Outcome& run : runs)
+        mergeRun(merged, run);
     if (isOnlyAsWrittenCutShort(runs))
         merged.incompleteReasons.emplace_back("Only the as-written build was cut short. The optimized build "
                                               "ran to its end, but the optimizer may "
@@ -163,7 +146,7 @@ Check mergeRuns(std::vector<Outcome> runs) {
                                               "optimized checks that build alone.");
 
     std::vector<ReportedFinding> notes;
-    for (ReportedFinding& found : std::exchange(merged.findings, {}))
+    for (ReportedFinding& found : findingsOfAll(runs))
         (isOnlyANote(found, runs) ? notes : merged.findings).push_back(std::move(found));
     if (!merged.findings.empty())
         merged.verdict = Verdict::Findings;

@@ -39,7 +39,7 @@ void PageGuards::close(BufferId buffer, Closed bytes) {
     bytes.end = (bytes.end == watched.addresses.sizeBytes ? bytes.end + page - 1 : bytes.end) / page * page;
     std::erase_if(watched.closed, [&](const Closed& other) {
         return bytes.begin <= other.begin && other.end <= bytes.end && bytes.access <= other.access &&
-               bytes.user.follows(other.user);
+               m_order.follows(bytes.user, other.user);
     });
     if (bytes.begin >= bytes.end ||
         std::ranges::count(watched.closed, bytes.access, &Closed::access) >= kMostClosedRanges)
@@ -85,13 +85,13 @@ void PageGuards::closeAfter(const Transfer& transfer) {
                                 transfer.offsetBytes + transfer.rowBytes});
 }
 
-void PageGuards::openEnded(const StreamOrder& order) {
+void PageGuards::openEnded() {
     std::erase_if(m_guarded, [&](BufferId buffer) {
         const auto watched = m_watched.find(buffer);
         if (watched == m_watched.end())
             return true;
         if (std::erase_if(watched->second.closed,
-                          [&](const Closed& each) { return order.hasEnded(each.user); }) > 0)
+                          [&](const Closed& each) { return m_order.hasEnded(each.user); }) > 0)
             m_changed.insert(buffer);
         return watched->second.closed.empty();
     });

@@ -13,6 +13,8 @@ namespace blockscope::runtime {
 /// a race.
 class PageGuards {
 public:
+    explicit PageGuards(const StreamOrder& order) : m_order(order) {}
+
     /// Makes a buffer one that is guarded.
     void watch(BufferId buffer, wire::Range addresses) { m_watched[buffer].addresses = addresses; }
     void forget(BufferId buffer) { m_watched.erase(buffer); }
@@ -20,7 +22,7 @@ public:
     void closeAfter(const Trace& trace, const Launch& launch);
     void closeAfter(const Transfer& transfer);
     /// Opens what the host has waited for.
-    void openEnded(const StreamOrder& order);
+    void openEnded();
     /// Opens all of a buffer, and says whether the byte at `offsetBytes` was closed.
     bool openAll(BufferId buffer, std::uint64_t offsetBytes);
 
@@ -45,6 +47,7 @@ private:
     void close(BufferId buffer, Closed bytes);
     void closeMarked(BufferId buffer, const std::vector<bool>& isMarked, const Closed& pattern);
 
+    const StreamOrder& m_order;
     std::map<BufferId, Watched> m_watched;
     /// Those that have closed pages, and those whose pages have changed.
     std::set<BufferId> m_guarded;

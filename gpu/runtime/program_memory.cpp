@@ -107,7 +107,7 @@ bool ProgramMemory::resumeAfterFault(const wire::Fault& fault, const CallSite& s
 }
 
 std::vector<wire::Guard> ProgramMemory::takeGuardChanges() {
-    m_guards.openEnded(m_order);
+    m_guards.openEnded();
     return m_guards.takeChanges();
 }
 
@@ -139,6 +139,7 @@ void ProgramMemory::moveInto(ProgramRun& run) {
         m_host.pushChanges();
     m_snapshots.moveInto(run);
     run.transfers = std::move(m_transfers);
+    run.joins = m_order.joins();
 }
 
 } // namespace blockscope::runtime

@@ -20,7 +20,8 @@ struct CallSite {
 class ProgramMemory {
 public:
     ProgramMemory(Recorder& recorder, StreamOrder& order, BufferOrigins& origins)
-        : m_recorder(recorder), m_order(order), m_origins(origins), m_host(recorder), m_snapshots(recorder) {}
+        : m_recorder(recorder), m_order(order), m_origins(origins), m_host(recorder), m_guards(order),
+          m_snapshots(recorder) {}
 
     [[nodiscard]] const Descriptor& hostMemoryFile() const { return m_host.file(); }
     [[nodiscard]] std::uint64_t freeBytes() const {

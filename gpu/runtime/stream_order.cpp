@@ -12,20 +12,14 @@ constexpr std::uint32_t kNonBlockingFlag = 1;
 constexpr StreamId kHostStream{std::numeric_limits<std::uint32_t>::max()};
 /// A handle is a stream's id times this, since CUDA keeps the smallest values for its default streams.
 constexpr std::uint64_t kHandleStep = 16;
+/// More marks than this become a join.
+constexpr std::size_t kMostMarks = 8;
+
+StreamMark markOf(const StreamPlace& place) {
+    return {place.stream, place.number + 1};
+}
 
 } // namespace
-
-std::uint32_t StreamOrder::Done::below(StreamId stream) const {
-    const auto mark = marks.find(stream);
-    return mark == marks.end() ? settled : std::max(settled, mark->second);
-}
-
-void StreamOrder::Done::join(const Done& other) {
-    settled = std::max(settled, other.settled);
-    for (const auto& [stream, mark] : other.marks)
-        marks[stream] = std::max(below(stream), mark);
-    std::erase_if(marks, [this](const auto& mark) { return mark.second <= settled; });
-}
 
 StreamOrder::Stream& StreamOrder::streamOf(wire::Stream stream) {
     const auto found = m_streams.find(stream);
@@ -81,50 +75,60 @@ void StreamOrder::reset() {
     m_events.clear();
 }
 
+void StreamOrder::merge(Done& done, const Done& more) {
+    const auto implies = [this](const StreamMark& a, const StreamMark& b) {
+        return a.stream == b.stream ? a.below >= b.below
+                                    : a.below > b.below && m_clocks.at(a.below - 1).holds(b);
+    };
+    for (const StreamMark& mark : more) {
+        if (std::ranges::any_of(done, [&](const StreamMark& other) { return implies(other, mark); }))
+            continue;
+        std::erase_if(done, [&](const StreamMark& other) { return implies(mark, other); });
+        done.push_back(mark);
+    }
+    std::erase_if(done, [this](const StreamMark& mark) { return mark.below <= m_hostClock.settled(); });
+    if (done.size() > kMostMarks) {
+        const auto stream = static_cast<StreamId>(indexOf(kHostStream) - 1 - m_joins.size());
+        done = {markOf(m_joins.emplace_back(placeAfter(done, stream, false)))};
+    }
+}
+
 StreamOrder::Done& StreamOrder::frontOf(wire::Stream stream) {
     Stream& found = streamOf(stream);
-    found.done.join(m_host);
+    merge(found.done, m_host);
     if (stream == wire::Stream{})
-        found.done.join(m_blocking);
+        merge(found.done, m_blocking);
     else if (found.description.flags != kNonBlockingFlag)
-        found.done.join(streamOf({}).done);
+        merge(found.done, streamOf({}).done);
     return found.done;
 }
 
 void StreamOrder::addToStream(wire::Stream stream, const Done& done) {
     Done& front = frontOf(stream);
-    front.join(done);
+    merge(front, done);
     if (streamOf(stream).description.flags != kNonBlockingFlag)
-        m_blocking.join(front);
+        merge(m_blocking, front);
 }
 
-/// Raises `settled` to the first operation that is not done.
-void StreamOrder::settle(Done& done) const {
-    std::uint32_t first = m_issued;
-    for (const auto& [stream, numbers] : m_pending)
-        if (const auto open = std::ranges::lower_bound(numbers, done.below(stream)); open != numbers.end())
-            first = std::min(first, *open);
-    done.join({first});
-}
-
-StreamPlace StreamOrder::placeAfter(Done& done, StreamId stream) {
-    settle(done);
-    StreamPlace place{stream, m_issued++, done.settled};
-    for (const auto& [other, below] : done.marks)
-        place.after.push_back({other, below});
-    m_pending[stream].push_back(place.number);
+StreamPlace StreamOrder::placeAfter(Done done, StreamId stream, bool isOperation) {
+    StreamPlace place{stream, m_issued++, m_hostClock.settled(), std::move(done)};
+    m_clocks.add(place, isOperation);
     return place;
 }
 
 StreamPlace StreamOrder::issue(wire::Stream stream) {
-    StreamPlace place = placeAfter(frontOf(stream), static_cast<StreamId>(indexOf(stream) / kHandleStep));
-    addToStream(stream, {0, {{place.stream, m_issued}}});
+    StreamPlace place =
+        placeAfter(frontOf(stream), static_cast<StreamId>(indexOf(stream) / kHandleStep), true);
+    Stream& found = streamOf(stream);
+    found.done = {markOf(place)};
+    if (found.description.flags != kNonBlockingFlag)
+        merge(m_blocking, found.done);
     return place;
 }
 
 StreamPlace StreamOrder::issueOnHost() {
-    StreamPlace place = placeAfter(m_host, kHostStream);
-    hostWaitsFor({0, {{kHostStream, m_issued}}});
+    StreamPlace place = placeAfter(m_host, kHostStream, false);
+    hostWaitsFor({markOf(place)});
     return place;
 }
 
@@ -147,22 +151,20 @@ float StreamOrder::elapsedMs(wire::Event start, wire::Event end) {
 }
 
 bool StreamOrder::hasHappened(wire::Event event) {
-    const Done& done = eventOf(event).done;
-    return std::ranges::all_of(m_pending, [&](const auto& each) {
-        const auto open = std::ranges::lower_bound(each.second, m_host.below(each.first));
-        return open == each.second.end() || *open >= done.below(each.first);
-    });
+    return std::ranges::all_of(eventOf(event).done,
+                               [this](const StreamMark& mark) { return m_hostClock.holds(mark); });
 }
 
 void StreamOrder::hostWaitsFor(const Done& done) {
-    m_host.join(done);
-    settle(m_host);
-    std::erase_if(m_pending,
-                  [this](const auto& each) { return each.second.back() < m_host.below(each.first); });
+    m_clocks.include(m_hostClock, done);
+    m_clocks.settle(m_hostClock, m_issued);
+    merge(m_host, done);
+    m_clocks.include(m_hostClock, m_host);
 }
 
 void StreamOrder::waitForDevice() {
-    hostWaitsFor({m_issued});
+    m_hostClock.addAllBelow(m_issued);
+    m_host.clear();
 }
 
 void StreamOrder::waitFor(wire::Stream stream) {

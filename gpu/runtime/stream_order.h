@@ -1,7 +1,7 @@
 #pragma once
 
+#include "gpu/analysis/order/stream_clock.h"
 #include "gpu/runtime/client/wire.h"
-#include "gpu/trace/stream_place.h"
 
 #include <chrono>
 #include <map>
@@ -25,31 +25,30 @@ public:
     [[nodiscard]] StreamPlace issue(wire::Stream stream);
     /// Places an access by host code.
     [[nodiscard]] StreamPlace issueOnHost();
-    [[nodiscard]] std::uint32_t issuedCount() const { return m_issued; }
+    [[nodiscard]] std::uint32_t issuedCount() const {
+        return m_issued - static_cast<std::uint32_t>(m_joins.size());
+    }
+    /// For `ProgramRun::joins`.
+    [[nodiscard]] const std::vector<StreamPlace>& joins() const { return m_joins; }
 
     void record(wire::Event event, wire::Stream stream);
     void makeWait(wire::Stream stream, wire::Event event);
     [[nodiscard]] float elapsedMs(wire::Event start, wire::Event end);
-    /// True once the host has waited for all that the event stands behind.
+    /// True once the host has waited for all that was issued before the event in its stream.
     [[nodiscard]] bool hasHappened(wire::Event event);
 
     void waitForDevice();
     void waitFor(wire::Stream stream);
     void waitFor(wire::Event event);
     /// True once the host has waited for that operation.
-    [[nodiscard]] bool hasEnded(const StreamPlace& place) const {
-        return place.number < m_host.below(place.stream);
+    [[nodiscard]] bool hasEnded(const StreamPlace& place) const { return m_hostClock.follows(place); }
+    [[nodiscard]] bool follows(const StreamPlace& later, const StreamPlace& earlier) const {
+        return m_clocks.at(later.number).follows(earlier);
     }
 
 private:
-    /// A set of operations: all below `settled`, and of each stream those below its mark.
-    struct Done {
-        std::uint32_t settled = 0;
-        std::map<StreamId, std::uint32_t> marks;
-
-        [[nodiscard]] std::uint32_t below(StreamId stream) const;
-        void join(const Done& other);
-    };
+    /// A set of operations, as a few marks of which none implies another.
+    using Done = std::vector<StreamMark>;
     struct Stream {
         wire::CreateStream description{};
         /// What its next operation waits for.
@@ -66,17 +65,19 @@ private:
     /// What the stream's next operation waits for, with what the host and the default stream add to it.
     Done& frontOf(wire::Stream stream);
     void addToStream(wire::Stream stream, const Done& done);
-    [[nodiscard]] StreamPlace placeAfter(Done& done, StreamId stream);
-    void settle(Done& done) const;
+    void merge(Done& done, const Done& more);
+    [[nodiscard]] StreamPlace placeAfter(Done done, StreamId stream, bool isOperation);
     void hostWaitsFor(const Done& done);
 
     std::map<wire::Stream, Stream> m_streams{{wire::Stream{}, {}}};
     std::map<wire::Event, Event> m_events;
-    /// By stream: the numbers of its operations, for those that have any which the host has not waited for.
-    std::map<StreamId, std::vector<std::uint32_t>> m_pending;
+    StreamClocks m_clocks;
+    std::vector<StreamPlace> m_joins;
     /// All that was put in blocking streams, for which the default stream waits.
     Done m_blocking;
+    /// What the host has waited for, as marks and in full.
     Done m_host;
+    StreamClock m_hostClock;
     std::uint32_t m_issued = 0;
     std::uint32_t m_streamsMade = 0;
     std::uint64_t m_eventsMade = 0;

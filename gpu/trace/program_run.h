@@ -68,6 +68,9 @@ struct ProgramRun {
     /// By launch, with those from before it first. They cover the first `snapshotLaunches` launches.
     std::vector<Snapshot> snapshots;
     std::uint32_t snapshotLaunches = 0;
+    /// Places at which nothing happens, each on a stream of its own. A mark for one stands for all of its
+    /// marks, which keeps every `StreamPlace::after` short.
+    std::vector<StreamPlace> joins;
 
     bool operator==(const ProgramRun&) const = default;
 };

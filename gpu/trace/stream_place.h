@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -21,19 +20,12 @@ struct StreamMark {
 /// waits put before it. Operations are carried out one by one as the host issues them, whatever this says.
 struct StreamPlace {
     StreamId stream{};
-    /// Counts launches and transfers as the host issued them. Both halves of one copy share a number.
+    /// Counts launches, transfers and joins as the host issued them. Both halves of one copy share a number.
     std::uint32_t number = 0;
     /// Every operation with a lower number has ended before this one starts.
     std::uint32_t settled = 0;
-    /// So have these.
+    /// So have these, and all that they follow in turn. `StreamClocks` works that out.
     std::vector<StreamMark> after;
-
-    /// True if `earlier`, which has a lower number, must end before this one starts.
-    [[nodiscard]] bool follows(const StreamPlace& earlier) const {
-        return earlier.number < settled || std::ranges::any_of(after, [&](const StreamMark& mark) {
-                   return mark.stream == earlier.stream && earlier.number < mark.below;
-               });
-    }
 
     bool operator==(const StreamPlace&) const = default;
 };

@@ -70,6 +70,7 @@ struct Fields<ProgramRun> {
         field("transfers", program.transfers);
         field("snapshots", program.snapshots);
         field("snapshot_launches", program.snapshotLaunches);
+        field("joins", program.joins, Presence::MayBeAbsent);
     }
 };
 

@@ -1,5 +1,6 @@
 #include "gpu/analysis/checks/race_checker.h"
 #include "gpu/analysis/footprint.h"
+#include "tests/analysis/merged_races.h"
 #include "tests/analysis/program_sketch.h"
 
 #include <bitset>
@@ -20,7 +21,7 @@ public:
         allocate("old", kProgramBufferBytes / 4);
         allocate("fresh", kProgramBufferBytes / 4, false);
         allocate("flags", kProgramBufferBytes / 4);
-        const std::uint32_t streams = 1 + below(4);
+        const std::uint32_t streams = 1 + below(seed % 2 == 0 ? 4 : 16);
         for (std::uint32_t call = 2 + below(24); call > 0; --call) {
             const std::uint32_t stream = below(streams);
             const std::uint32_t choice = below(20);
@@ -117,6 +118,13 @@ std::vector<Deed> deedsOf(const Trace& trace, const ProgramRun& program) {
     return deeds;
 }
 
+/// A sketch names all that a place follows.
+bool follows(const StreamPlace& later, const StreamPlace& earlier) {
+    return earlier.number < later.settled || std::ranges::any_of(later.after, [&](const StreamMark& mark) {
+               return mark.stream == earlier.stream && earlier.number < mark.below;
+           });
+}
+
 /// Every edge and its closure. An acquire reads the last release of its flag.
 void orderDeeds(std::vector<Deed>& deeds) {
     for (std::size_t b = 0; b < deeds.size(); ++b) {
@@ -126,7 +134,7 @@ void orderDeeds(std::vector<Deed>& deeds) {
             acquires &= !isRead;
             const bool isHostCode = deeds[a].transfer != nullptr && deeds[a].transfer->call.empty();
             if (isRead || isHostCode || deeds[a].place == deeds[b].place ||
-                deeds[b].place->follows(*deeds[a].place))
+                follows(*deeds[b].place, *deeds[a].place))
                 (deeds[b].after |= isHostCode ? std::bitset<kMostDeeds>() : deeds[a].after).set(a);
         }
     }
@@ -202,8 +210,9 @@ ProgramTruth claimsOf(const Analysis& analysis) {
     ProgramTruth claims;
     for (const Finding& finding : analysis.findings) {
         const auto [low, high] = std::minmax(finding.sites.front().line, finding.sites.back().line);
-        claims.groups[{finding.kind, finding.buffer.value_or(kNoBuffer), low, high}] = {finding.severity,
-                                                                                        finding.count};
+        if (!finding.isMerged())
+            claims.groups[{finding.kind, finding.buffer.value_or(kNoBuffer), low, high}] = {finding.severity,
+                                                                                            finding.count};
     }
     for (const auto& [copy, map] : analysis.cells)
         for (std::size_t cell = 0; cell < map.cells.size(); ++cell)
@@ -216,9 +225,10 @@ TEST(RandomPrograms, AnalysisAgreesWithEveryPairCompared) {
     int racy = 0;
     for (std::uint64_t seed = 0; seed < 5000; ++seed) {
         RandomProgram sketch(seed, false);
-        const ProgramTruth truth = truthOf(sketch.trace, sketch.program());
+        ProgramTruth truth = truthOf(sketch.trace, sketch.program());
         const Analysis analysis = analyze(sketch.trace);
         const ProgramTruth claims = claimsOf(analysis);
+        eraseMergedPairs(analysis, claims.groups, truth.groups);
         ASSERT_EQ(claims.groups, truth.groups) << "seed " << seed;
         ASSERT_EQ(claims.cells, truth.cells) << "seed " << seed;
         ASSERT_THAT(analysis.incompleteReasons, testing::IsEmpty()) << "seed " << seed;
@@ -232,9 +242,10 @@ TEST(RandomPrograms, WithFlagsNoRaceIsInventedAndNoneIsCalledClean) {
     int undecided = 0;
     for (std::uint64_t seed = 0; seed < 5000; ++seed) {
         RandomProgram sketch(seed, true);
-        const ProgramTruth truth = truthOf(sketch.trace, sketch.program());
+        ProgramTruth truth = truthOf(sketch.trace, sketch.program());
         const Analysis analysis = analyze(sketch.trace);
         const ProgramTruth claims = claimsOf(analysis);
+        eraseMergedPairs(analysis, claims.groups, truth.groups);
         for (const auto& [key, group] : claims.groups)
             ASSERT_TRUE(truth.groups.contains(key) && group.second <= truth.groups.at(key).second)
                 << "seed " << seed;

@@ -1,5 +1,6 @@
 #include "gpu/analysis/order/sync_order.h"
 #include "gpu/trace/trace_validation.h"
+#include "tests/analysis/merged_races.h"
 #include "tests/analysis/reference.h"
 
 #include <gmock/gmock.h>
@@ -57,14 +58,18 @@ void checkFindings(const Analysis& analysis, const Reference& reference) {
     std::map<GroupKey, Group> groups;
     for (const Finding& finding : analysis.findings) {
         const auto [low, high] = std::minmax(finding.sites.front().line, finding.sites.back().line);
-        groups[{finding.kind, finding.buffer.value_or(kNoBuffer), low, high}] = {finding.severity,
-                                                                                 finding.count};
+        if (!finding.isMerged())
+            groups[{finding.kind, finding.buffer.value_or(kNoBuffer), low, high}] = {finding.severity,
+                                                                                     finding.count};
         if (finding.kind == FindingKind::Race) {
             EXPECT_EQ(reference.raceOf(finding.example.at(0), finding.example.at(1)), finding.severity);
         }
     }
-    EXPECT_EQ(groups.size(), analysis.findings.size());
-    EXPECT_THAT(groups, testing::ContainerEq(reference.groups()));
+    EXPECT_EQ(groups.size() + std::ranges::count_if(analysis.findings, &Finding::isMerged),
+              analysis.findings.size());
+    std::map<GroupKey, Group> truth = reference.groups();
+    eraseMergedPairs(analysis, groups, truth);
+    EXPECT_THAT(groups, testing::ContainerEq(truth));
 
     std::map<CellKey, Severity> racyCells;
     for (const auto& [copy, map] : analysis.cells)

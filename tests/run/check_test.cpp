@@ -75,6 +75,19 @@ TEST(Check, SaysWhenOnlyTheAsWrittenBuildWasCutShort) {
     EXPECT_EQ(mergeRuns({asWritten}).merged.incompleteReasons.size(), 1);
 }
 
+TEST(Check, AMergedRaceAbsorbsThePairsThatOtherRunsShowOfItsLines) {
+    const auto raceOf = [](std::vector<FindingSite> sites) {
+        return ReportedFinding{{.sites = std::move(sites)}, "a"};
+    };
+    const ReportedFinding merged = raceOf({{"k.cu", 2}, {"k.cu", 1}, {"k.cu", 3}});
+    const Check check =
+        mergeRuns({{.findings = {raceOf({{"k.cu", 3}, {"k.cu", 3}}), raceOf({{"k.cu", 3}, {"k.cu", 9}})}},
+                   {.findings = {merged}}});
+    ASSERT_EQ(check.merged.findings.size(), 2);
+    EXPECT_EQ(check.merged.findings[0].finding, merged.finding);
+    EXPECT_THAT(check.merged.findings[0].runs, testing::ElementsAre(0, 1));
+}
+
 TEST(Check, DoesNotRepeatABuildThatMetALimit) {
     Runner runner;
     std::vector<Build> announced;

@@ -3,10 +3,32 @@
 #include "gpu/analysis/wording/phrases.h"
 
 #include <algorithm>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
 namespace blockscope {
+namespace {
+
+/// Union-find over the numbers below a count.
+class DisjointSets {
+public:
+    explicit DisjointSets(std::size_t count) : m_parents(count) {
+        std::iota(m_parents.begin(), m_parents.end(), 0);
+    }
+
+    std::uint32_t find(std::uint32_t item) {
+        for (; m_parents[item] != item; item = m_parents[item])
+            m_parents[item] = m_parents[m_parents[item]];
+        return item;
+    }
+    void unite(std::uint32_t a, std::uint32_t b) { m_parents[find(a)] = find(b); }
+
+private:
+    std::vector<std::uint32_t> m_parents;
+};
+
+} // namespace
 
 const StreamPlace& placeOf(const Trace& trace, AccessRef access) {
     if (access.isTransfer)
@@ -58,12 +80,14 @@ FindingGroups::Group& FindingGroups::groupOf(AccessRef first, AccessRef second, 
     const BufferId buffer = bufferOf(last);
     const std::uint32_t firstLine = lineOf(first);
     const std::uint32_t lastLine = lineOf(last);
-    const auto [entry, isNew] =
-        m_indexOf.try_emplace({buffer == kNoBuffer ? kNoBuffer : m_firstAlike[indexOf(buffer)],
-                               std::min(firstLine, lastLine), std::max(firstLine, lastLine)},
-                              m_groups.size());
+    const BufferId alike = buffer == kNoBuffer ? kNoBuffer : m_firstAlike[indexOf(buffer)];
+    const auto endOf = [&](std::uint32_t line) {
+        return m_ends.try_emplace({alike, line}, m_ends.size()).first->second;
+    };
+    const auto [entry, isNew] = m_indexOf.try_emplace(
+        {alike, std::min(firstLine, lastLine), std::max(firstLine, lastLine)}, m_groups.size());
     if (isNew)
-        m_groups.emplace_back();
+        m_groups.push_back({.ends = {endOf(firstLine), endOf(lastLine)}});
     Group& group = m_groups[entry->second];
     if (isNew || std::pair(severity, rank) > std::pair(group.severity, group.rank))
         std::tie(group.first, group.second, group.severity, group.rank) =
@@ -77,7 +101,12 @@ FindingGroups::Group& FindingGroups::groupOf(AccessRef first, AccessRef second, 
 void FindingGroups::add(AccessRef first, AccessRef second, Severity severity, unsigned rank) {
     const AccessRef last = second == AccessRef{} ? first : second;
     Group& group = groupOf(first, second, severity, rank);
-    group.count += std::exchange(group.lastCounted, last) == last ? 0 : 1;
+    if (std::exchange(m_lastAccess, last) != last)
+        m_groupsOfLastAccess = 0;
+    if (std::exchange(group.lastCounted, last) == last)
+        return;
+    ++group.count;
+    group.ownCount += m_groupsOfLastAccess++ == 0 ? 1 : 0;
 }
 
 void FindingGroups::addAccesses(EventIndex access, std::uint64_t count) {
@@ -85,24 +114,100 @@ void FindingGroups::addAccesses(EventIndex access, std::uint64_t count) {
     groupOf({access}, {}, Severity::Error, rank).count += count;
 }
 
-std::vector<Finding> FindingGroups::take() {
-    std::vector<Finding> findings;
-    for (const Group& group : m_groups) {
-        Finding finding{.kind = m_kind, .severity = group.severity, .count = group.count};
-        finding.launches.assign(group.launches.begin(), group.launches.end());
-        for (const AccessRef access : {group.first, group.second}) {
-            if (access == AccessRef{})
-                continue;
-            (access.isTransfer ? finding.exampleTransfers : finding.example).push_back(access.index);
-            finding.sites.push_back(access.isTransfer ? findingSiteOf(transferOf(m_trace, access.index))
-                                                      : findingSiteOf(m_trace, access.index));
-            if (bufferOf(access) != kNoBuffer)
-                finding.buffer = bufferOf(access);
-        }
-        findings.push_back(std::move(finding));
+FindingSite FindingGroups::siteOf(AccessRef access) const {
+    return access.isTransfer ? findingSiteOf(transferOf(m_trace, access.index))
+                             : findingSiteOf(m_trace, access.index);
+}
+
+Finding FindingGroups::findingOf(const Group& group) const {
+    Finding finding{.kind = m_kind, .severity = group.severity, .count = group.count};
+    finding.launches.assign(group.launches.begin(), group.launches.end());
+    for (const AccessRef access : {group.first, group.second}) {
+        if (access == AccessRef{})
+            continue;
+        (access.isTransfer ? finding.exampleTransfers : finding.example).push_back(access.index);
+        finding.sites.push_back(siteOf(access));
+        if (bufferOf(access) != kNoBuffer)
+            finding.buffer = bufferOf(access);
     }
+    return finding;
+}
+
+Finding FindingGroups::findingOf(std::span<const Group* const> groups) const {
+    Finding finding = findingOf(**std::ranges::max_element(
+        groups, {}, [](const Group* group) { return std::pair(group->severity, group->rank); }));
+    if (groups.size() == 1)
+        return finding;
+    std::uint64_t accesses = 0;
+    std::set<std::uint32_t> launches;
+    std::map<std::pair<std::string, std::uint32_t>, FindingSite> others;
+    for (const Group* group : groups) {
+        accesses += group->ownCount;
+        finding.count = std::max({finding.count, group->count, accesses});
+        launches.insert(group->launches.begin(), group->launches.end());
+        for (const FindingSite& site : {siteOf(group->first), siteOf(group->second)})
+            others.try_emplace({site.file, site.line}, site);
+    }
+    finding.launches.assign(launches.begin(), launches.end());
+    for (const FindingSite& site : finding.sites)
+        others.erase({site.file, site.line});
+    for (auto& [line, site] : others)
+        finding.sites.push_back(std::move(site));
+    return finding;
+}
+
+std::vector<std::size_t> FindingGroups::findClusters() const {
+    // At first each group has a number of its own. Those for merged groups lie above.
+    std::vector<std::size_t> clusters(m_groups.size());
+    std::iota(clusters.begin(), clusters.end(), 0);
+    for (const Severity severity : {Severity::Error, Severity::Warning}) {
+        DisjointSets lines(m_ends.size());
+        std::vector<const Group*> edges;
+        for (std::size_t i = 0; i < m_groups.size(); ++i)
+            if (clusters[i] == i && m_groups[i].severity == severity)
+                edges.push_back(&m_groups[i]);
+        for (const Group* edge : edges)
+            lines.unite(edge->ends[0], edge->ends[1]);
+        std::vector<std::size_t> pairs(m_ends.size());
+        for (const Group* edge : edges)
+            ++pairs[lines.find(edge->ends[0])];
+        for (std::size_t i = 0; i < m_groups.size(); ++i) {
+            const Group& group = m_groups[i];
+            const std::uint32_t root = lines.find(group.ends[0]);
+            if (clusters[i] == i && group.severity <= severity && root == lines.find(group.ends[1]) &&
+                pairs[root] > kMostPairsKeptApart)
+                clusters[i] = m_groups.size() + indexOf(severity) * m_ends.size() + root;
+        }
+    }
+    return clusters;
+}
+
+void FindingGroups::clear() {
     m_groups.clear();
     m_indexOf.clear();
+    m_ends.clear();
+    m_lastAccess = {};
+}
+
+std::vector<Finding> FindingGroups::take() {
+    std::vector<Finding> findings;
+    findings.reserve(m_groups.size());
+    for (const Group& group : m_groups)
+        findings.push_back(findingOf(group));
+    clear();
+    return findings;
+}
+
+std::vector<Finding> FindingGroups::takeMerged() {
+    const std::vector<std::size_t> clusters = findClusters();
+    std::map<std::size_t, std::vector<const Group*>> members;
+    for (std::size_t i = 0; i < m_groups.size(); ++i)
+        members[clusters[i]].push_back(&m_groups[i]);
+    std::vector<Finding> findings;
+    for (std::size_t i = 0; i < m_groups.size(); ++i)
+        if (const std::vector<const Group*>& groups = members[clusters[i]]; groups.front() == &m_groups[i])
+            findings.push_back(findingOf(groups));
+    clear();
     return findings;
 }
 

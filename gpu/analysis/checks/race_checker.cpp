@@ -124,14 +124,21 @@ void RaceChecker::check(EventIndex index, const BufferCopy& copy, const SyncOrde
     const auto bytes = static_cast<std::uint16_t>(m_trace.siteOf(event).usedBytes << shift);
     std::uint32_t& first = shadow.first[position >> std::countr_zero(granules.sizeBytes)];
     std::uint32_t own = 0;
-    for (std::uint32_t at = first; at != 0; at = shadow.histories[at].next) {
-        const History& history = shadow.histories[at];
+    for (std::uint32_t* link = &first; *link != 0;) {
+        const std::uint32_t at = *link;
+        History& history = shadow.histories[at];
         own = history.site == event.site && history.bytes == bytes ? at : own;
         const auto severity =
             (history.bytes & bytes) != 0 ? checkAgainst(history, index, order) : std::nullopt;
         if (severity && cells != nullptr)
             markRace(*cells, m_trace.buffer(event.buffer), event, (history.bytes & bytes) >> shift,
                      *severity);
+        // Where many lines race on the same bytes, one that is reported is forgotten: each further line would
+        // otherwise cost a look at all the earlier ones.
+        if (severity && own != at && (history.bytes & ~bytes) == 0 && m_races.racesWithManyLines({index}))
+            *link = history.next;
+        else
+            link = &history.next;
     }
     if (own == 0) {
         shadow.histories.push_back({.newest = index, .next = first, .bytes = bytes, .site = event.site});

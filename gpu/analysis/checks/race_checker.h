@@ -15,7 +15,8 @@ namespace blockscope {
 [[nodiscard]] std::optional<Severity> severityIfUnordered(const Trace& trace, const Event& a, const Event& b,
                                                           bool isSameBlock);
 
-/// Finds the races of one launch. It misses no access that races with an earlier one, for any pair of sites.
+/// Finds the races of one launch. It misses no access that races with an earlier one, for any pair of sites,
+/// except on bytes where so many lines race that their pairs are merged.
 class RaceChecker {
 public:
     /// `relays` is null if every block was logged.

@@ -13,9 +13,10 @@
 namespace blockscope {
 namespace {
 
-using ConcurrentLayer = StreamShadow::ConcurrentLayer;
+using Layer = StreamShadow::Layer;
+using Link = OperationLists::Link;
 
-/// A copy is a plain access of unknown value. Host code may be plain, volatile or atomic: nothing tells.
+/// A copy is a non-atomic access of unknown value. Host code may be that, volatile or atomic: nothing tells.
 Severity severityWithTransfer(const Site& site, const Transfer& transfer) {
     const bool isLoadOfAtomic = site.isAtomic() && !transfer.writes;
     const bool mayBeVolatilePair = transfer.call.empty() && site.ordering == Ordering::Volatile;
@@ -25,7 +26,7 @@ Severity severityWithTransfer(const Site& site, const Transfer& transfer) {
 class StreamRaceFinder {
 public:
     StreamRaceFinder(const Trace& trace, const StreamRaceOptions& options)
-        : m_trace(trace), m_options(options), m_shadow(trace), m_signals(trace),
+        : m_trace(trace), m_options(options), m_shadow(trace, m_lists), m_signals(trace, m_lists),
           m_races(trace, FindingKind::Race), m_doubts(trace, FindingKind::Race) {}
 
     void visit(const Operation& operation) {
@@ -34,21 +35,21 @@ public:
         if (operation.startsAfresh) {
             m_shadow.clear();
             m_signals.clear();
+            m_lists.clear();
         }
         if (!operation.hasEarlierConcurrent && !operation.hasLaterConcurrent)
             return;
         const bool isLaunch = operation.transfer == nullptr;
         const LaunchFootprint footprint =
             isLaunch ? footprintOf(m_trace, m_trace.launches[operation.index]) : LaunchFootprint();
-        const StreamClock clock(*operation.place);
         const std::uint32_t launchesBefore = isLaunch ? operation.index : operation.transfer->launchesBefore;
         const auto [first, last] = m_options.launches.value_or(std::pair(0U, ~0U));
-        m_signals.receive(operation, clock, footprint);
+        m_signals.receive(operation, footprint);
         if (operation.hasEarlierConcurrent && launchesBefore >= first) {
             if (isLaunch)
-                checkLaunch(m_trace.launches[operation.index], footprint, clock);
+                checkLaunch(operation, footprint);
             else
-                checkTransfer(operation, clock);
+                checkTransfer(operation);
         }
         m_signals.send(footprint);
         if (!operation.hasLaterConcurrent || launchesBefore > last)
@@ -60,7 +61,7 @@ public:
     }
 
     StreamRaces take(bool isPartial) {
-        StreamRaces result{.races = m_races.take(), .isPartial = isPartial};
+        StreamRaces result{.races = m_races.takeMerged(), .isPartial = isPartial};
         for (Finding& race : result.races)
             describeStreamRace(m_trace, race);
         if (const std::vector<Finding> doubts = m_doubts.take(); !doubts.empty())
@@ -69,109 +70,127 @@ public:
     }
 
 private:
-    void checkLaunch(const Launch& launch, const LaunchFootprint& footprint, const StreamClock& clock) {
-        std::unordered_map<std::uint32_t, std::vector<ConcurrentLayer>> concurrentByTouch;
+    void checkLaunch(const Operation& operation, const LaunchFootprint& footprint) {
+        std::unordered_map<std::uint32_t, std::vector<Layer*>> layersByTouch;
         for (const Touch& touch : footprint.touches) {
             const Site& site = m_trace.sites[indexOf(touch.site)];
-            std::vector<ConcurrentLayer> concurrentOnes =
-                m_shadow.concurrentLayers(touch.buffer, touch.extent, site.kind != EventKind::Load, clock);
-            std::erase_if(concurrentOnes, [&](const ConcurrentLayer& concurrent) {
-                const Site* other = concurrent.layer->site;
+            std::vector<Layer*> layers =
+                m_shadow.layersNear(touch.buffer, touch.extent, site.kind != EventKind::Load, operation);
+            std::erase_if(layers, [&](const Layer* layer) {
+                const Site* other = layer->site;
                 return other != nullptr && site.isAtomic() && other->isAtomic() &&
                        std::min(site.scope, other->scope) > Scope::Block;
             });
-            if (!concurrentOnes.empty())
-                concurrentByTouch[touchKeyOf(touch.buffer, touch.site)] = std::move(concurrentOnes);
+            if (!layers.empty())
+                layersByTouch[touchKeyOf(touch.buffer, touch.site)] = std::move(layers);
         }
-        const EventIndex end = concurrentByTouch.empty() ? 0 : launch.firstEvent + launch.eventCount;
+        const Launch& launch = m_trace.launches[operation.index];
+        const EventIndex end = layersByTouch.empty() ? 0 : launch.firstEvent + launch.eventCount;
         for (EventIndex index = launch.firstEvent; index < end; ++index) {
             const Event& event = m_trace.events[index];
-            const auto concurrentOnes = event.touchesMemory()
-                                            ? concurrentByTouch.find(touchKeyOf(event.buffer, event.site))
-                                            : concurrentByTouch.end();
-            if (concurrentOnes == concurrentByTouch.end())
-                continue;
-            if (m_options.stop.stop_requested())
-                throw Cancelled();
-            for (const ConcurrentLayer& concurrent : concurrentOnes->second)
-                concurrent.layer->site != nullptr ? checkAgainstAccesses(index, concurrent)
-                                                  : checkAgainstTransfers(index, concurrent);
+            const auto layers = event.touchesMemory()
+                                    ? layersByTouch.find(touchKeyOf(event.buffer, event.site))
+                                    : layersByTouch.end();
+            if (layers != layersByTouch.end())
+                checkAccess(operation, index, layers->second);
         }
     }
 
-    void checkAgainstAccesses(EventIndex index, const ConcurrentLayer& concurrent) {
+    void checkAccess(const Operation& operation, EventIndex index, const std::vector<Layer*>& layers) {
+        if (m_options.stop.stop_requested())
+            throw Cancelled();
+        for (Layer* layer : layers) {
+            // Both lines are listed already, and their pair would only be merged with the others.
+            if (layer->hasRaced && m_races.racesWithManyLines({index}))
+                continue;
+            const std::uint64_t racesBefore = m_raceCount;
+            layer->site != nullptr ? checkAgainstAccesses(operation, index, *layer)
+                                   : checkAgainstTransfers(operation, index, *layer);
+            layer->hasRaced = layer->hasRaced || m_raceCount > racesBefore;
+        }
+    }
+
+    /// Returns how bad the pair is if nothing orders it.
+    std::optional<Severity> checkPair(EventIndex other, EventIndex index) {
+        const Event& earlier = m_trace.events[other];
+        const Event& event = m_trace.events[index];
+        const std::uint32_t bytes =
+            m_trace.siteOf(event).usedBytes &
+            shiftedMask(m_trace.siteOf(earlier).usedBytes,
+                        static_cast<std::int32_t>(earlier.offsetBytes - event.offsetBytes));
+        const auto severity = bytes != 0 ? severityIfUnordered(m_trace, earlier, event, false) : std::nullopt;
+        if (severity && report({other}, {index}, *severity))
+            markBytes(event, bytes, *severity);
+        return severity;
+    }
+
+    void checkAgainstAccesses(const Operation& operation, EventIndex index, Layer& layer) {
         const Event& event = m_trace.events[index];
         const Site& site = m_trace.siteOf(event);
         const ByteRange extent = extentOf(event, site);
-        const int shift = std::countr_zero(concurrent.layer->site->sizeBytes);
+        const int shift = std::countr_zero(layer.site->sizeBytes);
         for (std::size_t unit = extent.begin >> shift; unit << shift < extent.end; ++unit) {
-            const StreamShadow::Latest latest = concurrent.layer->accesses.at(unit);
-            for (const EventIndex other : {latest.newest, latest.unlike}) {
-                if (other == kNoEvent || other < concurrent.firstEvent)
-                    break;
-                const Event& earlier = m_trace.events[other];
-                const std::uint32_t bytes =
-                    site.usedBytes &
-                    shiftedMask(concurrent.layer->site->usedBytes, earlier.offsetBytes - event.offsetBytes);
-                const auto severity =
-                    bytes != 0 ? severityIfUnordered(m_trace, earlier, event, false) : std::nullopt;
-                if (severity && report({other}, {index}, *severity))
-                    markBytes(event, bytes, *severity);
-                if (severity != Severity::Warning)
-                    break;
+            const Link newest = m_lists.firstConcurrent(layer.accesses.at(unit), operation);
+            std::optional<Severity> worst;
+            m_lists.forEachConcurrent(newest, operation, [&](EventIndex other) {
+                worst = std::max(worst, checkPair(other, index));
+            });
+            // Two stores of one value give a warning, and an older store of another value makes it an error.
+            const bool valuesMatter = event.kind == EventKind::Store &&
+                                      std::min(site.ordering, layer.site->ordering) == Ordering::Weak;
+            for (Link link = newest; valuesMatter && worst == Severity::Warning;) {
+                link = m_lists.firstConcurrent(m_lists[link].unlike, operation);
+                worst = link == 0 ? std::nullopt : checkPair(m_lists[link].item, index);
             }
         }
     }
 
-    void checkAgainstTransfers(EventIndex index, const ConcurrentLayer& concurrent) {
+    void checkAgainstTransfers(const Operation& operation, EventIndex index, const Layer& layer) {
         const Event& event = m_trace.events[index];
         const Site& site = m_trace.siteOf(event);
-        concurrent.layer->transfers.forEachIn(
-            extentOf(event, site), [&](ByteRange part, std::uint32_t other) {
-                const Transfer& transfer = transferOf(m_trace, other);
-                const std::uint32_t bytes = usedBytesIn(event, site, part);
-                const Severity severity = severityWithTransfer(site, transfer);
-                if (bytes != 0 && transfer.place.number >= concurrent.firstNumber &&
-                    report({other, true}, {index}, severity))
+        layer.transfers.forEachIn(extentOf(event, site), [&](ByteRange part, Link list) {
+            const std::uint32_t bytes = usedBytesIn(event, site, part);
+            m_lists.forEachConcurrent(bytes != 0 ? list : 0, operation, [&](std::uint32_t other) {
+                const Severity severity = severityWithTransfer(site, transferOf(m_trace, other));
+                if (report({other, true}, {index}, severity))
                     markBytes(event, bytes, severity);
             });
+        });
     }
 
-    void checkTransfer(const Operation& operation, const StreamClock& clock) {
+    void checkTransfer(const Operation& operation) {
         const Transfer& transfer = *operation.transfer;
-        for (const ConcurrentLayer& concurrent :
-             m_shadow.concurrentLayers(transfer.buffer, extentOf(transfer), transfer.writes, clock))
+        for (const Layer* layer :
+             m_shadow.layersNear(transfer.buffer, extentOf(transfer), transfer.writes, operation))
             forEachRow(transfer, [&](ByteRange row) {
-                if (row.overlaps(concurrent.layer->extent))
-                    checkRow(operation, row.within(concurrent.layer->extent), concurrent);
+                if (row.overlaps(layer->extent))
+                    checkRow(operation, row.within(layer->extent), *layer);
             });
     }
 
-    void checkRow(const Operation& operation, ByteRange row, const ConcurrentLayer& concurrent) {
+    void checkRow(const Operation& operation, ByteRange row, const Layer& layer) {
         const Transfer& transfer = *operation.transfer;
         const AccessRef self{operation.index, true};
-        const Site* site = concurrent.layer->site;
+        const Site* site = layer.site;
         if (site == nullptr)
-            return concurrent.layer->transfers.forEachIn(row, [&](ByteRange part, std::uint32_t other) {
-                // The two halves of one copy share their number.
-                const std::uint32_t number = transferOf(m_trace, other).place.number;
-                if (number >= concurrent.firstNumber && number != transfer.place.number &&
-                    report({other, true}, self, Severity::Error))
-                    mark(transfer.buffer, part, Severity::Error);
+            return layer.transfers.forEachIn(row, [&](ByteRange part, Link list) {
+                m_lists.forEachConcurrent(list, operation, [&](std::uint32_t other) {
+                    if (report({other, true}, self, Severity::Error))
+                        mark(transfer.buffer, part, Severity::Error);
+                });
             });
         const Severity severity = severityWithTransfer(*site, transfer);
         const bool mayBeAtomicPair =
             operation.isHostCode() && site->isAtomic() && site->scope == Scope::System;
-        concurrent.layer->accesses.forEachIn(
-            row.begin / site->sizeBytes, (row.end - 1) / site->sizeBytes + 1,
-            [&](std::size_t, const StreamShadow::Latest& latest) {
-                if (latest.newest == kNoEvent || latest.newest < concurrent.firstEvent)
-                    return;
-                const Event& access = m_trace.events[latest.newest];
-                const std::uint32_t bytes = usedBytesIn(access, *site, row);
-                if (bytes != 0 && report({latest.newest}, self, severity, mayBeAtomicPair))
-                    markBytes(access, bytes, severity);
-            });
+        layer.accesses.forEachIn(row.begin / site->sizeBytes, (row.end - 1) / site->sizeBytes + 1,
+                                 [&](std::size_t, Link list) {
+                                     m_lists.forEachConcurrent(list, operation, [&](EventIndex other) {
+                                         const Event& access = m_trace.events[other];
+                                         const std::uint32_t bytes = usedBytesIn(access, *site, row);
+                                         if (bytes != 0 && report({other}, self, severity, mayBeAtomicPair))
+                                             markBytes(access, bytes, severity);
+                                     });
+                                 });
     }
 
     [[nodiscard]] bool isWanted(AccessRef access) const {
@@ -200,6 +219,7 @@ private:
             return false;
         isUndecided = isUndecided || m_signals.mayOrder(earlier, later);
         (isUndecided ? m_doubts : m_races).add(earlier, later, severity);
+        m_raceCount += isUndecided ? 0 : 1;
         return !isUndecided;
     }
 
@@ -216,10 +236,12 @@ private:
 
     const Trace& m_trace;
     const StreamRaceOptions& m_options;
+    OperationLists m_lists;
     StreamShadow m_shadow;
     StreamSignals m_signals;
     FindingGroups m_races;
     FindingGroups m_doubts;
+    std::uint64_t m_raceCount = 0;
 };
 
 } // namespace

@@ -35,7 +35,7 @@ void UninitializedReads::begin(const Operation& operation) {
     if (operation.startsAfresh)
         m_pending.report(m_groups);
     if (operation.hasEarlierConcurrent && !m_pending.isEmpty())
-        m_clock = StreamClock(*operation.place);
+        m_clock = *operation.clock;
     if (operation.transfer != nullptr)
         return noteTransfer(*operation.transfer);
     if (logsEveryWrite(m_trace, m_trace.launches[operation.index]))

@@ -111,7 +111,9 @@ private:
         std::optional<std::size_t> group;
         for (std::size_t index = 0; index < m_analysis.findings.size(); ++index) {
             const Finding& other = m_analysis.findings[index];
-            if (other.kind == own.kind && nameOf(other) == nameOf(own) && linesOf(other) == linesOf(own) &&
+            if (other.kind == own.kind && nameOf(other) == nameOf(own) &&
+                (other.isMerged() ? std::ranges::includes(linesOf(other), linesOf(own))
+                                  : linesOf(other) == linesOf(own)) &&
                 (!group || other.buffer == own.buffer))
                 group = index;
         }

@@ -1,8 +1,5 @@
 #include "gpu/analysis/order/operations.h"
 
-#include <map>
-#include <set>
-
 namespace blockscope {
 namespace {
 
@@ -27,68 +24,41 @@ std::vector<Operation> inIssueOrder(const Trace& trace) {
     return operations;
 }
 
-/// The numbers that each stream has issued so far.
-class IssuedNumbers {
-public:
-    void add(const StreamPlace& place) {
-        std::vector<std::uint32_t>& numbers = m_numbers[place.stream];
-        if (!numbers.empty())
-            m_newest.erase({numbers.back(), place.stream});
-        numbers.push_back(place.number);
-        m_newest.emplace(place.number, place.stream);
+StreamClocks clocksOf(const Trace& trace, const std::vector<Operation>& operations) {
+    std::vector<std::pair<const StreamPlace*, bool>> places;
+    places.reserve(operations.size());
+    // The host issues nothing until its own access is over, so nothing has to wait for that.
+    for (const Operation& operation : operations)
+        places.emplace_back(operation.place, !operation.isHostCode());
+    if (trace.program) {
+        for (const Transfer& transfer : trace.program->transfers)
+            if (transfer.isOutOfBounds)
+                places.emplace_back(&transfer.place, false);
+        for (const StreamPlace& join : trace.program->joins)
+            places.emplace_back(&join, false);
     }
-
-    [[nodiscard]] std::uint32_t oldestConcurrentWith(const StreamPlace& place) const {
-        const StreamClock clock(place);
-        std::uint32_t oldest = kNoneConcurrent;
-        for (auto at = m_newest.lower_bound({place.settled, StreamId{}});
-             at != m_newest.end() && oldest > place.settled; ++at) {
-            const std::vector<std::uint32_t>& numbers = m_numbers.at(at->second);
-            const auto concurrent = std::ranges::lower_bound(numbers, clock.of(at->second));
-            if (concurrent != numbers.end() && *concurrent < place.number)
-                oldest = std::min(oldest, *concurrent);
-        }
-        return oldest;
-    }
-
-private:
-    std::map<StreamId, std::vector<std::uint32_t>> m_numbers;
-    /// Streams by their last number, so that those which have long been idle cost nothing.
-    std::set<std::pair<std::uint32_t, StreamId>> m_newest;
-};
+    std::ranges::stable_sort(places, {}, [](const auto& each) { return each.first->number; });
+    StreamClocks clocks;
+    for (const auto& [place, isOperation] : places)
+        clocks.add(*place, isOperation);
+    return clocks;
+}
 
 } // namespace
-
-StreamClock::StreamClock(const StreamPlace& place) : m_settled(place.settled) {
-    for (const StreamMark& mark : place.after)
-        m_marks.emplace_back(mark.stream, mark.below);
-    std::ranges::sort(m_marks);
-}
-
-std::uint32_t StreamClock::of(StreamId stream) const {
-    const auto next = std::ranges::upper_bound(m_marks, std::pair(stream, kNoneConcurrent));
-    const bool hasMark = next != m_marks.begin() && std::prev(next)->first == stream;
-    return hasMark ? std::max(m_settled, std::prev(next)->second) : m_settled;
-}
 
 std::vector<Operation> operationsOf(const Trace& trace) {
     std::vector<Operation> operations = inIssueOrder(trace);
     if (std::ranges::count(operations, nullptr, &Operation::place) > 0)
         return operations;
-    std::vector<std::uint32_t> oldestConcurrent;
-    IssuedNumbers issued;
-    for (const Operation& operation : operations) {
-        oldestConcurrent.push_back(issued.oldestConcurrentWith(*operation.place));
-        // The host issues nothing until its own access is over.
-        if (!operation.isHostCode())
-            issued.add(*operation.place);
-    }
+    const auto clocks = std::make_shared<const StreamClocks>(clocksOf(trace, operations));
     std::uint32_t oldest = kNoneConcurrent;
     for (std::size_t index = operations.size(); index-- > 0;) {
         Operation& operation = operations[index];
-        operation.hasEarlierConcurrent = oldestConcurrent[index] != kNoneConcurrent;
+        operation.clock = {clocks, &clocks->at(operation.place->number)};
+        operation.hasEarlierConcurrent = operation.clock->settled() < operation.place->number;
         operation.hasLaterConcurrent = oldest <= operation.place->number && !operation.isHostCode();
-        oldest = std::min(oldest, oldestConcurrent[index]);
+        if (operation.hasEarlierConcurrent)
+            oldest = std::min(oldest, operation.clock->settled());
         operation.startsAfresh =
             oldest == kNoneConcurrent || index == 0 || oldest > operations[index - 1].place->number;
     }

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "gpu/analysis/order/stream_clock.h"
 #include "gpu/trace/trace.h"
+
+#include <memory>
 
 namespace blockscope {
 
@@ -12,11 +15,13 @@ struct Operation {
     std::uint32_t index = 0;
     /// Null in a scenario. Never null if it has a concurrent operation.
     const StreamPlace* place = nullptr;
-    /// A concurrent operation is an operation that nothing orders with this one.
+    /// What ends before it starts. Null if `place` is.
+    std::shared_ptr<const StreamClock> clock;
+    /// Two operations are concurrent if nothing orders them.
     bool hasEarlierConcurrent = false;
-    /// May be set without need, between two others that are concurrent operations.
+    /// May be set without need, between two others that are concurrent.
     bool hasLaterConcurrent = false;
-    /// Neither it nor any later operation is the concurrent operation of an earlier one.
+    /// Neither it nor any later operation is concurrent with an earlier one.
     bool startsAfresh = true;
 
     [[nodiscard]] bool isHostCode() const { return transfer != nullptr && transfer->call.empty(); }
@@ -24,21 +29,5 @@ struct Operation {
 
 /// In the order issued.
 [[nodiscard]] std::vector<Operation> operationsOf(const Trace& trace);
-
-/// `StreamPlace::follows`, for a whole stream at a time.
-class StreamClock {
-public:
-    StreamClock() = default;
-    explicit StreamClock(const StreamPlace& place);
-
-    /// The operations of `stream` with a lower number end before this one starts; the others are its
-    /// concurrent operations.
-    [[nodiscard]] std::uint32_t of(StreamId stream) const;
-
-private:
-    std::uint32_t m_settled = 0;
-    /// By stream, then number.
-    std::vector<std::pair<StreamId, std::uint32_t>> m_marks;
-};
 
 } // namespace blockscope

@@ -14,38 +14,38 @@ bool publishesBeyondBlock(const Site& site) {
 
 } // namespace
 
-StreamSignals::StreamSignals(const Trace& trace)
-    : m_trace(trace), m_canRelease(std::ranges::any_of(trace.sites, &Site::releases)),
+StreamSignals::StreamSignals(const Trace& trace, OperationLists& lists)
+    : m_trace(trace), m_lists(lists), m_canRelease(std::ranges::any_of(trace.sites, &Site::releases)),
       m_canAcquire(std::ranges::any_of(trace.sites, &Site::acquires)) {}
 
 void StreamSignals::markReceived(const Signal& signal) {
-    Signal& newest = m_received.try_emplace(signal.place->stream, signal).first->second;
-    if (std::pair(signal.place->number, signal.end) > std::pair(newest.place->number, newest.end))
-        newest = signal;
+    const auto [entry, isNew] = m_received.try_emplace(signal.operation->place->number, signal.end);
+    entry->second = std::max(entry->second, signal.end);
+    if (isNew)
+        m_beforeReceived.join(*signal.operation->clock);
+}
+
+void StreamSignals::markAllReceived(Flags& flags) {
+    for (; flags.receivedCount < flags.signals.size(); ++flags.receivedCount)
+        markReceived(flags.signals[flags.receivedCount]);
 }
 
 bool StreamSignals::receiveFrom(BufferId buffer, ByteRange extent, bool isHost) {
     bool isFound = m_hasUnloggedSignals;
-    const auto signals = m_signalsAt.find(buffer);
-    if (signals == m_signalsAt.end())
-        return isFound;
-    for (const auto& [stream, ranges] : signals->second) {
-        const std::uint32_t firstNumber = m_clock.of(stream);
-        ranges.forEachIn(extent, [&](ByteRange, std::uint32_t index) {
-            const Signal& signal = m_signals[index];
-            if (signal.place->number < firstNumber || (isHost && !signal.reachesHost))
-                return;
-            markReceived(signal);
+    Flags& flags = m_flags[buffer];
+    (isHost ? flags.listsForHost : flags.lists).forEachIn(extent, [&](ByteRange, OperationLists::Link list) {
+        const bool sawAll = m_lists.forEachConcurrent(list, *m_operation, [&](std::uint32_t index) {
+            markReceived(flags.signals[index]);
             isFound = true;
         });
-    }
+        if (!sawAll)
+            markAllReceived(flags);
+    });
     return isFound;
 }
 
-void StreamSignals::receive(const Operation& operation, const StreamClock& clock,
-                            const LaunchFootprint& footprint) {
-    m_operation = operation;
-    m_clock = clock;
+void StreamSignals::receive(const Operation& operation, const LaunchFootprint& footprint) {
+    m_operation = &operation;
     m_observations.clear();
     m_firstReceipt.reset();
     if (const Transfer* transfer = operation.transfer) {
@@ -66,27 +66,31 @@ void StreamSignals::receive(const Operation& operation, const StreamClock& clock
     }
     if (m_canAcquire && hasUnloggedBlocks(m_trace, m_trace.launches[operation.index])) {
         m_firstReceipt = 0;
-        for (; m_signalsMarked < m_signals.size(); ++m_signalsMarked)
-            markReceived(m_signals[m_signalsMarked]);
+        for (auto& [buffer, flags] : m_flags)
+            markAllReceived(flags);
     }
 }
 
-void StreamSignals::addSignal(BufferId buffer, ByteRange extent, const Signal& signal) {
-    m_signalsAt[buffer][signal.place->stream].assign(extent, static_cast<std::uint32_t>(m_signals.size()));
-    m_signals.push_back(signal);
+void StreamSignals::addSignal(BufferId buffer, ByteRange extent, EventIndex end, bool reachesHost) {
+    Flags& flags = m_flags[buffer];
+    const auto index = static_cast<std::uint32_t>(flags.signals.size());
+    flags.signals.push_back({m_operation, end});
+    m_lists.push(flags.lists, extent, *m_operation, index);
+    if (reachesHost)
+        m_lists.push(flags.listsForHost, extent, *m_operation, index);
 }
 
 void StreamSignals::send(const LaunchFootprint& footprint) {
-    const StreamPlace& place = *m_operation.place;
-    if (m_firstReceipt && m_operation.isHostCode())
+    const StreamPlace& place = *m_operation->place;
+    if (m_firstReceipt && m_operation->isHostCode())
         m_hostReceiver = place.number;
     else if (m_firstReceipt)
-        m_receivers[place.stream].push_back(place.number);
+        m_receivers.push_back(&place);
     for (const auto& [buffer, touch] : m_observations)
-        m_observers[buffer][place.stream].push_back(place.number);
-    if (const Transfer* transfer = m_operation.transfer) {
-        if (transfer->writes && m_canAcquire && !m_operation.isHostCode())
-            addSignal(transfer->buffer, extentOf(*transfer), {&place});
+        m_observers[buffer].push_back(&place);
+    if (const Transfer* transfer = m_operation->transfer) {
+        if (transfer->writes && m_canAcquire && !m_operation->isHostCode())
+            addSignal(transfer->buffer, extentOf(*transfer), 0, false);
         return;
     }
     std::vector<Touch> touches = footprint.touches;
@@ -94,20 +98,21 @@ void StreamSignals::send(const LaunchFootprint& footprint) {
     std::ranges::sort(touches, {}, &Touch::last);
     for (const Touch& touch : touches)
         if (publishesBeyondBlock(m_trace.sites[indexOf(touch.site)]) && footprint.firstRelease <= touch.last)
-            addSignal(touch.buffer, touch.extent,
-                      {&place, touch.last + 1, footprint.firstSystemRelease <= touch.last});
+            addSignal(touch.buffer, touch.extent, touch.last + 1, footprint.firstSystemRelease <= touch.last);
     // Unlogged blocks may have signalled anywhere.
-    if (m_canRelease && hasUnloggedBlocks(m_trace, m_trace.launches[m_operation.index])) {
-        markReceived({&place, kNoEvent});
+    if (m_canRelease && hasUnloggedBlocks(m_trace, m_trace.launches[m_operation->index])) {
+        markReceived({m_operation, kNoEvent});
         m_hasUnloggedSignals = true;
     }
 }
 
-bool StreamSignals::followsOneAfter(const ByStream& operations, const StreamPlace& earlier) const {
-    return std::ranges::any_of(operations, [&](const auto& ofStream) {
-        const auto next = std::ranges::upper_bound(ofStream.second, earlier.number);
-        return next != ofStream.second.end() && *next < m_clock.of(ofStream.first);
-    });
+bool StreamSignals::followsOneAfter(const Places& operations, const StreamPlace& earlier) const {
+    const StreamClock& clock = *m_operation->clock;
+    auto next = std::ranges::lower_bound(operations, clock.end(), {}, &StreamPlace::number);
+    while (next != operations.begin() && (*--next)->number > earlier.number)
+        if (clock.follows(**next))
+            return true;
+    return false;
 }
 
 /// An atomic or volatile write is before what follows a read that saw it, with no fence at all.
@@ -131,22 +136,19 @@ bool StreamSignals::mayOrder(AccessRef earlier, AccessRef later) const {
     if (!earlier.isTransfer && mayHaveObserved(m_trace.events[earlier.index], place, later))
         return true;
     const bool hasReceived =
-        m_firstReceipt && (later.isTransfer ? m_operation.isHostCode() : *m_firstReceipt <= later.index);
+        m_firstReceipt && (later.isTransfer ? m_operation->isHostCode() : *m_firstReceipt <= later.index);
     if (!hasReceived && m_hostReceiver <= place.number && !followsOneAfter(m_receivers, place))
         return false;
-    return std::ranges::any_of(m_received, [&](const auto& entry) {
-        const Signal& signal = entry.second;
-        return signal.place == &place ? !earlier.isTransfer && earlier.index < signal.end
-                                      : signal.place->number > place.number && signal.place->follows(place);
-    });
+    const auto own = m_received.find(place.number);
+    return m_beforeReceived.follows(place) ||
+           (own != m_received.end() && !earlier.isTransfer && earlier.index < own->second);
 }
 
 void StreamSignals::clear() {
-    m_signals.clear();
-    m_signalsMarked = 0;
     m_hasUnloggedSignals = false;
-    m_signalsAt.clear();
+    m_flags.clear();
     m_received.clear();
+    m_beforeReceived = {};
     m_receivers.clear();
     m_observers.clear();
 }

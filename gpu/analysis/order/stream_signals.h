@@ -2,7 +2,7 @@
 
 #include "gpu/analysis/checks/finding_groups.h"
 #include "gpu/analysis/order/launch_footprint.h"
-#include "gpu/analysis/order/operations.h"
+#include "gpu/analysis/order/operation_lists.h"
 
 namespace blockscope {
 
@@ -12,10 +12,10 @@ namespace blockscope {
 /// For each operation in the order issued: `receive`, any questions about it, `send`.
 class StreamSignals {
 public:
-    explicit StreamSignals(const Trace& trace);
+    StreamSignals(const Trace& trace, OperationLists& lists);
 
     /// `footprint` is empty for a transfer.
-    void receive(const Operation& operation, const StreamClock& clock, const LaunchFootprint& footprint);
+    void receive(const Operation& operation, const LaunchFootprint& footprint);
     /// `later` is of the current operation.
     [[nodiscard]] bool mayOrder(AccessRef earlier, AccessRef later) const;
     void send(const LaunchFootprint& footprint);
@@ -24,42 +24,49 @@ public:
 private:
     /// An atomic or volatile write after a release, or a transfer that may set a flag.
     struct Signal {
-        const StreamPlace* place = nullptr;
+        const Operation* operation = nullptr;
         /// The operation's events below this one may be before the signal.
         EventIndex end = 0;
-        bool reachesHost = false;
     };
-    /// Numbers of operations, rising.
-    using ByStream = std::map<StreamId, std::vector<std::uint32_t>>;
+    /// By rising number.
+    using Places = std::vector<const StreamPlace*>;
+    /// The signals in one buffer.
+    struct Flags {
+        std::vector<Signal> signals;
+        /// So many of them count as received, whatever was read.
+        std::size_t receivedCount = 0;
+        /// Lists of indexes into `signals`: of all, and of those that host code can receive.
+        RangeMap lists;
+        RangeMap listsForHost;
+    };
 
-    /// Marks the unordered signals in `extent` as received, and returns whether there are any.
+    /// Marks the concurrent signals in `extent` as received, and returns whether there are any.
     bool receiveFrom(BufferId buffer, ByteRange extent, bool isHost);
     void markReceived(const Signal& signal);
-    void addSignal(BufferId buffer, ByteRange extent, const Signal& signal);
+    void markAllReceived(Flags& flags);
+    void addSignal(BufferId buffer, ByteRange extent, EventIndex end, bool reachesHost);
     /// True if the current operation follows one of `operations` that was issued after `earlier`.
-    [[nodiscard]] bool followsOneAfter(const ByStream& operations, const StreamPlace& earlier) const;
+    [[nodiscard]] bool followsOneAfter(const Places& operations, const StreamPlace& earlier) const;
     [[nodiscard]] bool mayHaveObserved(const Event& write, const StreamPlace& place, AccessRef later) const;
 
     const Trace& m_trace;
+    OperationLists& m_lists;
     /// False if no kernel has the instructions that sending, or receiving, takes.
     bool m_canRelease;
     bool m_canAcquire;
-    std::vector<Signal> m_signals;
-    /// So many of them are known to count as received.
-    std::size_t m_signalsMarked = 0;
-    /// Indexes into `m_signals`.
-    std::map<BufferId, std::map<StreamId, RangeMap>> m_signalsAt;
-    /// The newest of each stream that something may have received.
-    std::map<StreamId, Signal> m_received;
+    std::map<BufferId, Flags> m_flags;
+    /// By the number of its operation, the last `Signal::end` that something may have received.
+    std::map<std::uint32_t, EventIndex> m_received;
+    /// All that those operations follow.
+    StreamClock m_beforeReceived;
     bool m_hasUnloggedSignals = false;
-    ByStream m_receivers;
+    Places m_receivers;
     /// The number of the last access in which host code may have received one.
     std::uint32_t m_hostReceiver = 0;
     /// The launches that read a buffer with atomic or volatile accesses.
-    std::map<BufferId, ByStream> m_observers;
+    std::map<BufferId, Places> m_observers;
 
-    Operation m_operation;
-    StreamClock m_clock;
+    const Operation* m_operation = nullptr;
     /// Of the current operation: its atomic and volatile reads, and the first that may receive a signal.
     std::multimap<BufferId, Touch> m_observations;
     std::optional<EventIndex> m_firstReceipt;

@@ -1,27 +1,60 @@
 #include "gpu/analysis/order/surroundings.h"
 
 namespace blockscope {
+namespace {
 
-Surroundings::Surroundings(const Trace& trace, const Launch& launch, const Event& access) {
-    const std::uint32_t threads = launch.threadsPerBlock();
-    const std::uint32_t firstThread = indexOf(access.thread) - launch.indexInBlock(access.thread);
-    std::vector<std::uint32_t> barriersPassed(threads);
-    std::vector<std::pair<const Event*, std::uint32_t>> ofBlock;
-    std::uint32_t passedAtAccess = 0;
+/// Up to so many accesses of a block see all of it. More share as much work among them.
+constexpr std::size_t kAccessesThatSeeAll = 64;
+constexpr std::size_t kLeastEventsSeen = 1024;
+
+/// The events of `own` and those of `others` that pass `test`, nearest first: at most `reach` of each.
+template <typename Own, typename Others, typename Test, typename IsNearer>
+std::vector<const Event*> nearestOf(Own own, Others others, std::size_t reach, Test test, IsNearer isNearer) {
+    const auto count = [reach](auto range) {
+        return std::min<std::ptrdiff_t>(range.second - range.first, static_cast<std::ptrdiff_t>(reach));
+    };
+    std::vector<const Event*> events(own.first, own.first + count(own));
+    std::for_each_n(others.first, count(others), [&](const auto& entry) {
+        if (test(entry))
+            events.push_back(entry.event);
+    });
+    std::inplace_merge(events.begin(), events.begin() + count(own), events.end(), isNearer);
+    return events;
+}
+
+} // namespace
+
+SurroundingsIndex::SurroundingsIndex(const Trace& trace, const Launch& launch,
+                                     std::span<const EventIndex> accesses)
+    : m_launch(launch) {
+    for (const EventIndex access : accesses)
+        ++m_blocks[launch.blockOf(trace.events[access].thread)].accesses;
     for (const Event& event : trace.eventsOf(launch)) {
-        const std::uint32_t thread = indexOf(event.thread) - firstThread;
-        if (thread >= threads)
+        const auto block = m_blocks.find(launch.blockOf(event.thread));
+        if (block == m_blocks.end())
             continue;
-        if (&event == &access)
-            passedAtAccess = barriersPassed[thread];
-        else
-            ofBlock.emplace_back(&event, barriersPassed[thread]);
-        barriersPassed[thread] += event.kind == EventKind::Barrier && event.value2 == 0 ? 1 : 0;
+        Thread& thread = block->second.threads[event.thread];
+        block->second.entries.push_back({&event, thread.phase});
+        thread.events.push_back(&event);
+        thread.phase += event.kind == EventKind::Barrier && event.value2 == 0 ? 1 : 0;
     }
-    for (const auto& [event, passed] : ofBlock)
-        if (event->thread == access.thread || passed != passedAtAccess)
-            (event < &access ? before : after).push_back(event);
-    std::ranges::reverse(before);
+}
+
+Surroundings SurroundingsIndex::around(const Event& access) const {
+    const Block& block = m_blocks.at(m_launch.blockOf(access.thread));
+    const std::vector<Entry>& all = block.entries;
+    const std::vector<const Event*>& own = block.threads.at(access.thread).events;
+    const auto inAll = std::ranges::lower_bound(all, &access, {}, &Entry::event);
+    const auto inOwn = std::ranges::lower_bound(own, &access);
+    const std::size_t reach = std::max(kLeastEventsSeen, all.size() * kAccessesThatSeeAll / block.accesses);
+    const auto isInOtherPhase = [&](const Entry& entry) {
+        return entry.phase != inAll->phase && entry.event->thread != access.thread;
+    };
+    return {nearestOf(std::pair(std::reverse_iterator(inOwn), own.rend()),
+                      std::pair(std::reverse_iterator(inAll), all.rend()), reach, isInOtherPhase,
+                      std::greater()),
+            nearestOf(std::pair(inOwn + 1, own.end()), std::pair(inAll + 1, all.end()), reach, isInOtherPhase,
+                      std::less())};
 }
 
 } // namespace blockscope

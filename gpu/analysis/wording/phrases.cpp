@@ -4,6 +4,8 @@
 #include <sstream>
 #include <stdexcept>
 
+#include <set>
+
 namespace blockscope {
 namespace {
 
@@ -115,6 +117,30 @@ std::string accessPhrase(const Trace& trace, EventIndex access) {
     const Event& event = trace.events[access];
     return threadPhrase(trace, access) + " " + verbOf(event) + " " + cellPhrase(trace, event) + " at " +
            linePhrase(trace, event);
+}
+
+std::string mergedLinesSentence(const Trace& trace, const Finding& race) {
+    constexpr std::size_t kMostRangesListed = 30;
+    if (!race.isMerged())
+        return {};
+    std::set<std::pair<std::string, std::uint32_t>> lines;
+    for (const FindingSite& site : race.sites)
+        lines.emplace(site.file, site.line);
+    std::vector<std::string> ranges;
+    auto first = lines.begin();
+    while (first != lines.end() && ranges.size() < kMostRangesListed) {
+        std::uint32_t last = first->second;
+        while (lines.contains({first->first, last + 1}))
+            ++last;
+        ranges.push_back((trace.sources.size() > 1 ? first->first + ":" : "") +
+                         std::to_string(first->second) +
+                         (last > first->second ? "-" + std::to_string(last) : ""));
+        first = lines.upper_bound({first->first, last});
+    }
+    if (first != lines.end())
+        ranges.push_back(withThousands(std::distance(first, lines.end())) + " more");
+    return " In all, " + counted(std::ssize(lines), "line") + " take part in such races: " + listed(ranges) +
+           ".";
 }
 
 std::string capitalized(std::string text) {

@@ -34,6 +34,8 @@ namespace blockscope {
 [[nodiscard]] std::string verbOf(const Event& access);
 /// "thread 37 of block 2 reads a[2085] at line 14"
 [[nodiscard]] std::string accessPhrase(const Trace& trace, EventIndex access);
+/// " In all, 300 lines take part in such races: 5-304.", or nothing unless the race is merged.
+[[nodiscard]] std::string mergedLinesSentence(const Trace& trace, const Finding& race);
 [[nodiscard]] std::string capitalized(std::string text);
 [[nodiscard]] FindingSite findingSiteOf(const Trace& trace, EventIndex event);
 [[nodiscard]] FindingSite findingSiteOf(const Transfer& transfer);

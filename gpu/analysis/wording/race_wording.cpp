@@ -22,10 +22,10 @@ struct Signal {
 
 class RacePair {
 public:
-    RacePair(const Trace& trace, EventIndex first, EventIndex second)
+    RacePair(const Trace& trace, const SurroundingsIndex& index, EventIndex first, EventIndex second)
         : m_trace(trace), m_launch(trace.launches[trace.launchIndexOf(first)]), m_first(first),
-          m_second(second), m_a(trace.events[first]), m_b(trace.events[second]),
-          m_aroundA(trace, m_launch, m_a), m_aroundB(trace, m_launch, m_b) {}
+          m_second(second), m_a(trace.events[first]), m_b(trace.events[second]), m_aroundA(index.around(m_a)),
+          m_aroundB(index.around(m_b)) {}
 
     void describe(Finding& race, bool isBrief) const {
         race.title = std::string("Race between ") + (isSameBlock() ? "threads" : "blocks") + " on " +
@@ -335,14 +335,34 @@ private:
     Surroundings m_aroundB;
 };
 
+void describeAll(const Trace& trace, std::span<Finding> races, bool isBrief) {
+    std::map<std::uint32_t, std::vector<Finding*>> byLaunch;
+    for (Finding& race : races)
+        byLaunch[trace.launchIndexOf(race.example.at(0))].push_back(&race);
+    for (const auto& [launch, ofLaunch] : byLaunch) {
+        std::vector<EventIndex> accesses;
+        for (const Finding* race : ofLaunch)
+            accesses.insert(accesses.end(), race->example.begin(), race->example.end());
+        const SurroundingsIndex index(trace, trace.launches[launch], accesses);
+        for (Finding* race : ofLaunch) {
+            RacePair(trace, index, race->example.at(0), race->example.at(1)).describe(*race, isBrief);
+            race->message += mergedLinesSentence(trace, *race);
+        }
+    }
+}
+
 } // namespace
 
+void describeRaces(const Trace& trace, std::span<Finding> races) {
+    describeAll(trace, races, false);
+}
+
 void describeRace(const Trace& trace, Finding& race) {
-    RacePair(trace, race.example.at(0), race.example.at(1)).describe(race, false);
+    describeAll(trace, {&race, 1}, false);
 }
 
 void describeRaceBriefly(const Trace& trace, Finding& race) {
-    RacePair(trace, race.example.at(0), race.example.at(1)).describe(race, true);
+    describeAll(trace, {&race, 1}, true);
 }
 
 } // namespace blockscope

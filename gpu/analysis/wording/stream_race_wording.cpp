@@ -113,7 +113,8 @@ void describeStreamRace(const Trace& trace, Finding& race) {
         race.title += first.transfer() != nullptr ? "two calls of " : "two launches of ";
     race.title += second.name() + " on " + buffer.name;
     race.message = capitalized(first.deed(cell)) + " and " + second.deed("it") +
-                   ", but nothing orders the two: " + missingOrderReason(first, second) + ".";
+                   ", but nothing orders the two: " + missingOrderReason(first, second) + "." +
+                   mergedLinesSentence(trace, race);
     race.advice = missingOrderAdvice(first, second);
 }
 
