@@ -57,6 +57,13 @@ LaunchOptions launchOptionsFor(const RunRequest& request, const Variant& variant
     return options;
 }
 
+LaunchNotice launchNoticeFor(const ProgressNotice& report) {
+    return [report](const Progress& launch) {
+        report({RunStage::Launch, launch.launch + 1, launch.kernel, launch.blocksDone, launch.blocks,
+                launch.isReplay});
+    };
+}
+
 void requireAllMovesMade(const ManualRun& manual) {
     if (manual.refusal.empty())
         return;
@@ -128,6 +135,7 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     options.timeout =
         std::chrono::duration<double>(request.timeoutSeconds.value_or(kDefaultProgramTimeoutSeconds));
     options.keepsContents = request.keepsContents;
+    options.onProgress = launchNoticeFor(report);
     runtime::CompiledProgram& program = compiled(request, options.build, stop);
     ProgramInput given(request.program.input.value_or(""));
     Device& device = open(info);
@@ -165,7 +173,8 @@ Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& st
     const Variant& variant = scenario->variant(request.variant);
     const DeviceInfo info = deviceFor(request);
     const Settings settings = settingsFor(variant, info, request.parameters, OutOfRange::Reject);
-    const LaunchOptions options = launchOptionsFor(request, variant, settings, info);
+    LaunchOptions options = launchOptionsFor(request, variant, settings, info);
+    options.onProgress = launchNoticeFor(report);
     const ScenarioRun run{
         .scenario = *scenario,
         .variant = variant,

@@ -1,140 +1,179 @@
 #include "gpu/runtime/host_memory.h"
 
+#include "gpu/device/address_space.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>
-
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <utility>
 
 namespace blockscope::runtime {
 namespace {
 
-/// Calls `visit` with the offset and size of each page in which two buffers of one size differ.
-template <typename Visit>
-void forEachChangedPage(std::span<const std::byte> a, std::span<const std::byte> b, Visit visit) {
-    for (std::size_t offset = 0; offset < a.size(); offset += pageBytes()) {
-        const std::size_t size = std::min<std::size_t>(pageBytes(), a.size() - offset);
-        if (std::memcmp(a.data() + offset, b.data() + offset, size) != 0)
-            visit(offset, size);
-    }
+/// A fault, or a copy between host and device, costs about as much as copying so many bytes.
+constexpr std::uint64_t kLeastChunkBytes = 64 << 10;
+constexpr std::uint64_t kMostChunksPerBuffer = 1024;
+/// Each fault may split a mapping in three, and the system allows some 65,000. Later ones open a whole
+/// buffer.
+constexpr std::size_t kMostFaultsBetweenLaunches = 8192;
+
+std::uint64_t roundedUp(std::uint64_t number, std::uint64_t step) {
+    return (number + step - 1) / step * step;
 }
 
 } // namespace
 
-std::uint64_t pageBytes() {
-    static const auto size = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-    return size;
+std::uint64_t HostMemory::Side::endOfPages() const {
+    return roundedUp(part.bytes().size(), pageBytes());
 }
 
-void HostMemory::Unmap::operator()(std::byte* bytes) const {
-    munmap(bytes, sizeBytes);
+IndexSet::Range HostMemory::Side::chunksOf(IndexSet::Range bytes) const {
+    const std::uint64_t chunkBytes =
+        roundedUp(std::max(kLeastChunkBytes, part.bytes().size() / kMostChunksPerBuffer), pageBytes());
+    return {bytes.begin / chunkBytes * chunkBytes, std::min(roundedUp(bytes.end, chunkBytes), endOfPages())};
 }
-
-HostMemory::HostMemory(Recorder& recorder)
-    : m_recorder(recorder), m_file(memfd_create("host-memory", MFD_CLOEXEC)) {}
 
 std::uint64_t HostMemory::add(BufferId buffer) {
-    const std::size_t sizeBytes = m_recorder.trace().buffer(buffer).sizeBytes();
-    const std::uint64_t offset = m_fileBytes;
-    m_fileBytes += (sizeBytes + pageBytes() - 1) / pageBytes() * pageBytes();
-    void* const mapped = ftruncate(m_file.number(), static_cast<off_t>(m_fileBytes)) != 0
-                             ? MAP_FAILED
-                             : mmap(nullptr, sizeBytes, PROT_READ | PROT_WRITE, MAP_SHARED, m_file.number(),
-                                    static_cast<off_t>(offset));
-    if (mapped == MAP_FAILED)
+    std::optional<MemoryFile::Part> part = m_file.append(m_recorder.trace().buffer(buffer).sizeBytes());
+    if (!part)
         throw Error("there is no room for more managed or pinned memory", "Make the problem smaller.");
-    m_sides.emplace(buffer, Side{{static_cast<std::byte*>(mapped), {sizeBytes}}, offset});
-    // The trace takes its contents from the device.
-    if (!m_recorder.options().keepsContents)
-        m_unknown.insert(buffer);
-    return offset;
+    Side& side = m_sides.emplace(buffer, Side{std::move(*part)}).first->second;
+    side.writable = side.dirty = IndexSet(0, side.endOfPages());
+    // A trace that keeps contents takes them from the device.
+    (m_recorder.options().keepsContents ? m_dirty : m_unknown).insert(buffer);
+    return side.part.fileOffset();
 }
 
 void HostMemory::remove(BufferId buffer) {
     auto entry = m_sides.extract(buffer);
-    if (!entry)
-        return;
-    Side& side = entry.mapped();
-    if (m_recorder.options().keepsContents)
-        push(buffer, side);
+    if (entry && m_recorder.options().keepsContents)
+        push(buffer, entry.mapped());
     m_unknown.erase(buffer);
-    fallocate(m_file.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-              static_cast<off_t>(side.fileOffset), static_cast<off_t>(side.bytes().size()));
+    m_dirty.erase(buffer);
 }
 
-std::span<std::byte> HostMemory::bytesOf(BufferId buffer) const {
+std::span<const std::byte> HostMemory::bytesOf(BufferId buffer) const {
     const auto found = m_sides.find(buffer);
-    return found == m_sides.end() ? std::span<std::byte>() : found->second.bytes();
+    return found == m_sides.end() ? std::span<std::byte>() : found->second.part.bytes();
+}
+
+void HostMemory::markDirty(BufferId buffer, Side& side, IndexSet::Range bytes) {
+    side.dirty |= IndexSet(bytes.begin, bytes.end);
+    if (!m_unknown.contains(buffer))
+        m_dirty.insert(buffer);
+}
+
+void HostMemory::markKnown(BufferId buffer) {
+    if (m_unknown.erase(buffer) > 0)
+        m_dirty.insert(buffer);
+}
+
+void HostMemory::write(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> bytes) {
+    Side& side = m_sides.at(buffer);
+    std::ranges::copy(bytes, side.part.bytes().subspan(offsetBytes).begin());
+    markDirty(buffer, side, side.chunksOf({offsetBytes, offsetBytes + bytes.size()}));
+}
+
+IndexSet::Range HostMemory::allowWrite(BufferId buffer, std::uint64_t offsetBytes) {
+    Side& side = m_sides.at(buffer);
+    IndexSet::Range opened = side.chunksOf({offsetBytes, offsetBytes + 1});
+    // A loop over the buffer gets twice as much each time.
+    if (const IndexSet::Range last = side.lastOpened; opened.begin == last.end && last.end > 0)
+        opened = side.chunksOf({last.end, last.end + 2 * (last.end - last.begin)});
+    if (++m_faultsSincePush > kMostFaultsBetweenLaunches)
+        opened = {0, side.endOfPages()};
+    side.lastOpened = opened;
+    side.writable |= IndexSet(opened.begin, opened.end);
+    markDirty(buffer, side, opened);
+    return opened;
+}
+
+void HostMemory::addProtections(BufferId buffer, std::optional<IndexSet::Range> pages,
+                                std::vector<wire::Guard>& guards) const {
+    const auto found = m_sides.find(buffer);
+    if (found == m_sides.end())
+        return;
+    const Side& side = found->second;
+    const IndexSet wanted = pages ? IndexSet(pages->begin, pages->end) : IndexSet(0, side.endOfPages());
+    const wire::Address address = indexOf(m_recorder.addressOf(buffer));
+    const auto add = [&](const IndexSet& bytes, wire::Guard::Access access) {
+        bytes.forEachRange([&](IndexSet::Range range) {
+            guards.push_back({{address + range.begin, range.end - range.begin}, access});
+        });
+    };
+    add(wanted - side.writable, wire::Guard::Access::Read);
+    add(wanted & side.writable, wire::Guard::Access::All);
 }
 
 void HostMemory::notePointersIn(std::span<const std::byte> bytes) {
     // A pointer may be moved before its buffer's start, as for indexing from 1.
     constexpr std::uint64_t kSlackBytes = 1 << 30;
+    const std::uint64_t lowest = m_recorder.device().addressSpace().base() - kSlackBytes;
     for (std::size_t offset = 0; offset + sizeof(std::uint64_t) <= bytes.size() && !m_unknown.empty();
          offset += sizeof(std::uint64_t)) {
-        const auto word = readAs<std::uint64_t>(bytes, offset);
+        std::uint64_t word = 0;
+        std::memcpy(&word, bytes.data() + offset, sizeof word);
+        if (word - lowest >= AddressSpace::kSpanBytes + kSlackBytes)
+            continue;
         for (const std::uint64_t address : {word, word + kSlackBytes})
             if (const auto place = m_recorder.locate(address))
-                m_unknown.erase(place->buffer);
+                markKnown(place->buffer);
     }
 }
 
-bool HostMemory::push(BufferId buffer, Side& side) {
-    const std::span<const std::byte> bytes = side.bytes();
-    std::size_t begin = bytes.size();
-    std::size_t end = 0;
-    const auto take = [&](std::size_t offset, std::size_t size) {
-        std::memcpy(side.onDevice.data() + offset, bytes.data() + offset, size);
-        notePointersIn(bytes.subspan(offset, size));
-        begin = std::min(begin, offset);
-        end = offset + size;
-    };
-    if (side.onDevice.empty()) {
-        side.onDevice.resize(bytes.size());
-        take(0, bytes.size());
-    } else {
-        forEachChangedPage(bytes, side.onDevice, take);
-    }
-    if (begin < end)
-        m_recorder.device().write(DevicePointer{indexOf(m_recorder.addressOf(buffer)) + begin},
-                                  std::span(side.onDevice).subspan(begin, end - begin));
-    return begin < end;
+void HostMemory::push(BufferId buffer, Side& side) {
+    const std::span<const std::byte> all = side.part.bytes();
+    std::exchange(side.dirty, {}).forEachRange([&](IndexSet::Range range) {
+        const auto bytes =
+            all.subspan(range.begin, std::min<std::uint64_t>(range.end, all.size()) - range.begin);
+        notePointersIn(bytes);
+        m_recorder.write(buffer, range.begin, bytes);
+    });
 }
 
-std::vector<BufferId> HostMemory::pushChanges() {
+std::vector<BufferId>
+HostMemory::pushChanges(const std::function<void(const std::vector<BufferId>&)>& protect) {
     std::vector<BufferId> changed;
     // One buffer may point at another.
-    for (std::size_t unknown = m_unknown.size() + 1; unknown != m_unknown.size();) {
-        unknown = m_unknown.size();
-        for (auto& [buffer, side] : m_sides)
-            if (!m_unknown.contains(buffer) && push(buffer, side))
-                changed.push_back(buffer);
+    while (!m_dirty.empty()) {
+        std::vector<BufferId> closed;
+        for (const BufferId buffer : m_dirty) {
+            Side& side = m_sides.at(buffer);
+            side.lastOpened = {};
+            if (!std::exchange(side.writable, {}).isEmpty())
+                closed.push_back(buffer);
+        }
+        protect(closed);
+        for (const BufferId buffer : std::exchange(m_dirty, {})) {
+            push(buffer, m_sides.at(buffer));
+            changed.push_back(buffer);
+        }
     }
+    m_faultsSincePush = 0;
     return changed;
 }
 
 void HostMemory::takeFromDevice(BufferId buffer) {
-    Side& side = m_sides.at(buffer);
-    side.onDevice = m_recorder.read(buffer);
-    std::ranges::copy(side.onDevice, side.bytes().begin());
-    m_unknown.erase(buffer);
+    m_recorder.read(buffer, 0, m_sides.at(buffer).part.bytes());
+    markKnown(buffer);
 }
 
-void HostMemory::pullChanges(BufferId buffer) {
+void HostMemory::pullChanges(BufferId buffer, const IndexSet& written) {
     const auto found = m_sides.find(buffer);
-    if (found == m_sides.end() || found->second.onDevice.empty())
+    if (found == m_sides.end() || m_unknown.contains(buffer))
         return;
-    Side& side = found->second;
-    Bytes now = m_recorder.read(buffer);
-    // Byte by byte, since another host thread may have written the rest meanwhile.
-    forEachChangedPage(now, side.onDevice, [&](std::size_t offset, std::size_t size) {
-        for (std::size_t i = offset; i < offset + size; ++i)
-            if (now[i] != side.onDevice[i])
-                side.bytes()[i] = now[i];
-    });
-    side.onDevice = std::move(now);
+    const std::span<std::byte> all = found->second.part.bytes();
+    // What lies between two writes is the same on both sides, so a short gap is copied along.
+    const std::vector<IndexSet::Run>& runs = written.runs();
+    for (auto run = runs.begin(); run != runs.end(); ++run) {
+        const std::uint64_t begin = run->firstWord * IndexSet::kWordBits;
+        while (run + 1 != runs.end() &&
+               (run[1].firstWord - run->endWord) * IndexSet::kWordBits < kLeastChunkBytes)
+            ++run;
+        m_recorder.read(
+            buffer, begin,
+            all.subspan(begin,
+                        std::min<std::uint64_t>(run->endWord * IndexSet::kWordBits, all.size()) - begin));
+    }
 }
 
 } // namespace blockscope::runtime

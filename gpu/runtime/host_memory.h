@@ -1,61 +1,72 @@
 #pragma once
 
 #include "gpu/device/recorder.h"
-#include "gpu/platform/descriptor.h"
+#include "gpu/platform/memory_file.h"
 #include "gpu/runtime/client/wire.h"
+#include "gpu/support/index_set.h"
 
 namespace blockscope::runtime {
 
-/// The host's side of managed and pinned memory. Each such buffer is a plain one on the device, and a part
-/// of a file that the program maps at the same address. Between launches the file is the truth.
+/// The host's side of managed and pinned memory. Each such buffer is an ordinary one on the device, and a
+/// part of a file that the program maps at the same address. Between launches the file is the truth.
+///
+/// Only what changes is copied. Pages that the device has been given are write-protected in the program, so
+/// host code's next write to them faults, which makes the chunk around it dirty and writable again.
 class HostMemory {
 public:
-    explicit HostMemory(Recorder& recorder);
+    HostMemory(Recorder& recorder, MemoryFile& file) : m_recorder(recorder), m_file(file) {}
 
-    [[nodiscard]] const Descriptor& file() const { return m_file; }
     /// Gives a buffer a host side of zeros. Returns its place in the file.
     std::uint64_t add(BufferId buffer);
     /// Brings the device's side up to date for the last time.
     void remove(BufferId buffer);
     /// Empty if the buffer has no host side.
-    [[nodiscard]] std::span<std::byte> bytesOf(BufferId buffer) const;
+    [[nodiscard]] std::span<const std::byte> bytesOf(BufferId buffer) const;
+    /// For a copy or a memset.
+    void write(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> bytes);
+    /// Lets host code write the byte at which it faulted, and returns the pages that this opens.
+    [[nodiscard]] IndexSet::Range allowWrite(BufferId buffer, std::uint64_t offsetBytes);
+    /// Appends how the program must protect `pages`, or else the whole buffer, for its writes to be noticed.
+    void addProtections(BufferId buffer, std::optional<IndexSet::Range> pages,
+                        std::vector<wire::Guard>& guards) const;
 
     /// Notes the pointers in bytes that the device can read. Most pinned memory only stages copies, and a
     /// buffer that no kernel can know of need not be kept equal.
     void notePointersIn(std::span<const std::byte> bytes);
-    /// Gives the device what the host has changed, and returns those buffers.
-    std::vector<BufferId> pushChanges();
+    /// Gives the device what the host has changed, and returns those buffers. First `protect` is called with
+    /// those whose protections change, so that no write by another host thread can slip in between.
+    std::vector<BufferId> pushChanges(const std::function<void(const std::vector<BufferId>&)>& protect);
     /// Gives the host all that the device holds in a buffer, which kernels know of from then on.
     void takeFromDevice(BufferId buffer);
-    /// Gives the host what the device has changed in a buffer.
-    void pullChanges(BufferId buffer);
+    /// Gives the host the bytes that a launch has written. Host code must not have run since `pushChanges`.
+    void pullChanges(BufferId buffer, const IndexSet& written);
 
 private:
-    struct Unmap {
-        std::size_t sizeBytes;
-        void operator()(std::byte* bytes) const;
-    };
     struct Side {
-        std::unique_ptr<std::byte, Unmap> mapped;
-        std::uint64_t fileOffset = 0;
-        /// What the device holds; empty while no kernel can know of the buffer.
-        Bytes onDevice;
+        MemoryFile::Part part;
+        /// The bytes that host code may write unnoticed, and those that the device may lack, which include
+        /// them.
+        IndexSet writable;
+        IndexSet dirty;
+        /// What the last fault opened.
+        IndexSet::Range lastOpened;
 
-        [[nodiscard]] std::span<std::byte> bytes() const {
-            return {mapped.get(), mapped.get_deleter().sizeBytes};
-        }
+        [[nodiscard]] std::uint64_t endOfPages() const;
+        /// The chunks that hold `bytes`.
+        [[nodiscard]] IndexSet::Range chunksOf(IndexSet::Range bytes) const;
     };
 
-    bool push(BufferId buffer, Side& side);
+    void markDirty(BufferId buffer, Side& side, IndexSet::Range bytes);
+    void markKnown(BufferId buffer);
+    void push(BufferId buffer, Side& side);
 
     Recorder& m_recorder;
-    Descriptor m_file;
-    std::uint64_t m_fileBytes = 0;
+    MemoryFile& m_file;
     std::map<BufferId, Side> m_sides;
+    /// Those that no kernel can know of, and the others that have dirty bytes.
     std::set<BufferId> m_unknown;
+    std::set<BufferId> m_dirty;
+    std::size_t m_faultsSincePush = 0;
 };
-
-/// The size of the system's pages.
-[[nodiscard]] std::uint64_t pageBytes();
 
 } // namespace blockscope::runtime

@@ -1,6 +1,6 @@
 #include "gpu/runtime/page_guards.h"
 
-#include "gpu/runtime/host_memory.h"
+#include "gpu/platform/memory_file.h"
 
 #include <algorithm>
 #include <bit>
@@ -97,31 +97,26 @@ void PageGuards::openEnded() {
     });
 }
 
-bool PageGuards::openAll(BufferId buffer, std::uint64_t offsetBytes) {
+bool PageGuards::openAfterFault(BufferId buffer, std::uint64_t offsetBytes) {
     const auto watched = m_watched.find(buffer);
-    if (watched == m_watched.end())
+    if (watched == m_watched.end() || std::ranges::none_of(watched->second.closed, [&](const Closed& each) {
+            return each.begin <= offsetBytes && offsetBytes < each.end;
+        }))
         return false;
+    watched->second.closed.clear();
     m_changed.insert(buffer);
-    return std::ranges::any_of(std::exchange(watched->second.closed, {}), [&](const Closed& each) {
-        return each.begin <= offsetBytes &&
-               offsetBytes < std::min(each.end, watched->second.addresses.sizeBytes);
-    });
+    return offsetBytes < watched->second.addresses.sizeBytes;
 }
 
-std::vector<wire::Guard> PageGuards::takeChanges() {
-    std::vector<wire::Guard> guards;
-    for (const BufferId buffer : std::exchange(m_changed, {})) {
-        const auto watched = m_watched.find(buffer);
-        if (watched == m_watched.end())
-            continue;
-        const wire::Range& all = watched->second.addresses;
-        guards.push_back({all, Access::All});
-        for (const Access access : {Access::Read, Access::None})
-            for (const Closed& each : watched->second.closed)
-                if (each.access == access)
-                    guards.push_back({{all.begin + each.begin, each.end - each.begin}, access});
-    }
-    return guards;
+void PageGuards::addProtections(BufferId buffer, std::vector<wire::Guard>& guards) const {
+    const auto watched = m_watched.find(buffer);
+    if (watched == m_watched.end())
+        return;
+    for (const Access access : {Access::Read, Access::None})
+        for (const Closed& each : watched->second.closed)
+            if (each.access == access)
+                guards.push_back(
+                    {{watched->second.addresses.begin + each.begin, each.end - each.begin}, access});
 }
 
 } // namespace blockscope::runtime

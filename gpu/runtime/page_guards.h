@@ -4,6 +4,7 @@
 #include "gpu/trace/trace.h"
 
 #include <set>
+#include <utility>
 
 namespace blockscope::runtime {
 
@@ -23,11 +24,14 @@ public:
     void closeAfter(const Transfer& transfer);
     /// Opens what the host has waited for.
     void openEnded();
-    /// Opens all of a buffer, and says whether the byte at `offsetBytes` was closed.
-    bool openAll(BufferId buffer, std::uint64_t offsetBytes);
+    /// If the page at `offsetBytes` is closed, opens all of its buffer. True if that byte of the buffer was
+    /// closed.
+    bool openAfterFault(BufferId buffer, std::uint64_t offsetBytes);
 
-    /// What the program must do to its pages, in order.
-    [[nodiscard]] std::vector<wire::Guard> takeChanges();
+    /// The buffers in which pages were closed or opened since the last call.
+    [[nodiscard]] std::set<BufferId> takeChanged() { return std::exchange(m_changed, {}); }
+    /// Appends the closed pages of a buffer, in the order in which the program must protect them.
+    void addProtections(BufferId buffer, std::vector<wire::Guard>& guards) const;
 
 private:
     struct Closed {

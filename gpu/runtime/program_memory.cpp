@@ -7,6 +7,19 @@ namespace blockscope::runtime {
 
 using wire::MemoryKind;
 
+namespace {
+
+IndexSet bytesWrittenBy(const Trace& trace, const Launch& launch, BufferId buffer) {
+    std::vector<IndexSet::Range> ranges;
+    for (const Event& event : trace.eventsOf(launch))
+        if (const auto begin = static_cast<std::uint64_t>(event.offsetBytes);
+            event.buffer == buffer && event.touchesMemory() && event.writes())
+            ranges.push_back({begin, begin + trace.siteOf(event).sizeBytes});
+    return IndexSet::of(std::move(ranges));
+}
+
+} // namespace
+
 wire::Allocation ProgramMemory::allocate(const wire::Allocate& call, const CallSite& site) {
     if (call.rowBytes == 0 || call.rows == 0)
         return {};
@@ -94,7 +107,9 @@ bool ProgramMemory::resumeAfterFault(const wire::Fault& fault, const CallSite& s
     const std::size_t sizeBytes = place ? m_host.bytesOf(place->buffer).size() : 0;
     if (!place || place->offsetBytes >= (sizeBytes + pageBytes() - 1) / pageBytes() * pageBytes())
         return false;
-    if (m_guards.openAll(place->buffer, place->offsetBytes))
+    // Not every system says whether it was a write.
+    const IndexSet::Range opened = m_host.allowWrite(place->buffer, place->offsetBytes);
+    if (m_guards.openAfterFault(place->buffer, place->offsetBytes))
         m_transfers.push_back(
             {.position = site.position(),
              .buffer = place->buffer,
@@ -103,18 +118,33 @@ bool ProgramMemory::resumeAfterFault(const wire::Fault& fault, const CallSite& s
              .rowBytes = 1,
              .launchesBefore = static_cast<std::uint32_t>(m_recorder.trace().launches.size()),
              .place = m_order.issueOnHost()});
+    addProtections(place->buffer, opened, m_protections);
     return true;
+}
+
+void ProgramMemory::addProtections(BufferId buffer, std::optional<IndexSet::Range> pages,
+                                   std::vector<wire::Guard>& guards) const {
+    m_host.addProtections(buffer, pages, guards);
+    m_guards.addProtections(buffer, guards);
 }
 
 std::vector<wire::Guard> ProgramMemory::takeGuardChanges() {
     m_guards.openEnded();
-    return m_guards.takeChanges();
+    for (const BufferId buffer : m_guards.takeChanged())
+        addProtections(buffer, std::nullopt, m_protections);
+    return std::exchange(m_protections, {});
 }
 
 void ProgramMemory::beforeLaunch(std::span<const Bytes> arguments) {
     for (const Bytes& argument : arguments)
         m_host.notePointersIn(argument);
-    for (const BufferId changed : m_host.pushChanges())
+    const auto protect = [this](const std::vector<BufferId>& buffers) {
+        std::vector<wire::Guard> guards;
+        for (const BufferId buffer : buffers)
+            addProtections(buffer, std::nullopt, guards);
+        m_link.protect(guards);
+    };
+    for (const BufferId changed : m_host.pushChanges(protect))
         m_snapshots.noteChange(changed);
     m_snapshots.takeBefore();
 }
@@ -122,11 +152,14 @@ void ProgramMemory::beforeLaunch(std::span<const Bytes> arguments) {
 void ProgramMemory::afterLaunch(const Launch& launch) {
     const Trace& trace = m_recorder.trace();
     std::set<BufferId> written = m_recorder.lastEffects().written;
-    if (trace.run.loggedBlocks || launch.droppedEvents > 0)
+    const bool logsEveryWrite = !trace.run.loggedBlocks && launch.droppedEvents == 0;
+    if (!logsEveryWrite)
         for (const auto& [id, address] : m_recorder.liveBuffers())
             written.insert(id);
     for (const BufferId id : written) {
-        m_host.pullChanges(id);
+        if (const std::size_t sizeBytes = m_host.bytesOf(id).size(); sizeBytes > 0)
+            m_host.pullChanges(id,
+                               logsEveryWrite ? bytesWrittenBy(trace, launch, id) : IndexSet(0, sizeBytes));
         m_snapshots.noteChange(id);
     }
     m_snapshots.takeAfter();
@@ -136,7 +169,7 @@ void ProgramMemory::afterLaunch(const Launch& launch) {
 void ProgramMemory::moveInto(ProgramRun& run) {
     // A GPU with a stuck kernel takes no more writes, and the host has not run since they were last made.
     if (m_recorder.options().keepsContents && !m_recorder.device().isLost())
-        m_host.pushChanges();
+        m_host.pushChanges([](const std::vector<BufferId>&) {});
     m_snapshots.moveInto(run);
     run.transfers = std::move(m_transfers);
     run.joins = m_order.joins();

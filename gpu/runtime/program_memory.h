@@ -2,6 +2,7 @@
 
 #include "gpu/runtime/host_memory.h"
 #include "gpu/runtime/page_guards.h"
+#include "gpu/runtime/program_link.h"
 #include "gpu/runtime/snapshots.h"
 #include "gpu/source/buffer_naming.h"
 
@@ -20,10 +21,10 @@ struct CallSite {
 class ProgramMemory {
 public:
     ProgramMemory(Recorder& recorder, StreamOrder& order, BufferOrigins& origins)
-        : m_recorder(recorder), m_order(order), m_origins(origins), m_host(recorder), m_guards(order),
-          m_snapshots(recorder) {}
+        : m_recorder(recorder), m_order(order), m_origins(origins), m_host(recorder, m_link.file()),
+          m_guards(order), m_snapshots(recorder) {}
 
-    [[nodiscard]] const Descriptor& hostMemoryFile() const { return m_host.file(); }
+    [[nodiscard]] ProgramLink& link() { return m_link; }
     [[nodiscard]] std::uint64_t freeBytes() const {
         return m_recorder.device().info().memoryBytes - m_usedBytes;
     }
@@ -40,11 +41,10 @@ public:
     /// Pageable unless a live buffer holds the address.
     [[nodiscard]] wire::Allocation describe(wire::Address address) const;
 
-    /// `payload` brings a pageable source, and takes what goes to a pageable target. Returns true if the
-    /// host has waited for the copy.
-    bool copy(const wire::Copy& call, Bytes& payload, const CallSite& site);
+    /// Returns true if the host has waited for the copy.
+    bool copy(const wire::Copy& call, const CallSite& site);
     void fill(const wire::Fill& call, const CallSite& site);
-    /// Returns true if host code may go on, because the fault was at a page that was only guarded.
+    /// Returns true if host code may go on, because the fault was at a page that was only protected.
     bool resumeAfterFault(const wire::Fault& fault, const CallSite& site);
     [[nodiscard]] std::vector<wire::Guard> takeGuardChanges();
 
@@ -54,9 +54,13 @@ public:
     void moveInto(ProgramRun& run);
 
 private:
-    /// Packed rows, to or from a transfer that fits.
-    void readRows(const Transfer& transfer, std::span<std::byte> to);
-    void writeRows(const Transfer& transfer, std::span<const std::byte> from);
+    void addProtections(BufferId buffer, std::optional<IndexSet::Range> pages,
+                        std::vector<wire::Guard>& guards) const;
+    void moveBytes(const std::optional<Transfer>& source, const std::optional<Transfer>& target,
+                   std::uint64_t sizeBytes);
+    /// A piece of the packed rows of a transfer that fits.
+    void readRows(const Transfer& transfer, std::uint64_t packedOffset, std::span<std::byte> to);
+    void writeRows(const Transfer& transfer, std::uint64_t packedOffset, std::span<const std::byte> from);
     /// Empty for pageable memory. A transfer that does not fit is recorded, and fails the call.
     [[nodiscard]] std::optional<Transfer> planTransfer(const wire::Rows& side, Transfer shape,
                                                        wire::Stream stream);
@@ -65,8 +69,11 @@ private:
     Recorder& m_recorder;
     StreamOrder& m_order;
     BufferOrigins& m_origins;
+    ProgramLink m_link;
     HostMemory m_host;
     PageGuards m_guards;
+    /// For the reply to the current call.
+    std::vector<wire::Guard> m_protections;
     Snapshots m_snapshots;
     /// What the program allocated and has not freed, and its `__managed__` variables.
     std::map<BufferId, wire::Allocation> m_allocations;

@@ -1,6 +1,5 @@
 #include "gpu/runtime/program_runner.h"
 
-#include "gpu/device/address_space.h"
 #include "gpu/runtime/program_process.h"
 #include "gpu/runtime/runtime_calls.h"
 #include "gpu/support/error.h"
@@ -8,6 +7,9 @@
 
 namespace blockscope::runtime {
 namespace {
+
+/// Room for any module's PTX. A request that claims more is refused as damaged.
+constexpr std::uint64_t kLargestPayloadBytes = 1 << 30;
 
 void sendResponse(ProgramProcess& process, Response response) {
     response.reply.payloadBytes = response.payload.size();
@@ -21,7 +23,7 @@ void sendResponse(ProgramProcess& process, Response response) {
         process.send(part);
 }
 
-/// Until the program ends or has to be stopped. `run` is told which, unless it is the latter.
+/// Answers calls until the program has to be stopped, or else until its end, which it puts into `run`.
 void serveCalls(ProgramProcess& process, RuntimeCalls& calls, const ProgramStart& start, ProgramRun& run) {
     using Clock = ProgramProcess::Clock;
     // A program that made a call so shortly before the limit was neither blocked nor in an endless host loop.
@@ -30,13 +32,18 @@ void serveCalls(ProgramProcess& process, RuntimeCalls& calls, const ProgramStart
         std::min<Clock::duration>((calls.deadline() - Clock::now()) / 10, std::chrono::seconds(5));
     bool wasCalling = false;
     for (wire::Request request; process.receive(std::as_writable_bytes(std::span(&request, 1)));) {
-        // No buffer is larger, and a request that claims more is refused as damaged.
-        if (request.payloadBytes > AddressSpace::kLargestAllocationBytes)
+        if (request.payloadBytes > kLargestPayloadBytes)
             request = {.number = std::tuple_size_v<wire::Calls>};
         Bytes payload(request.payloadBytes);
         if (!process.receive(payload))
             break;
-        std::optional<Response> response = calls.respond(request, std::move(payload));
+        std::optional<Response> response;
+        try {
+            response = calls.respond(request, std::move(payload));
+        } catch (const ProgramGone&) {
+            wasCalling = true;
+            break;
+        }
         if (!response)
             return;
         sendResponse(process, std::move(*response));
@@ -64,7 +71,8 @@ Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInp
     // Its place in the cache differs from build to build, and programs print this name.
     command.ownName = "./" + std::filesystem::path(program.built().sources.front().name).stem().string();
     command.words.insert(command.words.end(), start.arguments.begin(), start.arguments.end());
-    ProgramProcess process(command, calls.hostMemoryFile(), input, calls.deadline(), stop);
+    ProgramProcess process(command, calls.link().file().descriptor(), input, calls.deadline(), stop);
+    calls.link().connect(process);
     ProgramRun run{.arguments = start.arguments, .end = ProgramEnd::Stopped};
     try {
         serveCalls(process, calls, start, run);

@@ -229,9 +229,8 @@ void RuntimeCalls::carryOut(const wire::Copy& call) {
         return;
     if (m_stickyError != wire::Status::Success)
         carryOut(wire::WaitForDevice{});
-    if (m_memory.copy(call, m_payload, m_site))
+    if (m_memory.copy(call, m_site))
         endWait();
-    m_response.payload = std::move(m_payload);
 }
 
 void RuntimeCalls::carryOut(const wire::Fill& call) {

@@ -19,10 +19,10 @@ public:
     RuntimeCalls(CompiledProgram& program, Device& device, const LaunchOptions& options,
                  std::stop_token stop);
 
-    [[nodiscard]] const Descriptor& hostMemoryFile() const { return m_memory.hostMemoryFile(); }
+    [[nodiscard]] ProgramLink& link() { return m_memory.link(); }
 
-    /// Empty if the program cannot go on: a launch hung or met a limit. Throws `Cancelled`, or `Error` for
-    /// what Blockscope cannot do; `finish` then still gives the trace so far.
+    /// Empty if the program cannot go on: a launch hung or met a limit. Throws `Cancelled`, `ProgramGone`, or
+    /// `Error` for what Blockscope cannot do; `finish` then still gives the trace so far.
     [[nodiscard]] std::optional<Response> respond(const wire::Request& request, Bytes payload);
     /// When the time limit of the options is reached.
     [[nodiscard]] std::chrono::steady_clock::time_point deadline() const { return m_deadline; }

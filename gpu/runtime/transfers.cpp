@@ -10,11 +10,18 @@
 namespace blockscope::runtime {
 namespace {
 
-/// Calls `visit` with each row's offset in the buffer and in packed rows.
-template <typename Visit>
-void forEachRow(const Transfer& transfer, Visit visit) {
-    for (std::uint64_t row = 0; row < transfer.rows; ++row)
-        visit(transfer.offsetBytes + row * transfer.pitchBytes, row * transfer.rowBytes);
+/// Calls `visit` with each part of `piece` that lies in one row, and that part's offset in the buffer.
+template <typename Byte, typename Visit>
+void forEachRowOfPiece(const Transfer& transfer, std::uint64_t packedOffset, std::span<Byte> piece,
+                       Visit visit) {
+    while (!piece.empty()) {
+        const std::uint64_t inRow = packedOffset % transfer.rowBytes;
+        const std::span<Byte> part =
+            piece.first(std::min<std::uint64_t>(piece.size(), transfer.rowBytes - inRow));
+        visit(transfer.offsetBytes + packedOffset / transfer.rowBytes * transfer.pitchBytes + inRow, part);
+        packedOffset += part.size();
+        piece = piece.subspan(part.size());
+    }
 }
 
 } // namespace
@@ -46,30 +53,54 @@ std::optional<Transfer> ProgramMemory::planTransfer(const wire::Rows& side, Tran
     return shape;
 }
 
-void ProgramMemory::readRows(const Transfer& transfer, std::span<std::byte> to) {
+void ProgramMemory::readRows(const Transfer& transfer, std::uint64_t packedOffset, std::span<std::byte> to) {
     const std::span<const std::byte> host = m_host.bytesOf(transfer.buffer);
-    const std::uint64_t address = indexOf(m_recorder.addressOf(transfer.buffer));
-    forEachRow(transfer, [&](std::uint64_t offset, std::uint64_t packed) {
+    forEachRowOfPiece(transfer, packedOffset, to, [&](std::uint64_t offset, std::span<std::byte> part) {
         if (host.empty())
-            m_recorder.device().read(DevicePointer{address + offset}, to.subspan(packed, transfer.rowBytes));
+            m_recorder.read(transfer.buffer, offset, part);
         else
-            std::memcpy(to.data() + packed, host.data() + offset, transfer.rowBytes);
+            std::memcpy(part.data(), host.data() + offset, part.size());
     });
 }
 
-void ProgramMemory::writeRows(const Transfer& transfer, std::span<const std::byte> from) {
-    const std::span<std::byte> host = m_host.bytesOf(transfer.buffer);
-    const std::uint64_t address = indexOf(m_recorder.addressOf(transfer.buffer));
-    forEachRow(transfer, [&](std::uint64_t offset, std::uint64_t packed) {
-        if (host.empty())
-            m_recorder.device().write(DevicePointer{address + offset},
-                                      from.subspan(packed, transfer.rowBytes));
-        else
-            std::memcpy(host.data() + offset, from.data() + packed, transfer.rowBytes);
-    });
-    if (host.empty())
+void ProgramMemory::writeRows(const Transfer& transfer, std::uint64_t packedOffset,
+                              std::span<const std::byte> from) {
+    const bool isOnDevice = m_host.bytesOf(transfer.buffer).empty();
+    forEachRowOfPiece(transfer, packedOffset, from,
+                      [&](std::uint64_t offset, std::span<const std::byte> part) {
+                          if (isOnDevice)
+                              m_recorder.write(transfer.buffer, offset, part);
+                          else
+                              m_host.write(transfer.buffer, offset, part);
+                      });
+    if (isOnDevice)
         m_host.notePointersIn(from);
     m_snapshots.noteChange(transfer.buffer);
+}
+
+/// A copy from pageable to pageable memory is left to the program.
+void ProgramMemory::moveBytes(const std::optional<Transfer>& source, const std::optional<Transfer>& target,
+                              std::uint64_t sizeBytes) {
+    if (target && !source)
+        m_link.fetch(sizeBytes, [&](std::uint64_t offset, std::span<std::byte> piece) {
+            writeRows(*target, offset, piece);
+        });
+    if (source && !target)
+        m_link.deliver(sizeBytes, [&](std::uint64_t offset, std::span<std::byte> piece) {
+            readRows(*source, offset, piece);
+        });
+    if (!source || !target)
+        return;
+    const std::uint64_t pieces = (sizeBytes + wire::kPieceBytes - 1) / wire::kPieceBytes;
+    // As in memmove, so that a copy onto its own source gives the same at any size.
+    const bool goesBackwards = source->buffer == target->buffer && source->offsetBytes < target->offsetBytes;
+    for (std::uint64_t i = 0; i < pieces; ++i) {
+        const std::uint64_t offset = (goesBackwards ? pieces - 1 - i : i) * wire::kPieceBytes;
+        const std::span<std::byte> piece =
+            m_link.scratch().first(std::min(wire::kPieceBytes, sizeBytes - offset));
+        readRows(*source, offset, piece);
+        writeRows(*target, offset, piece);
+    }
 }
 
 void ProgramMemory::record(Transfer transfer, const StreamPlace& place) {
@@ -78,7 +109,7 @@ void ProgramMemory::record(Transfer transfer, const StreamPlace& place) {
     m_transfers.push_back(std::move(transfer));
 }
 
-bool ProgramMemory::copy(const wire::Copy& call, Bytes& payload, const CallSite& site) {
+bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
     Transfer shape{
         .call = site.function, .position = site.position(), .rowBytes = call.rowBytes, .rows = call.rows};
     const std::optional<Transfer> source = planTransfer(call.from, shape, call.stream);
@@ -89,18 +120,12 @@ bool ProgramMemory::copy(const wire::Copy& call, Bytes& payload, const CallSite&
                           std::string("its direction needs the ") +
                               (call.mustGoToDevice && !target ? "first" : "second") +
                               " pointer to be the device's, and it is the host's");
-    if (target && !source && payload.size() != call.rowBytes * call.rows)
-        throw CallFailure(wire::Status::InvalidValue, "its source could not be read");
     const StreamPlace place = m_order.issue(call.stream);
-    if (source) {
-        payload.resize(call.rowBytes * call.rows);
-        readRows(*source, payload);
+    moveBytes(source, target, call.rowBytes * call.rows);
+    if (source)
         record(*source, place);
-    }
-    if (target) {
-        writeRows(*target, std::exchange(payload, {}));
+    if (target)
         record(*target, place);
-    }
     // Only a copy within the device returns before it has ended, or an asynchronous one that has a side on
     // the device and needs no staging on its way out. The last bytes from pageable memory may be late too,
     // which is not held against the program.
@@ -129,7 +154,11 @@ void ProgramMemory::fill(const wire::Fill& call, const CallSite& site) {
     if (!target)
         throw CallFailure(wire::Status::InvalidValue, "the pointer is the host's");
     record(*target, m_order.issue(call.stream));
-    writeRows(*target, Bytes(call.rowBytes * call.rows, std::byte{call.value}));
+    const std::uint64_t sizeBytes = call.rowBytes * call.rows;
+    const std::span<std::byte> piece = m_link.scratch().first(std::min(wire::kPieceBytes, sizeBytes));
+    std::memset(piece.data(), call.value, piece.size());
+    for (std::uint64_t offset = 0; offset < sizeBytes; offset += piece.size())
+        writeRows(*target, offset, piece.first(std::min<std::uint64_t>(piece.size(), sizeBytes - offset)));
     if (!call.isAsync && !m_host.bytesOf(target->buffer).empty())
         m_order.waitFor(call.stream);
 }

@@ -42,7 +42,8 @@ Trace storedSample() {
                     1}};
     trace.launches = {
         {"k", "k.cu", 1, {{2, 1, 1}, {1, 2, 3}, 8, true, true}, LaunchEnd::Hung, "stuck", 5, 0, 1, 6, 7}};
-    trace.events = {{1, 2, 3, ThreadId{11}, 4, SiteId{0}, BufferId{0}, 2, EventKind::Store, kStartsRequest}};
+    trace.events = {
+        {1, 2, 3, ThreadId{11}, 0, 4, SiteId{0}, BufferId{0}, 2, EventKind::Store, kStartsRequest}};
     trace.output = "hello\n";
     trace.plainRuns = {20, 3, true};
     trace.run.loggedBlocks = BlockRange{1, 2};

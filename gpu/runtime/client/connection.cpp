@@ -1,5 +1,6 @@
 #include "gpu/runtime/client/connection.h"
 
+#include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
@@ -10,7 +11,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <ucontext.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -20,12 +20,11 @@ namespace {
 std::mutex turn;
 thread_local bool isExchanging = false;
 
-/// A pointer that the system cannot use is the program's mistake, and would crash NVIDIA's runtime too.
+/// Empty until `isDeviceAddress` has asked for them.
+std::atomic<wire::Address> deviceAddressesBegin{0};
+std::atomic<wire::Address> deviceAddressesEnd{0};
+
 [[noreturn]] void giveUp() {
-    if (errno == EFAULT) {
-        std::signal(SIGSEGV, SIG_DFL);
-        std::raise(SIGSEGV);
-    }
     std::fputs("This program was built by Blockscope, and runs only under it.\n", stderr);
     std::_Exit(EXIT_FAILURE);
 }
@@ -71,19 +70,37 @@ void recordStack(wire::Request& request) {
         &rest);
 }
 
-void onFault(int signal, siginfo_t* info, [[maybe_unused]] void* context) {
-    bool writes = false;
-#ifdef __x86_64__
-    writes = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
-#endif
-    bool mayRetry = false;
-    if (!isExchanging && info->si_code > 0)
-        forward("", wire::Fault{addressOf(info->si_addr), writes}, &mayRetry);
-    if (mayRetry)
-        return;
-    std::signal(signal, SIG_DFL);
-    std::fflush(stdout);
-    std::raise(signal);
+char* staging() {
+    static void* const mapped =
+        mmap(nullptr, wire::kStagingBytes, PROT_READ | PROT_WRITE, MAP_SHARED, wire::kHostMemoryFile, 0);
+    if (mapped == MAP_FAILED) {
+        std::perror("Blockscope: cannot map the memory for copies");
+        std::abort();
+    }
+    return static_cast<char*>(mapped);
+}
+
+void applyGuards(std::uint64_t count) {
+    for (; count > 0; --count) {
+        wire::Guard guard;
+        receiveAll(&guard, sizeof guard);
+        constexpr std::array kProtections{PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
+        mprotect(pointerFrom(guard.pages.begin), guard.pages.sizeBytes,
+                 kProtections.at(static_cast<std::size_t>(guard.access)));
+    }
+}
+
+wire::Reply awaitLastReply(const Payloads& payloads) {
+    while (true) {
+        wire::Reply reply;
+        receiveAll(&reply, sizeof reply);
+        if (!reply.isInterim)
+            return reply;
+        if (reply.piece.sizeBytes > 0)
+            payloads.movePiece(reply.piece, staging() + reply.piece.begin % wire::kStagingBytes);
+        applyGuards(reply.guards);
+        sendAll("", 1);
+    }
 }
 
 /// Runs before the constructors that register kernels.
@@ -93,10 +110,6 @@ __attribute__((constructor(101))) void start() {
     fcntl(wire::kHostMemoryFile, F_SETFD, FD_CLOEXEC);
     // As on a terminal, so that a crash or a kill loses no whole line.
     std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
-    struct sigaction action {};
-    action.sa_sigaction = onFault;
-    action.sa_flags = SA_SIGINFO;
-    sigaction(SIGSEGV, &action, nullptr);
 }
 
 } // namespace
@@ -113,26 +126,29 @@ wire::Reply exchange(wire::Request request, const Payloads& payloads) {
         isExchanging = true;
         sendAll(&request, sizeof request);
         sendAll(payloads.sent, payloads.sentBytes);
-        receiveAll(&reply, sizeof reply);
-        if (payloads.received != nullptr)
-            receiveAll(payloads.received, reply.payloadBytes);
-        else if (std::string text = receiveText(reply.payloadBytes); payloads.receivedText != nullptr)
-            *payloads.receivedText = std::move(text);
+        reply = awaitLastReply(payloads);
+        if (std::string text = receiveText(reply.payloadBytes); payloads.received != nullptr)
+            *payloads.received = std::move(text);
         output = receiveText(reply.outputBytes);
         errorOutput = receiveText(reply.errorOutputBytes);
-        for (std::uint64_t i = 0; i < reply.guards; ++i) {
-            wire::Guard guard;
-            receiveAll(&guard, sizeof guard);
-            constexpr std::array kProtections{PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
-            mprotect(pointerFrom(guard.pages.begin), guard.pages.sizeBytes,
-                     kProtections.at(static_cast<std::size_t>(guard.access)));
-        }
+        applyGuards(reply.guards);
         isExchanging = false;
     }
     std::fwrite(output.data(), 1, output.size(), stdout);
     std::fwrite(errorOutput.data(), 1, errorOutput.size(), stderr);
     errno = programsErrno;
     return reply;
+}
+
+bool reportFault(const void* address, bool writes) {
+    bool mayRetry = false;
+    if (!isExchanging)
+        forward("", wire::Fault{addressOf(address), writes}, &mayRetry);
+    return mayRetry;
+}
+
+bool isKnownDeviceAddress(const void* pointer) {
+    return addressOf(pointer) < deviceAddressesEnd && addressOf(pointer) >= deviceAddressesBegin;
 }
 
 bool isDeviceAddress(const void* pointer) {
@@ -146,6 +162,8 @@ bool isDeviceAddress(const void* pointer) {
             std::fputs("Blockscope: the program's own memory lies where the device's does.\n", stderr);
             std::abort();
         }
+        deviceAddressesBegin = range.begin;
+        deviceAddressesEnd = range.begin + range.sizeBytes;
         return range;
     }();
     return addressOf(pointer) - addresses.begin < addresses.sizeBytes;

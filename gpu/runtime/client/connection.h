@@ -8,6 +8,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstring>
+#include <functional>
 #include <string>
 
 namespace blockscope::client {
@@ -15,10 +16,9 @@ namespace blockscope::client {
 struct Payloads {
     const void* sent = nullptr;
     std::size_t sentBytes = 0;
-    /// Takes a payload whose size the caller knows.
-    void* received = nullptr;
-    /// Takes any other.
-    std::string* receivedText = nullptr;
+    std::string* received = nullptr;
+    /// For a copy: moves a piece of it into or out of `staging`.
+    std::function<void(const wire::Range& piece, char* staging)> movePiece;
 };
 
 /// Sends a request and waits for its reply. Any thread may call it.
@@ -63,6 +63,11 @@ Pointer pointerFrom(Number number) {
 
 /// False for the program's own memory; true for device, managed and pinned memory, freed or not.
 bool isDeviceAddress(const void* pointer);
+/// As `isDeviceAddress`, but false before the first managed or pinned memory or copy. It asks Blockscope
+/// nothing, so any code may call it at any time.
+bool isKnownDeviceAddress(const void* pointer);
+/// Tells Blockscope of a SIGSEGV, unless it came within a call. True if the access can be tried again.
+bool reportFault(const void* address, bool writes);
 /// Settles which default stream is meant.
 wire::Stream streamFrom(cudaStream_t stream);
 /// Makes managed or pinned memory appear at its address. False if the system refuses.

@@ -1,6 +1,7 @@
 #include "gpu/runtime/client/connection.h"
 #include "gpu/runtime/client/registered_memory.h"
 
+#include <algorithm>
 #include <optional>
 
 namespace blockscope::client {
@@ -20,15 +21,17 @@ void copyRows(const wire::Rows& to, const wire::Rows& from, const Shape& shape) 
                      pointerFrom(from.begin + row * from.pitchBytes), shape.rowBytes);
 }
 
-/// A size that is far too large must fail as it does on a GPU, and not crash while the source is read.
-bool isWorthSending(const wire::Rows& to, const Shape& shape) {
-    constexpr std::size_t kAlwaysSentBytes = 256;
-    if (shape.rowBytes <= kAlwaysSentBytes / shape.rows)
-        return true;
-    wire::Allocation target;
-    forward("", wire::DescribePointer{to.begin}, &target);
-    return target.kind != wire::MemoryKind::Pageable &&
-           shape.rowBytes <= (target.range.begin + target.range.sizeBytes - to.begin) / shape.rows;
+/// Moves a piece of the packed rows of pageable memory into `staging` if `isSource`, and else out of it.
+void movePiece(const wire::Rows& pageable, bool isSource, const Shape& shape, const wire::Range& piece,
+               char* staging) {
+    for (std::size_t done = 0; done < piece.sizeBytes;) {
+        const std::size_t row = (piece.begin + done) / shape.rowBytes;
+        const std::size_t inRow = (piece.begin + done) % shape.rowBytes;
+        const std::size_t count = std::min(shape.rowBytes - inRow, piece.sizeBytes - done);
+        char* const bytes = pointerFrom<char*>(pageable.begin + row * pageable.pitchBytes + inRow);
+        std::memcpy(isSource ? staging + done : bytes, isSource ? bytes : staging + done, count);
+        done += count;
+    }
 }
 
 wire::Rows standingIn(const wire::Rows& rows) {
@@ -51,25 +54,15 @@ cudaError_t copy(const char* function, const wire::Rows& target, const wire::Row
                           streamFrom(stream.value_or(nullptr)),
                           stream.has_value(),
                           kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice,
-                          kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice,
-                          isSent && !isReceived && isWorthSending(to, shape)};
+                          kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice};
     const StandInsInUse standIns;
-    std::string packed;
-    const auto packedRows = [&] { return wire::Rows{addressOf(packed.data()), shape.rowBytes}; };
     Payloads payloads;
-    if (call.hasPayload && shape.rows > 1) {
-        packed.resize(shape.rowBytes * shape.rows);
-        copyRows(packedRows(), from, shape);
-    }
-    if (call.hasPayload)
-        payloads = {shape.rows > 1 ? packed.data() : pointerFrom(from.begin), shape.rowBytes * shape.rows};
-    else if (isReceived && shape.rows > 1)
-        payloads.receivedText = &packed;
-    else if (isReceived)
-        payloads.received = pointerFrom(to.begin);
+    payloads.movePiece = [&](const wire::Range& piece, char* staging) {
+        movePiece(isSent ? from : to, isSent, shape, piece, staging);
+    };
     const cudaError_t error = forward(function, call, nullptr, payloads);
-    if (error == cudaSuccess && isReceived && (isSent || shape.rows > 1))
-        copyRows(to, isSent ? from : packedRows(), shape);
+    if (error == cudaSuccess && isSent && isReceived)
+        copyRows(to, from, shape);
     return error;
 }
 

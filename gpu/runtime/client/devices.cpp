@@ -81,7 +81,7 @@ void describeDevice(cudaDeviceProp& prop) {
 #endif
     wire::GetMemoryInfo::Answer memory{};
     std::string name;
-    forward("", wire::GetMemoryInfo{}, &memory, {nullptr, 0, nullptr, &name});
+    forward("", wire::GetMemoryInfo{}, &memory, {nullptr, 0, &name});
     name.copy(prop.name, sizeof prop.name - 1);
     prop.totalGlobalMem = memory.totalBytes;
 }

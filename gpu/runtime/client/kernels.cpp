@@ -22,7 +22,7 @@ cudaError_t launch(const char* function, const void* kernel, const Configuration
                    bool isCooperative = false) {
     std::string sizes;
     if (const cudaError_t error =
-            forward(function, wire::GetParameters{addressOf(kernel)}, nullptr, {nullptr, 0, nullptr, &sizes}))
+            forward(function, wire::GetParameters{addressOf(kernel)}, nullptr, {nullptr, 0, &sizes}))
         return error;
     if (arguments == nullptr && !sizes.empty())
         return remembered(cudaErrorInvalidValue);

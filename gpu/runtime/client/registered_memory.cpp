@@ -2,6 +2,7 @@
 
 #include "gpu/runtime/client/connection.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -57,10 +58,19 @@ void* standInFor(void* pointer) {
 
 StandInsInUse::StandInsInUse() {
     const std::scoped_lock lock(registrations().mutex);
-    for (auto& [begin, registration] : registrations().byBegin)
-        if (registration.standIn != nullptr)
-            registration.given.assign(begin, registration.sizeBytes)
-                .copy(registration.standIn, registration.sizeBytes);
+    for (auto& [begin, registration] : registrations().byBegin) {
+        if (registration.standIn == nullptr)
+            continue;
+        registration.given.resize(registration.sizeBytes);
+        // What is written to the stand-in is sent to the device, so equal pages are left alone.
+        constexpr std::size_t kPageBytes = 4096;
+        for (std::size_t offset = 0; offset < registration.sizeBytes; offset += kPageBytes) {
+            const std::size_t count = std::min(kPageBytes, registration.sizeBytes - offset);
+            for (char* const copy : {registration.given.data(), registration.standIn})
+                if (std::memcmp(copy + offset, begin + offset, count) != 0)
+                    std::memcpy(copy + offset, begin + offset, count);
+        }
+    }
 }
 
 StandInsInUse::~StandInsInUse() {

@@ -13,6 +13,10 @@ namespace blockscope::wire {
 constexpr int kSocket = 200;
 /// The file behind all managed and pinned memory, which both processes map.
 constexpr int kHostMemoryFile = 201;
+/// Pageable memory is copied in pieces, through the start of that file. A piece lies at its offset in the
+/// copy's packed rows, modulo `kStagingBytes`.
+constexpr std::uint64_t kPieceBytes = 1 << 20;
+constexpr std::uint64_t kStagingBytes = 2 * kPieceBytes;
 
 /// The values of `cudaError_t` that Blockscope's side gives.
 enum class Status : std::int32_t {
@@ -49,7 +53,7 @@ struct Allocation {
     /// Where in `kHostMemoryFile` managed or pinned memory lies.
     std::uint64_t fileOffset = 0;
 };
-/// Rows of bytes. Pageable memory travels as a payload, its rows packed together.
+/// Rows of bytes.
 struct Rows {
     Address begin = 0;
     std::uint64_t pitchBytes = 0;
@@ -157,8 +161,6 @@ struct Copy {
     /// What the program's `cudaMemcpyKind` claims.
     bool mustGoToDevice;
     bool mustComeFromDevice;
-    /// False if the other side is so small that the copy will fail, so that no payload was sent.
-    bool hasPayload;
 };
 struct Fill {
     Rows to;
@@ -255,6 +257,10 @@ struct Request {
 /// After it come the payload, the two texts and the guards.
 struct Reply {
     Status status = Status::Success;
+    /// The call goes on. The program moves the piece, applies the guards, sends one byte and waits again.
+    bool isInterim = false;
+    /// Of a copy, as offsets into its packed rows.
+    Range piece;
     std::uint64_t payloadBytes = 0;
     /// What kernels printed, for the program's standard output and standard error.
     std::uint64_t outputBytes = 0;
@@ -266,7 +272,7 @@ struct Reply {
 
 /// Says what host code may do to pages of managed or pinned memory. They are closed while the device may
 /// still be writing all of them, and read-only while it may be reading them, so that code which comes early
-/// faults.
+/// faults. They are read-only too while the device has the same bytes, so that a change is noticed.
 struct Guard {
     enum class Access : std::uint8_t { None, Read, All };
     Range pages;
