@@ -33,7 +33,7 @@ blockscope_add_tests(blockscope-instruction-tests FOLDERS instructions LIBRARIES
 target_compile_definitions(blockscope-instruction-tests PRIVATE BLOCKSCOPE_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas"
                            BLOCKSCOPE_INSTRUCTION_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/instructions/gpu_outputs.zip")
 
-blockscope_add_tests(blockscope-engine-tests FOLDERS ptx device sim cuda LIBRARIES blockscope_gpu GTest::gtest_main
+blockscope_add_tests(blockscope-engine-tests FOLDERS ptx device sim cuda record LIBRARIES blockscope_gpu GTest::gtest_main
                      HEADERS <filesystem> <stop_token> <span> <variant>)
 target_compile_definitions(blockscope-engine-tests PRIVATE BLOCKSCOPE_PTXAS="${CUDAToolkit_BIN_DIR}/ptxas")
 target_include_directories(blockscope-engine-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

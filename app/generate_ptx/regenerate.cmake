@@ -1,4 +1,4 @@
-# Compiles every scenario in SCENARIOS with GENERATOR, then gives each file the oldest PTX version that ptxas
+# Compiles every scenario with GENERATOR, and the shadow check, then gives each file the oldest PTX version that ptxas
 # accepts for it: a driver refuses PTX that is newer than itself, and ptxas refuses an instruction or a
 # directive that is newer than the file's version.
 cmake_minimum_required(VERSION 3.25)
@@ -23,7 +23,7 @@ function(lower_version file)
     message(FATAL_ERROR "ptxas refuses ${file}:\n${complaints}")
 endfunction()
 
-file(GLOB manifests ${SCENARIOS}/*/scenario.toml)
+file(GLOB manifests ${ROOT}/resources/scenarios/*/scenario.toml)
 foreach(manifest IN LISTS manifests)
     cmake_path(GET manifest PARENT_PATH folder)
     execute_process(COMMAND ${GENERATOR} ${folder} COMMAND_ERROR_IS_FATAL ANY)
@@ -32,3 +32,9 @@ foreach(manifest IN LISTS manifests)
         lower_version(${file})
     endforeach()
 endforeach()
+
+set(shadow_functions ${ROOT}/resources/kernels/shadow_functions.ptx)
+execute_process(COMMAND ${TOOLKIT_BIN}/nvcc -std=c++20 -rdc=true -ptx -arch=compute_75 --expt-relaxed-constexpr -I.
+                        gpu/cuda/shadow_functions.cu -o ${shadow_functions}
+                WORKING_DIRECTORY ${ROOT} COMMAND_ERROR_IS_FATAL ANY)
+lower_version(${shadow_functions})

@@ -46,6 +46,12 @@ Analysis analyze(const Trace& trace, const std::stop_token& stop, Depth depth, O
         analysis.incompleteReasons.emplace_back(
             "The analysis was stopped at the time limit, so part of the run was not checked. Raise "
             "--timeout, or make the problem smaller.");
+    if (std::ranges::any_of(trace.launches, [](const Launch& launch) {
+            return launch.summary && !launch.summary->logsEveryCase;
+        }))
+        for (Finding& finding : analysis.findings)
+            finding.mayHaveMoreCases =
+                finding.kind == FindingKind::Race || finding.kind == FindingKind::UninitializedRead;
     std::ranges::stable_sort(analysis.findings, {},
                              [&](const Finding& finding) { return rankOf(trace, finding); });
     analysis.verdict = verdictOf(analysis);

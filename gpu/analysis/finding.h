@@ -60,6 +60,8 @@ struct Finding {
     std::vector<std::uint32_t> exampleTransfers;
     /// The launches in which cases were seen, rising, as indexes into `Trace::launches`.
     std::vector<std::uint32_t> launches;
+    /// A summarized launch had too many cases to judge them all, so there may be more than `count`.
+    bool mayHaveMoreCases = false;
 
     /// True for a race that stands for many pairs of lines.
     [[nodiscard]] bool isMerged() const { return kind == FindingKind::Race && sites.size() > 2; }

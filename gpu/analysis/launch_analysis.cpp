@@ -30,12 +30,12 @@ void append(std::vector<Finding>& findings, std::vector<Finding> more) {
                     std::make_move_iterator(more.end()));
 }
 
-enum class Suspects : std::uint8_t { ToBeFound, AssumedNone };
+enum class SuspectBuffers : std::uint8_t { ToBeFound, AssumedNone };
 
 /// One pass over the log, for everything that needs to know what happens before what in a launch.
 class OrderedPass {
 public:
-    OrderedPass(const Trace& trace, std::stop_token stop, Depth depth, Suspects suspects)
+    OrderedPass(const Trace& trace, std::stop_token stop, Depth depth, SuspectBuffers suspects)
         : m_trace(trace), m_stop(std::move(stop)), m_depth(depth), m_suspects(suspects),
           m_races(trace, FindingKind::Race), m_writers(trace), m_reads(trace), m_blocks(trace, depth) {}
 
@@ -144,8 +144,8 @@ private:
 
     void readLaunch(std::uint32_t number) {
         Reading reading(m_trace, number,
-                        m_suspects == Suspects::ToBeFound ? findSuspectBuffers(m_trace, number, m_stop)
-                                                          : std::vector<bool>(m_trace.buffers.size()));
+                        m_suspects == SuspectBuffers::ToBeFound ? findSuspectBuffers(m_trace, number, m_stop)
+                                                                : std::vector<bool>(m_trace.buffers.size()));
         SyncOrder& order = reading.order;
         const std::span<const Event> events = m_trace.events;
         const EventIndex end = reading.launch.firstEvent + reading.launch.eventCount;
@@ -154,14 +154,17 @@ private:
                 throw Cancelled();
             prefetchAfter(events, index);
             const Event& event = events[index];
-            if (reading.isPartial && !isLogged(m_trace, reading.launch, event.thread))
+            if ((reading.isPartial || reading.launch.summary) && !isInOrder(m_trace, reading.launch, event)) {
+                if ((event.flags & kBetweenLaunches) != 0 && event.writes())
+                    m_reads.noteConcurrentWrite(event);
                 continue;
+            }
             const std::vector<EventIndex> openedBarrier = order.enter(index);
             if (m_depth == Depth::Pictures || !openedBarrier.empty())
                 m_blocks.note(event, number, order.block(), order.endsBlock(), openedBarrier);
             if (event.touchesMemory())
                 readAccess(index, event, reading);
-            else if (order.endsBlock())
+            if (order.endsBlock())
                 endBlock(reading);
             if (reading.isPartial)
                 reading.relays.note(index);
@@ -169,12 +172,13 @@ private:
         }
         m_reads.endLaunch();
         m_blocks.endLaunch();
+        m_blocks.noteSummarizedDivergences(reading.launch);
     }
 
     const Trace& m_trace;
     std::stop_token m_stop;
     Depth m_depth;
-    Suspects m_suspects;
+    SuspectBuffers m_suspects;
     Analysis m_analysis;
     FindingGroups m_races;
     WriterTracker m_writers;
@@ -195,7 +199,8 @@ std::optional<Analysis> passIfNoSuspects(const Trace& trace, const std::vector<O
     });
     std::optional<Analysis> analysis;
     try {
-        analysis = OrderedPass(trace, givingUp.get_token(), depth, Suspects::AssumedNone).run(operations);
+        analysis =
+            OrderedPass(trace, givingUp.get_token(), depth, SuspectBuffers::AssumedNone).run(operations);
     } catch (const Cancelled&) {
         return std::nullopt;
     }
@@ -229,8 +234,9 @@ Analysis analyzeWithinLaunches(const Trace& trace, const std::vector<Operation>&
     auto faults = std::async(policy, findFaults, std::cref(trace));
     auto measures = std::async(policy, measureLines, std::cref(trace));
     std::optional<Analysis> clear = isLong ? passIfNoSuspects(trace, operations, stop, depth) : std::nullopt;
-    Analysis analysis = clear ? std::move(*clear)
-                              : OrderedPass(trace, stop, depth, Suspects::ToBeFound).run(operations, onStop);
+    Analysis analysis =
+        clear ? std::move(*clear)
+              : OrderedPass(trace, stop, depth, SuspectBuffers::ToBeFound).run(operations, onStop);
     std::vector<Finding> findings = faults.get();
     for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch)
         if (trace.launches[launch].end == LaunchEnd::Hung)
@@ -241,6 +247,15 @@ Analysis analyzeWithinLaunches(const Trace& trace, const std::vector<Operation>&
     analysis.measures = measures.get();
     checkResult(trace, analysis);
     return analysis;
+}
+
+std::vector<Finding> findRacesAndUninitializedReads(const Trace& trace, const std::stop_token& stop) {
+    std::vector<Finding> findings = OrderedPass(trace, stop, Depth::Findings, SuspectBuffers::ToBeFound)
+                                        .run(operationsOf(trace))
+                                        .findings;
+    std::erase_if(findings,
+                  [](const Finding& finding) { return finding.kind == FindingKind::BarrierDivergence; });
+    return findings;
 }
 
 Verdict verdictOf(const Analysis& analysis) {

@@ -10,6 +10,10 @@ namespace blockscope {
                                              const std::stop_token& stop, Depth depth,
                                              OnStop onStop = OnStop::Throw);
 
+/// Those within launches. Throws `Cancelled`.
+[[nodiscard]] std::vector<Finding> findRacesAndUninitializedReads(const Trace& trace,
+                                                                  const std::stop_token& stop);
+
 /// From its findings and its reasons to be incomplete.
 [[nodiscard]] Verdict verdictOf(const Analysis& analysis);
 

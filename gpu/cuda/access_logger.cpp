@@ -22,7 +22,8 @@ public:
         : m_writer(writer), m_kernel(kernel), m_instruction(instruction), m_facts(facts),
           m_site(kernel.site(*facts.site)), m_siteNumber(to_string(indexOf(*facts.site))),
           m_space(ptx::spaceOf(instruction)), m_type(instruction.types().front()),
-          m_bits(to_string(m_type.bits)), m_logsAll(mode == LaunchMode::Logged) {}
+          m_bits(to_string(m_type.bits)), m_logsAll(mode != LaunchMode::Checked),
+          m_isSummarized(mode == LaunchMode::Summarized) {}
 
     void run() {
         addAddress();
@@ -31,13 +32,16 @@ public:
                          "$bs_visible##:",
                          {ptx::print(m_instruction)});
         if (m_logsAll) {
-            m_writer.add(
-                "ld.param.u32 %bs_b, [#ARGUMENT.jitterNs]; setp.eq.or.u32 %bs_p, %bs_b, 0, !%bs_logs; "
-                "@%bs_p bra $bs_awake##;");
+            m_writer.add("ld.param.u32 %bs_b, [#ARGUMENT.jitterNs]; setp.eq.u32 %bs_p, %bs_b, 0; "
+                         "@%bs_p bra $bs_awake##;");
             m_writer.addRandomSleep("%bs_b");
             m_writer.add("$bs_awake##:");
         }
         addCheck();
+        if (m_isSummarized) {
+            m_writer.add("mad.lo.u32 %bs_a, %bs_flags, 0x10000, %bs_buffer;");
+            m_writer.addShadowCall("bsAccess", *m_facts.site, "%bs_offset", "%bs_a");
+        }
         if (m_logsAll && m_site.ordering != Ordering::Weak && m_kernel.observesWrites())
             addUnderOrderLock();
         else
@@ -259,8 +263,8 @@ private:
 
     /// Values cannot pair a lock's releases with its acquires, and tickets around an access leave ties. So
     /// the access and its record are made under a lock chosen by the address. The lanes go round together
-    /// until each has had its turn: none is ever parked while it holds a lock. A block that is not
-    /// logged takes none.
+    /// until each has had its turn: none is ever parked while it holds a lock. An access that is not logged
+    /// takes none.
     void addUnderOrderLock() {
         m_writer.add(R"(
     mov.u32 %bs_a, %smid;
@@ -323,6 +327,7 @@ $bs_tried##:
     ptx::Type m_type;
     std::string m_bits;
     bool m_logsAll;
+    bool m_isSummarized;
 };
 
 } // namespace

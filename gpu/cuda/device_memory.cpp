@@ -1,15 +1,23 @@
 #include "gpu/cuda/device_memory.h"
 
-#include "gpu/device/address_space.h"
-
 #include <algorithm>
 #include <utility>
 
 namespace blockscope::cuda {
 
-AddressRange::AddressRange(std::size_t sizeBytes) : m_sizeBytes(sizeBytes) {
-    driver().check(driver().reserveAddresses(&m_begin, sizeBytes, 0, AddressSpace::kUsualBase, 0),
-                   "reserve addresses");
+namespace {
+
+std::size_t inWholePages(std::size_t sizeBytes) {
+    const AllocationProperties properties;
+    std::size_t granule = 0;
+    driver().check(driver().getGranularity(&granule, &properties, 0), "report its page size");
+    return (std::max<std::size_t>(sizeBytes, 1) + granule - 1) / granule * granule;
+}
+
+} // namespace
+
+AddressRange::AddressRange(std::size_t sizeBytes, Address wanted) : m_sizeBytes(inWholePages(sizeBytes)) {
+    driver().check(driver().reserveAddresses(&m_begin, m_sizeBytes, 0, wanted, 0), "reserve addresses");
 }
 
 AddressRange::~AddressRange() {
@@ -22,9 +30,7 @@ void MappedMemory::reserve(std::size_t sizeBytes) {
     unmap();
     const Driver& api = driver();
     const AllocationProperties properties;
-    std::size_t granule = 0;
-    api.check(api.getGranularity(&granule, &properties, 0), "report its page size");
-    const std::size_t rounded = (std::max<std::size_t>(sizeBytes, 1) + granule - 1) / granule * granule;
+    const std::size_t rounded = inWholePages(sizeBytes);
     Allocation allocation = 0;
     api.check(api.createMemory(&allocation, rounded, &properties, 0), "allocate memory");
     const Status mapped = api.mapMemory(m_begin, rounded, 0, allocation, 0);

@@ -10,7 +10,8 @@ namespace blockscope::cuda {
 /// Addresses with no memory behind them yet.
 class AddressRange {
 public:
-    explicit AddressRange(std::size_t sizeBytes);
+    /// It lies at `wanted` if that is free.
+    explicit AddressRange(std::size_t sizeBytes, Address wanted = 0);
     AddressRange(const AddressRange&) = delete;
     AddressRange& operator=(const AddressRange&) = delete;
     ~AddressRange();

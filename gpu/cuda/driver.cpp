@@ -35,6 +35,7 @@ Driver::Driver(const SharedLibrary& library) {
     library.resolve(setAccess, "cuMemSetAccess");
     library.resolve(copyToDevice, "cuMemcpyHtoDAsync_v2");
     library.resolve(copyToHost, "cuMemcpyDtoHAsync_v2");
+    library.resolve(copyOnDevice, "cuMemcpyDtoDAsync_v2");
     library.resolve(fill, "cuMemsetD8Async");
     library.resolve(loadModule, "cuModuleLoadDataEx");
     library.resolve(unloadModule, "cuModuleUnload");

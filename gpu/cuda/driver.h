@@ -119,6 +119,7 @@ struct Driver {
     Status (*setAccess)(Address, std::size_t, const AccessDescription*, std::size_t) = nullptr;
     Status (*copyToDevice)(Address, const void*, std::size_t, Stream) = nullptr;
     Status (*copyToHost)(void*, Address, std::size_t, Stream) = nullptr;
+    Status (*copyOnDevice)(Address, Address, std::size_t, Stream) = nullptr;
     Status (*fill)(Address, unsigned char, std::size_t, Stream) = nullptr;
     Status (*loadModule)(ModuleHandle*, const void*, unsigned, JitOption*, void**) = nullptr;
     Status (*unloadModule)(ModuleHandle) = nullptr;

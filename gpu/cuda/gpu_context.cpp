@@ -128,6 +128,11 @@ void GpuContext::read(Address from, std::span<std::byte> to) const {
     driver().check(driver().synchronizeStream(m_copies), "hand over a copy");
 }
 
+void GpuContext::copy(Address to, Address from, std::size_t sizeBytes) const {
+    driver().check(driver().copyOnDevice(to, from, sizeBytes, m_copies), "copy memory");
+    driver().check(driver().synchronizeStream(m_copies), "copy memory");
+}
+
 void GpuContext::clear(Address begin, std::size_t sizeBytes) const {
     driver().check(driver().fill(begin, 0, sizeBytes, m_copies), "clear memory");
     driver().check(driver().synchronizeStream(m_copies), "clear memory");

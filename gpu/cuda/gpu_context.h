@@ -33,6 +33,7 @@ public:
 
     void write(Address to, std::span<const std::byte> from) const;
     void read(Address from, std::span<std::byte> to) const;
+    void copy(Address to, Address from, std::size_t sizeBytes) const;
     void clear(Address begin, std::size_t sizeBytes) const;
 
 private:

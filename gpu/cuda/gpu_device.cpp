@@ -5,6 +5,7 @@
 #include "gpu/cuda/watchdog.h"
 #include "gpu/device/kernel.h"
 #include "gpu/device/lost_prints.h"
+#include "gpu/device/shadow/shadow_memory.h"
 #include "gpu/platform/this_process.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
@@ -26,14 +27,23 @@ constexpr std::uint64_t kControlSpanBytes = std::uint64_t{1} << 30;
 constexpr std::uint64_t kLogSpanBytes = std::uint64_t{1} << 38;
 static_assert(kLargestLogCapacity * sizeof(Event) <= kLogSpanBytes);
 
+struct ScratchMemory {
+    explicit ScratchMemory(std::size_t sizeBytes) : addresses(sizeBytes) { memory.reserve(sizeBytes); }
+
+    AddressRange addresses;
+    MappedMemory memory{addresses.begin()};
+};
+
 /// All that the process holds on the GPU.
 struct Resources {
     std::optional<GpuContext> context{std::in_place, std::nullopt};
-    AddressRange addresses{AddressSpace::kSpanBytes + kControlSpanBytes + kLogSpanBytes};
+    AddressRange addresses{AddressSpace::kSpanBytes + kControlSpanBytes + kLogSpanBytes,
+                           AddressSpace::kUsualBase};
     MappedMemory control{addresses.begin() + AddressSpace::kSpanBytes};
     MappedMemory log{control.begin() + kControlSpanBytes};
     /// Small ones are kept for the next run.
     std::map<DevicePointer, MappedMemory> buffers;
+    std::map<DevicePointer, std::unique_ptr<ScratchMemory>> scratch;
 };
 
 /// The most registers a thread may have if an SM is to hold `blocks` blocks. An SM has four register files,
@@ -54,6 +64,7 @@ public:
     }
 
     ~GpuDevice() override {
+        m_shadow.release();
         // Freeing anything would wait for the kernel that is stuck. The end of the process frees it all.
         if (m_isLost)
             std::ignore = m_gpu.release();
@@ -87,19 +98,41 @@ public:
     void freeAll() override {
         m_space.clear();
         m_functions.clear();
+        m_shadow.release();
         usableContext().trimKernels();
         std::erase_if(m_gpu->buffers,
                       [](const auto& each) { return each.second.sizeBytes() > kLargestKeptBufferBytes; });
     }
 
+    DevicePointer allocateScratch(std::size_t sizeBytes) override {
+        const GpuContext& current = usableContext();
+        auto scratch = std::make_unique<ScratchMemory>(sizeBytes);
+        const DevicePointer begin{scratch->memory.begin()};
+        current.clear(indexOf(begin), sizeBytes);
+        m_gpu->scratch.emplace(begin, std::move(scratch));
+        return begin;
+    }
+
+    void releaseScratch(DevicePointer scratch) noexcept override {
+        if (!m_isLost)
+            m_gpu->scratch.erase(scratch);
+    }
+
+    void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) override {
+        usableContext().copy(checked(to, sizeBytes), checked(from, sizeBytes), sizeBytes);
+    }
+
+    void clear(DevicePointer begin, std::size_t sizeBytes) override {
+        if (!m_isLost)
+            context().clear(checked(begin, sizeBytes), sizeBytes);
+    }
+
     void write(DevicePointer to, std::span<const std::byte> from) override {
-        std::ignore = m_space.locateRange(to, from.size());
-        usableContext().write(indexOf(to), from);
+        usableContext().write(checked(to, from.size()), from);
     }
 
     void read(DevicePointer from, std::span<std::byte> to) override {
-        std::ignore = m_space.locateRange(from, to.size());
-        context().read(indexOf(from), to);
+        context().read(checked(from, to.size()), to);
     }
 
     std::uint32_t residentBlocks(const LaunchRequest& request) override {
@@ -107,7 +140,8 @@ public:
         return context().blocksPerSm(plain, request.config) * m_info.smCount;
     }
 
-    LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) override {
+private:
+    LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) override {
         std::optional<OutputCapture> capture;
         if (request.kernel->prints()) {
             sizePrintfBuffer(request.options.printfBufferBytes.value_or(m_info.printfBufferBytes));
@@ -119,14 +153,21 @@ public:
             // The driver empties its printf buffer only when the host waits.
             driver().check(driver().synchronizeContext(), "hand over the kernel's output");
             result.output = capture->text();
-            result.lostPrints = countLostPrints(*this, result.events, result.output);
+            result.lostPrints =
+                countLostPrints(*this, result.events, result.shadow.summary.uses, result.output);
         }
         if (stop.stop_requested())
             throw Cancelled();
         return result;
     }
 
-private:
+    /// Throws `Error` for a range that leaves a buffer.
+    [[nodiscard]] Address checked(DevicePointer begin, std::size_t sizeBytes) const {
+        if (m_space.spans(begin))
+            std::ignore = m_space.locateRange(begin, sizeBytes);
+        return indexOf(begin);
+    }
+
     GpuContext& context() {
         if (!m_gpu->context)
             m_gpu->context.emplace(m_printfBufferBytes);
@@ -204,21 +245,31 @@ private:
     }
 
     LaunchResult launchInstrumented(const LaunchRequest& request, const std::stop_token& stop) {
-        // Logging must not invent a hang: as many blocks must be resident as with the plain kernel.
+        // Logging must not invent a hang: as many blocks must be resident as with the plain kernel. A
+        // summarized
+        // kernel that waits for no other block is far quicker with all of its registers.
+        const bool isSummarized = request.mode == LaunchMode::Summarized;
         const std::uint64_t wantedBlocks =
-            std::min<std::uint64_t>(request.config.grid.count(), residentBlocks(request));
+            isSummarized && !request.kernel->mayWaitForBlocks() && !request.config.cooperative
+                ? 1
+                : std::min<std::uint64_t>(request.config.grid.count(), residentBlocks(request));
         const auto wantedPerSm =
             static_cast<std::uint32_t>((wantedBlocks + m_info.smCount - 1) / m_info.smCount);
         FunctionHandle function = functionFor(request, request.mode);
         if (context().blocksPerSm(function, request.config) < wantedPerSm)
             function = functionFor(request, request.mode, registersAllowing(wantedPerSm, request.config));
-        const bool keepsOccupancy = context().blocksPerSm(function, request.config) >= wantedPerSm;
+        const std::uint32_t blocksPerSm = context().blocksPerSm(function, request.config);
+        const bool keepsOccupancy = blocksPerSm >= wantedPerSm;
 
         const Address control = m_gpu->control.begin();
         const std::uint64_t capacity = reserveLog(request);
         const LogArguments log = makeLogArguments(m_space, request.options, DevicePointer{control},
                                                   DevicePointer{m_gpu->log.begin()}, capacity);
-        context().write(control, std::as_bytes(std::span(makeControlBlock(m_space).get(), 1)));
+        shadow::State state = isSummarized
+                                  ? m_shadow.prepare(request, std::max(blocksPerSm, 1U) * m_info.smCount)
+                                  : shadow::State();
+        context().write(control, std::as_bytes(std::span(makeControlBlock(m_space, log, state).get(), 1)));
+
         const auto begin = std::chrono::steady_clock::now();
         const Watched watched = runAndWatch(function, request, log, stop);
         const auto elapsed = std::chrono::steady_clock::now() - begin;
@@ -230,9 +281,17 @@ private:
         std::uint64_t cursor = 0;
         context().read(control + offsetof(ControlBlock, cursor),
                        std::as_writable_bytes(std::span(&cursor, 1)));
+        if (isSummarized)
+            context().read(control + offsetof(ControlBlock, shadow),
+                           std::as_writable_bytes(std::span(&state, 1)));
+        // Nothing is made of a whole log that has overflowed.
+        const bool isLogWanted =
+            !stop.stop_requested() && (cursor <= capacity || request.mode != LaunchMode::Logged || m_isLost);
         LaunchResult result =
-            interpretLog(request, copyLog(log, stop.stop_requested() ? 0 : std::min(cursor, capacity)),
-                         cursor, watched.stop);
+            interpretLog(request, copyLog(log, isLogWanted ? std::min(cursor, capacity) : 0), cursor,
+                         state.blocksDone, watched.stop);
+        if (isSummarized)
+            m_shadow.collect(state, result);
         result.elapsed = elapsed;
         if (result.end == LaunchEnd::Hung && !keepsOccupancy) {
             result.end = LaunchEnd::TimedOut;
@@ -252,6 +311,7 @@ private:
     std::map<std::tuple<std::shared_ptr<const Kernel>, LaunchMode, std::optional<std::uint32_t>>,
              FunctionHandle>
         m_functions;
+    ShadowMemory m_shadow{*this};
 };
 
 } // namespace

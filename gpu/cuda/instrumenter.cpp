@@ -4,6 +4,7 @@
 #include "gpu/cuda/log_protocol.h"
 #include "gpu/device/instruction_sites.h"
 #include "gpu/ptx/syntax/printer.h"
+#include "gpu/support/resources.h"
 
 #include <numeric>
 
@@ -16,14 +17,14 @@ constexpr std::uint32_t kRoundsBetweenLooks = 60;
 
 class Instrumenter {
 public:
-    Instrumenter(const Kernel& kernel, LaunchMode mode) : m_kernel(kernel), m_mode(mode), m_writer(kernel) {}
+    Instrumenter(const Kernel& kernel, LaunchMode mode)
+        : m_kernel(kernel), m_mode(mode), m_writer(kernel, mode) {}
 
     std::string prologue() {
         m_writer.addPrologue();
         for (std::size_t i = 0; i < m_kernel.flat().code.size(); ++i)
             if (m_kernel.factsOf(i).folds)
                 addPollState(m_writer, *m_kernel.factsOf(i).site);
-        m_writer.addStopCheck();
         addEvent(SiteId{0});
         return m_writer.take();
     }
@@ -67,14 +68,14 @@ private:
 
     void addEvent(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
                   const ptx::Operand& value2 = ptx::Operand::integer(0)) {
-        if (m_mode != LaunchMode::Logged)
+        if (m_mode == LaunchMode::Checked)
             return;
         m_writer.add("add.u32 %bs_epoch, %bs_epoch, 1;");
         m_writer.addPlainRecord(site, value, value2);
     }
 
     void addFoldingFence(SiteId site) {
-        if (m_mode != LaunchMode::Logged)
+        if (m_mode == LaunchMode::Checked)
             return;
         m_writer.add("setp.eq.u32 %bs_p, %bs_epoch, %bs_pollEpoch#0; @%bs_p bra $bs_logged##; mov.u32 "
                      "%bs_pollEpoch#0, %bs_epoch;",
@@ -178,6 +179,17 @@ private:
 
 } // namespace
 
+namespace {
+
+/// What "gpu/cuda/shadow_functions.cu" compiles to, without the directives that start a module.
+std::string shadowFunctions() {
+    const std::string_view text =
+        std::ranges::find(resources(), "kernels/shadow_functions.ptx", &Resource::path)->contents;
+    return std::string(text.substr(text.find('\n', text.find(".address_size"))));
+}
+
+} // namespace
+
 std::string instrument(const Kernel& kernel, LaunchMode mode, std::optional<std::uint32_t> mostRegisters) {
     ptx::Module module = kernel.flat().toModule();
     if (mode == LaunchMode::Plain)
@@ -197,7 +209,10 @@ std::string instrument(const Kernel& kernel, LaunchMode mode, std::optional<std:
         if (const auto* instruction = std::get_if<ptx::Instruction>(&statement))
             if (const InstructionFacts& facts = kernel.factsOf(index++); facts.site)
                 statement = ptx::Directive{instrumenter.replacement(*instruction, facts)};
-    return ptx::print(module);
+    std::string text = ptx::print(module);
+    return mode == LaunchMode::Summarized
+               ? text.insert(text.find('\n', text.find(".address_size")), shadowFunctions())
+               : text;
 }
 
 } // namespace blockscope::cuda

@@ -4,6 +4,7 @@
 #include "gpu/support/phase_timer.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace blockscope::cuda {
 namespace {
@@ -27,16 +28,24 @@ LogSurvey surveyLog(std::span<const Event> events) {
     return all;
 }
 
-LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, const Stop& stop, bool hasTrapped) {
+LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, std::uint64_t blocksDone,
+                const Stop& stop, bool hasTrapped) {
     if (hasTrapped)
         return LaunchEnd::Trapped;
     if (result.droppedEvents > 0)
         return LaunchEnd::LogFull;
     // The kernel may have ended by itself just as it was told to stop.
+    const bool isSummarized = request.mode == LaunchMode::Summarized;
+    const auto endedThreads = [&] {
+        return static_cast<std::uint64_t>(
+            std::ranges::count(result.events, EventKind::ThreadEnd, &Event::kind));
+    };
     if (stop.cause == StopCause::None ||
-        static_cast<std::uint64_t>(std::ranges::count(result.events, EventKind::ThreadEnd, &Event::kind)) ==
-            request.config.grid.count() * request.config.block.count())
+        (isSummarized ? blocksDone == request.config.grid.count()
+                      : endedThreads() == request.config.grid.count() * request.config.block.count()))
         return LaunchEnd::Finished;
+    if (isSummarized && (stop.madeLateProgress || blocksDone != stop.blocksDone))
+        return LaunchEnd::TimedOut;
     // A GPU that is busy with another process looks quiet too. Then a thread does something new after the
     // stop, or the kernel leaves although no thread was spinning.
     const auto late =
@@ -50,8 +59,12 @@ LaunchEnd endOf(const LaunchRequest& request, const LaunchResult& result, const 
 
 } // namespace
 
-std::unique_ptr<ControlBlock> makeControlBlock(const AddressSpace& space) {
+std::unique_ptr<ControlBlock> makeControlBlock(const AddressSpace& space, const LogArguments& log,
+                                               const shadow::State& state) {
     auto control = std::make_unique<ControlBlock>();
+    control->log = std::bit_cast<Event*>(log.log);
+    control->logCapacity = log.capacity;
+    control->shadow = state;
     std::ranges::copy(space.allocations(), control->allocations.begin());
     std::ranges::copy(space.owners(), control->owners.begin());
     return control;
@@ -59,29 +72,27 @@ std::unique_ptr<ControlBlock> makeControlBlock(const AddressSpace& space) {
 
 LogArguments makeLogArguments(const AddressSpace& space, const LaunchOptions& options, DevicePointer control,
                               DevicePointer log, std::uint64_t capacity) {
-    const BlockRange logged = options.loggedBlocks.value_or(BlockRange{0, ~0U});
     return {.control = indexOf(control),
             .log = indexOf(log),
             .capacity = capacity,
             .addressBase = space.base(),
 
             .jitterNs = options.jitterNs,
-            .seed = static_cast<std::uint32_t>(options.seed * 0x9e3779b97f4a7c15 >> 32),
-            .firstBlock = logged.first,
-            .lastBlock = logged.last};
+            .seed = static_cast<std::uint32_t>(options.seed * 0x9e3779b97f4a7c15 >> 32)};
 }
 
 LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> events, std::uint64_t cursor,
-                          const Stop& stop) {
+                          std::uint64_t blocksDone, const Stop& stop) {
     const PhaseTimer timer("decoding");
     LaunchResult result{.events = std::move(events)};
     result.droppedEvents = cursor - result.events.size();
     const LogSurvey survey = surveyLog(result.events);
-    inPieces(result.events.size(), [&](std::size_t begin, std::size_t end) {
-        for (Event& event : std::span(result.events).subspan(begin, end - begin))
-            event.time -= survey.earliestTime;
-    });
-    result.end = endOf(request, result, stop, survey.hasTrap);
+    inPieces(request.mode == LaunchMode::Summarized ? 0 : result.events.size(),
+             [&](std::size_t begin, std::size_t end) {
+                 for (Event& event : std::span(result.events).subspan(begin, end - begin))
+                     event.time -= survey.earliestTime;
+             });
+    result.end = endOf(request, result, blocksDone, stop, survey.hasTrap);
     return result;
 }
 

@@ -1,6 +1,7 @@
 #include "gpu/cuda/log_writer.h"
 
 #include "gpu/cuda/log_protocol.h"
+#include "gpu/device/shadow/shadow_memory.h"
 
 #include <cstddef>
 #include <utility>
@@ -21,7 +22,6 @@ std::string fieldNamed(std::string_view name) {
         {"CONTROL.cursor", offsetof(ControlBlock, cursor)},
         {"CONTROL.stop", offsetof(ControlBlock, stop)},
         {"CONTROL.progress", offsetof(ControlBlock, progress)},
-        {"CONTROL.probe", offsetof(ControlBlock, probe)},
         {"CONTROL.hasStarted", offsetof(ControlBlock, hasStarted)},
         {"CONTROL.allocations", offsetof(ControlBlock, allocations)},
         {"CONTROL.owners", offsetof(ControlBlock, owners)},
@@ -32,8 +32,6 @@ std::string fieldNamed(std::string_view name) {
         {"ARGUMENT.addressBase", offsetof(LogArguments, addressBase)},
 
         {"ARGUMENT.jitterNs", offsetof(LogArguments, jitterNs)},
-        {"ARGUMENT.firstBlock", offsetof(LogArguments, firstBlock)},
-        {"ARGUMENT.lastBlock", offsetof(LogArguments, lastBlock)},
         {"ARGUMENT.seed", offsetof(LogArguments, seed)}};
     return (name.starts_with("ARGUMENT") ? std::string(kLogParameter) + "+" : "") +
            std::to_string(offsets.at(name));
@@ -68,8 +66,8 @@ void LogWriter::addPrologue() {
     .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending, %bs_logs;
     .reg .b16 %bs_h, %bs_old16, %bs_new16;
     .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_buffer, %bs_flags, %bs_shared, %bs_first;
-    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_phase;
-        .reg .b64 %bs_offset, %bs_size;
+    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_phase, %bs_slot;
+        .reg .b64 %bs_offset, %bs_size, %bs_shadow;
     .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
     mov.u32 %bs_thread, %ctaid.z;)");
     const auto addDimension = [this](const std::string& extent, const std::string& index) {
@@ -78,11 +76,6 @@ void LogWriter::addPrologue() {
     };
     addDimension("%nctaid.y", "%ctaid.y");
     addDimension("%nctaid.x", "%ctaid.x");
-    add(R"(
-    ld.param.u32 %bs_a, [#ARGUMENT.firstBlock];
-    setp.ge.u32 %bs_logs, %bs_thread, %bs_a;
-    ld.param.u32 %bs_a, [#ARGUMENT.lastBlock];
-    setp.le.and.u32 %bs_logs, %bs_thread, %bs_a, %bs_logs;)");
     for (const std::string axis : {"z", "y", "x"})
         addDimension("%ntid." + axis, "%tid." + axis);
     add(R"(
@@ -97,30 +90,52 @@ void LogWriter::addPrologue() {
         mov.u32 %bs_phase, 0;
     mov.u32 %bs_rounds, 0;
     mov.u32 %bs_repeats, 0;
-    mov.u64 %bs_state, 0;)");
+    mov.u64 %bs_state, 0;
+        setp.eq.u32 %bs_logs, 0, 0;)");
+    addStopCheck();
+    if (m_mode != LaunchMode::Summarized)
+        return;
+    addCall("bsTakeSlot", {"%bs_slot", 32}, {{"%bs_y", 64}});
+    add("setp.eq.s32 %bs_p, %bs_slot, -1; @%bs_p exit;");
+    addCall("bsStartThread", {"%bs_shadow", 64}, {{"%bs_y", 64}});
 }
 
-void LogWriter::addRecord(SiteId site) {
-    const EventKind kind = m_kernel.site(site).kind;
-    // All blocks share the printf buffer, so its accounts need the calls of all.
-    if (kind == EventKind::Trap || kind == EventKind::Stopped || kind == EventKind::Print)
-        return addRecordOfAnyBlock(site);
-    add(R"(
-    setp.ne.or.u32 %bs_p, %bs_flags, 0, %bs_logs;
-    @%bs_p bra $bs_record##;
-    ld.param.u64 %bs_y, [#ARGUMENT.control];
-    ld.volatile.global.u32 %bs_a, [%bs_y+#CONTROL.probe];
-    setp.ne.u32 %bs_p, %bs_a, 0;
-    @%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.progress], 1;
-    bra $bs_recorded##;
-$bs_record##:)");
-    addRecordOfAnyBlock(site);
-    add("$bs_recorded##:");
+void LogWriter::addCall(std::string_view function, const std::pair<std::string, int>& result,
+                        std::initializer_list<std::pair<std::string, int>> arguments) {
+    add("{ .param .b#0 bs_result;", {std::to_string(result.second)});
+    std::string names;
+    for (const auto& argument : arguments) {
+        const std::string name = "bs_argument" + std::to_string(&argument - arguments.begin());
+        add(".param .b#1 #0; st.param.b#1 [#0], #2;",
+            {name, std::to_string(argument.second), argument.first});
+        names += (names.empty() ? "" : ", ") + name;
+    }
+    add("call (bs_result), #0, (#1); ld.param.b#2 #3, [bs_result]; }",
+        {std::string(function), names, std::to_string(result.second), result.first});
+}
+
+void LogWriter::addShadowCall(std::string_view function, SiteId site, const std::string& wide,
+                              const std::string& narrow) {
+    static_assert(offsetof(shadow::ThreadState, phase) == 0 && shadow::kLeavesBit >> 63 == 1);
+    add("cvt.u32.u64 %bs_phase, %bs_shadow; ld.param.u64 %bs_y, [#ARGUMENT.control]; mov.u64 %bs_x, #0;",
+        {std::to_string(std::bit_cast<std::int64_t>(shadowFactsOf(m_kernel, site)))});
+    addCall(function, {"%bs_shadow", 64},
+            {{"%bs_y", 64},
+             {"%bs_shadow", 64},
+             {"%bs_thread", 32},
+             {"%bs_slot", 32},
+             {"%bs_x", 64},
+             {wide, 64},
+             {narrow, 32}});
+    add("setp.lt.s64 %bs_p, %bs_shadow, 0; @%bs_p exit; setp.ge.s64 %bs_logs, %bs_shadow, #0;",
+        {std::to_string(shadow::kLogsEventBit)});
 }
 
 // The lanes that are together take their records with one atomic. A thread has its record's place before
 // it goes on, so the log's order never contradicts program order or synchronization.
-void LogWriter::addRecordOfAnyBlock(SiteId site) {
+void LogWriter::addRecord(SiteId site) {
+    if (m_mode == LaunchMode::Summarized)
+        add("@!%bs_logs bra $bs_recorded##;");
     add(R"(
     activemask.b32 %bs_a;
     mov.u32 %bs_b, %lanemask_lt;
@@ -141,7 +156,9 @@ void LogWriter::addRecordOfAnyBlock(SiteId site) {
     add.u32 %bs_c, %bs_c, %bs_b;
     cvt.u32.u64 %bs_a, %bs_y;
     setp.lt.u32 %bs_p, %bs_c, %bs_a;
-    ld.param.u64 %bs_y, [#ARGUMENT.log];
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+        @!%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.stop], 1;
+        ld.param.u64 %bs_y, [#ARGUMENT.log];
     mad.wide.u32 %bs_y, %bs_c, #3, %bs_y;
     mov.u64 %bs_x, %globaltimer;
     @%bs_p st.global.v2.u64 [%bs_y], {%bs_x, %bs_value};
@@ -152,7 +169,8 @@ void LogWriter::addRecordOfAnyBlock(SiteId site) {
     mad.lo.u32 %bs_b, %bs_flags, 0x1000000, %bs_b;
     add.u32 %bs_b, %bs_b, #1;
     mov.b64 %bs_x, {%bs_a, %bs_b};
-        @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};)",
+        @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};
+        $bs_recorded##:)",
         {std::to_string(indexOf(site)), std::to_string(indexOf(m_kernel.site(site).kind) << 16),
          std::to_string(kStartsRequest), std::to_string(sizeof(Event))});
 }
@@ -160,6 +178,10 @@ void LogWriter::addRecordOfAnyBlock(SiteId site) {
 void LogWriter::addPlainRecord(SiteId site, const ptx::Operand& value, const ptx::Operand& value2) {
     addWiden("%bs_value", value, 64);
     addWiden("%bs_value2", value2, 64);
+    if (m_mode == LaunchMode::Summarized) {
+        add("cvt.u32.u64 %bs_a, %bs_value2;");
+        addShadowCall("bsEvent", site, "%bs_value", "%bs_a");
+    }
     add("mov.u64 %bs_offset, 0; mov.u32 %bs_flags, 0; mov.u32 %bs_buffer, #0;",
         {std::to_string(indexOf(kNoBuffer))});
     addRecord(site);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/device/device.h"
 #include "gpu/device/kernel.h"
 
 namespace blockscope::cuda {
@@ -9,7 +10,7 @@ namespace blockscope::cuda {
 /// scratch.
 class LogWriter {
 public:
-    explicit LogWriter(const Kernel& kernel) : m_kernel(kernel) {}
+    LogWriter(const Kernel& kernel, LaunchMode mode) : m_kernel(kernel), m_mode(mode) {}
 
     /// Appends `pattern` with `#0` to `#9` replaced by `arguments`, `#CONTROL.field` and `#ARGUMENT.field` by
     /// offsets into `ControlBlock` and `LogArguments`, and `##` by a number that `beginInstruction` changes.
@@ -19,12 +20,17 @@ public:
 
     /// Declares the registers and gives the thread its number and its random numbers.
     void addPrologue();
-    /// Logs an event from `%bs_value`, `%bs_value2`, `%bs_offset`, `%bs_buffer` and `%bs_flags`. Unless
-    /// `%bs_logs` holds, only trouble and printf are logged. At most once for each instruction.
+    /// Logs an event from `%bs_value`, `%bs_value2`, `%bs_offset`, `%bs_buffer` and `%bs_flags`. In a
+    /// summarized launch it does so only if `%bs_logs` holds. At most once for each instruction.
     void addRecord(SiteId site);
     /// Logs an event that is no access. The values are operands of up to 64 bits.
     void addPlainRecord(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
                         const ptx::Operand& value2 = ptx::Operand::integer(0));
+    /// In a summarized launch: calls the shadow check's `function` with `site` and two registers, of 64 and
+    /// 32
+    /// bits, and sets `%bs_logs` as it answers.
+    void addShadowCall(std::string_view function, SiteId site, const std::string& wide,
+                       const std::string& narrow);
     /// Copies the low `bits` of an operand into a 64-bit register, with zeros above.
     void addWiden(const std::string& into, const ptx::Operand& operand, unsigned bits);
     /// Ends the thread, with no record, if the host has said stop.
@@ -33,9 +39,12 @@ public:
     void addRandomSleep(const std::string& limit);
 
 private:
-    void addRecordOfAnyBlock(SiteId site);
+    /// The arguments are registers, each with its width.
+    void addCall(std::string_view function, const std::pair<std::string, int>& result,
+                 std::initializer_list<std::pair<std::string, int>> arguments);
 
     const Kernel& m_kernel;
+    LaunchMode m_mode;
     std::string m_text;
     std::size_t m_instruction = 0;
 };

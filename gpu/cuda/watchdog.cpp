@@ -45,13 +45,17 @@ public:
     }
 
     [[nodiscard]] std::uint64_t lastCursor() const { return m_lastCursor; }
+    [[nodiscard]] std::uint64_t lastBlocksDone() const { return m_lastBlocksDone; }
 
-    /// `NoProgress` means that for a whole window nothing was logged and no looping thread changed its state.
+    /// `NoProgress` means that for a whole window nothing was logged, no block of a summarized launch ended,
+    /// and no looping thread changed its state.
     StopCause look() {
         const auto cursor = get<std::uint64_t>(offsetof(ControlBlock, cursor));
         if (cursor > m_log.capacity)
             return StopCause::LogFull;
-        const bool isQuiet = std::exchange(m_lastCursor, cursor) == cursor &&
+        const auto blocksDone = get<std::uint64_t>(offsetof(ControlBlock, shadow.blocksDone));
+        const bool hasNoBlockEnded = std::exchange(m_lastBlocksDone, blocksDone) == blocksDone;
+        const bool isQuiet = std::exchange(m_lastCursor, cursor) == cursor && hasNoBlockEnded &&
                              (cursor > 0 || get<std::uint32_t>(offsetof(ControlBlock, hasStarted)) != 0);
         if (isQuiet != m_isProbing) {
             m_isProbing = isQuiet;
@@ -69,6 +73,7 @@ private:
     const GpuContext& m_context;
     const LogArguments& m_log;
     std::uint64_t m_lastCursor = 0;
+    std::uint64_t m_lastBlocksDone = 0;
     bool m_isProbing = false;
     Clock::time_point m_windowBegin;
 };
@@ -85,18 +90,22 @@ Watched watch(const GpuContext& context, const LaunchRequest& request, const Log
             return {status};
         if (stop.stop_requested() || Clock::now() - begin > request.options.timeout)
             cause = StopCause::TimeLimit;
-        else if (request.mode == LaunchMode::Logged)
+        else if (request.mode <= LaunchMode::Summarized)
             cause = monitor.look();
+        if (request.options.onProgress)
+            request.options.onProgress(
+                {.blocksDone = monitor.lastBlocksDone(), .blocks = request.config.grid.count()});
     }
     if (request.mode != LaunchMode::Plain)
         monitor.set(offsetof(ControlBlock, stop), 1);
     const Status status = waitUpTo(context, kTimeToLeave);
-    // What a block that is not logged still did shows in no late record.
-    if (cause == StopCause::NoProgress && request.options.loggedBlocks &&
-        (status == Status::Success || status == Status::NotReady) &&
-        monitor.get<std::uint32_t>(offsetof(ControlBlock, progress)) != 0)
-        cause = StopCause::TimeLimit;
-    return {status, {cause, monitor.lastCursor(), status != Status::NotReady}};
+    // What a summarized launch still did shows in no late record.
+    const bool madeLateProgress = request.mode == LaunchMode::Summarized &&
+                                  (status == Status::Success || status == Status::NotReady) &&
+                                  monitor.get<std::uint32_t>(offsetof(ControlBlock, progress)) != 0;
+    return {status,
+            {cause, monitor.lastCursor(), status != Status::NotReady, monitor.lastBlocksDone(),
+             madeLateProgress}};
 }
 
 } // namespace blockscope::cuda

@@ -57,6 +57,7 @@ public:
         return locateRange(allocation, 0).allocation;
     }
 
+    [[nodiscard]] bool spans(DevicePointer address) const { return indexOf(address) - m_base < kSpanBytes; }
     /// The allocation whose slots hold `address`, if any.
     [[nodiscard]] std::optional<Place> locate(std::uint64_t address) const {
         const std::uint64_t slot = (address - m_base) >> kSlotBits;

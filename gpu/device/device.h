@@ -2,6 +2,7 @@
 
 #include "gpu/device/device_info.h"
 #include "gpu/device/progress.h"
+#include "gpu/device/shadow/shadow_plan.h"
 
 #include <chrono>
 #include <memory>
@@ -14,6 +15,10 @@ class Kernel;
 
 enum class DevicePointer : std::uint64_t {};
 
+[[nodiscard]] inline DevicePointer operator+(DevicePointer begin, std::uint64_t offsetBytes) {
+    return DevicePointer{indexOf(begin) + offsetBytes};
+}
+
 struct LaunchOptions {
     Build build = Build::Optimized;
     std::uint64_t seed = 1;
@@ -21,11 +26,15 @@ struct LaunchOptions {
     std::optional<Schedule> schedule;
     /// GPU only: each warp sleeps a seeded time up to this before each access.
     std::uint32_t jitterNs = 0;
+    /// The longest log. A `Recorder` summarizes the launches that do not fit in it.
     std::uint64_t maxEvents = 50'000'000;
+    /// The log of a replay that judges suspects. It is made longer only where no fewer cells or blocks can be
+    /// logged.
+    std::uint64_t replayEvents = 3'000'000;
     std::chrono::duration<double> timeout{10};
     /// The device's own size if empty.
     std::optional<std::uint64_t> printfBufferBytes;
-    /// If set, a `Logged` launch treats every other block as a `Checked` one does.
+    /// If set, a `Recorder` summarizes a launch that has other blocks, and logs these whole.
     std::optional<BlockRange> loggedBlocks;
     /// False leaves `Buffer::before` and `after` empty, where nothing will compare, draw or save them.
     bool keepsContents = true;
@@ -36,7 +45,9 @@ struct LaunchOptions {
 };
 
 enum class LaunchMode : std::uint8_t {
-    Logged,  ///< Accesses are checked and logged, and a watchdog ends endless loops.
+    Logged, ///< Accesses are checked and logged, and a watchdog ends endless loops.
+    /// As `Logged`, but accesses go through the shadow check, and only what `ShadowPlan` asks for is logged.
+    Summarized,
     Checked, ///< As `Logged`, but only bad accesses, traps and stopped threads are logged.
     Plain,   ///< The kernel as compiled. On a GPU nothing is checked.
 };
@@ -47,6 +58,8 @@ struct LaunchRequest {
     std::vector<Bytes> arguments;
     LaunchMode mode = LaunchMode::Logged;
     LaunchOptions options;
+    /// For `Summarized`.
+    ShadowPlan shadow;
 };
 
 /// In these events `site` indexes `Kernel::sites()`, `time` counts from the launch's start, and `buffer` is
@@ -62,8 +75,15 @@ struct LaunchResult {
     std::chrono::duration<double> elapsed{0};
     /// Set if the launch was given moves. It speaks of this launch alone, and numbers buffers as `events` do.
     std::optional<ManualRun> manual;
+    /// For `Summarized`.
+    ShadowResult shadow;
+    /// Set by `Renumbering::apply`.
+    std::uint64_t latestTime = 0;
 };
-constexpr std::uint16_t kFirstSharedBuffer = 0x8000;
+constexpr std::uint16_t kFirstSharedBuffer = shadow::kFirstShared;
+
+/// Names a launch that was submitted.
+enum class Ticket : std::uint64_t {};
 
 /// Something that holds memory and runs kernels: a GPU or the simulator. Use it from one thread at a time.
 class Device {
@@ -87,13 +107,46 @@ public:
     virtual void release(DevicePointer allocation) = 0;
     virtual void freeAll() = 0;
     [[nodiscard]] virtual const AddressSpace& addressSpace() const = 0;
+    /// Zero-filled memory outside `addressSpace()`, for `Scratch`. `freeAll` leaves it alone.
+    [[nodiscard]] virtual DevicePointer allocateScratch(std::size_t sizeBytes) = 0;
+    virtual void releaseScratch(DevicePointer scratch) noexcept = 0;
+
+    // These four take scratch memory too, and do not wait for what was submitted.
+    virtual void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) = 0;
+    virtual void clear(DevicePointer begin, std::size_t sizeBytes) = 0;
     virtual void write(DevicePointer to, std::span<const std::byte> from) = 0;
     virtual void read(DevicePointer from, std::span<std::byte> to) = 0;
 
     /// How many blocks of the plain kernel the device holds at once.
     [[nodiscard]] virtual std::uint32_t residentBlocks(const LaunchRequest& request) = 0;
-    /// Runs a launch that is within the limits of `info()`, and waits for it. Throws `Cancelled`.
-    [[nodiscard]] virtual LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) = 0;
+
+    /// Queues a launch that is within the limits of `info()`. It starts after the earlier ones of its stream,
+    /// and after `prerequisites`. Launches that nothing orders may run in any order, and need not run before
+    /// a `wait`.
+    [[nodiscard]] Ticket submit(LaunchRequest request, StreamId stream = {},
+                                std::vector<Ticket> prerequisites = {});
+    /// Waits for that launch, and gives its result once. Throws `Cancelled` or `Error`, and then drops all
+    /// that is queued.
+    [[nodiscard]] LaunchResult wait(Ticket ticket, const std::stop_token& stop);
+    [[nodiscard]] LaunchResult launch(LaunchRequest request, const std::stop_token& stop) {
+        return wait(submit(std::move(request)), stop);
+    }
+
+private:
+    struct Submitted {
+        LaunchRequest request;
+        StreamId stream{};
+        std::vector<Ticket> prerequisites;
+    };
+
+    /// Runs one launch to its end.
+    [[nodiscard]] virtual LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) = 0;
+
+    std::map<Ticket, Submitted> m_queued;
+    std::map<Ticket, LaunchResult> m_ended;
+    /// The last of each stream that has one queued.
+    std::map<StreamId, Ticket> m_lastOfStream;
+    std::uint64_t m_submitted = 0;
 };
 
 /// The C string at `address`, if that is inside an allocation.

@@ -28,6 +28,13 @@ CellType cellTypeOf(ptx::Type type) {
                              : CellType::Int64;
 }
 
+std::uint32_t firstPtxLineOf(const ptx::Function& function) {
+    for (const ptx::Statement& statement : function.body)
+        if (const auto* instruction = std::get_if<ptx::Instruction>(&statement))
+            return instruction->ptxLine;
+    return 0;
+}
+
 Kernel::Kernel(ptx::FlatKernel flat) : m_flat(std::move(flat)), m_name(ptx::sourceName(m_flat.name)) {
     m_sites.push_back(
         siteAt(m_flat, {.opcode = "entry", .origin = {m_flat.location}}, EventKind::ThreadStart));
@@ -36,6 +43,32 @@ Kernel::Kernel(ptx::FlatKernel flat) : m_flat(std::move(flat)), m_name(ptx::sour
     if (m_sites.size() > std::numeric_limits<std::uint16_t>::max())
         throw Error(m_name + " has over 65,535 instructions to log",
                     "Unroll less, or use the optimized build.");
+    describeWhole();
+}
+
+void Kernel::describeWhole() {
+    m_observesWrites = std::ranges::any_of(m_sites, &Site::observes);
+    std::map<std::size_t, std::uint32_t> globalWrites;
+    std::map<std::pair<SourcePosition, std::vector<SourcePosition>>, SiteId> places;
+    for (std::size_t i = 0; i < m_facts.size(); ++i) {
+        const InstructionFacts& facts = m_facts[i];
+        if (!facts.site)
+            continue;
+        const ptx::Instruction& instruction = m_flat.code[i];
+        const Site& own = site(*facts.site);
+        if (own.writes() && !facts.sharedVariable && ptx::spaceOf(instruction) != ptx::Space::Shared)
+            globalWrites[i] = own.sizeBytes;
+        // The optimizer may copy one barrier into two branches, so places are compared and not instructions.
+        if (own.kind == EventKind::Barrier)
+            m_barrierPlaces[*facts.site] =
+                places.try_emplace({own.position, own.callers}, *facts.site).first->second;
+        m_hasPartialBarriers |= own.kind == EventKind::WarpSync || own.kind == EventKind::BarrierArrive ||
+                                (own.kind == EventKind::Barrier &&
+                                 instruction.operands.size() > (instruction.has("red") ? 3 : 1));
+    }
+    if (places.size() < 2)
+        m_barrierPlaces.clear();
+    m_writeTargets = findWriteTargets(m_flat, globalWrites);
 }
 
 void Kernel::layOutShared() {
@@ -116,8 +149,30 @@ std::optional<std::uint64_t> Kernel::threadBound() const {
     return threads;
 }
 
-bool Kernel::observesWrites() const {
-    return std::ranges::any_of(m_sites, &Site::observes);
+bool Kernel::ordersBlocks() const {
+    const auto any = [this](bool (Site::*test)() const) {
+        return std::ranges::any_of(
+            m_sites, [test](const Site& each) { return (each.*test)() && each.scope != Scope::Block; });
+    };
+    return m_observesWrites && any(&Site::releases) && any(&Site::acquires);
+}
+
+bool Kernel::mayWaitForBlocks() const {
+    return m_observesWrites || std::ranges::any_of(m_facts, [](const InstructionFacts& facts) {
+               return facts.folds && !facts.sharedVariable;
+           });
+}
+
+bool Kernel::synchronizesAt(SiteId id) const {
+    const Site& own = site(id);
+    if (own.kind <= EventKind::Atomic)
+        return own.ordering != Ordering::Weak && m_observesWrites;
+    return own.kind <= EventKind::Fence || (own.kind == EventKind::ThreadEnd && m_hasPartialBarriers);
+}
+
+SiteId Kernel::barrierPlaceOf(SiteId id) const {
+    const auto place = m_barrierPlaces.find(id);
+    return place == m_barrierPlaces.end() ? SiteId{} : place->second;
 }
 
 bool Kernel::prints() const {

@@ -1,11 +1,15 @@
 #pragma once
 
+#include "gpu/device/write_targets.h"
 #include "gpu/ptx/passes/loops.h"
 #include "gpu/trace/buffer.h"
 #include "gpu/trace/launch.h"
 #include "gpu/trace/site.h"
 
 namespace blockscope {
+
+/// The variable in which a cooperative launch keeps its grid barrier.
+constexpr std::string_view kGridWorkspace = "$grid_barrier";
 
 struct SharedVariable {
     std::string symbol;
@@ -57,12 +61,22 @@ public:
     /// The most threads that `__launch_bounds__` allows in a block.
     [[nodiscard]] std::optional<std::uint64_t> threadBound() const;
     /// True if it acts on an atomic or volatile read, so that the order of such accesses matters.
-    [[nodiscard]] bool observesWrites() const;
+    [[nodiscard]] bool observesWrites() const { return m_observesWrites; }
+    /// True if a release in one block and an acquire in another may order their accesses.
+    [[nodiscard]] bool ordersBlocks() const;
+    /// True if a thread may wait in a loop for another block, so that it matters how many are resident.
+    [[nodiscard]] bool mayWaitForBlocks() const;
     [[nodiscard]] bool prints() const;
+    /// True if the site's events may order accesses by other means than a barrier of the whole block.
+    [[nodiscard]] bool synchronizesAt(SiteId id) const;
+    /// For a barrier: the first site at its place in the source, or 0 if all barriers are at one place.
+    [[nodiscard]] SiteId barrierPlaceOf(SiteId id) const;
+    [[nodiscard]] const WriteTargets& writeTargets() const { return m_writeTargets; }
 
 private:
     void layOutShared();
     void describeInstructions();
+    void describeWhole();
 
     ptx::FlatKernel m_flat;
     std::string m_name;
@@ -70,12 +84,21 @@ private:
     std::vector<Site> m_sites;
     std::vector<SharedVariable> m_shared;
     std::uint64_t m_staticSharedBytes = 0;
+    WriteTargets m_writeTargets;
+    std::map<SiteId, SiteId> m_barrierPlaces;
+    bool m_observesWrites = false;
+    /// It has barriers in which threads that have ended take part by name: of a warp, or with a thread count.
+    bool m_hasPartialBarriers = false;
 };
 
 /// The bytes from an access's address up to the last one that the kernel uses. These must be in bounds.
 [[nodiscard]] inline std::uint32_t neededBytes(const Site& site) {
     return static_cast<std::uint32_t>(std::bit_width(site.usedBytes));
 }
+
+/// The line in its PTX of the function's first instruction. It tells kernels of one name in two modules
+/// apart.
+[[nodiscard]] std::uint32_t firstPtxLineOf(const ptx::Function& function);
 
 /// The cell type that stands for a PTX type; untyped bits count as integers.
 [[nodiscard]] CellType cellTypeOf(ptx::Type type);

@@ -72,11 +72,6 @@ void LoadedModule::setRoom(const KernelRoom& room) {
         m_bindings.heapBytes = room.heapBytes;
 }
 
-void LoadedModule::resetVariables() {
-    for (const auto& [name, variable] : m_variables)
-        m_device.write(variable.address, variable.initial);
-}
-
 const std::shared_ptr<const Kernel>& LoadedModule::kernel(const std::string& name, bool isCooperative) {
     std::shared_ptr<const Kernel>& loaded = m_kernels[{name, isCooperative}];
     if (loaded)
@@ -86,8 +81,10 @@ const std::shared_ptr<const Kernel>& LoadedModule::kernel(const std::string& nam
     // Grid sync counts arrivals in the second word of a workspace, which every sync leaves ready for the
     // next.
     if (isCooperative)
-        bindings.gridWorkspace = bindings.addressOf(
-            {.space = ptx::Space::Global, .type = "u32", .name = "$grid_barrier", .dimensions = {2}});
+        bindings.gridWorkspace = bindings.addressOf({.space = ptx::Space::Global,
+                                                     .type = "u32",
+                                                     .name = std::string(kGridWorkspace),
+                                                     .dimensions = {2}});
     loaded = std::make_shared<Kernel>(ptx::flatten(*m_module, ptx::findKernel(*m_module, name), bindings));
     return loaded;
 }

@@ -28,15 +28,16 @@ public:
     [[nodiscard]] DevicePointer addressOf(const ptx::Variable& variable);
     /// For the kernels from now on. The stack only grows, and the heap is fixed once a kernel has it.
     void setRoom(const KernelRoom& room);
-    /// Gives each variable its initial value again.
-    void resetVariables();
+    [[nodiscard]] KernelRoom room() const { return {m_bindings.stackBytes, m_bindings.heapBytes}; }
 
-private:
     struct Variable {
         DevicePointer address{};
         Bytes initial;
     };
+    /// Those that have been used so far, by name.
+    [[nodiscard]] const std::map<std::string, Variable>& variables() const { return m_variables; }
 
+private:
     std::uint64_t addressOfSymbol(const std::string& name);
     [[nodiscard]] Bytes initialValueOf(const ptx::Variable& variable);
 

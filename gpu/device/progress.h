@@ -19,7 +19,16 @@ struct Progress {
     bool operator==(const Progress&) const = default;
 };
 
-/// Called on the thread that runs the launch: at its start, and then up to fifty times a second.
+/// Called on the thread that runs the launch: up to fifty times a second.
 using LaunchNotice = std::function<void(const Progress&)>;
+
+/// For a device, which knows only the blocks: the rest comes from `label`.
+[[nodiscard]] inline LaunchNotice labelled(LaunchNotice notice, Progress label) {
+    if (!notice)
+        return {};
+    return [notice = std::move(notice), label = std::move(label)](const Progress& blocks) {
+        notice({label.launch, label.kernel, blocks.blocksDone, blocks.blocks, label.isReplay});
+    };
+}
 
 } // namespace blockscope

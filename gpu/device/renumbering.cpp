@@ -1,17 +1,18 @@
 #include "gpu/device/renumbering.h"
 
-#include "gpu/device/device.h"
 #include "gpu/support/parallel.h"
+#include "gpu/support/phase_timer.h"
+
+#include <algorithm>
 
 namespace blockscope {
 namespace {
 
-LaunchEffects renumberPiece(std::span<Event> events, Renumbering numbers) {
-    LaunchEffects effects;
+/// Returns the latest time.
+std::uint64_t renumberEvents(std::span<Event> events, Renumbering numbers) {
     std::uint64_t latestTime = 0;
     BufferId inLaunch = kNoBuffer;
     BufferId inTrace = kNoBuffer;
-    BufferId written = kNoBuffer;
     for (Event& event : events) {
         event.site = static_cast<SiteId>(numbers.firstSite + indexOf(event.site));
         event.time += numbers.firstTime;
@@ -19,13 +20,15 @@ LaunchEffects renumberPiece(std::span<Event> events, Renumbering numbers) {
         if (event.buffer != inLaunch)
             inTrace = numbers.tracedBuffer(inLaunch = event.buffer);
         event.buffer = inTrace;
-        if (event.wasSkipped())
-            effects.skippedAccesses = true;
-        else if (event.writes() && inTrace != written)
-            effects.written.insert(written = inTrace);
     }
-    effects.latestTime = latestTime;
-    return effects;
+    return latestTime;
+}
+
+template <typename Value, typename Translate>
+void translateKeys(std::map<BufferId, Value>& map, Translate translate) {
+    for (auto& [buffer, value] : std::exchange(map, {}))
+        if (const BufferId translated = translate(buffer); translated != kNoBuffer)
+            map.emplace(translated, std::move(value));
 }
 
 } // namespace
@@ -37,16 +40,73 @@ BufferId Renumbering::tracedBuffer(BufferId inLaunch) const {
                                           : allocations.at(number);
 }
 
-LaunchEffects renumber(std::span<Event> events, const Renumbering& numbers) {
-    LaunchEffects all;
-    for (LaunchEffects& piece : inPieces(events.size(), [&](std::size_t begin, std::size_t end) {
-             return renumberPiece(events.subspan(begin, end - begin), numbers);
-         })) {
-        all.written.merge(piece.written);
-        all.skippedAccesses |= piece.skippedAccesses;
-        all.latestTime = std::max(all.latestTime, piece.latestTime);
+BufferId Renumbering::launchBuffer(BufferId inTrace) const {
+    if (const auto variable = std::ranges::find(shared, inTrace); variable != shared.end())
+        return static_cast<BufferId>(kFirstSharedBuffer + (variable - shared.begin()));
+    const auto allocation = std::ranges::find(allocations, inTrace);
+    return allocation == allocations.end() ? kNoBuffer
+                                           : static_cast<BufferId>(allocation - allocations.begin());
+}
+
+ShadowPlan Renumbering::forLaunch(ShadowPlan inTrace) const {
+    const auto translate = [this](BufferId buffer) { return launchBuffer(buffer); };
+    translateKeys(inTrace.written, translate);
+    if (inTrace.filter)
+        translateKeys(inTrace.filter->watched, translate);
+    return inTrace;
+}
+
+void Renumbering::apply(LaunchResult& result) const {
+    const PhaseTimer timer("renumbering");
+    ShadowResult& shadow = result.shadow;
+    const auto translate = [this](BufferId buffer) { return tracedBuffer(buffer); };
+    translateKeys(shadow.unexpectedWrites, translate);
+    translateKeys(shadow.footprints, translate);
+    translateKeys(shadow.writers, translate);
+    translateKeys(shadow.conflicts, translate);
+    for (shadow::Conflict& example : shadow.examples)
+        example.key = example.key >> 32 << 32 | (firstSite + indexOf(example.site())) << 16 |
+                      indexOf(tracedBuffer(example.buffer()));
+    for (SiteUse& use : shadow.summary.uses) {
+        use.site = static_cast<SiteId>(firstSite + indexOf(use.site));
+        use.buffer = tracedBuffer(use.buffer);
     }
-    return all;
+    std::ranges::sort(shadow.summary.uses, {},
+                      [](const SiteUse& use) { return std::pair(use.site, use.buffer); });
+    for (BlockLife& block : shadow.summary.blocks) {
+        block.begin += firstTime;
+        block.end += firstTime;
+    }
+    shadow.summary.beginTime += firstTime;
+    renumberEvents(shadow.samples, *this);
+    const std::vector<std::uint64_t> latest =
+        inPieces(result.events.size(), [&](std::size_t begin, std::size_t end) {
+            return renumberEvents(std::span(result.events).subspan(begin, end - begin), *this);
+        });
+    result.latestTime = std::max(shadow.summary.endTime += firstTime, std::ranges::max(latest));
+}
+
+void alignWith(const LaunchSummary& original, std::uint32_t threadsPerBlock, LaunchResult& replay) {
+    const std::vector<BlockLife>& lives = replay.shadow.summary.blocks;
+    const bool hasLives = !lives.empty() && lives.size() == original.blocks.size();
+    for (Event& event : replay.events) {
+        if (const std::size_t block = indexOf(event.thread) / threadsPerBlock; hasLives) {
+            const BlockLife& then = original.blocks[block];
+            const BlockLife& now = lives[block];
+            // On a GPU a block takes another time on each run, and longer while it logs.
+            const double pace =
+                now.end > now.begin && then.end - then.begin != now.end - now.begin
+                    ? static_cast<double>(then.end - then.begin) / static_cast<double>(now.end - now.begin)
+                    : 1;
+            event.time =
+                then.begin + static_cast<std::uint64_t>(
+                                 pace * static_cast<double>(event.time - std::min(event.time, now.begin)));
+            event.sm = static_cast<std::uint16_t>(then.sm);
+        }
+        event.time = std::min(event.time, original.endTime);
+    }
+    if (replay.shadow.leftOutBlocks)
+        std::ranges::stable_sort(replay.events, {}, &Event::time);
 }
 
 } // namespace blockscope

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "gpu/trace/event.h"
+#include "gpu/device/device.h"
 
-#include <set>
 #include <span>
 #include <vector>
 
 namespace blockscope {
 
-/// From the numbers in a `LaunchResult` to those of a trace.
+/// Between the numbers in a `LaunchResult` and those of a trace.
 struct Renumbering {
     std::size_t firstSite = 0;
     std::uint64_t firstTime = 0;
@@ -18,15 +17,14 @@ struct Renumbering {
     const std::vector<BufferId>& shared;
 
     [[nodiscard]] BufferId tracedBuffer(BufferId inLaunch) const;
+    /// `kNoBuffer` for one that the launch cannot reach.
+    [[nodiscard]] BufferId launchBuffer(BufferId inTrace) const;
+    [[nodiscard]] ShadowPlan forLaunch(ShadowPlan inTrace) const;
+    /// Gives all of `result` the trace's numbers and times.
+    void apply(LaunchResult& result) const;
 };
 
-/// What the events of one launch did, for callers that would otherwise have to read them all again.
-struct LaunchEffects {
-    std::set<BufferId> written;
-    bool skippedAccesses = false;
-    std::uint64_t latestTime = 0;
-};
-
-LaunchEffects renumber(std::span<Event> events, const Renumbering& numbers);
+/// Moves the events of a replay to when and where their blocks ran in `original`.
+void alignWith(const LaunchSummary& original, std::uint32_t threadsPerBlock, LaunchResult& replay);
 
 } // namespace blockscope

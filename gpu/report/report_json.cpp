@@ -26,6 +26,7 @@ Json findingsJson(const std::vector<ReportedFinding>& findings, const std::vecto
                         {"severity", nameOf(finding.severity)},
                         {"buffer", buffer.empty() ? Json() : Json(buffer)},
                         {"count", finding.count},
+                        {"may_have_more_cases", finding.mayHaveMoreCases},
                         {"title", finding.title},
                         {"message", finding.message},
                         {"advice", finding.advice},
@@ -93,6 +94,7 @@ Json runJson(const Outcome& outcome) {
             {"jitter_ns", outcome.run.jitterNs},
             {"seed", outcome.run.seed},
             {"events", outcome.events},
+            {"summarized_accesses", outcome.summarizedAccesses},
             {"plain_runs", {{"total", plain.total}, {"wrong", plain.wrong}, {"timed_out", plain.timedOut}}}};
 }
 

@@ -32,8 +32,10 @@ std::string headingText(const Outcome& outcome, const std::string& label, const 
     if (outcome.program)
         for (const std::string& argument : outcome.program->run.arguments)
             text += " " + argument;
-    const std::string facts = label + " · " + builds + " · seed " + std::to_string(outcome.run.seed) + " · " +
-                              counted(outcome.events, "event");
+    const std::string facts =
+        label + " · " + builds + " · seed " + std::to_string(outcome.run.seed) + " · " +
+        (outcome.summarizedAccesses > 0 ? withThousands(outcome.summarizedAccesses) + " accesses summarized"
+                                        : counted(outcome.events, "event"));
     return clipped(text, kWidestSourceLine) + "\n" + printable(facts) + "\n\n";
 }
 
@@ -59,8 +61,9 @@ std::string findingText(const ReportedFinding& reported, std::string_view headin
                                                      : ", in " + std::to_string(reported.runs.size()) +
                                                            " of " + counted(runCount, "run");
     return "\n  " + std::string(heading) + ": " + printable(finding.title) + " [" +
-           std::string(nameOf(finding.kind)) + ", " + counted(finding.count, "case") + seenIn + "]\n" +
-           tabulated(sites, 4) + wrapped(finding.message, 4) + wrapped(finding.advice, 4);
+           std::string(nameOf(finding.kind)) + ", " + (finding.mayHaveMoreCases ? "at least " : "") +
+           counted(finding.count, "case") + seenIn + "]\n" + tabulated(sites, 4) +
+           wrapped(finding.message, 4) + wrapped(finding.advice, 4);
 }
 
 /// A finding's heading is its severity, unless `heading` is given.

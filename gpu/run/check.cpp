@@ -90,6 +90,7 @@ void mergeRun(Outcome& merged, const Outcome& run) {
     merged.checkedCells = std::max(merged.checkedCells, run.checkedCells);
     merged.wrongCells = std::max(merged.wrongCells, run.wrongCells);
     merged.events += run.events;
+    merged.summarizedAccesses += run.summarizedAccesses;
     merged.plainRuns.total += run.plainRuns.total;
     merged.plainRuns.wrong += run.plainRuns.wrong;
     merged.plainRuns.timedOut = merged.plainRuns.timedOut || run.plainRuns.timedOut;
@@ -176,7 +177,12 @@ Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop
     std::vector<RunRequest> requests = requestsOfCheck(request, site.device);
     TimeLimit limit(request, onProgress);
     std::vector<Outcome> runs;
+    std::size_t needlessRuns = 0;
     for (RunRequest& each : requests) {
+        if (!runs.empty() && runs.back().ignoresSchedule && runs.back().run.build == each.build) {
+            ++needlessRuns;
+            continue;
+        }
         if (!runs.empty() && each.build && makesPointless(runs.back(), *each.build))
             continue;
         each.timeoutSeconds = limit.secondsLeft();
@@ -201,7 +207,7 @@ Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop
     }
     std::stable_partition(runs.begin(), runs.end(), isAsWritten);
     Check check = mergeRuns(std::move(runs));
-    check.skippedRuns = requests.size() - check.runs.size();
+    check.skippedRuns = requests.size() - check.runs.size() - needlessRuns;
     return check;
 }
 

@@ -72,6 +72,13 @@ Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
         outcome.cutoff = std::max(outcome.cutoff, Cutoff::Limit);
         outcome.wholeLaunches = 0;
     }
+    for (const Launch& launch : trace.launches)
+        for (const SiteUse& use : launch.uses())
+            outcome.summarizedAccesses += use.requests > 0 ? use.accesses : 0;
+    // With no race, and no atomic or volatile read that is acted on, no thread can tell one order from
+    // another.
+    outcome.ignoresSchedule = trace.hasSummary() && analysis.verdict == Verdict::Clean &&
+                              std::ranges::none_of(trace.sites, &Site::observes);
     for (const Finding& finding : analysis.findings)
         outcome.findings.push_back(reportedFindingOf(trace, finding));
     return outcome;

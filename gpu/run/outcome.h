@@ -67,6 +67,10 @@ struct Outcome {
     std::vector<ReportedFinding> findings;
     std::vector<LineMeasure> measures;
     std::uint64_t events = 0;
+    /// The accesses of summarized launches, few of which are among the events.
+    std::uint64_t summarizedAccesses = 0;
+    /// It has summarized launches, and their accesses would be the same under any schedule.
+    bool ignoresSchedule = false;
     std::string output;
     PlainRuns plainRuns;
     Cutoff cutoff = Cutoff::None;

@@ -135,6 +135,7 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     options.timeout =
         std::chrono::duration<double>(request.timeoutSeconds.value_or(kDefaultProgramTimeoutSeconds));
     options.keepsContents = request.keepsContents;
+    options.maxEvents = request.maxEvents.value_or(kDefaultProgramEvents);
     options.onProgress = launchNoticeFor(report);
     runtime::CompiledProgram& program = compiled(request, options.build, stop);
     ProgramInput given(request.program.input.value_or(""));

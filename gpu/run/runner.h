@@ -9,6 +9,8 @@
 namespace blockscope {
 
 constexpr std::uint32_t kDefaultPlainRuns = 20;
+/// A program is summarized sooner than a scenario, whose views all draw on the whole log.
+constexpr std::uint64_t kDefaultProgramEvents = 2'000'000;
 
 /// Turns requests into traces. Keep one: it holds the devices and the parsed PTX between runs.
 class Runner {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "gpu/device/recorder.h"
 #include "gpu/platform/memory_file.h"
+#include "gpu/record/recorder.h"
 #include "gpu/runtime/client/wire.h"
 #include "gpu/support/index_set.h"
 

@@ -1,5 +1,6 @@
 #include "gpu/runtime/page_guards.h"
 
+#include "gpu/device/kernel.h"
 #include "gpu/platform/memory_file.h"
 
 #include <algorithm>
@@ -39,7 +40,7 @@ void PageGuards::close(BufferId buffer, Closed bytes) {
     bytes.end = (bytes.end == watched.addresses.sizeBytes ? bytes.end + page - 1 : bytes.end) / page * page;
     std::erase_if(watched.closed, [&](const Closed& other) {
         return bytes.begin <= other.begin && other.end <= bytes.end && bytes.access <= other.access &&
-               m_order.follows(bytes.user, other.user);
+               m_order.clockOf(bytes.user).follows(other.user);
     });
     if (bytes.begin >= bytes.end ||
         std::ranges::count(watched.closed, bytes.access, &Closed::access) >= kMostClosedRanges)
@@ -49,34 +50,33 @@ void PageGuards::close(BufferId buffer, Closed bytes) {
     m_changed.insert(buffer);
 }
 
-void PageGuards::closeMarked(BufferId buffer, const std::vector<bool>& isMarked, const Closed& pattern) {
-    for (auto end = isMarked.begin(); end != isMarked.end();) {
-        const auto begin = std::find(end, isMarked.end(), true);
-        end = std::find(begin, isMarked.end(), false);
-        if (begin != end)
-            close(buffer, {pattern.user, pattern.access, static_cast<std::uint64_t>(begin - isMarked.begin()),
-                           static_cast<std::uint64_t>(end - isMarked.begin())});
-    }
-}
-
-void PageGuards::closeAfter(const Trace& trace, const Launch& launch) {
-    if (m_watched.empty() || !launch.place)
+void PageGuards::closeAfter(const Trace& trace, const Launch& launch, const Kernel& kernel,
+                            const std::map<BufferId, Footprint>& footprints) {
+    if (m_watched.empty() || !launch.place || std::ranges::any_of(kernel.sites(), signalsHost))
         return;
-    std::map<std::pair<BufferId, Access>, std::vector<bool>> used;
-    for (const Event& event : trace.eventsOf(launch)) {
-        const Site& site = trace.siteOf(event);
-        if (signalsHost(site))
-            return;
-        if (!event.touchesMemory() || isMeantForHost(site) || !m_watched.contains(event.buffer))
+    // Of a summarized launch it is known only which buffers have such accesses.
+    std::map<BufferId, std::vector<IndexSet::Range>> meantForHost;
+    for (const SiteUse& use : launch.uses())
+        if (m_watched.contains(use.buffer) && isMeantForHost(trace.sites[indexOf(use.site)]))
+            meantForHost[use.buffer].push_back({0, trace.buffer(use.buffer).sizeBytes()});
+    for (const Event& event : std::ranges::any_of(kernel.sites(), isMeantForHost) ? trace.eventsOf(launch)
+                                                                                  : std::span<const Event>())
+        if (const auto begin = static_cast<std::uint64_t>(event.offsetBytes);
+            event.touchesMemory() && m_watched.contains(event.buffer) && isMeantForHost(trace.siteOf(event)))
+            meantForHost[event.buffer].push_back({begin, begin + trace.siteOf(event).sizeBytes});
+    for (const auto& entry : footprints) {
+        const BufferId buffer = entry.first;
+        if (!m_watched.contains(buffer))
             continue;
-        std::vector<bool>& bytes = used[{event.buffer, accessBeside(event.writes())}];
-        if (bytes.empty())
-            bytes.resize(m_watched[event.buffer].addresses.sizeBytes);
-        for (std::uint32_t rest = site.usedBytes; rest != 0; rest &= rest - 1)
-            bytes[event.offsetBytes + std::countr_zero(rest)] = true;
+        const IndexSet open = IndexSet::of(std::move(meantForHost[buffer]));
+        for (const bool writes : {true, false})
+            ((writes ? entry.second.changed() : entry.second.read) - open)
+                .forEachRange([&](IndexSet::Range range) {
+                    if (range.end - range.begin >= pageBytes() ||
+                        range.end == m_watched.at(buffer).addresses.sizeBytes)
+                        close(buffer, {*launch.place, accessBeside(writes), range.begin, range.end});
+                });
     }
-    for (const auto& [key, bytes] : used)
-        closeMarked(key.first, bytes, {*launch.place, key.second});
 }
 
 void PageGuards::closeAfter(const Transfer& transfer) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/device/device.h"
 #include "gpu/runtime/stream_order.h"
 #include "gpu/trace/trace.h"
 
@@ -20,7 +21,8 @@ public:
     void watch(BufferId buffer, wire::Range addresses) { m_watched[buffer].addresses = addresses; }
     void forget(BufferId buffer) { m_watched.erase(buffer); }
 
-    void closeAfter(const Trace& trace, const Launch& launch);
+    void closeAfter(const Trace& trace, const Launch& launch, const Kernel& kernel,
+                    const std::map<BufferId, Footprint>& footprints);
     void closeAfter(const Transfer& transfer);
     /// Opens what the host has waited for.
     void openEnded();
@@ -49,7 +51,6 @@ private:
 
     /// Closes the pages that lie wholly between the two offsets of `bytes`.
     void close(BufferId buffer, Closed bytes);
-    void closeMarked(BufferId buffer, const std::vector<bool>& isMarked, const Closed& pattern);
 
     const StreamOrder& m_order;
     std::map<BufferId, Watched> m_watched;

@@ -47,7 +47,7 @@ void ProgramKernels::reset() {
         kernel.mostDynamicSharedBytes.reset();
     for (const Module& module : m_modules)
         if (module.loaded)
-            m_recorder.module(*module.loaded).resetVariables();
+            m_recorder.resetVariables(*module.loaded);
 }
 
 wire::Allocation ProgramKernels::locateVariable(wire::Address hostAddress) {

@@ -7,19 +7,6 @@ namespace blockscope::runtime {
 
 using wire::MemoryKind;
 
-namespace {
-
-IndexSet bytesWrittenBy(const Trace& trace, const Launch& launch, BufferId buffer) {
-    std::vector<IndexSet::Range> ranges;
-    for (const Event& event : trace.eventsOf(launch))
-        if (const auto begin = static_cast<std::uint64_t>(event.offsetBytes);
-            event.buffer == buffer && event.touchesMemory() && event.writes())
-            ranges.push_back({begin, begin + trace.siteOf(event).sizeBytes});
-    return IndexSet::of(std::move(ranges));
-}
-
-} // namespace
-
 wire::Allocation ProgramMemory::allocate(const wire::Allocate& call, const CallSite& site) {
     if (call.rowBytes == 0 || call.rows == 0)
         return {};
@@ -109,7 +96,7 @@ bool ProgramMemory::resumeAfterFault(const wire::Fault& fault, const CallSite& s
         return false;
     // Not every system says whether it was a write.
     const IndexSet::Range opened = m_host.allowWrite(place->buffer, place->offsetBytes);
-    if (m_guards.openAfterFault(place->buffer, place->offsetBytes))
+    if (m_guards.openAfterFault(place->buffer, place->offsetBytes)) {
         m_transfers.push_back(
             {.position = site.position(),
              .buffer = place->buffer,
@@ -118,6 +105,8 @@ bool ProgramMemory::resumeAfterFault(const wire::Fault& fault, const CallSite& s
              .rowBytes = 1,
              .launchesBefore = static_cast<std::uint32_t>(m_recorder.trace().launches.size()),
              .place = m_order.issueOnHost()});
+        m_recorder.noteTransfer(m_transfers.back(), m_order.clockOf(m_transfers.back().place));
+    }
     addProtections(place->buffer, opened, m_protections);
     return true;
 }
@@ -149,21 +138,18 @@ void ProgramMemory::beforeLaunch(std::span<const Bytes> arguments) {
     m_snapshots.takeBefore();
 }
 
-void ProgramMemory::afterLaunch(const Launch& launch) {
-    const Trace& trace = m_recorder.trace();
-    std::set<BufferId> written = m_recorder.lastEffects().written;
-    const bool logsEveryWrite = !trace.run.loggedBlocks && launch.droppedEvents == 0;
-    if (!logsEveryWrite)
-        for (const auto& [id, address] : m_recorder.liveBuffers())
-            written.insert(id);
-    for (const BufferId id : written) {
-        if (const std::size_t sizeBytes = m_host.bytesOf(id).size(); sizeBytes > 0)
-            m_host.pullChanges(id,
-                               logsEveryWrite ? bytesWrittenBy(trace, launch, id) : IndexSet(0, sizeBytes));
+void ProgramMemory::afterLaunch(const Launch& launch, const Kernel& kernel) {
+    const std::map<BufferId, Footprint>& footprints = m_recorder.lastEffects().footprints;
+    for (const auto& [id, footprint] : footprints) {
+        const IndexSet changed = footprint.changed();
+        if (changed.isEmpty())
+            continue;
+        if (!m_host.bytesOf(id).empty())
+            m_host.pullChanges(id, changed);
         m_snapshots.noteChange(id);
     }
     m_snapshots.takeAfter();
-    m_guards.closeAfter(trace, launch);
+    m_guards.closeAfter(m_recorder.trace(), launch, kernel, footprints);
 }
 
 void ProgramMemory::moveInto(ProgramRun& run) {

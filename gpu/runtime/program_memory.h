@@ -49,7 +49,7 @@ public:
     [[nodiscard]] std::vector<wire::Guard> takeGuardChanges();
 
     void beforeLaunch(std::span<const Bytes> arguments);
-    void afterLaunch(const Launch& launch);
+    void afterLaunch(const Launch& launch, const Kernel& kernel);
     /// Call it before the recorder finishes.
     void moveInto(ProgramRun& run);
 

@@ -194,13 +194,14 @@ void RuntimeCalls::carryOut(const wire::Launch& launch) {
     const std::shared_ptr<const Kernel> kernel = m_recorder.kernelOf(call);
     call.launchedAt = m_site.position();
     call.place = m_order.issue(launch.stream);
+    call.clock = &m_order.clockOf(*call.place);
     noteUses(call, *kernel);
     m_memory.beforeLaunch(call.arguments);
     m_recorder.setTimeLeft(m_deadline - std::chrono::steady_clock::now());
     const bool hasEnded = m_recorder.runLogged(call);
     const Trace& trace = m_recorder.trace();
     const Launch& made = trace.launches.back();
-    m_memory.afterLaunch(made);
+    m_memory.afterLaunch(made, *kernel);
     m_canGoOn = (hasEnded || made.end == LaunchEnd::Trapped) && !m_recorder.device().isLost();
     const bool hasFault = made.end != LaunchEnd::Finished || m_recorder.lastEffects().skippedAccesses;
     m_stickyError = hasFault ? stickyErrorOf(trace, made) : wire::Status::Success;
@@ -302,6 +303,8 @@ Trace RuntimeCalls::finish(ProgramRun run, std::string output) {
     trace.ptx = m_program.ptx();
     run.remarks.insert(run.remarks.begin(), m_remarks.begin(), m_remarks.end());
     ProgramRun& kept = trace.program.emplace(std::move(run));
+    for (const LaunchSample& sample : m_recorder.samples())
+        m_origins.samples[sample.launch] = sample.events;
     timed("naming", [&] { describeBuffers(trace, m_origins); });
     if (kept.end == ProgramEnd::Crashed)
         kept.detail = describeCrash(trace, kept.status);

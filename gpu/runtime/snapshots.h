@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/device/recorder.h"
+#include "gpu/record/recorder.h"
 
 namespace blockscope::runtime {
 

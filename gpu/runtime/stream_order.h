@@ -42,8 +42,9 @@ public:
     void waitFor(wire::Event event);
     /// True once the host has waited for that operation.
     [[nodiscard]] bool hasEnded(const StreamPlace& place) const { return m_hostClock.follows(place); }
-    [[nodiscard]] bool follows(const StreamPlace& later, const StreamPlace& earlier) const {
-        return m_clocks.at(later.number).follows(earlier);
+    /// What an operation that was placed follows.
+    [[nodiscard]] const StreamClock& clockOf(const StreamPlace& place) const {
+        return m_clocks.at(place.number);
     }
 
 private:

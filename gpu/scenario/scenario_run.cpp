@@ -1,7 +1,7 @@
 #include "gpu/scenario/scenario_run.h"
 
-#include "gpu/device/recorder.h"
 #include "gpu/ptx/syntax/names.h"
+#include "gpu/record/recorder.h"
 #include "gpu/scenario/argument_bytes.h"
 #include "gpu/scenario/array_files.h"
 #include "gpu/support/error.h"

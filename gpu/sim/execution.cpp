@@ -28,15 +28,17 @@ void Execution::equip(Warp& warp) {
 
 void Execution::log(Warp& warp, unsigned lane, Event event) {
     ++activity;
-    const bool isTrouble =
-        event.wasSkipped() || event.kind == EventKind::Trap || event.kind == EventKind::Stopped;
     if (request.mode == LaunchMode::Plain && event.wasSkipped())
         end(LaunchEnd::Trapped, "an access was out of bounds or misaligned");
-    // All blocks share the printf buffer, so its accounts need the calls of all.
-    const bool isWanted = warp.block->isLogged || (request.mode != LaunchMode::Plain && isTrouble) ||
-                          (request.mode == LaunchMode::Logged && event.kind == EventKind::Print);
-    if (!isWanted)
-        return;
+    event.phase = warp.threads[lane].phase;
+    if (summarizer
+            ? event.touchesMemory() || summarizer->noteEvent(warp, lane, event)
+            : request.mode == LaunchMode::Logged || (request.mode == LaunchMode::Checked &&
+                                                     event.isTrouble() && event.kind != EventKind::Print))
+        append(warp, lane, event);
+}
+
+void Execution::append(const Warp& warp, unsigned lane, Event event) {
     if (result.events.size() >= request.options.maxEvents) {
         ++result.droppedEvents;
         end(LaunchEnd::LogFull);
@@ -72,7 +74,7 @@ std::string Execution::placeOf(const Op& op) const {
 void Execution::stagger(Warp& warp) {
     constexpr std::uint32_t kLongestDelayTurns = 15;
     if (schedule == Schedule::Staggered)
-        warp.idleTurns = random.below(kLongestDelayTurns + 1);
+        warp.idleTurns = (summarizer ? warp.block->random : random).below(kLongestDelayTurns + 1);
 }
 
 } // namespace blockscope::sim

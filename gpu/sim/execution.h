@@ -1,7 +1,9 @@
 #pragma once
 
 #include "gpu/device/address_space.h"
+#include "gpu/platform/zeroed_bytes.h"
 #include "gpu/sim/memory/printf_buffer.h"
+#include "gpu/sim/summarizer.h"
 #include "gpu/sim/warp.h"
 #include "gpu/support/random.h"
 
@@ -10,7 +12,7 @@ namespace blockscope::sim {
 /// Device memory, by allocation number.
 struct GlobalMemory {
     AddressSpace space;
-    std::vector<Bytes> allocations;
+    std::vector<ZeroedBytes> allocations;
 };
 
 /// What all warps of one launch share.
@@ -32,6 +34,7 @@ struct Execution {
     bool hasEnded = false;
     LaunchResult result;
     std::vector<WarpMemory> spareMemory;
+    std::optional<Summarizer> summarizer;
 
     /// Gives the warp its memory, cleared, and its special registers.
     void equip(Warp& warp);
@@ -41,7 +44,10 @@ struct Execution {
                warp.indexInBlock * kWarpSize;
     }
 
-    /// Fills in the time, thread and SM, and logs the event if the launch's mode wants it.
+    /// Fills in the time, thread and SM, and logs the event.
+    void append(const Warp& warp, unsigned lane, Event event);
+    /// Does so if the launch's mode wants it. A summarized launch has been asked already about a sound
+    /// access.
     void log(Warp& warp, unsigned lane, Event event);
     /// Logs an event without an address or a value for each of `lanes`.
     void logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value = 0);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "gpu/sim/execution.h"
-
 #include <utility>
 
 namespace blockscope::sim {
@@ -10,15 +9,17 @@ namespace blockscope::sim {
 /// worked out once.
 class RequestLog {
 public:
-    RequestLog(Execution& execution, Warp& warp, SiteId site, EventKind kind, BufferId buffer = kNoBuffer)
+    /// Of an access in a summarized launch, `wanted` are the lanes that the summarizer asked for.
+    RequestLog(Execution& execution, Warp& warp, SiteId site, EventKind kind, BufferId buffer = kNoBuffer,
+               LaneMask wanted = kAllLanes)
         : m_execution(execution), m_warp(warp), m_like{.time = execution.step,
                                                        .site = site,
                                                        .buffer = buffer,
                                                        .sm = warp.block->sm,
                                                        .kind = kind},
           m_firstThread(execution.firstThreadOf(warp)),
-          m_isUnwanted(!warp.block->isLogged && kind < EventKind::Print),
-          m_isDirect(warp.block->isLogged &&
+          m_wanted(execution.request.mode >= LaunchMode::Checked && kind < EventKind::Trap ? 0 : wanted),
+          m_isDirect(execution.request.mode == LaunchMode::Logged &&
                      execution.result.events.size() + kWarpSize <=
                          std::min<std::uint64_t>(execution.result.events.capacity(),
                                                  execution.request.options.maxEvents)) {}
@@ -32,7 +33,7 @@ public:
             event.offsetBytes = offsetBytes;
             event.flags = std::exchange(m_flags, 0);
         };
-        if (m_isUnwanted) {
+        if ((m_wanted >> lane & 1) == 0) {
             ++m_execution.activity;
             return;
         }
@@ -51,8 +52,7 @@ private:
     Warp& m_warp;
     Event m_like;
     std::uint32_t m_firstThread;
-    /// A block that is not logged still logs its prints, traps and stopped threads.
-    bool m_isUnwanted;
+    LaneMask m_wanted;
     /// Every event is wanted, and the log has room for all.
     bool m_isDirect;
     std::uint8_t m_flags = kStartsRequest;

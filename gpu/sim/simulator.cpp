@@ -1,5 +1,6 @@
 #include "gpu/sim/simulator.h"
 
+#include "gpu/device/shadow/shadow_memory.h"
 #include "gpu/sim/schedule/scheduler.h"
 #include "gpu/support/phase_timer.h"
 
@@ -21,18 +22,36 @@ public:
         // A widened load may read up to the next multiple of 16 bytes.
         const DevicePointer pointer = m_memory.space.add(sizeBytes, at);
         m_memory.allocations.resize(m_memory.space.allocations().size());
-        m_memory.allocations[m_memory.space.numberOf(pointer)] = Bytes((sizeBytes + 15) / 16 * 16);
+        m_memory.allocations[m_memory.space.numberOf(pointer)] = ZeroedBytes((sizeBytes + 15) / 16 * 16);
         return pointer;
     }
 
     void release(DevicePointer allocation) override {
-        m_memory.allocations[m_memory.space.remove(allocation)] = Bytes();
+        m_memory.allocations[m_memory.space.remove(allocation)] = ZeroedBytes();
     }
 
     void freeAll() override {
         m_memory.space.clear();
         m_memory.allocations.clear();
         m_programs.clear();
+        m_shadow.release();
+    }
+
+    DevicePointer allocateScratch(std::size_t sizeBytes) override {
+        ZeroedBytes scratch(sizeBytes);
+        const auto begin = std::bit_cast<DevicePointer>(scratch.data());
+        m_scratch.emplace(begin, std::move(scratch));
+        return begin;
+    }
+
+    void releaseScratch(DevicePointer scratch) noexcept override { m_scratch.erase(scratch); }
+
+    void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) override {
+        write(to, bytesIn(from, sizeBytes));
+    }
+
+    void clear(DevicePointer begin, std::size_t sizeBytes) override {
+        std::ranges::fill(bytesIn(begin, sizeBytes), std::byte{0});
     }
 
     void write(DevicePointer to, std::span<const std::byte> from) override {
@@ -48,7 +67,8 @@ public:
                                                                         request.config.dynamicSharedBytes);
     }
 
-    LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) override {
+private:
+    LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) override {
         const PhaseTimer timer("kernel");
         auto decoded = m_programs.find(request.kernel.get());
         if (decoded == m_programs.end())
@@ -70,22 +90,34 @@ public:
             std::ranges::copy(request.arguments.at(i),
                               execution.parameters.begin() + program.parameterOffsets[i]);
         const auto begin = std::chrono::steady_clock::now();
+        if (request.mode == LaunchMode::Summarized)
+            execution.summarizer.emplace(execution, m_shadow.prepare(request, residentBlocks(request)));
         sim::runGrid(execution, stop);
+        if (execution.summarizer)
+            m_shadow.collect(execution.summarizer->state(), execution.result);
         execution.result.elapsed = std::chrono::steady_clock::now() - begin;
         execution.result.output = execution.prints.text();
         execution.result.lostPrints = execution.prints.lostRecords();
         return std::move(execution.result);
     }
 
-private:
+    /// Scratch memory has the host's own addresses, so that the shadow check can follow its pointers.
     std::span<std::byte> bytesIn(DevicePointer begin, std::size_t sizeBytes) {
+        if (const auto after = m_scratch.upper_bound(begin); after != m_scratch.begin()) {
+            const auto& [first, scratch] = *std::prev(after);
+            if (const std::uint64_t offset = indexOf(begin) - indexOf(first);
+                offset + sizeBytes <= scratch.size())
+                return scratch.span().subspan(offset, sizeBytes);
+        }
         const AddressSpace::Place place = m_memory.space.locateRange(begin, sizeBytes);
-        return std::span(m_memory.allocations[place.allocation]).subspan(place.offsetBytes, sizeBytes);
+        return m_memory.allocations[place.allocation].span().subspan(place.offsetBytes, sizeBytes);
     }
 
     DeviceInfo m_model;
     sim::GlobalMemory m_memory{AddressSpace(AddressSpace::kUsualBase)};
     std::map<const Kernel*, sim::Program> m_programs;
+    std::map<DevicePointer, ZeroedBytes> m_scratch;
+    ShadowMemory m_shadow{*this};
 };
 
 } // namespace

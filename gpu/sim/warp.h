@@ -1,7 +1,9 @@
 #pragma once
 
+#include "gpu/device/shadow/shadow_state.h"
 #include "gpu/sim/memory/local_memory.h"
 #include "gpu/sim/program.h"
+#include "gpu/support/random.h"
 
 namespace blockscope::sim {
 
@@ -75,6 +77,10 @@ struct Warp : WarpMemory {
     /// By hand only: what `unblocked()` was when the warp last went as far as it does unasked.
     LaneMask settled = 0;
 
+    /// In a summarized launch: by lane, and whether any of them logs.
+    std::array<shadow::ThreadState, kWarpSize> threads{};
+    bool logsAny = false;
+
     [[nodiscard]] const Lanes& input(Row row) const {
         return (row & kConstantRow) != 0 ? program->constants[row & ~kConstantRow] : rows[row];
     }
@@ -100,8 +106,10 @@ struct Barrier {
 struct Block {
     std::uint32_t index = 0;
     std::uint16_t sm = 0;
-    /// All of its events go into the log.
-    bool isLogged = false;
+    /// Which of the device's places it has.
+    std::uint32_t slot = 0;
+    /// In a summarized launch, so that a block can be replayed alone.
+    Random random{0};
     Bytes shared;
     std::vector<Warp> warps;
     std::uint32_t liveWarps = 0;

@@ -55,6 +55,10 @@ void findTypes(const Trace& trace, std::vector<AccessPattern>& patterns) {
              std::span(trace.events).subspan(begin, std::min(kRun, trace.events.size() - begin)))
             if (event.isAccess() && event.buffer != kNoBuffer)
                 ++counts[std::uint32_t{indexOf(event.buffer)} << 16 | indexOf(event.site)];
+    for (const Launch& launch : trace.launches)
+        for (const SiteUse& use : launch.uses())
+            if (use.requests > 0)
+                counts[std::uint32_t{indexOf(use.buffer)} << 16 | indexOf(use.site)] += use.accesses;
     std::map<std::uint32_t, Tally<CellType>> types;
     for (const auto& [key, count] : std::map(counts.begin(), counts.end())) {
         patterns[key >> 16].sites.push_back(static_cast<SiteId>(key));
@@ -159,9 +163,11 @@ std::uint64_t rowBytesOf(const ProbeOffsets& offsets, const ProbedBuffer& buffer
     return *across + *down != 0 && step > kWidestStepBytes ? step : 0;
 }
 
-void findRows(const Trace& trace, std::vector<AccessPattern>& patterns) {
+void findRows(const Trace& trace, const std::map<std::uint32_t, std::vector<Event>>& samples,
+              std::vector<AccessPattern>& patterns) {
     const auto isFlat = [](const Launch& launch) {
-        return launch.eventCount == 0 || (launch.config.block.y == 1 && launch.config.grid.y == 1);
+        return (launch.eventCount == 0 && !launch.summary) ||
+               (launch.config.block.y == 1 && launch.config.grid.y == 1);
     };
     const std::size_t launches = trace.launches.size() - std::ranges::count_if(trace.launches, isFlat);
     std::size_t eventsLeft = kEventsReadForRows;
@@ -169,10 +175,14 @@ void findRows(const Trace& trace, std::vector<AccessPattern>& patterns) {
     for (const Launch& launch : trace.launches) {
         if (isFlat(launch))
             continue;
-        const std::size_t count = std::min({std::size_t{launch.eventCount}, eventsLeft,
-                                            std::max(kLeastEventsOfLaunch, kEventsReadForRows / launches)});
+        const auto sample = samples.find(static_cast<std::uint32_t>(&launch - trace.launches.data()));
+        const std::span<const Event> events = sample != samples.end() ? sample->second
+                                              : launch.summary        ? std::span<const Event>()
+                                                                      : trace.eventsOf(launch);
+        const std::size_t count = std::min(
+            {events.size(), eventsLeft, std::max(kLeastEventsOfLaunch, kEventsReadForRows / launches)});
         eventsLeft -= count;
-        for (const auto& [id, probed] : probeLaunch(launch, trace.eventsOf(launch).first(count))) {
+        for (const auto& [id, probed] : probeLaunch(launch, events.first(count))) {
             const Buffer& buffer = trace.buffer(id);
             for (const auto& [site, offsets] : probed.firstOffsets)
                 if (const std::uint64_t rowBytes =
@@ -187,10 +197,11 @@ void findRows(const Trace& trace, std::vector<AccessPattern>& patterns) {
 
 } // namespace
 
-std::vector<AccessPattern> findAccessPatterns(const Trace& trace) {
+std::vector<AccessPattern> findAccessPatterns(const Trace& trace,
+                                              const std::map<std::uint32_t, std::vector<Event>>& samples) {
     std::vector<AccessPattern> patterns(trace.buffers.size());
     findTypes(trace, patterns);
-    findRows(trace, patterns);
+    findRows(trace, samples, patterns);
     return patterns;
 }
 

@@ -14,7 +14,9 @@ struct AccessPattern {
     std::vector<SiteId> sites;
 };
 
-/// One for each buffer. It reads a sample of the events, so its time has a bound.
-[[nodiscard]] std::vector<AccessPattern> findAccessPatterns(const Trace& trace);
+/// One for each buffer. It reads a sample of the events, so its time has a bound. `samples` stand in for
+/// the logs of summarized launches.
+[[nodiscard]] std::vector<AccessPattern>
+findAccessPatterns(const Trace& trace, const std::map<std::uint32_t, std::vector<Event>>& samples);
 
 } // namespace blockscope

@@ -189,7 +189,7 @@ void makeNamesUnique(Trace& trace, const BufferOrigins& origins) {
 
 void describeBuffers(Trace& trace, const BufferOrigins& origins) {
     const SourceOutline outline(trace.sources);
-    const std::vector<AccessPattern> patterns = findAccessPatterns(trace);
+    const std::vector<AccessPattern> patterns = findAccessPatterns(trace, origins.samples);
     describeAllocations(trace, origins, outline, patterns);
     for (std::size_t i = 0; i < trace.buffers.size(); ++i)
         if (!trace.buffers[i].internal && !origins.allocatedAt.contains(static_cast<BufferId>(i)))

@@ -24,6 +24,8 @@ struct BufferOrigins {
     std::map<BufferId, std::vector<SourcePosition>> allocatedAt;
     /// In launch order, without repeats.
     std::vector<BufferUse> uses;
+    /// By summarized launch: some accesses that show the rows of its buffers.
+    std::map<std::uint32_t, std::vector<Event>> samples;
 };
 
 /// Gives the buffers of a program's finished trace their names, types and shapes, from its sources and its

@@ -79,6 +79,10 @@ struct Event {
 
     [[nodiscard]] bool isAccess() const { return kind <= EventKind::Atomic; }
     [[nodiscard]] bool wasSkipped() const { return (flags & (kOutOfBounds | kMisaligned)) != 0; }
+    /// What a sparse log holds unasked, and in no order with its other events.
+    [[nodiscard]] bool isTrouble() const {
+        return wasSkipped() || kind >= EventKind::Print || (flags & kDiverges) != 0;
+    }
     /// An access that really touched memory.
     [[nodiscard]] bool touchesMemory() const { return isAccess() && !wasSkipped(); }
     [[nodiscard]] bool writes() const { return kind == EventKind::Store || kind == EventKind::Atomic; }

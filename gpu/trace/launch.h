@@ -96,6 +96,10 @@ struct Launch {
     /// Set for every launch that ran, in a run that has a summary and keeps contents.
     std::optional<LaunchInputs> inputs;
 
+    /// Those of its summary; none without one.
+    [[nodiscard]] std::span<const SiteUse> uses() const {
+        return summary ? std::span(summary->uses) : std::span<const SiteUse>();
+    }
     [[nodiscard]] std::uint32_t threadsPerBlock() const {
         return static_cast<std::uint32_t>(config.block.count());
     }

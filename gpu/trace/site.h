@@ -43,6 +43,7 @@ struct Site {
     /// The instruction belongs to a toolkit header, such as CUB's, and `position` is the line that called it.
     bool isInHeader = false;
 
+    [[nodiscard]] bool writes() const { return kind == EventKind::Store || kind == EventKind::Atomic; }
     /// Relaxed, acquire and release loads and stores are atomics too; volatile ones are not.
     [[nodiscard]] bool isAtomic() const { return ordering >= Ordering::Relaxed; }
     [[nodiscard]] bool acquires() const {

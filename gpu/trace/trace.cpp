@@ -17,6 +17,21 @@ std::optional<BufferId> Trace::findBuffer(std::string_view name) const {
     return static_cast<BufferId>(found - buffers.begin());
 }
 
+bool Trace::hasSummary() const {
+    const auto last = std::find_if(launches.rbegin(), launches.rend(),
+                                   [](const Launch& launch) { return launch.end != LaunchEnd::Refused; });
+    return last != launches.rend() && last->summary;
+}
+
+std::uint64_t countPrints(std::span<const Site> sites, const Launch& launch, std::span<const Event> events) {
+    if (!launch.summary)
+        return static_cast<std::uint64_t>(std::ranges::count(events, EventKind::Print, &Event::kind));
+    std::uint64_t prints = 0;
+    for (const SiteUse& use : launch.summary->uses)
+        prints += sites[indexOf(use.site)].kind == EventKind::Print ? use.accesses : 0;
+    return prints;
+}
+
 WriterNumbers::WriterNumbers(std::span<const Launch> launches) {
     for (const Launch& launch : launches)
         m_firsts.push_back(m_firsts.back() + numbersOf(launch));

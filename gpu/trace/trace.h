@@ -129,7 +129,7 @@ struct Trace {
     /// What replays of summarized launches have fetched so far.
     std::vector<Detail> details;
 
-    [[nodiscard]] bool hasSummary() const { return !launches.empty() && launches.back().summary; }
+    [[nodiscard]] bool hasSummary() const;
 
     [[nodiscard]] bool isPaused() const {
         return !launches.empty() && launches.back().end == LaunchEnd::Paused;
@@ -146,6 +146,10 @@ struct Trace {
 
     bool operator==(const Trace&) const = default;
 };
+
+/// How often a launch, whose events these are, called printf.
+[[nodiscard]] std::uint64_t countPrints(std::span<const Site> sites, const Launch& launch,
+                                        std::span<const Event> events);
 
 /// Numbers the blocks of all launches of a run from 1, as `BufferSummary::writers` holds them.
 class WriterNumbers {

@@ -3,6 +3,7 @@
 #include "gpu/cuda/instrumenter.h"
 #include "gpu/cuda/log_protocol.h"
 #include "gpu/device/kernel.h"
+#include "gpu/device/shadow/shadow_memory.h"
 #include "gpu/ptx/passes/flatten.h"
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/sim/simulator.h"
@@ -25,64 +26,80 @@ void expectAssembles(const std::string& text) {
     EXPECT_EQ(std::system(command.c_str()), 0);
 }
 
+/// The log and the shadow are ordinary buffers of the simulator, at addresses that the kernel's own never
+/// get.
 class InstrumentedSimulator final : public Device {
 public:
-    explicit InstrumentedSimulator(const DeviceInfo& model) : m_inner(makeSimulator(model)) {}
+    explicit InstrumentedSimulator(DeviceInfo model) : m_model(std::move(model)) { reset(); }
 
-    [[nodiscard]] const DeviceInfo& info() const override { return m_inner->info(); }
+    [[nodiscard]] const DeviceInfo& info() const override { return m_model; }
     [[nodiscard]] std::uint32_t timerTick() override { return 1; }
     [[nodiscard]] bool isLost() const override { return false; }
-    [[nodiscard]] const AddressSpace& addressSpace() const override { return m_inner->addressSpace(); }
+    [[nodiscard]] const AddressSpace& addressSpace() const override { return m_space; }
     DevicePointer allocate(std::size_t sizeBytes, std::optional<DevicePointer> at) override {
-        return m_inner->allocate(sizeBytes, at);
+        return m_inner->allocate(sizeBytes, m_space.add(sizeBytes, at));
     }
-    void release(DevicePointer allocation) override { m_inner->release(allocation); }
-    void freeAll() override { m_inner->freeAll(); }
+    void release(DevicePointer allocation) override {
+        m_space.remove(allocation);
+        m_inner->release(allocation);
+    }
+    void freeAll() override { reset(); }
+    DevicePointer allocateScratch(std::size_t sizeBytes) override {
+        return m_inner->allocate(sizeBytes, m_scratchSpace.add(sizeBytes));
+    }
+    void releaseScratch(DevicePointer /*scratch*/) noexcept override {}
+    void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) override {
+        m_inner->copy(to, from, sizeBytes);
+    }
+    void clear(DevicePointer begin, std::size_t sizeBytes) override { m_inner->clear(begin, sizeBytes); }
     void write(DevicePointer to, std::span<const std::byte> from) override { m_inner->write(to, from); }
     void read(DevicePointer from, std::span<std::byte> to) override { m_inner->read(from, to); }
     std::uint32_t residentBlocks(const LaunchRequest& request) override {
         return m_inner->residentBlocks(request);
     }
 
-    /// The launch runs on a copy of memory that also has room for the log, so allocation numbers stay the
-    /// same.
-    LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) override {
-        const auto scratch = makeSimulator(info());
-        std::vector<std::pair<DevicePointer, Bytes>> buffers;
-        for (const auto& [begin, sizeBytes] : addressSpace().allocations()) {
-            auto& [pointer, contents] = buffers.emplace_back(scratch->allocate(sizeBytes), Bytes(sizeBytes));
-            read(pointer, contents);
-            scratch->write(pointer, contents);
-        }
+private:
+    void reset() {
+        m_shadow.release();
+        m_inner = makeSimulator(m_model);
+        m_space.clear();
+        m_scratchSpace.clear();
+        while (m_scratchSpace.allocations().size() < AddressSpace::kMostAllocations / 2)
+            m_scratchSpace.add(0);
+        m_control = m_inner->allocate(sizeof(cuda::ControlBlock), m_scratchSpace.add(0));
+        m_log = m_inner->allocate(kTestLogCapacity * sizeof(Event), m_scratchSpace.add(0));
+    }
+
+    LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) override {
+        const bool isSummarized = request.mode == LaunchMode::Summarized;
         const std::uint64_t capacity = std::min(request.options.maxEvents, kTestLogCapacity);
-        const DevicePointer control = scratch->allocate(sizeof(cuda::ControlBlock));
-        const DevicePointer log = scratch->allocate(capacity * sizeof(Event));
-        scratch->write(control, bytesOf(*cuda::makeControlBlock(addressSpace())));
+        const cuda::LogArguments log =
+            cuda::makeLogArguments(m_space, request.options, m_control, m_log, capacity);
+        const auto control = cuda::makeControlBlock(
+            m_space, log,
+            isSummarized ? m_shadow.prepare(request, residentBlocks(request)) : shadow::State());
+        write(m_control, std::as_bytes(std::span(control.get(), 1)));
 
         LaunchRequest plain = request;
         plain.kernel = instrumented(request);
         plain.mode = LaunchMode::Plain;
         plain.options.timeout = std::chrono::minutes(2);
-        plain.arguments.push_back(
-            bytesOf(cuda::makeLogArguments(addressSpace(), request.options, control, log, capacity)));
-        const LaunchResult ran = scratch->launch(plain, stop);
+        plain.arguments.push_back(bytesOf(log));
+        const LaunchResult ran = m_inner->launch(plain, stop);
         EXPECT_EQ(ran.end, LaunchEnd::Finished) << ran.detail;
 
-        for (auto& [pointer, contents] : buffers) {
-            scratch->read(pointer, contents);
-            write(pointer, contents);
-        }
-        std::uint64_t cursor = 0;
-        scratch->read(control, std::as_writable_bytes(std::span(&cursor, 1)));
-        std::vector<Event> events(std::min(cursor, capacity));
-        scratch->read(log, std::as_writable_bytes(std::span(events)));
-        LaunchResult result = cuda::interpretLog(request, std::move(events), cursor, {});
+        read(m_control, std::as_writable_bytes(std::span(control.get(), 1)));
+        std::vector<Event> events(std::min(control->cursor, capacity));
+        read(m_log, std::as_writable_bytes(std::span(events)));
+        LaunchResult result =
+            cuda::interpretLog(request, std::move(events), control->cursor, control->shadow.blocksDone, {});
+        if (isSummarized)
+            m_shadow.collect(control->shadow, result);
         result.output = ran.output;
         result.lostPrints = ran.lostPrints;
         return result;
     }
 
-private:
     std::shared_ptr<const Kernel> instrumented(const LaunchRequest& request) {
         const std::string text = cuda::instrument(*request.kernel, request.mode);
         std::shared_ptr<const Kernel>& kernel = m_kernels[text];
@@ -94,7 +111,13 @@ private:
         return kernel;
     }
 
+    DeviceInfo m_model;
     std::unique_ptr<Device> m_inner;
+    AddressSpace m_space{AddressSpace::kUsualBase};
+    AddressSpace m_scratchSpace{AddressSpace::kUsualBase};
+    DevicePointer m_control{};
+    DevicePointer m_log{};
+    ShadowMemory m_shadow{*this};
     std::map<std::string, std::shared_ptr<const Kernel>> m_kernels;
 };
 

@@ -150,7 +150,7 @@ TEST_P(InstrumentedKernel, LogsWhatTheSimulatorLogs) {
 INSTANTIATE_TEST_SUITE_P(Each, InstrumentedKernel, testing::ValuesIn(kLoggingCases),
                          [](const auto& each) { return each.param.name; });
 
-TEST(InstrumentedBlocks, OtherBlocksRunAndLogOnlyTrouble) {
+TEST(InstrumentedBlocks, OtherBlocksAreCheckedAndLogOnlyTrouble) {
     SKIP_WITHOUT_NVRTC();
     const TestKernel kernel{.body =
                                 "b[t] = 1; __syncthreads(); if (atomicAdd(a, 1) < 0 || t == 100) b[-1] = 1;",

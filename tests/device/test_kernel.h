@@ -2,8 +2,8 @@
 
 #include "gpu/compile/compiler.h"
 #include "gpu/device/device_model.h"
-#include "gpu/device/recorder.h"
 #include "gpu/ptx/syntax/parser.h"
+#include "gpu/record/recorder.h"
 #include "gpu/sim/simulator.h"
 
 #include <algorithm>

@@ -2,9 +2,9 @@
 
 #include "gpu/analysis/analysis.h"
 #include "gpu/device/device_model.h"
-#include "gpu/device/recorder.h"
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/ptx/syntax/printer.h"
+#include "gpu/record/recorder.h"
 #include "gpu/sim/simulator.h"
 #include "gpu/trace/trace_validation.h"
 

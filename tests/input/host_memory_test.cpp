@@ -1,6 +1,6 @@
 #include "gpu/device/device_model.h"
-#include "gpu/device/recorder.h"
 #include "gpu/ptx/syntax/parser.h"
+#include "gpu/record/recorder.h"
 #include "gpu/sim/simulator.h"
 #include "tests/harness/run_facts.h"
 

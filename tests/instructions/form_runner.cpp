@@ -1,7 +1,7 @@
 #include "tests/instructions/form_runner.h"
 
-#include "gpu/device/recorder.h"
 #include "gpu/ptx/syntax/parser.h"
+#include "gpu/record/recorder.h"
 
 #include <algorithm>
 #include <set>

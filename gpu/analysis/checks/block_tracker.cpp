@@ -47,6 +47,20 @@ TimeSpan BlockTracker::noteBarrier(const std::vector<EventIndex>& arrivals) {
     return wait;
 }
 
+void BlockTracker::noteSummarizedDivergences(const Launch& launch) {
+    if (!launch.summary)
+        return;
+    std::map<SiteId, std::uint64_t> omitted;
+    for (const SiteUse& use : launch.summary->uses)
+        omitted[use.site] += use.omittedDivergences;
+    for (EventIndex index = launch.firstEvent; index + 1 < launch.firstEvent + launch.eventCount; ++index)
+        if ((m_trace.events[index].flags & m_trace.events[index + 1].flags & kDiverges) != 0) {
+            m_divergences.addCases({index}, {index + 1},
+                                   1 + std::exchange(omitted[m_trace.events[index + 1].site], 0));
+            ++index;
+        }
+}
+
 void BlockTracker::endLaunch() {
     std::uint64_t lastTime = 0;
     for (const auto& [block, span] : m_current)

@@ -15,6 +15,8 @@ public:
     /// `openedBarrier` holds the arrivals at a barrier that this event shows to have opened, if any.
     void note(const Event& event, std::uint32_t launch, BlockId block, bool endsBlock,
               const std::vector<EventIndex>& openedBarrier);
+    /// Takes the divergences that the shadow check found, if the launch has a summary.
+    void noteSummarizedDivergences(const Launch& launch);
     /// Blocks that never finished last until the launch's last event.
     void endLaunch();
 

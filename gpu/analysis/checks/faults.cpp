@@ -74,7 +74,7 @@ void describeOverflow(const Trace& trace, Finding& finding, const Launch& launch
     const std::string often =
         hasUnloggedBlocks(trace, launch)
             ? "many times"
-            : counted(std::ranges::count(events, EventKind::Print, &Event::kind), "time");
+            : counted(static_cast<std::int64_t>(countPrints(trace.sites, launch, events)), "time");
     finding.message = kernelPhrase(launch) + " calls printf " + often + ", which overflows the printf buffer";
     if (lost == 0)
         finding.message += ". This time the driver emptied it soon enough, but nothing promises that.";
@@ -89,6 +89,17 @@ void describeOverflow(const Trace& trace, Finding& finding, const Launch& launch
         finding.example = {static_cast<EventIndex>(&*print - trace.events.data())};
         finding.sites = {findingSiteOf(trace, finding.example[0])};
     }
+}
+
+/// A summarized launch logs only the first bad accesses of each site to each buffer.
+void addOmitted(const Trace& trace, const Launch& launch, const SiteUse& use, std::uint8_t flag,
+                std::uint64_t count, FindingGroups& groups) {
+    const std::span<const Event> events = count > 0 ? trace.eventsOf(launch) : std::span<const Event>();
+    const auto example = std::ranges::find_if(events, [&](const Event& event) {
+        return event.site == use.site && event.buffer == use.buffer && (event.flags & flag) != 0;
+    });
+    if (example != events.end())
+        groups.addCases({static_cast<EventIndex>(&*example - trace.events.data())}, {}, count);
 }
 
 Finding describeRefusal(const Launch& launch) {
@@ -149,6 +160,11 @@ std::vector<Finding> findFaults(const Trace& trace) {
         else if (event.kind == EventKind::Trap)
             traps.add({index});
     }
+    for (const Launch& launch : trace.launches)
+        for (const SiteUse& use : launch.uses()) {
+            addOmitted(trace, launch, use, kOutOfBounds, use.omittedOutOfBounds, outOfBounds);
+            addOmitted(trace, launch, use, kMisaligned, use.omittedMisaligned, misaligned);
+        }
     for (std::uint32_t index = 0; trace.program && index < trace.program->transfers.size(); ++index)
         if (trace.program->transfers[index].isOutOfBounds)
             outOfBounds.add({index, true});

@@ -109,6 +109,10 @@ void FindingGroups::add(AccessRef first, AccessRef second, Severity severity, un
     group.ownCount += m_groupsOfLastAccess++ == 0 ? 1 : 0;
 }
 
+void FindingGroups::addCases(AccessRef first, AccessRef second, std::uint64_t count) {
+    groupOf(first, second, Severity::Error, 0).count += count;
+}
+
 void FindingGroups::addAccesses(EventIndex access, std::uint64_t count) {
     const unsigned rank = ~static_cast<unsigned>(m_trace.events[access].offsetBytes);
     groupOf({access}, {}, Severity::Error, rank).count += count;

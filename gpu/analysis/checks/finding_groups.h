@@ -28,6 +28,8 @@ public:
     /// A case of one access, or of two in the order issued. Successive cases with the same last access count
     /// once.
     void add(AccessRef first, AccessRef second = {}, Severity severity = Severity::Error, unsigned rank = 0);
+    /// `count` cases that are like this one.
+    void addCases(AccessRef first, AccessRef second, std::uint64_t count);
     /// `count` cases that are like this access. The lowest cell makes the example: there the trouble starts.
     void addAccesses(EventIndex access, std::uint64_t count = 1);
     /// True if `access`, the one that was added last, races with so many lines that their pairs get merged.

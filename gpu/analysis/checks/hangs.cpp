@@ -18,6 +18,8 @@ struct LastSteps {
     EventIndex step = kNoEvent;
     EventIndex stop = kNoEvent;
     EventIndex read = kNoEvent;
+    /// The log has all that the thread did.
+    bool isLogged = false;
 
     [[nodiscard]] bool spins() const { return stop != kNoEvent; }
     [[nodiscard]] EventIndex place() const { return spins() ? stop : step; }
@@ -37,9 +39,13 @@ std::map<ThreadId, LastSteps> findUnfinished(const Trace& trace, const Launch& l
             threads.erase(event.thread);
             continue;
         }
-        if (event.kind != EventKind::Stopped && !isLogged(trace, launch, event.thread))
+        const auto known = threads.find(event.thread);
+        const bool isLogged =
+            event.kind == EventKind::ThreadStart || (known != threads.end() && known->second.isLogged);
+        if (event.kind != EventKind::Stopped && (!isLogged || !isInOrder(trace, launch, event)))
             continue;
         LastSteps& last = threads[event.thread];
+        last.isLogged = isLogged;
         (event.kind == EventKind::Stopped ? last.stop : last.step) = index;
         if (event.kind != EventKind::Stopped && event.kind != EventKind::Fence)
             last.read = event.reads() ? index : kNoEvent;
@@ -53,9 +59,13 @@ std::vector<Wait> groupWaits(const Trace& trace, const std::map<ThreadId, LastSt
     for (const auto& [thread, last] : threads) {
         const Event& place = trace.events[last.place()];
         if (place.kind == EventKind::Stopped || place.kind == EventKind::Barrier ||
-            place.kind == EventKind::WarpSync)
-            ++waits.try_emplace({place.kind != EventKind::Stopped, trace.siteOf(place).position}, Wait{last})
-                  .first->second.threads;
+            place.kind == EventKind::WarpSync) {
+            Wait& wait =
+                waits
+                    .try_emplace({place.kind != EventKind::Stopped, trace.siteOf(place).position}, Wait{last})
+                    .first->second;
+            wait = {wait.example.isLogged || !last.isLogged ? wait.example : last, wait.threads + 1};
+        }
     }
     std::vector<Wait> ordered;
     ordered.reserve(waits.size());
@@ -89,12 +99,12 @@ std::string waitPhrase(const Trace& trace, const Launch& launch, const Wait& wai
     if (!last.spins())
         return who + " waits in the " +
                (trace.events[place].kind == EventKind::Barrier ? "barrier" : "__syncwarp()") + " at " + line;
-    if (!isLogged(trace, launch, trace.events[place].thread))
+    if (!last.isLogged)
         return who + " repeats the loop at " + line;
     if (last.read == kNoEvent)
         return who + " repeats the loop at " + line + ", which reads no memory";
     const Event& read = trace.events[last.read];
-    if (hasUnloggedBlocks(trace, launch))
+    if (launch.summary || hasUnloggedBlocks(trace, launch))
         return who + " spins at " + line + " on " + cellPhrase(trace, read);
     return who + " spins at " + line + " on " + cellPhrase(trace, read) +
            (missedAChange(trace, launch, read) ? ", which has changed without its plain load seeing that"
@@ -107,7 +117,13 @@ std::string absentBlocksPhrase(const Trace& trace, const Launch& launch) {
     for (const Event& event : trace.eventsOf(launch))
         if (event.kind == EventKind::ThreadStart)
             started.insert(indexOf(launch.blockOf(event.thread)));
-    const BlockRange logged = trace.run.loggedBlocks.value_or(BlockRange{0, ~0U});
+    if (launch.summary && launch.summary->blocks.empty())
+        return "";
+    for (std::uint32_t block = 0; launch.summary && block < launch.summary->blocks.size(); ++block)
+        if (launch.summary->blocks[block].state != BlockLife::State::NeverStarted)
+            started.insert(block);
+    const BlockRange logged =
+        (launch.summary ? std::nullopt : trace.run.loggedBlocks).value_or(BlockRange{0, ~0U});
     const std::uint64_t end = std::min(launch.config.grid.count(), std::uint64_t{logged.last} + 1);
     const std::uint64_t absent = end - std::min<std::uint64_t>(end, logged.first + started.size());
     std::uint32_t first = logged.first;
@@ -129,8 +145,7 @@ std::string hangAdvice(const Trace& trace, const Launch& launch, const std::vect
                missedAChange(trace, launch, trace.events[wait.example.read]);
     };
     const auto readsNothing = [&](const Wait& wait) {
-        return wait.example.spins() && wait.example.read == kNoEvent &&
-               isLogged(trace, launch, trace.events[wait.example.stop].thread);
+        return wait.example.spins() && wait.example.read == kNoEvent && wait.example.isLogged;
     };
     if (std::ranges::any_of(waits, missedItsChange))
         return "The compiler may move a plain load out of a loop. Read the flag with an atomic acquire load.";

@@ -13,7 +13,7 @@ std::string fullLogReason(const Trace& trace, const Launch& launch) {
     return "The log was full after " + counted(static_cast<std::int64_t>(trace.events.size()), "event") +
            ", and " + kernelPhrase(launch) + "'s later events were dropped. " +
            (trace.program ? "Give the program a smaller input" : "Make the problem smaller") +
-           ", log only some blocks with --blocks RANGE (such as --blocks 0-3), or raise --max-events.";
+           ", or raise --max-events.";
 }
 
 std::string partialLogReason(BlockRange logged, const Launch& launch) {
@@ -23,8 +23,8 @@ std::string partialLogReason(BlockRange logged, const Launch& launch) {
             : "blocks " + std::to_string(logged.first) + " to " + std::to_string(logged.last) + " were";
     return "Only " + blocks + " logged, and " + kernelPhrase(launch) + " has " +
            counted(static_cast<std::int64_t>(launch.config.grid.count()), "block") +
-           ". Races with the others, and uninitialized reads of global memory, go unseen. Leave out --blocks "
-           "to check everything.";
+           ". Races with the others, and uninitialized reads of global memory, go unseen. Run it again to "
+           "check everything.";
 }
 
 /// Empty if the program ended by itself, or if the last launch's end says why it did not.
@@ -57,6 +57,9 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
     std::vector<std::string> reasons;
     bool logWasFull = false;
     for (const Launch& launch : trace.launches) {
+        if (launch.summary && !launch.summary->undecided.empty() &&
+            std::ranges::count(reasons, launch.summary->undecided) == 0)
+            reasons.push_back(launch.summary->undecided);
         if (launch.end == LaunchEnd::TimedOut) {
             reasons.push_back(kernelPhrase(launch) + " was stopped at the time limit" +
                               (launch.detail.empty() ? "" : ": " + launch.detail) +

@@ -91,7 +91,7 @@ public:
 
     /// Returns true if there is a suspect.
     bool run(const std::stop_token& stop, bool stopsAtFirst) {
-        const bool isPartial = hasUnloggedBlocks(m_trace, m_launch);
+        const bool isPartial = m_launch.summary || hasUnloggedBlocks(m_trace, m_launch);
         const std::span<const Event> events = m_trace.events;
         const EventIndex end = m_launch.firstEvent + m_launch.eventCount;
         for (EventIndex index = m_launch.firstEvent; index < end && !(stopsAtFirst && m_hasSuspect);
@@ -100,7 +100,7 @@ public:
                 throw Cancelled();
             prefetchAfter(events, index);
             const Event& event = events[index];
-            if (isPartial && !isLogged(m_trace, m_launch, event.thread))
+            if (isPartial && !isInOrder(m_trace, m_launch, event))
                 continue;
             m_order.enter(index);
             if (event.touchesMemory())

@@ -88,7 +88,7 @@ private:
         const EventIndex end = layersByTouch.empty() ? 0 : launch.firstEvent + launch.eventCount;
         for (EventIndex index = launch.firstEvent; index < end; ++index) {
             const Event& event = m_trace.events[index];
-            const auto layers = event.touchesMemory()
+            const auto layers = isUserGlobalAccess(m_trace, event)
                                     ? layersByTouch.find(touchKeyOf(event.buffer, event.site))
                                     : layersByTouch.end();
             if (layers != layersByTouch.end())

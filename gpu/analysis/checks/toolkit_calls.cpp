@@ -8,22 +8,28 @@ namespace blockscope {
 
 void ToolkitCalls::findUses() {
     std::map<std::tuple<BufferId, SourcePosition, std::vector<SourcePosition>>, std::size_t> calls;
-    for (const Event& event : m_trace.eventsOf(m_launch)) {
-        if (!event.touchesMemory() || !m_trace.siteOf(event).isInHeader)
-            continue;
-        const auto [entry, isNew] = m_indexOfUse.try_emplace(touchKeyOf(event.buffer, event.site));
+    const auto note = [&](SiteId id, BufferId buffer) {
+        const Site& site = m_trace.sites[indexOf(id)];
+        if (!site.isInHeader)
+            return;
+        const auto [entry, isNew] = m_indexOfUse.try_emplace(touchKeyOf(buffer, id));
         if (!isNew)
-            continue;
-        const Site& site = m_trace.siteOf(event);
-        entry->second =
-            calls.try_emplace({event.buffer, site.position, site.callers}, calls.size()).first->second;
+            return;
+        entry->second = calls.try_emplace({buffer, site.position, site.callers}, calls.size()).first->second;
         if (entry->second == m_uses.size())
-            m_uses.push_back({.startsWithStore = event.kind == EventKind::Store});
+            m_uses.push_back({.startsWithStore = site.kind == EventKind::Store});
         Use& use = m_uses[entry->second];
-        (event.writes() ? use.writes : use.loads) = true;
+        (site.writes() ? use.writes : use.loads) = true;
         use.hasPlainAccess |= site.ordering == Ordering::Weak;
         use.synchronizes |= site.acquires() || site.releases();
-    }
+    };
+    // A summary has no order in time, and gives its sites in that of the code.
+    for (const SiteUse& use : m_launch.uses())
+        if (use.requests > 0)
+            note(use.site, use.buffer);
+    for (const Event& event : m_trace.eventsOf(m_launch))
+        if (event.touchesMemory())
+            note(event.site, event.buffer);
 }
 
 const ToolkitCalls::Use& ToolkitCalls::useOf(const Event& access) {

@@ -38,10 +38,13 @@ void UninitializedReads::begin(const Operation& operation) {
         m_clock = *operation.clock;
     if (operation.transfer != nullptr)
         return noteTransfer(*operation.transfer);
-    if (logsEveryWrite(m_trace, m_trace.launches[operation.index]))
+    const Launch& launch = m_trace.launches[operation.index];
+    if (logsEveryWrite(m_trace, launch))
         return;
-    m_hasUnknownWrites = true;
-    if (operation.hasEarlierConcurrent)
+    // A sparse log marks the reads that may be uninitialized, and has the writes that bear on them.
+    const bool marksReads = launch.summary && launch.end == LaunchEnd::Finished;
+    m_hasUnknownWrites |= !marksReads;
+    if (operation.hasEarlierConcurrent && (!marksReads || !launch.summary->logsEveryCase))
         m_pending.dismissAll();
 }
 
@@ -66,6 +69,11 @@ void UninitializedReads::noteTransfer(const Transfer& transfer) {
 void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Site& site) {
     if (!memory.isFull)
         forEachMask(write, site, [&](std::size_t mask, std::uint16_t bits) { memory.written[mask] |= bits; });
+    noteConcurrentWrite(write);
+}
+
+void UninitializedReads::noteConcurrentWrite(const Event& write) {
+    const Site& site = m_trace.siteOf(write);
     if (m_operation.hasEarlierConcurrent && !m_pending.isEmpty())
         m_pending.dismiss(write.buffer, extentOf(write, site), dependsOnContents(write, site), m_clock);
 }
@@ -91,7 +99,9 @@ void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const S
     if (event.writes() && !memory.suspects.empty())
         clearSuspects(memory, event, order);
     if (!mayAllBeWritten && event.reads()) {
-        const bool isWritten = anyIsWritten(memory, event, site);
+        const bool isCleared =
+            m_trace.launches[m_operation.index].summary && (event.flags & kMayReadUnwritten) == 0;
+        const bool isWritten = isCleared || anyIsWritten(memory, event, site);
         if (event.kind == EventKind::Load && m_trace.run.build == Build::AsWritten)
             extendSourceRead(memory, index, isWritten, order.block());
         else if (!isWritten && dependsOnContents(event, site))

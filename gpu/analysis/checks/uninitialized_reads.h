@@ -21,6 +21,8 @@ public:
     void begin(const Operation& operation);
     /// Checks the access that `order` has entered.
     void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order);
+    /// For a write of a sparse log that is there for the check between streams.
+    void noteConcurrentWrite(const Event& write);
     void endBlock(BlockId block, ToolkitCalls& toolkit);
     void endLaunch();
     /// For a pass that ends early: forgets the reads that a later operation might still have initialized.

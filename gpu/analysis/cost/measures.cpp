@@ -10,88 +10,6 @@
 namespace blockscope {
 namespace {
 
-/// The distinct places that the lanes of one request touch.
-class PlaceSet {
-public:
-    /// Returns the place's number: they count up in the order in which they were first added.
-    std::uint32_t add(const Event& access, std::uint32_t unitBytes) {
-        const std::uint64_t place =
-            std::uint64_t{indexOf(access.buffer)} << 48 | access.offsetBytes / unitBytes;
-        // Lanes mostly go upwards, and then nothing has to be searched.
-        for (std::uint32_t known = place <= m_highest ? m_size : 0; known > 0; --known)
-            if (m_places[known - 1] == place)
-                return known - 1;
-        m_highest = std::max(m_highest, place);
-        m_places[m_size] = place;
-        return m_size++;
-    }
-    [[nodiscard]] std::uint32_t size() const { return m_size; }
-
-private:
-    std::array<std::uint64_t, kWarpSize> m_places{};
-    std::uint64_t m_highest = 0;
-    std::uint32_t m_size = 0;
-};
-
-/// True if no two lanes want different words of one bank. This is far quicker to tell than the turns are.
-bool needsOnePass(std::span<const Event* const> lanes) {
-    const auto wordOf = [](const Event* access) {
-        return std::uint64_t{indexOf(access->buffer)} << 48 | access->offsetBytes / kBankBytes;
-    };
-    std::array<std::uint64_t, kBanks> lastOfBank{};
-    for (const Event* access : lanes)
-        lastOfBank[wordOf(access) % kBanks] = wordOf(access);
-    return std::ranges::all_of(
-        lanes, [&](const Event* access) { return lastOfBank[wordOf(access) % kBanks] == wordOf(access); });
-}
-
-/// Banks serve 128 bytes a pass, so 8-byte accesses go half a warp at a time and 16-byte ones a quarter.
-/// Lanes that ask for the same word share a pass.
-RequestCost costInBanks(const Launch& launch, std::span<const Event* const> lanes, std::uint32_t sizeBytes,
-                        BankTurns* turns) {
-    if (turns == nullptr && sizeBytes <= kBankBytes && needsOnePass(lanes))
-        return {1, 1};
-    const std::uint32_t unitBytes = std::max(sizeBytes, kBankBytes);
-    const std::uint32_t lanesPerPhase = kBanks * kBankBytes / unitBytes;
-    RequestCost cost;
-    PlaceSet places;
-    std::array<std::uint8_t, kBanks> depth{};
-    std::array<std::uint8_t, kWarpSize> waitsOfPlace{};
-    std::uint32_t phase = ~0U;
-    std::uint32_t firstPass = 0;
-    for (std::size_t index = 0; index < lanes.size(); ++index) {
-        const Event& access = *lanes[index];
-        const std::uint32_t own =
-            lanesPerPhase == kWarpSize ? 0 : launch.indexInBlock(access.thread) % kWarpSize / lanesPerPhase;
-        if (own != phase) {
-            phase = own;
-            places = {};
-            depth = {};
-            firstPass = cost.taken;
-            ++cost.ideal;
-        }
-        const std::uint32_t known = places.size();
-        const std::uint32_t place = places.add(access, unitBytes);
-        if (place == known)
-            waitsOfPlace[place] = depth[access.offsetBytes / unitBytes % lanesPerPhase]++;
-        const std::uint32_t pass = firstPass + waitsOfPlace[place];
-        cost.taken = std::max(cost.taken, pass + 1);
-        if (turns != nullptr)
-            (*turns)[index] = {static_cast<std::uint8_t>(pass), waitsOfPlace[place]};
-    }
-    return cost;
-}
-
-RequestCost costInSectors(std::span<const Event* const> lanes, std::uint32_t sizeBytes) {
-    PlaceSet sectors;
-    PlaceSet cells;
-    for (const Event* access : lanes) {
-        sectors.add(*access, kSectorBytes);
-        cells.add(*access, sizeBytes);
-    }
-    return {sectors.size(), (cells.size() * sizeBytes + kSectorBytes - 1) / kSectorBytes};
-}
-
 /// One instruction of one warp, by memory space: through a generic pointer it may reach both.
 using RequestParts = std::array<WarpRequest, 2>;
 
@@ -137,6 +55,14 @@ EventIndex nextMarkedStart(const Trace& trace, std::size_t index) {
     return static_cast<EventIndex>(index);
 }
 
+void addTo(LineMeasure& measure, MemorySpace space, std::uint64_t requests, std::uint64_t cost,
+           std::uint64_t idealCost) {
+    const bool isShared = space == MemorySpace::Shared;
+    (isShared ? measure.sharedRequests : measure.globalRequests) += requests;
+    (isShared ? measure.passes : measure.sectors) += cost;
+    (isShared ? measure.idealPasses : measure.idealSectors) += idealCost;
+}
+
 /// By site, with no file or line, for the requests that start from `begin` up to `end`.
 std::vector<LineMeasure> measureSites(const Trace& trace, EventIndex begin, EventIndex end) {
     std::vector<LineMeasure> sites(trace.sites.size());
@@ -144,17 +70,13 @@ std::vector<LineMeasure> measureSites(const Trace& trace, EventIndex begin, Even
     for (std::uint32_t number = 0; number < trace.launches.size(); ++number) {
         const Launch& launch = trace.launches[number];
         for (EventIndex next = std::max(begin, launch.firstEvent);
-             next < std::min(end, launch.firstEvent + launch.eventCount);) {
+             !launch.summary && next < std::min(end, launch.firstEvent + launch.eventCount);) {
             next = readRequest(trace, number, next, parts);
             for (const WarpRequest& request : parts) {
                 if (request.accessCount == 0 || request.front().kind == EventKind::Atomic)
                     continue;
                 const RequestCost cost = costOf(trace, request);
-                LineMeasure& measure = sites[indexOf(request.front().site)];
-                const bool isShared = request.space == MemorySpace::Shared;
-                ++(isShared ? measure.sharedRequests : measure.globalRequests);
-                (isShared ? measure.passes : measure.sectors) += cost.taken;
-                (isShared ? measure.idealPasses : measure.idealSectors) += cost.ideal;
+                addTo(sites[indexOf(request.front().site)], request.space, 1, cost.taken, cost.ideal);
             }
         }
     }
@@ -196,9 +118,18 @@ std::optional<WarpRequest> requestAround(const Trace& trace, EventIndex event) {
 
 RequestCost costOf(const Trace& trace, const WarpRequest& request, BankTurns* turns) {
     const std::uint32_t sizeBytes = trace.siteOf(request.front()).sizeBytes;
-    return request.space == MemorySpace::Shared
-               ? costInBanks(trace.launches[request.launch], request.accesses(), sizeBytes, turns)
-               : costInSectors(request.accesses(), sizeBytes);
+    std::array<std::uint64_t, kWarpSize> places;
+    for (std::uint32_t i = 0; i < request.accessCount; ++i)
+        places[i] = std::uint64_t{indexOf(request.accessSlots[i]->buffer)} << 48 |
+                    request.accessSlots[i]->offsetBytes;
+    if (request.space == MemorySpace::Global)
+        return costInSectors({places.data(), request.accessCount}, sizeBytes);
+    // Lanes matter only to an access that is wider than a bank.
+    std::uint32_t lanes = sizeBytes > kBankBytes ? 0 : ~0U;
+    for (std::uint32_t i = 0; sizeBytes > kBankBytes && i < request.accessCount; ++i)
+        lanes |=
+            1U << trace.launches[request.launch].indexInBlock(request.accessSlots[i]->thread) % kWarpSize;
+    return costInBanks({places.data(), request.accessCount}, lanes, sizeBytes, turns);
 }
 
 std::vector<LineMeasure> measureLines(const Trace& trace) {
@@ -218,6 +149,12 @@ std::vector<LineMeasure> measureLines(const Trace& trace) {
                  {&LineMeasure::globalRequests, &LineMeasure::sectors, &LineMeasure::idealSectors,
                   &LineMeasure::sharedRequests, &LineMeasure::passes, &LineMeasure::idealPasses})
                 lineOf[site]->*count += sites[site].*count;
+    for (const Launch& launch : trace.launches)
+        for (const SiteUse& use : launch.uses())
+            if (use.buffer != kNoBuffer && !trace.buffer(use.buffer).internal &&
+                trace.sites[indexOf(use.site)].kind != EventKind::Atomic)
+                addTo(*lineOf[indexOf(use.site)], trace.buffer(use.buffer).space, use.requests, use.cost,
+                      use.idealCost);
     std::vector<LineMeasure> measures;
     for (auto& [line, measure] : lines)
         if (measure.globalRequests + measure.sharedRequests > 0)

@@ -1,14 +1,11 @@
 #pragma once
 
 #include "gpu/analysis/analysis.h"
+#include "gpu/device/request_cost.h"
 
 #include <functional>
 
 namespace blockscope {
-
-constexpr std::uint32_t kSectorBytes = 32;
-constexpr std::uint32_t kBanks = 32;
-constexpr std::uint32_t kBankBytes = 4;
 
 /// The accesses that one warp issued together, as far as they touched one memory space. It points into its
 /// trace.
@@ -25,23 +22,6 @@ struct WarpRequest {
     [[nodiscard]] std::span<const Event* const> accesses() const { return {accessSlots.data(), accessCount}; }
     [[nodiscard]] const Event& front() const { return *accessSlots.front(); }
 };
-
-/// Sectors of global memory, or passes over the banks of shared memory.
-struct RequestCost {
-    std::uint32_t taken = 0;
-    /// The fewest sectors that could hold the same bytes, or the passes that it would take with no conflict.
-    std::uint32_t ideal = 0;
-};
-
-/// When the banks serve one access.
-struct BankTurn {
-    /// From 0, among all passes of the request.
-    std::uint8_t pass = 0;
-    /// How many other words of its bank it waits for.
-    std::uint8_t waits = 0;
-};
-/// In the order of `WarpRequest::accesses`.
-using BankTurns = std::array<BankTurn, kWarpSize>;
 
 /// Calls `visit` for each request, in log order. Throws `Cancelled`.
 void forEachRequest(const Trace& trace, const std::function<void(const WarpRequest&)>& visit,

@@ -26,7 +26,7 @@ public:
             if (index % 65536 == 0 && stop.stop_requested())
                 throw Cancelled();
             const Event& event = m_trace.events[index];
-            if (m_isPartial && !isLogged(m_trace, m_launch, event.thread))
+            if (!isInOrder(m_trace, m_launch, event))
                 continue;
             m_order.enter(index);
             if (event.touchesMemory())

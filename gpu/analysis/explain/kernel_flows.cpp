@@ -8,28 +8,6 @@
 #include <algorithm>
 
 namespace blockscope {
-namespace {
-
-/// A program's PTX is several modules, one after another. Lines count through all of them.
-std::vector<ptx::Module> modulesIn(std::string_view text) {
-    constexpr std::string_view kStart = "\n.version";
-    std::vector<ptx::Module> modules;
-    std::size_t lines = 0;
-    while (!text.empty()) {
-        const std::size_t next = text.find(kStart, text.find(kStart.substr(1)));
-        const std::string_view own = text.substr(0, next == std::string_view::npos ? next : next + 1);
-        try {
-            modules.push_back(ptx::parse(std::string(lines, '\n').append(own)));
-        } catch (const Error&) {
-            // A stored trace may hold anything. The writes of this module's kernels stay unexplained.
-        }
-        lines += std::ranges::count(own, '\n');
-        text.remove_prefix(own.size());
-    }
-    return modules;
-}
-
-} // namespace
 
 KernelFlows::KernelFlows(const Trace& trace)
     : m_trace(trace), m_isLogged(trace.sites.size()), m_found(trace.launches.size()) {
@@ -48,7 +26,7 @@ FlowWalker* KernelFlows::walkerFor(EventIndex access) {
 
 FlowWalker* KernelFlows::find(const std::string& kernel, SiteId site) {
     if (!m_modules)
-        m_modules = modulesIn(m_trace.ptx);
+        m_modules = ptx::parseEach(m_trace.ptx);
     std::vector<FlowWalker*> fitting;
     for (const ptx::Module& module : *m_modules)
         for (const ptx::Function& function : module.functions)

@@ -12,7 +12,8 @@ LaunchFootprint footprintOf(const Trace& trace, const Launch& launch) {
     Touch* touch = nullptr;
     for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
         const Event& event = trace.events[index];
-        if (event.kind != EventKind::Fence && !isUserGlobalAccess(trace, event))
+        if ((event.kind != EventKind::Fence || (event.flags & kWithinLaunch) != 0) &&
+            !isUserGlobalAccess(trace, event))
             continue;
         const Site& site = trace.siteOf(event);
         if (site.releases() && site.scope != Scope::Block)

@@ -4,13 +4,18 @@ namespace blockscope {
 
 bool hasUnloggedBlocks(const Trace& trace, const Launch& launch) {
     const std::optional<BlockRange>& logged = trace.run.loggedBlocks;
-    return logged && launch.end != LaunchEnd::Refused &&
+    return logged && !launch.summary && launch.end != LaunchEnd::Refused &&
            (logged->first > 0 || logged->last < launch.config.grid.count() - 1);
 }
 
 bool logsEveryWrite(const Trace& trace, const Launch& launch) {
     return (launch.end == LaunchEnd::Finished || launch.end == LaunchEnd::Refused) &&
-           launch.droppedEvents == 0 && !hasUnloggedBlocks(trace, launch);
+           launch.droppedEvents == 0 && !launch.summary && !hasUnloggedBlocks(trace, launch);
+}
+
+bool isInOrder(const Trace& trace, const Launch& launch, const Event& event) {
+    return launch.summary ? !event.isTrouble() && (event.flags & kBetweenLaunches) == 0
+                          : isLogged(trace, launch, event.thread);
 }
 
 bool isLogged(const Trace& trace, const Launch& launch, ThreadId thread) {

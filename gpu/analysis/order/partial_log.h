@@ -4,14 +4,17 @@
 
 #include <unordered_map>
 
-// What can still be said where `RunInfo::loggedBlocks` left blocks out.
+// What can still be said where a log leaves events out: a sparse one, or one of version 2 with only some
+// blocks.
 
 namespace blockscope {
 
-/// True if some of the launch's blocks ran without being logged.
+/// True if some of the launch's blocks ran without being either logged or summarized.
 [[nodiscard]] bool hasUnloggedBlocks(const Trace& trace, const Launch& launch);
 /// False if it may have written memory that the log says nothing of, or was cut short before it could.
 [[nodiscard]] bool logsEveryWrite(const Trace& trace, const Launch& launch);
+/// True if the event has its place in the order of its launch, as `SyncOrder` needs it.
+[[nodiscard]] bool isInOrder(const Trace& trace, const Launch& launch, const Event& event);
 /// False for the few events that an unlogged block leaves: bad accesses, traps and stopped threads.
 [[nodiscard]] bool isLogged(const Trace& trace, const Launch& launch, ThreadId thread);
 

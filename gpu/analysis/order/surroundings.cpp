@@ -1,4 +1,5 @@
 #include "gpu/analysis/order/surroundings.h"
+#include "gpu/analysis/order/partial_log.h"
 
 namespace blockscope {
 namespace {
@@ -31,10 +32,10 @@ SurroundingsIndex::SurroundingsIndex(const Trace& trace, const Launch& launch,
         ++m_blocks[launch.blockOf(trace.events[access].thread)].accesses;
     for (const Event& event : trace.eventsOf(launch)) {
         const auto block = m_blocks.find(launch.blockOf(event.thread));
-        if (block == m_blocks.end())
+        if (block == m_blocks.end() || (launch.summary && !isInOrder(trace, launch, event)))
             continue;
         Thread& thread = block->second.threads[event.thread];
-        block->second.entries.push_back({&event, thread.phase});
+        block->second.entries.push_back({&event, launch.summary ? event.phase : thread.phase});
         thread.events.push_back(&event);
         thread.phase += event.kind == EventKind::Barrier && event.value2 == 0 ? 1 : 0;
     }

@@ -1,6 +1,7 @@
 #include "gpu/analysis/order/sync_order.h"
 
 #include "gpu/analysis/footprint.h"
+#include "gpu/analysis/order/partial_log.h"
 
 #include <algorithm>
 #include <bit>
@@ -41,13 +42,32 @@ void SyncOrder::VectorClocks::join(const VectorClocks& other) {
 
 SyncOrder::SyncOrder(const Trace& trace, const Launch& launch)
     : m_trace(trace), m_launch(launch), m_threadsPerBlock(launch.threadsPerBlock()), m_sequenceOf(launch),
-      m_tracksSequences(anyObserves(trace, launch)) {}
+      m_tracksSequences(anyObserves(trace, launch)), m_isSparse(launch.summary) {
+    for (EventIndex index = launch.firstEvent; m_isSparse && index < launch.firstEvent + launch.eventCount;
+         ++index)
+        if (isInOrder(trace, launch, trace.events[index]))
+            m_lastEvents[launch.blockOf(trace.events[index].thread)] = index;
+}
+
+/// All threads of the block have met since its last event, though the log need not say where.
+void SyncOrder::openPhase() {
+    m_block->phase = m_trace.events[m_index].phase;
+    m_block->barrierEnd = m_index;
+    VectorClocks all;
+    for (const VectorClocks& thread : m_block->threads)
+        all.join(thread);
+    m_block->known = all.known;
+    std::ranges::fill(m_block->threads, all);
+}
 
 void SyncOrder::turnToBlock() {
     m_blockId = m_launch.blockOf(m_thread);
     m_firstThread = indexOf(m_blockId) * m_threadsPerBlock;
     m_indexInBlock = indexOf(m_thread) - m_firstThread;
     m_block = &m_blocks[m_blockId];
+    if (const auto last = m_block->stoppedAt.empty() ? m_lastEvents.find(m_blockId) : m_lastEvents.end();
+        last != m_lastEvents.end())
+        m_block->lastEvent = last->second;
     m_block->stoppedAt.resize(m_threadsPerBlock, kNoEvent);
 }
 
@@ -104,8 +124,11 @@ SyncOrder::Address SyncOrder::addressOf(const Event& access) const {
 
 void SyncOrder::apply() {
     const Event& event = m_trace.events[m_index];
+    if (m_isSparse && event.kind == EventKind::Barrier && event.value2 == 0)
+        return endsBlock() ? forgetBlock() : void();
+    const bool isLast = endsBlock();
     if (event.isAccess()) {
-        if (!event.wasSkipped())
+        if (!event.wasSkipped() && m_tracksSequences)
             applyAccess(event, m_trace.siteOf(event));
     } else if (event.kind == EventKind::Fence) {
         applyFence(m_trace.siteOf(event));
@@ -115,7 +138,8 @@ void SyncOrder::apply() {
     if (event.kind == EventKind::Barrier || event.kind == EventKind::WarpSync ||
         event.kind == EventKind::ThreadEnd)
         m_block->stoppedAt[m_indexInBlock] = m_index;
-    if (event.kind == EventKind::ThreadEnd && ++m_block->endedThreads == m_threadsPerBlock)
+    m_block->endedThreads += event.kind == EventKind::ThreadEnd ? 1 : 0;
+    if (isLast)
         forgetBlock();
 }
 

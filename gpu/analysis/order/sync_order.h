@@ -37,6 +37,8 @@ public:
         m_indexInBlock = indexOf(m_thread) - m_firstThread;
         if (m_block == nullptr || m_indexInBlock >= m_threadsPerBlock)
             turnToBlock();
+        if (m_trace.events[index].phase > m_block->phase && m_isSparse)
+            openPhase();
         return m_block->stoppedAt[m_indexInBlock] == kNoEvent ? std::vector<EventIndex>() : endWait();
     }
     /// Why `earlier`, which comes before the entered event in the log, happens before it.
@@ -47,14 +49,16 @@ public:
     /// True if the entered atomic will join the release sequence of `earlier`, an atomic on the same bytes.
     [[nodiscard]] bool extendsSequenceOf(EventIndex earlier) const;
     void leave() {
-        if (m_tracksSequences || !m_trace.events[m_index].isAccess())
+        if (m_tracksSequences || m_isSparse || !m_trace.events[m_index].isAccess())
             apply();
     }
 
     /// Of the entered event.
     [[nodiscard]] BlockId block() const { return m_blockId; }
-    /// True if the entered event ends the last thread of its block.
+    /// True if the entered event ends the last thread of its block, or is its last in a sparse log.
     [[nodiscard]] bool endsBlock() const {
+        if (m_isSparse)
+            return m_index == m_block->lastEvent;
         return m_trace.events[m_index].kind == EventKind::ThreadEnd &&
                m_block->endedThreads + 1 == m_threadsPerBlock;
     }
@@ -100,6 +104,9 @@ private:
         /// What all its threads knew after that barrier.
         Clock known;
         std::uint32_t endedThreads = 0;
+        /// In a sparse log: the highest `Event::phase` so far, and the block's last event.
+        std::uint32_t phase = 0;
+        EventIndex lastEvent = kNoEvent;
         /// By thread: the barrier or warp sync that it waits in, or its end, or `kNoEvent`.
         std::vector<EventIndex> stoppedAt;
         /// By thread; empty until one needs it.
@@ -126,6 +133,7 @@ private:
     };
 
     void turnToBlock();
+    void openPhase();
     std::vector<EventIndex> endWait();
     void apply();
     void forgetBlock();
@@ -154,6 +162,9 @@ private:
     EventTable<SequenceName> m_sequenceOf;
     /// False if no read in the launch could tell which write it saw.
     bool m_tracksSequences;
+    bool m_isSparse;
+    /// Of a sparse log.
+    std::unordered_map<BlockId, EventIndex> m_lastEvents;
 
     EventIndex m_index = 0;
     ThreadId m_thread{};

@@ -141,7 +141,7 @@ QuietMemory quietMemoryOf(Execution& execution, Warp& warp, const Op& op, std::u
         const auto place = execution.memory.space.locate(someAddress);
         if (!place)
             return {};
-        Bytes& table = execution.memory.allocations[place->allocation];
+        const ZeroedBytes& table = execution.memory.allocations[place->allocation];
         return {someAddress - place->offsetBytes, table.data(), table.size()};
     }
     if (op.space == ptx::Space::Parameter)
@@ -222,8 +222,21 @@ std::optional<CommonTarget> commonTargetOf(Execution& execution, Warp& warp, con
 template <typename TransferLane>
 void accessCommonTarget(Execution& execution, Warp& warp, const Op& op, LaneMask lanes, CommonTarget common,
                         TransferLane transferLane) {
-    RequestLog events(execution, warp, *op.facts->site, op.site->kind, common.target.buffer);
     const Lanes& addresses = warp.input(op.address);
+    LaneMask wanted = kAllLanes;
+    if (execution.summarizer) {
+        Lanes offsets;
+        std::size_t count = 0;
+        forEachLane(lanes, [&](unsigned lane) {
+            offsets[count++] = ((addresses[lane] + op.addressOffset) & op.addressMask) - common.address +
+                               common.target.offsetBytes;
+        });
+        wanted = execution.summarizer->noteAccesses(warp, *op.facts->site, lanes, common.target.buffer,
+                                                    {offsets.data(), count});
+        if (execution.hasEnded)
+            return;
+    }
+    RequestLog events(execution, warp, *op.facts->site, op.site->kind, common.target.buffer, wanted);
     for (; lanes != 0; lanes &= lanes - 1) {
         const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
         const std::uint64_t address = (addresses[lane] + op.addressOffset) & op.addressMask;
@@ -252,6 +265,27 @@ void accessTogether(Execution& execution, Warp& warp, const Op& op, LaneMask lan
 
 } // namespace
 
+namespace {
+
+/// Puts the sound accesses of a request through the shadow check, buffer by buffer. Returns those to log.
+LaneMask summarizeByBuffer(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    std::map<BufferId, std::pair<LaneMask, std::vector<std::uint64_t>>> parts;
+    forEachLane(op.facts->isInTable ? 0 : lanesLeavingThread(warp, op, lanes), [&](unsigned lane) {
+        const std::uint64_t address = addressOfLane(warp, op, lane);
+        const Target target = loggedTarget(execution, *warp.block, op, address, isSharedAccess(op, address));
+        if (target.bytes == nullptr || (address & (op.site->sizeBytes - 1U)) != 0)
+            return;
+        parts[target.buffer].first |= 1U << lane;
+        parts[target.buffer].second.push_back(target.offsetBytes);
+    });
+    LaneMask wanted = 0;
+    for (const auto& [buffer, part] : parts)
+        wanted |= execution.summarizer->noteAccesses(warp, *op.facts->site, part.first, buffer, part.second);
+    return wanted;
+}
+
+} // namespace
+
 bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     if (op.kind != OpKind::Atomic && op.elements == 1 && op.elementBytes >= 4)
         lanes = op.elementBytes == 8 ? accessQuietly<std::uint64_t>(execution, warp, op, lanes)
@@ -264,6 +298,9 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
         return true;
     }
     const bool isGeneric = op.space == ptx::Space::Generic;
+    const LaneMask wanted = execution.summarizer ? summarizeByBuffer(execution, warp, op, lanes) : kAllLanes;
+    if (execution.hasEnded)
+        return true;
     std::uint8_t startsRequest = kStartsRequest;
     bool isVisible = false;
     forEachLane(lanes, [&](unsigned lane) {
@@ -283,6 +320,10 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
         if (Execution::foldsPoll(warp, lane, op, {address, payload[0]},
                                  op.kind == OpKind::Atomic && payload[0] != payload[1]))
             return;
+        if (fault == 0 && (wanted >> lane & 1) == 0) {
+            ++execution.activity;
+            return;
+        }
         if (target.buffer == kNoBuffer)
             payload[0] = address;
 
@@ -330,7 +371,7 @@ std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp,
     if (isInWindow(address, kSharedWindow))
         return from(warp.block->shared, address - kSharedWindow - kSharedStart);
     const auto place = execution.memory.space.locate(address);
-    return place ? from(execution.memory.allocations[place->allocation], toBits(place->offsetBytes))
+    return place ? from(execution.memory.allocations[place->allocation].span(), toBits(place->offsetBytes))
                  : std::span<const std::byte>();
 }
 

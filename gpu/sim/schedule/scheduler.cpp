@@ -18,6 +18,7 @@ constexpr std::uint32_t kLongestTurnInstructions = 512;
 /// A serial schedule moves on after this many turns in a row, in case the warp waits in a way not recognized.
 constexpr std::uint32_t kLongestSerialTurns = 20000;
 constexpr std::uint64_t kTurnsBetweenChecks = 2048;
+constexpr std::chrono::milliseconds kTimeBetweenNotices{20};
 /// A widened load may read this far past the bytes that were checked.
 constexpr std::size_t kSharedPaddingBytes = 16;
 
@@ -25,13 +26,25 @@ class Scheduler {
 public:
     Scheduler(Execution& execution, std::stop_token stop)
         : m_execution(execution), m_config(execution.request.config), m_stop(std::move(stop)),
-          m_sharedBytes(execution.program.kernel->staticSharedBytes() + m_config.dynamicSharedBytes) {}
+          m_sharedBytes(execution.program.kernel->staticSharedBytes() + m_config.dynamicSharedBytes) {
+        const ShadowPlan& plan = execution.request.shadow;
+        if (execution.summarizer && plan.filter && plan.mayLeaveOutBlocks &&
+            plan.filter->blocks().count() < m_blockCount) {
+            execution.result.shadow.leftOutBlocks = true;
+            (plan.filter->blocks() & IndexSet(0, m_blockCount)).forEachRange([this](IndexSet::Range range) {
+                for (std::uint64_t block = range.begin; block < range.end; ++block)
+                    m_chosen.push_back(static_cast<std::uint32_t>(block));
+            });
+            m_blockCount = m_chosen.size();
+        }
+    }
 
     void run() {
         const DeviceInfo& model = m_execution.model;
         const std::uint32_t resident = model.residentBlocks(m_config.block.count(), m_sharedBytes);
-        for (std::uint32_t slot = 0; slot < resident && m_started < m_config.grid.count(); ++slot)
-            startBlock(m_blocks.emplace_back(Block{.sm = static_cast<std::uint16_t>(slot % model.smCount)}));
+        for (std::uint32_t slot = 0; slot < resident && m_started < m_blockCount; ++slot)
+            startBlock(m_blocks.emplace_back(
+                Block{.sm = static_cast<std::uint16_t>(slot % model.smCount), .slot = slot}));
         if (const auto& moves = m_execution.request.options.moves;
             moves && m_execution.request.mode == LaunchMode::Logged)
             makeMoves(*moves);
@@ -95,22 +108,23 @@ private:
 
     void retire(Warp& warp) {
         m_execution.spareMemory.push_back(std::exchange(static_cast<WarpMemory&>(warp), {}));
-        if (warp.block->liveWarps == 0)
-            m_finished.push_back(warp.block);
-    }
-
-    [[nodiscard]] bool isLogged(BlockId block) const {
-        const auto& chosen = m_execution.request.options.loggedBlocks;
-        return m_execution.request.mode == LaunchMode::Logged && (!chosen || chosen->holds(block));
+        if (warp.block->liveWarps != 0)
+            return;
+        m_finished.push_back(warp.block);
+        ++m_blocksDone;
+        if (m_execution.summarizer)
+            m_execution.summarizer->endBlock(*warp.block);
     }
 
     void startBlock(Block& block) {
         const bool isReversed = m_execution.schedule == Schedule::Reverse;
         const auto warps = static_cast<std::uint32_t>((m_config.block.count() + kWarpSize - 1) / kWarpSize);
-        block.index =
-            static_cast<std::uint32_t>(isReversed ? m_config.grid.count() - 1 - m_started : m_started);
+        block.index = static_cast<std::uint32_t>(isReversed ? m_blockCount - 1 - m_started : m_started);
         ++m_started;
-        block.isLogged = isLogged(BlockId{block.index});
+        block.index = m_chosen.empty() ? block.index : m_chosen[block.index];
+        block.random = Random(m_execution.request.options.seed + block.index * 0xd1342543de82ef95);
+        if (m_execution.summarizer)
+            m_execution.summarizer->startBlock(block);
         block.shared.assign(m_sharedBytes + kSharedPaddingBytes, std::byte{0});
         block.warps.clear();
         block.warps.resize(warps);
@@ -125,6 +139,8 @@ private:
             warp.live =
                 kAllLanes >>
                 (kWarpSize - std::min<std::uint64_t>(kWarpSize, m_config.block.count() - number * kWarpSize));
+            if (m_execution.summarizer)
+                m_execution.summarizer->startWarp(warp);
             m_execution.stagger(warp);
             m_queue.push_back(&warp);
         }
@@ -132,7 +148,7 @@ private:
 
     void replaceFinishedBlocks() {
         for (Block* block : m_finished)
-            if (m_started < m_config.grid.count())
+            if (m_started < m_blockCount)
                 startBlock(*block);
         m_finished.clear();
     }
@@ -197,7 +213,13 @@ private:
         m_pager.keepAhead(m_execution.result.events);
         if (m_stop.stop_requested())
             throw Cancelled();
-        if (std::chrono::steady_clock::now() - m_begin > m_execution.request.options.timeout)
+        const auto now = std::chrono::steady_clock::now();
+        if (const LaunchNotice& notice = m_execution.request.options.onProgress;
+            notice && now - m_lastNotice > kTimeBetweenNotices) {
+            m_lastNotice = now;
+            notice({.blocksDone = m_blocksDone, .blocks = m_blockCount});
+        }
+        if (now - m_begin > m_execution.request.options.timeout)
             stopLoopingThreads(m_execution, m_blocks, LaunchEnd::TimedOut);
         else
             m_hangDetector.check(m_execution, m_blocks);
@@ -208,6 +230,11 @@ private:
     std::stop_token m_stop;
     std::uint64_t m_sharedBytes;
     std::chrono::steady_clock::time_point m_begin = std::chrono::steady_clock::now();
+    std::chrono::steady_clock::time_point m_lastNotice = m_begin;
+    /// Of the blocks to run. `m_chosen` names them, unless they are all.
+    std::uint64_t m_blockCount = m_config.grid.count();
+    std::vector<std::uint32_t> m_chosen;
+    std::uint64_t m_blocksDone = 0;
     /// One for each place on the device. A new block takes that of a finished one.
     std::list<Block> m_blocks;
     /// The live warps of the resident blocks, in the order in which they get turns.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/device/loaded_module.h"
-#include "gpu/device/renumbering.h"
+#include "gpu/record/launch_summaries.h"
 
 #include <deque>
 #include <set>
@@ -21,10 +21,25 @@ struct KernelCall {
     /// For `Launch`.
     SourcePosition launchedAt;
     std::optional<StreamPlace> place;
+    /// What `place` follows.
+    const StreamClock* clock = nullptr;
+};
+
+/// What the last launch did.
+struct LaunchEffects {
+    std::map<BufferId, Footprint> footprints;
+    bool skippedAccesses = false;
+};
+
+/// The first accesses of a summarized launch's first threads in x and y.
+struct LaunchSample {
+    std::uint32_t launch = 0;
+    std::vector<Event> events;
 };
 
 /// Makes one `Trace` out of calls to a device. In order: `allocate`, `write` and `runUntraced` to set up;
-/// `runLogged` for each launch; `finish`; then `repeatPlain` if wanted. Any call may throw `Cancelled`.
+/// `runLogged` for each launch; `finish`; then `repeatPlain` if wanted. Launches are logged whole until one
+/// does not fit in the log, and summarized from then on. Any call may throw `Cancelled`.
 class Recorder {
 public:
     struct Place {
@@ -42,6 +57,8 @@ public:
 
     ModuleId addModule(std::shared_ptr<const ptx::Module> module);
     [[nodiscard]] LoadedModule& module(ModuleId id) { return m_modules.at(indexOf(id)); }
+    /// Gives each of the module's variables its initial value again.
+    void resetVariables(ModuleId id);
     void setPrintfBufferBytes(std::uint64_t sizeBytes) { m_options.printfBufferBytes = sizeBytes; }
     /// The launches from now on may take this long, whatever the earlier ones took.
     void setTimeLeft(std::chrono::duration<double> time) { m_options.timeout = m_elapsed + time; }
@@ -64,6 +81,10 @@ public:
     void write(BufferId buffer, std::span<const std::byte> contents) { write(buffer, 0, contents); }
     void read(BufferId buffer, std::uint64_t offsetBytes, std::span<std::byte> contents);
     [[nodiscard]] Bytes read(BufferId buffer);
+    /// Call it for each side of a program's copy or memset that fits. `clock` is what its place follows.
+    void noteTransfer(const Transfer& transfer, const StreamClock& clock) {
+        m_summaries.noteTransfer(transfer, clock);
+    }
     void setExpected(BufferId buffer, Bytes expected);
 
     [[nodiscard]] const std::shared_ptr<const Kernel>& kernelOf(const KernelCall& call);
@@ -78,6 +99,7 @@ public:
     /// run. A launch that the device refuses is recorded, and the run goes on, as a CUDA program would.
     bool runLogged(const KernelCall& call);
     [[nodiscard]] const LaunchEffects& lastEffects() const { return m_lastEffects; }
+    [[nodiscard]] const std::vector<LaunchSample>& samples() const { return m_samples; }
 
     /// Reads the final buffers. `subject`, `sources`, `ptx` and `run.date` are left for the caller.
     [[nodiscard]] Trace finish();
@@ -88,7 +110,11 @@ public:
 private:
     [[nodiscard]] BufferId nextBufferId() const;
     [[nodiscard]] LaunchRequest requestFor(const KernelCall& call, LaunchMode mode);
-    void adoptEvents(std::vector<Event> events, const Kernel& kernel, const KernelCall& call);
+    [[nodiscard]] std::size_t firstSiteOf(const Kernel& kernel, const KernelCall& call);
+    /// The result has the trace's numbers.
+    [[nodiscard]] LaunchResult makeLaunch(MadeLaunch& made, Launch& launch);
+    [[nodiscard]] LaunchInputs inputsOf(const MadeLaunch& made, const KernelCall& call);
+    void trimBlockLives();
     BufferId sharedBuffer(const Kernel& kernel, std::size_t variable, const LaunchConfig& config);
     [[nodiscard]] std::vector<BufferId> sharedBuffers(const Kernel& kernel, const LaunchConfig& config);
     /// Takes the moves that the launch made out of `m_options`.
@@ -114,11 +140,19 @@ private:
     std::map<std::pair<const Kernel*, SourcePosition>, std::size_t> m_firstSites;
     std::map<std::pair<std::string, std::size_t>, BufferId> m_sharedBuffers;
     /// By index into the trace's launches; those that were refused are missing.
-    std::map<std::size_t, LaunchRequest> m_launched;
+    std::map<std::size_t, MadeLaunch> m_launched;
     std::chrono::duration<double> m_elapsed{0};
     std::uint64_t m_nextTime = 0;
     /// A move has left the rest of the run to the schedule.
     bool m_finishesRun = false;
+    std::vector<LaunchSample> m_samples;
+    /// Since the last launch, among the buffers that it had.
+    std::set<BufferId> m_hostWrites;
+    /// The launches whose summaries have their blocks, oldest first, and how many those are.
+    std::deque<std::uint32_t> m_withBlockLives;
+    std::uint64_t m_blockLives = 0;
+    LaunchSummaries m_summaries{
+        {m_device, m_trace, m_addresses, m_allocations, m_launched, m_options, m_elapsed, m_stop}};
 };
 
 } // namespace blockscope

@@ -1,4 +1,4 @@
-#include "gpu/device/recorder.h"
+#include "gpu/record/recorder.h"
 
 #include "gpu/device/address_space.h"
 #include "gpu/device/kernel.h"
@@ -19,6 +19,8 @@ namespace {
 
 /// Idle ticks drawn between two launches. Launch latency is the logger's, not the program's.
 constexpr std::uint64_t kTicksBetweenLaunches = 2;
+/// Of all launches together. The newest keeps its own in any case.
+constexpr std::uint64_t kMostKeptBlockLives = 1'000'000;
 
 /// Each launch may print a buffer's worth, and a program may launch without end.
 void keepOutput(std::string& kept, std::string_view more) {
@@ -72,7 +74,7 @@ Recorder::Recorder(Device& device, const LaunchOptions& options, std::stop_token
                    .build = options.build,
                    .seed = options.seed,
                    .timerTick = device.timerTick(),
-                   .loggedBlocks = options.loggedBlocks};
+                   .loggedBlocks = options.moves ? std::nullopt : options.loggedBlocks};
     if (info.backend == Backend::Gpu)
         m_trace.run.jitterNs = options.jitterNs;
     else if (options.moves)
@@ -86,6 +88,11 @@ ModuleId Recorder::addModule(std::shared_ptr<const ptx::Module> module) {
         return addressOf(allocate(std::move(description)));
     });
     return static_cast<ModuleId>(m_modules.size() - 1);
+}
+
+void Recorder::resetVariables(ModuleId id) {
+    for (const auto& [name, variable] : module(id).variables())
+        write(locate(indexOf(variable.address)).value().buffer, variable.initial);
 }
 
 BufferId Recorder::nextBufferId() const {
@@ -113,6 +120,7 @@ void Recorder::release(BufferId buffer) {
     if (m_unread.erase(buffer) > 0)
         released.before = released.after;
     released.freedAfterLaunches = static_cast<std::uint32_t>(m_trace.launches.size());
+    m_summaries.forget(buffer);
     m_device.release(m_addresses.extract(buffer).mapped());
 }
 
@@ -129,11 +137,15 @@ DevicePointer Recorder::addressOf(BufferId buffer) const {
 }
 
 void Recorder::write(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> contents) {
-    m_device.write(DevicePointer{indexOf(addressOf(buffer)) + offsetBytes}, contents);
+    if (!m_unread.contains(buffer)) {
+        m_hostWrites.insert(buffer);
+        m_summaries.noteHostWrite(buffer, {offsetBytes, offsetBytes + contents.size()});
+    }
+    m_device.write(addressOf(buffer) + offsetBytes, contents);
 }
 
 void Recorder::read(BufferId buffer, std::uint64_t offsetBytes, std::span<std::byte> contents) {
-    m_device.read(DevicePointer{indexOf(addressOf(buffer)) + offsetBytes}, contents);
+    m_device.read(addressOf(buffer) + offsetBytes, contents);
 }
 
 Bytes Recorder::read(BufferId buffer) {
@@ -186,12 +198,13 @@ LaunchRequest Recorder::requestFor(const KernelCall& call, LaunchMode mode) {
 
 void Recorder::runUntraced(const KernelCall& call) {
     const LaunchRequest request = requestFor(call, LaunchMode::Checked);
+    m_summaries.noteUnknownWrites();
     if (const auto limit = findBrokenLimit(m_device, request))
         throw Error(call.kernel + " cannot be launched: " + *limit,
                     "Give this set-up or reference kernel a smaller launch.");
     if (const auto fault = findUntracedFault(m_device.launch(request, m_stop), *request.kernel))
         throw Error(call.kernel + " " + *fault,
-                    "Mend this set-up or reference kernel, or allow it more time with --timeout.");
+                    "Fix this set-up or reference kernel, or allow it more time with --timeout.");
 }
 
 /// Also covers the variables that a later kernel is the first to use.
@@ -201,15 +214,32 @@ void Recorder::readInputs() {
             m_trace.buffers[indexOf(id)].before = read(id);
 }
 
+LaunchResult Recorder::makeLaunch(MadeLaunch& made, Launch& launch) {
+    // The user's moves need the whole log.
+    if (m_trace.manual) {
+        LaunchResult result = m_device.launch(made.request, m_stop);
+        m_elapsed += result.elapsed;
+        Renumbering{made.firstSite, made.firstTime, m_allocations, made.shared}.apply(result);
+        return result;
+    }
+    std::optional<LaunchResult> logged = m_summaries.tryLogged(made);
+    return logged ? std::move(*logged) : m_summaries.summarize(made, launch);
+}
+
 bool Recorder::runLogged(const KernelCall& call) {
+    const auto number = static_cast<std::uint32_t>(m_trace.launches.size());
     LaunchRequest request = requestFor(call, LaunchMode::Logged);
-    request.options.maxEvents -= m_trace.events.size();
+    const Kernel& kernel = *request.kernel;
+    request.options.maxEvents -= std::min<std::uint64_t>(request.options.maxEvents, m_trace.events.size());
     request.options.timeout -= m_elapsed;
-    request.options.seed += m_trace.launches.size() * 0x9e3779b97f4a7c15;
+    request.options.seed += number * 0x9e3779b97f4a7c15;
+    request.options.onProgress = labelled(m_options.onProgress, {.launch = number, .kernel = kernel.name()});
     if (m_finishesRun)
         request.options.moves.reset();
     readInputs();
-    const Kernel& kernel = *request.kernel;
+    if (call.place)
+        m_summaries.noteHostWait(call.place->settled);
+
     Launch launch{.kernel = kernel.name(),
                   .file = kernel.position().file,
                   .line = kernel.position().line,
@@ -217,39 +247,88 @@ bool Recorder::runLogged(const KernelCall& call) {
                   .firstEvent = static_cast<EventIndex>(m_trace.events.size()),
                   .launchedAt = call.launchedAt,
                   .place = call.place};
-    LaunchResult result;
+    m_lastEffects = {};
     if (const auto limit = findBrokenLimit(m_device, request)) {
-        result = {.end = LaunchEnd::Refused, .detail = *limit};
-    } else {
-        launch.residentBlocks = m_device.residentBlocks(request);
-        result = m_device.launch(request, m_stop);
-        m_elapsed += result.elapsed;
-        m_launched[m_trace.launches.size()] = request;
+        launch.end = LaunchEnd::Refused;
+        launch.detail = *limit;
+        m_trace.launches.push_back(launch);
+        return true;
     }
+    launch.residentBlocks = m_device.residentBlocks(request);
+    MadeLaunch& made = m_launched[number] = {std::move(request), firstSiteOf(kernel, call), m_nextTime,
+                                             sharedBuffers(kernel, call.config)};
+    LaunchResult result = makeLaunch(made, launch);
     launch.end = result.end;
     launch.detail = result.end == LaunchEnd::Trapped ? assertionOf(result) : result.detail;
     launch.droppedEvents = result.droppedEvents;
     launch.lostPrints = result.lostPrints;
+    launch.eventCount = static_cast<std::uint32_t>(result.events.size());
     if (kernel.prints()) {
-        const auto prints =
-            static_cast<std::uint64_t>(std::ranges::count(result.events, EventKind::Print, &Event::kind));
+        const std::uint64_t prints = countPrints(m_trace.sites, launch, result.events);
         const std::uint64_t room =
             m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes) / kPrintfRecordBytes;
         launch.excessPrints = prints - std::min(prints, room);
     }
-    // Other blocks log their prints only so that the above can count them.
-    if (m_options.loggedBlocks)
-        std::erase_if(result.events, [&](const Event& event) {
-            return event.kind == EventKind::Print &&
-                   !m_options.loggedBlocks->holds(launch.blockOf(event.thread));
-        });
-    launch.eventCount = static_cast<std::uint32_t>(result.events.size());
-    adoptEvents(std::move(result.events), kernel, call);
+    m_nextTime = result.latestTime + kTicksBetweenLaunches * m_trace.run.timerTick;
+    m_lastEffects = {launch.summary ? std::move(result.shadow.footprints)
+                                    : footprintsOf(m_trace, result.events),
+                     call.place && std::ranges::any_of(result.events, &Event::wasSkipped)};
+    if (!result.shadow.samples.empty())
+        m_samples.push_back({number, std::move(result.shadow.samples)});
+    appendEvents(m_trace.events, std::move(result.events), m_options.maxEvents);
     if (result.manual)
         adoptMoves(std::move(*result.manual), kernel, launch);
-    m_trace.launches.push_back(launch);
+    m_trace.launches.push_back(std::move(launch));
+    if (m_options.keepsContents)
+        m_trace.launches.back().inputs = inputsOf(made, call);
+    m_hostWrites.clear();
     keepOutput(m_trace.output, result.output);
-    return launch.end == LaunchEnd::Finished || launch.end == LaunchEnd::Refused;
+    m_summaries.noteLaunch(m_lastEffects.footprints, call.clock);
+    trimBlockLives();
+    return result.end == LaunchEnd::Finished;
+}
+
+LaunchInputs Recorder::inputsOf(const MadeLaunch& made, const KernelCall& call) {
+    const LoadedModule& loaded = module(call.module);
+    const std::string& symbol = made.request.kernel->flat().name;
+    LaunchInputs inputs{.symbol = symbol,
+                        .ptxLine = firstPtxLineOf(ptx::findKernel(loaded.ptx(), call.kernel)),
+                        .stackBytes = loaded.room().stackBytes,
+                        .heapBytes = loaded.room().heapBytes,
+                        .seed = made.request.options.seed,
+                        .firstSite = static_cast<std::uint32_t>(made.firstSite),
+                        .sharedBuffers = made.shared,
+                        .hostWrites = {m_hostWrites.begin(), m_hostWrites.end()}};
+    for (const Bytes& argument : call.arguments)
+        std::ranges::transform(argument, std::back_inserter(inputs.arguments.emplace_back()),
+                               std::to_integer<std::uint8_t>);
+    std::set<BufferId> used;
+    for (const auto& [name, variable] : loaded.variables()) {
+        inputs.variables[name] = indexOf(variable.address);
+        used.insert(locate(indexOf(variable.address)).value().buffer);
+    }
+    for (const auto& [buffer, footprint] : m_lastEffects.footprints)
+        used.insert(buffer);
+    for (const SiteUse& use : m_trace.launches.back().uses())
+        used.insert(use.buffer);
+    for (const BufferId buffer : used)
+        if (const auto address = m_addresses.find(buffer); address != m_addresses.end())
+            inputs.buffers.push_back({buffer, indexOf(address->second)});
+    return inputs;
+}
+
+/// Only pictures and the words about a hang need them.
+void Recorder::trimBlockLives() {
+    const Launch& last = m_trace.launches.back();
+    if (!last.summary)
+        return;
+    m_withBlockLives.push_back(static_cast<std::uint32_t>(m_trace.launches.size() - 1));
+    m_blockLives += last.summary->blocks.size();
+    const std::size_t kept = m_options.keepsContents || last.end == LaunchEnd::Hung ? 1 : 0;
+    for (; m_withBlockLives.size() > kept && (kept == 0 || m_blockLives > kMostKeptBlockLives);
+         m_withBlockLives.pop_front())
+        m_blockLives -=
+            std::exchange(m_trace.launches[m_withBlockLives.front()].summary.value().blocks, {}).size();
 }
 
 /// The text of the assertion that failed; a `Trap` event holds its address.
@@ -321,11 +400,7 @@ void Recorder::refuseLeftoverMoves() {
     }
 }
 
-void Recorder::adoptEvents(std::vector<Event> events, const Kernel& kernel, const KernelCall& call) {
-    const PhaseTimer timer("renumbering");
-    m_lastEffects = {};
-    if (events.empty())
-        return;
+std::size_t Recorder::firstSiteOf(const Kernel& kernel, const KernelCall& call) {
     const SourcePosition fallback = kernel.position().line == 0 ? call.launchedAt : SourcePosition();
     const auto [entry, isNew] = m_firstSites.try_emplace({&kernel, fallback}, m_trace.sites.size());
     const std::size_t firstSite = entry->second;
@@ -335,10 +410,7 @@ void Recorder::adoptEvents(std::vector<Event> events, const Kernel& kernel, cons
     for (std::size_t i = 0; isNew && i < kernel.sites().size(); ++i)
         if (Site& site = m_trace.sites.emplace_back(kernel.sites()[i]); site.position.line == 0)
             site.position = fallback;
-    const std::vector<BufferId> shared = sharedBuffers(kernel, call.config);
-    m_lastEffects = renumber(events, {firstSite, m_nextTime, m_allocations, shared});
-    m_nextTime = m_lastEffects.latestTime + kTicksBetweenLaunches * m_trace.run.timerTick;
-    appendEvents(m_trace.events, std::move(events), m_options.maxEvents);
+    return firstSite;
 }
 
 Trace Recorder::finish() {
@@ -347,11 +419,17 @@ Trace Recorder::finish() {
     for (const auto& [id, address] : m_addresses)
         if (m_options.keepsContents)
             m_trace.buffers[indexOf(id)].after = read(id);
+    m_summaries.finish(m_trace);
+    const bool canBeReplayed = m_trace.hasSummary();
+    for (Launch& launch : m_trace.launches)
+        if (!canBeReplayed)
+            launch.inputs.reset();
     return std::move(m_trace);
 }
 
 LaunchEnd Recorder::runPlain(Trace& trace, std::size_t launch) {
-    LaunchRequest request = m_launched.at(launch);
+    LaunchRequest request = m_launched.at(launch).request;
+    request.options.onProgress = {};
     request.mode = LaunchMode::Plain;
     request.options.timeout = m_options.timeout;
     request.options.seed += trace.plainRuns.total + 1;
@@ -359,8 +437,9 @@ LaunchEnd Recorder::runPlain(Trace& trace, std::size_t launch) {
     // A kernel that races may simply print less this time, so text counts as lost only if it could not fit.
     Launch& logged = trace.launches[launch];
     if (result.end == LaunchEnd::Finished && logged.excessPrints > 0)
-        logged.lostPlainPrints = std::max(logged.lostPlainPrints,
-                                          countLostPrints(m_device, trace.eventsOf(logged), result.output));
+        logged.lostPlainPrints =
+            std::max(logged.lostPlainPrints,
+                     countLostPrints(m_device, trace.eventsOf(logged), logged.uses(), result.output));
     return result.end;
 }
 
@@ -372,8 +451,8 @@ void Recorder::repeatPlain(Trace& trace, std::uint32_t count) {
     };
     for (PlainRuns& runs = trace.plainRuns; runs.total < count; ++runs.total) {
         for (const BufferId id : m_allocations)
-            write(id, trace.buffer(id).before);
-        for (const auto& [launch, request] : m_launched) {
+            m_device.write(addressOf(id), trace.buffer(id).before);
+        for (const auto& [launch, made] : m_launched) {
             const LaunchEnd end = runPlain(trace, launch);
             if (end == LaunchEnd::Finished)
                 continue;

@@ -1,0 +1,112 @@
+#pragma once
+
+#include "gpu/device/renumbering.h"
+#include "gpu/record/concurrent_footprints.h"
+#include "gpu/record/memory_history.h"
+#include "gpu/record/suspects.h"
+
+namespace blockscope {
+
+/// A launch as it was given to the device, and where its parts stand in the trace.
+struct MadeLaunch {
+    /// Its shadow plan is numbered as the trace is.
+    LaunchRequest request;
+    std::size_t firstSite = 0;
+    std::uint64_t firstTime = 0;
+    std::vector<BufferId> shared;
+};
+
+/// The part of a `Recorder` that checks launches as a stream. It follows what every launch and copy does to
+/// global memory, and replays a summarized launch wherever the analysis needs some of its events.
+class LaunchSummaries {
+public:
+    /// What it reads of its recorder.
+    struct Run {
+        Device& device;
+        const Trace& trace;
+        const MemoryHistory::Addresses& addresses;
+        /// By allocation number.
+        const std::vector<BufferId>& allocations;
+        const std::map<std::size_t, MadeLaunch>& launches;
+        const LaunchOptions& options;
+        /// The time that the run's kernels have taken. Replays add to it.
+        std::chrono::duration<double>& elapsed;
+        std::stop_token stop;
+    };
+
+    explicit LaunchSummaries(Run run) : m_run(std::move(run)), m_history(m_run.device, m_run.addresses) {}
+
+    /// Tries a launch with a whole log. If that overflows, it undoes the launch and gives nothing.
+    [[nodiscard]] std::optional<LaunchResult> tryLogged(const MadeLaunch& made);
+    /// Makes the trace's next launch as a summarized one, and fills in the plan of `made` and the end and
+    /// summary of `launch`. The result has its sparse log, and the trace's numbers.
+    [[nodiscard]] LaunchResult summarize(MadeLaunch& made, Launch& launch);
+    /// Call it once the trace has a launch that ran, with what that did. `clock` is null in a scenario.
+    void noteLaunch(const std::map<BufferId, Footprint>& footprints, const StreamClock* clock);
+    void noteTransfer(const Transfer& transfer, const StreamClock& clock);
+    /// Call it before the host writes there.
+    void noteHostWrite(BufferId buffer, IndexSet::Range bytes);
+    void noteUnknownWrites() { m_history.forgetBackups(); }
+    /// The host has waited for all operations with a lower `StreamPlace::number`.
+    void noteHostWait(std::uint32_t settled);
+    void forget(BufferId buffer);
+
+    /// Adds the events between launches, and the buffers' summaries.
+    void finish(Trace& trace);
+
+private:
+    /// What is logged of a launch for the check between streams.
+    struct Shared {
+        BufferBytes bytes;
+        std::vector<Event> events;
+        bool logsEveryCase = true;
+        std::string undecided;
+    };
+    /// A kernel, a buffer, and the key of a conflict; or 0 for a read of unwritten memory.
+    using SuspectKind = std::tuple<const Kernel*, BufferId, std::uint64_t>;
+
+    [[nodiscard]] Renumbering numbersOf(const MadeLaunch& made) const;
+    [[nodiscard]] std::map<BufferId, std::uint32_t> expectedWrites(const LaunchRequest& request) const;
+    [[nodiscard]] LaunchResult launch(const MadeLaunch& made, LaunchRequest request);
+    [[nodiscard]] LaunchResult replay(std::uint32_t number, const MadeLaunch& made, const Launch& original,
+                                      const LogFilter& filter, std::uint64_t mostEvents);
+    [[nodiscard]] Suspects suspectsOf(const ShadowResult& shadow) const;
+    [[nodiscard]] IndexSet wholeBlocksOf(const Launch& launch, const LaunchResult& result) const;
+    [[nodiscard]] std::vector<Event> gatherEvidence(const MadeLaunch& made, Launch& launch,
+                                                    const LaunchResult& result);
+    void noteWriters(const ShadowResult& shadow);
+    void noteFootprints(const std::map<BufferId, Footprint>& footprints, const StreamPlace* place,
+                        const StreamClock* clock, const ConcurrentFootprints::Operation& operation);
+    void logSharedBytes(std::uint32_t number, const BufferBytes& bytes);
+    [[nodiscard]] std::uint32_t originOf(const std::string& name, const SourcePosition& position);
+
+    Run m_run;
+    MemoryHistory m_history;
+    ConcurrentFootprints m_concurrent;
+    /// By buffer that starts as garbage.
+    BufferBytes m_initialized;
+    /// Writes that a kernel's code did not foretell.
+    std::map<const Kernel*, std::map<BufferId, std::uint32_t>> m_learntWrites;
+    std::map<std::size_t, std::uint32_t> m_sampledLaunches;
+    std::map<std::pair<std::string, SourcePosition>, std::uint32_t> m_origins;
+    /// What has a finding already: suspects, and pairs of origins on a buffer.
+    std::set<SuspectKind> m_confirmed;
+    std::set<std::tuple<std::uint32_t, std::uint32_t, BufferId>> m_loggedPairs;
+    /// By launch.
+    std::map<std::uint32_t, Shared> m_shared;
+    std::map<BufferId, BufferSummary> m_buffers;
+    /// The accesses that replays have made again, and the events that were kept of them.
+    std::uint64_t m_replayedAccesses = 0;
+    std::uint64_t m_keptEvents = 0;
+    std::uint64_t m_nextWriterNumber = 1;
+    std::uint32_t m_settled = 0;
+    /// The summarized launches that the host may not have waited for, oldest first.
+    std::deque<std::uint32_t> m_pending;
+    bool m_hasSummary = false;
+    bool m_hasStreams = false;
+};
+
+/// The bytes of global memory that logged events used.
+[[nodiscard]] std::map<BufferId, Footprint> footprintsOf(const Trace& trace, std::span<const Event> events);
+
+} // namespace blockscope

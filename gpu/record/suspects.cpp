@@ -1,0 +1,373 @@
+#include "gpu/record/suspects.h"
+
+#include "gpu/analysis/footprint.h"
+#include "gpu/analysis/launch_analysis.h"
+#include "gpu/analysis/wording/phrases.h"
+#include "gpu/device/kernel.h"
+#include "gpu/support/wording.h"
+
+namespace blockscope {
+namespace {
+
+constexpr std::uint64_t kLongestReplayEvents = 48'000'000;
+/// In words of a bitmap.
+constexpr std::uint64_t kUnwrittenSampleSize = 256;
+
+IndexSet::Range rangeOf(const Event& access, const Site& site) {
+    const ByteRange extent = extentOf(access, site);
+    return {extent.begin, extent.end};
+}
+
+bool holdsAny(const BufferBytes& bytes, const Event& access, const Site& site) {
+    const auto found = bytes.find(access.buffer);
+    if (found == bytes.end() || !found->second.intersects(rangeOf(access, site)))
+        return false;
+    bool isHeld = false;
+    forEachByte(access, site.usedBytes,
+                [&](std::size_t byte) { isHeld = isHeld || found->second.contains(byte); });
+    return isHeld;
+}
+
+class Judge {
+public:
+    Judge(const Trace& trace, const Launch& launch, const Kernel& kernel, const Suspects& suspects,
+          const WantedDetail& wanted, const Replay& replay, std::stop_token stop)
+        : m_trace{.run = trace.run, .buffers = trace.buffers, .sites = trace.sites, .launches = {launch}},
+          m_launch(m_trace.launches.front()), m_kernel(kernel), m_suspects(suspects), m_wanted(wanted),
+          m_replay(replay), m_stop(std::move(stop)), m_allBlocks(0, launch.config.grid.count()) {
+        m_launch.place.reset();
+        m_launch.firstEvent = 0;
+        m_launch.end = LaunchEnd::Finished;
+        m_expectedEnd = launch.end;
+        m_evidence.conflictsAreRaces = !suspects.shadow.hasPartialBarriers && !kernel.observesWrites();
+    }
+
+    void judge() {
+        LogFilter all{m_suspects.shadow.conflicts, {}, m_suspects.shadow.conflictBlocks};
+        add(all.watched, m_suspects.unwritten);
+        std::uint64_t cases = m_suspects.shadow.conflictCount;
+        for (const auto& [buffer, bytes] : m_suspects.unwritten)
+            cases += bytes.count() / sizeof(int);
+        all = withBlocks(all);
+        if (cases > m_wanted.replayEvents / 2 || !check(all, m_wanted.replayEvents)) {
+            m_evidence.logsEveryCase = false;
+            checkExamples();
+            checkInParts(all);
+        }
+        // On a GPU the replay may have put its conflicts elsewhere, where they were not logged.
+        if (m_evidence.buffers.empty() && !m_elsewhere.empty()) {
+            LogFilter everything{.sharedBlocks = m_allBlocks};
+            for (const BufferId buffer : m_elsewhere)
+                everything.watched[buffer] = IndexSet(0, m_trace.buffer(buffer).sizeBytes());
+            checkInParts(withBlocks(everything));
+        }
+        if (m_evidence.buffers.empty() && m_evidence.conflictsAreRaces && !m_hasConflictRecurred &&
+            m_suspects.shadow.conflictCount > 0)
+            giveUp("they did not come again when it was replayed, so it may race only now and then. Run it "
+                   "again");
+        m_evidence.logsEveryCase |= m_evidence.buffers.empty();
+    }
+
+    Evidence take() {
+
+        const bool isTooLong = m_evidence.events.size() > m_wanted.mostSuspectEvents;
+        m_evidence.logsEveryCase &= !isTooLong && !m_needsOneLog;
+        LogFilter filter = m_evidence.logsEveryCase ? m_logged : m_examples;
+        filter.wholeBlocks = m_wanted.wholeBlocks;
+        const std::uint64_t mostEvents =
+            m_wanted.mostWholeEvents +
+            std::min<std::uint64_t>(m_evidence.events.size(), m_wanted.mostSuspectEvents);
+        const bool isReplaced = (!filter.wholeBlocks.isEmpty() && replaceLog(filter, mostEvents)) ||
+                                (m_needsOneLog && replaceLog(m_examples, m_wanted.replayEvents));
+        if (isTooLong && !isReplaced)
+            keepExamples();
+        return std::move(m_evidence);
+    }
+
+private:
+    using FindingKey = std::tuple<FindingKind, Severity, BufferId, std::uint32_t, std::uint32_t>;
+
+    [[nodiscard]] bool isShared(BufferId buffer) const {
+        return m_trace.buffer(buffer).space == MemorySpace::Shared;
+    }
+
+    /// Any block may touch a cell of global memory.
+    [[nodiscard]] LogFilter withBlocks(LogFilter part) const {
+        const auto shared =
+            std::ranges::count_if(part.watched, [&](const auto& each) { return isShared(each.first); });
+        part.globalBlocks = shared < std::ssize(part.watched) ? m_allBlocks : IndexSet();
+        if (shared == 0)
+            part.sharedBlocks = {};
+        return part;
+    }
+
+    void giveUp(const std::string& reason) {
+        if (m_evidence.undecided.empty())
+            m_evidence.undecided = "Some accesses of " + kernelPhrase(m_launch) +
+                                   " may race or read unwritten memory, but " + reason + ".";
+    }
+
+    /// Leaves the log in `m_trace`, and returns true if it is whole.
+    bool replay(const LogFilter& part, std::uint64_t mostEvents) {
+        // A read counts as written if any of its bytes is, so the writes next to it matter.
+        LogFilter filter = part;
+        for (auto& [buffer, bytes] : filter.watched)
+            if (isShared(buffer) || m_suspects.unwritten.contains(buffer))
+                bytes =
+                    bytes.widened(kAccessReachBytes + 1) & IndexSet(0, m_trace.buffer(buffer).sizeBytes());
+        m_trace.events = {};
+        LaunchResult result = m_replay(filter, mostEvents);
+        const bool isWhole = result.end != LaunchEnd::LogFull &&
+                             (result.end != LaunchEnd::TimedOut || m_expectedEnd == LaunchEnd::TimedOut);
+        m_isOutOfTime = result.end == LaunchEnd::TimedOut;
+        if (m_isOutOfTime && !isWhole)
+            giveUp("the time limit came before they were checked. Raise --timeout");
+        m_hasConflictRecurred |= result.shadow.conflictCount > 0 || m_isOutOfTime;
+        for (const auto& [buffer, bytes] : result.shadow.conflicts) {
+            const auto known = m_suspects.shadow.conflicts.find(buffer);
+            if (known == m_suspects.shadow.conflicts.end() || !(bytes - known->second).isEmpty() ||
+                (isShared(buffer) &&
+                 !(result.shadow.conflictBlocks - m_suspects.shadow.conflictBlocks).isEmpty()))
+                m_elsewhere.insert(buffer);
+        }
+        m_trace.events = std::move(result.events);
+        // The first execution has logged these.
+        std::erase_if(m_trace.events, [](const Event& event) { return event.isTrouble(); });
+        m_launch.eventCount = static_cast<std::uint32_t>(m_trace.events.size());
+        const bool hasEveryWrite = isWhole && result.end == LaunchEnd::Finished;
+        for (Event& event : m_trace.events)
+            event.flags |=
+                kWithinLaunch | (mayReadUnwritten(event, part, hasEveryWrite) ? kMayReadUnwritten : 0);
+        return isWhole;
+    }
+
+    [[nodiscard]] bool mayReadUnwritten(const Event& event, const LogFilter& part, bool hasEveryWrite) const {
+        if (!event.reads() || m_trace.buffer(event.buffer).initialized)
+            return false;
+        const Site& site = m_trace.siteOf(event);
+        if (!holdsAny(part.watched, event, site))
+            return false;
+        if (isShared(event.buffer))
+            return hasEveryWrite;
+        // Where a cell has no conflict, no write that the log lacks can come before the read or race with it.
+        return holdsAny(m_suspects.unwritten, event, site) &&
+               !holdsAny(m_suspects.initialized, event, site) &&
+               ((hasEveryWrite && part.globalBlocks == m_allBlocks) ||
+                !holdsAny(m_suspects.shadow.conflicts, event, site));
+    }
+
+    /// The findings of the log in `m_trace`, each with its example.
+    std::map<FindingKey, std::vector<EventIndex>> findings() {
+        std::map<FindingKey, std::vector<EventIndex>> found;
+        for (Finding& finding : findRacesAndUninitializedReads(m_trace, m_stop)) {
+            const auto lineOf = [&](EventIndex event) {
+                return m_trace.siteOf(m_trace.events[event]).position.line;
+            };
+            const std::uint32_t first = lineOf(finding.example.front());
+            const std::uint32_t last = lineOf(finding.example.back());
+            found[{finding.kind, finding.severity, m_trace.events[finding.example.front()].buffer,
+                   std::min(first, last), std::max(first, last)}] = std::move(finding.example);
+        }
+        return found;
+    }
+
+    /// Returns true if the log was whole. The start of a log can prove a finding too.
+    bool check(const LogFilter& part, std::uint64_t mostEvents) {
+        if (m_isOutOfTime)
+            return false;
+        const bool isWhole = replay(part, mostEvents);
+        m_watchedShare = shareOnWatchedBytes(part);
+        const auto found = findings();
+        std::size_t known = 0;
+        const std::size_t knownBefore = m_known.size();
+        for (const auto& [key, example] : found) {
+            known += m_known.insert(key).second ? 0 : 1;
+            m_evidence.buffers.insert(std::get<BufferId>(key));
+            if (std::get<Severity>(key) == Severity::Error || m_evidence.conflictsAreRaces)
+                m_settled.insert(std::get<BufferId>(key));
+        }
+        if (known == found.size())
+            return isWhole;
+        // This log takes the place of the last, and has all findings so far only if it has those of that one.
+        m_needsOneLog = known < knownBefore;
+        if (!m_needsOneLog)
+            m_examples = {};
+        m_readers.clear();
+        for (const auto& [key, example] : found)
+            for (const EventIndex event : example)
+                addExample(m_trace.events[event], std::get<FindingKind>(key));
+        m_evidence.events = std::move(m_trace.events);
+        m_logged = part;
+        return isWhole;
+    }
+
+    void addExample(const Event& access, FindingKind kind) {
+        const IndexSet::Range bytes = rangeOf(access, m_trace.siteOf(access));
+        const std::uint64_t block = indexOf(m_launch.blockOf(access.thread));
+        m_examples.watched[access.buffer] |= IndexSet(bytes.begin, bytes.end);
+        (isShared(access.buffer) ? m_examples.sharedBlocks : m_examples.globalBlocks) |=
+            IndexSet(block, block + 1);
+        if (kind == FindingKind::UninitializedRead)
+            m_readers.insert(access.thread);
+    }
+
+    [[nodiscard]] double shareOnWatchedBytes(const LogFilter& part) const {
+        constexpr std::size_t kStep = 61;
+        std::size_t watched = 0;
+        for (std::size_t i = 0; i < m_trace.events.size(); i += kStep)
+            watched +=
+                m_trace.events[i].isAccess() && part.watched.contains(m_trace.events[i].buffer) ? kStep : 0;
+        return static_cast<double>(watched) / static_cast<double>(m_trace.events.size() + 1);
+    }
+
+    void checkExamples() {
+        LogFilter conflicts;
+        for (const shadow::Conflict& example : m_suspects.shadow.examples) {
+            conflicts.watched[example.buffer()] |= IndexSet(example.offsetBytes, example.offsetBytes + 1);
+            for (const std::uint32_t thread : {example.thread, example.otherThread}) {
+                const std::uint64_t block = thread / m_launch.threadsPerBlock();
+                (isShared(example.buffer()) ? conflicts.sharedBlocks : conflicts.globalBlocks) |=
+                    IndexSet(block, block + 1);
+            }
+        }
+        if (!conflicts.watched.empty())
+            check(conflicts, m_wanted.replayEvents);
+        LogFilter unwritten;
+        for (const auto& [buffer, bytes] : m_suspects.unwritten)
+            unwritten.watched[buffer] = bytes.sample(kUnwrittenSampleSize);
+        if (!unwritten.watched.empty())
+            check(withBlocks(unwritten), m_wanted.replayEvents);
+    }
+
+    /// Empty if it cannot be cut in two.
+    [[nodiscard]] std::vector<LogFilter> halvesOf(const LogFilter& part) const {
+        std::vector<LogFilter> halves(2, part);
+        const auto& [buffer, bytes] = *part.watched.begin();
+        if (part.watched.size() > 1) {
+            halves[0].watched = {{buffer, bytes}};
+            halves[1].watched.erase(buffer);
+        } else if (isShared(buffer) && part.sharedBlocks.count() > 1) {
+            const IndexSet::Range blocks = part.sharedBlocks.extent();
+            halves[0].sharedBlocks = part.sharedBlocks & IndexSet(0, (blocks.begin + blocks.end) / 2);
+            halves[1].sharedBlocks = part.sharedBlocks - halves[0].sharedBlocks;
+        } else if (IndexSet lower = bytes.lowerHalf(); lower != bytes) {
+            halves[1].watched[buffer] = bytes - lower;
+            halves[0].watched[buffer] = std::move(lower);
+        } else {
+            return {};
+        }
+        return {withBlocks(halves[1]), withBlocks(halves[0])};
+    }
+
+    void checkInParts(const LogFilter& all) {
+        std::uint64_t mostEvents = m_wanted.replayEvents;
+        // By buffer: the bytes, in all of its copies, of the smallest part that was too large.
+        std::map<BufferId, double> tooLarge;
+        for (std::vector<LogFilter> parts{all}; !parts.empty() && !m_isOutOfTime;) {
+            LogFilter part = std::move(parts.back());
+            parts.pop_back();
+            std::erase_if(part.watched, [&](const auto& each) { return m_settled.contains(each.first); });
+            if (part.watched.empty())
+                continue;
+            part = withBlocks(part);
+            const std::vector<LogFilter> halves = halvesOf(part);
+            const auto& [buffer, bytes] = *part.watched.begin();
+            const double size = static_cast<double>(bytes.count()) *
+                                static_cast<double>(std::max<std::uint64_t>(1, part.sharedBlocks.count()));
+            const bool isKnownTooLarge =
+                !halves.empty() && tooLarge.contains(buffer) && size > 0.7 * tooLarge[buffer];
+            if (!isKnownTooLarge && check(part, mostEvents))
+                continue;
+            // To watch fewer cells does not shorten a log that is mostly synchronization.
+            const bool isFixedCost =
+                !isKnownTooLarge && m_watchedShare < 0.5 && (m_kernel.ordersBlocks() || !isShared(buffer));
+            if (!halves.empty() && !isFixedCost) {
+                if (!isKnownTooLarge && part.watched.size() == 1)
+                    tooLarge[buffer] = size;
+                parts.insert(parts.end(), halves.begin(), halves.end());
+            } else if (mostEvents < kLongestReplayEvents) {
+                mostEvents *= 4;
+                parts.push_back(std::move(part));
+            } else if (!m_settled.contains(buffer)) {
+                giveUp("to check them takes a log of over " + counted(kLongestReplayEvents, "event") +
+                       ". Make the problem smaller");
+                return;
+            }
+        }
+    }
+
+    /// Takes the log of another replay, unless that has lost a finding.
+    bool replaceLog(const LogFilter& filter, std::uint64_t mostEvents) {
+        if (m_isOutOfTime)
+            return false;
+        const bool isWhole = replay(filter, mostEvents);
+        if (!m_known.empty() &&
+            (findings().size() < m_known.size() || (!isWhole && m_evidence.logsEveryCase)))
+            return false;
+        m_evidence.events = std::move(m_trace.events);
+        return true;
+    }
+
+    void keepExamples() {
+        const IndexSet blocks = m_examples.blocks();
+        std::erase_if(m_evidence.events, [&](const Event& event) {
+            const Site& site = m_trace.siteOf(event);
+            const bool isOfExample = blocks.contains(indexOf(m_launch.blockOf(event.thread)));
+            if (event.isAccess() && site.ordering == Ordering::Weak) {
+                const auto bytes = m_examples.watched.find(event.buffer);
+                const IndexSet::Range own = rangeOf(event, site);
+                const std::uint64_t reach = m_readers.empty() ? 0 : kAccessReachBytes + 1;
+                return !isOfExample || bytes == m_examples.watched.end() ||
+                       !bytes->second.intersects({own.begin - std::min(own.begin, reach), own.end + reach});
+            }
+            return !isOfExample && !m_kernel.ordersBlocks();
+        });
+        m_evidence.events.shrink_to_fit();
+        // The writes that dismissed other reads may be gone.
+        for (Event& event : m_evidence.events)
+            if (event.isAccess() && (!m_readers.contains(event.thread) ||
+                                     !holdsAny(m_examples.watched, event, m_trace.siteOf(event))))
+                event.flags &= ~kMayReadUnwritten;
+    }
+
+    /// The launch alone, with the log of the last replay.
+    Trace m_trace;
+    Launch& m_launch;
+    LaunchEnd m_expectedEnd;
+    const Kernel& m_kernel;
+    const Suspects& m_suspects;
+    const WantedDetail& m_wanted;
+    const Replay& m_replay;
+    std::stop_token m_stop;
+    IndexSet m_allBlocks;
+
+    Evidence m_evidence;
+    std::set<FindingKey> m_known;
+    /// The buffers whose further suspects could tell the user nothing worse.
+    std::set<BufferId> m_settled;
+    /// What gave the evidence's log; and the cells and blocks of the findings' examples.
+    LogFilter m_logged;
+    LogFilter m_examples;
+    /// The threads of the examples of uninitialized reads.
+    std::set<ThreadId> m_readers;
+    /// The findings came from several logs.
+    bool m_needsOneLog = false;
+    std::set<BufferId> m_elsewhere;
+    bool m_hasConflictRecurred = false;
+    bool m_isOutOfTime = false;
+    /// Of the last log's events.
+    double m_watchedShare = 0;
+};
+
+} // namespace
+
+Evidence judgeSuspects(const Trace& trace, const Launch& launch, const Kernel& kernel,
+                       const Suspects& suspects, const WantedDetail& wanted, const Replay& replay,
+                       const std::stop_token& stop) {
+    Judge judge(trace, launch, kernel, suspects, wanted, replay, stop);
+    if (!suspects.isEmpty())
+        judge.judge();
+    return judge.take();
+}
+
+} // namespace blockscope
