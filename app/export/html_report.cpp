@@ -30,6 +30,11 @@ void addReportVerdicts(HtmlPage& page, const AnalyzedRun& run) {
     for (const Chip& chip : verdictChips(run))
         page.addText("span", chip.text, chip.tone ? "pill " + toneClass(*chip.tone) : "muted");
     page.addMarkup("</p>");
+    if (run.summary)
+        page.addText("p",
+                     QObject::tr("The run was too large to log. All of it was checked, and its pictures are "
+                                 "made from summaries."),
+                     "muted");
     for (const std::string& reason : run.analysis.incompleteReasons)
         page.addText("p", qtText(reason), "doubt");
 }
@@ -56,7 +61,9 @@ void addReportFindings(HtmlPage& page, const AnalyzedRun& run) {
     page.addText("h2", QObject::tr("Findings"));
     if (run.analysis.findings.empty())
         page.addText("p", run.analysis.verdict == Verdict::Clean
-                              ? QObject::tr("The log of this run shows no race and no other fault.")
+                              ? (run.summary
+                                     ? QObject::tr("The check of this run found no race and no other fault.")
+                                     : QObject::tr("The log of this run shows no race and no other fault."))
                               : QObject::tr("Nothing was found in what could be checked, but that does not "
                                             "make the run clean."));
     for (const Finding& finding : run.analysis.findings) {

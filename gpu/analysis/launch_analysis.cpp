@@ -8,6 +8,7 @@
 #include "gpu/analysis/checks/race_checker.h"
 #include "gpu/analysis/checks/uninitialized_reads.h"
 #include "gpu/analysis/cost/measures.h"
+#include "gpu/analysis/explain/summary_cells.h"
 #include "gpu/analysis/explain/writer_tracker.h"
 #include "gpu/analysis/wording/race_wording.h"
 #include "gpu/support/error.h"
@@ -59,7 +60,8 @@ public:
         }
         if (m_depth == Depth::Pictures)
             m_writers.finish(m_analysis.cells);
-        m_analysis.blocks = m_blocks.takeSpans();
+        if (m_depth == Depth::Pictures)
+            m_analysis.blocks = withSummarizedBlocks(m_trace, m_blocks.takeSpans());
         std::vector<Finding> races = m_races.takeMerged();
         describeRaces(m_trace, races);
         append(m_analysis.findings, std::move(races));

@@ -1,6 +1,7 @@
 #include "gpu/analysis/launch_slice.h"
 
 #include "gpu/analysis/checks/stream_races.h"
+#include "gpu/analysis/explain/summary_cells.h"
 #include "gpu/analysis/launch_analysis.h"
 #include "gpu/analysis/order/partial_log.h"
 #include "gpu/support/error.h"
@@ -40,7 +41,10 @@ std::vector<bool> findWrittenBuffers(const Trace& whole, std::span<const Operati
                 isWritten[indexOf(operation.transfer->buffer)] = true;
         } else if (operation.index < first || operation.index > last) {
             const Launch& launch = whole.launches[operation.index];
-            if (!logsEveryWrite(whole, launch))
+            for (std::size_t id = 0; launch.summary && id < isWritten.size(); ++id)
+                isWritten[id] =
+                    isWritten[id] || summaryTouches(whole, launch, static_cast<BufferId>(id), true);
+            if (!launch.summary && !logsEveryWrite(whole, launch))
                 return std::vector<bool>(whole.buffers.size(), true);
             for (const Event& event : whole.eventsOf(launch))
                 if (event.touchesMemory() && event.writes())
@@ -48,6 +52,19 @@ std::vector<bool> findWrittenBuffers(const Trace& whole, std::span<const Operati
         }
     }
     return isWritten;
+}
+
+/// True if summaries show that nothing writes the buffer once `launchesDone` launches have run.
+bool staysAsItIs(const Trace& whole, BufferId id, std::uint32_t launchesDone) {
+    const auto writesLater = [&](const Transfer& transfer) {
+        return transfer.buffer == id && transfer.writes && transfer.launchesBefore >= launchesDone;
+    };
+    return whole.hasSummary() &&
+           !(whole.program &&
+             (whole.buffer(id).initialized || std::ranges::any_of(whole.program->transfers, writesLater))) &&
+           std::ranges::all_of(std::span(whole.launches).subspan(launchesDone), [&](const Launch& launch) {
+               return launch.summary && !summaryTouches(whole, launch, id, true);
+           });
 }
 
 /// By buffer: what it held just before or just after a launch; null where that is not known.
@@ -73,6 +90,9 @@ std::vector<const SharedBytes*> contentsAt(const Trace& whole, std::uint32_t lau
         for (const Snapshot& snapshot : whole.program->snapshots)
             if (std::pair(snapshot.launch, snapshot.isAfter) <= std::pair(launch, isAfter))
                 contents[indexOf(snapshot.buffer)] = &snapshot.contents;
+    for (std::size_t id = 0; id < contents.size(); ++id)
+        if (contents[id] == nullptr && staysAsItIs(whole, static_cast<BufferId>(id), launchesDone))
+            contents[id] = &whole.buffers[id].after;
     return contents;
 }
 
@@ -157,6 +177,9 @@ Trace sliceLaunches(const Trace& whole, std::uint32_t first, std::uint32_t last,
     slice.events.assign(whole.events.begin() + firstEvent, whole.events.begin() + endEvent);
     for (Launch& launch : slice.launches)
         launch.firstEvent -= firstEvent;
+    for (const Detail& detail : whole.details)
+        if (detail.request.launch >= first && detail.request.launch <= last)
+            slice.details.emplace_back(detail).request.launch -= first;
     if (whole.program)
         slice.program = sliceProgram(*whole.program, around, first, last);
     return slice;

@@ -9,8 +9,12 @@ BlockSlots::BlockSlots(const Trace& trace, const Analysis& analysis) : m_stayInd
     gatherStays(trace);
     // A block that never ended keeps its place until the launch does.
     for (const BlockSpan& span : analysis.blocks) {
-        TimeSpan& time = m_stays[m_stayIndexes[span.launch].at(span.block)].time;
-        time.end = std::max(time.end, span.time.end + 1);
+        // Most blocks of a summarized launch have no event.
+        const auto [entry, isNew] = m_stayIndexes[span.launch].try_emplace(span.block, m_stays.size());
+        if (isNew)
+            m_stays.push_back({span.launch, span.block, span.sm, span.time});
+        TimeSpan& time = m_stays[entry->second].time;
+        time = {std::min(time.begin, span.time.begin), std::max(time.end, span.time.end + 1)};
     }
     assignSlots(trace);
 }

@@ -151,6 +151,9 @@ private:
 
     void placeLaunches() {
         std::vector<std::optional<TimeSpan>> spans(m_trace.launches.size());
+        for (std::size_t number = 0; number < spans.size(); ++number)
+            if (const std::optional<LaunchSummary>& summary = m_trace.launches[number].summary)
+                spans[number] = {summary->beginTime, summary->endTime};
         for (const BlockSlots::Stay& stay : m_slots.stays()) {
             const TimeSpan sofar = spans[stay.launch].value_or(stay.time);
             spans[stay.launch] = {std::min(sofar.begin, stay.time.begin), std::max(sofar.end, stay.time.end)};

@@ -29,7 +29,7 @@ protected:
     [[nodiscard]] QStringList panelWidgets() const {
         QStringList names;
         for (const Panel* panelWidget : window.findChildren<Panel*>())
-            names << panelWidget->objectName().chopped(4);
+            names << panelWidget->objectName().remove("Panel");
         return names;
     }
 };

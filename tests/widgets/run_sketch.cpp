@@ -40,7 +40,10 @@ ProgramRun& RunSketch::program() {
 
 StreamPlace RunSketch::nextPlace() {
     const std::uint32_t number = m_operations++;
-    return {.stream = m_stream, .number = number, .after = {{m_stream, number}}};
+    StreamPlace place{.stream = m_stream, .number = number};
+    if (const std::uint32_t below = std::exchange(m_streamEnds[m_stream], number + 1); below > 0)
+        place.after = {{m_stream, below}};
+    return place;
 }
 
 void RunSketch::hostWrites(BufferId buffer, std::size_t cells, int value, std::uint32_t line) {

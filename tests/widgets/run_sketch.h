@@ -44,6 +44,8 @@ private:
     bool m_isLaunched = false;
     StreamId m_stream{};
     std::uint32_t m_operations = 0;
+    /// By stream, one more than the number of its last operation.
+    std::map<StreamId, std::uint32_t> m_streamEnds;
 };
 
 } // namespace blockscope::test

@@ -148,6 +148,10 @@ void CellPanel::showCaption() {
         parts << linkHtml("all", m_isFolded ? tr("show all %1").arg(count) : tr("show fewer"));
     else if (rows * HistoryTable::heightOfRow(m_table->growth()) > m_table->height())
         parts << tr("%1 accesses").arg(count);
+    if (!history->sparseLaunches.empty())
+        parts << (history->fetchedLaunches.empty()
+                      ? tr("more may need a replay")
+                      : tr("whole only for launch %1").arg(history->fetchedLaunches.back() + 1));
     if (const std::optional<CellHistory>& other = m_explanation->causeHistory)
         parts << linkHtml("own", m_wantsOwn ? tr("see %1").arg(nameOfCell(*other)) : tr("own history"));
     if (trace.run.backend == Backend::Gpu && !history->accesses.empty())

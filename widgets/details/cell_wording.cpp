@@ -62,6 +62,8 @@ private:
                              : m_trace.run.backend == Backend::Gpu
                                  ? tr("By the clock, at %1").arg(timeText(m_trace, moment.time))
                                  : tr("At %1").arg(timeText(m_trace, moment.time));
+        if (!isStart && m_run.coverageOf(m_place.copy) != Coverage::Whole)
+            return tr("%1 its value is not known.").arg(when);
         QString value;
         if (next != history.writes.begin()) {
             const CellAccess last = *(next - 1);
@@ -113,7 +115,7 @@ private:
             m_text << tr("Last written by %1").arg(actorName(m_whole, m_explanation.writer));
             tellOfSource();
         } else if (facts.candidates == 0 && m_explanation.history.writes.empty() && !m_run.cutFrom &&
-                   m_run.analysis.incompleteReasons.empty()) {
+                   !m_run.summary && m_run.analysis.incompleteReasons.empty()) {
             m_text << tr("No thread wrote it.");
         } else {
             const QString sentence = writerSentence(m_run, m_place.copy, m_place.cell);
@@ -318,7 +320,9 @@ QString hintWithoutCase(const CellExplanation& explanation) {
             .arg(qtText(findings.front().title));
     if (run.analysis.verdict != Verdict::Clean)
         return {};
-    return explanation.history.writes.empty()
+    return explanation.history.writes.empty() &&
+                   run.summarizedWriterOf(explanation.place.copy.buffer, explanation.place.cell).kind ==
+                       BlockWriter::Kind::None
                ? QObject::tr("The run has no race. Check that the grid and the indexes reach this cell.")
                : QObject::tr("The run has no race. Check the indexes and the "
                              "arithmetic.");

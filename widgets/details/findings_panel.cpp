@@ -32,6 +32,13 @@ QString cleanMessage(const AnalyzedRun& run) {
     if (run.analysis.verdict == Verdict::Incomplete)
         return FindingsPanel::tr(
             "Nothing was found in what could be checked, but that does not make the run clean.");
+    if (run.whole().summary) {
+        std::uint64_t accesses = 0;
+        for (const BufferUse& use : run.whole().uses)
+            accesses += use.accesses;
+        return FindingsPanel::tr("The check of all %1 accesses of this run found no race and no other fault.")
+            .arg(numberText(accesses));
+    }
     return FindingsPanel::tr("The log of this run (%1 in %2) shows no race and no other fault.")
         .arg(qtText(counted(static_cast<std::int64_t>(run.whole().trace.events.size()), "event")),
              qtText(counted(static_cast<std::int64_t>(run.whole().analysis.blocks.size()), "block")));

@@ -58,6 +58,10 @@ QString sourceLabel(const AnalyzedRun& run) {
         parts << QObject::tr("by hand");
     else if (info.schedule)
         parts << qtText(nameOf(*info.schedule));
+    if (run.summary)
+        parts << QObject::tr("summarized");
+    if (!run.trace.details.empty() && !run.trace.details.back().isSameExecution)
+        parts << QObject::tr("detail from another execution");
     if (info.jitterNs > 0)
         parts << QObject::tr("jitter up to %1 ns").arg(numberText(info.jitterNs));
     return parts.join(kSeparator);
@@ -91,7 +95,7 @@ std::vector<Chip> verdictChips(const AnalyzedRun& run) {
         chips.push_back(findingsChip(analysis.findings));
     if (!analysis.incompleteReasons.empty() && !run.trace.isPaused())
         chips.push_back(Chip::pill(Tone::Warning, Mark::Ring, QObject::tr("Check incomplete")));
-    if (const auto& blocks = run.trace.run.loggedBlocks)
+    if (const auto& blocks = run.trace.run.loggedBlocks; blocks && !run.whole().summary)
         chips.push_back(Chip::pill(
             Tone::Warning, Mark::None,
             blocks->first == blocks->last

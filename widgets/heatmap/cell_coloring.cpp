@@ -1,6 +1,8 @@
 #include "widgets/heatmap/cell_coloring.h"
 
+#include "gpu/analysis/cell_bytes.h"
 #include "widgets/heatmap/heatmap_sources.h"
+#include "widgets/model/detail_requests.h"
 #include "widgets/model/run_provenance.h"
 
 #include <algorithm>
@@ -18,6 +20,10 @@ bool usesWhatItReads(const Trace& trace, EventIndex read) {
            site.instruction.find(".exch") == std::string::npos;
 }
 
+bool isSummarizedWrite(const Trace& trace, EventIndex write) {
+    return trace.launches[trace.launchIndexOf(write)].summary.has_value();
+}
+
 } // namespace
 
 CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy, const ValueRange& scale,
@@ -26,7 +32,7 @@ CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy
       m_mode(request.mode), m_memory(*request.index, copy, request.moment, stop),
       m_blocks(*m_run, request.peer ? request.peer->run().get() : nullptr,
                request.shownCase ? &*request.shownCase : nullptr),
-      m_scale(scale) {
+      m_scale(scale), m_isSummarized(m_run->summary && m_buffer->space == MemorySpace::Global) {
     if (m_mode == HeatmapMode::ReadFrom && m_run->uses[indexOf(copy.buffer)].writes > 0)
         m_provenance = provenanceOf(m_run, stop);
     if (m_mode == HeatmapMode::WriteCount || m_mode == HeatmapMode::NeverWritten || showsReaders() ||
@@ -95,13 +101,19 @@ CellState CellColoring::readerState(std::size_t cell) const {
             return {.kind = Kind::Mixed};
         only = block;
     }
-    return only ? withHighlight({.kind = Kind::Reader, .detail = m_blocks.ordinalOf(*only)}) : CellState();
+    return only ? withHighlight({.kind = Kind::Reader, .detail = m_blocks.ordinalOf(*only)})
+                : CellState{.kind = m_isSummarized && m_run->uses[indexOf(m_copy.buffer)].accesses > 0
+                                        ? Kind::NotLogged
+                                        : Kind::Blank};
 }
 
 CellState CellColoring::raceState(std::size_t cell) const {
     const std::optional<Severity> race = m_memory.finalFacts(cell).race;
     if (!race)
-        return {.kind = Kind::Calm};
+        return {.kind = m_isSummarized && m_run->summary->hasRaces(m_copy.buffer) &&
+                                m_run->summary->mayRace(m_copy.buffer, bytesOfCell(*m_buffer, cell))
+                            ? Kind::InDoubt
+                            : Kind::Calm};
     const CellState racy{.kind = *race == Severity::Error ? Kind::Error : Kind::Warning};
     if (!m_memory.moment())
         return racy;
@@ -162,7 +174,50 @@ CellState CellColoring::unwrittenState(std::size_t cell) const {
     return {.kind = isWritten ? Kind::Calm : startsFilled || byHost ? Kind::Kept : Kind::Unwritten};
 }
 
+CellState CellColoring::summarizedState(std::size_t cell) const {
+    using Writer = BlockWriter::Kind;
+    if (m_memory.moment())
+        return {.kind = m_mode == HeatmapMode::NeverWritten ? Kind::NotLogged : Kind::Blank};
+    const BufferId id = m_copy.buffer;
+    const BlockWriter writer = m_run->summarizedWriterOf(id, cell);
+    if (m_mode == HeatmapMode::WriteCount) {
+
+        const bool isCounted =
+            writer.kind == Writer::None ||
+            (m_run->summary->writingLaunches(id) == 1 && !m_log->writesOf(cell).empty() &&
+             logsEveryAccess(*m_run, m_run->trace.launchIndexOf(m_log->writesOf(cell).back()), id, cell) &&
+             isSummarizedWrite(m_run->trace, m_log->writesOf(cell).back()));
+        const std::size_t writes = m_log->writesOf(cell).size();
+        return isCounted ? CellState{.kind = writes > 0 ? Kind::Count : Kind::Blank, .detail = writes}
+                         : CellState{.kind = Kind::NotLogged};
+    }
+    if (writer.kind == Writer::Unknown)
+        return {.kind = Kind::NotLogged};
+    if (m_mode == HeatmapMode::NeverWritten) {
+        if (writer.kind != Writer::None || !m_log->writesOf(cell).empty())
+            return {.kind = Kind::Calm};
+        const std::vector<bool>& filled = m_run->uses[indexOf(id)].filled;
+        if (filled.empty() ? m_buffer->initialized : filled[cell])
+            return {.kind = Kind::Kept};
+        const bool isRead = std::ranges::any_of(
+            m_log->readsOf(cell), [this](EventIndex read) { return usesWhatItReads(m_run->trace, read); });
+        return {.kind = isRead ? Kind::Error : Kind::Unwritten};
+    }
+    if (writer.kind <= Writer::Host || m_memory.finalFacts(cell).candidates > 0)
+        return writerState(cell);
+    if (m_mode == HeatmapMode::ReadFrom)
+        return {.kind = Kind::NotLogged};
+    if (writer.kind == Writer::Several)
+        return {.kind = Kind::InDoubt};
+    return withHighlight({.kind = Kind::Block, .detail = m_blocks.ordinalOf({writer.launch, writer.block})});
+}
+
 CellState CellColoring::stateOf(std::size_t cell) const {
+    const bool isOfValue = m_mode == HeatmapMode::Value || m_mode == HeatmapMode::Wrong;
+    if (m_memory.isUnlogged() && m_mode != HeatmapMode::Races)
+        return {.kind = Kind::NotLogged};
+    if (m_isSummarized && !isOfValue && m_mode != HeatmapMode::Races && !showsReaders())
+        return summarizedState(cell);
     switch (m_mode) {
     case HeatmapMode::WrittenBy:
         return writerState(cell);
@@ -185,6 +240,7 @@ QColor CellColoring::colorOf(const CellState& state) const {
     const Theme& colors = theme();
     switch (state.kind) {
     case Kind::Blank:
+    case Kind::NotLogged:
         return colors.emptyCell;
     case Kind::Calm:
         return colors.calmCell;

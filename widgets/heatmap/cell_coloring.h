@@ -39,6 +39,8 @@ private:
     [[nodiscard]] CellState readerState(std::size_t cell) const;
     [[nodiscard]] CellState raceState(std::size_t cell) const;
     [[nodiscard]] CellState unwrittenState(std::size_t cell) const;
+    /// Of a global cell in a run with summaries, in the modes that are about its writes.
+    [[nodiscard]] CellState summarizedState(std::size_t cell) const;
     [[nodiscard]] bool wasReadUnwritten(std::size_t cell) const;
     [[nodiscard]] CellState withHighlight(CellState state) const;
 
@@ -50,6 +52,7 @@ private:
     BlockColors m_blocks;
     ValueRange m_scale;
     bool m_showsExpected = false;
+    bool m_isSummarized;
     /// These three are set in the modes that need them.
     std::shared_ptr<const CellLog> m_log;
     std::shared_ptr<const BufferAtLaunch> m_start;

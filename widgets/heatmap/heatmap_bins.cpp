@@ -285,9 +285,10 @@ CellTally binCells(HeatmapPane& pane, const HeatmapRequest& request, const std::
         pane.ringed = findRings(bins);
         pane.overstates = std::ranges::any_of(bins.bins, &CellBin::overstates);
     }
-    if (count(CellState::Kind::InDoubt) > 0 || tally.hasUnproved)
+    if (count(CellState::Kind::InDoubt) > 0 || count(CellState::Kind::NotLogged) > 0 || tally.hasUnproved)
         pane.dotted = boxesOf(bins, [](const CellBin& bin) {
-            return bin.state.kind == CellState::Kind::InDoubt || bin.state.isUnproved;
+            return bin.state.kind == CellState::Kind::InDoubt ||
+                   bin.state.kind == CellState::Kind::NotLogged || bin.state.isUnproved;
         });
     if (touched)
         dimAllButLit(pane, bins);

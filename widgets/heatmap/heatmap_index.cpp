@@ -13,6 +13,9 @@ namespace {
 RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
     RunSurvey survey{.buffers = std::vector<RunSurvey::Traffic>(trace.buffers.size())};
     std::uint64_t latest = 0;
+    const auto summarized =
+        std::ranges::find_if(trace.launches, [](const Launch& launch) { return launch.summary.has_value(); });
+    const EventIndex firstSummarized = summarized == trace.launches.end() ? kNoEvent : summarized->firstEvent;
     for (EventIndex index = 0; index < trace.events.size(); ++index) {
         if (index % 65536 == 0)
             throwIfStopped(stop);
@@ -24,7 +27,8 @@ RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
         if (!event.touchesMemory())
             continue;
         RunSurvey::Traffic& traffic = survey.buffers[indexOf(event.buffer)];
-        traffic.firstAccess = std::min(traffic.firstAccess, index);
+        if (index < firstSummarized)
+            traffic.firstAccess = std::min(traffic.firstAccess, index);
         traffic.isRead |= event.reads();
         if (!event.writes())
             continue;
@@ -33,6 +37,19 @@ RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
         const std::array<std::uint64_t, 2> words = event.written();
         for (std::size_t cell = 0; cell < trace.siteOf(event).sizeBytes / sizeOf(type); ++cell)
             traffic.written.include(cellValue(type, std::as_bytes(std::span(words)), cell));
+    }
+    // Only their order counts, and a summary's sites are in that of the code.
+    auto place = static_cast<EventIndex>(trace.events.size());
+    for (const Launch& launch : trace.launches) {
+        for (const SiteUse& use : launch.uses()) {
+            if (use.buffer == kNoBuffer)
+                continue;
+            RunSurvey::Traffic& traffic = survey.buffers[indexOf(use.buffer)];
+            const EventKind kind = trace.sites[indexOf(use.site)].kind;
+            traffic.firstAccess = std::min(traffic.firstAccess, ++place);
+            traffic.isRead |= kind != EventKind::Store;
+            traffic.lastWrite = kind == EventKind::Load ? traffic.lastWrite : place;
+        }
     }
     return survey;
 }
@@ -148,9 +165,12 @@ const RunSurvey& HeatmapIndex::survey(const std::stop_token& stop) {
     return *m_survey;
 }
 
-std::optional<Moment> HeatmapIndex::beforeEnd(std::optional<Moment> moment, const std::stop_token& stop) {
+std::optional<Moment> HeatmapIndex::beforeEnd(std::optional<Moment> moment, BufferId buffer,
+                                              const std::stop_token& stop) {
     if (!moment || moment == Moment::start())
         return moment;
+    if (m_run->summary && m_run->trace.buffer(buffer).space == MemorySpace::Global)
+        return std::nullopt;
     const EventIndex last = survey(stop).lastEvent;
     return last == kNoEvent || moment->includes(last, m_run->trace.events[last]) ? std::nullopt : moment;
 }

@@ -77,7 +77,9 @@ public:
     [[nodiscard]] CellSummaries& summaries() const { return *m_summaries; }
     [[nodiscard]] const RunSurvey& survey(const std::stop_token& stop);
     /// Empty if `moment` has all events behind it, so that the last frame is the real final memory.
-    [[nodiscard]] std::optional<Moment> beforeEnd(std::optional<Moment> moment, const std::stop_token& stop);
+    /// Summaries know global memory only at the start and at the end.
+    [[nodiscard]] std::optional<Moment> beforeEnd(std::optional<Moment> moment, BufferId buffer,
+                                                  const std::stop_token& stop);
     [[nodiscard]] std::shared_ptr<const CellLog> logOf(const BufferCopy& copy, const std::stop_token& stop);
     [[nodiscard]] std::shared_ptr<const BufferAtLaunch> startOf(BufferId buffer, std::uint32_t launch,
                                                                 const std::stop_token& stop);

@@ -60,8 +60,9 @@ BufferCopy neighborCopy(const HeatmapRequest& request, BufferId id) {
     if (const EventRun step = stepAt(run.trace, request.moment); !step.isEmpty() && !request.isRushing)
         wishes.push_back(blockOfEvent(run.trace, step.first));
     if (request.cell)
-        if (const CellFacts facts = run.factsOf(request.copy, *request.cell); facts.candidateBlocks == 1)
-            wishes.push_back(blockOfEvent(run.trace, facts.writer));
+        if (const auto writer = run.writingBlockOf(request.copy.buffer, *request.cell,
+                                                   run.factsOf(request.copy, *request.cell)))
+            wishes.push_back(*writer);
     if (request.shownCase)
         for (const EventIndex event : request.shownCase->example)
             wishes.push_back(blockOfEvent(run.trace, event));

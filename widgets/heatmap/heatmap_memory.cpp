@@ -35,18 +35,28 @@ bool hostMayWriteLater(const AnalyzedRun& run, BufferId buffer, std::uint32_t la
            });
 }
 
+bool logsBlockUpTo(const AnalyzedRun& run, const BufferCopy& copy, const std::optional<Moment>& moment) {
+    const Coverage coverage = run.coverageOf(copy);
+    if (coverage != Coverage::Beginning || !moment)
+        return coverage == Coverage::Whole;
+    const std::span<const Event> events = run.trace.eventsOf(run.trace.launches[copy.launch]);
+    const auto last = std::find_if_not(events.rbegin(), events.rend(), isSparse);
+    return last != events.rend() && moment->time < last->time;
+}
+
 } // namespace
 
 MemoryAtMoment::MemoryAtMoment(HeatmapIndex& index, const BufferCopy& copy, std::optional<Moment> moment,
                                const std::stop_token& stop)
     : m_run(index.run()), m_id(copy.buffer), m_buffer(&m_run->trace.buffer(copy.buffer)),
       m_map(m_run->cellsOf(copy)), m_finalValues(m_run->valuesOf(copy)),
-      m_moment(index.beforeEnd(moment, stop)) {
+      m_moment(index.beforeEnd(moment, copy.buffer, stop)) {
     const Trace& trace = m_run->trace;
     const bool isGlobal = m_buffer->space == MemorySpace::Global;
     m_missesWrites = std::ranges::any_of(trace.launches, [&](const Launch& launch) {
-        return launch.droppedEvents > 0 || (isGlobal && hasUnloggedBlocks(trace, launch));
+        return launch.droppedEvents > 0 || (isGlobal && (launch.summary || hasUnloggedBlocks(trace, launch)));
     });
+    m_isUnlogged = !isGlobal && !logsBlockUpTo(*m_run, copy, m_moment);
     if (isGlobal && !trace.launches.empty())
         m_launch = m_moment ? launchUnderWay(trace, *m_moment)
                             : static_cast<std::uint32_t>(trace.launches.size() - 1);

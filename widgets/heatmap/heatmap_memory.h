@@ -13,9 +13,7 @@ public:
                    const std::stop_token& stop);
 
     [[nodiscard]] CellNow at(std::size_t cell) const;
-    [[nodiscard]] CellFacts finalFacts(std::size_t cell) const {
-        return m_map ? m_map->cells[cell] : CellFacts();
-    }
+    [[nodiscard]] CellFacts finalFacts(std::size_t cell) const { return m_run->factsIn(m_map, m_id, cell); }
     [[nodiscard]] const std::optional<Moment>& moment() const { return m_moment; }
     [[nodiscard]] bool hasHappened(EventIndex event) const {
         return !m_moment || m_moment->includes(event, m_run->trace.events[event]);
@@ -26,6 +24,9 @@ public:
     [[nodiscard]] std::uint32_t launch() const { return m_launch; }
     /// Some writes to it may be missing from the log.
     [[nodiscard]] bool missesWrites() const { return m_missesWrites; }
+
+    /// It is the shared memory of a block of which the log lacks what came before this moment.
+    [[nodiscard]] bool isUnlogged() const { return m_isUnlogged; }
 
 private:
     [[nodiscard]] CellNow atEnd(std::size_t cell) const;
@@ -39,6 +40,7 @@ private:
     std::optional<Moment> m_moment;
     std::uint32_t m_launch = 0;
     bool m_missesWrites = false;
+    bool m_isUnlogged = false;
     /// The rest are set mid-run only.
     std::shared_ptr<const CellLog> m_log;
     std::shared_ptr<const BufferAtLaunch> m_start;

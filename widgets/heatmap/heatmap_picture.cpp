@@ -24,11 +24,9 @@ std::vector<RowOwner> findRowOwners(const CellColoring& coloring, const CellGrid
         std::optional<LaunchBlock> owner;
         for (std::size_t cell = row * grid.columns; cell < std::min((row + 1) * grid.columns, grid.cells);
              ++cell) {
-            const CellFacts facts = coloring.memory().finalFacts(cell);
-            if (facts.candidateBlocks != 1)
-                return {};
-            const LaunchBlock block = blockOfEvent(run.trace, facts.writer);
-            if (std::exchange(owner, block).value_or(block) != block)
+            const std::optional<LaunchBlock> block =
+                run.writingBlockOf(coloring.copy().buffer, cell, coloring.memory().finalFacts(cell));
+            if (!block || std::exchange(owner, block).value_or(*block) != block)
                 return {};
         }
         if (!owner)
@@ -278,6 +276,12 @@ private:
         if (m_request.mode == HeatmapMode::Value && m_run.cutFrom && buffer.space == MemorySpace::Global &&
             buffer.after.empty())
             chips.push_back(Chip::note(QObject::tr("Not kept after this launch")));
+        if (m_run.summary && m_request.mode == HeatmapMode::WrittenBy &&
+            buffer.space == MemorySpace::Global && sizeOf(buffer.type) < BufferSummary::kBytesPerWriter)
+            chips.push_back(
+                Chip::note(QObject::tr("last writer of each %1 bytes").arg(BufferSummary::kBytesPerWriter)));
+        if (m_run.summary && m_request.mode == HeatmapMode::ReadFrom)
+            chips.push_back(Chip::note(QObject::tr("of the logged accesses only")));
         if (anyPane([](const HeatmapPane& pane) { return pane.caseCell.has_value(); }))
             chips.push_back(Chip::key(Mark::Triangle, theme().bad, QObject::tr("finding")));
         if (anyPane([](const HeatmapPane& pane) { return !pane.stepped.empty(); }))

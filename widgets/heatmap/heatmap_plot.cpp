@@ -323,8 +323,10 @@ bool HeatmapPlot::pickByKey(int key) {
     } else if (key == Qt::Key_Escape && !m_selection->focus().isEmpty()) {
         m_selection->pickFocus({});
     } else if ((key == Qt::Key_Return || key == Qt::Key_Enter) && cell) {
-        if (const CellFacts facts = m_picture.run->factsOf(m_picture.copy, *cell); facts.candidateBlocks == 1)
-            toggleFocus(blockOfEvent(m_picture.run->trace, facts.writer));
+        const AnalyzedRun& run = *m_picture.run;
+        if (const auto writer =
+                run.writingBlockOf(m_picture.copy.buffer, *cell, run.factsOf(m_picture.copy, *cell)))
+            toggleFocus(*writer);
     } else {
         return false;
     }

@@ -33,7 +33,7 @@ ValueRange heatmapScale(const HeatmapRequest& request, const BufferCopy& copy, b
     if (request.mode != HeatmapMode::Value && request.mode != HeatmapMode::WriteCount)
         return {};
     // Two runs side by side may be at different moments.
-    wholeRun = wholeRun || request.peer || request.index->beforeEnd(request.moment, stop);
+    wholeRun = wholeRun || request.peer || request.index->beforeEnd(request.moment, copy.buffer, stop);
     ValueRange range = scaleInOneRun(request, *request.index, copy, wholeRun, stop);
     if (!request.peer)
         return range;

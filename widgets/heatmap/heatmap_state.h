@@ -10,6 +10,8 @@ struct CellState {
     enum class Kind : std::uint8_t {
         /// The mode has nothing to say.
         Blank,
+        /// A summary does not tell, and no replay has.
+        NotLogged,
         /// Right, free of races, or written.
         Calm,
         /// `detail` has its bits, here and for `NotFinite` and `Wrong`.

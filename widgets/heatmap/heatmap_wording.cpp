@@ -15,6 +15,12 @@ bool isUnderWay(const CellColoring& coloring) {
     return coloring.memory().moment() || coloring.run().trace.isPaused();
 }
 
+bool logsEveryCase(const Trace& trace) {
+    return std::ranges::all_of(trace.launches, [](const Launch& launch) {
+        return !launch.summary || launch.summary->logsEveryCase;
+    });
+}
+
 QString blankMeaning(const CellColoring& coloring) {
     const bool midRun = isUnderWay(coloring);
     switch (coloring.mode()) {
@@ -30,13 +36,29 @@ QString blankMeaning(const CellColoring& coloring) {
     }
     if (coloring.showsReaders())
         return midRun ? QObject::tr("not read yet") : QObject::tr("never read");
+    if (coloring.run().summary)
+        return midRun                                       ? QObject::tr("not written yet")
+               : coloring.mode() == HeatmapMode::WriteCount ? QObject::tr("no write")
+                                                            : QObject::tr("not last written by a block");
     if (coloring.mode() != HeatmapMode::WriteCount && coloring.run().trace.run.loggedBlocks)
         return QObject::tr("not known, with only some blocks logged");
     return midRun ? QObject::tr("not written yet") : QObject::tr("no logged write");
 }
 
+QString unloggedMeaning(const CellColoring& coloring) {
+    const Coverage coverage = coloring.run().coverageOf(coloring.copy());
+    if (coverage == Coverage::Beginning)
+        return QObject::tr("too long to log: step through its beginning");
+    const bool isLost =
+        coloring.buffer().space == MemorySpace::Global &&
+        (coloring.mode() == HeatmapMode::WrittenBy || coloring.mode() == HeatmapMode::NeverWritten);
+    return isLost ? QObject::tr("not kept: written again later") : QObject::tr("not logged: click to replay");
+}
+
 QString doubtMeaning(HeatmapMode mode) {
     switch (mode) {
+    case HeatmapMode::Races:
+        return QObject::tr("race, in this launch or another");
     case HeatmapMode::WrittenBy:
         return QObject::tr("one of several blocks: the log cannot tell which");
     case HeatmapMode::ReadFrom:
@@ -55,6 +77,8 @@ QString meaningOf(const CellColoring& coloring, const CellState& state) {
     switch (state.kind) {
     case KeyKind::Blank:
         return blankMeaning(coloring);
+    case KeyKind::NotLogged:
+        return unloggedMeaning(coloring);
     case KeyKind::Calm:
         return mode == HeatmapMode::Wrong   ? QObject::tr("right")
                : mode == HeatmapMode::Races ? QObject::tr("no race found")
@@ -95,7 +119,7 @@ bool isWorthCounting(const CellColoring& coloring, KeyKind kind) {
     if (kind == KeyKind::Blank)
         return coloring.mode() == HeatmapMode::WriteCount ||
                (coloring.mode() == HeatmapMode::WrittenBy && !coloring.run().trace.run.loggedBlocks);
-    return kind != KeyKind::NotFinite && kind != KeyKind::InDoubt;
+    return kind != KeyKind::NotFinite && kind != KeyKind::InDoubt && kind != KeyKind::NotLogged;
 }
 
 std::vector<Chip> scaleChips(const TalliedCells& main) {
@@ -144,8 +168,9 @@ Chip keyFor(const CellColoring& coloring, const CellState& state, const QString&
         return Chip::key(Mark::Hatched, theme().badCell, text);
     if (state.kind == KeyKind::NotFinite)
         return Chip::key(Mark::Filled, theme().notFiniteCell, text);
-    return Chip::key(state.kind == KeyKind::InDoubt ? Mark::Dotted : Mark::Filled, coloring.colorOf(state),
-                     text);
+    return Chip::key(state.kind == KeyKind::InDoubt || state.kind == KeyKind::NotLogged ? Mark::Dotted
+                                                                                        : Mark::Filled,
+                     coloring.colorOf(state), text);
 }
 
 QString valueLabel(CellType type, std::uint64_t bits, bool brief) {
@@ -183,8 +208,11 @@ std::array<QString, 2> fixedLabels(const CellColoring& coloring, const CellState
     case KeyKind::Calm:
         if (mode == HeatmapMode::NeverWritten)
             return {"", QObject::tr("written")};
-        return {"", coloring.run().analysis.incompleteReasons.empty() ? QObject::tr("no race")
-                                                                      : QObject::tr("none seen")};
+        return {"", coloring.run().analysis.incompleteReasons.empty() && logsEveryCase(coloring.run().trace)
+                        ? QObject::tr("no race")
+                        : QObject::tr("none seen")};
+    case KeyKind::NotLogged:
+        return {"", QObject::tr("not logged")};
     case KeyKind::Mixed:
         return {"*", QObject::tr("several")};
     case KeyKind::Early:
@@ -215,6 +243,8 @@ QStringList sentencesMidRun(const CellColoring& coloring, std::size_t cell) {
     const CellNow now = coloring.memory().at(cell);
     const QString when = momentPhrase(run.trace, coloring.memory().moment());
     QStringList lines;
+    if (coloring.memory().isUnlogged())
+        return {QObject::tr("The log cannot tell what it holds %1.").arg(when)};
     if (now.value == CellNow::Value::Known)
         lines << QObject::tr("Holds %1 %2.").arg(valueLabel(coloring.buffer().type, now.bits, false), when);
     else if (now.value == CellNow::Value::InDoubt)

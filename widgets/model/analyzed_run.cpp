@@ -1,5 +1,6 @@
 #include "widgets/model/analyzed_run.h"
 
+#include "gpu/analysis/cell_bytes.h"
 #include "gpu/analysis/footprint.h"
 #include "gpu/support/error.h"
 
@@ -21,13 +22,22 @@ void findFilledCells(const AnalyzedRun& whole, std::uint32_t launches, std::uint
     // Blocks that were not logged may have written anywhere.
     for (std::size_t id = 0; id < uses.size(); ++id)
         if (const Buffer& buffer = trace.buffers[id]; !buffer.initialized && !buffer.after.empty())
-            uses[id].filled.assign(buffer.cellCount(), trace.run.loggedBlocks && launches > 0);
+            uses[id].filled.assign(buffer.cellCount(),
+                                   trace.run.loggedBlocks && !whole.summary && launches > 0);
     for (const Transfer& transfer : whole.transfers()) {
         if (!transfer.writes || transfer.isOutOfBounds || transfer.launchesBefore > nextLaunch)
             continue;
         for (std::uint64_t row = 0; row < transfer.rows; ++row)
             fillCells(uses[indexOf(transfer.buffer)].filled, trace.buffer(transfer.buffer).type,
                       transfer.offsetBytes + row * transfer.pitchBytes, transfer.rowBytes);
+    }
+    if (whole.recorded) {
+        const SummaryCells summary(whole.recorded->trace, {}, 0, launches, false);
+        for (std::size_t id = 0; id < uses.size(); ++id)
+            if (!uses[id].filled.empty())
+                summary.forEachWritten(static_cast<BufferId>(id), [&](ByteRange bytes) {
+                    fillCells(uses[id].filled, trace.buffers[id].type, bytes.begin, bytes.end - bytes.begin);
+                });
     }
     for (const Launch& launch : std::span(trace.launches).first(launches)) {
         throwIfStopped(stop);
@@ -39,6 +49,11 @@ void findFilledCells(const AnalyzedRun& whole, std::uint32_t launches, std::uint
 }
 
 } // namespace
+
+LaunchBlock blockOfEvent(const Trace& trace, EventIndex event) {
+    const std::uint32_t launch = trace.launchIndexOf(event);
+    return {launch, trace.launches[launch].blockOf(trace.events[event].thread)};
+}
 
 std::span<const Transfer> AnalyzedRun::transfers() const {
     const std::optional<ProgramRun>& program = whole().trace.program;
@@ -57,11 +72,20 @@ EventIndex AnalyzedRun::firstEvent() const {
 
 void AnalyzedRun::countUses(const std::stop_token& stop) {
     uses.assign(trace.buffers.size(), {});
-    for (const Event& event : trace.events) {
-        if (event.touchesMemory()) {
-            ++uses[indexOf(event.buffer)].accesses;
-            uses[indexOf(event.buffer)].writes += event.writes() ? 1 : 0;
+    for (const Launch& launch : trace.launches) {
+        const auto count = [this](BufferId buffer, EventKind kind, std::uint64_t accesses) {
+            uses[indexOf(buffer)].accesses += accesses;
+            uses[indexOf(buffer)].writes += kind == EventKind::Load ? 0 : accesses;
+        };
+        for (const Event& event : trace.eventsOf(launch)) {
+            if (event.touchesMemory()) {
+                ++uses[indexOf(event.buffer)].logged;
+                count(event.buffer, event.kind, launch.summary ? 0 : 1);
+            }
         }
+        for (const SiteUse& use : launch.uses())
+            if (use.buffer != kNoBuffer)
+                count(use.buffer, trace.sites[indexOf(use.site)].kind, use.accesses);
     }
     // A whole run's buffers are as the program left them, after its last transfers too.
     const std::uint32_t end = firstLaunch + static_cast<std::uint32_t>(trace.launches.size());
@@ -80,9 +104,34 @@ const CellMap* AnalyzedRun::cellsOf(const BufferCopy& copy) const {
     return found == analysis.cells.end() || found->second.cells.empty() ? nullptr : &found->second;
 }
 
-CellFacts AnalyzedRun::factsOf(const BufferCopy& copy, std::size_t cell) const {
-    const CellMap* map = cellsOf(copy);
-    return map ? map->cells[cell] : CellFacts();
+CellFacts AnalyzedRun::factsIn(const CellMap* map, BufferId buffer, std::size_t cell) const {
+    CellFacts facts = map ? map->cells[cell] : CellFacts();
+    if (summary && !facts.race && summary->hasRaces(buffer))
+        facts.race = summary->raceOn(buffer, bytesOfCell(trace.buffer(buffer), cell));
+    return facts;
+}
+
+BlockWriter AnalyzedRun::summarizedWriterOf(BufferId buffer, std::size_t cell) const {
+    return summary && summary->writingLaunches(buffer) > 0
+               ? summary->writerOf(buffer, bytesOfCell(trace.buffer(buffer), cell))
+               : BlockWriter();
+}
+
+std::optional<LaunchBlock> AnalyzedRun::writingBlockOf(BufferId buffer, std::size_t cell,
+                                                       const CellFacts& facts) const {
+    if (facts.candidateBlocks == 1)
+        return blockOfEvent(trace, facts.writer);
+    const BlockWriter writer = summarizedWriterOf(buffer, cell);
+    return writer.kind == BlockWriter::Kind::Block ? std::optional(LaunchBlock{writer.launch, writer.block})
+                                                   : std::nullopt;
+}
+
+Coverage AnalyzedRun::coverageOf(const BufferCopy& copy) const {
+    if (!summary)
+        return Coverage::Whole;
+    return trace.buffer(copy.buffer).space == MemorySpace::Global
+               ? Coverage::Sparse
+               : blockscope::coverageOf(trace, copy.launch, copy.block);
 }
 
 std::span<const std::byte> AnalyzedRun::valuesOf(const BufferCopy& copy) const {
@@ -99,7 +148,8 @@ bool AnalyzedRun::knowsValue(BufferId id, std::size_t cell, const CellFacts& fac
         return facts.valueKnown;
     if (const std::vector<bool>& filled = uses[indexOf(id)].filled; !filled.empty())
         return !buffer.after.empty() && filled[cell];
-    return !buffer.after.empty() && (buffer.initialized || buffer.isChecked() || facts.candidates > 0);
+    return !buffer.after.empty() && (buffer.initialized || buffer.isChecked() || facts.candidates > 0 ||
+                                     summarizedWriterOf(id, cell).kind != BlockWriter::Kind::None);
 }
 
 std::vector<BufferCopy> AnalyzedRun::copiesOf(BufferId buffer) const {
@@ -119,14 +169,42 @@ std::optional<BufferCopy> AnalyzedRun::copyOf(EventIndex event) const {
 }
 
 RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop) {
+    DetailList details;
+    for (Detail& detail : std::exchange(trace.details, {}))
+        details.push_back(std::make_shared<const Detail>(std::move(detail)));
     Analysis analysis = analyze(trace, stop);
     // A run that was cut short has no result, so none of its cells may be drawn as wrong.
     if (analysis.result == Result::Unchecked)
         for (Buffer& buffer : trace.buffers)
             buffer.expected.clear();
     auto run = std::make_shared<AnalyzedRun>(AnalyzedRun{std::move(trace), std::move(analysis), origin});
+    if (run->trace.hasSummary())
+        return withDetails(run, std::move(details), stop);
     run->countUses(stop);
     return run;
+}
+
+RunPointer withDetails(const RunPointer& recorded, DetailList details, const std::stop_token& stop) {
+    auto run = std::make_shared<AnalyzedRun>(AnalyzedRun{.analysis = recorded->analysis,
+                                                         .origin = recorded->origin,
+                                                         .recorded = recorded,
+                                                         .details = std::move(details)});
+    const Trace& trace = recorded->trace;
+    const SummaryCells& summary =
+        run->summary.emplace(trace, recorded->analysis.findings, 0, trace.launches.size(), true);
+    summary.dropUnprovedWriters(trace, run->analysis.cells);
+    run->trace = withDetailInLog(trace, run->details.empty() ? nullptr : run->details.back().get(),
+                                 run->analysis.findings, stop);
+    analyzeDetail(run->trace, summary, run->analysis, stop);
+    run->countUses(stop);
+    return run;
+}
+
+Trace recordedTraceOf(const AnalyzedRun& whole) {
+    Trace trace = whole.recorded->trace;
+    for (const std::shared_ptr<const Detail>& detail : whole.details)
+        trace.details.push_back(*detail);
+    return trace;
 }
 
 void throwIfStopped(const std::stop_token& stop) {

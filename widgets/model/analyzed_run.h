@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/analysis.h"
 #include "gpu/analysis/explain/cell_log.h"
+#include "gpu/analysis/explain/detail.h"
 
 #include <memory>
 
@@ -9,6 +10,17 @@ namespace blockscope {
 
 /// Whether a trace has just been made, was read from a file, or is a recording that ships with the program.
 enum class Origin : std::uint8_t { Live, File, Shipped };
+
+/// A block of one launch.
+struct LaunchBlock {
+    std::uint32_t launch = 0;
+    BlockId block{};
+
+    auto operator<=>(const LaunchBlock&) const = default;
+};
+
+/// The block that logged `event`.
+[[nodiscard]] LaunchBlock blockOfEvent(const Trace& trace, EventIndex event);
 
 /// The launches from `first` to `last`, both included, counted from 0.
 struct LaunchRange {
@@ -18,10 +30,15 @@ struct LaunchRange {
     bool operator==(const LaunchRange&) const = default;
 };
 
+/// What replays have fetched, the oldest first.
+using DetailList = std::vector<std::shared_ptr<const Detail>>;
+
 /// What a run did to one buffer.
 struct BufferUse {
     std::uint64_t accesses = 0;
     std::uint64_t writes = 0;
+    /// Those of `accesses` that are in the log.
+    std::uint64_t logged = 0;
     /// By cell of a program's buffer that starts as garbage: the host or a launch so far has written it.
     std::vector<bool> filled;
 };
@@ -38,6 +55,12 @@ struct AnalyzedRun {
     std::uint32_t firstLaunch = 0;
     /// By buffer.
     std::vector<BufferUse> uses;
+    /// Set for a whole run with summaries: the run as it was recorded. `trace` is then made for pictures, as
+    /// "gpu/analysis/explain/detail.h" says, and has the last of `details` in its log.
+    std::shared_ptr<const AnalyzedRun> recorded;
+    DetailList details;
+    /// Set if any of `trace.launches` is summarized.
+    std::optional<SummaryCells> summary;
 
     [[nodiscard]] const AnalyzedRun& whole() const { return cutFrom ? *cutFrom : *this; }
     /// Of the whole run; none for a scenario.
@@ -55,7 +78,18 @@ struct AnalyzedRun {
     [[nodiscard]] std::vector<bool> filledAtStart(BufferId buffer, const std::stop_token& stop) const;
     /// Null for a copy of a shared buffer that its block never touched.
     [[nodiscard]] const CellMap* cellsOf(const BufferCopy& copy) const;
-    [[nodiscard]] CellFacts factsOf(const BufferCopy& copy, std::size_t cell) const;
+    [[nodiscard]] CellFacts factsOf(const BufferCopy& copy, std::size_t cell) const {
+        return factsIn(cellsOf(copy), copy.buffer, cell);
+    }
+    /// `map` is what `cellsOf` gives for a copy of `buffer`.
+    [[nodiscard]] CellFacts factsIn(const CellMap* map, BufferId buffer, std::size_t cell) const;
+    /// What the summaries say of the cell's last write, which is nothing if there are none.
+    [[nodiscard]] BlockWriter summarizedWriterOf(BufferId buffer, std::size_t cell) const;
+    /// The block that wrote the cell last, if the log or a summary proves that.
+    [[nodiscard]] std::optional<LaunchBlock> writingBlockOf(BufferId buffer, std::size_t cell,
+                                                            const CellFacts& facts) const;
+    /// Of the block that a shared copy belongs to. A global one is `Sparse` if any launch is summarized.
+    [[nodiscard]] Coverage coverageOf(const BufferCopy& copy) const;
     /// The final contents. Of a shared buffer, only cells with `CellFacts::valueKnown` mean anything.
     [[nodiscard]] std::span<const std::byte> valuesOf(const BufferCopy& copy) const;
     /// False where the final value is garbage or cannot be proved.
@@ -77,6 +111,13 @@ using RunPointer = std::shared_ptr<const AnalyzedRun>;
 
 /// Throws `Cancelled`.
 [[nodiscard]] RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop = {});
+
+/// A whole run with summaries, with `details` in place of its own. Throws `Cancelled`.
+[[nodiscard]] RunPointer withDetails(const RunPointer& recorded, DetailList details,
+                                     const std::stop_token& stop = {});
+
+/// What a file of a whole run with summaries holds.
+[[nodiscard]] Trace recordedTraceOf(const AnalyzedRun& whole);
 
 /// Throws `Cancelled` if a stop was requested.
 void throwIfStopped(const std::stop_token& stop);

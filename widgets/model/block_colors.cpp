@@ -38,11 +38,6 @@ const ColorRamp& blockRampUpTo(double end) {
 
 } // namespace
 
-LaunchBlock blockOfEvent(const Trace& trace, EventIndex event) {
-    const std::uint32_t launch = trace.launchIndexOf(event);
-    return {launch, trace.launches[launch].blockOf(trace.events[event].thread)};
-}
-
 BlockColors::BlockColors(const AnalyzedRun& run, const AnalyzedRun* peer, const Finding* shownCase)
     : m_run(&run), m_firstOrdinals(firstOrdinalsOf(run.trace)),
       m_mostBlocks(std::max(m_firstOrdinals.back(), peer ? firstOrdinalsOf(peer->trace).back() : 0)) {

@@ -7,17 +7,6 @@
 
 namespace blockscope {
 
-/// A block of one launch.
-struct LaunchBlock {
-    std::uint32_t launch = 0;
-    BlockId block{};
-
-    auto operator<=>(const LaunchBlock&) const = default;
-};
-
-/// The block that logged `event`.
-[[nodiscard]] LaunchBlock blockOfEvent(const Trace& trace, EventIndex event);
-
 /// Gives each block of each launch the color that it has in every view. As far as the palette allows, a block
 /// keeps its color when a rerun has more or fewer blocks. It must not outlive its run.
 class BlockColors {

@@ -1,6 +1,7 @@
 #include "widgets/model/cell_history.h"
 
 #include "gpu/analysis/cell_bytes.h"
+#include "widgets/model/detail_requests.h"
 
 #include <algorithm>
 
@@ -63,12 +64,24 @@ CellHistory findCellHistory(const RunPointer& run, const BufferCopy& copy, std::
     });
     addTransfersBefore(trace.launches.size());
     history.writes = writesByTime(history);
+    const bool isShared = buffer.space == MemorySpace::Shared;
+    for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch) {
+        if ((isShared && launch != copy.launch) ||
+            !summaryTouches(trace, trace.launches[launch], copy.buffer, false))
+            continue;
+        const bool isWhole = isShared ? run->whole().coverageOf(copy) == Coverage::Whole
+                                      : logsEveryAccess(run->whole(), launch, copy.buffer, cell);
+        (isWhole ? history.fetchedLaunches : history.sparseLaunches).push_back(launch);
+    }
     return history;
 }
 
 const Transfer* CellHistory::lastWriteIfHosts() const {
     // A write that the log lacks may have come since.
     if (!run->analysis.incompleteReasons.empty())
+        return nullptr;
+    if (const BlockWriter::Kind writer = run->whole().summarizedWriterOf(copy.buffer, cell).kind;
+        writer != BlockWriter::Kind::None && (writer != BlockWriter::Kind::Host || run->cutFrom))
         return nullptr;
     for (std::size_t row = beforeEnd; row-- > 0;) {
         const auto [byHost, index] = accesses[row];

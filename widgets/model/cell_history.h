@@ -27,6 +27,11 @@ struct CellHistory {
     /// The writes among those in between, by time.
     std::vector<CellAccess> writes;
 
+    /// The launches of the whole run of which the log may lack accesses to the cell, and the summarized ones
+    /// of which it has all.
+    std::vector<std::uint32_t> sparseLaunches;
+    std::vector<std::uint32_t> fetchedLaunches;
+
     /// The host's write, if that was the last one before the end of `run` in a complete log; else null.
     [[nodiscard]] const Transfer* lastWriteIfHosts() const;
     /// Its index in `run`; empty for the host, and for a launch that is not visible.

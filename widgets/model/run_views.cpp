@@ -17,6 +17,19 @@ void changeType(Buffer& buffer, CellType type) {
     buffer.type = type;
 }
 
+/// Races are sought in the recorded log, and never in one that holds detail.
+void analyzeSummarizedSlice(AnalyzedRun& cut, const AnalyzedRun& recorded, LaunchRange range,
+                            const std::stop_token& stop) {
+    const Trace slice = sliceLaunches(recorded.trace, range.first, range.last, stop);
+    cut.analysis = analyzeSlice(slice, recorded.trace, recorded.analysis, range.first, stop);
+    if (!slice.hasSummary())
+        return;
+    const SummaryCells& summary =
+        cut.summary.emplace(recorded.trace, recorded.analysis.findings, range.first, range.last + 1, false);
+    summary.dropUnprovedWriters(slice, cut.analysis.cells);
+    analyzeDetail(cut.trace, summary, cut.analysis, stop);
+}
+
 } // namespace
 
 Finding findingWithin(const AnalyzedRun& cut, Finding finding) {
@@ -34,7 +47,7 @@ bool canReadAs(const Buffer& buffer, CellType type) {
 }
 
 RunPointer retypeRun(const AnalyzedRun& whole, const CellTypes& types, const std::stop_token& stop) {
-    Trace trace = whole.trace;
+    Trace trace = whole.recorded ? whole.recorded->trace : whole.trace;
     for (const auto& [id, type] : types)
         changeType(trace.buffers[indexOf(id)], type);
     return analyzeRun(std::move(trace), whole.origin, stop);
@@ -46,7 +59,10 @@ RunPointer cutRun(const RunPointer& whole, LaunchRange range, const std::stop_to
                     .origin = whole->origin,
                     .cutFrom = whole,
                     .firstLaunch = range.first});
-    cut->analysis = analyzeSlice(cut->trace, whole->trace, whole->analysis, range.first, stop);
+    if (whole->recorded)
+        analyzeSummarizedSlice(*cut, *whole->recorded, range, stop);
+    else
+        cut->analysis = analyzeSlice(cut->trace, whole->trace, whole->analysis, range.first, stop);
     cut->countUses(stop);
     std::vector<Finding> findings;
     findings.reserve(whole->analysis.findings.size());

@@ -12,7 +12,7 @@ using CellTypes = std::map<BufferId, CellType>;
 [[nodiscard]] bool canReadAs(const Buffer& buffer, CellType type);
 
 /// Analyzes a whole run again with other types, so that findings name the cells that are drawn. Each type
-/// must suit its buffer. Throws `Cancelled`.
+/// must suit its buffer. The result has no details. Throws `Cancelled`.
 [[nodiscard]] RunPointer retypeRun(const AnalyzedRun& whole, const CellTypes& types,
                                    const std::stop_token& stop = {});
 

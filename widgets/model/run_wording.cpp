@@ -27,8 +27,32 @@ QString partOfValue(const Trace& trace, const Event& event, std::size_t cell,
     return qtText(cellText(type, std::as_bytes(std::span(words)).subspan(start), 0));
 }
 
+/// Empty if the log has to tell.
+QString summarizedWriterSentence(const AnalyzedRun& run, const BufferCopy& copy, std::size_t cell) {
+    if (run.coverageOf(copy) == Coverage::Whole)
+        return {};
+    if (run.trace.buffer(copy.buffer).space == MemorySpace::Shared)
+        return QObject::tr("The log lacks the end of this block.");
+    switch (const BlockWriter writer = run.summarizedWriterOf(copy.buffer, cell); writer.kind) {
+    case BlockWriter::Kind::Block:
+        return QObject::tr("Last written by %1.").arg(blockName(run, {writer.launch, writer.block}));
+    case BlockWriter::Kind::Several:
+        return QObject::tr("Last written by one of several blocks.");
+    case BlockWriter::Kind::Host:
+        return QObject::tr("Last written by the host.");
+    case BlockWriter::Kind::Unknown:
+        return QObject::tr("It was written again later, and the summary keeps only the last writer.");
+    case BlockWriter::Kind::None:
+        break;
+    }
+    if (!run.trace.launches.front().summary)
+        return {};
+    return run.trace.launches.size() == 1 ? QObject::tr("This launch did not write it.")
+                                          : QObject::tr("None of these launches wrote it.");
+}
+
 QString lastWriterSentence(const AnalyzedRun& run, const CellFacts& facts) {
-    if (facts.candidates == 0 && run.trace.run.loggedBlocks)
+    if (facts.candidates == 0 && run.trace.run.loggedBlocks && !run.summary)
         return QObject::tr("With only some blocks logged, its last writer is not known.");
     if (facts.candidates == 0 && run.cutFrom)
         return run.trace.launches.size() == 1 ? QObject::tr("No logged write of this launch explains it.")
@@ -119,7 +143,27 @@ QString valueSentence(const AnalyzedRun& run, const BufferCopy& copy, std::size_
 
 QString writerSentence(const AnalyzedRun& run, const BufferCopy& copy, std::size_t cell) {
     const CellFacts facts = run.factsOf(copy, cell);
-    return lastWriterSentence(run, facts) + raceSentence(facts);
+    const QString summarized = facts.candidates == 0 ? summarizedWriterSentence(run, copy, cell) : QString();
+    return (summarized.isEmpty() ? lastWriterSentence(run, facts) : summarized) + raceSentence(facts);
+}
+
+QString detailText(const AnalyzedRun& run) {
+    if (run.trace.details.empty())
+        return {};
+    const Detail& detail = run.trace.details.back();
+    QStringList parts;
+    const std::vector<BlockId>& blocks = detail.request.blocks;
+    if (blocks.size() > 2)
+        parts << QObject::tr("%1 blocks").arg(numberText(blocks.size()));
+    else
+        for (const BlockId block : detail.request.blocks)
+            parts << blockName(run, {detail.request.launch, block});
+    for (const DetailRequest::Cells& cells : detail.request.cells) {
+        const Buffer& buffer = run.trace.buffer(cells.buffer);
+        parts << cellName(buffer, cells.offsetBytes / sizeOf(buffer.type));
+    }
+    const QString text = parts.join(QObject::tr(" and "));
+    return detail.isWhole ? text : QObject::tr("the beginning of %1").arg(text);
 }
 
 QString raceSentence(const CellFacts& facts) {

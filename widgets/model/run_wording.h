@@ -38,6 +38,9 @@ constexpr const char* kSeparator = " \u00b7 ";
 /// Who wrote the cell last, as far as that can be proved, and whether it has a race.
 [[nodiscard]] QString writerSentence(const AnalyzedRun& run, const BufferCopy& copy, std::size_t cell);
 
+/// What a replay has put into the log: "block 2 and a[549]"; empty if nothing.
+[[nodiscard]] QString detailText(const AnalyzedRun& run);
+
 /// " It has a race.", to follow another sentence; empty if it has none.
 [[nodiscard]] QString raceSentence(const CellFacts& facts);
 

@@ -2,6 +2,7 @@
 
 #include "widgets/base/background_job.h"
 #include "widgets/model/cell_explanation.h"
+#include "widgets/model/detail_requests.h"
 
 namespace blockscope {
 namespace {
@@ -72,30 +73,35 @@ void Selection::setRun(RunPointer run) {
                      .showsPtx = m_framing.showsPtx};
     }
     m_newest = std::move(run);
+    m_details = m_newest->details;
+    m_missingDetail.reset();
     m_seeksFinding = false;
     update();
 }
 
 void Selection::update() {
-    const Recipe wanted{m_newest, m_preferences.typesIn(m_newest->trace),
-                        m_preferences.launchesIn(*m_newest)};
+    const Recipe wanted{m_newest, m_preferences.typesIn(m_newest->trace), m_preferences.launchesIn(*m_newest),
+                        m_details};
     RunPointer whole = wanted.types.empty() ? wanted.source : nullptr;
     if (wanted.source == m_recipe.source && wanted.types == m_recipe.types)
         whole = m_run->cutFrom ? m_run->cutFrom : m_run;
-    if (wanted == m_recipe || (whole && !wanted.launches)) {
+    if (wanted == m_recipe || (whole && whole->details == wanted.details && !wanted.launches)) {
         show(wanted, wanted == m_recipe ? m_run : whole);
         m_job->cancel();
         return;
     }
     m_job->start(
         [wanted, whole](const std::stop_token& stop) {
-            const RunPointer typed = whole ? whole : retypeRun(*wanted.source, wanted.types, stop);
+            RunPointer typed = whole ? whole : retypeRun(*wanted.source, wanted.types, stop);
+            if (typed->details != wanted.details)
+                typed = withDetails(typed->recorded, wanted.details, stop);
             return wanted.launches ? cutRun(typed, *wanted.launches, stop) : typed;
         },
         [this, wanted](RunPointer run) { show(wanted, std::move(run)); });
 }
 
 void Selection::show(const Recipe& recipe, RunPointer run) {
+    const bool hasNewDetail = recipe.source == m_recipe.source && recipe.details != m_recipe.details;
     m_recipe = recipe;
     const RunPointer previous = std::exchange(m_run, std::move(run));
     m_finding = m_preferences.findingIn(*m_run);
@@ -125,8 +131,55 @@ void Selection::show(const Recipe& recipe, RunPointer run) {
         m_linkedFrom.clear();
         m_read = kNoEvent;
     }
+    if (const std::optional<Zoom> zoom = hasNewDetail ? zoomOfDetail(*m_run) : std::nullopt)
+        m_framing.timeline = {.rowKind = m_framing.timeline.rowKind, .time = *zoom};
     explain();
     emit runChanged();
+}
+
+void Selection::addDetail(const std::shared_ptr<const Detail>& detail) {
+    m_details = withNewest(std::move(m_details), detail);
+    m_missingDetail.reset();
+    update();
+}
+
+void Selection::seekDetail(std::optional<DetailRequest> request) {
+    if (!m_newest->recorded || m_recipe.source != m_newest)
+        return;
+    const auto isInLog = [&request](const Detail& detail) {
+        return includesRequest(detail.request, *request);
+    };
+    if (request && m_recipe.details == m_details &&
+        std::ranges::any_of(m_run->whole().trace.details, isInLog))
+        request.reset();
+    const auto kept = std::find_if(m_details.rbegin(), m_details.rend(), [&](const auto& detail) {
+        return request && includesRequest(detail->request, *request);
+    });
+    // The blocks in view stay, beside the history of a cell that none of them wrote.
+    if (request && request->blocks.empty() && !m_details.empty() &&
+        m_details.back()->request.launch == request->launch && m_details.back()->isWhole)
+        request->blocks = m_details.back()->request.blocks;
+    m_missingDetail = kept == m_details.rend() ? std::move(request) : std::nullopt;
+    if (kept != m_details.rend() && kept != m_details.rbegin())
+        addDetail(std::shared_ptr(*kept));
+    emit detailAsked();
+}
+
+void Selection::seekDetailOfCell() {
+    if (m_copy && m_cell && m_run->summary)
+        seekDetail(detailOfCell(*m_run, *m_copy, *m_cell));
+}
+
+void Selection::seekDetailOfBlock(LaunchBlock block) {
+    const std::optional<DetailRequest> request = m_run ? detailOfBlock(*m_run, block) : std::nullopt;
+    // A click on an access picks its cell and then its thread, and the cell asks for more.
+    if (!request ||
+        (m_missingDetail && includesRequest(*m_missingDetail, *request) && !m_missingDetail->cells.empty()))
+        return;
+    if (m_copy && m_run->trace.buffer(m_copy->buffer).space == MemorySpace::Shared)
+        m_preferences.copy = {LastingName::ofBuffer(m_run->trace, m_copy->buffer),
+                              {m_copy->buffer, block.launch, block.block}};
+    seekDetail(request);
 }
 
 void Selection::explain() {
@@ -168,6 +221,8 @@ void Selection::pickCopy(const BufferCopy& copy) {
         m_framing.heatmap = {.allBuffers = m_framing.heatmap.allBuffers};
     m_copy = copy;
     emit copyChanged();
+    if (m_run->trace.buffer(copy.buffer).space == MemorySpace::Shared)
+        seekDetailOfBlock({copy.launch, copy.block});
 }
 
 void Selection::pickMode(HeatmapMode mode) {
@@ -183,15 +238,20 @@ void Selection::pickFinding(std::size_t index) {
     turnTo(DetailsPage::Findings);
     if (isAnother)
         emit findingChanged();
-    if (!m_run->whole().trace.program)
-        return goToFinding();
-    m_preferences.copy.reset();
-    m_preferences.mode.reset();
-    m_preferences.launches.reset();
-    m_preferences.allLaunches = false;
-    m_read = kNoEvent;
-    m_seeksFinding = true;
-    update();
+    const std::optional<DetailRequest> request =
+        detailOfFinding(m_run->whole(), m_run->whole().analysis.findings[index]);
+    if (m_run->whole().trace.program) {
+        m_preferences.copy.reset();
+        m_preferences.mode.reset();
+        m_preferences.launches.reset();
+        m_preferences.allLaunches = false;
+        m_read = kNoEvent;
+        m_seeksFinding = true;
+        update();
+    } else {
+        goToFinding();
+    }
+    seekDetail(request);
 }
 
 void Selection::goToFinding() {
@@ -209,12 +269,14 @@ void Selection::pickCell(std::optional<std::size_t> cell) {
     setCell(cell);
     if (cell || m_framing.details == DetailsPage::Cell)
         turnTo(std::nullopt);
+    seekDetailOfCell();
 }
 
 void Selection::pickPlace(const CellPlace& place) {
     m_linkedFrom.clear();
     moveTo(place);
     turnTo(std::nullopt);
+    seekDetailOfCell();
 }
 
 void Selection::followLink(const CellPlace& place) {
@@ -309,8 +371,11 @@ void Selection::pickMoment(std::optional<Moment> moment) {
 }
 
 void Selection::pickFocus(const Focus& focus) {
-    if (std::exchange(m_focus, focus) != focus)
+    const Focus before = std::exchange(m_focus, focus);
+    if (before != focus)
         emit focusChanged();
+    if (focus.block && focus.block != before.block)
+        seekDetailOfBlock(*focus.block);
 }
 
 void Selection::setFraming(const Framing& framing) {
@@ -347,6 +412,7 @@ void Selection::setConcealed(bool concealed) {
 
 void Selection::follow(const Selection& other) {
     m_newest = other.m_newest;
+    m_details = other.m_details;
     m_preferences = other.m_preferences;
     m_recipe = other.m_recipe;
     m_run = other.m_run;

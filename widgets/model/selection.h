@@ -87,6 +87,11 @@ public:
     [[nodiscard]] const SelectionPreferences& preferences() const { return m_preferences; }
     [[nodiscard]] BackgroundJob* job() const { return m_job; }
 
+    /// What a replay would have to fetch for the user's last click in a summarized run.
+    [[nodiscard]] const std::optional<DetailRequest>& missingDetail() const { return m_missingDetail; }
+    /// Takes what a replay of `newest()` has fetched, and shows it.
+    void addDetail(const std::shared_ptr<const Detail>& detail);
+
     /// Takes a whole run.
     void setRun(RunPointer run);
     /// Of a shared buffer, picks the highest ranked copy.
@@ -138,6 +143,8 @@ signals:
     void momentChanged();
     void focusChanged();
     void framingChanged(const blockscope::Framing& before);
+    /// A click has set or dropped `missingDetail()`, or asked for the same again.
+    void detailAsked();
 
 private:
     /// What a run in view is made from.
@@ -145,6 +152,7 @@ private:
         RunPointer source;
         CellTypes types;
         std::optional<LaunchRange> launches;
+        DetailList details;
 
         bool operator==(const Recipe&) const = default;
     };
@@ -153,6 +161,10 @@ private:
     void update();
     void show(const Recipe& recipe, RunPointer run);
     void goToFinding();
+    /// Shows a detail that includes `request`, or else asks for one.
+    void seekDetail(std::optional<DetailRequest> request);
+    void seekDetailOfCell();
+    void seekDetailOfBlock(LaunchBlock block);
     void moveTo(const CellPlace& place);
     void setCell(std::optional<std::size_t> cell, EventIndex read = kNoEvent);
     void changeCell(bool isInAnotherCopy);
@@ -163,6 +175,9 @@ private:
     BackgroundJob* m_job;
     BackgroundJob* m_explanationJob;
     RunPointer m_newest;
+    /// Of `m_newest`, the one to show last.
+    DetailList m_details;
+    std::optional<DetailRequest> m_missingDetail;
     SelectionPreferences m_preferences;
     Recipe m_recipe;
     RunPointer m_run;

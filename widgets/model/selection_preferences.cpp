@@ -22,6 +22,11 @@ std::optional<Index> findNamed(const std::vector<Thing>& things, const LastingNa
 
 /// The last launch that wrote to global memory, or else the last one.
 std::uint32_t lastWritingLaunch(const Trace& trace) {
+    for (auto launch = static_cast<std::uint32_t>(trace.launches.size()); launch-- > 0;)
+        for (const SiteUse& use : trace.launches[launch].uses())
+            if (use.buffer != kNoBuffer && trace.sites[indexOf(use.site)].kind != EventKind::Load &&
+                trace.buffer(use.buffer).space == MemorySpace::Global && !trace.buffer(use.buffer).internal)
+                return launch;
     const auto write = std::find_if(trace.events.rbegin(), trace.events.rend(), [&trace](const Event& event) {
         return event.writes() && event.touchesMemory() &&
                trace.buffer(event.buffer).space == MemorySpace::Global &&
@@ -162,6 +167,11 @@ BufferCopy bestCopy(const AnalyzedRun& run, const Finding* shown, BufferId buffe
     if (shown && !shown->example.empty())
         if (const auto copy = run.copyOf(shown->example.front()); copy && copy->buffer == buffer)
             return *copy;
+    for (const Detail& detail : run.trace.details)
+        for (const BlockId block : detail.request.blocks)
+            if (const BufferCopy copy{buffer, detail.request.launch, block};
+                run.trace.buffer(buffer).space == MemorySpace::Shared && run.cellsOf(copy))
+                return copy;
     const auto first = run.analysis.cells.lower_bound({buffer});
     return first != run.analysis.cells.end() && first->first.buffer == buffer ? first->first
                                                                               : BufferCopy{buffer};

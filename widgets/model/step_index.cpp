@@ -19,7 +19,10 @@ bool cutsEarlier(const Moment& a, const Moment& b) {
 QString endSentence(const Trace& trace) {
     if (trace.isPaused())
         return QObject::tr("Paused until the next move.");
-    if (trace.events.empty())
+    if (trace.hasSummary() && trace.details.empty())
+        return QObject::tr(
+            "Too large to log. Click a block, a cell or a finding to replay it and step through it.");
+    if (trace.events.empty() && !trace.hasSummary())
         return QObject::tr("No thread ran.");
     if (trace.launches.back().end == LaunchEnd::Hung)
         return QObject::tr("The kernel hangs: nothing more will happen.");
@@ -187,7 +190,9 @@ QString StepIndex::sentenceAt(const std::optional<Moment>& moment, const Focus& 
         if (m_launchEnds.end() - ended > 1)
             return launchEndSentence(static_cast<std::uint32_t>(ended - m_launchEnds.begin()));
         const std::size_t done = m_accesses.doneAt(moment);
-        return done == 0 ? QObject::tr("No access has been made yet.") : sentenceAt(momentAt(done), focus);
+        return done == 0 ? (m_run->summary ? QObject::tr("No logged access has been made yet.")
+                                           : QObject::tr("No access has been made yet."))
+                         : sentenceAt(momentAt(done), focus);
     }
     const Event& event = trace.events[step.first];
     const Steps& steps = event.isAccess() ? m_accesses : m_barriers;

@@ -84,6 +84,9 @@ private:
     }
 
     [[nodiscard]] std::uint64_t countNeverStarted() const {
+        if (m_launch.summary)
+            return std::ranges::count(m_launch.summary->blocks, BlockLife::State::NeverStarted,
+                                      &BlockLife::state);
         const BlockRange logged = m_trace.run.loggedBlocks.value_or(BlockRange{0, ~0U});
         const std::uint64_t end = std::min(m_launch.config.grid.count(), std::uint64_t{logged.last} + 1);
         const auto started = std::ranges::count_if(m_run.analysis.blocks, [&](const BlockSpan& span) {
@@ -195,7 +198,7 @@ private:
         if (!poll.touchesMemory() || poll.buffer == kNoBuffer)
             return std::nullopt;
         const QString cell = accessedCellName(m_trace, poll);
-        if (hasUnloggedBlocks(m_trace, m_launch))
+        if (m_launch.summary || hasUnloggedBlocks(m_trace, m_launch))
             return Waiter{QObject::tr("a write to %1").arg(cell), QObject::tr("not all blocks are logged")};
         std::vector<EventIndex> writes = writesSeenBy(poll);
         if (!writes.empty() && wasMissed(poll, m_trace.events[writes.back()]))

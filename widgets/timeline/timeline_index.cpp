@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/wording/phrases.h"
 #include "widgets/model/run_wording.h"
+#include "widgets/model/time_axis.h"
 #include "widgets/timeline/slot_pyramid.h"
 
 #include <algorithm>
@@ -12,22 +13,6 @@ namespace {
 
 /// Idle SMs are part of the explanation on a small device, and only a waste of height on a large one.
 constexpr std::uint32_t kMostSmsShownIdle = 4;
-
-TimeSpan activeSpanOf(const AnalyzedRun& run) {
-    TimeSpan span{run.cutFrom && !run.trace.events.empty() ? run.trace.events.front().time : 0, 0};
-    for (const Event& event : run.trace.events)
-        if (event.kind != EventKind::Stopped)
-            span = {std::min(span.begin, event.time), std::max(span.end, event.time)};
-    return {span.begin, std::max(span.begin, span.end)};
-}
-
-/// How long the watchdog waited is not the program's doing, so a stopped run gets just enough idle time to
-/// show.
-std::uint64_t axisLengthOf(const Trace& trace, TimeSpan active) {
-    const std::uint64_t length = std::max<std::uint64_t>(1, active.end - active.begin);
-    const LaunchEnd end = trace.launches.empty() ? LaunchEnd::Finished : trace.launches.back().end;
-    return end == LaunchEnd::Hung || end == LaunchEnd::TimedOut ? length + length / 2 + 1 : length;
-}
 
 std::uint64_t grainOf(const Trace& trace, TimeSpan active) {
     constexpr std::size_t kFewEvents = 100'000;
@@ -81,10 +66,16 @@ TimelineIndex::TimelineIndex(const RunPointer& shown, RunPointer beside, const s
     for (const BlockSpan& block : run->analysis.blocks) {
         std::optional<std::uint64_t>& start = launchStarts[block.launch];
         start = std::min(start.value_or(block.time.begin), block.time.begin);
-        const std::uint32_t threads = trace.launches[block.launch].threadsPerBlock();
+        // Only a block that is in the log has rows for its warps and threads.
+        const std::uint32_t threads = coverageOf(trace, block.launch, block.block) == Coverage::Sparse
+                                          ? 0
+                                          : trace.launches[block.launch].threadsPerBlock();
         firstWarps.push_back(firstWarps.back() + (threads + kWarpSize - 1) / kWarpSize);
         firstThreads.push_back(firstThreads.back() + threads);
     }
+    for (std::size_t launch = 0; launch < trace.launches.size(); ++launch)
+        if (const std::optional<LaunchSummary>& summary = trace.launches[launch].summary)
+            launchStarts[launch] = summary->beginTime;
     seatBlocks(*this);
 }
 
@@ -92,6 +83,10 @@ std::uint64_t RowMap::count() const {
     if (m_kind == TimelineRows::Sm)
         return m_index->sms.size() * m_index->seatsPerSm;
     return rowOf({static_cast<std::uint32_t>(m_index->seatRows.size())});
+}
+
+bool RowMap::hasRows(std::uint32_t block) const {
+    return m_kind <= TimelineRows::Block || m_index->firstThreads[block + 1] > m_index->firstThreads[block];
 }
 
 std::uint64_t RowMap::rowOf(RowThread owner) const {
@@ -122,7 +117,7 @@ std::optional<RowThread> RowMap::ownerOfEvent(EventIndex event) const {
     const Trace& trace = m_index->run->trace;
     const LaunchBlock block = blockOfEvent(trace, event);
     const auto span = spanIndexOf(m_index->run->analysis, block);
-    if (!span)
+    if (!span || !hasRows(*span))
         return std::nullopt;
     return RowThread{*span, trace.launches[block.launch].indexInBlock(trace.events[event].thread)};
 }
@@ -143,10 +138,9 @@ Focus RowMap::focusOn(RowThread owner) const {
 
 std::optional<std::array<RowThread, 2>> RowMap::ownersOf(const Focus& focus) const {
     const auto span = focus.block ? spanIndexOf(m_index->run->analysis, *focus.block) : std::nullopt;
-    if (!span)
+    if (!span || !hasRows(*span))
         return std::nullopt;
-    const auto last =
-        static_cast<std::uint32_t>(m_index->firstThreads[*span + 1] - m_index->firstThreads[*span] - 1);
+    const std::uint32_t last = m_index->run->trace.launches[focus.block->launch].threadsPerBlock() - 1;
     const std::uint32_t first = focus.thread.value_or(focus.warp.value_or(0) * kWarpSize);
     const std::uint32_t end = focus.thread ? first : focus.warp ? first + kWarpSize - 1 : last;
     return std::array{RowThread{*span, std::min(first, last)}, RowThread{*span, std::min(end, last)}};

@@ -55,6 +55,8 @@ public:
     RowMap(const TimelineIndex& index, TimelineRows kind) : m_index(&index), m_kind(kind) {}
 
     [[nodiscard]] std::uint64_t count() const;
+    /// `block` is an index into `Analysis::blocks`.
+    [[nodiscard]] bool hasRows(std::uint32_t block) const;
     [[nodiscard]] std::uint64_t rowOf(RowThread owner) const;
     /// The first thread of a row that is not an SM's.
     [[nodiscard]] RowThread ownerOf(std::uint64_t row) const;

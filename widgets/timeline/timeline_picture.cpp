@@ -2,6 +2,7 @@
 
 #include "widgets/base/ticks.h"
 #include "widgets/model/run_wording.h"
+#include "widgets/model/selection_preferences.h"
 #include "widgets/timeline/access_band.h"
 #include "widgets/timeline/timeline_bars.h"
 #include "widgets/timeline/timeline_callout.h"
@@ -30,6 +31,8 @@ std::optional<BufferCopy> busiestOtherCopy(const AnalyzedRun& run, std::optional
     const auto most = std::ranges::max_element(writes);
     if (most == writes.end() || *most == 0)
         return std::nullopt;
+    if (run.summary)
+        return bestCopy(run, nullptr, static_cast<BufferId>(most - writes.begin()));
     const std::vector<BufferCopy> copies = run.copiesOf(static_cast<BufferId>(most - writes.begin()));
     return copies.empty() ? std::nullopt : std::optional(copies.front());
 }
@@ -54,6 +57,11 @@ std::vector<BufferCopy> copiesToPlot(const TimelineRequest& request) {
         copies.push_back(*other);
     if (shown && shown != other)
         copies.push_back(*shown);
+    // An empty band would say that nothing touched the buffer.
+    if (run.summary)
+        std::erase_if(copies, [&run](const BufferCopy& copy) {
+            return run.uses[indexOf(copy.buffer)].logged == 0 || !run.cellsOf(copy);
+        });
     return copies;
 }
 
@@ -93,7 +101,8 @@ TimeScale timeScaleOf(const TimelineRequest& request, const QRect& room) {
     // The host's mark then stands clear of the last launch.
     if (request.shownCase && !request.shownCase->exampleTransfers.empty())
         length += length / 8;
-    const bool hasNotes = index.run->trace.events.size() <= kMostEventsWithNotes &&
+    const bool hasNotes = !(index.run->summary && index.run->trace.events.empty()) &&
+                          index.run->trace.events.size() <= kMostEventsWithNotes &&
                           (!index.peer || index.peer->trace.events.size() <= kMostEventsWithNotes);
     const double spare = hasNotes ? std::min(scaled(110.0), room.width() / 4.0) : 0;
     const double inset = scaled(9.0);
@@ -203,6 +212,16 @@ std::vector<Chip> timelineLegend(const TimelinePicture& picture) {
     if (std::ranges::count(picture.callout.marks, kNoEvent, &AccessMark::event) > 0)
         chips.push_back(Chip::note(QObject::tr("gray: the host")));
     std::ranges::copy(timelineBlockLegend(picture), std::back_inserter(chips));
+    if (const AnalyzedRun& run = picture.request.run(); run.summary) {
+        const QString detail = detailText(run);
+        chips.push_back(Chip::note(!detail.isEmpty()       ? QObject::tr("accesses of %1").arg(detail)
+                                   : picture.bands.empty() ? QObject::tr("click a block for its accesses")
+                                                           : QObject::tr("only the findings' accesses")));
+        if (std::ranges::any_of(run.trace.launches, [](const Launch& launch) {
+                return launch.summary && launch.summary->blocks.empty();
+            }))
+            chips.push_back(Chip::note(QObject::tr("blocks of early launches not kept")));
+    }
     if (picture.scale.tieLength > 0) {
         chips.push_back(Chip::key(Mark::Dashes, ink,
                                   QObject::tr("tie: within %1 ns").arg(numberText(picture.scale.tieLength))));

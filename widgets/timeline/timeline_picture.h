@@ -178,7 +178,9 @@ struct TimelinePicture {
     Callout echo;
     std::vector<Chip> legend;
 
-    [[nodiscard]] bool isEmpty() const { return !request.index || request.run().trace.events.empty(); }
+    [[nodiscard]] bool isEmpty() const {
+        return !request.index || (request.run().trace.events.empty() && !request.run().summary);
+    }
     /// From the first row to the time axis.
     [[nodiscard]] QRect plotArea() const {
         return {rows.area.topLeft(), QPoint(rows.area.right(), timeAxis.top() - 1)};

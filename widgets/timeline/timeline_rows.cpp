@@ -122,11 +122,13 @@ std::vector<AxisLabel> nameScrolledRows(const TimelineRequest& request, RowsPict
     const std::uint32_t bottom = map.ownerOf(last).block;
     rows.namesBlocks = rows.pitch < least && bottom > top;
     if (rows.namesBlocks) {
-        const auto step =
-            static_cast<std::uint32_t>(tickStep(0, least * (bottom - top) / rows.scrolled.height()));
+        const bool hasGaps = index.run->summary && rows.kind != TimelineRows::Block;
+        const auto step = static_cast<std::uint32_t>(
+            hasGaps ? 1 : tickStep(0, least * (bottom - top) / rows.scrolled.height()));
         for (std::uint32_t block = top / step * step; block <= bottom; block += step)
-            add(map.rowOf({block}), map.rowOf({block + 1}) - 1,
-                RowMap(index, TimelineRows::Block).nameOf({block}, brief));
+            if (map.hasRows(block))
+                add(map.rowOf({block}), map.rowOf({block + 1}) - 1,
+                    RowMap(index, TimelineRows::Block).nameOf({block}, brief));
         return labels;
     }
     const std::uint64_t step = tickStep(kWarpSize, least / rows.pitch);

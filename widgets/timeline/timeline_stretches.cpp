@@ -228,7 +228,8 @@ std::vector<Stretch> findStretches(const AnalyzedRun& run, const std::stop_token
         for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
             if (index % 65536 == 0)
                 throwIfStopped(stop);
-            tracker.note(index);
+            if (!isSparse(run.trace.events[index]))
+                tracker.note(index);
         }
         tracker.finish();
     }

@@ -25,7 +25,7 @@ QPushButton* requestStepper(const char* id, const QString& sign, const QString& 
 }
 
 /// "The worst of 128 requests on this line".
-QString reasonForRequest(const ChosenRequest& chosen) {
+QString reasonForRequest(const ChosenRequest& chosen, const AnalyzedRun& run) {
     const Focus& focus = chosen.met.focus;
     QStringList limits;
     if (focus.block)
@@ -36,6 +36,8 @@ QString reasonForRequest(const ChosenRequest& chosen) {
         limits << WarpPanel::tr("for this cell");
     if (focus.line)
         limits << WarpPanel::tr("at line %1").arg(focus.line->line);
+    if (run.summary && !focus.block)
+        limits << WarpPanel::tr("in the log");
     limits.prepend(chosen.among == 1 ? WarpPanel::tr("The only request")
                    : chosen.costed.waste() > 0
                        ? WarpPanel::tr("Worst of %1 requests").arg(numberText(chosen.among))
@@ -130,9 +132,11 @@ void WarpPanel::chooseRequest() {
                            const std::stop_token& stop) { return worstRequest(*survey, filter, stop); },
                        [this](const std::optional<ChosenRequest>& chosen) {
                            if (chosen)
-                               showRequest(chosen->costed, reasonForRequest(*chosen));
+                               showRequest(chosen->costed, reasonForRequest(*chosen, *m_survey->run));
                            else
-                               showNothing(tr("No warp touched global or shared memory in this run."));
+                               showNothing(m_survey->run->summary
+                                               ? tr("Click a block, a cell or a finding to replay its warps.")
+                                               : tr("No warp touched global or shared memory in this run."));
                        });
 }
 

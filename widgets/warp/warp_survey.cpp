@@ -141,7 +141,7 @@ std::optional<WarpRequest> neighboringRequest(const Trace& trace, const WarpRequ
     for (EventIndex seen = 0; seen < count; ++seen) {
         index = forwards ? (index + 1 == count ? 0 : index + 1) : (index == 0 ? count : index) - 1;
         const Event& event = trace.events[index];
-        if (!event.touchesMemory() || trace.buffer(event.buffer).internal)
+        if (!event.touchesMemory() || isSparse(event) || trace.buffer(event.buffer).internal)
             continue;
         if (index - trace.launches[launch].firstEvent >= trace.launches[launch].eventCount)
             launch = trace.launchIndexOf(index);

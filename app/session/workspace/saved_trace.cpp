@@ -41,7 +41,10 @@ std::optional<ViewedRun> captureViewedRun(const Workspace& workspace) {
 }
 
 void saveViewedRun(const ViewedRun& viewed, const std::filesystem::path& path) {
-    saveTrace(viewed.run->trace, path, viewed.view);
+    if (viewed.run->recorded)
+        saveTrace(recordedTraceOf(*viewed.run), path, viewed.view);
+    else
+        saveTrace(viewed.run->trace, path, viewed.view);
 }
 
 std::optional<SavedView> storedViewOf(const std::string& text, const Trace& trace) {

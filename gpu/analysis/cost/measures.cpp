@@ -1,5 +1,6 @@
 #include "gpu/analysis/cost/measures.h"
 
+#include "gpu/analysis/explain/detail.h"
 #include "gpu/support/error.h"
 #include "gpu/support/parallel.h"
 #include "gpu/trace/event_storage.h"
@@ -95,7 +96,7 @@ void forEachRequest(const Trace& trace, const std::function<void(const WarpReque
                 throw Cancelled();
             next = readRequest(trace, number, next, parts);
             for (const WarpRequest& part : parts)
-                if (part.accessCount > 0)
+                if (part.accessCount > 0 && !isSparse(part.front()))
                     visit(part);
         }
     }
@@ -113,7 +114,7 @@ std::optional<WarpRequest> requestAround(const Trace& trace, EventIndex event) {
     const Event& own = trace.events[event];
     const WarpRequest& part = own.touchesMemory() ? parts[indexOf(trace.buffer(own.buffer).space)]
                                                   : parts[parts[0].accessCount > 0 ? 0 : 1];
-    return part.accessCount > 0 ? std::optional(part) : std::nullopt;
+    return part.accessCount > 0 && !isSparse(own) ? std::optional(part) : std::nullopt;
 }
 
 RequestCost costOf(const Trace& trace, const WarpRequest& request, BankTurns* turns) {

@@ -23,7 +23,7 @@ struct WarpRequest {
     [[nodiscard]] const Event& front() const { return *accessSlots.front(); }
 };
 
-/// Calls `visit` for each request, in log order. Throws `Cancelled`.
+/// Calls `visit` for each request that the log has all lanes of, in log order. Throws `Cancelled`.
 void forEachRequest(const Trace& trace, const std::function<void(const WarpRequest&)>& visit,
                     const std::stop_token& stop = {});
 /// The request that `event` belongs to; empty if no lane of it touched a buffer of the user's.

@@ -1,5 +1,6 @@
 #include "gpu/analysis/explain/cell_case.h"
 
+#include "gpu/analysis/cell_bytes.h"
 #include "gpu/analysis/checks/example_ranker.h"
 #include "gpu/analysis/checks/finding_groups.h"
 #include "gpu/analysis/explain/cell_races.h"
@@ -45,6 +46,8 @@ public:
     std::optional<CellCase> run() {
         if (m_analysis.findings.empty())
             return std::nullopt;
+        if (isOfSummarizedLaunch())
+            return exampleHere();
         findAncestors();
         const bool staysHere =
             !m_question.isWrong && !m_question.isRead && hasRace(m_question.copy, m_question.cell);
@@ -66,6 +69,23 @@ private:
         const auto map = m_analysis.cells.find(copy);
         return map != m_analysis.cells.end() && cell < map->second.cells.size() &&
                map->second.cells[cell].race;
+    }
+
+    [[nodiscard]] bool isOfSummarizedLaunch() const {
+        const EventIndex last = m_question.history.empty() ? m_question.access : m_question.history.back();
+        return last != kNoEvent && m_trace.launches[m_trace.launchIndexOf(last)].summary;
+    }
+
+    /// A log with fetched detail in it proves no new case, so only a finding's own example will do.
+    [[nodiscard]] std::optional<CellCase> exampleHere() const {
+        std::optional<CellCase> found;
+        for (std::size_t index = 0; index < m_analysis.findings.size(); ++index) {
+            const Finding& finding = m_analysis.findings[index];
+            if (isExampleOn(m_trace, finding, m_question.copy, m_question.cell) &&
+                (!found || index == m_question.favorite))
+                found = CellCase{m_question.copy, m_question.cell, finding, finding.message, index};
+        }
+        return found;
     }
 
     /// Breadth first, along the reads that went into each write and the write that each read saw.
@@ -309,6 +329,19 @@ private:
 };
 
 } // namespace
+
+bool isExampleOn(const Trace& trace, const Finding& finding, const BufferCopy& copy, std::size_t cell) {
+    const ByteRange bytes = bytesOfCell(trace.buffer(copy.buffer), cell);
+    const auto touchesCell = [&](EventIndex index) {
+        const Event& event = trace.events[index];
+        const std::uint32_t launch = trace.launchIndexOf(index);
+        return event.touchesMemory() &&
+               copyOf(trace, event, launch, trace.launches[launch].blockOf(event.thread)) == copy &&
+               usedBytesIn(event, trace.siteOf(event), bytes) != 0;
+    };
+    return (finding.kind == FindingKind::Race || finding.kind == FindingKind::UninitializedRead) &&
+           !finding.example.empty() && std::ranges::all_of(finding.example, touchesCell);
+}
 
 std::optional<CellCase> findCellCase(const Trace& trace, const Analysis& analysis,
                                      const Provenance& provenance, const CellQuestion& question,

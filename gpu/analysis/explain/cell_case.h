@@ -37,6 +37,10 @@ struct CellCase {
     bool isFlowProved = true;
 };
 
+/// True if `finding` is a race or an uninitialized read whose example is on that cell.
+[[nodiscard]] bool isExampleOn(const Trace& trace, const Finding& finding, const BufferCopy& copy,
+                               std::size_t cell);
+
 /// The case that best explains the value. Each is proved; which is best is a guess, by whether its two sides
 /// were out of step. `analysis` has `Depth::Pictures`. Throws `Cancelled`.
 [[nodiscard]] std::optional<CellCase> findCellCase(const Trace& trace, const Analysis& analysis,

@@ -1,5 +1,6 @@
 #include "gpu/analysis/explain/cell_log.h"
 
+#include "gpu/analysis/explain/detail.h"
 #include "gpu/analysis/order/partial_log.h"
 
 #include <algorithm>
@@ -57,7 +58,9 @@ CellLog::CellLog(const Trace& trace, const BufferCopy& copy, const std::stop_tok
 
 void CellLog::findOverwriters(std::uint32_t launch, const std::stop_token& stop) {
     const Trace& trace = *m_trace;
-    const Launch& own = trace.launches[launch];
+    // Of a summarized launch, only the blocks that have all of their events are read.
+    Launch own = trace.launches[launch];
+    const bool isSummarized = std::exchange(own.summary, std::nullopt).has_value();
     SyncOrder order(trace, own);
     LastWrites last;
     const auto noteWrite = [&](EventIndex index, std::size_t cell) {
@@ -71,7 +74,7 @@ void CellLog::findOverwriters(std::uint32_t launch, const std::stop_token& stop)
         if (index % 65536 == 0 && stop.stop_requested())
             throw Cancelled();
         const Event& event = trace.events[index];
-        if (!isLogged(trace, own, event.thread))
+        if (isSummarized ? isSparse(event) : !isLogged(trace, own, event.thread))
             continue;
         order.enter(index);
         if (event.touchesMemory() && event.writes() && !changesNothing(event) &&

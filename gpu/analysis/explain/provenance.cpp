@@ -1,5 +1,6 @@
 #include "gpu/analysis/explain/provenance.h"
 
+#include "gpu/analysis/explain/detail.h"
 #include "gpu/analysis/explain/seen_writes.h"
 #include "gpu/analysis/explain/value_sources.h"
 
@@ -22,6 +23,8 @@ Provenance::Provenance(const Trace& trace, const std::stop_token& stop)
 Provenance::~Provenance() = default;
 
 ValueSource Provenance::sourceOf(CellEvent write) const {
+    if (isSparse(m_trace.events[write.event]))
+        return {};
     const std::scoped_lock lock(m_indexes->mutex);
     return m_indexes->sources.sourceOf(write);
 }

@@ -1,6 +1,7 @@
 #include "gpu/analysis/explain/seen_writes.h"
 
 #include "gpu/analysis/cell_bytes.h"
+#include "gpu/analysis/explain/detail.h"
 #include "gpu/analysis/explain/last_writes.h"
 #include "gpu/analysis/order/partial_log.h"
 #include "gpu/analysis/sparse_array.h"
@@ -22,7 +23,8 @@ public:
 
     [[nodiscard]] SeenWrite answer() const {
         if (m_bytes.begin >= m_bytes.end ||
-            (m_isShared ? m_launch.droppedEvents > 0 : m_number >= m_index.m_firstPartialLaunch))
+            (m_isShared ? m_launch.droppedEvents > 0 || isSparse(m_event)
+                        : m_number >= m_index.m_firstPartialLaunch[indexOf(m_event.buffer)]))
             return {};
         const Writes earlier = m_isShared ? Writes() : writesIn(lastTransferEnd(), m_launch.firstEvent);
         if (m_trace.run.backend == Backend::Gpu)
@@ -181,11 +183,16 @@ private:
 
 SeenWrites::SeenWrites(const Trace& trace, const std::stop_token& stop)
     : m_trace(trace), m_writes(trace.buffers.size()),
-      m_epochs(trace.run.backend == Backend::Gpu ? trace.events.size() : 0) {
+      m_epochs(trace.run.backend == Backend::Gpu ? trace.events.size() : 0),
+      m_firstPartialLaunch(trace.buffers.size(), ~0U) {
     for (std::uint32_t number = 0; number < trace.launches.size(); ++number) {
         const Launch& launch = trace.launches[number];
-        if (launch.droppedEvents > 0 || hasUnloggedBlocks(trace, launch))
-            m_firstPartialLaunch = std::min(m_firstPartialLaunch, number);
+        const bool isPartial =
+            !launch.summary && (launch.droppedEvents > 0 || hasUnloggedBlocks(trace, launch));
+        for (std::size_t id = 0; (isPartial || launch.summary) && id < trace.buffers.size(); ++id)
+            if (m_firstPartialLaunch[id] > number &&
+                (isPartial || summaryTouches(trace, launch, static_cast<BufferId>(id), true)))
+                m_firstPartialLaunch[id] = number;
         SparseArray<std::uint32_t> barriersPassed;
         for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
             if (index % 65536 == 0 && stop.stop_requested())

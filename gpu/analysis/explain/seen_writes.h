@@ -33,8 +33,8 @@ private:
     std::map<BufferId, std::vector<const Transfer*>> m_transfers;
     /// On a GPU, by event: how many whole-block barriers its thread had passed.
     std::vector<std::uint32_t> m_epochs;
-    /// The first launch that wrote more than its log shows.
-    std::uint32_t m_firstPartialLaunch = ~0U;
+    /// By buffer: the first launch that wrote more of it than its log shows.
+    std::vector<std::uint32_t> m_firstPartialLaunch;
 };
 
 } // namespace blockscope

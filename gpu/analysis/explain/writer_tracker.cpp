@@ -87,7 +87,7 @@ bool WriterTracker::matchesFinalBuffer(const Event& write, std::size_t cell) con
 
 void WriterTracker::findUnloggedWrites() {
     for (const Launch& launch : m_trace.launches)
-        if (hasUnloggedBlocks(m_trace, launch))
+        if (!launch.summary && hasUnloggedBlocks(m_trace, launch))
             m_firstProvable = launch.firstEvent + launch.eventCount;
     if (!m_trace.program)
         return;

@@ -1,0 +1,119 @@
+#include "widgets/model/detail_requests.h"
+
+#include "gpu/analysis/cell_bytes.h"
+#include "gpu/analysis/explain/cell_case.h"
+#include "widgets/model/time_axis.h"
+
+#include <algorithm>
+
+namespace blockscope {
+
+namespace {
+
+DetailRequest::Cells cellToFetch(const Trace& trace, BufferId buffer, std::size_t cell) {
+    const ByteRange bytes = bytesOfCell(trace.buffer(buffer), cell);
+    return {buffer, bytes.begin, bytes.end - bytes.begin};
+}
+
+/// A sparse log has every access to the cell of a finding's example.
+bool hasExampleOn(const AnalyzedRun& run, std::uint32_t launch, BufferId buffer, std::size_t cell) {
+    return run.factsOf({buffer}, cell).race &&
+           std::ranges::any_of(run.analysis.findings, [&](const Finding& finding) {
+               return isExampleOn(run.trace, finding, {buffer}, cell) &&
+                      std::ranges::all_of(finding.example, [&](EventIndex event) {
+                          return run.trace.launchIndexOf(event) == launch;
+                      });
+           });
+}
+
+} // namespace
+
+std::optional<DetailRequest> detailOfBlock(const AnalyzedRun& run, LaunchBlock block) {
+    if (block.launch >= run.trace.launches.size() || !run.trace.launches[block.launch].summary)
+        return std::nullopt;
+    return DetailRequest{run.firstLaunch + block.launch, {block.block}};
+}
+
+std::optional<DetailRequest> detailOfCell(const AnalyzedRun& run, const BufferCopy& copy, std::size_t cell) {
+    const Trace& trace = run.trace;
+    if (trace.buffer(copy.buffer).space == MemorySpace::Shared)
+        return detailOfBlock(run, {copy.launch, copy.block});
+    const BlockWriter writer = run.summarizedWriterOf(copy.buffer, cell);
+    const bool hasWriter = writer.kind == BlockWriter::Kind::Block;
+    for (auto launch = static_cast<std::uint32_t>(hasWriter ? writer.launch + 1 : trace.launches.size());
+         launch-- > 0;) {
+        if (!summaryTouches(trace, trace.launches[launch], copy.buffer,
+                            writer.kind != BlockWriter::Kind::None))
+            continue;
+        DetailRequest request{run.firstLaunch + launch};
+        if (hasWriter)
+            request.blocks = {writer.block};
+        if (!(hasWriter && trace.launches[launch].summary->blocksAreIndependent) &&
+            !hasExampleOn(run, launch, copy.buffer, cell))
+            request.cells = {cellToFetch(trace, copy.buffer, cell)};
+        return hasWriter || !request.cells.empty() ? std::optional(request) : std::nullopt;
+    }
+    return std::nullopt;
+}
+
+std::optional<DetailRequest> detailOfFinding(const AnalyzedRun& whole, const Finding& finding) {
+    if (finding.example.empty())
+        return std::nullopt;
+    const LaunchBlock last = blockOfEvent(whole.trace, finding.example.back());
+    const LaunchBlock first = blockOfEvent(whole.trace, finding.example.front());
+    std::optional<DetailRequest> request = detailOfBlock(whole, last);
+    if (request && first.launch == last.launch && first != last)
+        request->blocks.push_back(first.block);
+    return request;
+}
+
+bool logsEveryAccess(const AnalyzedRun& run, std::uint32_t launch, BufferId buffer, std::size_t cell) {
+    const Trace& trace = run.trace;
+    if (!summaryTouches(trace, trace.launches[launch], buffer, false) ||
+        hasExampleOn(run, launch, buffer, cell))
+        return true;
+    const BlockWriter writer = run.summarizedWriterOf(buffer, cell);
+    if (writer.kind == BlockWriter::Kind::Block && writer.launch == launch &&
+        trace.launches[launch].summary->blocksAreIndependent &&
+        coverageOf(trace, launch, writer.block) == Coverage::Whole)
+        return true;
+    const DetailRequest wanted{launch, {}, {cellToFetch(trace, buffer, cell)}};
+    return std::ranges::any_of(trace.details, [&](const Detail& detail) {
+        return detail.isWhole && includesRequest(detail.request, wanted);
+    });
+}
+
+DetailList withNewest(DetailList details, const std::shared_ptr<const Detail>& newest) {
+    std::erase(details, newest);
+    details.push_back(newest);
+    std::uint64_t events = newest->events.size();
+    auto oldest = details.end() - 1;
+    while (oldest != details.begin() && (events += (*(oldest - 1))->events.size()) <= 2 * kMostDetailEvents)
+        --oldest;
+    return {oldest, details.end()};
+}
+
+std::optional<Zoom> zoomOfDetail(const AnalyzedRun& run) {
+    const Trace& trace = run.trace;
+    if (trace.details.empty())
+        return std::nullopt;
+    std::optional<TimeSpan> fetched;
+    const auto include = [&fetched](std::uint64_t time) {
+        fetched = fetched ? TimeSpan{std::min(fetched->begin, time), std::max(fetched->end, time)}
+                          : TimeSpan{time, time};
+    };
+    const DetailRequest& request = trace.details.back().request;
+    const Launch& launch = trace.launches[request.launch];
+    for (const Event& event : trace.eventsOf(launch))
+        if (std::ranges::count(request.blocks, launch.blockOf(event.thread)) > 0)
+            include(event.time);
+    if (!fetched)
+        return std::nullopt;
+    const TimeSpan active = activeSpanOf(run);
+    const auto length = static_cast<double>(axisLengthOf(trace, active));
+    const double margin = static_cast<double>(fetched->end - fetched->begin + 1) / 8;
+    return Zoom{std::clamp((static_cast<double>(fetched->begin - active.begin) - margin) / length, 0.0, 1.0),
+                std::clamp((static_cast<double>(fetched->end - active.begin) + margin) / length, 0.0, 1.0)};
+}
+
+} // namespace blockscope

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "widgets/model/analyzed_run.h"
+#include "widgets/model/framing.h"
+
+namespace blockscope {
+
+/// The most events that one replay logs. All that are kept have twice as many.
+constexpr std::uint64_t kMostDetailEvents = 1'500'000;
+
+// What to replay for a click in a summarized run. Each request counts launches in the whole run, and is empty
+// if the log already has all that there is to show.
+
+[[nodiscard]] std::optional<DetailRequest> detailOfBlock(const AnalyzedRun& run, LaunchBlock block);
+/// The cell's accesses in the launch that wrote it last, or else in the last that may touch it, and its
+/// writer's block.
+[[nodiscard]] std::optional<DetailRequest> detailOfCell(const AnalyzedRun& run, const BufferCopy& copy,
+                                                        std::size_t cell);
+/// The blocks of its example.
+[[nodiscard]] std::optional<DetailRequest> detailOfFinding(const AnalyzedRun& whole, const Finding& finding);
+
+/// True if the log has every access of `run.trace.launches[launch]` to a cell of a global buffer.
+[[nodiscard]] bool logsEveryAccess(const AnalyzedRun& run, std::uint32_t launch, BufferId buffer,
+                                   std::size_t cell);
+
+/// `details` with `newest` as their last, less the oldest where they would take too much memory.
+[[nodiscard]] DetailList withNewest(DetailList details, const std::shared_ptr<const Detail>& newest);
+
+/// The part of the time axis in which the fetched blocks run; empty if there are none.
+[[nodiscard]] std::optional<Zoom> zoomOfDetail(const AnalyzedRun& run);
+
+} // namespace blockscope
