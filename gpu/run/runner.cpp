@@ -1,5 +1,6 @@
 #include "gpu/run/runner.h"
 
+#include "gpu/device/replay.h"
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/run/backend_choice.h"
 #include "gpu/run/recordings.h"
@@ -9,6 +10,7 @@
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 #include "gpu/trace/move_text.h"
+#include "gpu/trace/trace_validation.h"
 
 #include <algorithm>
 #include <ctime>
@@ -116,6 +118,22 @@ Trace Runner::run(const RunRequest& request, const std::stop_token& stop, const 
         requireAllMovesMade(*trace.manual);
     trace.run.date = utcNow();
     return trace;
+}
+
+Detail Runner::replay(const Trace& trace, const DetailRequest& wanted, const RunRequest& request,
+                      const std::stop_token& stop, const ProgressNotice& onProgress) {
+    requireSoundLimits(request);
+    validateDetail(trace, {wanted});
+    const DeviceInfo info = deviceFor(request);
+    LaunchOptions options = launchOptionsFor(request, info);
+    options.timeout =
+        std::chrono::duration<double>(request.timeoutSeconds.value_or(kDefaultProgramTimeoutSeconds));
+    if (onProgress)
+        options.onProgress = launchNoticeFor(onProgress);
+    Detail detail = fetchDetail(trace, wanted, open(info), options, stop);
+    // The code in a file need not be that of its sites and buffers.
+    validateDetail(trace, detail);
+    return detail;
 }
 
 Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& stop,

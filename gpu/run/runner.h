@@ -19,6 +19,11 @@ public:
     [[nodiscard]] Trace run(const RunRequest& request, const std::stop_token& stop = {},
                             const PlainRunNotice& afterPlainRun = {}, const ProgressNotice& onProgress = {});
 
+    /// Fetches detail of a summarized launch of `trace`, on the device and within the limits of `request`.
+    /// Throws `Error` or `Cancelled`.
+    [[nodiscard]] Detail replay(const Trace& trace, const DetailRequest& wanted, const RunRequest& request,
+                                const std::stop_token& stop = {}, const ProgressNotice& onProgress = {});
+
     /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
     void shareStandardInput() { m_sharedInput = ProgramInput::ofThisProcess(); }
 

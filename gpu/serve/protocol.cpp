@@ -1,6 +1,7 @@
 #include "gpu/serve/protocol.h"
 
 #include "gpu/platform/whole_file.h"
+#include "gpu/trace/detail_fields.h"
 #include "gpu/trace/json_dim3.h"
 #include "gpu/trace/trace_file.h"
 
@@ -131,6 +132,16 @@ struct Fields<FileBundle> {
 };
 
 template <>
+struct Fields<protocol::Replay> {
+    static void visit(auto field, auto& replay) {
+        field("launch", replay.request.launch);
+        field("blocks", replay.request.blocks);
+        field("cells", replay.request.cells);
+        field("trace_file", replay.traceFile);
+    }
+};
+
+template <>
 struct Fields<protocol::Run> {
     static void visit(auto field, auto& run) {
         field("id", run.id);
@@ -144,6 +155,8 @@ struct Fields<protocol::Run> {
         field("compress", run.compresses);
         field("contents", run.wantContents);
         field("progress", run.wantProgress);
+        field("keep", run.keepsTrace);
+        field("replay", run.replay);
     }
 };
 
@@ -169,6 +182,7 @@ struct Fields<protocol::Finished> {
     static void visit(auto field, auto& finished) {
         field("id", finished.id);
         field("trial", finished.trial, Presence::MayBeAbsent);
+        field("detail", finished.detail, Presence::MayBeAbsent);
     }
 };
 
@@ -225,8 +239,9 @@ Json headerOf(const Message& message, const char* type) {
     Json header{{"type", type}};
     header.update(std::visit([](const auto& fields) { return json::write(fields); }, message));
     // An earlier release refuses a key that it does not know, even an empty one.
-    if (header.value("trial", Json()).is_null())
-        header.erase("trial");
+    for (const char* key : {"trial", "detail"})
+        if (header.value(key, Json()).is_null())
+            header.erase(key);
     return header;
 }
 
@@ -281,7 +296,8 @@ std::string titleOnHost(const std::string& title, const std::string& host) {
 std::string encode(const ClientMessage& message) {
     Json header = headerOf(message, kClientTypes.at(message.index()));
     const Json usual = json::write(Run());
-    for (const char* key : {"files", "same_files", "host", "compress", "contents", "progress"})
+    for (const char* key :
+         {"files", "same_files", "host", "compress", "contents", "progress", "keep", "replay"})
         if (header.contains(key) && header[key] == usual[key])
             header.erase(key);
     // A server of an earlier release refuses a key that it does not know.

@@ -18,6 +18,15 @@ constexpr std::size_t kLongestRequestBytes = 256 << 20;
 /// Chosen by the client, and repeated in the reply.
 using RequestId = std::uint64_t;
 
+/// Asks for detail of a summarized launch, in place of a run.
+struct Replay {
+    DetailRequest request;
+    /// The trace to keep from now on. If empty, it is the one that is kept already.
+    std::optional<std::string> traceFile;
+
+    bool operator==(const Replay&) const = default;
+};
+
 /// Runs are made in the order sent. Each gets one reply: `Finished`, `Failed` or `Stopped`.
 struct Run {
     RequestId id = 0;
@@ -37,6 +46,10 @@ struct Run {
     bool wantContents = true;
     /// Asks for `Progress` messages ahead of the reply.
     bool wantProgress = false;
+    /// If the trace has summaries, the server keeps it for replays until the next run.
+    bool keepsTrace = false;
+    /// Of `request`, only the device and the limits count then.
+    std::optional<Replay> replay;
 
     bool operator==(const Run&) const = default;
 };
@@ -70,6 +83,8 @@ struct Finished {
     /// What `blockscope-cli run --json` prints. Empty unless wanted.
     std::string reportJson;
     std::optional<Trial> trial;
+    /// The answer to a `Replay`. Its events are in `trace`, for `parseEvents`.
+    std::optional<Detail> detail;
 };
 
 struct Failed {

@@ -2,6 +2,7 @@
 
 #include "gpu/compile/compiler.h"
 #include "gpu/compile/program_build.h"
+#include "gpu/formats/npy.h"
 #include "gpu/platform/descriptor.h"
 #include "gpu/platform/this_process.h"
 #include "gpu/report/report.h"
@@ -11,18 +12,19 @@
 #include "gpu/serve/remote_folder.h"
 #include "gpu/support/error.h"
 #include "gpu/support/text_layout.h"
+#include "gpu/trace/event_array.h"
 #include "gpu/trace/trace_file.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <thread>
 #include <tuple>
-
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
 namespace blockscope {
 namespace {
@@ -73,6 +75,8 @@ private:
 struct ServerParts {
     ReplyChannel replies;
     JobQueue queue;
+    /// See `protocol::Run::keepsTrace`. Only the thread that makes the runs touches it.
+    std::optional<Trace> kept;
 };
 
 /// A descriptor that becomes readable when the process is told to end.
@@ -142,7 +146,9 @@ void readRequests(JobQueue& queue, int endSignal) {
 }
 
 protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const RemoteFolder* remote,
-                           Runner& runner, const std::stop_token& stop, const ProgressNotice& onProgress) {
+                           Runner& runner, std::optional<Trace>& kept, const std::stop_token& stop,
+                           const ProgressNotice& onProgress) {
+    kept.reset();
     request.keepsContents = !request.isProgram() || (run.wantContents && (run.wantTrace || !run.trial));
     TimeLimit limit(request, onProgress);
     TrialRun made = run.trial ? runTrial(runner, request, stop, onProgress)
@@ -164,6 +170,27 @@ protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const R
                                       run.request.recording ? Freshness::Recorded : Freshness::Live);
     if (run.trial)
         reply.trial = made.trial;
+    if (run.keepsTrace && made.trace.hasSummary())
+        kept = std::move(made.trace);
+    return reply;
+}
+
+protocol::Finished makeReplay(const protocol::Run& run, const protocol::Replay& replay, Runner& runner,
+                              std::optional<Trace>& kept, const std::stop_token& stop,
+                              const ProgressNotice& onProgress) {
+    if (replay.traceFile) {
+        kept.reset();
+        kept = loadTrace(*replay.traceFile);
+    }
+    if (!kept)
+        throw Error("the server keeps no trace to replay", "Make a run with 'keep', or name a 'trace_file'.");
+    Detail detail = runner.replay(*kept, replay.request, run.request, stop, onProgress);
+    const std::vector<Event> events = std::exchange(detail.events, {});
+    const std::string header = npyHeader(kEventDtype, std::array<std::uint64_t, 1>{events.size()});
+    protocol::Finished reply{.id = run.id, .detail = std::move(detail)};
+    for (const std::span<const std::byte> part :
+         {std::as_bytes(std::span(header)), std::as_bytes(std::span(events))})
+        reply.trace.insert(reply.trace.end(), part.begin(), part.end());
     return reply;
 }
 
@@ -181,11 +208,14 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
     try {
         if (stop.stop_requested())
             throw Cancelled();
+        if (run.replay)
+            return makeReplay(run, *run.replay, runner, parts.kept, stop, onProgress);
         if (!job.files)
-            return makeRun(run, run.request, nullptr, runner, stop, onProgress);
+            return makeRun(run, run.request, nullptr, runner, parts.kept, stop, onProgress);
         RemoteFolder& files = remote.emplace();
         parts.queue.noteScratchFolder(files.root());
-        return makeRun(run, files.unpack(*job.files, run.request), &files, runner, stop, onProgress);
+        return makeRun(run, files.unpack(*job.files, run.request), &files, runner, parts.kept, stop,
+                       onProgress);
     } catch (const Cancelled&) {
         return protocol::Stopped{run.id};
     } catch (const std::exception& exception) {

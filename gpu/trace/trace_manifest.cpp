@@ -1,5 +1,6 @@
 #include "gpu/trace/trace_manifest.h"
 
+#include "gpu/trace/detail_fields.h"
 #include "gpu/trace/json_dim3.h"
 #include "gpu/trace/trace_file.h"
 
@@ -214,26 +215,6 @@ struct Fields<LaunchInputs> {
         field("buffers", inputs.buffers);
         field("shared_buffers", inputs.sharedBuffers);
         field("host_writes", inputs.hostWrites);
-    }
-};
-
-template <>
-struct Fields<DetailRequest::Cells> {
-    static void visit(auto field, auto& cells) {
-        field("buffer", cells.buffer);
-        field("offset_bytes", cells.offsetBytes);
-        field("size_bytes", cells.sizeBytes);
-    }
-};
-
-template <>
-struct Fields<Detail> {
-    static void visit(auto field, auto& detail) {
-        field("launch", detail.request.launch);
-        field("blocks", detail.request.blocks);
-        field("cells", detail.request.cells);
-        field("is_whole", detail.isWhole);
-        field("is_same_execution", detail.isSameExecution);
     }
 };
 

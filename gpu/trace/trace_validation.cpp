@@ -254,4 +254,12 @@ void validateTraceForReport(const Trace& trace, const std::string& origin) {
     requireSoundTrace(trace, origin, !trace.program);
 }
 
+void validateDetail(const Trace& trace, const Detail& detail) {
+    std::vector<std::size_t> bufferBytes;
+    std::ranges::transform(trace.buffers, std::back_inserter(bufferBytes), &Buffer::sizeBytes);
+    if (const char* flaw = flawOf(detail, trace, bufferBytes))
+        throw Error(std::string("the replay ") + flaw,
+                    "Ask for blocks and cells of a launch that has a summary.");
+}
+
 } // namespace blockscope

@@ -17,4 +17,7 @@ void validateTrace(const Trace& trace, const std::string& origin);
 /// The same for a program's trace that is only to be reported on, whose buffers may have no contents.
 void validateTraceForReport(const Trace& trace, const std::string& origin);
 
+/// Throws `Error` unless `detail` fits `trace`, which is sound.
+void validateDetail(const Trace& trace, const Detail& detail);
+
 } // namespace blockscope

@@ -1,7 +1,9 @@
 // Prints the rows of docs/performance.md that concern the window, which opens off screen at 1600 x 900.
-// Usage, from the repository's root: blockscope-window-bench [sliders] [frames]
+// Usage, from the repository's root: blockscope-window-bench [sliders] [frames] [FILE.cu [-DNAME...]]
+// A program is timed alone, since the peak of memory is that of the process.
 #include "app/gui/window/main_window.h"
 #include "app/gui/window/setting_slider.h"
+#include "app/session/run/run_channel.h"
 #include "app/session/workspace/workspace.h"
 #include "gpu/platform/this_process.h"
 #include "gpu/support/error.h"
@@ -11,6 +13,7 @@
 
 #include <QApplication>
 #include <QElapsedTimer>
+#include <QFile>
 #include <QSlider>
 #include <QWheelEvent>
 
@@ -124,6 +127,7 @@ std::vector<std::pair<std::string, Times>> timeFrames(const std::string& file, c
     bench.open({.target = "tests/bench/" + file,
                 .backend = Backend::Simulator,
                 .timeoutSeconds = 120,
+                .maxEvents = 50'000'000,
                 .program = {.arguments = {size}}});
     std::printf("  %s %s: %zu events\n", file.c_str(), size.c_str(), bench.run().trace.events.size());
     std::vector<std::pair<std::string, Times>> rows;
@@ -162,7 +166,59 @@ void compareFrames(const std::string& file, const std::string& smallSize, const 
                     small[row].second.slowMs);
 }
 
+double peakMegabytesOf(qint64 process) {
+    QFile status(QString("/proc/%1/status").arg(process));
+    if (!status.open(QFile::ReadOnly))
+        throw Error("the memory of a process cannot be read", "Mount /proc.");
+    return QString(status.readAll()).section("VmHWM:", 1).section("kB", 0, 0).toDouble() * 1024 / 1e6;
+}
+
+void timeLargeProgram(const QString& file, const QStringList& flags) {
+    BenchWindow bench;
+    RunRequest request{.target = file.toStdString()};
+    for (const QString& flag : flags)
+        request.program.compilerFlags.push_back(flag.toStdString());
+    // The run has ended no earlier than the last word of a launch under way.
+    QElapsedTimer clock;
+    clock.start();
+    QElapsedTimer sinceRun = clock;
+    QObject::connect(bench.workspace.findChild<RunChannel*>(), &RunChannel::progressed, &bench.window,
+                     [&sinceRun] { sinceRun.restart(); });
+    bench.open(request);
+    const double pictureSeconds = static_cast<double>(sinceRun.elapsed()) / 1000;
+    double bufferBytes = 0;
+    for (const Buffer& buffer : bench.run().trace.buffers)
+        bufferBytes += buffer.space == MemorySpace::Global ? static_cast<double>(buffer.sizeBytes()) : 0;
+    std::printf("%s %s on %s: %.1f s in all, %zu findings; targets: 2 s to a picture, and 2 s to a block\n",
+                qPrintable(file), qPrintable(flags.join(' ')), bench.run().trace.run.deviceTitle.c_str(),
+                static_cast<double>(clock.elapsed()) / 1000, bench.run().analysis.findings.size());
+    std::printf("  %-34s %6.2f s\n", "from the run's end to its picture", pictureSeconds);
+    Selection& selection = *bench.workspace.selection();
+    const auto timeOnce = [&](const std::string& name, const std::function<void()>& act) {
+        clock.restart();
+        act();
+        bench.awaitPicture();
+        std::printf("  %-34s %6.2f s\n", name.c_str(), static_cast<double>(clock.elapsed()) / 1000);
+    };
+    const auto blocks =
+        static_cast<std::uint32_t>(selection.run()->trace.launches.front().config.grid.count());
+    for (const std::uint32_t block : {blocks / 2, blocks / 3, blocks - 1})
+        timeOnce("detail of block " + std::to_string(block), [&] {
+            selection.pickFocus({.block = LaunchBlock{0, BlockId{block}}});
+        });
+    for (const HeatmapMode mode :
+         {HeatmapMode::WrittenBy, HeatmapMode::Races, HeatmapMode::NeverWritten, HeatmapMode::Value})
+        timeOnce("heatmap " + std::string(nameOf(mode)), [&] { selection.pickMode(mode); });
+    if (selection.finding())
+        timeOnce("detail of the first finding", [&] { selection.pickFinding(0); });
+    std::printf("  peak memory: window %.0f MB, child %.0f MB; target: %.0f MB\n",
+                peakMegabytesOf(QCoreApplication::applicationPid()),
+                peakMegabytesOf(bench.workspace.queue()->serverProcessId()), 4 * bufferBytes / 1e6 + 500);
+}
+
 void runBenchmarks(const QStringList& rows) {
+    if (!rows.isEmpty() && isCudaFile(rows.front().toStdString()))
+        return timeLargeProgram(rows.front(), rows.mid(1));
     if (rows.isEmpty() || rows.contains("sliders")) {
         timeSliders(Backend::Simulator);
         if (gpuStatus().device)

@@ -24,7 +24,7 @@ blockscope--Sidebar { background: @panel; border-right: 1px solid @border; }
 QFrame#note { background: @page; border-radius: 6px; }
 QFrame#problem { background: @badSoft; border: 1px solid @bad; border-radius: 8px; }
 QFrame#problem QPlainTextEdit { background: @panel; border-radius: 5px; }
-QFrame#busy { background: @accentSoft; border: 1px solid @accent; border-radius: 8px; }
+QFrame#busy, QFrame#replayOffer { background: @accentSoft; border: 1px solid @accent; border-radius: 8px; }
 QFrame#dropHint { background: @accentSoft; border: 2px dashed @accent; border-radius: 8px; }
 QWidget#contents { background: @panel; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }

@@ -67,6 +67,8 @@ void BusySign::refresh() {
         text = remote.waitingText();
     else if (!m_workspace->queue()->isBusy() && m_workspace->comparison()->isBusy())
         text = tr("Running the other side...");
+    else if (m_workspace->queue()->replayed() && !progress)
+        text = tr("Replaying...");
     else if (!m_workspace->queue()->awaitsServer())
         text = tr("Analyzing...");
     else if (progress && progress->launches > 0)

@@ -6,6 +6,7 @@
 #include "app/gui/window/busy_sign.h"
 #include "app/gui/window/lesson_menu.h"
 #include "app/gui/window/presenter_bar.h"
+#include "app/gui/window/replay_offer.h"
 #include "app/gui/window/run_commands.h"
 #include "app/gui/window/sidebar.h"
 #include "app/gui/window/stage.h"
@@ -44,6 +45,7 @@ Page::Page(const WindowParts& parts, QWidget* parent) : QScrollArea(parent), m_b
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::NoFocus);
     new BusySign(parts.workspace, parts.runs->cancel(), this);
+    new ReplayOffer(parts.workspace->fetcher(), this);
 }
 
 RunHeader* Page::headerOf(const WindowParts& parts) {

@@ -36,13 +36,16 @@ void RunChannel::warmUp() {
 void RunChannel::send(protocol::Run run) {
     run.id = ++m_lastId;
     m_sent = SentRun{run};
-    if (m_remote && m_remote->takes(run.request))
+    m_wentAway = false;
+    if (m_remote && !run.replay && m_remote->takes(run.request))
         sendAway();
     else
         m_link->send(run);
 }
 
 void RunChannel::sendAway() {
+    m_wentAway = true;
+    m_sent->message.keepsTrace = false;
     m_sent->away = m_remote->submit(
         m_sent->message, this,
         [this, id = m_lastId](RemoteGpu::Reply& reply) {
@@ -63,7 +66,8 @@ void RunChannel::sendAway() {
 }
 
 bool RunChannel::needsOtherCompiler(const protocol::Failed& failure) const {
-    if (!awaitsReply() || !m_remote || !m_remote->mayCompile(m_sent->message.request))
+    if (!awaitsReply() || !m_remote || m_sent->message.replay ||
+        !m_remote->mayCompile(m_sent->message.request))
         return false;
     if (m_sent->message.request.isProgram())
         return !m_hello.canBuildPrograms;

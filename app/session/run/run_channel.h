@@ -29,6 +29,8 @@ public:
     [[nodiscard]] bool isBusy() const { return m_sent.has_value(); }
     [[nodiscard]] bool awaitsReply() const { return m_sent && !m_sent->cancelled; }
     [[nodiscard]] qint64 serverProcessId() const { return m_link->processId(); }
+    /// True if the last run that was sent went to the other machine.
+    [[nodiscard]] bool wentAway() const { return m_wentAway; }
 
 signals:
     void greeted(const blockscope::GpuStatus& gpu);
@@ -66,6 +68,7 @@ private:
     protocol::RequestId m_lastId = 0;
     QTimer m_killTimer;
     bool m_awaitsGreeting = false;
+    bool m_wentAway = false;
 };
 
 } // namespace blockscope

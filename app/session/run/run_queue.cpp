@@ -1,12 +1,27 @@
 #include "app/session/run/run_queue.h"
 
 #include "app/session/run/run_channel.h"
+#include "gpu/device/device_model.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/trace/event_array.h"
 #include "gpu/trace/trace_file.h"
+#include "widgets/model/detail_requests.h"
+
+#include <QTemporaryDir>
 
 namespace blockscope {
 namespace {
 
 constexpr std::chrono::milliseconds kStreamAtRest{250};
+
+/// The model that the trace was made with, or else the largest.
+RunRequest simulatorFor(const Trace& trace) {
+    const auto& models = builtInDeviceModels();
+    const auto own = std::ranges::find(models, trace.run.device, &DeviceInfo::id);
+    return {.backend = Backend::Simulator,
+            .deviceModel =
+                (own != models.end() ? own : std::ranges::max_element(models, {}, &DeviceInfo::smCount))->id};
+}
 
 } // namespace
 
@@ -14,21 +29,18 @@ RunQueue::RunQueue(const ServerCommand& command, QObject* parent)
     : QObject(parent), m_channel(new RunChannel(command, this)), m_analysis(new BackgroundJob(this)) {
     m_restTimer.setSingleShot(true);
     connect(m_channel, &RunChannel::greeted, this, &RunQueue::greeted);
-    connect(m_channel, &RunChannel::finished, this, [this](protocol::Finished& reply) {
-        const auto bytes = std::make_shared<Bytes>(std::move(reply.trace));
-        analyzeInBackground([bytes] { return traceFromBytes(std::exchange(*bytes, {})); }, m_origin);
-    });
+    connect(m_channel, &RunChannel::finished, this, &RunQueue::receive);
     connect(m_channel, &RunChannel::progressed, this,
             [this](const RunProgress& progress) { m_progress = progress; });
-    connect(m_channel, &RunChannel::failed, this, &RunQueue::failed);
+    connect(m_channel, &RunChannel::failed, this, &RunQueue::fail);
     connect(m_channel, &RunChannel::advanced, this, &RunQueue::advance);
-    connect(m_analysis, &BackgroundJob::failed, this, &RunQueue::failed);
+    connect(m_analysis, &BackgroundJob::failed, this, &RunQueue::fail);
     connect(m_analysis, &BackgroundJob::becameIdle, this, &RunQueue::advance);
     connect(&m_restTimer, &QTimer::timeout, this, &RunQueue::cancelCurrent);
 }
 
 bool RunQueue::isBusy() const {
-    return m_waiting || m_channel->isBusy() || m_analysis->isBusy();
+    return m_waiting || m_replay || m_channel->isBusy() || m_analysis->isBusy();
 }
 
 bool RunQueue::awaitsServer() const {
@@ -45,7 +57,7 @@ void RunQueue::warmUp() {
 
 void RunQueue::submit(const RunRequest& request, Pace pace) {
     m_waiting = request;
-    if (pace == Pace::AtOnce)
+    if (pace == Pace::AtOnce || m_replay)
         cancelCurrent();
     else
         m_restTimer.start(kStreamAtRest);
@@ -72,8 +84,81 @@ void RunQueue::open(const QString& traceFile) {
 void RunQueue::show(const std::shared_ptr<const Bytes>& trace) {
     m_waiting.reset();
     cancelCurrent();
-    analyzeInBackground([trace] { return traceFromBytes(*trace); }, Origin::Live);
+    analyzeInBackground([trace] { return traceFromBytes(*trace); }, Origin::Live, {});
     advance();
+}
+
+void RunQueue::replay(const RunPointer& recorded, const DetailRequest& request) {
+    if (m_replay ? m_replay->request == request
+                 : m_waiting || m_channel->awaitsReply() || m_analysis->isBusy())
+        return;
+    cancelCurrent();
+    m_replay = {recorded, request};
+    advance();
+}
+
+void RunQueue::cancelReplay() {
+    if (m_replay)
+        cancel();
+}
+
+void RunQueue::startReplay() {
+    m_replay->isStarted = true;
+    if (m_kept.recorded.lock() != m_replay->recorded)
+        m_kept = {m_replay->recorded};
+    if (m_kept.serverProcessId != 0 && m_kept.serverProcessId == serverProcessId())
+        return sendReplay(std::nullopt);
+    m_kept.serverProcessId = 0;
+    m_replay->folder = std::make_shared<QTemporaryDir>();
+    m_analysis->start(
+        [recorded = m_replay->recorded, folder = m_replay->folder](const std::stop_token& /*stop*/) {
+            if (!folder->isValid())
+                throw Error("no temporary folder can be made: " + folder->errorString().toStdString(),
+                            "Set TMPDIR to a folder that you can write to.");
+            std::string path = folder->filePath("run.bstrace").toStdString();
+            const Bytes bytes = traceToBytes(recorded->trace);
+            writeWholeFile(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+            return path;
+        },
+        [this](std::string path) { sendReplay(std::move(path)); });
+}
+
+void RunQueue::sendReplay(std::optional<std::string> traceFile) {
+    const RunRequest device = m_kept.request.value_or(simulatorFor(m_replay->recorded->trace));
+    m_channel->send({.request = {.backend = device.backend,
+                                 .deviceModel = device.deviceModel,
+                                 .maxEvents = kMostDetailEvents},
+                     .wantProgress = true,
+                     .replay = protocol::Replay{m_replay->request, std::move(traceFile)}});
+}
+
+void RunQueue::receive(protocol::Finished& reply) {
+    const auto bytes = std::make_shared<Bytes>(std::move(reply.trace));
+    if (!m_replay)
+        return analyzeInBackground([bytes] { return traceFromBytes(std::exchange(*bytes, {})); },
+                                   m_sent.recording ? Origin::Shipped : Origin::Live,
+                                   m_channel->wentAway() ? KeptTrace()
+                                                         : KeptTrace{{}, serverProcessId(), m_sent});
+    m_kept.serverProcessId = serverProcessId();
+    m_analysis->start(
+        [bytes, fetched = reply.detail.value_or(Detail())](const std::stop_token& /*stop*/) {
+            const Bytes file = std::exchange(*bytes, {});
+            auto detail = std::make_shared<Detail>(fetched);
+            detail->events =
+                parseEvents({reinterpret_cast<const char*>(file.data()), file.size()}, "the replay");
+            return detail;
+        },
+        [this](const std::shared_ptr<const Detail>& detail) {
+            m_replay.reset();
+            emit fetched(detail);
+        });
+}
+
+void RunQueue::fail(const Problem& problem) {
+    if (std::exchange(m_replay, std::nullopt))
+        emit replayFailed(problem);
+    else
+        emit failed(problem);
 }
 
 void RunQueue::cancel() {
@@ -88,25 +173,31 @@ void RunQueue::advance() {
     // The next run waits for the analysis too: a stream of runs could otherwise cancel every analysis.
     if (m_waiting && !m_channel->isBusy() && !m_analysis->isBusy()) {
         m_restTimer.stop();
-        const protocol::Run run{.request = *m_waiting, .wantProgress = true};
-        m_origin = run.request.recording ? Origin::Shipped : Origin::Live;
+        m_sent = *m_waiting;
         m_waiting.reset();
-        m_channel->send(run);
+        m_kept.serverProcessId = 0;
+        m_channel->send({.request = m_sent, .wantProgress = true, .keepsTrace = true});
     }
+    if (m_replay && !m_replay->isStarted && !m_channel->isBusy() && !m_analysis->isBusy())
+        startReplay();
     if (std::exchange(m_wasBusy, isBusy()) != isBusy())
         emit busyChanged(isBusy());
 }
 
 void RunQueue::cancelCurrent() {
+    m_replay.reset();
     m_restTimer.stop();
     m_channel->cancel();
     m_analysis->cancel();
 }
 
-void RunQueue::analyzeInBackground(std::function<Trace()> read, Origin origin) {
+void RunQueue::analyzeInBackground(std::function<Trace()> read, Origin origin, const KeptTrace& kept) {
     m_analysis->start([read = std::move(read),
                        origin](const std::stop_token& stop) { return analyzeRun(read(), origin, stop); },
-                      [this](const RunPointer& run) { emit arrived(run); });
+                      [this, kept](const RunPointer& run) {
+                          m_kept = {run->recorded, kept.serverProcessId, kept.request};
+                          emit arrived(run);
+                      });
 }
 
 } // namespace blockscope

@@ -5,6 +5,8 @@
 
 #include <QTimer>
 
+class QTemporaryDir;
+
 namespace blockscope {
 
 class RunChannel;
@@ -31,10 +33,16 @@ public:
     void open(const QString& traceFile);
     /// Shows a live run that was made earlier, in place of any that is under way.
     void show(const std::shared_ptr<const Bytes>& trace);
+    /// Fetches detail of `recorded`, as `AnalyzedRun::recorded`, in place of any other replay. It does
+    /// nothing while a newer run is on its way.
+    void replay(const RunPointer& recorded, const DetailRequest& request);
+    void cancelReplay();
     /// Drops what is waiting and what is under way. Nothing more arrives.
     void cancel();
 
     [[nodiscard]] bool isBusy() const;
+    /// What is being fetched; null if nothing is.
+    [[nodiscard]] const DetailRequest* replayed() const { return m_replay ? &m_replay->request : nullptr; }
     /// False while a run that has arrived, or a file, is being analyzed.
     [[nodiscard]] bool awaitsServer() const;
     /// The latest word on the work that the server has; empty before the first.
@@ -48,17 +56,41 @@ signals:
     void broughtView(const std::string& view);
     void failed(const blockscope::Problem& problem);
     void busyChanged(bool busy);
+    void fetched(const std::shared_ptr<const blockscope::Detail>& detail);
+    void replayFailed(const blockscope::Problem& problem);
 
 private:
+    struct Replay {
+        RunPointer recorded;
+        DetailRequest request;
+        bool isStarted = false;
+        /// Holds the trace, for a server that does not have it.
+        std::shared_ptr<QTemporaryDir> folder;
+    };
+
+    /// The trace that the server keeps, and how it was made.
+    struct KeptTrace {
+        std::weak_ptr<const AnalyzedRun> recorded;
+        qint64 serverProcessId = 0;
+        /// Empty unless this queue's own server made the run.
+        std::optional<RunRequest> request;
+    };
+
+    void receive(protocol::Finished& reply);
+    void fail(const Problem& problem);
+    void startReplay();
+    void sendReplay(std::optional<std::string> traceFile);
     void advance();
     void cancelCurrent();
-    void analyzeInBackground(std::function<Trace()> read, Origin origin);
+    /// `kept` is for the run that comes of it.
+    void analyzeInBackground(std::function<Trace()> read, Origin origin, const KeptTrace& kept);
 
     RunChannel* m_channel;
     BackgroundJob* m_analysis;
     std::optional<RunRequest> m_waiting;
-    /// Of the run that was sent last.
-    Origin m_origin = Origin::Live;
+    RunRequest m_sent;
+    std::optional<Replay> m_replay;
+    KeptTrace m_kept;
     std::optional<RunProgress> m_progress;
     QTimer m_restTimer;
     bool m_wasBusy = false;

@@ -4,6 +4,7 @@
 #include "app/session/editor/source_edits.h"
 #include "app/session/lesson/lesson_document.h"
 #include "app/session/remote/remote_control.h"
+#include "app/session/run/detail_fetcher.h"
 #include "app/session/run/source_watcher.h"
 #include "app/session/scheduler/manual_schedule.h"
 #include "app/session/settings/appearance.h"
@@ -34,8 +35,8 @@ Workspace::Workspace(const ServerCommand& server, QObject* parent)
     : QObject(parent), m_server(withSharedGpu(server, this)), m_form(new RunForm(this)),
       m_queue(new RunQueue(m_server, this)),
       m_remote(new RemoteControl(m_server.sharedGpu, m_form, m_queue, this)),
-      m_selection(new Selection(this)), m_watcher(new SourceWatcher(this)),
-      m_playback(new Playback(m_selection, this)),
+      m_selection(new Selection(this)), m_fetcher(new DetailFetcher(m_selection, m_queue, this)),
+      m_watcher(new SourceWatcher(this)), m_playback(new Playback(m_selection, this)),
       m_edits(new SourceEdits(m_form, m_queue, m_selection, this)),
       m_manual(new ManualSchedule(m_form, m_selection, this)),
       m_trials(new Trials(m_form, m_watcher, m_server, this)),
@@ -60,6 +61,7 @@ void Workspace::wireRuns() {
     m_comparison->takeTurnsWith(m_queue);
     connect(m_form, &RunForm::failed, this, &Workspace::failRun);
     connect(m_queue, &RunQueue::failed, this, &Workspace::failRun);
+    connect(m_queue, &RunQueue::replayFailed, this, &Workspace::failed);
     connect(m_remote, &RemoteControl::failed, this, &Workspace::failed);
     connect(m_edits, &SourceEdits::failed, this, &Workspace::failed);
     connect(m_trials, &Trials::failed, this, &Workspace::failed);
@@ -141,6 +143,8 @@ void Workspace::cancel() {
     if (m_comparison->isBusy())
         m_comparison->stop();
     m_remote->cancel();
+    if (m_queue->replayed())
+        return m_fetcher->decline();
     if (!m_queue->isBusy())
         return;
     m_queue->cancel();

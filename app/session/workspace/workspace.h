@@ -8,6 +8,7 @@ namespace blockscope {
 class Appearance;
 class Arrangement;
 class Comparison;
+class DetailFetcher;
 class ManualSchedule;
 class LessonDocument;
 class Playback;
@@ -47,6 +48,7 @@ public:
     [[nodiscard]] RunQueue* queue() const { return m_queue; }
     [[nodiscard]] RemoteControl* remote() const { return m_remote; }
     [[nodiscard]] Selection* selection() const { return m_selection; }
+    [[nodiscard]] DetailFetcher* fetcher() const { return m_fetcher; }
     [[nodiscard]] Playback* playback() const { return m_playback; }
     [[nodiscard]] SourceEdits* edits() const { return m_edits; }
     [[nodiscard]] ManualSchedule* manual() const { return m_manual; }
@@ -77,6 +79,7 @@ private:
     RunQueue* m_queue;
     RemoteControl* m_remote;
     Selection* m_selection;
+    DetailFetcher* m_fetcher;
     SourceWatcher* m_watcher;
     Playback* m_playback;
     SourceEdits* m_edits;
