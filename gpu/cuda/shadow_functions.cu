@@ -138,13 +138,13 @@ extern "C" __device__ __noinline__ std::uint32_t bsTakeSlot(ControlBlock* contro
     const std::uint32_t first = holder % state.slotCount;
     if (indexInBlock() == 0) {
         // There are twice as many slots as resident blocks.
-        for (std::uint32_t slot = first; compareAndSwap(state.slots[slot].holder, 0U, holder) != 0 && loadLatest(control->stop) == 0;)
+        for (std::uint32_t slot = first; compareAndSwap(state.blockSlots[slot].holder, 0U, holder) != 0 && loadLatest(control->stop) == 0;)
             slot = (slot + 1) % state.slotCount;
         startBlock(state, holder - 1, smNumber(), now());
     }
     __barrier_sync(0);
     for (std::uint32_t slot = first; loadLatest(control->stop) == 0; slot = (slot + 1) % state.slotCount)
-        if (loadLatest(state.slots[slot].holder) == holder)
+        if (loadLatest(state.blockSlots[slot].holder) == holder)
             return slot;
     return ~0U;
 }
@@ -202,10 +202,10 @@ extern "C" __device__ __noinline__ std::uint64_t bsEvent(ControlBlock* control, 
         checkArrival(state, thread, site, Log{control, id});
     const bool logs = noteEvent(state, thread, site, value, value2, Log{control, id});
     if (isFirst && site.kind == EventKind::ThreadEnd &&
-        fetchAdd(state.slots[slot].endedThreads, __popc(lanes)) + __popc(lanes) == state.threadsPerBlock) {
+        fetchAdd(state.blockSlots[slot].endedThreads, __popc(lanes)) + __popc(lanes) == state.threadsPerBlock) {
         endBlock(state, blockNumber(), now());
         // One store, so that the next holder finds the count at 0.
-        *reinterpret_cast<volatile std::uint64_t*>(&state.slots[slot]) = 0;
+        *reinterpret_cast<volatile std::uint64_t*>(&state.blockSlots[slot]) = 0;
     }
     __syncwarp(active);
     return answer(thread.state, logs);

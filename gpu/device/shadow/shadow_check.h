@@ -285,7 +285,7 @@ BLOCKSCOPE_SHADOW void checkArrival(State& state, const Thread& thread, const Si
     constexpr std::uint64_t kReported = 0xffff;
     if (site.usedBytesOrPlace == 0)
         return;
-    std::uint64_t& first = state.slots[thread.slot].arrival;
+    std::uint64_t& first = state.blockSlots[thread.slot].arrival;
     const std::uint64_t own =
         std::uint64_t{thread.id} << 32 | thread.state.phase << 16 | site.usedBytesOrPlace;
     for (std::uint64_t seen = loadLatest(first, true);;) {

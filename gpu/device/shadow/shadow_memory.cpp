@@ -212,7 +212,7 @@ shadow::State ShadowMemory::layOut(std::uint32_t residentBlocks) {
         .blocks = plan.wantsBlockLives ? take<shadow::BlockTimes>(blocks) : nullptr,
         .blockLogs = plan.filter ? upload(blockLogsOf(*m_request, *plan.filter)) : nullptr,
         .countsWarpPhases = m_device.info().independentLanes};
-    state.slots = take<shadow::Slot>(state.slotCount);
+    state.blockSlots = take<shadow::Slot>(state.slotCount);
     layOutShared(state);
     return state;
 }

@@ -125,7 +125,7 @@ struct State {
     Conflict* conflicts = nullptr;
     /// A bit for each block with a conflict in shared memory.
     std::uint32_t* conflictBlocks = nullptr;
-    Slot* slots = nullptr;
+    Slot* blockSlots = nullptr;
     std::uint32_t slotCount = 0;
     std::uint32_t threadsPerBlock = 0;
     /// By block. Either may be null.
