@@ -10,6 +10,9 @@ constexpr std::uint32_t kMostOverlapsPerOrigin = 16;
 constexpr std::size_t kMostOverlaps = 256;
 /// A loop that takes turns with its buffers repeats itself within so many operations.
 constexpr std::size_t kEntriesCompared = 8;
+constexpr std::size_t kPartsPerUnion = 16;
+constexpr std::size_t kMostStepsPastOrdered = 64;
+constexpr std::array kFootprintParts{&Footprint::read, &Footprint::written, &Footprint::atomic};
 
 IndexSet conflictsOf(const Footprint& a, const Footprint& b) {
     const auto oneWay = [](const Footprint& x, const Footprint& y) {
@@ -24,57 +27,99 @@ bool isEmpty(const Footprint& footprint) {
 
 } // namespace
 
+void ConcurrentFootprints::Users::append(Entry entry) {
+    std::vector<std::size_t>& ofStream = recent[entry.mark.stream];
+    if (ofStream.size() == kEntriesCompared)
+        ofStream.erase(ofStream.begin());
+    ofStream.push_back(entries.size());
+    entries.push_back(std::move(entry));
+    for (std::size_t level = 0, count = entries.size(); count % kPartsPerUnion == 0;
+         ++level, count /= kPartsPerUnion) {
+        Footprint all;
+        for (std::size_t i = count - kPartsPerUnion; i < count; ++i)
+            for (const auto part : kFootprintParts)
+                all.*part |= (level == 0 ? entries[i].footprint : unions[level - 1][i]).*part;
+        unions.resize(std::max(unions.size(), level + 1));
+        unions[level].push_back(std::move(all));
+    }
+}
+
+std::size_t ConcurrentFootprints::Users::harmlessBefore(std::size_t end, const Footprint& footprint) const {
+    std::size_t harmless = 0;
+    for (std::size_t level = 0, size = kPartsPerUnion;
+         end % size == 0 && conflictsOf(unions[level][end / size - 1], footprint).isEmpty();
+         ++level, size *= kPartsPerUnion)
+        harmless = size;
+    return harmless;
+}
+
+ConcurrentFootprints::Users ConcurrentFootprints::Users::compacted(std::uint32_t settled) && {
+    Users kept;
+    std::vector<std::size_t> newIndexes;
+    for (Entry& entry : entries) {
+        newIndexes.push_back(kept.entries.size());
+        entry.firstOrdered = newIndexes[entry.firstOrdered];
+        if (entry.mark.below > settled && !isEmpty(entry.footprint))
+            kept.append(std::move(entry));
+    }
+    kept.sizeWhenCompacted = kept.entries.size();
+    return kept;
+}
+
 std::vector<ConcurrentFootprints::Overlap> ConcurrentFootprints::overlapsOf(BufferId buffer,
                                                                             const Footprint& footprint,
                                                                             const StreamPlace& place,
                                                                             const StreamClock& clock) const {
     std::vector<Overlap> overlaps;
     const auto users = m_buffers.find(buffer);
-    if (users == m_buffers.end() || conflictsOf(users->second.all, footprint).isEmpty())
+    if (users == m_buffers.end())
         return overlaps;
 
+    const std::vector<Entry>& entries = users->second.entries;
     std::map<std::uint32_t, std::uint32_t> byOrigin;
     std::size_t found = 0;
-    for (auto stream = users->second.streams.rbegin(); stream != users->second.streams.rend(); ++stream)
-        for (auto entry = stream->second.rbegin();
-             entry != stream->second.rend() && entry->number >= clock.of(stream->first); ++entry) {
-            // The two halves of one copy share their number.
-            IndexSet bytes =
-                entry->number == place.number ? IndexSet() : conflictsOf(entry->footprint, footprint);
-            if (bytes.isEmpty())
-                continue;
-            if (++byOrigin[entry->operation.origin] <= kMostOverlapsPerOrigin)
-                overlaps.push_back({entry->operation, std::move(bytes)});
-            if (++found == kMostOverlaps)
-                return overlaps;
-        }
+    for (std::size_t end = entries.size();
+         end > 0 && found < kMostOverlaps && entries[end - 1].mark.below > clock.settled();) {
+        const Entry& entry = entries[end - 1];
+        const std::size_t harmless = users->second.harmlessBefore(end, footprint);
+        // The two halves of one copy share their number.
+        const bool isOrdered = clock.holds(entry.mark) || entry.mark.below == place.number + 1;
+        end = std::min(end - std::max<std::size_t>(harmless, 1), isOrdered ? entry.firstOrdered : end);
+        IndexSet bytes = isOrdered || harmless > 0 ? IndexSet() : conflictsOf(entry.footprint, footprint);
+        if (bytes.isEmpty())
+            continue;
+        ++found;
+        if (++byOrigin[entry.operation.origin] <= kMostOverlapsPerOrigin)
+            overlaps.push_back({entry.operation, std::move(bytes)});
+    }
     return overlaps;
 }
 
 void ConcurrentFootprints::add(BufferId buffer, Footprint footprint, const StreamPlace& place,
-                               const Operation& operation) {
+                               const StreamClock& clock, const Operation& operation) {
     Users& users = m_buffers[buffer];
-    std::deque<Entry>& entries = users.streams[place.stream];
+    if (users.entries.size() >= 2 * users.sizeWhenCompacted + kPartsPerUnion)
+        users = std::move(users).compacted(m_settled);
     // Whatever is concurrent with an older operation of this stream is concurrent with this one too.
-    const auto recent =
-        entries.end() - static_cast<std::ptrdiff_t>(std::min(entries.size(), kEntriesCompared));
-    for (const auto part : {&Footprint::read, &Footprint::written, &Footprint::atomic}) {
-        users.all.*part |= footprint.*part;
-        for (auto entry = recent; entry != entries.end(); ++entry)
-            if (entry->operation.origin == operation.origin)
-                entry->footprint.*part = entry->footprint.*part - footprint.*part;
-    }
-    entries.erase(
-        std::remove_if(recent, entries.end(), [](const Entry& entry) { return isEmpty(entry.footprint); }),
-        entries.end());
-    entries.push_back({place.number, operation, std::move(footprint)});
+    std::erase_if(users.recent[place.stream], [&](std::size_t index) {
+        Entry& entry = users.entries[index];
+        if (entry.operation.origin == operation.origin)
+            for (const auto part : kFootprintParts)
+                entry.footprint.*part = entry.footprint.*part - footprint.*part;
+        return isEmpty(entry.footprint);
+    });
+    std::size_t first = users.entries.size();
+    for (std::size_t step = 0;
+         step < kMostStepsPastOrdered && first > 0 && clock.holds(users.entries[first - 1].mark); ++step)
+        first = users.entries[first - 1].firstOrdered;
+    m_end = place.number + 1;
+    users.append({{place.stream, m_end}, operation, std::move(footprint), first});
 }
 
 void ConcurrentFootprints::forgetBefore(std::uint32_t number) {
-    for (auto& [buffer, users] : m_buffers)
-        std::erase_if(users.streams,
-                      [number](const auto& stream) { return stream.second.back().number < number; });
-    std::erase_if(m_buffers, [](const auto& users) { return users.second.streams.empty(); });
+    m_settled = number;
+    if (m_settled >= m_end)
+        m_buffers.clear();
 }
 
 } // namespace blockscope

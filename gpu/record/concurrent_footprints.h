@@ -3,7 +3,7 @@
 #include "gpu/analysis/order/stream_clock.h"
 #include "gpu/device/shadow/shadow_plan.h"
 
-#include <deque>
+#include <map>
 
 namespace blockscope {
 
@@ -22,28 +22,43 @@ public:
         IndexSet bytes;
     };
 
-    /// With the newest operations of each stream that conflict, a few for each origin.
+    /// With the newest operations that conflict, a few for each origin.
     [[nodiscard]] std::vector<Overlap> overlapsOf(BufferId buffer, const Footprint& footprint,
                                                   const StreamPlace& place, const StreamClock& clock) const;
-    void add(BufferId buffer, Footprint footprint, const StreamPlace& place, const Operation& operation);
+    void add(BufferId buffer, Footprint footprint, const StreamPlace& place, const StreamClock& clock,
+             const Operation& operation);
     void forget(BufferId buffer) { m_buffers.erase(buffer); }
     /// The host has waited for all operations with a lower number.
     void forgetBefore(std::uint32_t number);
 
 private:
     struct Entry {
-        std::uint32_t number = 0;
+        StreamMark mark;
         Operation operation;
         Footprint footprint;
+        /// The entries from this index up to this one all happen before it.
+        std::size_t firstOrdered = 0;
     };
     struct Users {
-        /// Of all entries together, and perhaps of some that are gone.
-        Footprint all;
-        /// The oldest first.
-        std::map<StreamId, std::deque<Entry>> streams;
+        /// The oldest first. Some may be empty or settled.
+        std::vector<Entry> entries;
+        /// Level 0 has the union of each 16 entries, level 1 that of each 16 of those, and so on.
+        std::vector<std::vector<Footprint>> unions;
+        /// By stream, the indexes of its last few entries.
+        std::map<StreamId, std::vector<std::size_t>> recent;
+        std::size_t sizeWhenCompacted = 0;
+
+        void append(Entry entry);
+        /// The number of entries that end at `end` and are known not to conflict with `footprint`; may be 0.
+        [[nodiscard]] std::size_t harmlessBefore(std::size_t end, const Footprint& footprint) const;
+        /// Without the entries that are empty or below `settled`.
+        [[nodiscard]] Users compacted(std::uint32_t settled) &&;
     };
 
     std::map<BufferId, Users> m_buffers;
+    std::uint32_t m_settled = 0;
+    /// One past the newest number.
+    std::uint32_t m_end = 0;
 };
 
 } // namespace blockscope

@@ -393,7 +393,7 @@ void LaunchSummaries::noteFootprints(const std::map<BufferId, Footprint>& footpr
                 m_shared[*number].logsEveryCase &= isLogged && isSmall;
             }
         }
-        m_concurrent.add(buffer, footprint, *place, operation);
+        m_concurrent.add(buffer, footprint, *place, *clock, operation);
     }
     for (const auto& [number, bytes] : toLog)
         logSharedBytes(number, bytes);
