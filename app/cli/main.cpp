@@ -55,7 +55,8 @@ void defineTrials(CLI::App& program, CommandLine& line, TrialWords& words) {
     addTarget(*trials, line.request, "A scenario's id or folder, or a program's source files")->required();
     addRunOptions(*trials, line.request);
     trials->add_option("--runs", words.runs, "How many (100; in a sweep 20 at each value)")->type_name("N");
-    trials->add_option("--sweep", words.sweep, "The parameter to sweep; auto takes the most telling")
+    trials
+        ->add_option("--sweep", words.sweep, "The parameter to sweep; auto takes one that changes the result")
         ->type_name("NAME[=FROM..TO]");
     trials->add_flag("--json", line.json, "Print one JSON object and nothing else");
 }

@@ -46,7 +46,7 @@ void BlockSlots::assignSlots(const Trace& trace) {
         const Stay& stay = m_stays[index];
         return std::tuple(stay.sm, stay.time.begin, stay.block);
     });
-    // For each slot of the SM at hand.
+    // For each slot of the current SM.
     std::vector<std::uint64_t> freeFrom;
     for (const std::size_t index : order) {
         Stay& stay = m_stays[index];

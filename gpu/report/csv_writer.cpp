@@ -73,7 +73,7 @@ void writeCsvAccess(const Trace& trace, const Event& event, const CsvPieces& pie
 }
 
 /// Excel reads a file with no byte-order mark in the local code page.
-std::string withPlainDots(std::string label) {
+std::string withAsciiDots(std::string label) {
     constexpr std::string_view kDot = " · ";
     for (std::size_t at = label.find(kDot); at != std::string::npos; at = label.find(kDot, at))
         label.replace(at, kDot.size(), ", ");
@@ -117,7 +117,7 @@ void writeCsv(const Trace& trace, const Analysis& analysis, const std::string& l
             out << ',' << pieces.places[indexOf(event.site)] << ',';
             if (const auto numbers = pieces.findings.find(index); numbers != pieces.findings.end())
                 out << numbers->second;
-            out << ',' << (index == 0 ? csvText(withPlainDots(label)) : "") << '\n';
+            out << ',' << (index == 0 ? csvText(withAsciiDots(label)) : "") << '\n';
             out.advance(index);
         }
     }

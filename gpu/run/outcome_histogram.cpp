@@ -108,7 +108,7 @@ void insertRightBar(std::vector<OutcomeBar>& bars, const Trial& any) {
 }
 
 /// The lines in which `output` is not like all the others, or else its last.
-std::string tellingLines(const std::string& output, const std::vector<TrialOutcome>& all) {
+std::string distinguishingLines(const std::string& output, const std::vector<TrialOutcome>& all) {
     constexpr std::size_t kLongestLabel = 160;
     const std::vector<std::string_view> lines = textLines(output);
     std::vector<bool> varies(lines.size());
@@ -117,15 +117,15 @@ std::string tellingLines(const std::string& output, const std::vector<TrialOutco
         for (std::size_t i = 0; i < lines.size(); ++i)
             varies[i] = varies[i] || i >= theirs.size() || theirs[i] != lines[i];
     }
-    std::string telling;
+    std::string differing;
     std::string last = "no output";
     for (std::size_t i = 0; i < lines.size(); ++i) {
         if (lines[i].empty())
             continue;
         last = lines[i];
-        telling += varies[i] ? (telling.empty() ? "" : " | ") + last : "";
+        differing += varies[i] ? (differing.empty() ? "" : " | ") + last : "";
     }
-    return clipped(telling.empty() ? last : telling, kLongestLabel);
+    return clipped(differing.empty() ? last : differing, kLongestLabel);
 }
 
 std::vector<OutcomeBar> outputBars(std::vector<TrialOutcome> outputs) {
@@ -134,7 +134,7 @@ std::vector<OutcomeBar> outputBars(std::vector<TrialOutcome> outputs) {
     outputs.resize(outputs.size() - others);
     std::vector<OutcomeBar> bars;
     for (const TrialOutcome& output : outputs) {
-        const std::string label = tellingLines(output.text, outputs);
+        const std::string label = distinguishingLines(output.text, outputs);
         const std::string status = "exit " + binEdgeText(output.number.value_or(0), 1);
         bars.push_back({rangeOfOnly(output), label, status, label + " (" + status + ")"});
     }

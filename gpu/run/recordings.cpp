@@ -56,7 +56,7 @@ Trace Recording::trace() const {
         transposed(std::as_bytes(std::span(planes)), sizeof(Event), planes.size() / sizeof(Event)));
 }
 
-std::string Recording::cardAndDate() const {
+std::string Recording::gpuAndDate() const {
     return run.deviceTitle + ", " + run.date.substr(0, run.date.find('T'));
 }
 

@@ -13,7 +13,7 @@ struct Recording {
 
     [[nodiscard]] Trace trace() const;
     /// "NVIDIA H100, 2026-01-31".
-    [[nodiscard]] std::string cardAndDate() const;
+    [[nodiscard]] std::string gpuAndDate() const;
     [[nodiscard]] std::map<std::string, std::int64_t> parameters() const;
     /// The option of `request` that asks for another run than this one, such as "--seed"; empty if none does.
     [[nodiscard]] std::string optionAtOdds(const RunRequest& request) const;

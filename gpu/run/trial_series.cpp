@@ -75,7 +75,7 @@ void TrialSeries::planSweep(const Settings& settings) {
         m_candidates.clear();
 }
 
-/// The most telling parameter is the first whose ends differ in their results, or else the first of all.
+/// The parameter that `auto` takes is the first whose ends differ in their results, or else the first of all.
 void TrialSeries::judgeCandidate() {
     if (!m_sweep->showsChange()) {
         m_candidates[m_tried++] = *m_sweep;

@@ -13,7 +13,7 @@ constexpr std::uint32_t kDefaultSweepRuns = 20;
 struct TrialPlan {
     /// At each value, in a sweep.
     std::uint32_t runs = 100;
-    /// The id of the parameter to sweep; "" for the most telling one.
+    /// The id of the parameter to sweep; "" for one that changes the result.
     std::optional<std::string> swept;
     /// The parameter's own limits if empty. They are for a parameter that is named.
     std::optional<std::int64_t> from;
@@ -53,7 +53,7 @@ public:
     /// Without a bar in a sweep.
     [[nodiscard]] OutcomeHistogram histogram() const { return histogramOf(m_trials); }
     [[nodiscard]] const std::optional<Sweep>& sweep() const { return m_sweep; }
-    /// The swept parameter may yet give way to a more telling one.
+    /// The swept parameter may yet be replaced by one that changes the result.
     [[nodiscard]] bool isChoosingParameter() const { return m_tried < m_candidates.size(); }
 
     /// Empty on a GPU.

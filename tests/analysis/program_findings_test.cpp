@@ -242,7 +242,7 @@ TEST_F(SomeBlocks, UnloggedBlocksMayHaveWrittenAnything) {
     EXPECT_EQ(analysis.cells.at({data}).cells[1].candidates, 1);
 }
 
-TEST_F(SomeBlocks, ChainMayPassThroughThem) {
+TEST_F(SomeBlocks, ReleaseSequenceMayPassThroughThem) {
     trace.run.loggedBlocks = {0, 1};
     const std::vector<Step> steps{{1, Store, data},
                                   {2, Store, data, 8, 1, Ordering::Release},
@@ -273,7 +273,7 @@ TEST_F(SomeBlocks, HangBlamesNoBlockThatWasMerelyUnlogged) {
 TEST_F(ProgramWriters, CellThatTheHostOverwroteHasNone) {
     launch("fill", 0, {{1, Store, data}, {1, Store, data, 4}, {1, Store, data, 8}, {1, Store, data, 12}});
     copyTo(data, 4, 8);
-    launch("mend", 0, {{2, Store, data, 8}, {2, Store, data, 16}});
+    launch("repair", 0, {{2, Store, data, 8}, {2, Store, data, 16}});
     copyTo(data, 16, 4);
     trace.buffers[0].after.edit().assign(256, std::byte{1});
     trace.buffers[0].after.edit()[12] = std::byte{9};

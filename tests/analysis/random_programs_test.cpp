@@ -12,7 +12,7 @@ namespace blockscope::proof {
 namespace {
 
 constexpr std::uint32_t kProgramBufferBytes = 48;
-constexpr std::size_t kMostDeeds = 192;
+constexpr std::size_t kMostAccesses = 192;
 
 /// Kernels have one thread, so every race is between operations.
 class RandomProgram : public ProgramSketch {
@@ -41,7 +41,7 @@ private:
 
     void addLaunch(std::uint32_t stream) {
         using enum EventKind;
-        static const std::vector<Step> plain{
+        static const std::vector<Step> unsynchronized{
             {.line = 1, .kind = Load},
             {.line = 2, .kind = Load, .sizeBytes = 16},
             {.line = 3, .kind = Store},
@@ -59,7 +59,7 @@ private:
         std::vector<Step> steps(below(7));
         for (Step& step : steps) {
             const bool isSignal = m_hasFlags && below(2) == 0;
-            step = isSignal ? signals[below(2)] : plain[below(8)];
+            step = isSignal ? signals[below(2)] : unsynchronized[below(8)];
             step.buffer = static_cast<BufferId>(isSignal ? 2 : below(2));
             step.offsetBytes = below(isSignal ? 2 : kProgramBufferBytes / step.sizeBytes) * step.sizeBytes;
             step.value = 1 + below(2);
@@ -83,7 +83,7 @@ private:
 };
 
 /// An access or a transfer.
-struct Deed {
+struct Access {
     const StreamPlace* place = nullptr;
     const Event* event = nullptr;
     const Transfer* transfer = nullptr;
@@ -91,31 +91,31 @@ struct Deed {
     std::uint32_t line = 0;
     bool writes = false;
     std::bitset<kProgramBufferBytes> bytes;
-    /// The deeds that happen before it.
-    std::bitset<kMostDeeds> after;
+    /// The accesses that happen before it.
+    std::bitset<kMostAccesses> after;
 };
 
-std::vector<Deed> deedsOf(const Trace& trace, const ProgramRun& program) {
-    std::vector<Deed> deeds;
+std::vector<Access> accessesOf(const Trace& trace, const ProgramRun& program) {
+    std::vector<Access> accesses;
     for (const Launch& launch : trace.launches) {
         for (const Event& event : trace.eventsOf(launch)) {
             if (!event.isAccess() || !launch.place)
                 continue;
             const Site& site = trace.siteOf(event);
-            deeds.push_back({&*launch.place, &event, nullptr, event.buffer, site.position.line,
-                             event.writes(), std::uint64_t{site.usedBytes} << event.offsetBytes});
+            accesses.push_back({&*launch.place, &event, nullptr, event.buffer, site.position.line,
+                                event.writes(), std::uint64_t{site.usedBytes} << event.offsetBytes});
         }
     }
     for (const Transfer& transfer : program.transfers) {
-        Deed deed{&transfer.place,        nullptr,        &transfer, transfer.buffer,
-                  transfer.position.line, transfer.writes};
+        Access access{&transfer.place,        nullptr,        &transfer, transfer.buffer,
+                      transfer.position.line, transfer.writes};
         for (std::uint64_t byte = 0; byte < transfer.rows * transfer.rowBytes; ++byte)
-            deed.bytes.set(transfer.offsetBytes + byte / transfer.rowBytes * transfer.pitchBytes +
-                           byte % transfer.rowBytes);
-        deeds.push_back(deed);
+            access.bytes.set(transfer.offsetBytes + byte / transfer.rowBytes * transfer.pitchBytes +
+                             byte % transfer.rowBytes);
+        accesses.push_back(access);
     }
-    std::ranges::stable_sort(deeds, {}, [](const Deed& deed) { return deed.place->number; });
-    return deeds;
+    std::ranges::stable_sort(accesses, {}, [](const Access& access) { return access.place->number; });
+    return accesses;
 }
 
 /// A sketch names all that a place follows.
@@ -126,21 +126,21 @@ bool follows(const StreamPlace& later, const StreamPlace& earlier) {
 }
 
 /// Every edge and its closure. An acquire reads the last release of its flag.
-void orderDeeds(std::vector<Deed>& deeds) {
-    for (std::size_t b = 0; b < deeds.size(); ++b) {
-        bool acquires = deeds[b].line == 10;
+void orderAccesses(std::vector<Access>& accesses) {
+    for (std::size_t b = 0; b < accesses.size(); ++b) {
+        bool acquires = accesses[b].line == 10;
         for (std::size_t a = b; a-- > 0;) {
-            const bool isRead = acquires && deeds[a].line == 9 && deeds[a].bytes == deeds[b].bytes;
+            const bool isRead = acquires && accesses[a].line == 9 && accesses[a].bytes == accesses[b].bytes;
             acquires &= !isRead;
-            const bool isHostCode = deeds[a].transfer != nullptr && deeds[a].transfer->call.empty();
-            if (isRead || isHostCode || deeds[a].place == deeds[b].place ||
-                follows(*deeds[b].place, *deeds[a].place))
-                (deeds[b].after |= isHostCode ? std::bitset<kMostDeeds>() : deeds[a].after).set(a);
+            const bool isHostCode = accesses[a].transfer != nullptr && accesses[a].transfer->call.empty();
+            if (isRead || isHostCode || accesses[a].place == accesses[b].place ||
+                follows(*accesses[b].place, *accesses[a].place))
+                (accesses[b].after |= isHostCode ? std::bitset<kMostAccesses>() : accesses[a].after).set(a);
         }
     }
 }
 
-std::optional<Severity> severityOf(const Trace& trace, const Deed& a, const Deed& b) {
+std::optional<Severity> severityOf(const Trace& trace, const Access& a, const Access& b) {
     if (a.buffer != b.buffer || (a.bytes & b.bytes).none() || (!a.writes && !b.writes))
         return std::nullopt;
     if (a.event != nullptr && b.event != nullptr)
@@ -163,42 +163,42 @@ struct ProgramTruth {
     std::map<std::pair<BufferId, std::size_t>, Severity> cells;
 };
 
-bool isUninitialized(const std::vector<Deed>& deeds, std::size_t read) {
-    const Deed& deed = deeds[read];
-    if (deed.event == nullptr || !deed.event->reads() || deed.buffer != BufferId{1})
+bool isUninitialized(const std::vector<Access>& accesses, std::size_t read) {
+    const Access& access = accesses[read];
+    if (access.event == nullptr || !access.event->reads() || access.buffer != BufferId{1})
         return false;
-    for (std::size_t index = 0; index < deeds.size(); ++index) {
-        const Deed& other = deeds[index];
-        const bool bothUpdate = deed.writes && other.event != nullptr && other.event->reads();
-        if (index != read && other.writes && other.buffer == deed.buffer &&
-            (other.bytes & deed.bytes).any() && (index < read || (!other.after[read] && !bothUpdate)))
+    for (std::size_t index = 0; index < accesses.size(); ++index) {
+        const Access& other = accesses[index];
+        const bool bothUpdate = access.writes && other.event != nullptr && other.event->reads();
+        if (index != read && other.writes && other.buffer == access.buffer &&
+            (other.bytes & access.bytes).any() && (index < read || (!other.after[read] && !bothUpdate)))
             return false;
     }
     return true;
 }
 
 ProgramTruth truthOf(const Trace& trace, const ProgramRun& program) {
-    std::vector<Deed> deeds = deedsOf(trace, program);
-    orderDeeds(deeds);
+    std::vector<Access> accesses = accessesOf(trace, program);
+    orderAccesses(accesses);
     ProgramTruth truth;
-    for (std::size_t b = 0; b < deeds.size(); ++b) {
-        const Deed& later = deeds[b];
-        if (isUninitialized(deeds, b))
+    for (std::size_t b = 0; b < accesses.size(); ++b) {
+        const Access& later = accesses[b];
+        if (isUninitialized(accesses, b))
             ++truth.groups
                   .try_emplace({FindingKind::UninitializedRead, later.buffer, later.line, later.line},
                                Severity::Error, 0)
                   .first->second.second;
         std::set<std::uint32_t> countedLines;
         for (std::size_t a = 0; a < b; ++a) {
-            const auto severity = later.after[a] ? std::nullopt : severityOf(trace, deeds[a], later);
+            const auto severity = later.after[a] ? std::nullopt : severityOf(trace, accesses[a], later);
             if (!severity)
                 continue;
-            const auto [low, high] = std::minmax(deeds[a].line, later.line);
+            const auto [low, high] = std::minmax(accesses[a].line, later.line);
             auto& [worst, count] = truth.groups[{FindingKind::Race, later.buffer, low, high}];
             worst = std::max(worst, *severity);
-            count += countedLines.insert(deeds[a].line).second ? 1 : 0;
+            count += countedLines.insert(accesses[a].line).second ? 1 : 0;
             for (std::size_t byte = 0; byte < kProgramBufferBytes; ++byte)
-                if (deeds[a].bytes[byte] && later.bytes[byte])
+                if (accesses[a].bytes[byte] && later.bytes[byte])
                     truth.cells[{later.buffer, byte / 4}] =
                         std::max(truth.cells[{later.buffer, byte / 4}], *severity);
         }

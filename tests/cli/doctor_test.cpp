@@ -11,7 +11,7 @@ using testing::HasSubstr;
 using testing::Not;
 
 MachineFacts healthyMachine() {
-    return {.gpu = {.device = DeviceInfo{.title = "A card", .smCount = 16}, .driverVersion = "12.10"},
+    return {.gpu = {.device = DeviceInfo{.title = "A GPU", .smCount = 16}, .driverVersion = "12.10"},
             .compiler = {true, "12.9", "/cuda/libnvrtc.so", "/cuda/include"},
             .nvcc = {"/cuda/nvcc", "12.9"},
             .ssh = "/bin/ssh",
@@ -25,8 +25,8 @@ std::string diagnosisWith(const std::function<void(MachineFacts&)>& change) {
 }
 
 TEST(Doctor, HasNoComplaintAboutAHealthyMachine) {
-    EXPECT_THAT(doctorText(healthyMachine()), AllOf(HasSubstr("A card, 16 SMs, driver for CUDA 12.10"),
-                                                    Not(ContainsRegex("  (no|old)  "))));
+    EXPECT_THAT(doctorText(healthyMachine()),
+                AllOf(HasSubstr("A GPU, 16 SMs, driver for CUDA 12.10"), Not(ContainsRegex("  (no|old)  "))));
 }
 
 TEST(Doctor, NamesEachToolThatIsNewerThanTheDriver) {

@@ -153,15 +153,15 @@ TEST_F(OverSsh, ACancelKeepsTheServerAndALinkLostBetweenRunsCostsNoRun) {
     const PtxScenario scenario;
     RemoteSession session({{"gpu1"}}, Prompts::NotOnTerminal);
     std::stop_source stop;
-    const std::jthread canceller([&] {
-        becomesTrue([&] { return sshd->hasFiles(); });
-        stop.request_stop();
-    });
+    const auto cancelOnceRunning = [&stop](const RunProgress& progress) {
+        if (progress.stage != RunStage::Compiling)
+            stop.request_stop();
+    };
     RunRequest request{.target = scenario.path(),
                        .variant = "endless",
                        .backend = Backend::Simulator,
                        .timeoutSeconds = 600};
-    EXPECT_THROW(std::ignore = session.trace(request, stop.get_token()), Cancelled);
+    EXPECT_THROW(std::ignore = session.trace(request, stop.get_token(), cancelOnceRunning), Cancelled);
     request.variant = "double";
     EXPECT_EQ(session.trace(request).subject.variant, "double");
     EXPECT_THAT(sshd->servers(), SizeIs(1));

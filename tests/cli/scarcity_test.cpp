@@ -158,7 +158,7 @@ TEST_F(ScarceMemory, ARequestLineIsNotKeptBeyondItsLimit) {
 
 using GpuScarceMemory = NeedsGpu<ScarceMemory>;
 
-// It takes nearly all of the card, for the length of two short runs.
+// It takes nearly all of the GPU's memory, for the length of two short runs.
 TEST_F(GpuScarceMemory, CostsOneRunAndIsGivenBack) {
     expectSmallRunWorks(Backend::Gpu);
     const cuda::GpuContext context(std::nullopt);

@@ -169,7 +169,7 @@ TEST_F(WholeProgram, IsOneRowOfAClassThatIsMarkedToTheEnd) {
               "cy%20d.cu");
 }
 
-TEST_F(GpuWholeProgram, ThatSpoilsTheDeviceDoesNotStopTheMarking) {
+TEST_F(GpuWholeProgram, ThatLeavesTheDeviceUnusableDoesNotStopTheMarking) {
     write("fault.cu",
           "__global__ void k() { __trap(); }\nint main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }");
     write("sum.cu", kSumProgram);

@@ -178,12 +178,12 @@ TEST_F(DataExports, PerfettoUsesASlotAgainAndKeepsTiedGpuTimesNested) {
     EXPECT_LE(slots.size(), trace.launches[0].residentBlocks);
     EXPECT_GE(recordsWith(file.at("traceEvents"), "cat", "wait").size(), 40);
 
-    trace.run = {.backend = Backend::Gpu, .device = "A card", .smCount = 2, .timerTick = 32};
+    trace.run = {.backend = Backend::Gpu, .device = "A GPU", .smCount = 2, .timerTick = 32};
     for (Event& event : trace.events)
         event.time = 1000 + event.time / 5 * 32;
     const json recorded = perfetto(trace, Freshness::Recorded);
     expectSoundTracks(recorded, trace);
-    EXPECT_EQ(recorded.at("otherData").at("source"), "Recording · A card · 2 SMs");
+    EXPECT_EQ(recorded.at("otherData").at("source"), "Recording · A GPU · 2 SMs");
     EXPECT_EQ(recordsWith(recorded.at("traceEvents"), "cat", "request").back().at("ts"),
               static_cast<double>(trace.events.back().time) / 1000);
 }

@@ -11,8 +11,8 @@ namespace {
 using testing::HasSubstr;
 
 TEST(BackendChoice, AutoTakesAGpuUnlessASimulatorOptionIsGiven) {
-    const GpuStatus gpu{.device = DeviceInfo{.backend = Backend::Gpu, .id = "card"}};
-    EXPECT_EQ(chooseDevice({}, gpu).id, "card");
+    const GpuStatus gpu{.device = DeviceInfo{.backend = Backend::Gpu, .id = "gpu0"}};
+    EXPECT_EQ(chooseDevice({}, gpu).id, "gpu0");
     EXPECT_EQ(chooseDevice({}, {}).id, "classroom");
     EXPECT_EQ(chooseDevice({.backend = Backend::Simulator}, gpu).id, "classroom");
     EXPECT_EQ(chooseDevice({.schedule = Schedule::Serial}, gpu).id, "classroom");

@@ -15,7 +15,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-class RunByHand : public testing::Test {
+class ManualSchedule : public testing::Test {
 protected:
     Trace play(const std::string& target, const std::string& variant, const std::string& moves) {
         return runner.run({.target = target, .variant = variant, .moves = moves});
@@ -46,7 +46,7 @@ TEST(MoveText, GoesThereAndBack) {
                     HasSubstr("'" + word + "' is no move"));
 }
 
-TEST_F(RunByHand, ForcesEachOutcomeOfALostUpdate) {
+TEST_F(ManualSchedule, ForcesEachOutcomeOfALostUpdate) {
     const auto sumAfter = [this](const std::string& moves) {
         return finalValues(play("lost-update", "racy", moves), "sum").front();
     };
@@ -56,7 +56,7 @@ TEST_F(RunByHand, ForcesEachOutcomeOfALostUpdate) {
     EXPECT_EQ(sumAfter("b0w0l0+,b0w0l1+"), 28);
 }
 
-TEST_F(RunByHand, APauseIsNoVerdictButKeepsTheRacesThatAreProved) {
+TEST_F(ManualSchedule, APauseIsNoVerdictButKeepsTheRacesThatAreProved) {
     // Warp 0 has read a cell that warp 1 has yet to write.
     const Analysis early = analyze(play("neighbor-read", "no-barrier", "b0w0+"));
     EXPECT_EQ(early.result, Result::Unchecked);
@@ -72,7 +72,7 @@ TEST_F(RunByHand, APauseIsNoVerdictButKeepsTheRacesThatAreProved) {
     EXPECT_FALSE(shared.cells[32].valueKnown);
 }
 
-TEST_F(RunByHand, MovesGoOnIntoTheNextLaunch) {
+TEST_F(ManualSchedule, MovesGoOnIntoTheNextLaunch) {
     EXPECT_EQ(play("block-swap", "two-kernels", "b0+,b1+,b2+").launches.size(), 1);
     for (const char* moves : {"b0+,b1+,b2+,b3+", "b0,launch"}) {
         const Trace trace = play("block-swap", "two-kernels", moves);
@@ -82,14 +82,14 @@ TEST_F(RunByHand, MovesGoOnIntoTheNextLaunch) {
     EXPECT_EQ(analyze(play("block-swap", "two-kernels", "b3+,end")).result, Result::Right);
 }
 
-TEST_F(RunByHand, ToFinishAtOnceIsTheOrdinaryRun) {
+TEST_F(ManualSchedule, ToFinishAtOnceIsTheOrdinaryRun) {
     const Trace ordinary =
         runner.run({.target = "block-swap", .variant = "split-init", .backend = Backend::Simulator});
     EXPECT_TRUE(play("block-swap", "split-init", "end").events == ordinary.events);
     EXPECT_FALSE(ordinary.manual);
 }
 
-TEST_F(RunByHand, RefusesWhatCannotBeDone) {
+TEST_F(ManualSchedule, RefusesWhatCannotBeDone) {
     EXPECT_THAT(
         refusalOf([this] { play("neighbor-read", "barrier", "b0w0,b0w0,b0w0"); }),
         HasSubstr("move 3 (b0w0): Block 0, warp 0 cannot go: it waits at the barrier on line 23 for warp 1"));
@@ -101,17 +101,17 @@ TEST_F(RunByHand, RefusesWhatCannotBeDone) {
                 HasSubstr("a whole program cannot be scheduled by hand"));
 }
 
-TEST_F(RunByHand, APausedTraceIsSavedWholeAndCheckedWhenItIsRead) {
+TEST_F(ManualSchedule, APausedTraceIsSavedWholeAndCheckedWhenItIsRead) {
     Trace trace = play("neighbor-read", "barrier", "b0w0+,b1w1l4");
     EXPECT_TRUE(traceFromBytes(traceToBytes(trace)) == trace);
-    ManualRun hand = trace.manual.value_or(ManualRun());
-    hand.groups.back().warp = 2;
-    trace.manual = hand;
+    ManualRun manual = trace.manual.value_or(ManualRun());
+    manual.groups.back().warp = 2;
+    trace.manual = manual;
     EXPECT_THAT(refusalOf([&] { std::ignore = traceFromBytes(traceToBytes(trace)); }),
                 HasSubstr("names no threads"));
 }
 
-TEST_F(RunByHand, NoOrderBreaksAFixAndNoPauseShowsWhatTheEndDoesNot) {
+TEST_F(ManualSchedule, NoOrderBreaksAFixAndNoPauseShowsWhatTheEndDoesNot) {
     Random random(1);
     for (const auto& scenario : builtInScenarios()) {
         for (const Variant& variant : scenario->variants) {

@@ -120,7 +120,7 @@ TEST(TrialSeries, RightInAllAndARaceInAll) {
     EXPECT_EQ(exitStatusOf(series), ExitStatus::FindingOrWrong);
 }
 
-TEST(TrialSeries, TheMostTellingParameterIsTheOneThatChangesTheResult) {
+TEST(TrialSeries, TheAutomaticParameterIsTheOneThatChangesTheResult) {
     const TrialSeries series =
         finishedSeries({.target = "neighbor-read", .parameters = {{"blocks", 2}}, .deviceModel = "classroom"},
                        {.runs = 4, .swept = ""});

@@ -134,7 +134,7 @@ void DevicePanel::listRecording(const RunPlan& plan) {
     if (!recording)
         return;
     const int row = m_devices->count();
-    m_devices->addItem(tr("Recording: %1").arg(qtText(recording->cardAndDate())));
+    m_devices->addItem(tr("Recording: %1").arg(qtText(recording->gpuAndDate())));
     m_devices->setItemData(row, tr("This variant as it ran on a real GPU"), Qt::ToolTipRole);
     if (plan.recording)
         m_devices->setCurrentIndex(row);

@@ -13,7 +13,7 @@ struct Operation {
     const Transfer* transfer = nullptr;
     /// Into `Trace::launches` or `ProgramRun::transfers`.
     std::uint32_t index = 0;
-    /// Null in a scenario. Never null if it has a concurrent operation.
+    /// Null in a scenario. Never null if another operation is concurrent with it.
     const StreamPlace* place = nullptr;
     /// What ends before it starts. Null if `place` is.
     std::shared_ptr<const StreamClock> clock;

@@ -34,7 +34,7 @@ public:
                    : "the launch of " + kernelPhrase(launch()) + atLinePhrase(m_trace, launch().launchedAt);
     }
     /// Who does what to `cell`, and where.
-    [[nodiscard]] std::string deed(const std::string& cell) const {
+    [[nodiscard]] std::string accessText(const std::string& cell) const {
         const std::string stream = isHostCode() ? "" : " on " + streamPhrase(place().stream);
         if (m_access.isTransfer)
             return operation() + stream + (transfer()->writes ? " writes " : " reads ") + cell;
@@ -112,7 +112,7 @@ void describeStreamRace(const Trace& trace, Finding& race) {
     else
         race.title += first.transfer() != nullptr ? "two calls of " : "two launches of ";
     race.title += second.name() + " on " + buffer.name;
-    race.message = capitalized(first.deed(cell)) + " and " + second.deed("it") +
+    race.message = capitalized(first.accessText(cell)) + " and " + second.accessText("it") +
                    ", but nothing orders the two: " + missingOrderReason(first, second) + "." +
                    mergedLinesSentence(trace, race);
     race.advice = missingOrderAdvice(first, second);
