@@ -64,15 +64,15 @@ TEST(CommandLine, ASavedTraceGivesTheSameReportAndItsValues) {
     expectRefused({"dump", file, "--buffer", "level"}, "unknown global buffer 'level'", "sum or data");
 }
 
-TEST(CommandLine, AFullLogOrATimeOutIsIncomplete) {
+TEST(CommandLine, ATimeOutIsIncompleteAndAFullLogIsNot) {
     const PtxScenario folder;
-    for (Arguments arguments : {Arguments{"lost-update", "--variant", "atomic", "--max-events", "3"},
-                                Arguments{folder.path(), "--variant", "endless", "--timeout", "0.05"}}) {
-        arguments.insert(arguments.begin(), {"run", "--backend", "sim", "--json"});
-        const CliResult result = runCli(arguments);
-        EXPECT_EQ(result.status, 3) << result.out;
-        EXPECT_EQ(json::parse(result.out).at("verdict"), "incomplete");
-    }
+    const CliResult late = runCli(
+        {"run", folder.path(), "--variant", "endless", "--timeout", "0.05", "--backend", "sim", "--json"});
+    EXPECT_EQ(late.status, 3) << late.out;
+    EXPECT_EQ(json::parse(late.out).at("verdict"), "incomplete");
+    EXPECT_EQ(
+        runCli({"run", "lost-update", "--variant", "atomic", "--max-events", "3", "--backend", "sim"}).status,
+        0);
 }
 
 TEST(CommandLine, CheckFindsWhatOneLuckyRunDoesNotShow) {

@@ -61,13 +61,10 @@ TEST_F(WholeProgram, GetsItsInputInEveryRunAndItsArgumentsAndFolder) {
         EXPECT_TRUE(run.at("same_stdout") == true && run.at("program_exit") == 7) << run;
 
     const CliResult full = cli({"check", "sum.cu", "--max-events", "8", "--json"}, "1 2 3");
-    EXPECT_EQ(full.status, 3);
-    EXPECT_EQ(reportIn(full).at("runs").size(), 1);
-    EXPECT_THAT(full.err, AllOf(HasSubstr("sum.cu (optimized) is incomplete"), HasSubstr("--blocks")));
-    // The as-written build is still asked about a race in a launch that fitted the log.
+    EXPECT_EQ(std::pair(full.status, full.err), std::pair(0, std::string()));
+    EXPECT_EQ(reportIn(full).at("stdout"), "12\n");
     const json early = reportIn(
         cli({"check", "sum.cu", "--max-events", "12", "--backend", "sim", "--json", "--", "race"}, "1 2 3"));
-    EXPECT_EQ(early.at("runs").size(), 2);
     EXPECT_EQ(early.at("verdict"), "findings");
 
     write("data/numbers.txt", "50");

@@ -91,9 +91,14 @@ TEST(Check, AMergedRaceAbsorbsThePairsThatOtherRunsShowOfItsLines) {
 TEST(Check, DoesNotRepeatABuildThatMetALimit) {
     Runner runner;
     std::vector<Build> announced;
-    const Check check =
-        runCheck(runner, {.target = "lost-update", .backend = Backend::Simulator, .maxEvents = 3}, {},
-                 [&](const Trace& run) { announced.push_back(run.run.build); });
+    const RunRequest request{.target = "lost-update", .backend = Backend::Simulator};
+    const auto runAndCutShort = [&](const RunRequest& each, const ProgressNotice&) {
+        Trace trace = runner.run(each);
+        trace.launches.back().end = LaunchEnd::Unsupported;
+        return trace;
+    };
+    const Check check = runCheck({deviceFor(request), runAndCutShort}, request, {},
+                                 [&](const Trace& run) { announced.push_back(run.run.build); });
     EXPECT_THAT(announced, testing::ElementsAre(Build::AsWritten, Build::Optimized));
     EXPECT_EQ(check.runs.size(), 2);
     EXPECT_EQ(check.skippedRuns, 8);

@@ -67,12 +67,14 @@ TEST_P(HostCode, EndlessLoopIsStoppedAtTheTimeLimit) {
     expectTraceSoFar(ProgramEnd::TimedOut, Verdict::Incomplete);
 }
 
-TEST_P(HostCode, FullLogStopsTheProgram) {
+TEST_P(HostCode, EndlessLaunchesOutlastTheLogAndAreStoppedAtTheTimeLimit) {
     RunRequest request = doing("launch-for-ever");
-    request.maxEvents = 1000;
+    request.maxEvents = 100;
+    request.timeoutSeconds = 3;
     run(request);
-    expectTraceSoFar(ProgramEnd::Stopped, Verdict::Incomplete);
-    EXPECT_EQ(trace.events.size(), 1000);
+    EXPECT_TRUE(trace.hasSummary());
+    EXPECT_EQ(nameOf(analysis.verdict), "incomplete");
+    EXPECT_THAT(analysis.incompleteReasons, testing::Contains(HasSubstr("time limit")));
 }
 
 TEST_P(HostCode, HungKernelStopsTheProgram) {
