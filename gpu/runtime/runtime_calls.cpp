@@ -293,7 +293,8 @@ Trace RuntimeCalls::finish(ProgramRun run, std::string output) {
     m_memory.moveInto(run);
     Trace trace = m_recorder.finish();
     const std::string unseen = trace.output.substr(m_handedOverBytes);
-    if (run.end == ProgramEnd::Stopped)
+    // A program that was cut off between two calls might yet have waited for it.
+    if (run.end == ProgramEnd::Stopped || (run.end == ProgramEnd::TimedOut && !run.detail.empty()))
         output += unseen;
     else if (!unseen.empty())
         m_remarks.emplace_back("Some of what the kernels printed is missing, as it would be on a GPU: the "

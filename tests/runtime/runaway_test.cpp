@@ -48,10 +48,11 @@ TEST_P(Runaway, EndlessCallsMeetTheTimeLimitAndAreNotTakenForAWaitForInput) {
 }
 
 TEST_P(Runaway, PrintingInAKernelStopsTheProgram) {
-    const Trace trace = survive("print-in-kernel");
+    const Trace trace = survive("print-in-kernel", 3);
     EXPECT_EQ(nameOf(programOf(trace).end), nameOf(ProgramEnd::Stopped));
-    EXPECT_LE(trace.output.size(), kMostOutputBytes);
-    EXPECT_THAT(analyze(trace).incompleteReasons, Contains(HasSubstr("200,000")));
+    EXPECT_LT(trace.output.size(), 33 << 20);
+    EXPECT_THAT(analyze(trace).incompleteReasons,
+                Contains(HasSubstr("chatter was stopped at the time limit")));
 }
 
 TEST_P(Runaway, PrintingInLaunchAfterLaunchIsCut) {

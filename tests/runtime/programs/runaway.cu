@@ -7,6 +7,7 @@
 __global__ void mark(int* cell) { *cell = 1; }
 __global__ void chatter() { for (unsigned line = 0;; ++line) printf("line %u\n", line); }
 __global__ void say() { printf("%1000d\n", threadIdx.x); }
+__global__ void hang(volatile int* cell) { while (*cell == 1) {} }
 
 int descend(volatile int* above) {
     volatile int here = *above + 1;
@@ -26,8 +27,11 @@ int main(int, char** argv) {
         std::printf("%200s\n", "again");
     if (asked("print-in-kernel"))
         chatter<<<1, 32>>>();
-    while (asked("print-in-launches"))
-        say<<<1, 128>>>();
+    if (asked("print-in-launches")) {
+        for (int round = 0; round < 400; ++round)
+            say<<<1, 128>>>();
+        hang<<<1, 1>>>(cell);
+    }
     while (asked("synchronize"))
         cudaDeviceSynchronize();
     if (asked("allocate")) {
