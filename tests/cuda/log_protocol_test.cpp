@@ -15,7 +15,7 @@ constexpr Event kStillWorking{.value = 0, .kind = EventKind::Stopped};
 /// Two threads start, the host stops them, and they log `late`.
 LaunchEnd endAfter(StopCause cause, std::vector<Event> late, bool hasEnded = true) {
     late.insert(late.begin(), {kStart, kStart});
-    return interpretLog({.config = {.block = {2}}}, late, late.size(), {cause, 2, hasEnded}).end;
+    return interpretLog({.config = {.block = {2}}}, late, late.size(), 0, {cause, 2, hasEnded}).end;
 }
 
 TEST(LogProtocol, AQuietKernelHangsIfAllOfItsThreadsRepeatOrCannotLeave) {
@@ -33,7 +33,7 @@ TEST(LogProtocol, AKernelThatTheGpuOnlyPausedIsNoHang) {
 TEST(LogProtocol, ALongLogIsReadToItsEnd) {
     std::vector<Event> events(600'001, {.time = 1000});
     events.back() = {.time = 990, .kind = EventKind::Trap};
-    const LaunchResult result = interpretLog({}, events, events.size(), {});
+    const LaunchResult result = interpretLog({}, events, events.size(), 0, {});
     EXPECT_EQ(result.end, LaunchEnd::Trapped);
     EXPECT_EQ(std::ranges::count(result.events, 10, &Event::time), 600'000);
     EXPECT_EQ(result.events.back().time, 0U);

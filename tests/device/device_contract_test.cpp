@@ -260,12 +260,13 @@ TEST_P(DeviceContract, AGridBarrierHangsExactlyWhenItsBlocksCannotAllBeResident)
     }
 }
 
-TEST_P(DeviceContract, StopsAtTheLimitOnEventsAndSaysSo) {
+TEST_P(DeviceContract, ALoopThatOverflowsTheLogGoesOnToTheTimeLimit) {
     TestKernel kernel{.body = "for (int i = 0; b[0] == 0; ++i) ((volatile int*)a)[t] = i;"};
     kernel.options.maxEvents = 1000;
+    kernel.options.timeout = std::chrono::milliseconds(400);
     const Trace trace = run(kernel);
-    EXPECT_EQ(trace.events.size(), 1000);
-    EXPECT_GT(trace.launches[0].droppedEvents, 0);
+    EXPECT_EQ(trace.launches[0].end, LaunchEnd::TimedOut);
+    EXPECT_GT(finalValues(trace, "a")[0], 1000);
     EXPECT_EQ(analyze(trace).verdict, Verdict::Incomplete);
 }
 
@@ -374,7 +375,7 @@ TEST_P(DeviceContract, FindsAHangInBlocksThatAreNotLogged) {
                              .config = {.grid = {100000}},
                              .options = {.loggedBlocks = BlockRange{99999, 99999}}});
     EXPECT_EQ(trace.launches[0].end, LaunchEnd::Hung);
-    EXPECT_EQ(eventsOfKind(trace, EventKind::Stopped).size(), trace.events.size());
+    EXPECT_EQ(eventsOfKind(trace, EventKind::Stopped).size(), trace.launches[0].residentBlocks);
 }
 
 TEST_P(DeviceContract, RefusesWhatItCannotCheckByNameAndLine) {

@@ -20,13 +20,16 @@ struct TestKernel {
     std::uint64_t cells = 256;
     LaunchOptions options;
 
-    [[nodiscard]] std::shared_ptr<const ptx::Module> compile() const {
+    [[nodiscard]] std::string ptx() const {
         const std::string source =
             declarations +
             " __global__ void k(int* a, int* b) { const int t = blockIdx.x * blockDim.x + threadIdx.x;\n" +
             body + "\n}";
-        return std::make_shared<const ptx::Module>(
-            ptx::parse(compileToPtx({"test.cu", source}, options.build)));
+        return compileToPtx({"test.cu", source}, options.build);
+    }
+
+    [[nodiscard]] std::shared_ptr<const ptx::Module> compile() const {
+        return std::make_shared<const ptx::Module>(ptx::parse(ptx()));
     }
 
     [[nodiscard]] Trace run(Device& device, std::uint32_t plainRuns = 0,

@@ -76,11 +76,13 @@ void expectAgreement(Device& device, std::uint64_t firstSeed, std::uint64_t seed
         ASSERT_TRUE(summarized.trace.hasSummary());
         ASSERT_EQ(summarized.findings, logged.findings);
         ASSERT_EQ(summarized.analysis.incompleteReasons, logged.analysis.incompleteReasons);
-        if (logged.findings.empty())
+        if (logged.findings.empty()) {
             ASSERT_TRUE(std::ranges::equal(summarized.trace.buffers, logged.trace.buffers, {}, &Buffer::after,
                                            &Buffer::after));
-        if (hasFixedRequests && std::ranges::none_of(logged.trace.sites, &Site::observes))
+        }
+        if (hasFixedRequests && std::ranges::none_of(logged.trace.sites, &Site::observes)) {
             ASSERT_EQ(measuresOf(summarized.analysis), measuresOf(logged.analysis));
+        }
 
         // With too little room for all suspects there are fewer findings, but no false one, and no buffer is
         // missed.

@@ -1,0 +1,250 @@
+// What a launch that is checked as a stream must find and keep, on both back ends.
+#include "gpu/device/replay.h"
+#include "gpu/trace/trace_file.h"
+#include "tests/device/test_kernel.h"
+#include "tests/harness/refusal.h"
+#include "tests/harness/run_facts.h"
+
+namespace blockscope {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+class SummarizedLaunch : public testing::TestWithParam<Backend> {
+protected:
+    void SetUp() override {
+        SKIP_WITHOUT_NVRTC();
+        if (GetParam() == Backend::Gpu && !gpuStatus().device)
+            GTEST_SKIP() << gpuStatus().problem;
+        device = GetParam() == Backend::Gpu ? openGpu() : makeSimulator(loadDeviceModel("classroom"));
+    }
+
+    /// Its launch is made `rounds` times, with `a` and `b` swapped each time. Nothing has written `b`, if
+    /// asked.
+    Trace run(TestKernel kernel, int rounds = 1, bool fillsB = true, std::uint64_t maxEvents = 1) {
+        kernel.options.maxEvents = maxEvents;
+        const std::string ptx = kernel.ptx();
+        Recorder recorder(*device, std::make_shared<const ptx::Module>(ptx::parse(ptx)), kernel.options);
+        KernelCall call{"k", kernel.config};
+        for (const std::string name : {"a", "b"})
+            call.arguments.push_back(bytesOf(recorder.addressOf(recorder.allocate(
+                {.name = name, .shape = {kernel.cells}, .initialized = name == "a" || fillsB}))));
+        for (int round = 0; round < rounds && recorder.runLogged(call); ++round)
+            std::swap(call.arguments[0], call.arguments[1]);
+        Trace trace = recorder.finish();
+        trace.ptx = ptx;
+        EXPECT_EQ(traceFromBytes(traceToBytes(trace)), trace);
+        return trace;
+    }
+
+    static Finding onlyFindingOf(const Trace& trace) {
+        const Analysis analysis = analyze(trace, {}, Depth::Findings);
+        EXPECT_THAT(analysis.incompleteReasons, IsEmpty());
+        EXPECT_EQ(analysis.findings.size(), 1);
+        return analysis.findings.at(0);
+    }
+
+    std::unique_ptr<Device> device;
+};
+
+TEST_P(SummarizedLaunch, ACleanOneKeepsNoEventButItsCountsBlocksAndWriters) {
+    const Trace trace = run({.body = "a[t] = b[2 * t] + t;", .config = {.grid = {4}, .block = {32}}});
+    EXPECT_THAT(trace.events, IsEmpty());
+    const Analysis analysis = analyze(trace, {}, Depth::Findings);
+    EXPECT_EQ(analysis.verdict, Verdict::Clean);
+    ASSERT_EQ(analysis.measures.size(), 1);
+    EXPECT_EQ(analysis.measures[0].globalRequests, 8);
+    EXPECT_EQ(analysis.measures[0].sectors, 4 * (8 + 4));
+    EXPECT_EQ(analysis.measures[0].idealSectors, 4 * (4 + 4));
+    EXPECT_EQ(finalValues(trace, "a")[127], 127);
+    const std::vector<BlockLife>& blocks = trace.launches[0].summary.value().blocks;
+    EXPECT_EQ(std::ranges::count(blocks, BlockLife::State::Finished, &BlockLife::state), 4);
+    const BufferSummary& a = trace.buffers[0].summary;
+    EXPECT_EQ(a.written, IndexSet(0, 512));
+    EXPECT_EQ(WriterNumbers(trace.launches).writerOf(a.writers.at(100)).value().block, BlockId{3});
+    EXPECT_EQ(a.writers.at(128), BufferSummary::kNoWriter);
+}
+
+TEST_P(SummarizedLaunch, NoBlockIsNamedWhereSeveralWrote) {
+    const Trace trace = run({.body = "atomicAdd(a, 1); if (blockIdx.x == 1) atomicAdd(a + 1, 1);",
+                             .config = {.grid = {3}, .block = {32}}});
+    EXPECT_EQ(trace.buffers[0].summary.writers.at(0), BufferSummary::kSeveralBlocks);
+    EXPECT_EQ(trace.buffers[0].summary.writers.at(1), 2);
+    EXPECT_EQ(analyze(trace, {}, Depth::Findings).verdict, Verdict::Clean);
+}
+
+TEST_P(SummarizedLaunch, OneThatOverflowsTheLogIsUndoneFirst) {
+    const Trace trace = run({.body = "for (int i = 0; i < 10; ++i) atomicAdd(a + t, 1);"}, 5, true, 1000);
+    EXPECT_FALSE(trace.launches[1].summary);
+    EXPECT_TRUE(trace.launches[2].summary);
+    EXPECT_EQ(finalValues(trace, "a")[0], 30);
+    EXPECT_EQ(finalValues(trace, "b")[0], 20);
+}
+
+TEST_P(SummarizedLaunch, AWriteThroughALoadedPointerIsCheckedAndMadeOnce) {
+    const TestKernel kernel{
+        .body = "atomicAdd(a, 1); table[t] = b; __syncthreads(); ((char*)table[31 - t])[t / 2] = t;",
+        .declarations = "__device__ int* volatile table[32];"};
+    const Trace trace = run(kernel);
+    EXPECT_EQ(finalValues(trace, "a")[0], 32);
+    EXPECT_EQ(trace.buffer(onlyFindingOf(trace).buffer.value()).name, "b");
+}
+
+TEST_P(SummarizedLaunch, NeighboursInOneWordDoNotRace) {
+    const Trace trace = run({.body = "for (int c = 0; c < 3; ++c) ((unsigned char*)a)[3 * t + c] += c;",
+                             .config = {.grid = {3}, .block = {37}}});
+    EXPECT_EQ(analyze(trace, {}, Depth::Findings).verdict, Verdict::Clean);
+    EXPECT_THAT(trace.events, IsEmpty());
+}
+
+TEST_P(SummarizedLaunch, CountsEveryBadAccessButLogsFew) {
+    const Trace trace = run({.body = "a[t] = 1;", .config = {.grid = {40}, .block = {64}}});
+    EXPECT_LT(trace.events.size(), 100);
+    EXPECT_EQ(onlyFindingOf(trace).count, 40 * 64 - 256);
+    EXPECT_EQ(onlyFindingOf(trace).kind, FindingKind::OutOfBounds);
+}
+
+TEST_P(SummarizedLaunch, FindsBarriersThatDiverge) {
+    const Trace trace = run({.body = "if (threadIdx.x < 32) { __syncthreads(); a[t % 256] = 0; }\nelse { "
+                                     "atomicAdd(b, 1); __syncthreads(); }",
+                             .config = {.grid = {1}, .block = {128}},
+                             .options = {.build = Build::AsWritten}});
+    EXPECT_EQ(onlyFindingOf(trace).kind, FindingKind::BarrierDivergence);
+    EXPECT_EQ(onlyFindingOf(trace).count, 1);
+}
+
+TEST_P(SummarizedLaunch, FindsWhatAnEarlierLaunchLeftUnwritten) {
+    // The first round writes most of `b`, and the second reads all of it.
+    const Trace trace =
+        run({.body = "const int x = a[t];\nif (t != 77) b[t] = x;", .config = {.grid = {4}, .block = {64}}},
+            2, false);
+    const Finding finding = onlyFindingOf(trace);
+    EXPECT_EQ(finding.kind, FindingKind::UninitializedRead);
+    EXPECT_THAT(finding.message, HasSubstr("b[77]"));
+    EXPECT_EQ(finding.count, 1);
+}
+
+TEST_P(SummarizedLaunch, ARareRaceIsFoundBesideOneThatFloodsTheLog) {
+    const Trace trace = run({.body = "a[0] += 1;\nif (t == 20000) a[9] = 1;\nif (t == 25000) b[0] = a[9];",
+                             .config = {.grid = {100}, .block = {256}},
+                             .options = {.replayEvents = 10'000}});
+    const Analysis analysis = analyze(trace, {}, Depth::Findings);
+    ASSERT_EQ(analysis.findings.size(), 2);
+    EXPECT_TRUE(analysis.findings[0].mayHaveMoreCases);
+    EXPECT_LT(trace.events.size(), 10'000);
+    EXPECT_TRUE(trace.buffers[0].summary.racing.contains(0));
+}
+
+TEST_P(SummarizedLaunch, SuspectsThatDoNotFitOneLogAreAllJudged) {
+    for (const bool isRacy : {false, true}) {
+        const Trace trace = run({.body = "__shared__ int s[64]; s[threadIdx.x] = t;\n"
+                                         "__syncwarp(0xffffu << (t & 16));\n"
+                                         "a[t] = s[threadIdx.x ^ (t == " +
+                                         std::string(isRacy ? "4000" : "-1") + " ? 16 : 1)];",
+                                 .config = {.grid = {64}, .block = {64}},
+                                 .cells = 4096,
+                                 .options = {.replayEvents = 2'000}});
+        EXPECT_EQ(analyze(trace, {}, Depth::Findings).verdict, isRacy ? Verdict::Findings : Verdict::Clean);
+    }
+}
+
+TEST_P(SummarizedLaunch, AHangNamesItsCell) {
+    const Finding hang = onlyFindingOf(
+        run({.body = "while (atomicAdd(a + 5, 0) == 0) {}", .config = {.grid = {10'000}, .block = {32}}}));
+    EXPECT_EQ(hang.kind, FindingKind::Hang);
+    EXPECT_THAT(hang.message, testing::AllOf(HasSubstr("on a[5]"), HasSubstr("never became resident")));
+}
+
+TEST_P(SummarizedLaunch, PrintsOnceAndCountsWhatOverflows) {
+    EXPECT_EQ(run({.body = R"(if (t == 0) printf("once\n"); a[0] = t;)"}).output, "once\n");
+    const Trace flood = run({.body = R"(for (int i = 0; i < 100; ++i) printf("x\n");)",
+                             .options = {.printfBufferBytes = 1 << 19}});
+    EXPECT_THAT(onlyFindingOf(flood).message, HasSubstr("3,200 times"));
+}
+
+TEST_P(SummarizedLaunch, ABufferMayExceedFourGigabytes) {
+    constexpr std::uint64_t kCells = (std::uint64_t{1} << 30) + 64;
+    for (const std::uint64_t maxEvents : {1, 1000}) {
+        const TestKernel kernel{.body = "b[t] = a[(1LL << 30) + 2 * t + 2];",
+                                .options = {.maxEvents = maxEvents, .keepsContents = false}};
+        Recorder recorder(*device, kernel.compile(), kernel.options);
+        const BufferId large = recorder.allocate({.name = "a", .shape = {kCells}});
+        const BufferId small = recorder.allocate({.name = "b", .shape = {32}});
+        recorder.write(large, (kCells - 2) * sizeof(int), bytesOf(7));
+        recorder.runLogged(
+            {"k", kernel.config, {bytesOf(recorder.addressOf(large)), bytesOf(recorder.addressOf(small))}});
+        EXPECT_EQ(readAs<int>(recorder.read(small), 30 * sizeof(int)), 7);
+        EXPECT_THAT(onlyFindingOf(recorder.finish()).message, HasSubstr("a[1073741888]"));
+    }
+}
+
+/// Thread by thread, without what depends on the schedule.
+std::vector<Event> eventsOfBlock(std::span<const Event> all, std::uint32_t block) {
+    std::vector<Event> events;
+    for (const Event& event : all)
+        if (indexOf(event.thread) / 64 == block)
+            events.push_back({.value = event.value,
+                              .thread = event.thread,
+                              .offsetBytes = event.offsetBytes,
+                              .site = event.site,
+                              .buffer = event.buffer,
+                              .kind = event.kind});
+    std::ranges::stable_sort(events, {}, &Event::thread);
+    return events;
+}
+
+TEST_P(SummarizedLaunch, TheDetailOfALaterLaunchIsWhatAWholeLogHas) {
+    const TestKernel kernel{.body = "__shared__ int s[64]; s[threadIdx.x] = a[(t + 64) % 256] + step; "
+                                    "__syncthreads(); b[t] = s[63 - threadIdx.x] + t;",
+                            .config = {.grid = {4}, .block = {64}},
+                            .declarations = "__device__ int step = 3;"};
+    const Trace whole = run(kernel, 3, true, 1'000'000);
+    Trace trace = run(kernel, 3);
+    const Detail block = fetchDetail(trace, {.launch = 2, .blocks = {BlockId{1}}}, *device, {});
+    EXPECT_TRUE(block.isWhole);
+    EXPECT_EQ(block.isSameExecution, GetParam() == Backend::Simulator);
+    EXPECT_EQ(block.events.size(), whole.launches[2].eventCount / 4);
+    EXPECT_EQ(eventsOfBlock(block.events, 1), eventsOfBlock(whole.eventsOf(whole.launches[2]), 1));
+    const BlockLife life = trace.launches[2].summary.value().blocks.at(1);
+    EXPECT_THAT(block.events,
+                Each(testing::Field(&Event::time,
+                                    testing::AllOf(testing::Ge(life.begin),
+                                                   testing::Le(trace.launches[2].summary.value().endTime)))));
+
+    const Detail cell = fetchDetail(trace, {.launch = 1, .cells = {{BufferId{0}, 400, 4}}}, *device, {});
+    const auto store = std::ranges::find(cell.events, EventKind::Store, &Event::kind);
+    ASSERT_EQ(std::ranges::count_if(cell.events, &Event::isAccess), 1);
+    EXPECT_EQ(store->value, finalValues(trace, "a")[100]);
+    trace.details = {block, cell};
+    EXPECT_EQ(traceFromBytes(traceToBytes(trace)), trace);
+
+    trace.launches[2].inputs.value().arguments.pop_back();
+    EXPECT_THAT(refusalOf([&] { std::ignore = fetchDetail(trace, {.launch = 2}, *device, {}); }),
+                HasSubstr("does not fit"));
+}
+
+TEST_P(SummarizedLaunch, ADeviceRunsWhatAWaitDependsOnInOrder) {
+    LoadedModule module(*device, TestKernel{.body = "a[0] = a[0] * 10 + (int)(size_t)b;"}.compile(), {});
+    const DevicePointer digits = device->allocate(sizeof(int));
+    const auto submit = [&](std::uint64_t digit, StreamId stream, std::vector<Ticket> after = {}) {
+        return device->submit({module.kernel("k", false), {}, {bytesOf(digits), bytesOf(digit)}}, stream,
+                              std::move(after));
+    };
+    const Ticket first = submit(1, StreamId{1});
+    const Ticket second = submit(2, StreamId{1});
+    EXPECT_EQ(device->wait(submit(3, StreamId{2}, {second}), {}).end, LaunchEnd::Finished);
+    Bytes result(sizeof(int));
+    device->read(digits, result);
+    EXPECT_EQ(readAs<int>(result), 123);
+    EXPECT_THAT(eventsOfKind({.events = device->wait(first, {}).events}, EventKind::Store),
+                ElementsAre(testing::Field(&Event::value, 1)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Simulated, SummarizedLaunch, testing::Values(Backend::Simulator));
+INSTANTIATE_TEST_SUITE_P(Gpu, SummarizedLaunch, testing::Values(Backend::Gpu));
+
+} // namespace
+} // namespace blockscope
