@@ -6,11 +6,6 @@
 
 namespace blockscope {
 
-std::uint64_t pageBytes() {
-    static const auto size = static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-    return size;
-}
-
 void MemoryFile::Part::Release::operator()(std::byte* bytes) const {
     munmap(bytes, sizeBytes);
     fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(fileOffset),

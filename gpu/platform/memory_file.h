@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/platform/descriptor.h"
+#include "gpu/platform/pages.h"
 
 #include <cstdint>
 #include <memory>
@@ -8,9 +9,6 @@
 #include <span>
 
 namespace blockscope {
-
-/// The size of the system's pages.
-[[nodiscard]] std::uint64_t pageBytes();
 
 /// A file in memory, whose parts this process and a child both map.
 class MemoryFile {

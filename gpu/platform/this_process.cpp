@@ -1,10 +1,17 @@
 #include "gpu/platform/this_process.h"
 
+#include "gpu/support/error.h"
+
 #include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
 #include <cstdio>
+#include <tuple>
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -30,6 +37,56 @@ void keepFreedMemory() {
     // Larger blocks, such as long logs, still go back to the system at once.
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
+std::string hostName() {
+    std::array<char, 256> name{};
+    gethostname(name.data(), name.size() - 1);
+    return name.data();
+}
+
+int catchEndSignals() {
+    static const int event = eventfd(0, EFD_CLOEXEC);
+    for (const int signal : {SIGTERM, SIGHUP, SIGINT})
+        std::signal(signal, [](int) { std::ignore = eventfd_write(event, 1); });
+    return event;
+}
+
+void endProcessAfter(std::chrono::seconds delay) {
+    alarm(delay.count());
+}
+
+std::string readStandardInput(int interruption) {
+    std::array<char, 65536> bytes;
+    while (true) {
+        std::array awaited{Awaited{STDIN_FILENO}, Awaited{interruption}};
+        awaitAny(awaited);
+        const ssize_t count = awaited[1].isReady ? 0 : read(STDIN_FILENO, bytes.data(), bytes.size());
+        if (count >= 0 || (errno != EINTR && errno != EAGAIN))
+            return {bytes.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+    }
+}
+
+PrivateOutput::PrivateOutput() {
+    const int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        throw Error("standard output or standard error is closed", "Start the server with both open.");
+    m_output = Descriptor(copy);
+    // If it is a pipe, a trace then passes in fewer turns.
+    fcntl(copy, F_SETPIPE_SZ, 1 << 20);
+    std::signal(SIGPIPE, SIG_IGN);
+}
+
+bool PrivateOutput::write(std::string_view text) const {
+    while (!text.empty()) {
+        const ssize_t count = ::write(m_output.number(), text.data(), text.size());
+        if (count < 0 && errno == EAGAIN)
+            awaitOne({m_output.number(), Awaited::Event::Writable});
+        else if (count < 0 && errno != EINTR)
+            return false;
+        text.remove_prefix(std::max<ssize_t>(count, 0));
+    }
+    return true;
 }
 
 OutputCapture::OutputCapture()

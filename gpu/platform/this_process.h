@@ -18,6 +18,31 @@ enum class StandardStream : std::uint8_t { Input, Output, Error };
 /// tenth of the time from slider to picture. Call it before any thread starts.
 void keepFreedMemory();
 
+[[nodiscard]] std::string hostName();
+
+/// From now on SIGTERM, SIGHUP and SIGINT only make the returned descriptor readable.
+[[nodiscard]] int catchEndSignals();
+/// Ends the process after `delay`, whatever it is waiting for.
+void endProcessAfter(std::chrono::seconds delay);
+
+/// Waits for more of standard input. Empty at its end, or once the descriptor `interruption` is readable.
+[[nodiscard]] std::string readStandardInput(int interruption);
+
+/// Takes standard output for its owner alone. What anything else prints then goes to standard error.
+class PrivateOutput {
+public:
+    /// Throws `Error`.
+    PrivateOutput();
+
+    /// Waits until all is written. False if it cannot be. Any thread may call it.
+    [[nodiscard]] bool write(std::string_view text) const;
+    /// Returns once nobody can read it any more.
+    void awaitHangUp() const { awaitOne({m_output.number(), Awaited::Event::HangUp}); }
+
+private:
+    Descriptor m_output;
+};
+
 /// While it lives, what the process writes to standard output is kept back. The driver prints there.
 class OutputCapture {
 public:

@@ -3,7 +3,6 @@
 #include "gpu/compile/compiler.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/formats/npy.h"
-#include "gpu/platform/descriptor.h"
 #include "gpu/platform/this_process.h"
 #include "gpu/report/report.h"
 #include "gpu/run/runner.h"
@@ -15,16 +14,7 @@
 #include "gpu/trace/event_array.h"
 #include "gpu/trace/trace_file.h"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
-#include <csignal>
 #include <thread>
-#include <tuple>
 
 namespace blockscope {
 namespace {
@@ -35,40 +25,16 @@ constexpr std::chrono::seconds kTimeToStop{3};
 constexpr std::size_t kLongestKernelNameInProgress = 200;
 
 /// The protocol's own copy of standard output, which no kernel or library knows about.
-class ReplyChannel {
-public:
-    ReplyChannel() {
-        const int copy = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        if (copy < 0 || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
-            throw Error("standard output or standard error is closed", "Start the server with both open.");
-        m_output = Descriptor(copy);
-        // If it is a pipe, a trace then passes in fewer turns.
-        fcntl(copy, F_SETPIPE_SZ, 1 << 20);
-        std::signal(SIGPIPE, SIG_IGN);
-    }
-
+struct ReplyChannel : PrivateOutput {
     void send(std::string_view text, const std::function<void()>& afterEachPiece = {}) const {
         constexpr std::size_t kPieceBytes = 64 << 10;
-        while (!text.empty()) {
-            const ssize_t count = write(m_output.number(), text.data(), std::min(text.size(), kPieceBytes));
-            if (pollfd room{m_output.number(), POLLOUT, 0}; count < 0 && errno == EAGAIN)
-                poll(&room, 1, -1);
-            else if (count < 0 && errno != EINTR)
+        for (std::size_t sent = 0; sent < text.size(); sent += kPieceBytes) {
+            if (!write(text.substr(sent, kPieceBytes)))
                 std::_Exit(indexOf(ExitStatus::CouldNotRun));
-            text.remove_prefix(std::max<ssize_t>(count, 0));
             if (afterEachPiece)
                 afterEachPiece();
         }
     }
-
-    /// Returns once nobody can read a reply any more.
-    void awaitHangUp() const {
-        for (pollfd output{m_output.number(), 0, 0}; poll(&output, 1, -1) <= 0;) {
-        }
-    }
-
-private:
-    Descriptor m_output;
 };
 
 /// Shared with threads that are never joined: after a failure they may wait for ever.
@@ -79,32 +45,15 @@ struct ServerParts {
     std::optional<Trace> kept;
 };
 
-/// A descriptor that becomes readable when the process is told to end.
-int catchEndSignals() {
-    static const int event = eventfd(0, EFD_CLOEXEC);
-    for (const int signal : {SIGTERM, SIGHUP, SIGINT})
-        std::signal(signal, [](int) { std::ignore = eventfd_write(event, 1); });
-    return event;
-}
-
 void readRequests(JobQueue& queue, int endSignal) {
     const auto accept = [&queue](std::string_view line) {
         if (line.find_first_not_of(" \t\r") != std::string::npos)
             queue.accept(line);
     };
     std::string pending;
-    std::array<char, 65536> bytes{};
-    while (true) {
-        std::array<pollfd, 2> watched{{{STDIN_FILENO, POLLIN, 0}, {endSignal, POLLIN, 0}}};
-        if (poll(watched.data(), watched.size(), -1) < 0)
-            continue;
-        const ssize_t count = watched[1].revents != 0 ? 0 : read(STDIN_FILENO, bytes.data(), bytes.size());
-        if (count < 0 && (errno == EINTR || errno == EAGAIN))
-            continue;
-        if (count <= 0)
-            break;
+    for (std::string bytes; !(bytes = readStandardInput(endSignal)).empty();) {
         queue.noteSignOfLife();
-        std::string_view rest(bytes.data(), static_cast<std::size_t>(count));
+        std::string_view rest = bytes;
         for (std::size_t end = 0; (end = rest.find('\n')) != std::string::npos; rest.remove_prefix(end + 1))
             accept(std::exchange(pending, {}).append(rest.substr(0, end)));
         // The line will be refused for its length, so no more of it is needed.
@@ -119,7 +68,7 @@ void readRequests(JobQueue& queue, int endSignal) {
                               const std::string& lastMessages, int status) {
     if (std::error_code ignored; !activity.scratchFolder.empty())
         std::filesystem::remove_all(activity.scratchFolder, ignored);
-    alarm(kTimeToStop.count()); // Nobody may be reading.
+    endProcessAfter(kTimeToStop); // Nobody may be reading.
     if (!activity.isReplying)
         parts.replies.send(lastMessages);
     std::_Exit(status);
@@ -228,14 +177,12 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
 }
 
 protocol::Hello ownHello() {
-    std::array<char, 256> name{};
-    gethostname(name.data(), name.size() - 1);
     return {.programVersion = BLOCKSCOPE_VERSION,
             .gpu = gpuStatus(),
             .canCompile = compilerStatus().available,
             .canBuildPrograms = !nvccStatus().path.empty(),
             .traceVersion = kTraceVersion,
-            .hostName = name.data()};
+            .hostName = hostName()};
 }
 
 } // namespace

@@ -1,12 +1,9 @@
 #include "gpu/trace/event_storage.h"
 
+#include "gpu/platform/pages.h"
 #include "gpu/support/parallel.h"
 
 #include <algorithm>
-#include <memory>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 namespace blockscope {
 namespace {
@@ -15,31 +12,8 @@ constexpr std::uint64_t kEventsOfLargeLog = 1 << 17;
 /// Enough work to be worth a thread or a system call.
 constexpr std::size_t kEventsPerPiece = 1 << 19;
 
-/// Only for the whole pages among `count` events. It is advice: no caller depends on its success.
-void adviseOnPages(Event* events, std::size_t count, int advice) {
-    const auto pageBytes = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-    void* begin = events;
-    std::size_t sizeBytes = count * sizeof(Event);
-    if (std::align(pageBytes, pageBytes, begin, sizeBytes) != nullptr)
-        madvise(begin, sizeBytes / pageBytes * pageBytes, advice);
-}
-
-/// To get fresh pages from the system takes longer than to fill them. Linux can do it ahead since 5.14.
-void fetchPages([[maybe_unused]] Event* events, [[maybe_unused]] std::size_t count) {
-#ifdef MADV_POPULATE_WRITE
-    adviseOnPages(events, count, MADV_POPULATE_WRITE);
-#endif
-}
-
-/// Under a limit on addresses, as marking servers set, unused ones are not free.
-std::uint64_t eventsWorthReserving() {
-    rlimit limit{};
-    for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
-        if (getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
-            return 0;
-    // The system refuses any one request for all of its memory.
-    return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) / 8 * 7 * sysconf(_SC_PAGESIZE) /
-           sizeof(Event);
+void fetchPages(Event* events, std::size_t count) {
+    adviseOnPages(std::as_writable_bytes(std::span(events, count)), PageAdvice::Fetch);
 }
 
 } // namespace
@@ -52,11 +26,12 @@ void reserveEvents(std::vector<Event>& events, std::uint64_t needed, std::uint64
         return events.reserve(doubled);
     std::vector<Event> larger;
     try {
-        larger.reserve(std::max(doubled, std::min(most, eventsWorthReserving())));
+        larger.reserve(std::max(doubled, std::min(most, bytesWorthReserving() / sizeof(Event))));
     } catch (const std::bad_alloc&) {
         larger.reserve(doubled);
     }
-    adviseOnPages(larger.data(), larger.capacity(), MADV_HUGEPAGE);
+    adviseOnPages(std::as_writable_bytes(std::span(larger.data(), larger.capacity())),
+                  PageAdvice::UseHugePages);
     larger.assign(events.begin(), events.end());
     events = std::move(larger);
 }
@@ -94,7 +69,7 @@ void appendEvents(std::vector<Event>& events, std::vector<Event> more, std::uint
         events.insert(events.end(), piece.begin(), piece.end());
         left = left.subspan(piece.size());
         if (!left.empty())
-            adviseOnPages(piece.data(), piece.size(), MADV_DONTNEED);
+            adviseOnPages(std::as_writable_bytes(piece), PageAdvice::Release);
     }
 }
 

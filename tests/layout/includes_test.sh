@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks that includes point one way. Usage: includes_test.sh SOURCE_DIR
+# Checks that includes point one way, and keep to their layer's libraries. Usage: includes_test.sh SOURCE_DIR
 set -euo pipefail
 cd "$1"
 
@@ -22,4 +22,9 @@ if grep -rnE '^#include <Q' gpu app/cli app/options; then
 fi
 if grep -rnE '\bQWidget\b' app/session; then
     fail "The window's state must do without widgets."
+fi
+posix='(sys|linux|net|netinet|arpa)/.*|dirent|dlfcn|execinfo|fcntl|glob|iconv|malloc|netdb|poll|pthread|pwd|sched'
+posix+='|semaphore|signal|spawn|strings|termios|ucontext|unistd|wordexp'
+if grep -rnE "^#include <($posix)\.h>" app gpu widgets | grep -vE '^gpu/(platform|runtime/client)/'; then
+    fail "Only gpu/platform and gpu/runtime/client may call the system."
 fi
