@@ -98,7 +98,7 @@ void Panel::fitTitle() {
     const int room = whole - foldInto(whole - needed, parts);
     const bool stacked = hasControls && room < needed;
     if (m_tabs && widthOf(m_briefTitle) > room)
-        m_title->clear();
+        m_title->setText({}); // Unlike `clear`, this asks for no new layout, which would lead here again.
     else
         m_title->setText(stacked || parts.isEmpty() || widthOf(m_fullTitle) <= room ? m_fullTitle
                                                                                     : m_briefTitle);
