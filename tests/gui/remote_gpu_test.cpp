@@ -30,10 +30,10 @@ protected:
     void SetUp() override {
         if (!sshd)
             GTEST_SKIP() << "sshd was not found";
-        DeviceInfo panel = loadDeviceModel("classroom");
-        panel.backend = Backend::Gpu;
-        panel.title = "Card";
-        sshd->write("hello", protocol::encode(protocol::Hello{"0", {panel}, true, true, kTraceVersion}));
+        DeviceInfo gpu = loadDeviceModel("classroom");
+        gpu.backend = Backend::Gpu;
+        gpu.title = "Card";
+        sshd->write("hello", protocol::encode(protocol::Hello{"0", {gpu}, true, true, kTraceVersion}));
         sshd->writeScript(LoopbackSshd::kInstalled,
                           "echo $$ >>" + sshd->pathOf("servers") + "; cat " + sshd->pathOf("hello") +
                               R"(; sed -u 's/"backend":"gpu"/"backend":"sim"/' | )" +

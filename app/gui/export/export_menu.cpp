@@ -128,7 +128,7 @@ View ExportMenu::focusedView() const {
         const QString name = each->objectName();
         if (!name.endsWith("Panel"))
             continue;
-        const auto panel = enumNamed<PanelId>(name.chopped(4).toStdString());
+        const auto panel = enumNamed<PanelId>(name.left(name.lastIndexOf("Panel")).toStdString());
         if (panel && source().offers(viewOf(*panel)))
             return viewOf(*panel);
     }
