@@ -306,7 +306,7 @@ std::string encode(const ClientMessage& message) {
     return json::toText(header) + "\n";
 }
 
-std::string encode(const ServerMessage& message) {
+std::string encodeLine(const ServerMessage& message) {
     Json header = headerOf(message, kServerTypes.at(message.index()));
     if (std::holds_alternative<Hello>(message))
         header["protocol"] = kVersion;
@@ -315,9 +315,18 @@ std::string encode(const ServerMessage& message) {
         return json::toText(header) + "\n";
     header["trace_bytes"] = finished->trace.size();
     header["report"] = finished->reportJson.empty() ? Json() : json::parse(finished->reportJson);
-    std::string text = json::toText(header) + "\n";
-    text.append(reinterpret_cast<const char*>(finished->trace.data()), finished->trace.size());
-    return text;
+    return json::toText(header) + "\n";
+}
+
+std::string_view bytesAfterLine(const ServerMessage& message) {
+    const auto* finished = std::get_if<Finished>(&message);
+    return finished == nullptr ? std::string_view()
+                               : std::string_view(reinterpret_cast<const char*>(finished->trace.data()),
+                                                  finished->trace.size());
+}
+
+std::string encode(const ServerMessage& message) {
+    return encodeLine(message).append(bytesAfterLine(message));
 }
 
 std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line) {

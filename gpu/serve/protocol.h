@@ -120,6 +120,9 @@ using ServerMessage = std::variant<Hello, Finished, Failed, Stopped, Leaving, Pr
 [[nodiscard]] std::string encode(const ClientMessage& message);
 /// One line, with its line break; after a `Finished`, the trace's bytes too.
 [[nodiscard]] std::string encode(const ServerMessage& message);
+/// The two parts of that, for a trace too large to copy.
+[[nodiscard]] std::string encodeLine(const ServerMessage& message);
+[[nodiscard]] std::string_view bytesAfterLine(const ServerMessage& message);
 
 /// A line that cannot be read gives the reply that it should get.
 [[nodiscard]] std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line);

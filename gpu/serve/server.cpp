@@ -212,16 +212,20 @@ void serve(std::optional<double> idleSeconds) {
     Runner runner;
     while (const std::optional<ServerJob> job = queue.waitForJob()) {
         const auto* run = std::get_if<protocol::Run>(&job->work);
-        std::string reply = protocol::encode(run != nullptr ? replyTo(*run, *job, runner, *parts)
-                                                            : std::get<protocol::Failed>(job->work));
+        const protocol::ServerMessage reply =
+            run != nullptr ? replyTo(*run, *job, runner, *parts) : std::get<protocol::Failed>(job->work);
+        const std::string line = protocol::encodeLine(reply);
+        std::string ending;
         // srun passes output on a line at a time.
         if (run != nullptr && run->compresses)
-            reply += '\n';
+            ending += '\n';
         if (runner.isDeviceLost())
-            reply += protocol::encode(
+            ending += protocol::encode(
                 protocol::Leaving{"The last kernel left the GPU unusable for this process."});
         queue.beginReply();
-        parts->replies.send(reply, [&queue] { queue.noteSignOfLife(); });
+        for (const std::string_view part :
+             {std::string_view(line), protocol::bytesAfterLine(reply), std::string_view(ending)})
+            parts->replies.send(part, [&queue] { queue.noteSignOfLife(); });
         if (runner.isDeviceLost())
             std::_Exit(idleSeconds ? kRenewalStatus : 0);
         queue.pop();
