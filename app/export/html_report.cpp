@@ -69,11 +69,11 @@ void addReportFindings(HtmlPage& page, const AnalyzedRun& run) {
     for (const Finding& finding : run.analysis.findings) {
         page.addMarkup("<article class=\"" + toneClass(toneOf(finding.severity)) + "\">");
         page.addText("h3", qtText(finding.title));
-        page.addText("p",
-                     QStringList{qtText(nameOf(finding.severity)), qtText(nameOf(finding.kind)),
-                                 qtText(counted(static_cast<std::int64_t>(finding.count), "case"))}
-                         .join(kSeparator),
-                     "muted");
+        page.addText(
+            "p",
+            QStringList{qtText(nameOf(finding.severity)), qtText(nameOf(finding.kind)), casesText(finding)}
+                .join(kSeparator),
+            "muted");
         page.addMarkup("<ul>");
         for (const FindingSite& site : finding.sites)
             addReportSite(page, run.trace, site);

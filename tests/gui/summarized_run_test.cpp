@@ -1,9 +1,11 @@
 #include "app/export/export_job.h"
 #include "app/session/run/detail_fetcher.h"
+#include "app/session/workspace/presentation.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/inspection.h"
+#include "tests/gui/random_user.h"
 #include "tests/gui/window_fixture.h"
 #include "tests/harness/temporary_folder.h"
 #include "widgets/heatmap/cell_coloring.h"
@@ -12,6 +14,7 @@
 #include "widgets/model/run_wording.h"
 #include "widgets/timeline/timeline_plot.h"
 
+#include <QDialog>
 #include <QJsonArray>
 #include <QJsonDocument>
 #include <QJsonObject>
@@ -314,6 +317,35 @@ TEST_F(SummarizedProgram, ALongRunShowsItsProgressUntilItIsCancelled) {
     clickButton(*child<QWidget>(window, "busy"), "Cancel");
     awaitPicture();
     EXPECT_THAT(textOf("cause"), Says("cancelled"));
+}
+
+TEST_F(SummarizedProgram, RandomActionsCrashNothing) {
+    QObject::connect(&workspace, &Workspace::failed, [](const Problem& problem) {
+        EXPECT_THAT(problem.cause + problem.nextStep,
+                    Not(AnyOf(Says("process that runs the kernels"), Says("fault in Blockscope"))));
+    });
+    open(program("race"));
+    Trace ofGpu = recordedTraceOf(run()->whole());
+    ofGpu.run.backend = Backend::Gpu;
+    ofGpu.run.device = "Card";
+    saveTrace(ofGpu, folder.pathOf("gpu.bstrace"));
+    const int rounds = qEnvironmentVariableIsSet("BLOCKSCOPE_ACTIONS")
+                           ? qEnvironmentVariableIntValue("BLOCKSCOPE_ACTIONS") / 10
+                           : 4;
+    for (int round = 0; round < rounds; ++round) {
+        SCOPED_TRACE("seed " + std::to_string(round));
+        open(round % 2 == 0 ? program("race") : RunRequest{.target = folder.pathOf("gpu.bstrace")});
+        selection().pickFinding(0);
+        workspace.fetcher()->fetch();
+        awaitPicture();
+        EXPECT_EQ(run()->whole().trace.details.at(0).isSameExecution, round % 2 == 0);
+        RandomUser(&window, &workspace, folder.path(), round).act(10);
+        for (QDialog* dialog : window.findChildren<QDialog*>())
+            dialog->close();
+        workspace.cancel();
+        if (workspace.presentation()->isOn())
+            workspace.presentation()->stop();
+    }
 }
 
 TEST_F(SummarizedProgram, ExportsSayThatTheyHoldOnlySomeAccesses) {

@@ -155,10 +155,9 @@ void FindingsList::fill() {
         entry->setData(Lines, lines);
         entry->setData(Qt::AccessibleDescriptionRole, lines);
         entry->setData(ToneOfRow, static_cast<int>(toneOf(finding.severity)));
-        entry->setToolTip(
-            plainToolTip(QString("%1\n%2\n%3, %4")
-                             .arg(qtText(finding.title), lines, qtText(nameOf(finding.severity)),
-                                  qtText(counted(static_cast<std::int64_t>(finding.count), "case")))));
+        entry->setToolTip(plainToolTip(
+            QString("%1\n%2\n%3, %4")
+                .arg(qtText(finding.title), lines, qtText(nameOf(finding.severity)), casesText(finding))));
     }
     showPreferences();
 }

@@ -143,7 +143,7 @@ void FindingsPanel::showPosition(int width) {
                               .arg(numberText(m_selection->findingIndex() + 1),
                                    numberText(m_selection->run()->analysis.findings.size()));
     const QString graded = place + kSeparator + qtText(nameOf(finding->severity));
-    const QString cases = qtText(counted(static_cast<std::int64_t>(finding->count), "case"));
+    const QString cases = casesText(*finding);
     for (const QString& text : QStringList{graded + ", " + cases, graded, place}) {
         m_position->setText(text);
         m_bar->layout()->invalidate();

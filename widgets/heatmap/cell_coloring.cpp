@@ -32,7 +32,12 @@ CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy
       m_mode(request.mode), m_memory(*request.index, copy, request.moment, stop),
       m_blocks(*m_run, request.peer ? request.peer->run().get() : nullptr,
                request.shownCase ? &*request.shownCase : nullptr),
-      m_scale(scale), m_isSummarized(m_run->summary && m_buffer->space == MemorySpace::Global) {
+      m_scale(scale), m_isSummarized(m_run->summary && m_buffer->space == MemorySpace::Global),
+      m_mayHaveMoreRaces(m_run->coverageOf(copy) != Coverage::Whole &&
+                         std::ranges::any_of(m_run->analysis.findings, [&copy](const Finding& finding) {
+                             return finding.kind == FindingKind::Race && finding.mayHaveMoreCases &&
+                                    finding.buffer == copy.buffer;
+                         })) {
     if (m_mode == HeatmapMode::ReadFrom && m_run->uses[indexOf(copy.buffer)].writes > 0)
         m_provenance = provenanceOf(m_run, stop);
     if (m_mode == HeatmapMode::WriteCount || m_mode == HeatmapMode::NeverWritten || showsReaders() ||
@@ -109,6 +114,8 @@ CellState CellColoring::readerState(std::size_t cell) const {
 
 CellState CellColoring::raceState(std::size_t cell) const {
     const std::optional<Severity> race = m_memory.finalFacts(cell).race;
+    if (!race && m_mayHaveMoreRaces && !m_isSummarized)
+        return {.kind = Kind::NotLogged};
     if (!race)
         return {.kind = m_isSummarized && m_run->summary->hasRaces(m_copy.buffer) &&
                                 m_run->summary->mayRace(m_copy.buffer, bytesOfCell(*m_buffer, cell))
@@ -234,6 +241,28 @@ CellState CellColoring::stateOf(std::size_t cell) const {
     default:
         return valueState(cell);
     }
+}
+
+std::optional<bool> CellColoring::differInValue(std::size_t first, std::size_t count) const {
+    if (!m_isSummarized || m_memory.moment())
+        return std::nullopt;
+    const BufferUse& use = m_run->uses[indexOf(m_copy.buffer)];
+    if (m_mode == HeatmapMode::Races)
+        return m_run->summary->hasRaces(m_copy.buffer) ? std::nullopt : std::optional(false);
+    if (m_mode != HeatmapMode::Value) {
+        const bool isAboutWrites = m_mode == HeatmapMode::WrittenBy || m_mode == HeatmapMode::WriteCount ||
+                                   (m_mode == HeatmapMode::NeverWritten && use.isFilled);
+        return isAboutWrites && use.writes == 0 ? std::optional(false) : std::nullopt;
+    }
+    if (!use.isFilled || m_buffer->isChecked() || m_buffer->after.empty())
+        return std::nullopt;
+    const std::size_t cellBytes = sizeOf(m_buffer->type);
+    const std::byte* const bytes = m_buffer->after.data() + first * cellBytes;
+    const bool differ = std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) != 0;
+    for (std::size_t cell = first; isFloatingPoint(m_buffer->type) && differ && cell < first + count; ++cell)
+        if (!std::isfinite(cellValue(m_buffer->type, m_buffer->after, cell)))
+            return std::nullopt;
+    return differ;
 }
 
 QColor CellColoring::colorOf(const CellState& state) const {

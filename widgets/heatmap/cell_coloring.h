@@ -19,6 +19,9 @@ public:
     [[nodiscard]] CellColoring ofExpected() const;
 
     [[nodiscard]] CellState stateOf(std::size_t cell) const;
+    /// A quick look at `count` cells from `first` on. If their states differ in nothing but a finite value,
+    /// it tells whether they do. Empty if only `stateOf` can say.
+    [[nodiscard]] std::optional<bool> differInValue(std::size_t first, std::size_t count) const;
     [[nodiscard]] QColor colorOf(const CellState& state) const;
 
     [[nodiscard]] const AnalyzedRun& run() const { return *m_run; }
@@ -31,6 +34,8 @@ public:
     [[nodiscard]] bool showsExpected() const { return m_showsExpected; }
     /// "Read from" has no writes to follow in this buffer, and shows who read it.
     [[nodiscard]] bool showsReaders() const { return m_mode == HeatmapMode::ReadFrom && !m_provenance; }
+
+    [[nodiscard]] bool mayHaveMoreRaces() const { return m_mayHaveMoreRaces; }
 
 private:
     [[nodiscard]] CellState plainValue(std::uint64_t bits) const;
@@ -53,6 +58,8 @@ private:
     ValueRange m_scale;
     bool m_showsExpected = false;
     bool m_isSummarized;
+    /// Only some of the buffer's races are known.
+    bool m_mayHaveMoreRaces;
     /// These three are set in the modes that need them.
     std::shared_ptr<const CellLog> m_log;
     std::shared_ptr<const BufferAtLaunch> m_start;

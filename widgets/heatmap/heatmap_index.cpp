@@ -208,9 +208,10 @@ ValueRange HeatmapIndex::rangeOf(const BufferCopy& copy, Contents contents, cons
                                                   : contents == Contents::Final ? m_run->valuesOf(copy)
                                                                                 : std::span(buffer.expected);
         const CellMap* map = m_run->cellsOf(copy);
+        const bool isFilled = m_run->uses[indexOf(copy.buffer)].isFilled;
         const auto isKnown = [&](std::size_t cell) {
             if (contents == Contents::Final)
-                return m_run->knowsValue(copy.buffer, cell, map ? map->cells[cell] : CellFacts());
+                return isFilled || m_run->knowsValue(copy.buffer, cell, map ? map->cells[cell] : CellFacts());
             return !start || start->filled.empty() || start->filled[cell];
         };
         ValueRange range;

@@ -293,7 +293,8 @@ private:
         else if (m_picture.panes[0].overstates)
             chips.push_back(Chip::note(QObject::tr("worst per pixel")));
         if (!m_request.focus.isEmpty())
-            chips.push_back(Chip::note(QObject::tr("Bright: in focus")));
+            chips.push_back(Chip::note(m_run.summary ? QObject::tr("Bright: logged, and in focus")
+                                                     : QObject::tr("Bright: in focus")));
         if (leftOut > 0)
             chips.push_back(Chip::note(leftOut == 1 ? QObject::tr("1 more buffer")
                                                     : QObject::tr("%1 more buffers").arg(leftOut)));

@@ -35,6 +35,23 @@ std::vector<TimeSpan> accessTimesByRow(const CellSource& source, const std::stop
 
 } // namespace
 
+void addCells(const CellSource& source, CellSpan cells, CellBin& patch, CellTally& tally) {
+    const auto isTouched = [&] {
+        const auto first = source.touched->begin() + static_cast<std::ptrdiff_t>(cells.first);
+        return std::find(first, first + static_cast<std::ptrdiff_t>(cells.count), true) - first <
+               static_cast<std::ptrdiff_t>(cells.count);
+    };
+    const std::optional<bool> differ =
+        cells.count > 1 ? source.coloring.differInValue(cells.first, cells.count) : std::nullopt;
+    const std::size_t cellsPerLook = differ && !(source.touched && isTouched()) ? cells.count : 1;
+    for (std::size_t cell = cells.first; cell < cells.end(); cell += cellsPerLook) {
+        CellBin bin = source.binOf(cell);
+        bin.mixed = cellsPerLook > 1 && differ.value_or(false);
+        tally.add(bin.state, cellsPerLook);
+        patch.add(bin);
+    }
+}
+
 /// All that a cell's `CellBin` depends on, apart from the moment.
 struct SummaryKey {
     BufferCopy copy;
@@ -119,13 +136,13 @@ private:
         PatchRow made{.patches = std::vector<CellBin>((grid.columns + size.columns - 1) / size.columns)};
         const int shift = std::countr_zero(size.columns);
         for (std::size_t row = rows.first; row < rows.end(); ++row) {
-            for (std::size_t column = 0, cell = row * grid.columns;
-                 column < grid.columns && cell < grid.cells; ++column, ++cell) {
-                if (cell % 4096 == 0)
+            const std::size_t rowStart = row * grid.columns;
+            const std::size_t rowEnd = std::min(rowStart + grid.columns, grid.cells);
+            for (std::size_t first = rowStart; first < rowEnd; first += size.columns) {
+                if (first % 4096 < size.columns)
                     throwIfStopped(stop);
-                const CellBin bin = source.binOf(cell);
-                made.tally.add(bin.state);
-                made.patches[column >> shift].add(bin);
+                addCells(source, {first, std::min(size.columns, rowEnd - first)},
+                         made.patches[(first - rowStart) >> shift], made.tally);
             }
         }
         return made;

@@ -15,12 +15,6 @@ bool isUnderWay(const CellColoring& coloring) {
     return coloring.memory().moment() || coloring.run().trace.isPaused();
 }
 
-bool logsEveryCase(const Trace& trace) {
-    return std::ranges::all_of(trace.launches, [](const Launch& launch) {
-        return !launch.summary || launch.summary->logsEveryCase;
-    });
-}
-
 QString blankMeaning(const CellColoring& coloring) {
     const bool midRun = isUnderWay(coloring);
     switch (coloring.mode()) {
@@ -47,6 +41,8 @@ QString blankMeaning(const CellColoring& coloring) {
 
 QString unloggedMeaning(const CellColoring& coloring) {
     const Coverage coverage = coloring.run().coverageOf(coloring.copy());
+    if (coverage == Coverage::Beginning && coloring.mode() == HeatmapMode::Races)
+        return QObject::tr("too long to log: may race too");
     if (coverage == Coverage::Beginning)
         return QObject::tr("too long to log: step through its beginning");
     const bool isLost =
@@ -208,7 +204,7 @@ std::array<QString, 2> fixedLabels(const CellColoring& coloring, const CellState
     case KeyKind::Calm:
         if (mode == HeatmapMode::NeverWritten)
             return {"", QObject::tr("written")};
-        return {"", coloring.run().analysis.incompleteReasons.empty() && logsEveryCase(coloring.run().trace)
+        return {"", coloring.run().analysis.incompleteReasons.empty() && !coloring.mayHaveMoreRaces()
                         ? QObject::tr("no race")
                         : QObject::tr("none seen")};
     case KeyKind::NotLogged:
@@ -274,8 +270,8 @@ void CellTally::add(const CellTally& other) {
     hasUnproved |= other.hasUnproved;
 }
 
-void CellTally::add(const CellState& state) {
-    ++counts[indexOf(state.kind)];
+void CellTally::add(const CellState& state, std::size_t cells) {
+    counts[indexOf(state.kind)] += cells;
     if (state.namesBlock() && std::exchange(latestBlock, state.detail) != state.detail &&
         blocks.size() < kMostTalliedBlocks)
         blocks.insert(state.detail);

@@ -15,7 +15,7 @@ struct CellTally {
     std::optional<std::uint64_t> latestBlock;
     bool hasUnproved = false;
 
-    void add(const CellState& state);
+    void add(const CellState& state, std::size_t cells = 1);
     void add(const CellTally& other);
 };
 

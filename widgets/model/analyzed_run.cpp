@@ -91,6 +91,9 @@ void AnalyzedRun::countUses(const std::stop_token& stop) {
     const std::uint32_t end = firstLaunch + static_cast<std::uint32_t>(trace.launches.size());
     if (whole().trace.program)
         findFilledCells(whole(), end, cutFrom ? end - 1 : end, uses, stop);
+    for (BufferUse& use : uses)
+        use.isFilled =
+            !use.filled.empty() && std::find(use.filled.begin(), use.filled.end(), false) == use.filled.end();
 }
 
 std::vector<bool> AnalyzedRun::filledAtStart(BufferId buffer, const std::stop_token& stop) const {

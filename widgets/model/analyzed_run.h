@@ -41,6 +41,8 @@ struct BufferUse {
     std::uint64_t logged = 0;
     /// By cell of a program's buffer that starts as garbage: the host or a launch so far has written it.
     std::vector<bool> filled;
+    /// `filled` is not empty, and true of every cell.
+    bool isFilled = false;
 };
 
 /// A finished trace and what it proves. It never changes, so worker threads may share it.

@@ -93,7 +93,19 @@ DetailList withNewest(DetailList details, const std::shared_ptr<const Detail>& n
     return {oldest, details.end()};
 }
 
-std::optional<Zoom> zoomOfDetail(const AnalyzedRun& run) {
+bool isBesideDetail(const AnalyzedRun& run, const Finding& finding) {
+    if (run.trace.details.empty() || run.whole().details.empty())
+        return false;
+    const DetailRequest& request = run.trace.details.back().request;
+    return !request.blocks.empty() && std::ranges::none_of(finding.example, [&](EventIndex event) {
+        const LaunchBlock block = blockOfEvent(run.trace, event);
+        return includesRequest(request, {block.launch, {block.block}});
+    });
+}
+
+std::optional<Zoom> zoomOfDetail(const AnalyzedRun& run, const Finding* finding) {
+    // About as many requests as the timeline has room for.
+    constexpr EventIndex kEventsAround = 8000;
     const Trace& trace = run.trace;
     if (trace.details.empty())
         return std::nullopt;
@@ -104,8 +116,22 @@ std::optional<Zoom> zoomOfDetail(const AnalyzedRun& run) {
     };
     const DetailRequest& request = trace.details.back().request;
     const Launch& launch = trace.launches[request.launch];
-    for (const Event& event : trace.eventsOf(launch))
-        if (std::ranges::count(request.blocks, launch.blockOf(event.thread)) > 0)
+    EventIndex begin = launch.firstEvent;
+    EventIndex end = launch.firstEvent + launch.eventCount;
+    if (finding && !finding->example.empty() && !isBesideDetail(run, *finding)) {
+        const auto [first, last] = std::ranges::minmax(finding->example);
+        // An example beyond the end of a log that was cut short has nothing around it.
+        if (!isSparse(trace.events[last])) {
+            begin = std::max(begin, first - std::min(first, kEventsAround));
+            end = std::min(end, last + kEventsAround);
+        }
+        for (const EventIndex event : finding->example)
+            include(trace.events[event].time);
+    }
+    for (EventIndex index = begin; index < end; ++index)
+        if (const Event& event = trace.events[index];
+            std::ranges::binary_search(request.blocks, launch.blockOf(event.thread)) &&
+            (finding || !isSparse(event)))
             include(event.time);
     if (!fetched)
         return std::nullopt;

@@ -6,7 +6,7 @@
 namespace blockscope {
 
 /// The most events that one replay logs. All that are kept have twice as many.
-constexpr std::uint64_t kMostDetailEvents = 1'500'000;
+constexpr std::uint64_t kMostDetailEvents = 1'000'000;
 
 // What to replay for a click in a summarized run. Each request counts launches in the whole run, and is empty
 // if the log already has all that there is to show.
@@ -26,7 +26,11 @@ constexpr std::uint64_t kMostDetailEvents = 1'500'000;
 /// `details` with `newest` as their last, less the oldest where they would take too much memory.
 [[nodiscard]] DetailList withNewest(DetailList details, const std::shared_ptr<const Detail>& newest);
 
-/// The part of the time axis in which the fetched blocks run; empty if there are none.
-[[nodiscard]] std::optional<Zoom> zoomOfDetail(const AnalyzedRun& run);
+/// True if blocks were fetched, and the example of `finding` is in none of them.
+[[nodiscard]] bool isBesideDetail(const AnalyzedRun& run, const Finding& finding);
+
+/// The part of the time axis in which the fetched blocks run; empty if there are none. In long blocks it is
+/// the part around the example of `finding`, which may be null.
+[[nodiscard]] std::optional<Zoom> zoomOfDetail(const AnalyzedRun& run, const Finding* finding);
 
 } // namespace blockscope

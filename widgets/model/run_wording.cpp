@@ -147,6 +147,11 @@ QString writerSentence(const AnalyzedRun& run, const BufferCopy& copy, std::size
     return (summarized.isEmpty() ? lastWriterSentence(run, facts) : summarized) + raceSentence(facts);
 }
 
+QString casesText(const Finding& finding) {
+    const QString cases = qtText(counted(static_cast<std::int64_t>(finding.count), "case"));
+    return finding.mayHaveMoreCases ? QObject::tr("at least %1").arg(cases) : cases;
+}
+
 QString detailText(const AnalyzedRun& run) {
     if (run.trace.details.empty())
         return {};

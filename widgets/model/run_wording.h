@@ -38,6 +38,9 @@ constexpr const char* kSeparator = " \u00b7 ";
 /// Who wrote the cell last, as far as that can be proved, and whether it has a race.
 [[nodiscard]] QString writerSentence(const AnalyzedRun& run, const BufferCopy& copy, std::size_t cell);
 
+/// "3 cases", or "at least 3 cases".
+[[nodiscard]] QString casesText(const Finding& finding);
+
 /// What a replay has put into the log: "block 2 and a[549]"; empty if nothing.
 [[nodiscard]] QString detailText(const AnalyzedRun& run);
 

@@ -131,7 +131,11 @@ void Selection::show(const Recipe& recipe, RunPointer run) {
         m_linkedFrom.clear();
         m_read = kNoEvent;
     }
-    if (const std::optional<Zoom> zoom = hasNewDetail ? zoomOfDetail(*m_run) : std::nullopt)
+    if (const std::optional<Zoom> zoom =
+            hasNewDetail
+                ? zoomOfDetail(*m_run,
+                               m_framing.details == DetailsPage::Findings && !m_focus.block ? shown : nullptr)
+                : std::nullopt)
         m_framing.timeline = {.rowKind = m_framing.timeline.rowKind, .time = *zoom};
     explain();
     emit runChanged();
@@ -240,6 +244,9 @@ void Selection::pickFinding(std::size_t index) {
         emit findingChanged();
     const std::optional<DetailRequest> request =
         detailOfFinding(m_run->whole(), m_run->whole().analysis.findings[index]);
+    // The replay takes the place of the focused block's.
+    if (request && m_focus.block)
+        pickFocus({});
     if (m_run->whole().trace.program) {
         m_preferences.copy.reset();
         m_preferences.mode.reset();

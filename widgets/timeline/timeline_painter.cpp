@@ -212,7 +212,8 @@ void paintBand(QPainter& painter, const TimelinePicture& picture, const AccessBa
         painter.drawText(band.area, Qt::AlignCenter,
                          framing.time.isWhole() && framing.addresses.isWhole()
                              ? QObject::tr("No logged access touched this buffer.")
-                             : QObject::tr("No access in this part."));
+                         : picture.request.run().summary ? QObject::tr("No logged access in this part.")
+                                                         : QObject::tr("No access in this part."));
     }
     painter.setClipping(false);
 }

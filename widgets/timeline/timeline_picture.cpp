@@ -214,7 +214,9 @@ std::vector<Chip> timelineLegend(const TimelinePicture& picture) {
     std::ranges::copy(timelineBlockLegend(picture), std::back_inserter(chips));
     if (const AnalyzedRun& run = picture.request.run(); run.summary) {
         const QString detail = detailText(run);
-        chips.push_back(Chip::note(!detail.isEmpty()       ? QObject::tr("accesses of %1").arg(detail)
+        chips.push_back(Chip::note(!detail.isEmpty() ? QObject::tr("accesses of %1").arg(detail)
+                                   : picture.rows.kind > TimelineRows::Block
+                                       ? QObject::tr("first click a block, in rows by SM or block")
                                    : picture.bands.empty() ? QObject::tr("click a block for its accesses")
                                                            : QObject::tr("only the findings' accesses")));
         if (std::ranges::any_of(run.trace.launches, [](const Launch& launch) {

@@ -2,6 +2,7 @@
 
 #include "widgets/base/background_job.h"
 #include "widgets/base/labels.h"
+#include "widgets/model/detail_requests.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/model/selection.h"
 #include "widgets/timeline/timeline_axes.h"
@@ -76,6 +77,8 @@ void TimelinePlot::reduce() {
     if (m_index && (m_index->run != runs[0] || m_index->peer != runs[1]))
         m_index.reset();
     const Finding* shown = m_selection->shownCase();
+    if (shown && isBesideDetail(*runs[0], *shown))
+        shown = nullptr;
     const TimelineRequest wanted{m_index,
                                  m_selection->copy(),
                                  m_selection->cell(),

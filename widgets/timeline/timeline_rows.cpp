@@ -43,6 +43,11 @@ std::vector<PinnedRow> rowsOfInterest(const TimelineRequest& request, const RowM
     if (const auto focused = map.ownersOf(request.focus);
         focused && map.rowOf(focused->front()) == map.rowOf(focused->back()))
         add(focused->front(), Tone::Neutral);
+    const AnalyzedRun& run = request.run();
+    if (request.framing.rowKind <= TimelineRows::Block && !run.trace.details.empty())
+        if (const DetailRequest& fetched = run.trace.details.back().request; fetched.blocks.size() == 1)
+            if (const auto span = spanIndexOf(run.analysis, {fetched.launch, fetched.blocks.front()}))
+                add({*span}, Tone::Neutral);
     return rows;
 }
 

@@ -104,6 +104,25 @@ TEST_F(SummarizedHeatmap, WritesAreCountedOnlyWhereTheLogHasThemAll) {
     EXPECT_EQ(selection.missingDetail(), std::nullopt);
 }
 
+TEST_F(SummarizedHeatmap, OneOddCellOfALargeBufferIsNotLost) {
+    constexpr std::size_t kCells = 1 << 20;
+    Buffer& buffer = summarized.buffers[0];
+    std::vector<float> values(kCells, 1);
+    values[777'777] = std::numeric_limits<float>::infinity();
+    const auto bytes = std::as_bytes(std::span(values));
+    buffer = {.name = "a",
+              .type = CellType::Float32,
+              .shape = {kCells},
+              .initialized = false,
+              .after = Bytes(bytes.begin(), bytes.end()),
+              .summary = {.written = {0, bytes.size()}}};
+    summarized.program->snapshots.clear();
+    showLaunches(std::nullopt, HeatmapMode::Value);
+    EXPECT_THAT(pane().shownCells, Contains(777'777));
+    pickMode("Races");
+    EXPECT_THAT(legend(), ElementsAre("no race found: 1,048,576"));
+}
+
 TEST_F(SummarizedHeatmap, AnExampleKeepsItsValuesAmongTheEventsOfAnotherExecution) {
     Detail detail = blockDetail();
     Event first = detail.events[1];
