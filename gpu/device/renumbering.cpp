@@ -94,13 +94,15 @@ void alignWith(const LaunchSummary& original, std::uint32_t threadsPerBlock, Lau
             const BlockLife& then = original.blocks[block];
             const BlockLife& now = lives[block];
             // On a GPU a block takes another time on each run, and longer while it logs.
+            // One that was cut short at the limit on events shows only how it began.
             const double pace =
-                now.end > now.begin && then.end - then.begin != now.end - now.begin
+                now.state == then.state && now.end > now.begin && then.end - then.begin != now.end - now.begin
                     ? static_cast<double>(then.end - then.begin) / static_cast<double>(now.end - now.begin)
                     : 1;
             event.time =
                 then.begin + static_cast<std::uint64_t>(
                                  pace * static_cast<double>(event.time - std::min(event.time, now.begin)));
+            event.time = std::min(event.time, then.end);
             event.sm = static_cast<std::uint16_t>(then.sm);
         }
         event.time = std::min(event.time, original.endTime);

@@ -3,6 +3,7 @@
 #include "app/session/workspace/presentation.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/platform/whole_file.h"
+#include "gpu/run/runner.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/inspection.h"
 #include "tests/gui/random_user.h"
@@ -261,6 +262,23 @@ TEST_F(SummarizedProgram, AClickOnAFindingFetchesItsBlockAndKeepsItsExample) {
     EXPECT_THAT(timeline().callout.marks, SizeIs(2));
     EXPECT_EQ(heatmap().copy.block, BlockId{5});
     EXPECT_TRUE(selection().explanation()->cause);
+}
+
+TEST_F(SummarizedProgram, AReplayThatIsCutShortShowsOnlyTheBeginning) {
+    open(program("clean"));
+    const Trace& recorded = run()->whole().recorded->trace;
+    const DetailRequest request{1, {BlockId{3}}};
+    Runner runner;
+    const Detail whole = runner.replay(recorded, request, {.deviceModel = "classroom"});
+    const Detail cut = runner.replay(recorded, request, {.deviceModel = "classroom", .maxEvents = 200});
+    ASSERT_FALSE(cut.isWhole);
+    EXPECT_TRUE(std::ranges::equal(cut.events, std::span(whole.events).first(cut.events.size())));
+
+    selection().addDetail(std::make_shared<const Detail>(cut));
+    awaitPicture();
+    EXPECT_EQ(detailText(*run()), "the beginning of block 3");
+    EXPECT_THAT(statesOf(run(), {buffer("tile"), 0, BlockId{3}}, HeatmapMode::Value),
+                Each(Field(&CellState::kind, CellState::Kind::NotLogged)));
 }
 
 TEST_F(SummarizedProgram, ChosenBlocksNeedNoReplay) {
