@@ -196,6 +196,12 @@ Detail fetchDetail(const Trace& trace, const DetailRequest& request, Device& dev
         detail.isWhole = result.end == launch.end || result.end == LaunchEnd::Finished;
         // Only the random schedule lets one block's turns depend on which others run.
         detail.isSameExecution &= !result.shadow.leftOutBlocks || trace.run.schedule != Schedule::Random;
+        // A global atomic finds another value where the other blocks' are missing.
+        detail.isSameExecution &=
+            !result.shadow.leftOutBlocks || std::ranges::none_of(detail.events, [&](const Event& event) {
+                return event.kind == EventKind::Atomic && event.touchesMemory() &&
+                       trace.buffer(event.buffer).space == MemorySpace::Global;
+            });
     }
     return detail;
 }

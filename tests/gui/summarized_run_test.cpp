@@ -1,5 +1,6 @@
 #include "app/export/export_job.h"
 #include "app/session/run/detail_fetcher.h"
+#include "app/session/run/run_channel.h"
 #include "app/session/workspace/presentation.h"
 #include "gpu/compile/program_build.h"
 #include "gpu/platform/whole_file.h"
@@ -178,6 +179,34 @@ TEST_F(SummarizedRun, NoBuiltInScenarioShowsWhatItsWholeLogDenies) {
                 agreeing += countAgreeing(run(), whole, entry.first, mode);
     }
     EXPECT_GT(agreeing, 100'000);
+}
+
+TEST_F(SummarizedRun, ACellThatBlocksAddToHasAllOfTheirAtomicsInItsHistory) {
+    open({.target = "lost-update",
+          .variant = "atomic",
+          .parameters = {{"blocks", 3}},
+          .deviceModel = "classroom",
+          .maxEvents = 1});
+    selection().pickFocus({.block = LaunchBlock{0, BlockId{2}}});
+    awaitPicture();
+    EXPECT_THAT(verdicts(), Contains(Says("detail from another execution")));
+    clickCell(0);
+    EXPECT_THAT(selection().explanation()->history.accesses, SizeIs(6));
+    EXPECT_THAT(verdicts(), Not(Contains(Says("another execution"))));
+}
+
+TEST_F(SummarizedRun, TheServerRefusesAReplayThatItCannotMake) {
+    RunChannel channel(ServerCommand::besideThisProgram(), nullptr);
+    const auto causeOf = [&channel](const protocol::Replay& replay) {
+        QSignalSpy failed(&channel, &RunChannel::failed);
+        channel.send({.request = {.deviceModel = "classroom"}, .replay = replay});
+        return failed.wait(kPatienceMs) ? failed.front().front().value<Problem>().cause : QString();
+    };
+    EXPECT_THAT(causeOf({}), Says("keeps no trace"));
+    open({.target = "lost-update", .deviceModel = "classroom", .maxEvents = 1});
+    saveTrace(recordedTraceOf(*run()), folder.pathOf("run.bstrace"));
+    EXPECT_THAT(causeOf({{9}, folder.pathOf("run.bstrace")}), Says("no summarized launch"));
+    EXPECT_THAT(causeOf({{0, {BlockId{7}}}}), Says("no block"));
 }
 
 TEST_F(SummarizedProgram, OpensWithThePicturesOfItsWholeLog) {

@@ -15,6 +15,15 @@ DetailRequest::Cells cellToFetch(const Trace& trace, BufferId buffer, std::size_
     return {buffer, bytes.begin, bytes.end - bytes.begin};
 }
 
+/// True if no block touches what another wrote of `buffer`. Blocks that are independent may still share
+/// atomics.
+bool keepsBlocksApart(const Trace& trace, const Launch& launch, BufferId buffer) {
+    return launch.summary && launch.summary->blocksAreIndependent &&
+           std::ranges::none_of(launch.uses(), [&](const SiteUse& use) {
+               return use.buffer == buffer && trace.sites[indexOf(use.site)].isAtomic();
+           });
+}
+
 /// A sparse log has every access to the cell of a finding's example.
 bool hasExampleOn(const AnalyzedRun& run, std::uint32_t launch, BufferId buffer, std::size_t cell) {
     return run.factsOf({buffer}, cell).race &&
@@ -48,7 +57,7 @@ std::optional<DetailRequest> detailOfCell(const AnalyzedRun& run, const BufferCo
         DetailRequest request{run.firstLaunch + launch};
         if (hasWriter)
             request.blocks = {writer.block};
-        if (!(hasWriter && trace.launches[launch].summary->blocksAreIndependent) &&
+        if (!(hasWriter && keepsBlocksApart(trace, trace.launches[launch], copy.buffer)) &&
             !hasExampleOn(run, launch, copy.buffer, cell))
             request.cells = {cellToFetch(trace, copy.buffer, cell)};
         return hasWriter || !request.cells.empty() ? std::optional(request) : std::nullopt;
@@ -74,7 +83,7 @@ bool logsEveryAccess(const AnalyzedRun& run, std::uint32_t launch, BufferId buff
         return true;
     const BlockWriter writer = run.summarizedWriterOf(buffer, cell);
     if (writer.kind == BlockWriter::Kind::Block && writer.launch == launch &&
-        trace.launches[launch].summary->blocksAreIndependent &&
+        keepsBlocksApart(trace, trace.launches[launch], buffer) &&
         coverageOf(trace, launch, writer.block) == Coverage::Whole)
         return true;
     const DetailRequest wanted{launch, {}, {cellToFetch(trace, buffer, cell)}};
@@ -88,7 +97,8 @@ DetailList withNewest(DetailList details, const std::shared_ptr<const Detail>& n
     details.push_back(newest);
     std::uint64_t events = newest->events.size();
     auto oldest = details.end() - 1;
-    while (oldest != details.begin() && (events += (*(oldest - 1))->events.size()) <= 2 * kMostDetailEvents)
+    while (oldest != details.begin() &&
+           (events += (*(oldest - 1))->events.size()) <= kMostDetailEvents * 3 / 2)
         --oldest;
     return {oldest, details.end()};
 }

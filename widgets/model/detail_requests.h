@@ -5,7 +5,7 @@
 
 namespace blockscope {
 
-/// The most events that one replay logs. All that are kept have twice as many.
+/// The most events that one replay logs. All that are kept have half as many again.
 constexpr std::uint64_t kMostDetailEvents = 1'000'000;
 
 // What to replay for a click in a summarized run. Each request counts launches in the whole run, and is empty

@@ -149,7 +149,8 @@ TEST_F(SummarizedHeatmap, AnExampleKeepsItsValuesAmongTheEventsOfAnotherExecutio
 
 TEST_F(SummarizedHeatmap, TheOldestDetailsGoOnceThereAreTooMany) {
     const auto large = [] {
-        return std::make_shared<const Detail>(Detail{.events = std::vector<Event>(kMostDetailEvents)});
+        return std::make_shared<const Detail>(
+            Detail{.events = std::vector<Event>(kMostDetailEvents * 3 / 4)});
     };
     const DetailList two{large(), large()};
     EXPECT_THAT(withNewest(two, two[0]), ElementsAre(two[1], two[0]));
