@@ -200,7 +200,8 @@ extern "C" __device__ __noinline__ std::uint64_t bsEvent(ControlBlock* control, 
     const bool isFirst = isFirstOf(lanes, thread.indexInBlock % kWarpSize);
     if (isFirst && site.kind == EventKind::Barrier && value2 == 0)
         checkArrival(state, thread, site, Log{control, id});
-    const bool logs = noteEvent(state, thread, site, value, value2, Log{control, id});
+    const std::uint32_t quietLanes = lanes & __ballot_sync(active, thread.state.hasLoggedInPhase == 0);
+    const bool logs = noteEvent(state, thread, site, value, value2, quietLanes, Log{control, id});
     if (isFirst && site.kind == EventKind::ThreadEnd &&
         fetchAdd(state.blockSlots[slot].endedThreads, __popc(lanes)) + __popc(lanes) == state.threadsPerBlock) {
         endBlock(state, blockNumber(), now());

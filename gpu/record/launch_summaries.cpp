@@ -96,8 +96,8 @@ Renumbering LaunchSummaries::numbersOf(const MadeLaunch& made) const {
 
 std::map<BufferId, std::uint32_t> LaunchSummaries::expectedWrites(const LaunchRequest& request) const {
     std::map<BufferId, std::uint32_t> written;
-    if (const auto learnt = m_learntWrites.find(request.kernel.get()); learnt != m_learntWrites.end())
-        written = learnt->second;
+    if (const auto learnt = m_learnt.find(request.kernel.get()); learnt != m_learnt.end())
+        written = learnt->second.writes;
     for (const auto& [source, sizeBytes] : request.kernel->writeTargets().sources) {
         const bool isConstant = source.parameter == PointerSource::kConstant;
         if (!isConstant && source.number + sizeof source.number > request.arguments[source.parameter].size())
@@ -147,7 +147,9 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
     const auto number = static_cast<std::uint32_t>(m_run.trace.launches.size());
     const LaunchConfig& config = launch.config;
     made.request.mode = LaunchMode::Summarized;
+    Learnt& learnt = m_learnt[made.request.kernel.get()];
     ShadowPlan& plan = made.request.shadow = {.written = expectedWrites(made.request),
+                                              .tileLanes = learnt.tileLanes,
                                               .wantsBlockLives = config.grid.count() <= kMostBlockLives,
                                               .wantsWriters = m_run.options.keepsContents,
                                               .wantsSamples = (config.block.y > 1 || config.grid.y > 1) &&
@@ -163,9 +165,11 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
             break;
         m_history.rollBack(keysOf(plan.written));
         plan.buffersPerSite *= result.shadow.needsMoreBuffersPerSite ? 8 : 1;
+        if (result.shadow.betterTileLanes != 0)
+            plan.tileLanes = learnt.tileLanes = result.shadow.betterTileLanes;
         for (const auto& [buffer, sizeBytes] : result.shadow.unexpectedWrites) {
             expectWrite(plan.written, buffer, sizeBytes);
-            expectWrite(m_learntWrites[made.request.kernel.get()], buffer, sizeBytes);
+            expectWrite(learnt.writes, buffer, sizeBytes);
             for (auto each = m_run.addresses.begin(); guess >= kMostGuesses && each != m_run.addresses.end();
                  ++each)
                 expectWrite(plan.written, each->first, sizeBytes);
@@ -194,6 +198,10 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
     return result;
 }
 
+std::chrono::duration<double> LaunchSummaries::timeForReplays() const {
+    return std::max(kLeastReplayTime, m_run.options.timeout - m_run.elapsed);
+}
+
 LaunchResult LaunchSummaries::replay(std::uint32_t number, const MadeLaunch& made, const Launch& original,
                                      const LogFilter& filter, std::uint64_t mostEvents) {
     const PhaseTimer timer("replay");
@@ -202,11 +210,12 @@ LaunchResult LaunchSummaries::replay(std::uint32_t number, const MadeLaunch& mad
     const LaunchSummary& summary = original.summary.value();
     LaunchRequest request = made.request;
     request.options.maxEvents = mostEvents;
-    request.options.timeout = std::max(kLeastReplayTime, m_run.options.timeout - m_run.elapsed);
+    request.options.timeout = timeForReplays();
     request.options.onProgress =
         labelled(m_run.options.onProgress, {.launch = number, .kernel = original.kernel, .isReplay = true});
     request.shadow = {.written = made.request.shadow.written,
                       .buffersPerSite = made.request.shadow.buffersPerSite,
+                      .tileLanes = made.request.shadow.tileLanes,
                       .filter = filter,
                       .mayLeaveOutBlocks = summary.blocksAreIndependent,
                       .wantsBlockLives = !summary.blocks.empty()};
@@ -276,7 +285,7 @@ std::vector<Event> LaunchSummaries::gatherEvidence(const MadeLaunch& made, Launc
     Evidence evidence = judgeSuspects(
         m_run.trace, launch, kernel, suspects,
         {whole, launch.end == LaunchEnd::Hung ? std::max(room, m_run.options.replayEvents) : room, mostKept,
-         m_run.options.replayEvents},
+         m_run.options.replayEvents, timeForReplays()},
         [&](const LogFilter& filter, std::uint64_t mostEvents) {
             return replay(number, made, launch, filter, mostEvents);
         },

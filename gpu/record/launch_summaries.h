@@ -62,12 +62,18 @@ private:
         bool logsEveryCase = true;
         std::string undecided;
     };
+    /// What a kernel's launches have shown, and its code did not foretell. See `ShadowPlan`.
+    struct Learnt {
+        std::map<BufferId, std::uint32_t> writes;
+        std::uint32_t tileLanes = kWarpSize;
+    };
     /// A kernel, a buffer, and the key of a conflict; or 0 for a read of unwritten memory.
     using SuspectKind = std::tuple<const Kernel*, BufferId, std::uint64_t>;
 
     [[nodiscard]] Renumbering numbersOf(const MadeLaunch& made) const;
     [[nodiscard]] std::map<BufferId, std::uint32_t> expectedWrites(const LaunchRequest& request) const;
     [[nodiscard]] LaunchResult launch(const MadeLaunch& made, LaunchRequest request);
+    [[nodiscard]] std::chrono::duration<double> timeForReplays() const;
     [[nodiscard]] LaunchResult replay(std::uint32_t number, const MadeLaunch& made, const Launch& original,
                                       const LogFilter& filter, std::uint64_t mostEvents);
     [[nodiscard]] Suspects suspectsOf(const ShadowResult& shadow) const;
@@ -85,8 +91,7 @@ private:
     ConcurrentFootprints m_concurrent;
     /// By buffer that starts as garbage.
     BufferBytes m_initialized;
-    /// Writes that a kernel's code did not foretell.
-    std::map<const Kernel*, std::map<BufferId, std::uint32_t>> m_learntWrites;
+    std::map<const Kernel*, Learnt> m_learnt;
     std::map<std::size_t, std::uint32_t> m_sampledLaunches;
     std::map<std::pair<std::string, SourcePosition>, std::uint32_t> m_origins;
     /// What has a finding already: suspects, and pairs of origins on a buffer.

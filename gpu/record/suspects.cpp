@@ -4,12 +4,17 @@
 #include "gpu/analysis/launch_analysis.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/device/kernel.h"
+#include "gpu/support/error.h"
+#include "gpu/support/timed_stop.h"
 #include "gpu/support/wording.h"
 
 namespace blockscope {
 namespace {
 
 constexpr std::uint64_t kLongestReplayEvents = 48'000'000;
+constexpr const char* kOutOfTime = "the time limit came before they were checked. Raise --timeout";
+/// A buffer that has a warning is searched for an error in so many more parts.
+constexpr int kPartsAfterWarning = 2;
 /// In words of a bitmap.
 constexpr std::uint64_t kUnwrittenSampleSize = 256;
 
@@ -42,6 +47,41 @@ public:
         m_evidence.conflictsAreRaces = !suspects.shadow.hasPartialBarriers && !kernel.observesWrites();
     }
 
+    /// The first replay is checked whatever the time, so that the start of a launch can still prove a
+    /// finding.
+    void judgeInTime() {
+        const TimedStop limit(m_stop, m_wanted.time);
+        m_limit = limit.token();
+        try {
+            judge();
+        } catch (const Cancelled&) {
+            if (m_stop.stop_requested())
+                throw;
+            m_isOutOfTime = true;
+            m_evidence.logsEveryCase = false;
+            giveUp(kOutOfTime);
+        }
+        m_limit = {};
+    }
+
+    Evidence take() {
+        const bool isTooLong = m_evidence.events.size() > m_wanted.mostSuspectEvents;
+        m_evidence.logsEveryCase &= !isTooLong && !m_needsOneLog;
+        LogFilter filter = m_evidence.logsEveryCase ? m_logged : m_examples;
+        filter.wholeBlocks = m_wanted.wholeBlocks;
+        const std::uint64_t mostEvents =
+            m_wanted.mostWholeEvents +
+            std::min<std::uint64_t>(m_evidence.events.size(), m_wanted.mostSuspectEvents);
+        const bool isReplaced = (!filter.wholeBlocks.isEmpty() && replaceLog(filter, mostEvents)) ||
+                                (m_needsOneLog && logAllExamples());
+        if (isTooLong && !isReplaced)
+            keepExamples();
+        return std::move(m_evidence);
+    }
+
+private:
+    using FindingKey = std::tuple<FindingKind, Severity, BufferId, std::uint32_t, std::uint32_t>;
+
     void judge() {
         LogFilter all{m_suspects.shadow.conflicts, {}, m_suspects.shadow.conflictBlocks};
         add(all.watched, m_suspects.unwritten);
@@ -67,25 +107,6 @@ public:
                    "again");
         m_evidence.logsEveryCase |= m_evidence.buffers.empty();
     }
-
-    Evidence take() {
-
-        const bool isTooLong = m_evidence.events.size() > m_wanted.mostSuspectEvents;
-        m_evidence.logsEveryCase &= !isTooLong && !m_needsOneLog;
-        LogFilter filter = m_evidence.logsEveryCase ? m_logged : m_examples;
-        filter.wholeBlocks = m_wanted.wholeBlocks;
-        const std::uint64_t mostEvents =
-            m_wanted.mostWholeEvents +
-            std::min<std::uint64_t>(m_evidence.events.size(), m_wanted.mostSuspectEvents);
-        const bool isReplaced = (!filter.wholeBlocks.isEmpty() && replaceLog(filter, mostEvents)) ||
-                                (m_needsOneLog && replaceLog(m_examples, m_wanted.replayEvents));
-        if (isTooLong && !isReplaced)
-            keepExamples();
-        return std::move(m_evidence);
-    }
-
-private:
-    using FindingKey = std::tuple<FindingKind, Severity, BufferId, std::uint32_t, std::uint32_t>;
 
     [[nodiscard]] bool isShared(BufferId buffer) const {
         return m_trace.buffer(buffer).space == MemorySpace::Shared;
@@ -116,12 +137,14 @@ private:
                 bytes =
                     bytes.widened(kAccessReachBytes + 1) & IndexSet(0, m_trace.buffer(buffer).sizeBytes());
         m_trace.events = {};
+        if (m_replays++ > 0 && m_limit.stop_requested())
+            throw Cancelled();
         LaunchResult result = m_replay(filter, mostEvents);
         const bool isWhole = result.end != LaunchEnd::LogFull &&
                              (result.end != LaunchEnd::TimedOut || m_expectedEnd == LaunchEnd::TimedOut);
         m_isOutOfTime = result.end == LaunchEnd::TimedOut;
         if (m_isOutOfTime && !isWhole)
-            giveUp("the time limit came before they were checked. Raise --timeout");
+            giveUp(kOutOfTime);
         m_hasConflictRecurred |= result.shadow.conflictCount > 0 || m_isOutOfTime;
         for (const auto& [buffer, bytes] : result.shadow.conflicts) {
             const auto known = m_suspects.shadow.conflicts.find(buffer);
@@ -159,7 +182,8 @@ private:
     /// The findings of the log in `m_trace`, each with its example.
     std::map<FindingKey, std::vector<EventIndex>> findings() {
         std::map<FindingKey, std::vector<EventIndex>> found;
-        for (Finding& finding : findRacesAndUninitializedReads(m_trace, m_stop)) {
+        for (Finding& finding : findRacesAndUninitializedReads(
+                 m_trace, m_replays > 1 && m_limit.stop_possible() ? m_limit : m_stop)) {
             const auto lineOf = [&](EventIndex event) {
                 return m_trace.siteOf(m_trace.events[event]).position.line;
             };
@@ -263,6 +287,7 @@ private:
         std::uint64_t mostEvents = m_wanted.replayEvents;
         // By buffer: the bytes, in all of its copies, of the smallest part that was too large.
         std::map<BufferId, double> tooLarge;
+        std::map<BufferId, int> partsAfterWarning;
         for (std::vector<LogFilter> parts{all}; !parts.empty() && !m_isOutOfTime;) {
             LogFilter part = std::move(parts.back());
             parts.pop_back();
@@ -276,7 +301,12 @@ private:
                                 static_cast<double>(std::max<std::uint64_t>(1, part.sharedBlocks.count()));
             const bool isKnownTooLarge =
                 !halves.empty() && tooLarge.contains(buffer) && size > 0.7 * tooLarge[buffer];
-            if (!isKnownTooLarge && check(part, mostEvents))
+            const bool isChecked = !isKnownTooLarge && check(part, mostEvents);
+            for (const auto& each : part.watched)
+                if (!isKnownTooLarge && m_evidence.buffers.contains(each.first) &&
+                    ++partsAfterWarning[each.first] >= kPartsAfterWarning)
+                    m_settled.insert(each.first);
+            if (isChecked)
                 continue;
             // To watch fewer cells does not shorten a log that is mostly synchronization.
             const bool isFixedCost =
@@ -300,12 +330,24 @@ private:
     bool replaceLog(const LogFilter& filter, std::uint64_t mostEvents) {
         if (m_isOutOfTime)
             return false;
-        const bool isWhole = replay(filter, mostEvents);
+        m_wasWhole = replay(filter, mostEvents);
         if (!m_known.empty() &&
-            (findings().size() < m_known.size() || (!isWhole && m_evidence.logsEveryCase)))
+            (findings().size() < m_known.size() || (!m_wasWhole && m_evidence.logsEveryCase)))
             return false;
         m_evidence.events = std::move(m_trace.events);
         return true;
+    }
+
+    /// Makes one log that shows the findings of several.
+    bool logAllExamples() {
+        for (std::uint64_t mostEvents = m_wanted.replayEvents; mostEvents <= kLongestReplayEvents;
+             mostEvents *= 4) {
+            if (replaceLog(m_examples, mostEvents))
+                return true;
+            if (m_wasWhole || m_isOutOfTime)
+                break;
+        }
+        return false;
     }
 
     void keepExamples() {
@@ -339,11 +381,14 @@ private:
     const WantedDetail& m_wanted;
     const Replay& m_replay;
     std::stop_token m_stop;
+    /// While it judges: `m_stop`, or the time limit.
+    std::stop_token m_limit;
+    int m_replays = 0;
     IndexSet m_allBlocks;
 
     Evidence m_evidence;
     std::set<FindingKey> m_known;
-    /// The buffers whose further suspects could tell the user nothing worse.
+    /// The buffers that have an error, or a warning and no error in the parts after it.
     std::set<BufferId> m_settled;
     /// What gave the evidence's log; and the cells and blocks of the findings' examples.
     LogFilter m_logged;
@@ -355,6 +400,7 @@ private:
     std::set<BufferId> m_elsewhere;
     bool m_hasConflictRecurred = false;
     bool m_isOutOfTime = false;
+    bool m_wasWhole = false;
     /// Of the last log's events.
     double m_watchedShare = 0;
 };
@@ -366,7 +412,7 @@ Evidence judgeSuspects(const Trace& trace, const Launch& launch, const Kernel& k
                        const std::stop_token& stop) {
     Judge judge(trace, launch, kernel, suspects, wanted, replay, stop);
     if (!suspects.isEmpty())
-        judge.judge();
+        judge.judgeInTime();
     return judge.take();
 }
 

@@ -43,6 +43,8 @@ struct WantedDetail {
     std::uint64_t mostSuspectEvents = 0;
     /// As in `LaunchOptions`.
     std::uint64_t replayEvents = 0;
+    /// For all replays and their checks. What is not judged by then stays undecided.
+    std::chrono::duration<double> time{};
 };
 
 /// Replays a launch with its suspects logged, and has the exact checker judge them: all at once where their

@@ -1,6 +1,7 @@
 #include "gpu/run/time_limit.h"
 
 #include "gpu/support/error.h"
+#include "gpu/support/timed_stop.h"
 
 namespace blockscope {
 
@@ -48,15 +49,8 @@ Analysis TimeLimit::analyzeInTime(const Trace& trace, const std::stop_token& sto
         return analyze(trace, stop, depth);
     const std::chrono::duration<double> allowed(std::max(secondsLeft().value_or(0), 0.0) +
                                                 std::max(*m_seconds / 10, 1.0));
-    std::stop_source ending;
-    const std::stop_callback forward(stop, [&ending] { ending.request_stop(); });
-    const std::jthread timer([&ending, allowed](const std::stop_token& done) {
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any().wait_for(lock, done, allowed, [] { return false; });
-        ending.request_stop();
-    });
-    Analysis analysis = analyze(trace, ending.get_token(), depth, OnStop::KeepFindings);
+    const TimedStop ending(stop, allowed);
+    Analysis analysis = analyze(trace, ending.token(), depth, OnStop::KeepFindings);
     if (analysis.isPartial && stop.stop_requested())
         throw Cancelled();
     return analysis;

@@ -123,6 +123,13 @@ LaneMask Summarizer::noteAccesses(Warp& warp, SiteId siteId, LaneMask lanes, Buf
     return wanted;
 }
 
+void Summarizer::beginWarpSync(const Warp& warp, LaneMask lanes) {
+    m_quietLanes = lanes;
+    forEachLane(warp.logsAny ? lanes : 0, [&](unsigned lane) {
+        m_quietLanes &= ~(LaneMask{warp.threads[lane].hasLoggedInPhase} << lane);
+    });
+}
+
 bool Summarizer::noteEvent(Warp& warp, unsigned lane, const Event& event) {
     if (event.wasSkipped()) {
         shadow::UseEntry* const use = useOf(event.site, event.buffer);
@@ -136,7 +143,8 @@ bool Summarizer::noteEvent(Warp& warp, unsigned lane, const Event& event) {
     const auto log = [&](const Event& extra) { m_execution.append(warp, lane, extra); };
     if ((event.flags & kStartsRequest) != 0 && site.kind == EventKind::Barrier && event.value2 == 0)
         shadow::checkArrival(m_state, thread, site, log);
-    const bool isWanted = shadow::noteEvent(m_state, thread, site, event.value, event.value2, log);
+    const bool isWanted =
+        shadow::noteEvent(m_state, thread, site, event.value, event.value2, m_quietLanes, log);
     warp.threads[lane] = thread.state;
     return isWanted;
 }

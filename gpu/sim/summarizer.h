@@ -23,6 +23,8 @@ public:
     /// `lanes`. Returns the lanes to log. It may end the launch, and the accesses must then not be made.
     LaneMask noteAccesses(Warp& warp, SiteId site, LaneMask lanes, BufferId buffer,
                           std::span<const std::uint64_t> offsetsBytes);
+    /// Call it before the events of a request.
+    void beginWarpSync(const Warp& warp, LaneMask lanes);
     /// For a skipped access, or an event that is no access. Returns true if it is to be logged.
     bool noteEvent(Warp& warp, unsigned lane, const Event& event);
 
@@ -45,6 +47,7 @@ private:
     /// Both by site.
     std::vector<shadow::SiteFacts> m_sites;
     std::vector<LastRequest> m_last;
+    LaneMask m_quietLanes = 0;
 };
 
 } // namespace blockscope::sim

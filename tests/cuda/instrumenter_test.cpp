@@ -150,7 +150,7 @@ TEST_P(InstrumentedKernel, LogsWhatTheSimulatorLogs) {
 INSTANTIATE_TEST_SUITE_P(Each, InstrumentedKernel, testing::ValuesIn(kLoggingCases),
                          [](const auto& each) { return each.param.name; });
 
-TEST(InstrumentedBlocks, OtherBlocksAreCheckedAndLogOnlyTrouble) {
+TEST(InstrumentedBlocks, TheChosenOnesAreLoggedWholeAndAllAreChecked) {
     SKIP_WITHOUT_NVRTC();
     const TestKernel kernel{.body =
                                 "b[t] = 1; __syncthreads(); if (atomicAdd(a, 1) < 0 || t == 100) b[-1] = 1;",
@@ -160,9 +160,10 @@ TEST(InstrumentedBlocks, OtherBlocksAreCheckedAndLogOnlyTrouble) {
     for (const auto& device : {makeSimulator(model), makeInstrumentedSimulator(model)}) {
         const Trace trace = kernel.run(*device);
         EXPECT_EQ(finalValues(trace, "a")[0], 256);
-        EXPECT_EQ(trace.events.size(), 64 * 5 + 2);
-        for (const Event& event : trace.events)
-            EXPECT_NE(indexOf(event.thread) / 64 == 2, event.wasSkipped());
+        EXPECT_EQ(std::ranges::count_if(trace.events, &Event::wasSkipped), 2);
+        EXPECT_EQ(std::ranges::count_if(trace.events,
+                                        [](const Event& event) { return indexOf(event.thread) / 64 == 2; }),
+                  64 * 5);
     }
 }
 

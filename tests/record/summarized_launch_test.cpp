@@ -118,9 +118,9 @@ TEST_P(SummarizedLaunch, FindsBarriersThatDiverge) {
 
 TEST_P(SummarizedLaunch, FindsWhatAnEarlierLaunchLeftUnwritten) {
     // The first round writes most of `b`, and the second reads all of it.
-    const Trace trace =
-        run({.body = "const int x = a[t];\nif (t != 77) b[t] = x;", .config = {.grid = {4}, .block = {64}}},
-            2, false);
+    const Trace trace = run({.body = "const int x = ((volatile int*)a)[t];\nif (t != 77) b[t] = x;",
+                             .config = {.grid = {4}, .block = {64}}},
+                            2, false);
     const Finding finding = onlyFindingOf(trace);
     EXPECT_EQ(finding.kind, FindingKind::UninitializedRead);
     EXPECT_THAT(finding.message, HasSubstr("b[77]"));

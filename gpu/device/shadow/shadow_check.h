@@ -177,6 +177,7 @@ BLOCKSCOPE_SHADOW Access accessOf(const State& state, const Thread& thread, cons
     return {thread.id,
             thread.id - thread.indexInBlock,
             state.threadsPerBlock,
+            state.tileLanes,
             thread.state.phase % kPhaseModulus,
             thread.state.warpPhase,
             site.site,
@@ -310,10 +311,35 @@ BLOCKSCOPE_SHADOW void checkArrival(State& state, const Thread& thread, const Si
     }
 }
 
-/// For any event but an access, with its two values. Returns true if it is to be logged.
+/// The mask of the aligned tile of `size` lanes that has `lane`.
+BLOCKSCOPE_SHADOW std::uint32_t tileOf(std::uint32_t lane, std::uint32_t size) {
+    return ~0U >> (kWarpSize - size) << (lane & ~(size - 1));
+}
+
+/// Returns false if the `__syncwarp` has nothing to pass on that a sparse log shows.
+BLOCKSCOPE_SHADOW bool noteWarpSync(State& state, Thread& thread, std::uint32_t mask,
+                                    std::uint32_t quietLanes) {
+    const std::uint32_t lane = thread.indexInBlock % kWarpSize;
+    const std::uint32_t lanes = state.threadsPerBlock - (thread.indexInBlock - lane);
+    const std::uint32_t present = lanes < kWarpSize ? (1U << lanes) - 1 : ~0U;
+    const std::uint32_t tile = tileOf(lane, state.tileLanes) & present;
+    mask &= present;
+    if (state.countsWarpPhases && (tile & ~mask) == 0)
+        thread.state.warpPhase = (thread.state.warpPhase + 1U) % kWarpPhaseModulus;
+    if (!state.countsWarpPhases || mask != tile) {
+        setBits(state.hasPartialBarriers, 1);
+        for (std::uint32_t size = 2; size < state.tileLanes; size *= 2)
+            if (mask == tileOf(lane, size))
+                setBits(state.smallerTiles, size);
+    }
+    return (mask & ~quietLanes) != 0;
+}
+
+/// For any event but an access, with its two values. `quietLanes` are those of its request that have logged
+/// nothing since their last barrier. Returns true if it is to be logged.
 template <typename Log>
 BLOCKSCOPE_SHADOW bool noteEvent(State& state, Thread& thread, const SiteFacts& site, std::uint64_t value,
-                                 std::uint64_t value2, Log log) {
+                                 std::uint64_t value2, std::uint32_t quietLanes, Log log) {
     ThreadState& own = thread.state;
     const bool logsAll = (own.logs & kLogsAll) != 0;
     if (site.kind == EventKind::Barrier && value2 == 0) {
@@ -329,14 +355,14 @@ BLOCKSCOPE_SHADOW bool noteEvent(State& state, Thread& thread, const SiteFacts& 
         UseEntry* use = useOf(state, site.site, static_cast<std::uint32_t>(kNoBuffer));
         return (use != nullptr && noteTrouble(*use, Trouble::Print)) || logsAll;
     }
-    const std::uint32_t lanes = state.threadsPerBlock - thread.indexInBlock / kWarpSize * kWarpSize;
-    const std::uint32_t absent = lanes < kWarpSize ? ~0U << lanes : 0;
-    if (site.kind == EventKind::WarpSync && state.countsWarpPhases && (value | absent) == ~0U)
-        own.warpPhase = (own.warpPhase + 1U) % kWarpPhaseModulus;
-    else if (site.kind >= EventKind::Barrier && site.kind <= EventKind::WarpSync &&
-             state.hasPartialBarriers == 0)
-        state.hasPartialBarriers = 1;
-    const bool isWanted = logsAll || ((own.logs & kLogsSynchronization) != 0 && site.synchronizes);
+    bool mayOrder = site.synchronizes;
+    if (site.kind == EventKind::WarpSync)
+        mayOrder = noteWarpSync(state, thread, static_cast<std::uint32_t>(value), quietLanes);
+    else if (site.kind == EventKind::ThreadEnd)
+        mayOrder = mayOrder && own.hasLoggedInPhase != 0;
+    else if (site.kind == EventKind::Barrier || site.kind == EventKind::BarrierArrive)
+        setBits(state.hasPartialBarriers, 1);
+    const bool isWanted = logsAll || ((own.logs & kLogsSynchronization) != 0 && mayOrder);
     if (isWanted)
         prepareToLog(thread, log);
     return isWanted;

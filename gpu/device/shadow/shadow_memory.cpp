@@ -211,6 +211,7 @@ shadow::State ShadowMemory::layOut(std::uint32_t residentBlocks) {
         .threadsPerBlock = static_cast<std::uint32_t>(m_request->config.block.count()),
         .blocks = plan.wantsBlockLives ? take<shadow::BlockTimes>(blocks) : nullptr,
         .blockLogs = plan.filter ? upload(blockLogsOf(*m_request, *plan.filter)) : nullptr,
+        .tileLanes = plan.tileLanes,
         .countsWarpPhases = m_device.info().independentLanes};
     state.blockSlots = take<shadow::Slot>(state.slotCount);
     layOutShared(state);
@@ -342,6 +343,9 @@ void ShadowMemory::collect(const shadow::State& state, LaunchResult& launch) {
     result.needsMoreBuffersPerSite = state.usesAreFull != 0;
     result.hasPartialBarriers = state.hasPartialBarriers != 0;
     result.conflictCount = state.conflictCount;
+    if (state.conflictCount > 0 && state.countsWarpPhases && launch.end == LaunchEnd::Finished &&
+        !m_request->shadow.filter)
+        result.betterTileLanes = state.smallerTiles & -state.smallerTiles;
     if (state.conflictCount > 0)
         collectConflicts(state, result);
 

@@ -36,6 +36,8 @@ struct ShadowPlan {
     std::map<BufferId, std::uint32_t> written;
     /// How many buffers each site is expected to touch.
     std::uint32_t buffersPerSite = 2;
+    /// The shadow words follow the `__syncwarp`s that cover an aligned tile of so many lanes.
+    std::uint32_t tileLanes = kWarpSize;
     /// Set for a replay, which ends as `LogFull` at `LaunchOptions::maxEvents`.
     std::optional<LogFilter> filter;
     /// The blocks that log nothing need not run, since the others do not depend on them.
@@ -69,6 +71,8 @@ struct ShadowResult {
     /// The launch stopped early, and must be undone and made again with these in its plan.
     std::map<BufferId, std::uint32_t> unexpectedWrites;
     bool needsMoreBuffersPerSite = false;
+    /// If not 0, the launch has ended, but with this as `ShadowPlan::tileLanes` it may have fewer conflicts.
+    std::uint32_t betterTileLanes = 0;
 
     /// Only `uses`, the times and `blocks` are filled.
     LaunchSummary summary;
@@ -88,7 +92,9 @@ struct ShadowResult {
     /// Only the blocks that log were run.
     bool leftOutBlocks = false;
 
-    [[nodiscard]] bool mustBeRepeated() const { return !unexpectedWrites.empty() || needsMoreBuffersPerSite; }
+    [[nodiscard]] bool mustBeRepeated() const {
+        return !unexpectedWrites.empty() || needsMoreBuffersPerSite || betterTileLanes != 0;
+    }
 };
 
 } // namespace blockscope

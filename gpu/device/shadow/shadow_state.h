@@ -131,6 +131,8 @@ struct State {
     /// By block. Either may be null.
     BlockTimes* blocks = nullptr;
     const std::uint8_t* blockLogs = nullptr;
+    /// As in `ShadowPlan`.
+    std::uint32_t tileLanes = 0;
     bool countsWarpPhases = false;
 
     // What the launch writes lies apart from what all of its threads read.
@@ -139,8 +141,10 @@ struct State {
     std::uint64_t lowTime = 0;
     std::uint64_t endTime = 0;
     alignas(128) std::uint32_t conflictCount = 0;
-    /// A counted barrier, or a `__syncwarp` of some lanes only, was executed.
+    /// A counted barrier was executed, or a `__syncwarp` of other lanes than those of a tile.
     std::uint32_t hasPartialBarriers = 0;
+    /// The sizes, as bits, of smaller tiles that had a `__syncwarp`.
+    std::uint32_t smallerTiles = 0;
     std::uint32_t usesAreFull = 0;
 };
 

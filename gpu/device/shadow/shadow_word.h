@@ -21,7 +21,8 @@ BLOCKSCOPE_SHADOW Use joined(Use a, Use b) {
 }
 
 /// Who has used a cell: one thread or one warp since the last `__syncwarp`, one block since its last barrier,
-/// or several blocks in this launch.
+/// or several blocks in this launch. In a kernel whose `__syncwarp`s are of aligned tiles of lanes, read
+/// "tile" for "warp".
 enum class Users : std::uint8_t { Nobody, Thread, Warp, Block, Grid };
 
 /// Phases are kept as remainders. Two that differ by the modulus look the same, which can only add a suspect;
@@ -35,6 +36,7 @@ struct Access {
     std::uint32_t thread = 0;
     std::uint32_t firstThreadOfBlock = 0;
     std::uint32_t threadsPerBlock = 0;
+    std::uint32_t tileLanes = 0;
     /// Remainders of the whole-block barriers, and the whole-warp `__syncwarp`s, that the thread has passed.
     std::uint32_t phase = 0;
     std::uint32_t warpPhase = 0;
@@ -129,7 +131,7 @@ private:
         if (phase != access.phase) {
             *this = {access.thread, Users::Thread, inLaunch,         Use::None,
                      Use::None,     access.phase,  access.warpPhase, access.site % kSiteModulus};
-        } else if (users == Users::Block || ((owner - first) ^ (access.thread - first)) >= 32) {
+        } else if (users == Users::Block || ((owner - first) ^ (access.thread - first)) >= access.tileLanes) {
             users = Users::Block;
         } else if (warpPhase != access.warpPhase) {
             *this = {access.thread, Users::Thread, inLaunch,         inPhase,

@@ -92,6 +92,8 @@ void complete(Warp& warp, LaneMask members) {
 
 void arriveAtCollective(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     warp.atCollective |= lanes;
+    if (execution.summarizer && op.site != nullptr)
+        execution.summarizer->beginWarpSync(warp, lanes);
     std::uint8_t flags = kStartsRequest;
     forEachLane(op.site != nullptr ? lanes : 0, [&](unsigned lane) {
         ++warp.epoch[lane];
