@@ -57,6 +57,10 @@ foreach(kind tree archive deb)
     set_tests_properties(Install.${kind} PROPERTIES SKIP_RETURN_CODE 77 RESOURCE_LOCK install TIMEOUT 300)
 endforeach()
 
+# If this fails, build the target regenerate-ptx.
+add_test(NAME ShadowFunctions.AreCompiledFromTheirSources COMMAND sha256sum --check gpu/cuda/shadow_functions.sha256
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
 add_test(NAME Manual.LinksResolve COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/links_test.sh ${PROJECT_SOURCE_DIR})
 
 if(BLOCKSCOPE_GUI)

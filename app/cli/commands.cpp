@@ -36,11 +36,7 @@ void warnOfUnusedOptions(const RunRequest& request, RunPlace& place) {
 }
 
 void announceLimit(const Trace& trace) {
-    const auto metLimit = [](const Launch& launch) {
-        return launch.end == LaunchEnd::LogFull || launch.end == LaunchEnd::TimedOut ||
-               launch.droppedEvents > 0;
-    };
-    if (trace.program && std::ranges::any_of(trace.launches, metLimit))
+    if (trace.program && std::ranges::count(trace.launches, LaunchEnd::TimedOut, &Launch::end) > 0)
         tellUser(trace.subject.scenario + " (" + std::string(nameOf(trace.run.build)) + ") is incomplete. " +
                  findIncompleteReasons(trace).front());
 }

@@ -28,7 +28,8 @@ struct CommandLine {
 
 /// It is no error, so that one script can run on machines with and without a GPU.
 void warnOfUnusedOptions(const RunRequest& request, RunPlace& place);
-/// Says on standard error, ahead of the analysis and of further runs, that a program's kernel met a limit.
+/// Says on standard error, ahead of the analysis and of further runs, that a program's kernel ran out of
+/// time.
 void announceLimit(const Trace& trace);
 /// Throws `Error` if the file that `option` is to write is a source: `check --sarif *.cu` would destroy one.
 void requireNoSourceFile(const std::string& option, const std::string& file);

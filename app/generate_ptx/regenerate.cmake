@@ -38,3 +38,6 @@ execute_process(COMMAND ${TOOLKIT_BIN}/nvcc -std=c++20 -rdc=true -ptx -arch=comp
                         gpu/cuda/shadow_functions.cu -o ${shadow_functions}
                 WORKING_DIRECTORY ${ROOT} COMMAND_ERROR_IS_FATAL ANY)
 lower_version(${shadow_functions})
+execute_process(COMMAND sh -c "sha256sum gpu/cuda/shadow_functions.cu gpu/cuda/log_layout.h gpu/device/shadow/shadow_check.h \
+                               gpu/device/shadow/shadow_state.h gpu/device/shadow/shadow_word.h"
+                OUTPUT_FILE ${ROOT}/gpu/cuda/shadow_functions.sha256 WORKING_DIRECTORY ${ROOT} COMMAND_ERROR_IS_FATAL ANY)

@@ -174,11 +174,11 @@ void addRunOptions(CLI::App& command, RunRequest& request) {
     addValueOption(command, "--timeout", "SECONDS", request.timeoutSeconds,
                    "Stop the run or check after this long (a program: 600; among several: 60)");
     addValueOption(command, "--max-events", "N", request.maxEvents,
-                   "Stop logging after this many (50000000)");
+                   "Summarize launches past this many events (a program: 2000000)");
     addWordOption(
         command, "--blocks", "RANGE",
         [&request](const std::string& text) { request.loggedBlocks = blockRangeFrom(text); },
-        "Log only these blocks of each launch, as in 5 or 0-3");
+        "Keep the events of these blocks only, as in 5 or 0-3");
     addProgramOptions(command, request.program);
 }
 

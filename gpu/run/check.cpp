@@ -74,14 +74,7 @@ bool mayBeTheOptimizers(const ReportedFinding& found) {
 
 /// True if `earlier` shows that a run of `build` would only be cut short too.
 bool makesPointless(const Outcome& earlier, Build build) {
-    if (earlier.cutoff != Cutoff::Limit || earlier.run.build == build)
-        return earlier.cutoff == Cutoff::Host || earlier.cutoff == Cutoff::Limit;
-    // The as-written build logs more still, but could yet clear a finding in a launch before the last.
-    const auto couldBeCleared = [&](const ReportedFinding& found) {
-        return mayBeTheOptimizers(found) && found.launch && *found.launch < earlier.wholeLaunches;
-    };
-    return earlier.logWasFull && !isAsWritten(earlier) &&
-           std::ranges::none_of(earlier.findings, couldBeCleared);
+    return earlier.cutoff == Cutoff::Host || (earlier.cutoff == Cutoff::Limit && earlier.run.build == build);
 }
 
 void mergeRun(Outcome& merged, const Outcome& run) {

@@ -24,12 +24,8 @@ std::string wordFindings(Verdict verdict, const Findings& findings, SeverityOf s
     return listed(counts);
 }
 
-bool filledTheLog(const Launch& launch) {
-    return launch.end == LaunchEnd::LogFull || launch.droppedEvents > 0;
-}
-
 bool wasCutShort(const Launch& launch) {
-    return launch.end >= LaunchEnd::TimedOut || filledTheLog(launch);
+    return launch.end >= LaunchEnd::TimedOut || launch.droppedEvents > 0;
 }
 
 Cutoff cutoffOf(const Trace& trace) {
@@ -64,7 +60,6 @@ Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
                     .output = trace.output,
                     .plainRuns = trace.plainRuns,
                     .cutoff = cutoffOf(trace),
-                    .logWasFull = std::ranges::any_of(trace.launches, filledTheLog),
                     .wholeLaunches = static_cast<std::uint32_t>(
                         std::ranges::find_if(trace.launches, wasCutShort) - trace.launches.begin()),
                     .program = programOutcomeOf(trace)};

@@ -74,7 +74,6 @@ struct Outcome {
     std::string output;
     PlainRuns plainRuns;
     Cutoff cutoff = Cutoff::None;
-    bool logWasFull = false;
     /// How many launches ran to their end before the first that was cut short.
     std::uint32_t wholeLaunches = 0;
     /// Empty for a scenario.

@@ -76,9 +76,8 @@ TEST_F(ProgramEnds, OnlyAnExitIsComplete) {
 TEST_F(ProgramEnds, FullLogSaysHowToShrinkTheRun) {
     launch("big", 0, {}).end = LaunchEnd::LogFull;
     program().end = ProgramEnd::Stopped;
-    EXPECT_THAT(
-        analyze(trace).incompleteReasons,
-        ElementsAre(AllOf(HasSubstr("smaller input"), HasSubstr("--blocks"), HasSubstr("--max-events"))));
+    EXPECT_THAT(analyze(trace).incompleteReasons,
+                ElementsAre(AllOf(HasSubstr("smaller input"), HasSubstr("--max-events"))));
 }
 
 TEST_F(ProgramFaults, RefusedLaunchPointsAtTheHostLine) {

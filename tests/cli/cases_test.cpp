@@ -48,6 +48,30 @@ void expectCleanTwin(const std::string& name, const std::string& backend) {
             << run;
 }
 
+/// The verdict, and each finding's kind, severity, buffer and lines.
+std::set<nlohmann::json> answerOf(const std::string& file, const std::string& backend, const char* build,
+                                  const char* maxEvents) {
+    const nlohmann::json report =
+        reportIn(runCliIn(testFolder("cases"), {"run", file, "-std=c++17", "--backend", backend, "--build",
+                                                build, "--max-events", maxEvents, "--json"}));
+    std::set<nlohmann::json> answer{report.at("verdict"), report.at("incomplete_reasons")};
+    for (const nlohmann::json& finding : report.at("findings")) {
+        std::set<int> lines;
+        for (const nlohmann::json& site : finding.at("sites"))
+            lines.insert(site.at("line").get<int>());
+        answer.insert(
+            nlohmann::json::array({finding.at("kind"), finding.at("severity"), finding.at("buffer"), lines}));
+    }
+    return answer;
+}
+
+void expectTheSameWhenSummarized(const std::string& name, const std::string& backend) {
+    for (const std::string& file : {name + ".bug.cu", name + ".ok.cu"})
+        for (const char* build : {"as-written", "optimized"})
+            EXPECT_EQ(answerOf(file, backend, build, "1"), answerOf(file, backend, build, "20000000"))
+                << file << ", " << build;
+}
+
 TEST(CaseFiles, AreTwentyTwoLabelledBugsWithTheirTwins) {
     EXPECT_EQ(caseNames().size(), 22);
     EXPECT_EQ(filesEndingIn(testFolder("cases"), ".ok.cu"), caseNames());
@@ -66,6 +90,14 @@ TEST_P(SimulatedCase, GivesItsLabel) {
 
 TEST_P(SimulatedCase, HasACleanTwin) {
     expectCleanTwin(GetParam(), "sim");
+}
+
+TEST_P(SimulatedCase, GetsTheSameFindingsWhenSummarized) {
+    expectTheSameWhenSummarized(GetParam(), "sim");
+}
+
+TEST_P(GpuCase, GetsTheSameFindingsWhenSummarized) {
+    expectTheSameWhenSummarized(GetParam(), "gpu");
 }
 
 TEST_P(GpuCase, GivesItsLabel) {

@@ -38,7 +38,10 @@ TEST(EventStorage, ALimitBeyondTheMachinesMemoryDoesNoHarm) {
 
 TEST(EventStorage, ALogThatFillsUpInsideARequestIsTheStartOfTheWholeLog) {
     SKIP_WITHOUT_NVRTC();
-    TestKernel kernel{.body = "a[t] = b[t] + 1;", .config = {.block = {256}}};
+    // Only a run by hand is never summarized.
+    TestKernel kernel{.body = "a[t] = b[t] + 1;",
+                      .config = {.block = {256}},
+                      .options = {.moves = std::vector<Move>{{Reach::EndOfRun}}}};
     std::vector<Event> whole = kernel.simulate().events;
     kernel.options.maxEvents = 601;
     const Trace cut = kernel.simulate();

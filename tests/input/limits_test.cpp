@@ -135,7 +135,7 @@ void expectTraceToBeRefused(const std::string& complaint, std::span<const std::b
 
 TEST(Limits, ATraceIsNotUnpackedOnItsOwnWord) {
     constexpr std::size_t kUnpackedSizeOffset = 24;
-    const std::string whole = readWholeFile(testFolder("fixtures") / "trace-v1.bstrace");
+    const std::string whole = readWholeFile(testFolder("fixtures") / "trace-v2-program.bstrace");
     const auto claiming = [&whole](std::uint32_t sizeBytes, std::size_t firstEntry, std::size_t lastEntry) {
         const auto original = std::as_bytes(std::span(whole));
         Bytes archive(original.begin(), original.end());

@@ -1,3 +1,4 @@
+#include "gpu/device/replay.h"
 #include "gpu/run/runner.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/harness/run_facts.h"
@@ -19,6 +20,16 @@ TEST(StoredFiles, TheNewestFormatsHaveAFixture) {
     const std::filesystem::path folder = testFolder("fixtures");
     EXPECT_TRUE(exists(folder / ("trace-v" + std::to_string(kTraceVersion) + "-program.bstrace")));
     EXPECT_TRUE(exists(folder / ("scenario-v" + std::to_string(kScenarioFormat))));
+}
+
+TEST(StoredFiles, AVersion3TraceKeepsItsSummariesFindingsAndDetail) {
+    const Trace trace = storedTrace("trace-v3-program.bstrace");
+    ASSERT_EQ(trace.launches.size(), 2);
+    EXPECT_EQ(trace.launches[1].summary.value().blocks.size(), 4);
+    EXPECT_EQ(trace.buffer(trace.findBuffer("cells").value()).summary.writers.size(), 128);
+    EXPECT_EQ(trace.details.at(0).events.size(), 32 * 4);
+    EXPECT_THAT(kindsFoundBy(analyze(trace)), ElementsAre("race"));
+    EXPECT_EQ(whyNotReplayable(trace, 1), "");
 }
 
 TEST(StoredFiles, AVersion2TraceKeepsTheOffsetsOfWildAccesses) {

@@ -127,6 +127,32 @@ TEST_P(SummarizedLaunch, FindsWhatAnEarlierLaunchLeftUnwritten) {
     EXPECT_EQ(finding.count, 1);
 }
 
+TEST_P(SummarizedLaunch, TheSyncsOfTilesLeaveNoSuspectsButOrderNothingBetweenTiles) {
+    const auto exchange = [](const std::string& partner) {
+        return TestKernel{.body = "b[t] = t; __syncwarp(0xffu << (t & 24));\n"
+                                  "a[t] += b[t ^ " +
+                                  partner + "];",
+                          .config = {.grid = {4}, .block = {64}}};
+    };
+    const Trace trace = run(exchange("7"));
+    EXPECT_EQ(analyze(trace, {}, Depth::Findings).verdict, Verdict::Clean);
+    EXPECT_TRUE(trace.launches[0].summary.value().blocksAreIndependent);
+    EXPECT_EQ(finalValues(trace, "a")[70], 70 ^ 7);
+    EXPECT_EQ(onlyFindingOf(run(exchange("8"))).kind, FindingKind::Race);
+}
+
+TEST_P(SummarizedLaunch, AWarpSyncHandsAWriteToTheLaneThatReleasesIt) {
+    const auto handOver = [](const std::string& sync) {
+        return TestKernel{.body = "if (t == 5) a[0] = 1;\n" + sync +
+                                  " if (t == 0) { __threadfence(); atomicExch(b, 1); }\n"
+                                  "if (t == 32) { while (atomicOr(b, 0) == 0) {} __threadfence(); }\n"
+                                  "__syncwarp(); if (t == 40) a[1] = a[0];",
+                          .config = {.grid = {2}, .block = {32}}};
+    };
+    EXPECT_EQ(analyze(run(handOver("__syncwarp();")), {}, Depth::Findings).verdict, Verdict::Clean);
+    EXPECT_EQ(onlyFindingOf(run(handOver(""))).kind, FindingKind::Race);
+}
+
 TEST_P(SummarizedLaunch, ARareRaceIsFoundBesideOneThatFloodsTheLog) {
     const Trace trace = run({.body = "a[0] += 1;\nif (t == 20000) a[9] = 1;\nif (t == 25000) b[0] = a[9];",
                              .config = {.grid = {100}, .block = {256}},

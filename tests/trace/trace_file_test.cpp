@@ -150,7 +150,7 @@ TEST(TraceFile, RefusesEveryIndexAndSizeThatDoesNotFit) {
 }
 
 TEST(TraceFile, NamesAManifestFieldOfTheWrongForm) {
-    EXPECT_THAT(refusalOfManifest("\"version\": 2", "\"version\": 3"), HasSubstr("needs format version 3"));
+    EXPECT_THAT(refusalOfManifest("\"version\": 3", "\"version\": 4"), HasSubstr("has format version 4"));
     EXPECT_THAT(refusalOfManifest("\"sm_count\": 3", "\"sm_count\": -3"), HasSubstr("run.sm_count"));
     EXPECT_THAT(refusalOfManifest("\"size_bytes\": 4", "\"size_bytes\": 260"), HasSubstr("sites.size_bytes"));
     EXPECT_THAT(refusalOfManifest("\"hung\"", "\"lost\""), HasSubstr("launches.end"));
