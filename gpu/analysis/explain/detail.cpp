@@ -99,8 +99,9 @@ public:
             std::ranges::stable_sort(
                 rest, {}, [this](const Entry* entry) { return m_recorded.events[entry->event].time; });
         else
-            std::ranges::stable_partition(
-                rest, [this](const Entry* entry) { return !m_recorded.events[entry->event].isTrouble(); });
+            std::stable_partition(rest.begin(), rest.end(), [this](const Entry* entry) {
+                return !m_recorded.events[entry->event].isTrouble();
+            });
         // From the back, so that the fetched events need no second copy.
         std::vector<std::size_t> fetchedBefore(rest.size());
         std::size_t unmoved = log.size();
