@@ -101,8 +101,7 @@ TimeScale timeScaleOf(const TimelineRequest& request, const QRect& room) {
     // The host's mark then stands clear of the last launch.
     if (request.shownCase && !request.shownCase->exampleTransfers.empty())
         length += length / 8;
-    const bool hasNotes = !(index.run->summary && index.run->trace.events.empty()) &&
-                          index.run->trace.events.size() <= kMostEventsWithNotes &&
+    const bool hasNotes = !index.run->summary && index.run->trace.events.size() <= kMostEventsWithNotes &&
                           (!index.peer || index.peer->trace.events.size() <= kMostEventsWithNotes);
     const double spare = hasNotes ? std::min(scaled(110.0), room.width() / 4.0) : 0;
     const double inset = scaled(9.0);
