@@ -417,8 +417,12 @@ Trace Recorder::finish() {
     refuseLeftoverMoves();
     readInputs();
     for (const auto& [id, address] : m_addresses)
-        if (m_options.keepsContents)
-            m_trace.buffers[indexOf(id)].after = read(id);
+        if (Buffer& buffer = m_trace.buffers[indexOf(id)]; m_options.keepsContents) {
+            buffer.after = read(id);
+            // Most inputs end as they began, and are then held once.
+            if (buffer.after == buffer.before)
+                buffer.after = buffer.before;
+        }
     m_summaries.finish(m_trace);
     const bool canBeReplayed = m_trace.hasSummary();
     for (Launch& launch : m_trace.launches)
