@@ -194,20 +194,27 @@ extern "C" __device__ __noinline__ std::uint64_t bsEvent(ControlBlock* control, 
     State& state = stateIn(control);
     Thread thread{id, indexInBlock(), slot, bitCast<ThreadState>(threadState)};
     const auto site = bitCast<SiteFacts>(siteFacts);
-    const std::uint32_t active = __activemask();
     // Lanes from different sites may have met in here.
-    const std::uint32_t lanes = __match_any_sync(active, site.site);
+    const std::uint32_t lanes = __match_any_sync(__activemask(), site.site);
     const bool isFirst = isFirstOf(lanes, thread.indexInBlock % kWarpSize);
     if (isFirst && site.kind == EventKind::Barrier && value2 == 0)
         checkArrival(state, thread, site, Log{control, id});
-    const std::uint32_t quietLanes = lanes & __ballot_sync(active, thread.state.hasLoggedInPhase == 0);
-    const bool logs = noteEvent(state, thread, site, value, value2, quietLanes, Log{control, id});
+    if (site.kind == EventKind::WarpSync) {
+        // This waits for the lanes that the kernel is about to wait for, and must not wait for others.
+        const bool mayLeaveOut = (thread.state.logs & (kLogsSynchronization | kLogsAll)) == kLogsSynchronization;
+        const std::uint32_t quietLanes = mayLeaveOut ? __ballot_sync(value | 1U << thread.indexInBlock % kWarpSize, thread.state.hasLoggedInPhase == 0) : 0;
+        const bool logs = noteEvent(state, thread, site, value, value2, quietLanes, Log{control, id});
+        if (!mayLeaveOut)
+            __syncwarp(lanes);
+        return answer(thread.state, logs);
+    }
+    const bool logs = noteEvent(state, thread, site, value, value2, 0, Log{control, id});
     if (isFirst && site.kind == EventKind::ThreadEnd &&
         fetchAdd(state.blockSlots[slot].endedThreads, __popc(lanes)) + __popc(lanes) == state.threadsPerBlock) {
         endBlock(state, blockNumber(), now());
         // One store, so that the next holder finds the count at 0.
         *reinterpret_cast<volatile std::uint64_t*>(&state.blockSlots[slot]) = 0;
     }
-    __syncwarp(active);
+    __syncwarp(lanes);
     return answer(thread.state, logs);
 }

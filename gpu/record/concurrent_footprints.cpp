@@ -12,6 +12,10 @@ constexpr std::size_t kMostOverlaps = 256;
 constexpr std::size_t kEntriesCompared = 8;
 constexpr std::size_t kPartsPerUnion = 16;
 constexpr std::size_t kMostStepsPastOrdered = 64;
+/// A set of more runs is scattered, and costly to compute with.
+constexpr std::size_t kMostCheapRuns = 4096;
+/// Past so many runs, older scattered sets are widened to their extents. That can only add an overlap.
+constexpr std::uint64_t kMostKeptRuns = 2'000'000;
 constexpr std::array kFootprintParts{&Footprint::read, &Footprint::written, &Footprint::atomic};
 
 IndexSet conflictsOf(const Footprint& a, const Footprint& b) {
@@ -19,6 +23,14 @@ IndexSet conflictsOf(const Footprint& a, const Footprint& b) {
         return (x.written & y.read) | (x.written & y.atomic) | (x.atomic & y.read);
     };
     return (a.written & b.written) | oneWay(a, b) | oneWay(b, a);
+}
+
+bool isScattered(const IndexSet& bytes) {
+    return bytes.runs().size() > kMostCheapRuns;
+}
+
+IndexSet widenedIfScattered(const IndexSet& bytes) {
+    return isScattered(bytes) ? IndexSet(bytes.extent().begin, bytes.extent().end) : bytes;
 }
 
 bool isEmpty(const Footprint& footprint) {
@@ -38,7 +50,8 @@ void ConcurrentFootprints::Users::append(Entry entry) {
         Footprint all;
         for (std::size_t i = count - kPartsPerUnion; i < count; ++i)
             for (const auto part : kFootprintParts)
-                all.*part |= (level == 0 ? entries[i].footprint : unions[level - 1][i]).*part;
+                all.*part |=
+                    widenedIfScattered((level == 0 ? entries[i].footprint : unions[level - 1][i]).*part);
         unions.resize(std::max(unions.size(), level + 1));
         unions[level].push_back(std::move(all));
     }
@@ -103,11 +116,18 @@ void ConcurrentFootprints::add(BufferId buffer, Footprint footprint, const Strea
     // Whatever is concurrent with an older operation of this stream is concurrent with this one too.
     std::erase_if(users.recent[place.stream], [&](std::size_t index) {
         Entry& entry = users.entries[index];
-        if (entry.operation.origin == operation.origin)
-            for (const auto part : kFootprintParts)
+        for (const auto part : kFootprintParts)
+            if (entry.operation.origin == operation.origin &&
+                !(isScattered(entry.footprint.*part) && isScattered(footprint.*part)))
                 entry.footprint.*part = entry.footprint.*part - footprint.*part;
         return isEmpty(entry.footprint);
     });
+    if (const std::vector<std::size_t>& recent = users.recent[place.stream];
+        recent.size() == kEntriesCompared)
+        for (const auto part : kFootprintParts)
+            if (IndexSet& bytes = users.entries[recent.front()].footprint.*part;
+                isScattered(bytes) && (m_scatteredRuns += bytes.runs().size()) > kMostKeptRuns)
+                bytes = widenedIfScattered(bytes);
     std::size_t first = users.entries.size();
     for (std::size_t step = 0;
          step < kMostStepsPastOrdered && first > 0 && clock.holds(users.entries[first - 1].mark); ++step)
@@ -118,8 +138,10 @@ void ConcurrentFootprints::add(BufferId buffer, Footprint footprint, const Strea
 
 void ConcurrentFootprints::forgetBefore(std::uint32_t number) {
     m_settled = number;
-    if (m_settled >= m_end)
-        m_buffers.clear();
+    if (m_settled < m_end)
+        return;
+    m_buffers.clear();
+    m_scatteredRuns = 0;
 }
 
 } // namespace blockscope

@@ -56,6 +56,8 @@ private:
     };
 
     std::map<BufferId, Users> m_buffers;
+    /// Of entries that are no longer among their stream's last few.
+    std::uint64_t m_scatteredRuns = 0;
     std::uint32_t m_settled = 0;
     /// One past the newest number.
     std::uint32_t m_end = 0;

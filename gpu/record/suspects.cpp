@@ -13,8 +13,10 @@ namespace {
 
 constexpr std::uint64_t kLongestReplayEvents = 48'000'000;
 constexpr const char* kOutOfTime = "the time limit came before they were checked. Raise --timeout";
-/// A buffer that has a warning is searched for an error in so many more parts.
-constexpr int kPartsAfterWarning = 2;
+/// What a case is expected to add to a log.
+constexpr std::uint64_t kEventsPerCase = 16;
+/// A buffer that has a warning is searched for an error in one more log, which is so many times shorter.
+constexpr std::uint64_t kShorteningAfterWarning = 8;
 /// In words of a bitmap.
 constexpr std::uint64_t kUnwrittenSampleSize = 256;
 
@@ -89,7 +91,7 @@ private:
         for (const auto& [buffer, bytes] : m_suspects.unwritten)
             cases += bytes.count() / sizeof(int);
         all = withBlocks(all);
-        if (cases > m_wanted.replayEvents / 2 || !check(all, m_wanted.replayEvents)) {
+        if (cases > m_wanted.replayEvents / kEventsPerCase || !check(all, m_wanted.replayEvents)) {
             m_evidence.logsEveryCase = false;
             checkExamples();
             checkInParts(all);
@@ -287,7 +289,7 @@ private:
         std::uint64_t mostEvents = m_wanted.replayEvents;
         // By buffer: the bytes, in all of its copies, of the smallest part that was too large.
         std::map<BufferId, double> tooLarge;
-        std::map<BufferId, int> partsAfterWarning;
+
         for (std::vector<LogFilter> parts{all}; !parts.empty() && !m_isOutOfTime;) {
             LogFilter part = std::move(parts.back());
             parts.pop_back();
@@ -301,12 +303,15 @@ private:
                                 static_cast<double>(std::max<std::uint64_t>(1, part.sharedBlocks.count()));
             const bool isKnownTooLarge =
                 !halves.empty() && tooLarge.contains(buffer) && size > 0.7 * tooLarge[buffer];
-            const bool isChecked = !isKnownTooLarge && check(part, mostEvents);
-            for (const auto& each : part.watched)
-                if (!isKnownTooLarge && m_evidence.buffers.contains(each.first) &&
-                    ++partsAfterWarning[each.first] >= kPartsAfterWarning)
+            if (std::ranges::all_of(part.watched, [&](const auto& each) {
+                    return m_evidence.buffers.contains(each.first);
+                })) {
+                check(part, mostEvents / kShorteningAfterWarning);
+                for (const auto& each : part.watched)
                     m_settled.insert(each.first);
-            if (isChecked)
+                continue;
+            }
+            if (!isKnownTooLarge && check(part, mostEvents))
                 continue;
             // To watch fewer cells does not shorten a log that is mostly synchronization.
             const bool isFixedCost =
@@ -388,7 +393,7 @@ private:
 
     Evidence m_evidence;
     std::set<FindingKey> m_known;
-    /// The buffers that have an error, or a warning and no error in the parts after it.
+    /// The buffers that have an error, or a warning and no error in the log after it.
     std::set<BufferId> m_settled;
     /// What gave the evidence's log; and the cells and blocks of the findings' examples.
     LogFilter m_logged;

@@ -197,6 +197,8 @@ IndexSet IndexSet::lowerHalf() const {
 }
 
 IndexSet IndexSet::operator|(const IndexSet& other) const {
+    if (isEmpty() || other.isEmpty())
+        return isEmpty() ? other : *this;
     return combined(m_runs, other.m_runs, 0, kFullWord, std::bit_or<>());
 }
 

@@ -44,5 +44,31 @@ TEST(ConcurrentFootprints, FindsWhatComparingEveryPairFinds) {
     }
 }
 
+TEST(ConcurrentFootprints, AnOldScatteredWriteIsNeverForgotten) {
+    ConcurrentFootprints concurrent;
+    StreamClocks clocks;
+    constexpr std::uint64_t kStride = 1000;
+    constexpr std::uint32_t kLaunches = 300;
+    for (std::uint32_t number = 0; number <= kLaunches; ++number) {
+        const StreamPlace place{StreamId{number < kLaunches ? 1U : 2U}, number, 0};
+        clocks.add(place, true);
+        Footprint footprint;
+        for (std::uint64_t i = 0; i < 10'000; ++i)
+            footprint.written.append(IndexSet::Range{i * kStride + number, i * kStride + number + 1});
+        if (number < kLaunches) {
+            concurrent.add({}, footprint, place, clocks.at(number), {.origin = number});
+            continue;
+        }
+        // The first is kept as it was, and the second only as its extent.
+        for (const std::uint32_t writer : {3U, 280U}) {
+            const auto overlaps = concurrent.overlapsOf(
+                {}, {.read = IndexSet(kStride + writer, kStride + writer + 1)}, place, clocks.at(number));
+            EXPECT_EQ(
+                std::ranges::count(overlaps, writer, [](const auto& each) { return each.earlier.origin; }),
+                1);
+        }
+    }
+}
+
 } // namespace
 } // namespace blockscope

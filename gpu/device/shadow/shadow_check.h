@@ -335,8 +335,8 @@ BLOCKSCOPE_SHADOW bool noteWarpSync(State& state, Thread& thread, std::uint32_t 
     return (mask & ~quietLanes) != 0;
 }
 
-/// For any event but an access, with its two values. `quietLanes` are those of its request that have logged
-/// nothing since their last barrier. Returns true if it is to be logged.
+/// For any event but an access, with its two values. `quietLanes` are lanes known to take part in a
+/// `__syncwarp` that have logged nothing since their last barrier. Returns true if it is to be logged.
 template <typename Log>
 BLOCKSCOPE_SHADOW bool noteEvent(State& state, Thread& thread, const SiteFacts& site, std::uint64_t value,
                                  std::uint64_t value2, std::uint32_t quietLanes, Log log) {
