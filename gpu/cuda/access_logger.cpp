@@ -73,17 +73,17 @@ private:
     void addGlobalPlace() {
         static_assert(sizeof(AddressSpace::Allocation) == 16);
         m_writer.add(R"(
-            ld.param.u64 %bs_x, [#ARGUMENT.addressBase];
-            sub.u64 %bs_x, %bs_address, %bs_x;
-            shr.u64 %bs_x, %bs_x, #0;
-            setp.lt.u64 %bs_p, %bs_x, #1;
-            ld.param.u64 %bs_y, [#ARGUMENT.control];
-            mad.lo.u64 %bs_x, %bs_x, 2, %bs_y;
-            @%bs_p ld.global.nc.u16 %bs_buffer, [%bs_x+#CONTROL.owners];
-            setp.ne.u32 %bs_p, %bs_buffer, #2;
-            mad.wide.u32 %bs_y, %bs_buffer, 16, %bs_y;
-            @%bs_p ld.global.nc.v2.u64 {%bs_offset, %bs_size}, [%bs_y+#CONTROL.allocations];
-            @%bs_p sub.u64 %bs_offset, %bs_address, %bs_offset;)",
+    ld.param.u64 %bs_x, [#ARGUMENT.addressBase];
+    sub.u64 %bs_x, %bs_address, %bs_x;
+    shr.u64 %bs_x, %bs_x, #0;
+    setp.lt.u64 %bs_p, %bs_x, #1;
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    mad.lo.u64 %bs_x, %bs_x, 2, %bs_y;
+    @%bs_p ld.global.nc.u16 %bs_buffer, [%bs_x+#CONTROL.owners];
+    setp.ne.u32 %bs_p, %bs_buffer, #2;
+    mad.wide.u32 %bs_y, %bs_buffer, 16, %bs_y;
+    @%bs_p ld.global.nc.v2.u64 {%bs_offset, %bs_size}, [%bs_y+#CONTROL.allocations];
+    @%bs_p sub.u64 %bs_offset, %bs_address, %bs_offset;)",
                      {to_string(AddressSpace::kSlotBits), to_string(AddressSpace::kSlots),
                       to_string(AddressSpace::kNoAllocation)});
         static_assert(BufferId{AddressSpace::kNoAllocation} == kNoBuffer);
@@ -274,7 +274,7 @@ private:
     mul.lo.u32 %bs_a, %bs_a, 0x9e3779b1;
     shr.u32 %bs_a, %bs_a, 16;
     cvt.u32.u64 %bs_b, %bs_offset;
-            shr.u32 %bs_b, %bs_b, 2;
+    shr.u32 %bs_b, %bs_b, 2;
     add.u32 %bs_a, %bs_a, %bs_b;
     and.b32 %bs_a, %bs_a, #1;
     ld.param.u64 %bs_lock, [#ARGUMENT.control];

@@ -246,8 +246,7 @@ private:
 
     LaunchResult launchInstrumented(const LaunchRequest& request, const std::stop_token& stop) {
         // Logging must not invent a hang: as many blocks must be resident as with the plain kernel. A
-        // summarized
-        // kernel that waits for no other block is far quicker with all of its registers.
+        // summarized kernel that waits for no other block is far quicker with all of its registers.
         const bool isSummarized = request.mode == LaunchMode::Summarized;
         const std::uint64_t wantedBlocks =
             isSummarized && !request.kernel->mayWaitForBlocks() && !request.config.cooperative

@@ -117,8 +117,10 @@ private:
         constexpr std::string_view kMixIn =
             "xor.b64 %bs_value, %bs_value, %bs_x; mul.lo.u64 %bs_value, %bs_value, 0x1e3779b97f4a7c15;"
             "shr.u64 %bs_x, %bs_value, 29; xor.b64 %bs_value, %bs_value, %bs_x;";
-        m_writer.add("mov.u32 %bs_a, #0; mov.b64 %bs_value, {%bs_epoch, %bs_a};",
+        // Unmixed, the epoch would cancel a counter that keeps step with it.
+        m_writer.add("mov.u32 %bs_a, #0; mov.b64 %bs_x, {%bs_epoch, %bs_a}; mov.u64 %bs_value, 0;",
                      {std::to_string(indexOf(site))});
+        m_writer.add(kMixIn);
         for (const std::string& name : edge.state) {
             m_writer.addWiden("%bs_x", ptx::Operand::named(name), 64);
             m_writer.add(kMixIn);

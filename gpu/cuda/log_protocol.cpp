@@ -76,7 +76,6 @@ LogArguments makeLogArguments(const AddressSpace& space, const LaunchOptions& op
             .log = indexOf(log),
             .capacity = capacity,
             .addressBase = space.base(),
-
             .jitterNs = options.jitterNs,
             .seed = static_cast<std::uint32_t>(options.seed * 0x9e3779b97f4a7c15 >> 32)};
 }

@@ -30,7 +30,6 @@ std::string fieldNamed(std::string_view name) {
         {"ARGUMENT.log", offsetof(LogArguments, log)},
         {"ARGUMENT.capacity", offsetof(LogArguments, capacity)},
         {"ARGUMENT.addressBase", offsetof(LogArguments, addressBase)},
-
         {"ARGUMENT.jitterNs", offsetof(LogArguments, jitterNs)},
         {"ARGUMENT.seed", offsetof(LogArguments, seed)}};
     return (name.starts_with("ARGUMENT") ? std::string(kLogParameter) + "+" : "") +
@@ -67,7 +66,7 @@ void LogWriter::addPrologue() {
     .reg .b16 %bs_h, %bs_old16, %bs_new16;
     .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_buffer, %bs_flags, %bs_shared, %bs_first;
     .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_phase, %bs_slot;
-        .reg .b64 %bs_offset, %bs_size, %bs_shadow;
+    .reg .b64 %bs_offset, %bs_size, %bs_shadow;
     .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
     mov.u32 %bs_thread, %ctaid.z;)");
     const auto addDimension = [this](const std::string& extent, const std::string& index) {
@@ -87,11 +86,11 @@ void LogWriter::addPrologue() {
     ld.param.u32 %bs_b, [#ARGUMENT.seed];
     mad.lo.u32 %bs_random, %bs_a, 0x9e3779b1, %bs_b;
     mov.u32 %bs_epoch, 0;
-        mov.u32 %bs_phase, 0;
+    mov.u32 %bs_phase, 0;
     mov.u32 %bs_rounds, 0;
     mov.u32 %bs_repeats, 0;
     mov.u64 %bs_state, 0;
-        setp.eq.u32 %bs_logs, 0, 0;)");
+    setp.eq.u32 %bs_logs, 0, 0;)");
     addStopCheck();
     if (m_mode != LaunchMode::Summarized)
         return;
@@ -157,20 +156,20 @@ void LogWriter::addRecord(SiteId site) {
     cvt.u32.u64 %bs_a, %bs_y;
     setp.lt.u32 %bs_p, %bs_c, %bs_a;
     ld.param.u64 %bs_y, [#ARGUMENT.control];
-        @!%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.stop], 1;
-        ld.param.u64 %bs_y, [#ARGUMENT.log];
+    @!%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.stop], 1;
+    ld.param.u64 %bs_y, [#ARGUMENT.log];
     mad.wide.u32 %bs_y, %bs_c, #3, %bs_y;
     mov.u64 %bs_x, %globaltimer;
     @%bs_p st.global.v2.u64 [%bs_y], {%bs_x, %bs_value};
-        mov.b64 %bs_x, {%bs_thread, %bs_phase};
-        @%bs_p st.global.v2.u64 [%bs_y+16], {%bs_value2, %bs_x};
-        mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0;
+    mov.b64 %bs_x, {%bs_thread, %bs_phase};
+    @%bs_p st.global.v2.u64 [%bs_y+16], {%bs_value2, %bs_x};
+    mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0;
     mov.u32 %bs_b, %smid;
     mad.lo.u32 %bs_b, %bs_flags, 0x1000000, %bs_b;
     add.u32 %bs_b, %bs_b, #1;
     mov.b64 %bs_x, {%bs_a, %bs_b};
-        @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};
-        $bs_recorded##:)",
+    @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};
+$bs_recorded##:)",
         {std::to_string(indexOf(site)), std::to_string(indexOf(m_kernel.site(site).kind) << 16),
          std::to_string(kStartsRequest), std::to_string(sizeof(Event))});
 }
