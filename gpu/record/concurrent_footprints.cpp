@@ -29,6 +29,11 @@ bool isScattered(const IndexSet& bytes) {
     return bytes.runs().size() > kMostCheapRuns;
 }
 
+void subtractIfCheap(IndexSet& from, const IndexSet& bytes) {
+    if (!isScattered(from) || !isScattered(bytes) || from == bytes)
+        from = from - bytes;
+}
+
 IndexSet widenedIfScattered(const IndexSet& bytes) {
     return isScattered(bytes) ? IndexSet(bytes.extent().begin, bytes.extent().end) : bytes;
 }
@@ -116,10 +121,9 @@ void ConcurrentFootprints::add(BufferId buffer, Footprint footprint, const Strea
     // Whatever is concurrent with an older operation of this stream is concurrent with this one too.
     std::erase_if(users.recent[place.stream], [&](std::size_t index) {
         Entry& entry = users.entries[index];
-        for (const auto part : kFootprintParts)
-            if (entry.operation.origin == operation.origin &&
-                !(isScattered(entry.footprint.*part) && isScattered(footprint.*part)))
-                entry.footprint.*part = entry.footprint.*part - footprint.*part;
+        if (entry.operation.origin == operation.origin)
+            for (const auto part : kFootprintParts)
+                subtractIfCheap(entry.footprint.*part, footprint.*part);
         return isEmpty(entry.footprint);
     });
     if (const std::vector<std::size_t>& recent = users.recent[place.stream];

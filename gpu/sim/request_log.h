@@ -18,7 +18,7 @@ public:
                                                        .sm = warp.block->sm,
                                                        .kind = kind},
           m_firstThread(execution.firstThreadOf(warp)),
-          m_wanted(execution.request.mode >= LaunchMode::Checked && kind < EventKind::Trap ? 0 : wanted),
+          m_wanted(isIgnored(execution, warp, kind) ? 0 : wanted),
           m_isDirect(execution.request.mode == LaunchMode::Logged &&
                      execution.result.events.size() + kWarpSize <=
                          std::min<std::uint64_t>(execution.result.events.capacity(),
@@ -48,6 +48,13 @@ public:
     }
 
 private:
+    static bool isIgnored(const Execution& execution, const Warp& warp, EventKind kind) {
+        if (execution.request.mode >= LaunchMode::Checked)
+            return kind < EventKind::Trap;
+        return execution.summarizer && !warp.logsAny && kind >= EventKind::Fence &&
+               kind <= EventKind::ThreadEnd;
+    }
+
     Execution& m_execution;
     Warp& m_warp;
     Event m_like;

@@ -21,7 +21,7 @@ public:
 
     /// For a request that is about to make sound accesses to one buffer, at one of `offsetsBytes` for each of
     /// `lanes`. Returns the lanes to log. It may end the launch, and the accesses must then not be made.
-    LaneMask noteAccesses(Warp& warp, SiteId site, LaneMask lanes, BufferId buffer,
+    LaneMask noteAccesses(Warp& warp, SiteId siteId, LaneMask lanes, BufferId id,
                           std::span<const std::uint64_t> offsetsBytes);
     /// Call it before the events of a request.
     void beginWarpSync(const Warp& warp, LaneMask lanes);

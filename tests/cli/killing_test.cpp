@@ -23,7 +23,7 @@ protected:
         return cli;
     }
 
-    const TemporaryFolder folder;
+    TemporaryFolder folder;
     const std::string sign = folder.pathOf("started");
     const std::string program = testFolder("runtime") / "programs/runaway.cu";
 };

@@ -8,7 +8,7 @@ protected:
     /// They must be the same if the launches are summarized.
     std::set<std::string_view> kindsWith(const char* order) {
         RunRequest request = requestFor("programs/streams.cu", {order});
-        const std::set<std::string_view> kinds = kindsFoundBy(analyze(runner.run(request)));
+        std::set<std::string_view> kinds = kindsFoundBy(analyze(runner.run(request)));
         request.maxEvents = 1;
         const Analysis summarized = analyze(runner.run(request));
         EXPECT_EQ(kindsFoundBy(summarized), kinds) << order;

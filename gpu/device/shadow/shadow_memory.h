@@ -5,7 +5,7 @@
 namespace blockscope {
 
 /// What `kernel`'s site is to the shadow check.
-[[nodiscard]] shadow::SiteFacts shadowFactsOf(const Kernel& kernel, SiteId site);
+[[nodiscard]] shadow::SiteFacts shadowFactsOf(const Kernel& kernel, SiteId id);
 
 /// The host's side of summarized launches: it lays their `shadow::State` out in a device's memory, and reads
 /// it afterwards. It clears only what a launch touched, so a small launch on large buffers costs little.
@@ -16,9 +16,9 @@ public:
     /// The state for the launch to start from. `residentBlocks` is the most that can run at once. The
     /// request must outlive `collect`.
     [[nodiscard]] shadow::State prepare(const LaunchRequest& request, std::uint32_t residentBlocks);
-    /// Fills `result.shadow` from the state as the launch left it, and puts `result.events` in order. Times
+    /// Fills `launch.shadow` from the state as the launch left it, and puts `launch.events` in order. Times
     /// then count from the first block's start.
-    void collect(const shadow::State& state, LaunchResult& result);
+    void collect(const shadow::State& state, LaunchResult& launch);
     void release() { m_arena = {}; }
 
 private:
