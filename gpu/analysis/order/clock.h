@@ -21,6 +21,8 @@ public:
     void stamp(std::uint32_t key, std::uint32_t value);
     /// Raises every key to its number in `other`.
     void join(const Clock& other);
+    /// True if one is an unchanged copy of the other. Clocks that are only equal give false.
+    [[nodiscard]] bool isCopyOf(const Clock& other) const { return m_root == other.m_root; }
 
 private:
     struct Node;

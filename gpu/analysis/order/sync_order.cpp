@@ -31,13 +31,23 @@ bool anyObserves(const Trace& trace, const Launch& launch) {
 
 } // namespace
 
-void SyncOrder::VectorClocks::join(const VectorClocks& other) {
-    known.join(other.known);
-    known.join(other.observed);
-    fenced.block.join(other.fenced.block);
-    fenced.device.join(other.fenced.device);
-    seen.block.join(other.seen.block);
-    seen.device.join(other.seen.device);
+/// Most threads still have the copy that their last barrier gave them, and one of those stands for all.
+void SyncOrder::VectorClocks::joinAll(std::span<const VectorClocks> threads) {
+    const VectorClocks none;
+    const VectorClocks* last = &none;
+    for (const VectorClocks& thread : threads) {
+        const auto joinIfNew = [](Clock& into, const Clock& clock, const Clock& before) {
+            if (!clock.isCopyOf(before))
+                into.join(clock);
+        };
+        joinIfNew(known, thread.known, last->known);
+        known.join(thread.observed);
+        joinIfNew(fenced.block, thread.fenced.block, last->fenced.block);
+        joinIfNew(fenced.device, thread.fenced.device, last->fenced.device);
+        joinIfNew(seen.block, thread.seen.block, last->seen.block);
+        joinIfNew(seen.device, thread.seen.device, last->seen.device);
+        last = &thread;
+    }
 }
 
 SyncOrder::SyncOrder(const Trace& trace, const Launch& launch)
@@ -54,8 +64,7 @@ void SyncOrder::openPhase() {
     m_block->phase = m_trace.events[m_index].phase;
     m_block->barrierEnd = m_index;
     VectorClocks all;
-    for (const VectorClocks& thread : m_block->threads)
-        all.join(thread);
+    all.joinAll(m_block->threads);
     m_block->known = all.known;
     std::ranges::fill(m_block->threads, all);
 }
@@ -209,8 +218,7 @@ std::vector<EventIndex> SyncOrder::openBarrier(const Event& arrival) {
     if (arrival.value2 == 0) {
         // Threads that have ended count as arrived.
         m_block->barrierEnd = m_index;
-        for (const VectorClocks& thread : m_block->threads)
-            barrier.brought.join(thread);
+        barrier.brought.joinAll(m_block->threads);
         m_block->known = barrier.brought.known;
     } else {
         bringEndedLanes(barrier);

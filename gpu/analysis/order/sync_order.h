@@ -84,7 +84,8 @@ private:
         /// What its atomic and volatile reads have seen, for a later fence to acquire.
         Scoped seen;
 
-        void join(const VectorClocks& other);
+        void join(const VectorClocks& other) { joinAll({&other, 1}); }
+        void joinAll(std::span<const VectorClocks> threads);
     };
     struct BarrierPhase {
         std::vector<EventIndex> arrivals;
