@@ -22,7 +22,13 @@ blockscope_add_tests(blockscope-runner-tests
                              cli input
                      LIBRARIES blockscope_gpu nlohmann_json::nlohmann_json GTest::gtest_main
                      HEADERS <filesystem> <stop_token> <span> <variant>)
-add_dependencies(blockscope-runner-tests blockscope-cli)
+# What the command line loads as libcuda.so.1 in the tests of a GPU that cannot be used.
+add_library(blockscope_mock_driver MODULE mock_driver/mock_driver.cpp)
+set_target_properties(blockscope_mock_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock_driver)
+set_source_files_properties(cli/unusable_gpu_test.cpp PROPERTIES
+                            COMPILE_DEFINITIONS BLOCKSCOPE_MOCK_DRIVER="${CMAKE_CURRENT_BINARY_DIR}/mock_driver")
+add_dependencies(blockscope-runner-tests blockscope-cli blockscope_mock_driver)
 target_link_libraries(blockscope-runner-tests PRIVATE blockscope_doctor blockscope_options)
 target_sources(blockscope-runner-tests PRIVATE fuzz/feed_protocol.cpp fuzz/feed_ptx.cpp fuzz/feed_scenario.cpp
                fuzz/feed_trace.cpp)

@@ -5,28 +5,17 @@
 #include "gpu/platform/child_process.h"
 #include "gpu/platform/file_status.h"
 #include "gpu/platform/scratch_folder.h"
+#include "gpu/run/runner.h"
 #include "gpu/scenario/scenario.h"
 #include "gpu/support/names.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
-#include <sstream>
-
 namespace blockscope {
 namespace {
 
-using Version = std::pair<int, int>;
-
-constexpr Version kOldestToolkit{12, 0};
+constexpr CudaVersion kOldestToolkit{12, 0};
 constexpr std::size_t kWidestComplaint = 100;
-
-/// "12.8" gives {12, 8}.
-Version versionNumbers(const std::string& text) {
-    Version version;
-    char dot = 0;
-    std::istringstream(text) >> version.first >> dot >> version.second;
-    return version;
-}
 
 /// Only nvcc knows which compiler it takes and which versions it accepts, so it is given an empty file.
 std::string askForHostCompiler(const std::filesystem::path& nvcc) {
@@ -50,7 +39,7 @@ void addGpuRows(std::vector<TextRow>& rows, const GpuStatus& gpu) {
     if (gpu.device) {
         rows.push_back({"GPU", "yes",
                         gpu.device->title + ", " + counted(gpu.device->smCount, "SM") + ", driver for CUDA " +
-                            gpu.driverVersion});
+                            gpu.driverVersion + "; a test kernel ran"});
         return;
     }
     rows.push_back({"GPU", "no", gpu.problem});
@@ -64,11 +53,11 @@ void addDriverRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
         return;
     std::vector<std::string> tools;
     std::vector<std::string> refused;
-    if (facts.compiler.available && versionNumbers(driver) < versionNumbers(facts.compiler.version)) {
+    if (facts.compiler.available && cudaVersionOf(driver) < cudaVersionOf(facts.compiler.version)) {
         tools.push_back("NVRTC " + facts.compiler.version);
         refused.emplace_back("kernels");
     }
-    if (!facts.nvcc.path.empty() && versionNumbers(driver) < versionNumbers(facts.nvcc.version)) {
+    if (!facts.nvcc.path.empty() && cudaVersionOf(driver) < cudaVersionOf(facts.nvcc.version)) {
         tools.push_back("nvcc " + facts.nvcc.version);
         refused.emplace_back("programs");
     }
@@ -77,10 +66,10 @@ void addDriverRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
     rows.push_back({"Driver", "old",
                     "It is for CUDA " + driver + ", older than " + listed(tools) +
                         ", and will refuse your own " + listed(refused) + "."});
-    const bool hasToolkit = versionNumbers(driver) >= kOldestToolkit;
+    const bool hasToolkit = cudaVersionOf(driver) >= kOldestToolkit;
     rows.push_back(
         {"", "", "Update it" + (hasToolkit ? ", or set CUDA_HOME to a toolkit up to " + driver : "") + "."});
-    rows.push_back({"", "", "Until then, run them with --backend sim."});
+    rows.push_back({"", "", "Until then the simulator runs them."});
 }
 
 void addCompilerRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
@@ -96,10 +85,15 @@ void addCompilerRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
             {"Headers", "no", "For cooperative groups and <cuda/atomic>, set CUDA_HOME to a whole toolkit."});
     else
         rows.push_back({"Headers", "yes", compiler.includeFolder});
-    if (facts.cacheFolder.empty())
-        rows.push_back({"Cache", "no", "Set HOME or XDG_CACHE_HOME to keep compiled kernels."});
-    else
+}
+
+void addCacheRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
+    if (facts.cacheProblem.empty()) {
         rows.push_back({"Cache", "yes", facts.cacheFolder});
+        return;
+    }
+    rows.push_back({"Cache", "no", facts.cacheProblem});
+    rows.push_back({"", "", "Every run compiles anew. Set XDG_CACHE_HOME to a folder that is writable."});
 }
 
 void addProgramRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
@@ -111,7 +105,7 @@ void addProgramRows(std::vector<TextRow>& rows, const MachineFacts& facts) {
         return;
     }
     const std::string nvcc = "nvcc " + facts.nvcc.version + ", " + facts.nvcc.path.string();
-    if (versionNumbers(facts.nvcc.version) < kOldestToolkit) {
+    if (cudaVersionOf(facts.nvcc.version) < kOldestToolkit) {
         rows.push_back({"Programs", "old", nvcc});
         rows.push_back({"", "", "Install the CUDA Toolkit 12 or 13, and set CUDA_HOME to its folder."});
     } else if (!facts.hostCompilerProblem.empty()) {
@@ -136,12 +130,14 @@ void addSshRows(std::vector<TextRow>& rows, const std::filesystem::path& ssh) {
 } // namespace
 
 MachineFacts MachineFacts::ofThisMachine() {
-    return {.gpu = gpuStatus(),
+    return {.gpu = Runner().gpu(),
             .compiler = compilerStatus(),
             .nvcc = nvccStatus(),
             .hostCompilerProblem = nvccStatus().path.empty() ? "" : askForHostCompiler(nvccStatus().path),
             .ssh = findInPath("ssh"),
-            .cacheFolder = blockscope::cacheFolder()};
+            .cacheFolder = blockscope::cacheFolder(),
+            .cacheProblem =
+                blockscope::cacheFolder().empty() ? "HOME is not set." : DiskCache::ofUser().problem()};
 }
 
 std::string doctorText(const MachineFacts& facts) {
@@ -150,6 +146,7 @@ std::string doctorText(const MachineFacts& facts) {
     addGpuRows(rows, facts.gpu);
     addDriverRows(rows, facts);
     addCompilerRows(rows, facts);
+    addCacheRows(rows, facts);
     addProgramRows(rows, facts);
     addSshRows(rows, facts.ssh);
     return "Blockscope " BLOCKSCOPE_VERSION "\n" + tabulated(rows, 2);

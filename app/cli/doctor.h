@@ -17,6 +17,8 @@ struct MachineFacts {
     std::string hostCompilerProblem;
     std::filesystem::path ssh;
     std::filesystem::path cacheFolder;
+    /// Why the cache did not take a test entry; empty if it did.
+    std::string cacheProblem;
 
     [[nodiscard]] static MachineFacts ofThisMachine();
 };

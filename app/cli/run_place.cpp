@@ -44,8 +44,12 @@ void RunPlace::release() {
 }
 
 DeviceInfo RunPlace::deviceFor(const RunRequest& request) {
-    if (!goesAway(request))
-        return blockscope::deviceFor(request);
+    if (!goesAway(request)) {
+        if (const std::string why = whySimulated(request, m_runner.gpu(request));
+            !why.empty() && !std::exchange(m_hasWarned, true))
+            tellUser(why);
+        return m_runner.deviceFor(request);
+    }
     if (!mayUseGpu(request))
         static_cast<void>(chooseDevice(request, {})); // Options at odds need no server to be found.
     const protocol::Hello hello = m_session->helloFor(request);
@@ -58,8 +62,10 @@ DeviceInfo RunPlace::deviceFor(const RunRequest& request) {
 
 void RunPlace::warnIfServerLacksGpu(const RunRequest& request) {
     const std::optional<protocol::Hello>& hello = m_session->hello();
-    if (hello && !hello->gpu.device && mayUseGpu(request) && !std::exchange(m_hasWarned, true))
-        tellUser(m_session->name() + " has no GPU to use, so its simulator runs this: " + hello->gpu.problem);
+    if (!hello || !mayUseGpu(request))
+        return;
+    if (const GpuStatus gpu = gpuFor(request, hello->gpu); !gpu.device && !std::exchange(m_hasWarned, true))
+        tellUser(m_session->name() + " has no GPU to use, so its simulator runs this: " + gpu.problem);
 }
 
 RunRequest RunPlace::withStandardInput(RunRequest request) {

@@ -76,6 +76,8 @@ ExitStatus trialsCommand(const CommandLine& line, const TrialWords& words, RunPl
         throw Error("moves give one run, and the same each time", "Leave them out, or use 'run'.");
     const auto scenario = request.isProgram() ? nullptr : loadScenario(request.target);
     auto server = place.isRemote() ? nullptr : std::make_unique<TrialServer>();
+    if (const std::string why = server ? whySimulated(request, server->gpu()) : ""; !why.empty())
+        tellUser(why);
     TrialSeries series(request, scenario,
                        server ? chooseDevice(request, server->gpu()) : place.deviceFor(request), plan);
     {

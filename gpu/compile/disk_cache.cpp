@@ -163,6 +163,20 @@ std::optional<std::filesystem::path> DiskCache::store(const std::string& key, co
     return m_folder / name;
 }
 
+std::string DiskCache::problem() const try {
+    std::error_code failure;
+    if (std::filesystem::create_directories(m_folder, failure); failure)
+        return "cannot make " + m_folder.string() + ": " + failure.message();
+    const std::filesystem::path entry = partialPathFor(m_folder / "test");
+    writeWholeFile(entry, "test\n");
+    std::filesystem::permissions(entry, std::filesystem::perms::owner_all, failure);
+    const bool canRun = mayRun(entry);
+    std::filesystem::remove(entry, failure);
+    return canRun ? "" : "programs cannot be run from " + m_folder.string();
+} catch (const Error& error) {
+    return error.cause();
+}
+
 void DiskCache::trim() const {
     using Time = std::filesystem::file_time_type;
     std::vector<std::pair<Time, std::filesystem::path>> files;

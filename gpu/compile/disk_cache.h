@@ -63,6 +63,9 @@ public:
     [[nodiscard]] std::optional<std::filesystem::path>
     store(const std::string& key, const BuildInputs& inputs, const std::filesystem::path& executable) const;
 
+    /// Stores a test entry, and says why that failed or why a program could not be run from here; else empty.
+    [[nodiscard]] std::string problem() const;
+
 private:
     /// Empty if the entry is missing or damaged.
     [[nodiscard]] std::optional<std::string> read(const std::string& name) const;

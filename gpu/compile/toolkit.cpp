@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <sstream>
 
 namespace blockscope {
 namespace {
@@ -84,6 +85,13 @@ std::string findToolkitHeaders(const std::filesystem::path& library) {
         if (!folder.empty() && std::filesystem::exists(folder / "include/cooperative_groups.h", ignored))
             return folder / "include";
     return {};
+}
+
+CudaVersion cudaVersionOf(const std::string& text) {
+    CudaVersion version;
+    char dot = 0;
+    std::istringstream(text) >> version.first >> dot >> version.second;
+    return version;
 }
 
 const NvccStatus& nvccStatus() {

@@ -25,4 +25,9 @@ struct NvccStatus {
 /// The folder of the headers that belong to a library of the toolkit; empty if there is none.
 [[nodiscard]] std::string findToolkitHeaders(const std::filesystem::path& library);
 
+using CudaVersion = std::pair<int, int>;
+
+/// "12.8" gives {12, 8}, and an empty text {0, 0}.
+[[nodiscard]] CudaVersion cudaVersionOf(const std::string& text);
+
 } // namespace blockscope

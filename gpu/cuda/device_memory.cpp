@@ -1,4 +1,5 @@
 #include "gpu/cuda/device_memory.h"
+#include "gpu/support/error.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,6 +7,10 @@
 namespace blockscope::cuda {
 
 namespace {
+
+/// The driver serves a small reservation from a block of its own. It would then ignore the address that is
+/// wanted, or put other memory right behind a buffer.
+constexpr std::size_t kPlacedRangeStepBytes = std::size_t{512} << 20;
 
 std::size_t inWholePages(std::size_t sizeBytes) {
     const AllocationProperties properties;
@@ -16,12 +21,29 @@ std::size_t inWholePages(std::size_t sizeBytes) {
 
 } // namespace
 
-AddressRange::AddressRange(std::size_t sizeBytes, Address wanted) : m_sizeBytes(inWholePages(sizeBytes)) {
-    driver().check(driver().reserveAddresses(&m_begin, m_sizeBytes, 0, wanted, 0), "reserve addresses");
+MappedMemory::~MappedMemory() {
+    unmap();
+    freeAddresses();
 }
 
-AddressRange::~AddressRange() {
-    driver().freeAddresses(m_begin, m_sizeBytes);
+void MappedMemory::reserveAddresses(std::size_t sizeBytes) {
+    if (sizeBytes <= m_reservedBytes)
+        return;
+    freeAddresses();
+    if (m_wanted != 0)
+        sizeBytes = (sizeBytes + kPlacedRangeStepBytes - 1) / kPlacedRangeStepBytes * kPlacedRangeStepBytes;
+    driver().check(driver().reserveAddresses(&m_begin, sizeBytes, 0, m_wanted, 0), "reserve addresses");
+    m_reservedBytes = sizeBytes;
+    if (m_wanted == 0 || m_begin == m_wanted)
+        return;
+    freeAddresses();
+    throw Error("the GPU's driver does not put a buffer at the address that is asked for",
+                "Use the simulator with --backend sim.");
+}
+
+void MappedMemory::freeAddresses() noexcept {
+    if (m_reservedBytes > 0)
+        driver().freeAddresses(m_begin, std::exchange(m_reservedBytes, 0));
 }
 
 void MappedMemory::reserve(std::size_t sizeBytes) {
@@ -31,6 +53,7 @@ void MappedMemory::reserve(std::size_t sizeBytes) {
     const Driver& api = driver();
     const AllocationProperties properties;
     const std::size_t rounded = inWholePages(sizeBytes);
+    reserveAddresses(rounded);
     Allocation allocation = 0;
     api.check(api.createMemory(&allocation, rounded, &properties, 0), "allocate memory");
     const Status mapped = api.mapMemory(m_begin, rounded, 0, allocation, 0);

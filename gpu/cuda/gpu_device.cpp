@@ -22,28 +22,24 @@ namespace {
 constexpr std::uint64_t kCheckedLogCapacity = 65536;
 /// What one run took, or tried to, must not be missing for the next.
 constexpr std::size_t kLargestKeptBufferBytes = std::size_t{64} << 20;
-/// After the buffers' addresses come the control block's and the log's.
-constexpr std::uint64_t kControlSpanBytes = std::uint64_t{1} << 30;
-constexpr std::uint64_t kLogSpanBytes = std::uint64_t{1} << 38;
-static_assert(kLargestLogCapacity * sizeof(Event) <= kLogSpanBytes);
+/// With less than this, a small run's buffers, log and compiled kernels may not fit.
+constexpr std::size_t kLeastFreeBytes = std::size_t{128} << 20;
 
-struct ScratchMemory {
-    explicit ScratchMemory(std::size_t sizeBytes) : addresses(sizeBytes) { memory.reserve(sizeBytes); }
-
-    AddressRange addresses;
-    MappedMemory memory{addresses.begin()};
-};
+std::size_t freeMemoryBytes() {
+    std::size_t freeBytes = 0;
+    std::size_t totalBytes = 0;
+    driver().check(driver().getMemoryInfo(&freeBytes, &totalBytes), "report its free memory");
+    return freeBytes;
+}
 
 /// All that the process holds on the GPU.
 struct Resources {
     std::optional<GpuContext> context{std::in_place, std::nullopt};
-    AddressRange addresses{AddressSpace::kSpanBytes + kControlSpanBytes + kLogSpanBytes,
-                           AddressSpace::kUsualBase};
-    MappedMemory control{addresses.begin() + AddressSpace::kSpanBytes};
-    MappedMemory log{control.begin() + kControlSpanBytes};
+    MappedMemory control;
+    MappedMemory log;
     /// Small ones are kept for the next run.
     std::map<DevicePointer, MappedMemory> buffers;
-    std::map<DevicePointer, std::unique_ptr<ScratchMemory>> scratch;
+    std::map<DevicePointer, std::unique_ptr<MappedMemory>> scratch;
 };
 
 /// The most registers a thread may have if an SM is to hold `blocks` blocks. An SM has four register files,
@@ -57,10 +53,16 @@ std::uint32_t registersAllowing(std::uint32_t blocks, const LaunchConfig& config
 
 class GpuDevice final : public Device {
 public:
-    explicit GpuDevice(DeviceInfo info) : m_info(std::move(info)), m_space(m_gpu->addresses.begin()) {
+    explicit GpuDevice(DeviceInfo info) : m_info(std::move(info)) {
+        if (freeMemoryBytes() < kLeastFreeBytes)
+            throw Error("other programs hold nearly all of the GPU's memory", "See which with nvidia-smi.");
         m_printfBufferBytes = m_info.printfBufferBytes = context().printfBufferBytes();
         m_gpu->control.reserve(sizeof(ControlBlock));
-        m_timerTick = measureTimerTick(context(), m_gpu->control.begin());
+        // This also proves that a buffer can be placed, and that a kernel runs and can write to it.
+        m_timerTick = measureTimerTick(context(), indexOf(allocate(sizeof(std::uint64_t), {})));
+        if (m_timerTick == 0)
+            throw Error("a test kernel gave no result on the GPU", "Check the GPU with nvidia-smi.");
+        m_space.clear();
     }
 
     ~GpuDevice() override {
@@ -83,6 +85,7 @@ public:
             m_gpu->buffers.try_emplace(pointer, indexOf(pointer)).first->second.reserve(sizeBytes);
         } catch (const Error&) {
             m_space.remove(pointer);
+            m_gpu->buffers.erase(pointer);
             throw;
         }
         current.clear(indexOf(pointer), sizeBytes);
@@ -106,8 +109,9 @@ public:
 
     DevicePointer allocateScratch(std::size_t sizeBytes) override {
         const GpuContext& current = usableContext();
-        auto scratch = std::make_unique<ScratchMemory>(sizeBytes);
-        const DevicePointer begin{scratch->memory.begin()};
+        auto scratch = std::make_unique<MappedMemory>();
+        scratch->reserve(sizeBytes);
+        const DevicePointer begin{scratch->begin()};
         current.clear(indexOf(begin), sizeBytes);
         m_gpu->scratch.emplace(begin, std::move(scratch));
         return begin;
@@ -228,11 +232,8 @@ private:
                                          : std::min(request.options.maxEvents, kLargestLogCapacity);
         if (wanted * sizeof(Event) > m_gpu->log.sizeBytes()) {
             const PhaseTimer timer("log on the GPU");
-            std::size_t freeBytes = 0;
-            std::size_t totalBytes = 0;
-            driver().check(driver().getMemoryInfo(&freeBytes, &totalBytes), "report its free memory");
-            m_gpu->log.reserve(
-                std::min<std::uint64_t>(wanted * sizeof(Event), (freeBytes + m_gpu->log.sizeBytes()) / 2));
+            m_gpu->log.reserve(std::min<std::uint64_t>(wanted * sizeof(Event),
+                                                       (freeMemoryBytes() + m_gpu->log.sizeBytes()) / 2));
         }
         return std::min<std::uint64_t>(wanted, m_gpu->log.sizeBytes() / sizeof(Event));
     }
@@ -302,7 +303,7 @@ private:
 
     std::unique_ptr<Resources> m_gpu = std::make_unique<Resources>();
     DeviceInfo m_info;
-    AddressSpace m_space;
+    AddressSpace m_space{AddressSpace::kUsualBase};
     std::uint64_t m_printfBufferBytes = 0;
     std::uint32_t m_timerTick = 1;
     bool m_isLost = false;

@@ -12,14 +12,19 @@ struct GpuStatus {
     /// Without a device: why, and how to get one.
     std::string problem;
     std::string nextStep;
+    /// The versions of the compilers whose PTX the driver would be given; empty where one is missing.
+    std::string nvccVersion;
+    std::string nvrtcVersion;
 };
 
-/// Asks the driver about the first GPU, once a process. It makes no context and never throws.
+/// Asks the driver about the first GPU, once a process. It makes no context and never throws. Only
+/// `Runner::gpu` tells whether the GPU can be used now.
 [[nodiscard]] const GpuStatus& gpuStatus();
 
 /// Opens the first GPU; keep it for later runs, since it holds the context and the compiled kernels.
-/// Throws `Error` if there is none. During a launch the process's standard output is redirected, to
-/// capture what the kernel prints: a caller that writes there from another thread must use a `dup` of it.
+/// Throws `Error` if there is none, or it does not run a test kernel. During a launch the process's standard
+/// output is redirected, to capture what the kernel prints: a caller that writes there from another thread
+/// must use a `dup` of it.
 [[nodiscard]] std::unique_ptr<Device> openGpu();
 
 } // namespace blockscope

@@ -28,6 +28,7 @@ std::vector<RunRequest> requestsOfCheck(const RunRequest& request, const DeviceI
     for (const Build build : builds) {
         RunRequest each = request;
         each.build = build;
+        each.backend = device.backend;
         each.keepsContents = !request.isProgram();
         if (isOnGpu ? request.jitterNs.has_value() : request.schedule.has_value()) {
             requests.push_back(each);
@@ -152,7 +153,7 @@ Check mergeRuns(std::vector<Outcome> runs) {
 Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop,
                const TraceNotice& notice, const ProgressNotice& onProgress) {
     refuseRecording(request, "check");
-    const CheckSite here{deviceFor(request),
+    const CheckSite here{runner.deviceFor(request),
                          [&](const RunRequest& each, const ProgressNotice& report) {
                              return runner.run(each, stop, {}, report);
                          },

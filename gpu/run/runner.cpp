@@ -1,5 +1,6 @@
 #include "gpu/run/runner.h"
 
+#include "gpu/compile/compiler.h"
 #include "gpu/device/replay.h"
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/run/backend_choice.h"
@@ -101,8 +102,38 @@ ProgramSources programSourcesOf(const RunRequest& request) {
     return sources;
 }
 
-DeviceInfo deviceFor(const RunRequest& request) {
-    return chooseDevice(request, mayUseGpu(request) ? gpuStatus() : GpuStatus());
+const GpuStatus& Runner::openedGpu() {
+    if (m_gpuStatus)
+        return *m_gpuStatus;
+    GpuStatus& status = m_gpuStatus.emplace(gpuStatus());
+    try {
+        m_gpu = openGpu();
+    } catch (const Error& error) {
+        status.device.reset();
+        status.problem = error.cause();
+        status.nextStep = error.nextStep();
+    }
+    return status;
+}
+
+GpuStatus Runner::gpu() {
+    GpuStatus status = openedGpu();
+    status.nvccVersion = nvccStatus().version;
+    status.nvrtcVersion = compilerStatus().version;
+    return status;
+}
+
+GpuStatus Runner::gpu(const RunRequest& request) {
+    GpuStatus status = mayUseGpu(request) ? openedGpu() : GpuStatus();
+    if (status.device && request.isProgram())
+        status.nvccVersion = nvccStatus().version;
+    else if (status.device && hasOwnKernels(request))
+        status.nvrtcVersion = compilerStatus().version;
+    return status;
+}
+
+DeviceInfo Runner::deviceFor(const RunRequest& request) {
+    return chooseDevice(request, gpu(request));
 }
 
 Trace Runner::run(const RunRequest& request, const std::stop_token& stop, const PlainRunNotice& afterPlainRun,
@@ -218,8 +249,6 @@ Device& Runner::open(const DeviceInfo& info) {
     if (isDeviceLost())
         throw Error("an earlier kernel has left the GPU unusable for this process",
                     "Start the program again.");
-    if (!m_gpu)
-        m_gpu = openGpu();
     return *m_gpu;
 }
 

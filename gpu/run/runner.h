@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/cuda/gpu_device.h"
 #include "gpu/run/time_limit.h"
 #include "gpu/runtime/program_runner.h"
 #include "gpu/scenario/scenario_run.h"
@@ -24,6 +25,14 @@ public:
     [[nodiscard]] Detail replay(const Trace& trace, const DetailRequest& wanted, const RunRequest& request,
                                 const std::stop_token& stop = {}, const ProgressNotice& onProgress = {});
 
+    /// What the GPU can do now. The first call opens it and runs a test kernel, so one that is busy or
+    /// refuses has no device here, and a reason.
+    [[nodiscard]] GpuStatus gpu();
+    /// The same, but it opens the GPU and looks for a compiler only if `request` needs that.
+    [[nodiscard]] GpuStatus gpu(const RunRequest& request);
+    /// The device that `request` runs on. Throws `Error`.
+    [[nodiscard]] DeviceInfo deviceFor(const RunRequest& request);
+
     /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
     void shareStandardInput() { m_sharedInput = ProgramInput::ofThisProcess(); }
 
@@ -36,9 +45,11 @@ private:
     [[nodiscard]] Trace traceProgram(const RunRequest& request, const std::stop_token& stop,
                                      const ProgressNotice& report);
     runtime::CompiledProgram& compiled(const RunRequest& request, Build build, const std::stop_token& stop);
+    const GpuStatus& openedGpu();
     Device& open(const DeviceInfo& info);
     const ParsedPtx& parsed(const Scenario& scenario, Build build);
 
+    std::optional<GpuStatus> m_gpuStatus;
     std::unique_ptr<Device> m_gpu;
     /// Of the model that was used last.
     std::unique_ptr<Device> m_simulator;
@@ -53,8 +64,5 @@ void requireSoundLimits(const RunRequest& request);
 
 /// What to compile for a request whose target is a program.
 [[nodiscard]] ProgramSources programSourcesOf(const RunRequest& request);
-
-/// The device that `request` runs on, on this machine. Throws `Error`.
-[[nodiscard]] DeviceInfo deviceFor(const RunRequest& request);
 
 } // namespace blockscope

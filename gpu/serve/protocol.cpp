@@ -73,6 +73,8 @@ struct Fields<GpuStatus> {
         field("driver_version", gpu.driverVersion);
         field("problem", gpu.problem);
         field("next_step", gpu.nextStep);
+        field("nvcc_version", gpu.nvccVersion, Presence::MayBeAbsent);
+        field("nvrtc_version", gpu.nvrtcVersion, Presence::MayBeAbsent);
     }
 };
 

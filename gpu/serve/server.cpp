@@ -176,9 +176,9 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
     }
 }
 
-protocol::Hello ownHello() {
+protocol::Hello ownHello(Runner& runner) {
     return {.programVersion = BLOCKSCOPE_VERSION,
-            .gpu = gpuStatus(),
+            .gpu = runner.gpu(),
             .canCompile = compilerStatus().available,
             .canBuildPrograms = !nvccStatus().path.empty(),
             .traceVersion = kTraceVersion,
@@ -191,7 +191,8 @@ void serve(std::optional<double> idleSeconds) {
     keepFreedMemory();
     const auto parts = std::make_shared<ServerParts>();
     JobQueue& queue = parts->queue;
-    parts->replies.send(protocol::encode(ownHello()));
+    Runner runner;
+    parts->replies.send(protocol::encode(ownHello(runner)));
     queue.noteSignOfLife();
     const int endSignal = idleSeconds ? catchEndSignals() : -1;
     std::thread([parts, endSignal] {
@@ -209,7 +210,6 @@ void serve(std::optional<double> idleSeconds) {
             endWhenOverdue(*parts, limit);
         }).detach();
 
-    Runner runner;
     while (const std::optional<ServerJob> job = queue.waitForJob()) {
         const auto* run = std::get_if<protocol::Run>(&job->work);
         const protocol::ServerMessage reply =

@@ -169,8 +169,7 @@ TEST_F(GpuScarceMemory, CostsOneRunAndIsGivenBack) {
         cuda::driver().check(cuda::driver().getMemoryInfo(&free, &total), "report its free memory");
         return free;
     };
-    const cuda::AddressRange addresses(std::size_t{1} << 40);
-    cuda::MappedMemory taken(addresses.begin());
+    cuda::MappedMemory taken;
     taken.reserve(freeBytes() - kLargeBufferBytes * 3 / 2);
     expectLargeRunIsRefused(Backend::Gpu);
     expectSmallRunWorks(Backend::Gpu);

@@ -97,7 +97,7 @@ TEST(Check, DoesNotRepeatABuildThatMetALimit) {
         trace.launches.back().end = LaunchEnd::Unsupported;
         return trace;
     };
-    const Check check = runCheck({deviceFor(request), runAndCutShort}, request, {},
+    const Check check = runCheck({runner.deviceFor(request), runAndCutShort}, request, {},
                                  [&](const Trace& run) { announced.push_back(run.run.build); });
     EXPECT_THAT(announced, testing::ElementsAre(Build::AsWritten, Build::Optimized));
     EXPECT_EQ(check.runs.size(), 2);

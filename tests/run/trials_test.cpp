@@ -15,7 +15,7 @@ using namespace testing;
 
 TrialSeries finishedSeries(const RunRequest& request, const TrialPlan& plan) {
     Runner runner;
-    TrialSeries series(request, loadScenario(request.target), deviceFor(request), plan);
+    TrialSeries series(request, loadScenario(request.target), Runner().deviceFor(request), plan);
     while (const auto next = series.next())
         series.add(runTrial(runner, *next).trial);
     return series;

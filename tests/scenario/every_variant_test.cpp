@@ -124,7 +124,7 @@ TEST_P(EveryFix, IsRightAndStaysDrawableWithEachSliderAtItsEnd) {
 }
 
 TEST_P(EveryVariantLive, GivesItsDeclaredFindingsInEveryBuildAndSetting) {
-    const DeviceInfo device = deviceFor({.backend = Backend::Gpu});
+    const DeviceInfo device = gpuStatus().device.value();
     const std::uint64_t seeds = GetParam().variant->role == Role::Fix ? 20 : 1;
     for (const NamedValues& values : GetParam().settings(device))
         for (const Build build : kBothBuilds)

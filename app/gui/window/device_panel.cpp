@@ -87,8 +87,9 @@ void DevicePanel::offerServer(RemoteControl* remote) {
     refresh();
 }
 
-void DevicePanel::listGpu() {
-    const std::optional<GpuStatus>& gpu = m_form->gpu();
+void DevicePanel::listGpu(const RunPlan& plan) {
+    const std::optional<GpuStatus> gpu =
+        m_form->gpu() && plan.unsuitableGpu ? plan.unsuitableGpu : m_form->gpu();
     if (m_remote && m_remote->server()->isChosen() && !m_remote->server()->hello()) {
         m_devices->addItem(tr("GPU on %1").arg(m_remote->server()->name()));
         qobject_cast<QStandardItemModel*>(m_devices->model())->item(0)->setEnabled(false);
@@ -105,7 +106,7 @@ void DevicePanel::listGpu() {
 
 void DevicePanel::listDevices(const RunPlan& plan) {
     m_devices->clear();
-    listGpu();
+    listGpu(plan);
     int current = 0;
     for (const auto& [name, model] : m_form->deviceModels()) {
         const int row = m_devices->count();

@@ -23,7 +23,7 @@ public:
 private:
     void refresh();
     void listRecording(const RunPlan& plan);
-    void listGpu();
+    void listGpu(const RunPlan& plan);
     void listDevices(const RunPlan& plan);
 
     RunForm* m_form;

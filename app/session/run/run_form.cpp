@@ -48,6 +48,8 @@ RunPlan planRun(std::shared_ptr<const Scenario> scenario, const RunRequest& want
         plan.settings = settingsFor(*plan.variant, plan.device, wanted.parameters, policy);
         plan.request.parameters = plan.settings.values();
     }
+    if (gpu.device && mayUseGpu(plan.request) && plan.device.backend == Backend::Simulator)
+        plan.unsuitableGpu = gpuFor(plan.request, gpu);
     plan.request.backend = plan.device.backend;
     return plan;
 }

@@ -20,6 +20,8 @@ struct RunPlan {
     RunRequest request;
     /// Set if nothing is to run. Each slider then has one stop, and `device` only a name and a size.
     const Recording* recording = nullptr;
+    /// Set, with the reason, if the machine has a GPU that is too old for this code.
+    std::optional<GpuStatus> unsuitableGpu;
 };
 
 /// `scenario` is null for a program. Throws `Error` for a request that cannot be run. To clamp is
