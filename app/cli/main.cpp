@@ -103,6 +103,12 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
     defineTrials(program, line, trialWords);
     std::optional<double> idleSeconds;
     defineRemote(program, line, idleSeconds);
+    std::string journalFolder;
+    program.get_subcommand("serve")
+        ->add_option("--journal", journalFolder,
+                     "A temporary folder, so that a program's reruns start from the same files")
+        ->type_name("DIR")
+        ->check(CLI::ExistingDirectory);
     requireKnownCommand(program, arguments);
     if (!parseCommandLine(program, static_cast<int>(arguments.size()), arguments.data()))
         return ExitStatus::Clean;
@@ -119,7 +125,7 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
     else if (program.got_subcommand("doctor"))
         std::cout << (line.remote.address.isSet() ? remoteDoctorText(line.remote) : doctorText());
     else
-        serve(idleSeconds);
+        serve(idleSeconds, journalFolder);
     return ExitStatus::Clean;
 }
 

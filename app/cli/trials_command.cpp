@@ -3,6 +3,7 @@
 #include "app/cli/run_place.h"
 #include "app/cli/terminal.h"
 #include "gpu/platform/child_process.h"
+#include "gpu/platform/scratch_folder.h"
 #include "gpu/report/report.h"
 #include "gpu/run/backend_choice.h"
 #include "gpu/run/source_files.h"
@@ -17,8 +18,9 @@ namespace {
 /// A `serve` child of this program. A kernel that hangs a GPU costs one of these, and the runs go on.
 class TrialServer {
 public:
-    TrialServer()
-        : m_process({.words = {std::filesystem::read_symlink("/proc/self/exe").string(), "serve"}},
+    explicit TrialServer(const ScratchFolder& journal)
+        : m_process({.words = {std::filesystem::read_symlink("/proc/self/exe").string(), "serve", "--journal",
+                               journal.path()}},
                     {.errorOutput = ErrorOutput::Inherited}) {
         m_gpu = std::get<protocol::Hello>(receive()).gpu;
     }
@@ -54,11 +56,12 @@ private:
     GpuStatus m_gpu;
 };
 
-Trial trialOnThisMachine(std::unique_ptr<TrialServer>& server, const RunRequest& request) {
+Trial trialOnThisMachine(std::unique_ptr<TrialServer>& server, const ScratchFolder& journal,
+                         const RunRequest& request) {
     std::optional<Trial> trial = server->run(request);
     if (!trial) {
         server.reset();
-        server = std::make_unique<TrialServer>();
+        server = std::make_unique<TrialServer>(journal);
         trial = server->run(request);
     }
     if (!trial)
@@ -75,7 +78,8 @@ ExitStatus trialsCommand(const CommandLine& line, const TrialWords& words, RunPl
     if (request.moves)
         throw Error("moves give one run, and the same each time", "Leave them out, or use 'run'.");
     const auto scenario = request.isProgram() ? nullptr : loadScenario(request.target);
-    auto server = place.isRemote() ? nullptr : std::make_unique<TrialServer>();
+    const ScratchFolder journal;
+    auto server = place.isRemote() ? nullptr : std::make_unique<TrialServer>(journal);
     if (const std::string why = server ? whySimulated(request, server->gpu()) : ""; !why.empty())
         tellUser(why);
     TrialSeries series(request, scenario,
@@ -87,7 +91,7 @@ ExitStatus trialsCommand(const CommandLine& line, const TrialWords& words, RunPl
             if (report)
                 report(
                     {.stage = RunStage::Running, .run = series.runsDone() + 1, .runs = series.runsPlanned()});
-            series.add(server ? trialOnThisMachine(server, *next) : place.remoteTrial(*next));
+            series.add(server ? trialOnThisMachine(server, journal, *next) : place.remoteTrial(*next));
         }
     }
     place.release();

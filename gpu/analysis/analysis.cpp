@@ -8,11 +8,11 @@
 namespace blockscope {
 namespace {
 
-/// Lower comes first. What stopped the program outranks what it did; a race in which a value is read tells
-/// more than one between two writes, or one between lanes, which seldom does harm.
+/// Lower comes first. What stopped the program, or failed a call, outranks what it did; a race in which a
+/// value is read tells more than one between two writes, or one between lanes, which seldom does harm.
 int rankOf(const Trace& trace, const Finding& finding) {
     if (finding.kind == FindingKind::LaunchError || finding.kind == FindingKind::Hang ||
-        finding.kind == FindingKind::Trap)
+        finding.kind == FindingKind::Trap || finding.kind == FindingKind::InvalidCall)
         return 0;
     if (finding.severity == Severity::Warning)
         return 6;

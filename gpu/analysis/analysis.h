@@ -8,7 +8,8 @@
 
 namespace blockscope {
 
-/// The first verdict: the final buffers against the expected values.
+/// The first verdict: the final buffers against the expected values. A program is wrong if it exits with a
+/// status other than 0, and else unchecked.
 enum class Result : std::uint8_t { Right, Wrong, Unchecked };
 template <>
 struct EnumNames<Result> {

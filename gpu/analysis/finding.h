@@ -14,12 +14,20 @@ enum class FindingKind : std::uint8_t {
     LaunchError,
     Trap,
     PrintfOverflow,
+    InvalidCall,
 };
 template <>
 struct EnumNames<FindingKind> {
-    static constexpr std::array kNames{"race",           "uninitialized-read", "barrier-divergence", "hang",
-                                       "out-of-bounds",  "misaligned",         "launch-error",       "trap",
-                                       "printf-overflow"};
+    static constexpr std::array kNames{"race",
+                                       "uninitialized-read",
+                                       "barrier-divergence",
+                                       "hang",
+                                       "out-of-bounds",
+                                       "misaligned",
+                                       "launch-error",
+                                       "trap",
+                                       "printf-overflow",
+                                       "invalid-call"};
 };
 
 enum class Severity : std::uint8_t { Warning, Error };

@@ -212,6 +212,10 @@ std::optional<Analysis> passIfNoSuspects(const Trace& trace, const std::vector<O
 
 /// A run that Blockscope cut short has no result: its buffers are not the program's answer.
 void checkResult(const Trace& trace, Analysis& analysis) {
+    if (trace.program && trace.program->hasFailed()) {
+        analysis.result = Result::Wrong;
+        return;
+    }
     if (std::ranges::any_of(trace.launches,
                             [](const Launch& launch) { return launch.end >= LaunchEnd::TimedOut; }))
         return;

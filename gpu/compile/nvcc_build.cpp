@@ -107,6 +107,35 @@ std::string withoutUnitLines(const std::string& messages) {
     return kept.empty() ? messages : kept.substr(0, kept.size() - 1);
 }
 
+/// What nvcc makes of the client's sources, of which "client.cpp" includes all that are C++. It is cached.
+std::string compileFromClientFolder(const std::string& suffix, std::vector<std::string> words,
+                                    const std::stop_token& stop) {
+    const auto compile = [&] {
+        const ScratchFolder scratch;
+        std::string unit;
+        for (const Resource& file : resources()) {
+            if (file.path.starts_with(kClientFolder))
+                scratch.write(file.path, file.contents);
+            if (file.path.starts_with(kClientFolder) && file.path.ends_with(".cpp"))
+                unit += includeLine(std::string(file.path));
+        }
+        scratch.write("client.cpp", unit);
+        words.insert(words.end(), {"-o", "made"});
+        if (const CommandResult result = runNvcc(words, scratch.path(), stop); !result.succeeded)
+            throw Error(nvccStatus().path, "cannot compile Blockscope's CUDA runtime:\n" + result.output,
+                        "Install the CUDA Toolkit 12 or 13, and a g++ that it supports.");
+        return readWholeFile(scratch.path() / "made");
+    };
+    // Builds that start together need it only once, and so does a process that has no cache.
+    static std::mutex mutex;
+    static std::map<std::string, std::string> objects;
+    const std::scoped_lock lock(mutex);
+    const std::string name = toolchainFingerprint() + suffix;
+    if (!objects.contains(name))
+        objects.emplace(name, DiskCache::ofUser().text(name, compile));
+    return objects.at(name);
+}
+
 } // namespace
 
 NvccBuild::NvccBuild(BuildRecipe recipe, std::span<const UserFile> copies, std::stop_token stop)
@@ -294,33 +323,19 @@ std::string toolchainFingerprint() {
 }
 
 std::string compileClient(bool perThreadStream, const std::stop_token& stop) {
-    const auto compile = [&] {
-        const ScratchFolder scratch;
-        std::string unit;
-        for (const Resource& file : resources()) {
-            if (file.path.starts_with(kClientFolder))
-                scratch.write(file.path, file.contents);
-            if (file.path.starts_with(kClientFolder) && file.path.ends_with(".cpp"))
-                unit += includeLine(std::string(file.path));
-        }
-        scratch.write("client.cpp", unit);
-        std::vector<std::string> words{"-c", "client.cpp", "-o", "client.o"};
-        words.insert(words.end(), kClientWords.begin(), kClientWords.end());
-        if (perThreadStream)
-            words.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
-        if (const CommandResult result = runNvcc(words, scratch.path(), stop); !result.succeeded)
-            throw Error(nvccStatus().path, "cannot compile Blockscope's CUDA runtime:\n" + result.output,
-                        "Install the CUDA Toolkit 12 or 13, and a g++ that it supports.");
-        return readWholeFile(scratch.path() / "client.o");
-    };
-    // Builds that start together need it only once, and so does a process that has no cache.
-    static std::mutex mutex;
-    static std::map<std::string, std::string> objects;
-    const std::scoped_lock lock(mutex);
-    const std::string name = toolchainFingerprint() + (perThreadStream ? "-per-thread.client" : ".client");
-    if (!objects.contains(name))
-        objects.emplace(name, DiskCache::ofUser().text(name, compile));
-    return objects.at(name);
+    std::vector<std::string> words{"-c", "client.cpp"};
+    words.insert(words.end(), kClientWords.begin(), kClientWords.end());
+    if (perThreadStream)
+        words.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
+    return compileFromClientFolder(perThreadStream ? "-per-thread.client" : ".client", words, stop);
+}
+
+std::string compileChangeNotices(const std::stop_token& stop) {
+    return compileFromClientFolder(".notices",
+                                   {"-shared", "-w", "-cudart=none", "--cudadevrt=none", "--no-device-link",
+                                    "-Xcompiler=-fPIC", "-Xlinker=--as-needed",
+                                    std::string(kClientFolder) + "change_notices.c", "-ldl"},
+                                   stop);
 }
 
 } // namespace blockscope

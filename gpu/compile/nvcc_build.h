@@ -56,4 +56,7 @@ private:
 /// The contents of the object file of gpu/runtime/client. It is cached. Throws `Cancelled` or `Error`.
 [[nodiscard]] std::string compileClient(bool perThreadStream, const std::stop_token& stop);
 
+/// The same for the shared library that a `JournaledRun` preloads.
+[[nodiscard]] std::string compileChangeNotices(const std::stop_token& stop);
+
 } // namespace blockscope

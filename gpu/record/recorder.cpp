@@ -17,6 +17,14 @@
 namespace blockscope {
 namespace {
 
+std::uint32_t hashOfScalars(std::span<const Bytes> arguments) {
+    std::uint32_t hash = 0;
+    for (const Bytes& argument : arguments)
+        for (std::size_t i = 0; argument.size() <= 4 && i < argument.size(); ++i)
+            hash = (hash ^ std::to_integer<std::uint32_t>(argument[i])) * 0x01000193 + 1;
+    return hash;
+}
+
 /// Idle ticks drawn between two launches. Launch latency is the logger's, not the program's.
 constexpr std::uint64_t kTicksBetweenLaunches = 2;
 /// Of all launches together. The newest keeps its own in any case.
@@ -246,7 +254,8 @@ bool Recorder::runLogged(const KernelCall& call) {
                   .config = call.config,
                   .firstEvent = static_cast<EventIndex>(m_trace.events.size()),
                   .launchedAt = call.launchedAt,
-                  .place = call.place};
+                  .place = call.place,
+                  .scalarsHash = hashOfScalars(call.arguments)};
     m_lastEffects = {};
     if (const auto limit = findBrokenLimit(m_device, request)) {
         launch.end = LaunchEnd::Refused;

@@ -18,7 +18,7 @@ Json siteJson(const FindingSite& site, const std::vector<SourceFile>& sources) {
 
 Json findingsJson(const std::vector<ReportedFinding>& findings, const std::vector<SourceFile>& sources) {
     Json list = Json::array();
-    for (const auto& [finding, buffer, runs, launch] : findings) {
+    for (const auto& [finding, buffer, runs, launches] : findings) {
         Json sites = Json::array();
         for (const FindingSite& site : finding.sites)
             sites.push_back(siteJson(site, sources));
@@ -72,11 +72,16 @@ Json endingJson(const ProgramRun& run) {
             {"program_signal", run.end == ProgramEnd::Crashed ? Json(run.status) : Json()}};
 }
 
-Json programJson(const ProgramOutcome& program) {
+Json programJson(const ProgramOutcome& program, const std::vector<SourceFile>& sources) {
+    Json files = Json::array();
+    for (const SourceFile& source : sources)
+        files.push_back({{"file", source.name}, {"path", source.path}});
     Json part = endingJson(program.run);
     part.update({{"arguments", program.run.arguments},
                  {"stderr", program.run.errorOutput},
                  {"remarks", program.run.remarks},
+                 {"sources", files},
+                 {"unchecked_sources", program.uncheckedSources},
                  {"launches", launchGroupsJson(program.launches)}});
     return part;
 }
@@ -112,7 +117,7 @@ Json outcomeJson(const Outcome& outcome) {
     report["stdout"] = outcome.output;
     report["program_exit"] = nullptr;
     if (outcome.program)
-        report.update(programJson(*outcome.program));
+        report.update(programJson(*outcome.program, outcome.sources));
     const std::optional<BlockRange>& blocks = outcome.run.loggedBlocks;
     report["logged_blocks"] = blocks ? Json{blocks->first, blocks->last} : Json();
     report["findings"] = findingsJson(outcome.findings, outcome.sources);

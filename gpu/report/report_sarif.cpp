@@ -3,6 +3,7 @@
 #include "gpu/support/file_kinds.h"
 
 #include <algorithm>
+#include <set>
 
 namespace blockscope {
 namespace {
@@ -19,7 +20,7 @@ struct SarifRule {
 
 /// The kinds of finding, and what else keeps a check from being clean. Viewers show results and hide a
 /// tool's notifications, so those are results too.
-constexpr std::array<SarifRule, 12> kSarifRules{{
+constexpr std::array<SarifRule, 14> kSarifRules{{
     {"race", "error", "Two accesses overlap, one of them writes, and nothing orders them."},
     {"uninitialized-read", "error", "A thread reads memory that nothing has written."},
     {"barrier-divergence", "error", "The threads of a block wait at different barriers."},
@@ -29,11 +30,14 @@ constexpr std::array<SarifRule, 12> kSarifRules{{
     {"launch-error", "error", "A launch exceeds a limit of the device, so the kernel never runs."},
     {"trap", "error", "A kernel fails an assertion or faults."},
     {"printf-overflow", "error", "A kernel prints more than the device's printf buffer holds."},
-    {"wrong-result", "error", "A scenario's final values are not the expected ones."},
+    {"invalid-call", "error", "A call of the CUDA runtime fails."},
+    {"wrong-result", "error",
+     "A program exits with a status other than 0, or a scenario's values are wrong."},
+    {"unchecked-source", "warning", "A source file defines kernels, and none of them ran."},
     {"incomplete", "warning", "Part of the run was not checked, so there may be more to find."},
     {"not-checked", "error", "The target could not be built or run."},
 }};
-static_assert(kSarifRules.size() == EnumNames<FindingKind>::kNames.size() + 3, "Each kind needs a rule");
+static_assert(kSarifRules.size() == EnumNames<FindingKind>::kNames.size() + 4, "Each kind needs a rule");
 
 std::string percentEncoded(const std::string& path) {
     constexpr std::string_view kUnreserved =
@@ -62,6 +66,13 @@ Json sarifMessage(const std::string& text) {
     return {{"text", escaped}};
 }
 
+std::string wrongResultText(const Json& report) {
+    for (const Json& run : report.at("runs"))
+        if (run.at("result") == "wrong" && run.contains("program_exit"))
+            return "The program exited with status " + run.at("program_exit").dump() + ".";
+    return "The final values were wrong in at least one run.";
+}
+
 class SarifRun {
 public:
     explicit SarifRun(std::filesystem::path root) : m_root(std::move(root)) {}
@@ -82,8 +93,9 @@ public:
             addFinding(note, "note",
                        " Only the optimized build showed this, so it may be the optimizer's doing.");
         if (report.at("result") == "wrong" || report.at("plain_runs").at("wrong") > 0)
-            addResult("wrong-result", "error", "The final values were wrong in at least one run.",
-                      location(m_target));
+            addResult("wrong-result", "error", wrongResultText(report), location(m_target));
+        for (const Json& source : report.value("sources", Json::array()))
+            addSource(source, report.at("unchecked_sources"));
         for (const Json& reason : report.at("incomplete_reasons"))
             addShortfall("incomplete", "warning", reason);
     }
@@ -100,6 +112,7 @@ public:
                  {{"driver", {{"name", "Blockscope"}, {"version", BLOCKSCOPE_VERSION}, {"rules", rules}}}}},
                 {"originalUriBaseIds", {{kSarifRootId, {{"uri", "file://" + percentEncoded(m_root / "")}}}}},
                 {"invocations", Json::array({invocation})},
+                {"artifacts", m_artifacts},
                 {"results", m_results}};
     }
 
@@ -154,6 +167,14 @@ private:
         }
     }
 
+    void addSource(const Json& source, const Json& unchecked) {
+        const std::string path = source.at("path");
+        if (m_paths.insert(path).second)
+            m_artifacts.push_back({{"location", artifact(path)}});
+        if (std::count(unchecked.begin(), unchecked.end(), source.at("file")) > 0)
+            addResult("unchecked-source", "warning", uncheckedSourceText(source.at("file")), location(path));
+    }
+
     void addShortfall(const std::string& rule, const std::string& level, const std::string& text) {
         addResult(rule, level, text, location(m_target));
         m_notifications.push_back({{"level", "error"},
@@ -164,6 +185,8 @@ private:
     std::filesystem::path m_root;
     /// The one being added.
     std::string m_target;
+    std::set<std::string> m_paths;
+    Json m_artifacts = Json::array();
     Json m_results = Json::array();
     Json m_notifications = Json::array();
 };

@@ -2,6 +2,7 @@
 #include "gpu/report/buffer_text.h"
 #include "gpu/report/report.h"
 #include "gpu/run/check.h"
+#include "gpu/support/names.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
@@ -36,7 +37,11 @@ std::string headingText(const Outcome& outcome, const std::string& label, const 
         label + " · " + builds + " · seed " + std::to_string(outcome.run.seed) + " · " +
         (outcome.summarizedAccesses > 0 ? withThousands(outcome.summarizedAccesses) + " accesses summarized"
                                         : counted(outcome.events, "event"));
-    return clipped(text, kWidestSourceLine) + "\n" + printable(facts) + "\n\n";
+    const std::string sources =
+        outcome.program && outcome.sources.size() > 1
+            ? wrapped("Sources: " + listed(namesIn(outcome.sources, &SourceFile::name)), 0)
+            : "";
+    return clipped(text, kWidestSourceLine) + "\n" + printable(facts) + "\n" + sources + "\n";
 }
 
 std::string resultLine(const std::string& summary, const Outcome& outcome) {
@@ -83,6 +88,9 @@ std::string findingsText(const Outcome& outcome, std::size_t runCount) {
     std::string text = "Findings: " + findingsSummary(outcome) + "\n";
     for (const std::string& reason : outcome.incompleteReasons)
         text += wrapped("Incomplete: " + reason, 2);
+    if (outcome.program && !outcome.program->launches.empty())
+        for (const std::string& name : outcome.program->uncheckedSources)
+            text += wrapped(uncheckedSourceText(name), 2);
     return text + findingListText(outcome.findings, outcome, runCount);
 }
 
@@ -155,6 +163,7 @@ std::string reportText(const Trace& trace, const Analysis& analysis, Freshness f
         headingText(outcome, sourceLabel(trace.run, freshness), std::string(nameOf(trace.run.build)));
     if (outcome.program)
         return text + programText(*outcome.program, outcome.output) + measuresText(outcome) + "\n" +
+               (outcome.result == Result::Wrong ? "Result: wrong, by the program's exit status\n" : "") +
                findingsText(outcome, 1);
     text += resultLine(resultSummary(outcome), outcome);
     for (const Buffer& buffer : trace.buffers)
@@ -177,9 +186,11 @@ std::string reportText(const Check& check) {
         build == check.runs.back().run.build ? std::string(nameOf(build)) : "both builds";
     std::string text = headingText(merged, sourceLabel(merged.run, Freshness::Live),
                                    builds + " · " + counted(runCount, "run"));
-    text += runsTable(check) +
-            (merged.program ? programText(*merged.program, merged.output) : resultLine(result, merged)) +
-            "\n" + findingsText(merged, runCount);
+    text +=
+        runsTable(check) +
+        (merged.program ? programText(*merged.program, merged.output) : resultLine(result, merged)) + "\n" +
+        (merged.program && wrongRuns > 0 ? "Result: " + result + ", by the program's exit status\n" : "") +
+        findingsText(merged, runCount);
     if (!check.notes.empty())
         text += "\nSeen only in the optimized build, which may widen loads or make ones that the source does "
                 "not:\n";

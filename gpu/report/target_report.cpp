@@ -14,6 +14,9 @@ constexpr std::size_t kWidestSummary = 72;
 /// By exit status.
 constexpr std::array kStatusWords{"clean", "findings", "not checked", "incomplete"};
 
+/// Takes the place of "findings" where there are none.
+constexpr auto kWrongWord = "wrong";
+
 std::int64_t countWith(std::span<const TargetReport> reports, ExitStatus status) {
     return std::ranges::count(reports, status, &TargetReport::status);
 }
@@ -31,13 +34,18 @@ std::string gistOf(const Outcome& outcome) {
     if (!kinds.empty())
         return findingsSummary(outcome) + ": " + listed(kinds) +
                (outcome.incompleteReasons.empty() ? "" : "; also incomplete");
-    if (outcome.result == Result::Wrong)
+    if (outcome.result == Result::Wrong && !outcome.program)
         return resultSummary(outcome);
     if (outcome.plainRuns.wrong > 0)
         return plainRunsSummary(outcome.plainRuns);
     if (!outcome.incompleteReasons.empty())
         return firstSentence(outcome.incompleteReasons.front());
-    return outcome.program && outcome.program->launches.empty() ? "It launched no kernel" : "";
+    if (outcome.result == Result::Wrong)
+        return outcome.program->run.hasFailed() ? "The program reports a failure"
+                                                : "It failed in another of its runs";
+    return outcome.program && !outcome.program->uncheckedSources.empty()
+               ? "Unchecked: " + listed(outcome.program->uncheckedSources)
+               : "";
 }
 
 /// A compiler's first error says more than the line that introduces its messages.
@@ -59,7 +67,9 @@ TargetReport targetReportOf(const std::string& target, const Check& check) {
             .status = status,
             .text = reportText(check),
             .json = reportJson(check),
-            .summary = {kStatusWords[indexOf(status)],
+            .summary = {status == ExitStatus::FindingOrWrong && merged.findings.empty()
+                            ? kWrongWord
+                            : kStatusWords[indexOf(status)],
                         merged.program ? endingSummary(merged.program->run) : "",
                         clipped(gistOf(merged), kWidestSummary)}};
 }
@@ -87,11 +97,14 @@ std::string summaryText(std::span<const TargetReport> reports) {
         rows.back().insert(rows.back().begin(), report.target);
     }
     std::vector<std::string> totals;
-    for (const auto& [status, words] : {std::pair{ExitStatus::Clean, " clean"},
-                                        {ExitStatus::FindingOrWrong, " with findings"},
-                                        {ExitStatus::Incomplete, " incomplete"},
-                                        {ExitStatus::CouldNotRun, " not checked"}})
-        if (const std::int64_t count = countWith(reports, status); count > 0)
+    for (const auto& [word, words] : {std::pair{"clean", " clean"},
+                                      {"findings", " with findings"},
+                                      {kWrongWord, " wrong"},
+                                      {"incomplete", " incomplete"},
+                                      {"not checked", " not checked"}})
+        if (const auto count = std::ranges::count(
+                reports, word, [](const TargetReport& report) { return report.summary.at(0); });
+            count > 0)
             totals.push_back(withThousands(count) + words);
     return "Summary of " + counted(std::ssize(reports), "target") + ": " + listed(totals) + "\n" +
            tabulated(rows, 2);

@@ -160,7 +160,7 @@ ExitStatus exitStatusOf(const TrialSeries& series) {
     for (const ResultCount& count : {tally.logged, tally.plain})
         for (const OutcomeKind kind : count.kinds)
             wasWrong = wasWrong || kind == OutcomeKind::WrongValue || kind == OutcomeKind::WrongCells ||
-                       kind == OutcomeKind::Trap;
+                       kind == OutcomeKind::Exited || kind == OutcomeKind::Trap;
     if (wasWrong || tally.withFindings > 0)
         return ExitStatus::FindingOrWrong;
     return tally.incomplete > 0 ? ExitStatus::Incomplete : ExitStatus::Clean;

@@ -1,6 +1,7 @@
 #include "gpu/run/check.h"
 
 #include "gpu/compile/program_build.h"
+#include "gpu/platform/scratch_folder.h"
 #include "gpu/run/finding_union.h"
 #include "gpu/run/recordings.h"
 #include "gpu/support/wording.h"
@@ -63,6 +64,21 @@ void buildSideBySide(const RunRequest& request, const std::stop_token& stop) {
     other.join();
 }
 
+/// While it lives, the runner's programs start from the same files, and only the first run's changes stay.
+class SameFiles {
+public:
+    explicit SameFiles(Runner& runner) : m_runner(runner) {
+        runner.setJournal(FileJournal{m_folder.path(), KeptRun::First});
+    }
+    SameFiles(const SameFiles&) = delete;
+    SameFiles& operator=(const SameFiles&) = delete;
+    ~SameFiles() { m_runner.setJournal({}); }
+
+private:
+    Runner& m_runner;
+    ScratchFolder m_folder;
+};
+
 bool isAsWritten(const Outcome& run) {
     return run.run.build == Build::AsWritten;
 }
@@ -81,6 +97,10 @@ bool makesPointless(const Outcome& earlier, Build build) {
 void mergeRun(Outcome& merged, const Outcome& run) {
     if (run.result == Result::Wrong || merged.result == Result::Unchecked)
         merged.result = run.result;
+    if (merged.program && run.program)
+        std::erase_if(merged.program->uncheckedSources, [&](const std::string& name) {
+            return std::ranges::count(run.program->uncheckedSources, name) == 0;
+        });
     merged.checkedCells = std::max(merged.checkedCells, run.checkedCells);
     merged.wrongCells = std::max(merged.wrongCells, run.wrongCells);
     merged.events += run.events;
@@ -93,13 +113,15 @@ void mergeRun(Outcome& merged, const Outcome& run) {
             merged.incompleteReasons.push_back(reason);
 }
 
+/// Only an as-written run that made the same launches, and got through them, speaks for the source.
 bool isOnlyANote(const ReportedFinding& found, const std::vector<Outcome>& runs) {
-    // An as-written run that was cut short clears only the launches that it got through.
     const auto clearsSource = [&](const Outcome& run) {
-        return isAsWritten(run) &&
-               (run.cutoff == Cutoff::None || (found.launch && *found.launch < run.wholeLaunches));
+        return isAsWritten(run) && std::ranges::all_of(found.launches, [&](const LaunchIdentity& launch) {
+                   const auto made = run.wholeLaunches.find(launch.call);
+                   return made != run.wholeLaunches.end() && launch.repeat < made->second;
+               });
     };
-    return mayBeTheOptimizers(found) && std::ranges::any_of(runs, clearsSource) &&
+    return mayBeTheOptimizers(found) && !found.launches.empty() && std::ranges::any_of(runs, clearsSource) &&
            std::ranges::none_of(found.runs, [&](std::size_t index) { return isAsWritten(runs[index]); });
 }
 
@@ -162,6 +184,9 @@ Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token&
         onProgress({.stage = RunStage::Compiling});
     if (request.isProgram() && !request.build)
         buildSideBySide(request, stop);
+    std::optional<SameFiles> sameFiles;
+    if (request.isProgram())
+        sameFiles.emplace(runner);
     return runCheck(here, request, stop, notice, onProgress);
 }
 

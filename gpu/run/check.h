@@ -27,7 +27,8 @@ using TraceNotice = std::function<void(const Trace&)>;
 
 /// Runs both builds: in the simulator under every schedule, on a GPU without and with jitter. A build,
 /// schedule or jitter that `request` names is the only one tried. Runs that would only meet the same limit as
-/// an earlier one are left out. The time limit is for all runs together. Throws `Error` or `Cancelled`.
+/// an earlier one are left out. Each run of a program starts from the same files, and
+/// those of the first stay. The time limit is for all runs together. Throws `Error` or `Cancelled`.
 [[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {},
                              const TraceNotice& notice = {}, const ProgressNotice& onProgress = {});
 

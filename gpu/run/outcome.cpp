@@ -8,7 +8,7 @@ namespace blockscope {
 namespace {
 
 std::string wordResult(Result result, std::uint64_t wrongCells, std::uint64_t checkedCells) {
-    if (result != Result::Wrong)
+    if (result != Result::Wrong || checkedCells == 0)
         return std::string(nameOf(result));
     return withThousands(wrongCells) + " of " + counted(checkedCells, "cell") + " wrong";
 }
@@ -37,11 +37,19 @@ Cutoff cutoffOf(const Trace& trace) {
     return trace.program && trace.program->end == ProgramEnd::Crashed ? Cutoff::Crash : Cutoff::None;
 }
 
-ReportedFinding reportedFindingOf(const Trace& trace, const Finding& finding) {
-    ReportedFinding reported{finding, finding.buffer ? trace.buffer(*finding.buffer).name : ""};
-    if (!finding.example.empty())
-        reported.launch = trace.launchIndexOf(finding.example.back());
-    return reported;
+std::vector<LaunchIdentity> identitiesOf(const std::vector<Launch>& launches) {
+    std::vector<LaunchIdentity> identities;
+    identities.reserve(launches.size());
+    std::map<std::string, std::uint32_t> counts;
+    for (const Launch& launch : launches) {
+        const LaunchConfig& config = launch.config;
+        std::string call = launch.kernel + " " + std::to_string(launch.scalarsHash);
+        for (const std::uint32_t size : {config.grid.x, config.grid.y, config.grid.z, config.block.x,
+                                         config.block.y, config.block.z, config.dynamicSharedBytes})
+            call += " " + std::to_string(size);
+        identities.push_back({call, counts[call]++});
+    }
+    return identities;
 }
 
 } // namespace
@@ -60,22 +68,28 @@ Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
                     .output = trace.output,
                     .plainRuns = trace.plainRuns,
                     .cutoff = cutoffOf(trace),
-                    .wholeLaunches = static_cast<std::uint32_t>(
-                        std::ranges::find_if(trace.launches, wasCutShort) - trace.launches.begin()),
                     .program = programOutcomeOf(trace)};
-    if (analysis.isPartial) {
+    if (analysis.isPartial)
         outcome.cutoff = std::max(outcome.cutoff, Cutoff::Limit);
-        outcome.wholeLaunches = 0;
-    }
+    const std::vector<LaunchIdentity> identities = identitiesOf(trace.launches);
+    for (std::size_t i = 0; !analysis.isPartial && i < identities.size() && !wasCutShort(trace.launches[i]);
+         ++i)
+        if (const Launch& launch = trace.launches[i];
+            launch.end == LaunchEnd::Finished && (!launch.summary || launch.summary->undecided.empty()))
+            ++outcome.wholeLaunches[identities[i].call];
     for (const Launch& launch : trace.launches)
         for (const SiteUse& use : launch.uses())
             outcome.summarizedAccesses += use.requests > 0 ? use.accesses : 0;
     // With no race, and no atomic or volatile read that is acted on, no thread can tell one order from
     // another.
-    outcome.ignoresSchedule = trace.hasSummary() && analysis.verdict == Verdict::Clean &&
+    outcome.ignoresSchedule = (trace.program || trace.hasSummary()) &&
+                              (analysis.verdict == Verdict::Clean || trace.launches.empty()) &&
                               std::ranges::none_of(trace.sites, &Site::observes);
-    for (const Finding& finding : analysis.findings)
-        outcome.findings.push_back(reportedFindingOf(trace, finding));
+    for (const Finding& finding : analysis.findings) {
+        outcome.findings.push_back({finding, finding.buffer ? trace.buffer(*finding.buffer).name : ""});
+        for (const EventIndex event : finding.example)
+            outcome.findings.back().launches.push_back(identities[trace.launchIndexOf(event)]);
+    }
     return outcome;
 }
 

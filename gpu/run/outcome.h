@@ -20,7 +20,7 @@ enum class Freshness : std::uint8_t { Live, Recorded };
 /// "Live GPU · NVIDIA H100 · 132 SMs · jitter 4,000 ns", "Recording · NVIDIA H100 · 132 SMs · 2026-01-31".
 [[nodiscard]] std::string sourceLabel(const RunInfo& run, Freshness freshness);
 
-/// The first verdict: "right", "2,048 of 4,096 cells wrong" or "unchecked".
+/// The first verdict: "right", "2,048 of 4,096 cells wrong", for a program "wrong", or "unchecked".
 [[nodiscard]] std::string resultSummary(const Analysis& analysis);
 /// The second verdict: "none", "incomplete", "2 errors and 1 warning".
 [[nodiscard]] std::string findingsSummary(const Analysis& analysis);
@@ -33,6 +33,14 @@ enum class Freshness : std::uint8_t { Live, Recorded };
 /// Any failure as a cause and a next step, running out of memory included.
 [[nodiscard]] Error asError(const std::exception& exception);
 
+/// What tells a launch from the others of its run, and finds it in another run.
+struct LaunchIdentity {
+    /// Its kernel, sizes and scalar arguments.
+    std::string call;
+    /// How many launches with the same `call` came before it.
+    std::uint32_t repeat = 0;
+};
+
 /// A finding that no longer needs its trace.
 struct ReportedFinding {
     Finding finding;
@@ -40,8 +48,8 @@ struct ReportedFinding {
     std::string buffer;
     /// In a check: the indexes of the runs that showed it.
     std::vector<std::size_t> runs;
-    /// The last launch that its example needs, if an event shows it.
-    std::optional<std::uint32_t> launch;
+    /// Those that its example's events are in.
+    std::vector<LaunchIdentity> launches;
 };
 
 /// What kept a run from reaching its end.
@@ -69,13 +77,13 @@ struct Outcome {
     std::uint64_t events = 0;
     /// The accesses of summarized launches, few of which are among the events.
     std::uint64_t summarizedAccesses = 0;
-    /// It has summarized launches, and their accesses would be the same under any schedule.
+    /// It is a program or has summarized launches, and its accesses would be the same under any schedule.
     bool ignoresSchedule = false;
     std::string output;
     PlainRuns plainRuns;
     Cutoff cutoff = Cutoff::None;
-    /// How many launches ran to their end before the first that was cut short.
-    std::uint32_t wholeLaunches = 0;
+    /// By `LaunchIdentity::call`: how many ran to their end before the first that was cut short.
+    std::map<std::string, std::uint32_t> wholeLaunches;
     /// Empty for a scenario.
     std::optional<ProgramOutcome> program;
 };

@@ -1,10 +1,12 @@
 #include "gpu/run/program_outcome.h"
 
+#include "gpu/source/source_scan.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace blockscope {
 namespace {
@@ -57,8 +59,7 @@ std::string launchesText(const std::vector<LaunchGroup>& groups) {
     }
     if (leftOut > 0)
         rows.insert(rows.end() - 1, {"... " + withThousands(leftOut) + " more"});
-    return "Launches: " + (total == 0 ? "none, so no kernel was checked" : withThousands(total)) + "\n" +
-           tabulated(rows, 2);
+    return "Launches: " + (total == 0 ? "none" : withThousands(total)) + "\n" + tabulated(rows, 2);
 }
 
 std::string endingText(const ProgramRun& run) {
@@ -88,6 +89,24 @@ std::string remarksText(const std::vector<std::string>& remarks) {
 
 } // namespace
 
+std::vector<std::string> uncheckedSourcesOf(const Trace& trace) {
+    if (!trace.program)
+        return {};
+    std::set<std::string_view> launched;
+    for (const Launch& launch : trace.launches)
+        if (launch.end != LaunchEnd::Refused)
+            launched.insert(launch.file);
+    std::vector<std::string> names;
+    for (const SourceFile& source : trace.sources)
+        if (!launched.contains(source.name) && definesKernel(source.text))
+            names.push_back(source.name);
+    return names;
+}
+
+std::string uncheckedSourceText(const std::string& name) {
+    return name + " is unchecked: none of its kernels ran.";
+}
+
 std::optional<ProgramOutcome> programOutcomeOf(const Trace& trace) {
     if (!trace.program)
         return std::nullopt;
@@ -98,7 +117,8 @@ std::optional<ProgramOutcome> programOutcomeOf(const Trace& trace) {
                            .detail = run.detail,
                            .errorOutput = run.errorOutput,
                            .remarks = run.remarks},
-                          groupedLaunches(trace.launches)};
+                          groupedLaunches(trace.launches),
+                          uncheckedSourcesOf(trace)};
 }
 
 std::string endingSummary(const ProgramRun& run) {

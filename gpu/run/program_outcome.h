@@ -19,7 +19,14 @@ struct ProgramOutcome {
     ProgramRun run;
     /// In the order of their first launches.
     std::vector<LaunchGroup> launches;
+    std::vector<std::string> uncheckedSources;
 };
+
+/// The names of a program's sources that define kernels, of which none was launched. Empty for a scenario.
+[[nodiscard]] std::vector<std::string> uncheckedSourcesOf(const Trace& trace);
+
+/// "b.cu is unchecked: none of its kernels ran."
+[[nodiscard]] std::string uncheckedSourceText(const std::string& name);
 
 /// Empty for a scenario.
 [[nodiscard]] std::optional<ProgramOutcome> programOutcomeOf(const Trace& trace);

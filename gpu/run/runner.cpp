@@ -1,6 +1,8 @@
 #include "gpu/run/runner.h"
 
 #include "gpu/compile/compiler.h"
+#include "gpu/compile/disk_cache.h"
+#include "gpu/compile/nvcc_build.h"
 #include "gpu/device/replay.h"
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/run/backend_choice.h"
@@ -65,6 +67,14 @@ LaunchNotice launchNoticeFor(const ProgressNotice& report) {
         report({RunStage::Launch, launch.launch + 1, launch.kernel, launch.blocksDone, launch.blocks,
                 launch.isReplay});
     };
+}
+
+/// With other arguments or input, a program may be meant to read what it wrote before.
+std::string journalKeyOf(const RunRequest& request) {
+    std::vector<std::string> parts{request.target, request.program.workingDirectory.value_or(""),
+                                   request.program.input.value_or("")};
+    parts.insert(parts.end(), request.program.arguments.begin(), request.program.arguments.end());
+    return hashOf(parts);
 }
 
 void requireAllMovesMade(const ManualRun& manual) {
@@ -192,10 +202,17 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     const auto reportLaunches = [&report](std::size_t launches) {
         report({.stage = RunStage::Running, .launches = static_cast<std::uint32_t>(launches)});
     };
+    const std::filesystem::path folder = request.program.workingDirectory.value_or("");
+    std::optional<JournaledRun> journaled;
+    if (m_journal)
+        journaled.emplace(*m_journal, journalKeyOf(request), folder, compileChangeNotices(stop), stop);
     reportLaunches(0);
-    return runtime::runProgram(
-        program, {request.program.arguments, request.program.workingDirectory.value_or(""), reportLaunches},
+    Trace trace = runtime::runProgram(
+        program, {request.program.arguments, folder, reportLaunches, journaled ? &*journaled : nullptr},
         m_sharedInput && !request.program.input ? *m_sharedInput : given, device, options, stop);
+    if (journaled)
+        journaled->finish();
+    return trace;
 }
 
 runtime::CompiledProgram& Runner::compiled(const RunRequest& request, Build build,

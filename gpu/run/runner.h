@@ -36,6 +36,9 @@ public:
     /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
     void shareStandardInput() { m_sharedInput = ProgramInput::ofThisProcess(); }
 
+    /// While one is set, the runs of a program with the same arguments and input start from the same files.
+    void setJournal(std::optional<FileJournal> journal) { m_journal = std::move(journal); }
+
     /// True once the GPU needs a new process; see `Device::isLost`.
     [[nodiscard]] bool isDeviceLost() const { return m_gpu && m_gpu->isLost(); }
 
@@ -57,6 +60,7 @@ private:
     std::list<ParsedPtx> m_modules;
     std::list<runtime::CompiledProgram> m_programs;
     std::optional<ProgramInput> m_sharedInput;
+    std::optional<FileJournal> m_journal;
 };
 
 /// Throws `Error` if a number in `request` is out of its range.

@@ -105,7 +105,7 @@ void Sweep::add(const Trial& trial) {
     point.tally.add(trial);
     point.blocks = trial.blocks;
     point.residentBlocks = trial.residentBlocks;
-    if (isFailure(trial.logged.kind) && !point.failingSeed)
+    if (isFailure(trial.logged) && !point.failingSeed)
         point.failingSeed = trial.seed;
     if (const SweepPoint* neediest = next();
         neediest == nullptr || neediest->tally.logged.runs >= kFirstRunsEach)

@@ -13,6 +13,7 @@ std::string_view failureWordOf(OutcomeKind kind) {
     switch (kind) {
     case OutcomeKind::WrongValue:
     case OutcomeKind::WrongCells:
+    case OutcomeKind::Exited:
         return "wrong";
     case OutcomeKind::Crashed:
         return "crashed";
@@ -37,15 +38,17 @@ std::string findingKindWords(FindingKind kind) {
 
 } // namespace
 
-bool isFailure(OutcomeKind kind) {
-    return !failureWordOf(kind).empty();
+bool isFailure(const TrialOutcome& outcome) {
+    return outcome.kind == OutcomeKind::Exited ? outcome.number.value_or(0) != 0
+                                               : !failureWordOf(outcome.kind).empty();
 }
 
 void ResultCount::add(const TrialOutcome& outcome) {
     ++runs;
     right += outcome.kind == OutcomeKind::Right ? 1 : 0;
-    failed += isFailure(outcome.kind) ? 1 : 0;
-    kinds.insert(outcome.kind);
+    failed += isFailure(outcome) ? 1 : 0;
+    if (outcome.kind != OutcomeKind::Exited || isFailure(outcome))
+        kinds.insert(outcome.kind);
 }
 
 void ResultCount::add(const ResultCount& other) {
@@ -64,7 +67,7 @@ std::optional<double> ResultCount::failedShare() const {
 std::string ResultCount::failureWords() const {
     std::vector<std::string> words;
     for (const OutcomeKind kind : kinds)
-        if (isFailure(kind) && std::ranges::count(words, failureWordOf(kind)) == 0)
+        if (!failureWordOf(kind).empty() && std::ranges::count(words, failureWordOf(kind)) == 0)
             words.emplace_back(failureWordOf(kind));
     return words.empty() ? "wrong" : listed(words, "or");
 }

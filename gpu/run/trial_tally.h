@@ -8,13 +8,14 @@
 namespace blockscope {
 
 /// True if the run did not give the right result, and not because its log was cut short.
-[[nodiscard]] bool isFailure(OutcomeKind kind);
+[[nodiscard]] bool isFailure(const TrialOutcome& outcome);
 
 /// The results of some runs, all logged or all plain.
 struct ResultCount {
     std::uint32_t runs = 0;
     std::uint32_t right = 0;
     std::uint32_t failed = 0;
+    /// `Exited` is among them only for a status other than 0.
     std::set<OutcomeKind> kinds;
 
     void add(const TrialOutcome& outcome);

@@ -2,6 +2,7 @@
 
 #include "gpu/device/kernel.h"
 #include "gpu/runtime/call_failure.h"
+#include "gpu/support/wording.h"
 
 #include <algorithm>
 
@@ -130,6 +131,13 @@ std::int32_t ProgramKernels::blocksPerSm(const wire::GetBlocksPerSm& call) {
 
 KernelCall ProgramKernels::callFor(const wire::Launch& launch, std::span<const std::byte> arguments) {
     const std::optional<std::int32_t> allowed = symbolOfKernel(launch.kernel).mostDynamicSharedBytes;
+    // Beyond the usual limit, the device refuses the launch.
+    if (allowed && launch.dynamicSharedBytes > static_cast<std::uint64_t>(*allowed) &&
+        launch.dynamicSharedBytes <= m_recorder.device().info().sharedBytesPerBlock)
+        throw CallFailure(wire::Status::InvalidValue,
+                          "it asks for " + withThousands(launch.dynamicSharedBytes) +
+                              " bytes of dynamic shared memory, and cudaFuncSetAttribute has allowed " +
+                              withThousands(*allowed));
     KernelCall call =
         callOf(launch.kernel, {.grid = {launch.grid[0], launch.grid[1], launch.grid[2]},
                                .block = {launch.block[0], launch.block[1], launch.block[2]},

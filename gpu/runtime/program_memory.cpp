@@ -15,7 +15,10 @@ wire::Allocation ProgramMemory::allocate(const wire::Allocate& call, const CallS
     if (call.rowBytes > roomBytes / call.rows)
         throw CallFailure(wire::Status::MemoryAllocation,
                           "it asks for more than the " +
-                              counted(static_cast<std::int64_t>(roomBytes), "byte") + " that are free");
+                              counted(static_cast<std::int64_t>(roomBytes), "byte") + " that are free" +
+                              (m_recorder.device().info().backend == Backend::Simulator
+                                   ? "; if your GPU has more, choose a larger --device-model, such as h100"
+                                   : ""));
     const BufferId id = m_recorder.allocate(
         {.name = "alloc" + std::to_string(m_origins.allocatedAt.size()),
          .type = CellType::UInt8,

@@ -10,14 +10,13 @@ constexpr std::size_t kMostOutputMegabytes = 16;
 
 } // namespace
 
-ProgramProcess::ProgramProcess(const Command& command, const Descriptor& hostMemoryFile, ProgramInput& input,
+ProgramProcess::ProgramProcess(const Command& command, std::map<int, int> descriptors, ProgramInput& input,
                                Clock::time_point deadline, std::stop_token stop)
     : m_stop(std::move(stop)), m_deadline(deadline) {
     Pipe sockets = Pipe::openBothWays();
     m_socket = std::move(sockets.reading);
-    m_child.emplace(command, ChildStreams{.input = &input,
-                                          .others = {{wire::kSocket, sockets.writing.number()},
-                                                     {wire::kHostMemoryFile, hostMemoryFile.number()}}});
+    descriptors[wire::kSocket] = sockets.writing.number();
+    m_child.emplace(command, ChildStreams{.input = &input, .others = std::move(descriptors)});
 }
 
 ChildProcess::Activity ProgramProcess::exchange(std::chrono::milliseconds limit, Awaited::Event socketEvent) {

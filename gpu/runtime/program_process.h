@@ -13,7 +13,8 @@ class ProgramProcess {
 public:
     using Clock = std::chrono::steady_clock;
 
-    ProgramProcess(const Command& command, const Descriptor& hostMemoryFile, ProgramInput& input,
+    /// `descriptors` are those besides the socket and the standard streams, as for `spawn`.
+    ProgramProcess(const Command& command, std::map<int, int> descriptors, ProgramInput& input,
                    Clock::time_point deadline, std::stop_token stop);
 
     /// These two return false if the program ends or runs out of time first.

@@ -4,6 +4,7 @@
 #include "gpu/device/kernel.h"
 #include "gpu/device/launch_limits.h"
 #include "gpu/runtime/call_failure.h"
+#include "gpu/runtime/client/error_words.h"
 #include "gpu/runtime/device_attributes.h"
 #include "gpu/runtime/kernel_faults.h"
 #include "gpu/support/error.h"
@@ -18,6 +19,7 @@ namespace {
 
 constexpr std::uint32_t kMostOperations = 200'000;
 constexpr std::size_t kMostRemarks = 20;
+constexpr std::size_t kMostFailedCalls = 1000;
 // The values of `cudaLimit`.
 constexpr std::int32_t kStackLimit = 0;
 constexpr std::int32_t kPrintfLimit = 1;
@@ -33,7 +35,7 @@ template <typename Call>
 constexpr bool kOutlivesFault =
     kIsOneOf<Call, wire::GetDeviceAddresses, wire::GetAttribute, wire::GetMemoryInfo, wire::ResetDevice,
              wire::RegisterModule, wire::RegisterSymbol, wire::LocateVariable, wire::Copy, wire::Free,
-             wire::WaitForDevice, wire::WaitForStream, wire::WaitForEvent, wire::Fault>;
+             wire::WaitForDevice, wire::WaitForStream, wire::WaitForEvent, wire::Fault, wire::NoteFailure>;
 
 std::string textOf(const Bytes& bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -99,8 +101,7 @@ std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Byte
     } catch (const CallFailure& failure) {
         m_response.reply.status = failure.status();
         m_response.payload.clear();
-        if (*failure.what() != '\0' && !m_site.function.empty())
-            remark(m_site.function + atPlace(m_site.position()) + " failed: " + failure.what() + ".");
+        noteFailure(failure.status(), failure.what());
     } catch (const Error& error) {
         throw Error((m_site.function.empty() ? "Loading the kernels" : m_site.function) +
                         atPlace(m_site.position()) + " could not be carried out",
@@ -125,6 +126,29 @@ void RuntimeCalls::endWait() {
 void RuntimeCalls::remark(const std::string& sentence) {
     if (m_remarks.size() < kMostRemarks && std::ranges::count(m_remarks, sentence) == 0)
         m_remarks.push_back(sentence);
+}
+
+void RuntimeCalls::noteFailure(wire::Status status, const std::string& reason) {
+    if (reason.empty() || m_site.function.empty())
+        return;
+    FailedCall failed{m_site.function,
+                      m_site.position(),
+                      wire::wordsForError(static_cast<std::int32_t>(status)).name,
+                      reason,
+                      1,
+                      static_cast<std::uint32_t>(launchCount())};
+    const auto same = std::ranges::find_if(m_failedCalls, [&](const FailedCall& other) {
+        return other.position == failed.position && other.function == failed.function &&
+               other.error == failed.error;
+    });
+    if (same != m_failedCalls.end())
+        ++same->count;
+    else if (m_failedCalls.size() < kMostFailedCalls)
+        m_failedCalls.push_back(std::move(failed));
+}
+
+void RuntimeCalls::carryOut(const wire::NoteFailure& call) {
+    noteFailure(call.status, textOf(m_payload));
 }
 
 wire::Range RuntimeCalls::carryOut(const wire::GetDeviceAddresses& /*call*/) {
@@ -303,6 +327,7 @@ Trace RuntimeCalls::finish(ProgramRun run, std::string output) {
     trace.sources = m_program.built().sources;
     trace.ptx = m_program.ptx();
     run.remarks.insert(run.remarks.begin(), m_remarks.begin(), m_remarks.end());
+    run.failedCalls = std::move(m_failedCalls);
     ProgramRun& kept = trace.program.emplace(std::move(run));
     for (const LaunchSample& sample : m_recorder.samples())
         m_origins.samples[sample.launch] = sample.events;

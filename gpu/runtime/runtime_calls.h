@@ -52,6 +52,7 @@ private:
     void carryOut(const wire::WaitForEvent& call);
     float carryOut(const wire::GetElapsedMs& call);
     bool carryOut(const wire::Fault& fault);
+    void carryOut(const wire::NoteFailure& call);
     auto carryOut(const wire::LocateVariable& call) { return m_kernels.locateVariable(call.hostAddress); }
     auto carryOut(const wire::DescribeKernel& call) { return m_kernels.describe(call.kernel); }
     auto carryOut(const wire::AllowDynamicShared& call) { m_kernels.allowDynamicShared(call); }
@@ -64,12 +65,15 @@ private:
     auto carryOut(const wire::CreateEvent& call) { return m_order.createEvent(call.isTimed); }
     auto carryOut(const wire::DestroyEvent& call) { m_order.destroy(call.event); }
     auto carryOut(const wire::RecordEvent& call) { m_order.record(call.event, call.stream); }
+    auto carryOut(const wire::JoinStreams& /*call*/) { m_order.joinStreams(); }
     auto carryOut(const wire::MakeStreamWait& call) { m_order.makeWait(call.stream, call.event); }
 
     /// What a wait by the host does besides: it gets what the kernels printed, and learns of their faults.
     void endWait();
     void requireNoStickyError() const;
     void noteUses(const KernelCall& call, const Kernel& kernel);
+    /// An empty `reason` says that another finding tells the user.
+    void noteFailure(wire::Status status, const std::string& reason);
     void remark(const std::string& sentence);
     [[nodiscard]] std::string describeCrash(const Trace& trace, int signal) const;
 
@@ -94,6 +98,7 @@ private:
     std::size_t m_handedOverBytes = 0;
     std::string m_assertions;
     std::vector<std::string> m_remarks;
+    std::vector<FailedCall> m_failedCalls;
     std::optional<HostFault> m_hostFault;
     bool m_canGoOn = true;
 

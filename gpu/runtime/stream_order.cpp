@@ -4,6 +4,7 @@
 #include "gpu/support/enum_names.h"
 
 #include <limits>
+#include <utility>
 
 namespace blockscope::runtime {
 namespace {
@@ -52,7 +53,7 @@ wire::CreateStream StreamOrder::describe(wire::Stream stream) {
 void StreamOrder::destroy(wire::Stream stream) {
     if (stream == wire::Stream{})
         throw CallFailure(wire::Status::InvalidResourceHandle, "the default stream cannot be destroyed");
-    streamOf(stream);
+    std::ranges::copy(streamOf(stream).done, std::back_inserter(m_ofDestroyed));
     m_streams.erase(stream);
 }
 
@@ -96,6 +97,7 @@ void StreamOrder::merge(Done& done, const Done& more) {
 StreamOrder::Done& StreamOrder::frontOf(wire::Stream stream) {
     Stream& found = streamOf(stream);
     merge(found.done, m_host);
+    merge(found.done, m_joined);
     if (stream == wire::Stream{})
         merge(found.done, m_blocking);
     else if (found.description.flags != kNonBlockingFlag)
@@ -142,6 +144,13 @@ void StreamOrder::makeWait(wire::Stream stream, wire::Event event) {
     addToStream(stream, eventOf(event).done);
 }
 
+void StreamOrder::joinStreams() {
+    for (const StreamMark& mark : std::exchange(m_ofDestroyed, {}))
+        merge(m_joined, {mark});
+    for (const auto& [handle, stream] : m_streams)
+        merge(m_joined, stream.done);
+}
+
 float StreamOrder::elapsedMs(wire::Event start, wire::Event end) {
     const Event& first = eventOf(start);
     const Event& last = eventOf(end);
@@ -165,6 +174,8 @@ void StreamOrder::hostWaitsFor(const Done& done) {
 void StreamOrder::waitForDevice() {
     m_hostClock.addAllBelow(m_issued);
     m_host.clear();
+    m_joined.clear();
+    m_ofDestroyed.clear();
 }
 
 void StreamOrder::waitFor(wire::Stream stream) {

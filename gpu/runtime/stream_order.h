@@ -33,6 +33,8 @@ public:
 
     void record(wire::Event event, wire::Stream stream);
     void makeWait(wire::Stream stream, wire::Event event);
+    /// See `wire::JoinStreams`.
+    void joinStreams();
     [[nodiscard]] float elapsedMs(wire::Event start, wire::Event end);
     /// True once the host has waited for all that was issued before the event in its stream.
     [[nodiscard]] bool hasHappened(wire::Event event);
@@ -76,6 +78,10 @@ private:
     std::vector<StreamPlace> m_joins;
     /// All that was put in blocking streams, for which the default stream waits.
     Done m_blocking;
+    /// What the last `joinStreams` put before every stream, and what streams had when they were destroyed
+    /// since.
+    Done m_joined;
+    Done m_ofDestroyed;
     /// What the host has waited for, as marks and in full.
     Done m_host;
     StreamClock m_hostClock;

@@ -120,7 +120,8 @@ bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
         throw CallFailure(wire::Status::InvalidValue,
                           std::string("its direction needs the ") +
                               (call.mustGoToDevice && !target ? "first" : "second") +
-                              " pointer to be the device's, and it is the host's");
+                              " pointer to be the device's, and it is the host's; the destination comes "
+                              "first, then the source");
     const StreamPlace place = m_order.issue(call.stream);
     moveBytes(source, target, call.rowBytes * call.rows);
     if (source)

@@ -97,6 +97,21 @@ public:
             m_recorder.setExpected(id, std::move(expected));
     }
 
+    /// The `__device__` variables that launches have changed, by name.
+    [[nodiscard]] std::map<std::string, Bytes> changedVariables() {
+        std::map<std::string, Bytes> changed;
+        for (const auto& [name, variable] : m_recorder.module({}).variables())
+            if (Bytes contents = m_recorder.read(bufferAt(variable.address)); contents != variable.initial)
+                changed[name] = std::move(contents);
+        return changed;
+    }
+
+    void setVariables(const std::map<std::string, Bytes>& variables) {
+        for (const auto& [name, contents] : variables)
+            if (const ptx::Variable* variable = m_run.ptx.module->findVariable(name))
+                m_recorder.write(bufferAt(m_recorder.module({}).addressOf(*variable)), contents);
+    }
+
     void runUntraced(const std::vector<LaunchPlan>& launches) {
         requireFewLaunches(launches, false);
         // They fill buffers that are sized for the kernel under study, so they go by its residency.
@@ -115,6 +130,10 @@ public:
     }
 
 private:
+    [[nodiscard]] BufferId bufferAt(DevicePointer address) const {
+        return m_recorder.locate(indexOf(address)).value_or(Recorder::Place()).buffer;
+    }
+
     [[nodiscard]] const ptx::Function& kernelOf(const LaunchPlan& plan) const {
         try {
             return ptx::findKernel(*m_run.ptx.module, plan.kernel);
@@ -175,9 +194,15 @@ private:
     std::uint64_t m_describedBytes = 0;
 };
 
+struct Prepared {
+    std::vector<Buffer> buffers;
+    /// Those that the set-up has changed.
+    std::map<std::string, Bytes> variables;
+};
+
 /// The variant's buffers with their inputs and expected values. These are made in a pass of their own, so
 /// that the reference kernels may overwrite anything, and the trace has only what the variant uses.
-std::vector<Buffer> prepareBuffers(const ScenarioRun& run, Device& device, const std::stop_token& stop) {
+Prepared prepareBuffers(const ScenarioRun& run, Device& device, const std::stop_token& stop) {
     // A short limit is meant for the kernels under study, and must not fail their set-up.
     LaunchOptions options{.build = run.options.build, .printfBufferBytes = run.options.printfBufferBytes};
     options.timeout = std::max(options.timeout, run.options.timeout);
@@ -204,11 +229,12 @@ std::vector<Buffer> prepareBuffers(const ScenarioRun& run, Device& device, const
     for (Buffer& buffer : used)
         if (buffer.initialized)
             buffer.before = pass.recorder().read(pass.idOf(buffer.name));
+    std::map<std::string, Bytes> variables = pass.changedVariables();
     pass.runUntraced(run.variant.reference);
     for (std::size_t i = 0; i < used.size(); ++i)
         if (isChecked[i])
             used[i].expected = pass.recorder().read(pass.idOf(used[i].name));
-    return used;
+    return {std::move(used), std::move(variables)};
 }
 
 /// What does not divide a variable's size is left as the recorder guessed it.
@@ -279,10 +305,11 @@ Subject subjectOf(const ScenarioRun& run) {
 } // namespace
 
 Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token& stop) {
-    std::vector<Buffer> buffers = prepareBuffers(run, device, stop);
+    auto [buffers, variables] = prepareBuffers(run, device, stop);
     Pass pass(run, device, run.options, stop);
     for (Buffer& buffer : buffers)
         pass.add(std::move(buffer));
+    pass.setVariables(variables);
     const auto start = std::chrono::steady_clock::now();
     pass.runLogged(run.variant.launches);
 

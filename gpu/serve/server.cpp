@@ -187,7 +187,7 @@ protocol::Hello ownHello(Runner& runner) {
 
 } // namespace
 
-void serve(std::optional<double> idleSeconds) {
+void serve(std::optional<double> idleSeconds, const std::string& journalFolder) {
     keepFreedMemory();
     const auto parts = std::make_shared<ServerParts>();
     JobQueue& queue = parts->queue;
@@ -212,6 +212,10 @@ void serve(std::optional<double> idleSeconds) {
 
     while (const std::optional<ServerJob> job = queue.waitForJob()) {
         const auto* run = std::get_if<protocol::Run>(&job->work);
+        runner.setJournal({});
+        if (run != nullptr && !job->files && !journalFolder.empty())
+            runner.setJournal(FileJournal{std::filesystem::weakly_canonical(journalFolder),
+                                          run->trial ? KeptRun::First : KeptRun::Latest});
         const protocol::ServerMessage reply =
             run != nullptr ? replyTo(*run, *job, runner, *parts) : std::get<protocol::Failed>(job->work);
         const std::string line = protocol::encodeLine(reply);

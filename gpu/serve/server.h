@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 namespace blockscope {
 
@@ -15,6 +16,8 @@ constexpr int kRenewalStatus = 75;
 ///
 /// With `idleSeconds` the client is far away and cannot kill it, so it sees to its own end: after that long
 /// with nothing to do, at once when the input ends, and when a cancelled run does not stop.
-void serve(std::optional<double> idleSeconds = std::nullopt);
+///
+/// With a `journalFolder`, the reruns of a program start from the same files; see `FileJournal`.
+void serve(std::optional<double> idleSeconds = std::nullopt, const std::string& journalFolder = {});
 
 } // namespace blockscope

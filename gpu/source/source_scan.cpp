@@ -139,4 +139,16 @@ bool definesMain(std::string_view text) {
     return false;
 }
 
+bool definesKernel(std::string_view text) {
+    bool isInKernelHead = false;
+    for (const SourceToken& token : scanSource(text)) {
+        if (token.directiveLine != 0)
+            continue;
+        if (isInKernelHead && token.text == "{")
+            return true;
+        isInKernelHead = token.text == "__global__" || (isInKernelHead && token.text != ";");
+    }
+    return false;
+}
+
 } // namespace blockscope

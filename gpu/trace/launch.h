@@ -95,6 +95,9 @@ struct Launch {
     std::optional<LaunchSummary> summary;
     /// Set for every launch that ran, in a run that has a summary and keeps contents.
     std::optional<LaunchInputs> inputs;
+    /// Of the arguments of up to 4 bytes. Larger ones may hold addresses or padding, which differ between
+    /// builds.
+    std::uint32_t scalarsHash = 0;
 
     /// Those of its summary; none without one.
     [[nodiscard]] std::span<const SiteUse> uses() const {

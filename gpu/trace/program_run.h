@@ -42,6 +42,21 @@ struct Snapshot {
     bool operator==(const Snapshot&) const = default;
 };
 
+/// The calls of one runtime function, from one line, that failed in the same way.
+struct FailedCall {
+    std::string function;
+    SourcePosition position;
+    /// Such as "cudaErrorInvalidValue".
+    std::string error;
+    /// Completes "cudaMemcpy failed: ...". Advice may follow a semicolon.
+    std::string reason;
+    std::uint64_t count = 1;
+    /// How many of the trace's launches the host had issued before the first of them.
+    std::uint32_t launchesBefore = 0;
+
+    bool operator==(const FailedCall&) const = default;
+};
+
 enum class ProgramEnd : std::uint8_t {
     Exited,   ///< `main` returned, or the program called exit. `status` is its exit status.
     Crashed,  ///< `status` is the signal, and `detail` says what is known: "SIGSEGV: the host read ...".
@@ -61,7 +76,7 @@ struct ProgramRun {
     std::string detail;
     /// Its standard error. Its standard output, with what the kernels printed, is `Trace::output`.
     std::string errorOutput;
-    /// Sentences about what is no finding but worth knowing, such as a call that returned an error.
+    /// Sentences about what is no finding but worth knowing, such as output that was cut.
     std::vector<std::string> remarks;
     /// In the order issued.
     std::vector<Transfer> transfers;
@@ -71,6 +86,12 @@ struct ProgramRun {
     /// Places at which nothing happens, each on a stream of its own. A mark for one stands for all of its
     /// marks, which keeps every `StreamPlace::after` short.
     std::vector<StreamPlace> joins;
+    /// Without those that another finding explains: a refused launch, a copy that does not fit, a kernel's
+    /// fault.
+    std::vector<FailedCall> failedCalls;
+
+    /// True if it ended by itself, with a status other than 0.
+    [[nodiscard]] bool hasFailed() const { return end == ProgramEnd::Exited && status != 0; }
 
     bool operator==(const ProgramRun&) const = default;
 };

@@ -60,6 +60,18 @@ struct Fields<Snapshot> {
 };
 
 template <>
+struct Fields<FailedCall> {
+    static void visit(auto field, auto& call) {
+        field("function", call.function);
+        field("position", call.position);
+        field("error", call.error);
+        field("reason", call.reason);
+        field("count", call.count);
+        field("launches_before", call.launchesBefore);
+    }
+};
+
+template <>
 struct Fields<ProgramRun> {
     static void visit(auto field, auto& program) {
         field("arguments", program.arguments);
@@ -72,6 +84,7 @@ struct Fields<ProgramRun> {
         field("snapshots", program.snapshots);
         field("snapshot_launches", program.snapshotLaunches);
         field("joins", program.joins, Presence::MayBeAbsent);
+        field("failed_calls", program.failedCalls, Presence::MayBeAbsent);
     }
 };
 
@@ -238,6 +251,7 @@ struct Fields<Launch> {
         field("place", launch.place, Presence::MayBeAbsent);
         field("summary", launch.summary, Presence::MayBeAbsent);
         field("inputs", launch.inputs, Presence::MayBeAbsent);
+        field("scalars_hash", launch.scalarsHash, Presence::MayBeAbsent);
     }
 };
 

@@ -59,9 +59,10 @@ TEST_F(HostFills, LaterCopyThatNothingOrdersMakesItARace) {
     EXPECT_THAT(findings(), ElementsAre("race error fresh 1,101"));
 }
 
-TEST_F(ProgramEnds, OnlyAnExitIsComplete) {
+TEST_F(ProgramEnds, EachSaysWhatWasNotChecked) {
     program().status = 3;
-    EXPECT_EQ(analyze(trace).verdict, Verdict::Clean);
+    EXPECT_THAT(analyze(trace).incompleteReasons, ElementsAre(HasSubstr("launched no kernel")));
+    EXPECT_EQ(analyze(trace).result, Result::Wrong);
     program() = {.end = ProgramEnd::Crashed, .status = 11, .detail = "SIGSEGV: the host read data"};
     EXPECT_THAT(analyze(trace).incompleteReasons,
                 ElementsAre(HasSubstr("crashed with signal 11 (SIGSEGV: the host read data)")));

@@ -49,8 +49,13 @@ void expectCleanWithItsOutput(const std::string& name, std::vector<std::string> 
     std::ranges::copy(commandWordsOf(name), std::back_inserter(arguments));
     const CliResult result = runCliIn(testFolder("programs"), arguments, companionFile(name, ".input"));
     const nlohmann::json report = reportIn(result);
-    EXPECT_EQ(result.status, 0);
-    EXPECT_EQ(report.at("verdict"), "clean") << report.at("findings") << report.at("incomplete_reasons");
+    // A program says in a comment if it makes a call fail on purpose.
+    const bool failsACall = companionFile(name, ".cu").find("// expect: invalid-call") != std::string::npos;
+    EXPECT_EQ(result.status, failsACall ? 1 : 0);
+    EXPECT_EQ(report.at("findings").size(), failsACall ? 1 : 0) << report.at("findings");
+    for (const nlohmann::json& finding : report.at("findings"))
+        EXPECT_EQ(finding.at("kind"), "invalid-call");
+    EXPECT_THAT(report.at("incomplete_reasons"), testing::IsEmpty());
     EXPECT_EQ(report.at("stdout").get<std::string>(), expected);
     EXPECT_EQ(report.at("stderr"), "");
     EXPECT_EQ(report.at("build"), "both");

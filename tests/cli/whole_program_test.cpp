@@ -27,7 +27,7 @@ int main(int argc, char** argv) {
     cudaMemcpy(&total, sum, sizeof total, cudaMemcpyDeviceToHost);
     printf("%d\n", total);
     for (int i = 1; i < argc; ++i) fprintf(stderr, "<%s>", argv[i]);
-    return 7;
+    return 0;
 })";
 
 class ProgramFolder : public testing::Test {
@@ -56,9 +56,9 @@ TEST_F(WholeProgram, GetsItsInputInEveryRunAndItsArgumentsAndFolder) {
     EXPECT_EQ(piped.status, 0);
     EXPECT_EQ(report.at("stdout"), "12\n");
     EXPECT_EQ(report.at("result"), "unchecked");
-    EXPECT_EQ(report.at("runs").size(), 10);
+    EXPECT_EQ(report.at("runs").size(), 2);
     for (const json& run : report.at("runs"))
-        EXPECT_TRUE(run.at("same_stdout") == true && run.at("program_exit") == 7) << run;
+        EXPECT_TRUE(run.at("same_stdout") == true && run.at("program_exit") == 0) << run;
 
     const CliResult full = cli({"check", "sum.cu", "--max-events", "8", "--json"}, "1 2 3");
     EXPECT_EQ(std::pair(full.status, full.err), std::pair(0, std::string()));
@@ -76,7 +76,7 @@ TEST_F(WholeProgram, GetsItsInputInEveryRunAndItsArgumentsAndFolder) {
     EXPECT_EQ(racy.status, 1);
     EXPECT_THAT(racy.out,
                 AllOf(HasSubstr("  | <--json><><a b>\n"), HasSubstr("sum.cu:12  add<<<2, 1>>>"),
-                      HasSubstr("exited with status 7"), ContainsRegex("sum.cu:3 +write +if \\(races\\)")));
+                      HasSubstr("exited with status 0"), ContainsRegex("sum.cu:3 +write +if \\(races\\)")));
     EXPECT_THAT(racy.err, HasSubstr("a program makes no plain runs"));
 }
 
@@ -150,8 +150,8 @@ TEST_F(WholeProgram, IsOneRowOfAClassThatIsMarkedToTheEnd) {
     EXPECT_EQ(text.status, 2);
     EXPECT_THAT(text.out,
                 ContainsRegex("Summary of 4 targets: 1 clean, 1 with findings and 2 not checked\n.*"
-                              "ann.cu +clean +exit 7\n  bob.cu +not checked .*nothing.*\n"
-                              "  cy d.cu +findings +exit 7 .*race\n  dee.cu +not checked .*main[^\n]*\n$"));
+                              "ann.cu +clean +exit 0\n  bob.cu +not checked .*nothing.*\n"
+                              "  cy d.cu +findings +exit 0 .*race\n  dee.cu +not checked .*main[^\n]*\n$"));
 
     std::vector<std::string> forMachines = command;
     forMachines.insert(forMachines.end(), {"--json", "--sarif", "marks.sarif"});

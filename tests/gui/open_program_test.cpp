@@ -264,8 +264,8 @@ TEST_F(RunProgram, AStudentFindsARaceBreaksTheBuildAndMendsIt) {
     awaitPicture();
     ASSERT_FALSE(showsProblem()) << textOf("cause").toStdString();
     EXPECT_FALSE(child<QWidget>(window, "busy")->isVisible());
-    EXPECT_THAT(verdicts(),
-                AllOf(Contains("Exited with status 3"), Contains(Says("Race between blocks on sums"))));
+    EXPECT_THAT(verdicts(), AllOf(Contains("Result: wrong (exit status 3)"),
+                                  Contains(Says("Race between blocks on sums"))));
     EXPECT_EQ(heatmap().mode, HeatmapMode::Races);
     EXPECT_EQ(child<SourcePanel>(window)->title(), "kernel.cuh");
 

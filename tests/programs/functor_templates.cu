@@ -107,3 +107,4 @@ int main() try {
 } catch (const std::runtime_error& error) {
     std::printf("a petabyte: %s\n", error.what());
 }
+// expect: invalid-call, from the allocation that is too large on purpose

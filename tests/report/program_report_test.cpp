@@ -90,14 +90,6 @@ TEST(ProgramReport, ListsItsRunsOnlyIfTheyDiffer) {
                 AllOf(HasSubstr("exit 0"), HasSubstr("exit 1")));
 }
 
-TEST(ProgramReport, SaysIfNoKernelWasLaunched) {
-    Outcome idle = programOutcome("");
-    idle.program->launches.clear();
-    const TargetReport report = targetReportOf("idle.cu", mergeRuns({idle}));
-    EXPECT_THAT(report.text, HasSubstr("no kernel was checked"));
-    EXPECT_EQ(report.summary.back(), "It launched no kernel");
-}
-
 TEST(SeveralTargets, HaveARowEachAndTheGravestExitStatus) {
     const std::vector<TargetReport> reports = reportsOfAClass();
     EXPECT_EQ(summaryText(reports),

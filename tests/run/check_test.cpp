@@ -6,11 +6,15 @@ namespace {
 
 ReportedFinding foundAt(FindingKind kind, std::uint32_t first, std::uint32_t second,
                         Severity severity = Severity::Error) {
-    return {{.kind = kind, .severity = severity, .sites = {{"k.cu", first}, {"k.cu", second}}}, "a"};
+    return {
+        {.kind = kind, .severity = severity, .sites = {{"k.cu", first}, {"k.cu", second}}}, "a", {}, {{"k"}}};
 }
 
 Outcome runOf(Build build, std::vector<ReportedFinding> findings, Result result = Result::Right) {
-    return {.run = {.build = build}, .result = result, .findings = std::move(findings)};
+    return {.run = {.build = build},
+            .result = result,
+            .findings = std::move(findings),
+            .wholeLaunches = {{"k", 1}}};
 }
 
 TEST(Check, MergesARaceWhicheverLineCameFirstAndKeepsTheWorst) {
@@ -44,6 +48,7 @@ TEST(Check, OnlyACompleteAsWrittenRunCanClearTheSource) {
     Outcome cutShort = runOf(Build::AsWritten, {});
     cutShort.incompleteReasons = {"The log is full."};
     cutShort.cutoff = Cutoff::Limit;
+    cutShort.wholeLaunches.clear();
     const Outcome racy = runOf(Build::Optimized, {foundAt(FindingKind::Race, 1, 2)});
     EXPECT_EQ(mergeRuns({racy}).merged.verdict, Verdict::Findings);
     EXPECT_EQ(mergeRuns({cutShort, racy}).merged.verdict, Verdict::Findings);
@@ -55,11 +60,11 @@ TEST(Check, AnAsWrittenRunClearsTheLaunchesThatItGotThrough) {
     const Outcome cutShort{.run = {.build = Build::AsWritten},
                            .incompleteReasons = {"The log is full."},
                            .cutoff = Cutoff::Limit,
-                           .wholeLaunches = 2};
+                           .wholeLaunches = {{"k", 2}}};
     ReportedFinding found = foundAt(FindingKind::Race, 1, 2);
-    found.launch = 1;
+    found.launches = {{"k", 1}};
     EXPECT_EQ(mergeRuns({cutShort, runOf(Build::Optimized, {found})}).merged.verdict, Verdict::Incomplete);
-    found.launch = 2;
+    found.launches = {{"k", 1}, {"k", 2}};
     EXPECT_EQ(mergeRuns({cutShort, runOf(Build::Optimized, {found})}).merged.verdict, Verdict::Findings);
 }
 

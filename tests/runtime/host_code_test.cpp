@@ -103,9 +103,13 @@ TEST_P(HostCode, MistakesThatAreNoFindingsAreRemarkedOn) {
     run(doing("print-and-leave"));
     expectTraceSoFar(ProgramEnd::Exited, Verdict::Clean);
     EXPECT_THAT(program.remarks, ElementsAre(HasSubstr("ended without waiting")));
+}
+
+TEST_P(HostCode, ACopyInTheWrongDirectionIsAnInvalidCall) {
     run(doing("wrong-direction"));
-    EXPECT_THAT(program.remarks,
-                ElementsAre(HasSubstr("cudaMemcpy at host_code.cu:48 failed: its direction")));
+    ASSERT_EQ(analysis.findings.size(), 1);
+    EXPECT_THAT(analysis.findings[0].message,
+                HasSubstr("line 48 failed with cudaErrorInvalidValue: its direction"));
 }
 
 TEST_P(HostCode, RacesWithTheDeviceUntilItWaits) {

@@ -66,7 +66,8 @@ TEST_P(Runaway, PrintingInLaunchAfterLaunchIsCut) {
 TEST_P(Runaway, MoreMemoryThanTheDeviceHasIsRefusedAndTheProgramGoesOn) {
     const Trace trace = survive("allocate");
     EXPECT_EQ(trace.output, "cudaErrorMemoryAllocation\ncudaSuccess\n");
-    EXPECT_THAT(programOf(trace).remarks, Contains(HasSubstr("that are free")));
+    EXPECT_THAT(programOf(trace).failedCalls,
+                Contains(testing::Field(&FailedCall::reason, HasSubstr("that are free"))));
 }
 
 BLOCKSCOPE_ON_BOTH_BACK_ENDS(Runaway);

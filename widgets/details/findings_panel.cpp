@@ -46,7 +46,7 @@ QString cleanMessage(const AnalyzedRun& run) {
 
 /// Empty if the finding's example is visible.
 QString whereabouts(const AnalyzedRun& run, std::size_t index) {
-    if (!showsFinding(run, index))
+    if (!showsFinding(run, index) && !run.whole().trace.launches.empty())
         return "\n" + FindingsPanel::tr("This is not in the launch on show. Click the finding to go to it.");
     if (run.analysis.findings[index].example.empty() && !run.whole().analysis.findings[index].example.empty())
         return "\n" +
@@ -124,6 +124,8 @@ void FindingsPanel::showWords(const AnalyzedRun& run) {
     QString advice = m_selection->copy() ? tr("Click a cell to see who wrote it.") : QString();
     if (finding)
         advice = qtText(finding->advice) + whereabouts(run, m_selection->findingIndex());
+    else if (run.analysis.result == Result::Wrong && run.trace.program)
+        advice = tr("The program reports a failure all the same, by its exit status. See what it printed.");
     else if (run.analysis.result == Result::Wrong)
         advice = tr("The result is wrong all the same. Click a hatched cell to see who wrote it.");
     QStringList reasons;

@@ -1,5 +1,6 @@
 #include "widgets/header/verdict_chips.h"
 
+#include "gpu/run/program_outcome.h"
 #include "gpu/support/wording.h"
 #include "widgets/model/run_wording.h"
 
@@ -10,6 +11,9 @@ namespace {
 
 Chip resultChip(const AnalyzedRun& run) {
     const Analysis& analysis = run.analysis;
+    if (run.trace.program && analysis.result == Result::Wrong)
+        return Chip::pill(Tone::Bad, Mark::Cross,
+                          QObject::tr("Result: wrong (exit status %1)").arg(run.trace.program->status));
     if (const auto& program = run.trace.program)
         return Chip::pill(toneOf(*program), program->end == ProgramEnd::Crashed ? Mark::Cross : Mark::None,
                           endingText(*program));
@@ -103,6 +107,13 @@ std::vector<Chip> verdictChips(const AnalyzedRun& run) {
                 : QObject::tr("Only blocks %1 to %2 logged").arg(blocks->first).arg(blocks->last)));
     if (analysis.verdict == Verdict::Clean)
         chips.push_back(Chip::pill(Tone::Good, Mark::Check, QObject::tr("No findings")));
+    if (const auto unchecked = uncheckedSourcesOf(run.whole().trace);
+        !unchecked.empty() && !run.trace.launches.empty())
+        chips.push_back(Chip::pill(
+            Tone::Warning, Mark::Ring,
+            unchecked.size() == 1 ? QObject::tr("No kernel of %1 ran").arg(qtText(unchecked.front()))
+                                  : QObject::tr("No kernel of %1 and %2 more ran")
+                                        .arg(qtText(unchecked.front()), numberText(unchecked.size() - 1))));
     const PlainRuns& plain = run.trace.plainRuns;
     if ((plain.total > 0 && analysis.result != Result::Unchecked) || plain.timedOut)
         chips.push_back(plainRunsChip(plain));

@@ -241,7 +241,7 @@ QString endingText(const ProgramRun& program) {
 
 Tone toneOf(const ProgramRun& program) {
     if (program.end == ProgramEnd::Exited)
-        return program.status == 0 ? Tone::Neutral : Tone::Warning;
+        return program.hasFailed() ? Tone::Bad : Tone::Neutral;
     return program.end == ProgramEnd::Crashed ? Tone::Bad : Tone::Warning;
 }
 

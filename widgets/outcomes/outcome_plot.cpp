@@ -18,7 +18,7 @@ Tone toneOfBar(const OutcomeBar& bar) {
         return Tone::Good;
     if (kind == OutcomeKind::TimeOut || kind == OutcomeKind::CutShort)
         return Tone::Warning;
-    return isFailure(kind) || bar.range.least.value_or(0) != 0 ? Tone::Bad : Tone::Neutral;
+    return isFailure({kind, bar.range.least}) ? Tone::Bad : Tone::Neutral;
 }
 
 QColor fillOfBar(const OutcomeBar& bar) {

@@ -1,5 +1,6 @@
 #include "app/session/run/server_link.h"
 
+#include "gpu/platform/scratch_folder.h"
 #include "gpu/support/error.h"
 
 #include <QCoreApplication>
@@ -7,7 +8,10 @@
 namespace blockscope {
 
 ServerCommand ServerCommand::besideThisProgram() {
-    return {QCoreApplication::applicationDirPath() + "/blockscope-cli", {"serve"}};
+    // All of this process's servers share it, so that a comparison starts from the same files too.
+    static const ScratchFolder journal;
+    return {QCoreApplication::applicationDirPath() + "/blockscope-cli",
+            {"serve", "--journal", QString::fromStdString(journal.path())}};
 }
 
 ServerLink::ServerLink(ServerCommand command, QObject* parent)

@@ -117,6 +117,26 @@ Finding describeRefusal(const Launch& launch) {
     return refusal;
 }
 
+Finding describeFailedCall(const Trace& trace, const FailedCall& call) {
+    const std::size_t semicolon = call.reason.find("; ");
+    Finding failure{
+        .kind = FindingKind::InvalidCall,
+        .count = call.count,
+        .title = call.function + " failed",
+        .message = call.function + atLinePhrase(trace, call.position) + " failed with " + call.error + ": " +
+                   call.reason.substr(0, semicolon) + ".",
+        .advice =
+            (semicolon == std::string::npos ? "" : capitalized(call.reason.substr(semicolon + 2)) + ". ") +
+            "Check what each CUDA call returns: one that fails does nothing, and prints nothing."};
+    if (call.position.line != 0)
+        failure.sites = {{call.position.file, call.position.line, "call"}};
+    // The launch that follows is the first that may suffer from it.
+    if (!trace.launches.empty())
+        failure.launches = {
+            std::min(call.launchesBefore, static_cast<std::uint32_t>(trace.launches.size() - 1))};
+    return failure;
+}
+
 void addLaunchFaults(const Trace& trace, std::uint32_t launchIndex, std::vector<Finding>& findings) {
     const Launch& launch = trace.launches[launchIndex];
     const auto add = [&](Finding finding) {
@@ -169,6 +189,9 @@ std::vector<Finding> findFaults(const Trace& trace) {
         if (trace.program->transfers[index].isOutOfBounds)
             outOfBounds.add({index, true});
     std::vector<Finding> findings;
+    if (trace.program)
+        for (const FailedCall& call : trace.program->failedCalls)
+            findings.push_back(describeFailedCall(trace, call));
     for (const auto& [groups, describe] : {std::pair{&outOfBounds, &describeOutOfBounds},
                                            {&misaligned, &describeMisaligned},
                                            {&traps, &describeTrap}}) {

@@ -85,6 +85,9 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
             !trace.launches.empty() && trace.launches.back().end > LaunchEnd::Refused;
         if (std::string reason = programEndReason(*trace.program, lastLaunchSaysWhy); !reason.empty())
             reasons.push_back(std::move(reason));
+        else if (trace.launches.empty())
+            reasons.emplace_back("The program launched no kernel, so there was nothing to check. It may need "
+                                 "arguments, which go after --, or input.");
     }
     if (trace.plainRuns.timedOut)
         reasons.emplace_back("A plain run did not end within the time limit, although the logged run did.");

@@ -13,13 +13,14 @@ constexpr std::size_t kPitchAlignmentBytes = 512;
 cudaError_t allocate(const char* function, void** pointer, MemoryKind kind, std::size_t rowBytes,
                      std::size_t rows = 1, bool isFromPool = false) {
     if (pointer == nullptr)
-        return remembered(cudaErrorInvalidValue);
+        return refuseNullResult(function);
     wire::Allocation allocation;
     if (const cudaError_t error =
             forward(function, wire::Allocate{kind, rowBytes, rows, false, isFromPool}, &allocation))
         return error;
     if (kind != MemoryKind::Device && allocation.range.sizeBytes > 0 && !mapHostMemory(allocation))
-        return remembered(cudaErrorMemoryAllocation);
+        return refuse(cudaErrorMemoryAllocation, "the system has no room for this much host memory",
+                      function);
     return give(pointer, pointerFrom(allocation.range.begin));
 }
 
@@ -27,7 +28,7 @@ cudaError_t allocatePitched(const char* function, void** pointer, std::size_t* p
                             std::size_t rows) {
     const std::size_t rowBytes =
         (width + kPitchAlignmentBytes - 1) / kPitchAlignmentBytes * kPitchAlignmentBytes;
-    if (const cudaError_t error = give(pitch, rowBytes))
+    if (const cudaError_t error = give(pitch, rowBytes, function))
         return error;
     return allocate(function, pointer, MemoryKind::Device, rowBytes, rows);
 }
@@ -45,7 +46,9 @@ cudaError_t takeHint(const char* function, const void* pointer) {
     wire::Allocation allocation;
     if (const cudaError_t error = forward(function, wire::DescribePointer{addressOf(pointer)}, &allocation))
         return error;
-    return allocation.kind == MemoryKind::Managed ? cudaSuccess : remembered(cudaErrorInvalidValue);
+    return allocation.kind == MemoryKind::Managed
+               ? cudaSuccess
+               : refuse(cudaErrorInvalidValue, "the memory is not from cudaMallocManaged", function);
 }
 
 } // namespace
@@ -74,7 +77,7 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr* pitchedDevPtr, cudaExtent extent) {
 
 cudaError_t cudaMallocManaged(void** devPtr, size_t size, unsigned flags) {
     if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost)
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue, "the flags must be cudaMemAttachGlobal or cudaMemAttachHost");
     return allocate(__func__, devPtr, MemoryKind::Managed, size);
 }
 

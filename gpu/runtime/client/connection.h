@@ -27,6 +27,21 @@ wire::Reply exchange(wire::Request request, const Payloads& payloads);
 /// Makes `error` the thread's last, unless it is success, and returns it.
 cudaError_t remembered(cudaError_t error);
 
+/// Fails a call without asking Blockscope, and tells it why. `reason` completes "cudaSetDevice failed: ...".
+cudaError_t refuse(cudaError_t error, const char* reason, const char* function = __builtin_FUNCTION());
+
+inline cudaError_t refuseNullResult(const char* function = __builtin_FUNCTION()) {
+    return refuse(cudaErrorInvalidValue, "the pointer for its result is null; pass the address of a variable",
+                  function);
+}
+
+/// A program sees one device.
+inline cudaError_t requireDevice(int device, const char* function = __builtin_FUNCTION()) {
+    return device == 0 ? cudaSuccess
+                       : refuse(cudaErrorInvalidDevice,
+                                "there is only device 0; ask cudaGetDeviceCount first", function);
+}
+
 /// Makes a call on behalf of the runtime function `function`. Only success writes to `answer`.
 template <typename Call>
 cudaError_t forward(const char* function, const Call& call,
@@ -44,9 +59,9 @@ cudaError_t forward(const char* function, const Call& call,
 
 /// Stores `value` through a pointer that the program gave for a result.
 template <typename Target, typename Value>
-cudaError_t give(Target* target, const Value& value) {
+cudaError_t give(Target* target, const Value& value, const char* function = __builtin_FUNCTION()) {
     if (target == nullptr)
-        return remembered(cudaErrorInvalidValue);
+        return refuseNullResult(function);
     *target = static_cast<Target>(value);
     return cudaSuccess;
 }

@@ -43,7 +43,7 @@ cudaError_t copy(const char* function, const wire::Rows& target, const wire::Row
     const wire::Rows to = standingIn(target);
     const wire::Rows from = standingIn(source);
     if (static_cast<unsigned>(kind) > cudaMemcpyDefault)
-        return remembered(cudaErrorInvalidMemcpyDirection);
+        return refuse(cudaErrorInvalidMemcpyDirection, "its direction is no cudaMemcpyKind", function);
     const bool isEmpty = shape.rowBytes == 0 || shape.rows == 0;
     const bool isSent = !isEmpty && from.begin != 0 && !isDeviceAddress(pointerFrom(from.begin));
     const bool isReceived = !isEmpty && to.begin != 0 && !isDeviceAddress(pointerFrom(to.begin));
@@ -77,7 +77,7 @@ cudaError_t copyToSymbol(const char* function, const void* symbol, const void* f
     if (const cudaError_t error = forward(function, wire::LocateVariable{addressOf(symbol)}, &variable))
         return error;
     if (kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyHostToHost)
-        return remembered(cudaErrorInvalidMemcpyDirection);
+        return refuse(cudaErrorInvalidMemcpyDirection, "a copy to a symbol must go to the device", function);
     return copyBytes(function, variable.range.begin + offset, addressOf(from), count, kind, stream);
 }
 
@@ -87,7 +87,8 @@ cudaError_t copyFromSymbol(const char* function, void* to, const void* symbol, s
     if (const cudaError_t error = forward(function, wire::LocateVariable{addressOf(symbol)}, &variable))
         return error;
     if (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyHostToHost)
-        return remembered(cudaErrorInvalidMemcpyDirection);
+        return refuse(cudaErrorInvalidMemcpyDirection, "a copy from a symbol must come from the device",
+                      function);
     return copyBytes(function, addressOf(to), variable.range.begin + offset, count, kind, stream);
 }
 
@@ -98,7 +99,7 @@ wire::Rows sliceOf(const cudaPitchedPtr& volume, const cudaPos& corner, std::siz
 
 cudaError_t copyVolume(const char* function, const cudaMemcpy3DParms* volume, OnStream stream = {}) {
     if (volume == nullptr || volume->srcArray != nullptr || volume->dstArray != nullptr)
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue, "its parameters are null, or name a CUDA array", function);
     cudaError_t error = cudaSuccess;
     for (std::size_t slice = 0; slice < volume->extent.depth && error == cudaSuccess; ++slice)
         error = copy(function, sliceOf(volume->dstPtr, volume->dstPos, slice),
@@ -138,8 +139,12 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, size_t count, cudaMemcpy
 
 cudaError_t cudaMemcpyPeer(void* dst, int dstDevice, const void* src, int srcDevice, size_t count) {
     if (dstDevice != 0 || srcDevice != 0)
-        return remembered(cudaErrorInvalidDevice);
-    return copyBytes(__func__, addressOf(dst), addressOf(src), count, cudaMemcpyDeviceToDevice);
+        return refuse(cudaErrorInvalidDevice, "there is only device 0");
+    forward(__func__, wire::JoinStreams{});
+    const cudaError_t error =
+        copyBytes(__func__, addressOf(dst), addressOf(src), count, cudaMemcpyDeviceToDevice);
+    forward(__func__, wire::JoinStreams{});
+    return error;
 }
 
 cudaError_t cudaMemcpy2D(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width,

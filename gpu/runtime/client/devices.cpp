@@ -8,11 +8,6 @@ namespace {
 std::atomic<unsigned> chosenDeviceFlags{cudaDeviceMapHost};
 std::atomic<cudaFuncCache> chosenCache{cudaFuncCachePreferNone};
 
-/// A program sees one device.
-cudaError_t requireDevice(int device) {
-    return device == 0 ? cudaSuccess : remembered(cudaErrorInvalidDevice);
-}
-
 void describeDevice(cudaDeviceProp& prop) {
     const auto ask = [](auto& field, cudaDeviceAttr attribute) {
         std::int32_t value = 0;
@@ -152,18 +147,20 @@ cudaError_t cudaDeviceCanAccessPeer(int* canAccessPeer, int device, int peerDevi
 }
 
 cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned /*flags*/) {
-    return remembered(peerDevice == 0 ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidDevice);
+    return refuse(peerDevice == 0 ? cudaErrorPeerAccessUnsupported : cudaErrorInvalidDevice,
+                  "a program sees one device, which has no peer");
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int /*peerDevice*/) {
-    return remembered(cudaErrorInvalidDevice);
+    return refuse(cudaErrorInvalidDevice, "a program sees one device, which has no peer");
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) {
     if (const cudaError_t error = requireDevice(device))
         return error;
     if (value == nullptr || attr <= 0 || attr >= cudaDevAttrMax)
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue,
+                      "the pointer for its result is null, or there is no such attribute");
     return forward(__func__, wire::GetAttribute{attr}, value);
 }
 

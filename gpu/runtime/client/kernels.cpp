@@ -25,7 +25,8 @@ cudaError_t launch(const char* function, const void* kernel, const Configuration
             forward(function, wire::GetParameters{addressOf(kernel)}, nullptr, {nullptr, 0, &sizes}))
         return error;
     if (arguments == nullptr && !sizes.empty())
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue, "the kernel has parameters, but the list of arguments is null",
+                      function);
     std::string packed;
     for (std::size_t i = 0; i < sizes.size() / sizeof(std::uint32_t); ++i) {
         std::uint32_t sizeBytes = 0;
@@ -72,7 +73,7 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes, 
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedBytes, void* stream) {
     if (pushedCount == 0)
-        return remembered(cudaErrorMissingConfiguration);
+        return refuse(cudaErrorMissingConfiguration, "the kernel was called without <<< >>>", "A launch");
     const Configuration& config = pushedConfigurations.at(--pushedCount);
     *grid = config.grid;
     *block = config.block;
@@ -114,7 +115,7 @@ cudaError_t cudaLaunchCooperativeKernel(const void* func, dim3 gridDim, dim3 blo
 // The other attributes are hints, or matter only with instructions that are refused, such as a cluster's.
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* func, void** args) {
     if (config == nullptr)
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue, "its configuration is null");
     bool isCooperative = false;
     for (unsigned i = 0; i < config->numAttrs; ++i)
         if (config->attrs[i].id == cudaLaunchAttributeCooperative)
@@ -157,7 +158,7 @@ cudaError_t cudaFuncSetSharedMemConfig(const void* func, cudaSharedMemConfig /*c
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* numBlocks, const void* func, int blockSize,
                                                           size_t dynamicSMemSize) {
     return numBlocks == nullptr
-               ? remembered(cudaErrorInvalidValue)
+               ? refuseNullResult()
                : forward(__func__, wire::GetBlocksPerSm{addressOf(func), blockSize, dynamicSMemSize},
                          numBlocks);
 }

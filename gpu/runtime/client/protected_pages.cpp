@@ -12,6 +12,7 @@
 #include <memory>
 
 #include <dlfcn.h>
+#include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <ucontext.h>
@@ -113,6 +114,14 @@ std::size_t readItems(Read read, void* items, std::size_t itemBytes, std::size_t
            itemBytes;
 }
 
+/// Takes the faults that a system call which reads these bytes could not, so that an early one is a finding.
+void touchPages(const void* bytes, std::size_t sizeBytes) {
+    constexpr std::size_t kPageBytes = 4096;
+    for (std::size_t offset = 0; offset < sizeBytes && isKnownDeviceAddress(bytes);
+         offset += kPageBytes - (addressOf(bytes) + offset) % kPageBytes)
+        std::ignore = +static_cast<const volatile char*>(bytes)[offset];
+}
+
 } // namespace
 
 int ownSigaction(int signal, const struct sigaction* wanted, struct sigaction* old)
@@ -201,6 +210,42 @@ ssize_t ownRecvfrom(int socket, void* bytes, std::size_t count, int flags, socka
 ssize_t ownRecv(int socket, void* bytes, std::size_t count, int flags) BLOCKSCOPE_REPLACES(recv);
 ssize_t ownRecv(int socket, void* bytes, std::size_t count, int flags) {
     return ownRecvfrom(socket, bytes, count, flags, nullptr, nullptr);
+}
+
+ssize_t ownPreadv64(int file, const iovec* parts, int count, off_t offset) BLOCKSCOPE_REPLACES(preadv64);
+ssize_t ownPreadv64(int file, const iovec* parts, int count, off_t offset) {
+    return ownPreadv(file, parts, count, offset);
+}
+
+ssize_t ownGetrandom(void* bytes, std::size_t count, unsigned flags) BLOCKSCOPE_REPLACES(getrandom);
+ssize_t ownGetrandom(void* bytes, std::size_t count, unsigned flags) {
+    return fillBytes(bytes, count, [&](void* to) { return BLOCKSCOPE_NEXT(getrandom)(to, count, flags); });
+}
+
+std::size_t ownFwrite(const void* items, std::size_t itemBytes, std::size_t count, FILE* file)
+    BLOCKSCOPE_REPLACES(fwrite);
+std::size_t ownFwrite(const void* items, std::size_t itemBytes, std::size_t count, FILE* file) {
+    touchPages(items, itemBytes * count);
+    return BLOCKSCOPE_NEXT(fwrite)(items, itemBytes, count, file);
+}
+
+ssize_t ownWrite(int file, const void* bytes, std::size_t count) BLOCKSCOPE_REPLACES(write);
+ssize_t ownWrite(int file, const void* bytes, std::size_t count) {
+    touchPages(bytes, count);
+    return BLOCKSCOPE_NEXT(write)(file, bytes, count);
+}
+
+ssize_t ownPwrite(int file, const void* bytes, std::size_t count, off_t offset) BLOCKSCOPE_REPLACES(pwrite);
+ssize_t ownPwrite(int file, const void* bytes, std::size_t count, off_t offset) {
+    touchPages(bytes, count);
+    return BLOCKSCOPE_NEXT(pwrite)(file, bytes, count, offset);
+}
+
+ssize_t ownWritev(int file, const iovec* parts, int count) BLOCKSCOPE_REPLACES(writev);
+ssize_t ownWritev(int file, const iovec* parts, int count) {
+    for (int i = 0; i < count; ++i)
+        touchPages(parts[i].iov_base, parts[i].iov_len);
+    return BLOCKSCOPE_NEXT(writev)(file, parts, count);
 }
 
 } // namespace blockscope::client

@@ -89,10 +89,10 @@ extern "C" {
 
 cudaError_t cudaHostRegister(void* ptr, size_t size, unsigned /*flags*/) {
     if (ptr == nullptr || size == 0 || isDeviceAddress(ptr))
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue, "the range is empty, or is CUDA's own memory");
     const std::scoped_lock lock(registrations().mutex);
     if (registrations().find(ptr, size) != registrations().byBegin.end())
-        return remembered(cudaErrorHostMemoryAlreadyRegistered);
+        return refuse(cudaErrorHostMemoryAlreadyRegistered, "part of the range is registered already");
     registrations().byBegin[static_cast<char*>(ptr)].sizeBytes = size;
     return cudaSuccess;
 }
@@ -101,14 +101,16 @@ cudaError_t cudaHostUnregister(void* ptr) {
     const std::scoped_lock lock(registrations().mutex);
     const auto entry = registrations().byBegin.extract(static_cast<char*>(ptr));
     if (!entry)
-        return remembered(cudaErrorHostMemoryNotRegistered);
+        return refuse(cudaErrorHostMemoryNotRegistered, "no registered range starts there");
     return forward(__func__, wire::Free{addressOf(entry.mapped().standIn), true, true});
 }
 
 cudaError_t cudaHostGetDevicePointer(void** pDevice, void* pHost, unsigned flags) {
     void* const pointer = standInFor(pHost);
-    return flags == 0 && isDeviceAddress(pointer) ? give(pDevice, pointer)
-                                                  : remembered(cudaErrorInvalidValue);
+    return flags == 0 && isDeviceAddress(pointer)
+               ? give(pDevice, pointer)
+               : refuse(cudaErrorInvalidValue,
+                        "the memory is neither pinned nor registered, or the flags are not 0");
 }
 
 } // extern "C"

@@ -16,17 +16,17 @@ cudaError_t createStream(const char* function, cudaStream_t* stream, unsigned fl
     if (const cudaError_t error = forward(
             function, wire::CreateStream{flags, std::clamp(priority, kHighestPriority, 0), false}, &made))
         return error;
-    return give(stream, pointerFrom<cudaStream_t>(made));
+    return give(stream, pointerFrom<cudaStream_t>(made), function);
 }
 
 cudaError_t createEvent(const char* function, cudaEvent_t* event, unsigned flags) {
     if ((flags & ~unsigned{cudaEventBlockingSync | cudaEventDisableTiming | cudaEventInterprocess}) != 0)
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue, "the flags are not an event's", function);
     wire::Event made{};
     if (const cudaError_t error =
             forward(function, wire::CreateEvent{(flags & cudaEventDisableTiming) == 0}, &made))
         return error;
-    return give(event, pointerFrom<cudaEvent_t>(made));
+    return give(event, pointerFrom<cudaEvent_t>(made), function);
 }
 
 } // namespace
@@ -102,7 +102,7 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
 
 // A host function can tell the rest of the program that its stream has come this far, so it counts as a wait.
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void* userData) {
-    const cudaError_t error = fn == nullptr ? remembered(cudaErrorInvalidValue)
+    const cudaError_t error = fn == nullptr ? refuse(cudaErrorInvalidValue, "the function is null")
                                             : forward(__func__, wire::WaitForStream{streamFrom(stream)});
     if (error == cudaSuccess)
         fn(userData);
@@ -112,7 +112,7 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void* userD
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* userData,
                                   unsigned flags) {
     if (callback == nullptr || flags != 0)
-        return remembered(cudaErrorInvalidValue);
+        return refuse(cudaErrorInvalidValue, "the function is null, or the flags are not 0");
     const cudaError_t error = forward(__func__, wire::WaitForStream{streamFrom(stream)});
     if (error != cudaErrorInvalidResourceHandle)
         callback(stream, error, userData);
@@ -148,7 +148,7 @@ cudaError_t cudaEventQuery(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
-    return ms == nullptr ? remembered(cudaErrorInvalidValue)
+    return ms == nullptr ? refuseNullResult()
                          : forward(__func__, wire::GetElapsedMs{eventFrom(start), eventFrom(end)}, ms);
 }
 

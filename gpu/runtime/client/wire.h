@@ -205,6 +205,8 @@ struct GetElapsedMs {
     Event start;
     Event end;
 };
+/// All that any stream is given from now on follows all that any was given so far. The host does not wait.
+struct JoinStreams {};
 struct WaitForDevice {};
 struct WaitForStream {
     Stream stream;
@@ -219,13 +221,18 @@ struct Fault {
     bool writes;
 };
 
+/// The program's side has failed a call by itself. The payload is the reason.
+struct NoteFailure {
+    Status status;
+};
+
 /// A call's number is its place here.
 using Calls =
     std::tuple<GetDeviceAddresses, GetMemoryInfo, GetAttribute, UseLimit, ResetDevice, RegisterModule,
                RegisterSymbol, LocateVariable, GetParameters, DescribeKernel, AllowDynamicShared,
                GetBlocksPerSm, Launch, Allocate, Free, DescribePointer, Copy, Fill, CreateStream,
                DescribeStream, DestroyStream, CreateEvent, DestroyEvent, RecordEvent, MakeStreamWait,
-               GetElapsedMs, WaitForDevice, WaitForStream, WaitForEvent, Fault>;
+               GetElapsedMs, WaitForDevice, WaitForStream, WaitForEvent, Fault, NoteFailure, JoinStreams>;
 
 template <typename Call, std::uint32_t Number = 0>
 constexpr std::uint32_t numberOf() {

@@ -1,0 +1,133 @@
+// Each run of a program starts from the same files, and the folder ends as one run would leave it.
+
+#include "gpu/platform/child_process.h"
+#include "tests/cli/program_files.h"
+
+#include <csignal>
+#include <thread>
+
+namespace blockscope {
+namespace {
+
+class RepeatedRuns : public NeedsNvccToRun<> {
+protected:
+    RepeatedRuns() {
+        for (const TemporaryFolder* each : {&folder, &runOnce})
+            shellIn(
+                *each,
+                "echo old >log; echo in >in; echo x >secret; chmod 600 secret; ln in twin; ln -s in link; "
+                "mkdir -p tree/sub; echo leaf >tree/sub/leaf; touch -d 2020-01-01 in");
+    }
+
+    static std::string shellIn(const TemporaryFolder& where, const std::string& script) {
+        return runToEnd({{"sh", "-c", script}, where.path()}).output;
+    }
+    /// Names, kinds, modes, links and contents.
+    static std::string stateOf(const TemporaryFolder& where) {
+        return shellIn(where, "find . -printf '%p %y %m %l\\n' -type f -exec md5sum {} + | sort");
+    }
+    std::vector<std::string> words(const std::string& command, const TemporaryFolder& where,
+                                   const std::string& script) const {
+        return {command, program, "--backend", "sim", "--json", "--cwd", where.path(), "--", script};
+    }
+    /// Returns whether the program launched its kernel.
+    bool runThrough(CliProcess& server, const std::string& script) const {
+        server.send(protocol::encode(
+            protocol::Run{.request = {.target = program,
+                                      .backend = Backend::Simulator,
+                                      .program = {.arguments = {script}, .workingDirectory = folder.path()}},
+                          .wantTrace = false,
+                          .wantReport = true}));
+        protocol::ServerMessage reply = server.receive().value();
+        if (std::holds_alternative<protocol::Hello>(reply))
+            reply = server.receive().value();
+        return !nlohmann::json::parse(std::get<protocol::Finished>(reply).reportJson)["launches"].empty();
+    }
+
+    const std::string program = testFolder("cli") / "writes_files.cu";
+    TemporaryFolder folder;
+    TemporaryFolder runOnce;
+};
+
+class RepeatedChange : public RepeatedRuns, public testing::WithParamInterface<const char*> {};
+
+TEST_P(RepeatedChange, IsMadeOnceAndSeenByNoOtherRun) {
+    const std::string script = std::string("ls -R; cat log in twin link; stat -c %Y in; ") + GetParam();
+    const nlohmann::json report = reportIn(runCli(words("check", folder, script)));
+    ASSERT_EQ(report["runs"].size(), 10);
+    EXPECT_EQ(report["findings"][0]["runs"].size(), 10);
+    for (const nlohmann::json& run : report["runs"]) {
+        EXPECT_EQ(run["program_exit"], 0);
+        EXPECT_EQ(run["same_stdout"], true);
+    }
+    EXPECT_EQ(report["stderr"], "");
+    std::ignore = runCli(words("run", runOnce, script));
+    EXPECT_EQ(stateOf(folder), stateOf(runOnce));
+}
+
+INSTANTIATE_TEST_SUITE_P(Kinds, RepeatedChange,
+                         testing::Values("true", "echo more >>in; echo again >>twin", "echo through >>link",
+                                         ": >in", "rm in secret link", "mv in secret", "sed -i s/in/inn/ in",
+                                         "mkdir -p new/er; echo a >'new/er/a b'", "rm -r tree",
+                                         "mv tree moved", "mv tree moved; ln -s moved tree",
+                                         "ln secret other; echo y >>other",
+                                         "test -x secret || chmod 700 secret", "rm in; mkdir in",
+                                         "cd tree; echo up >>../in; echo out >/dev/stdout 2>/dev/null"));
+
+TEST_F(RepeatedRuns, OfTrialsStartFromTheSameFiles) {
+    std::vector<std::string> trials = words("trials", folder, "true");
+    trials.insert(trials.begin() + 1, {"--runs", "3"});
+    std::erase(trials, "--json");
+    EXPECT_THAT(runCli(trials).out, testing::HasSubstr("race in 3 of 3"));
+    EXPECT_EQ(readWholeFile(folder.pathOf("log")), "old\nran\n");
+}
+
+TEST_F(RepeatedRuns, OfTwoChecksAtOnceLoseNoLine) {
+    const auto appending = [this](const std::string& line) {
+        std::vector<std::string> all = words("check", folder, "echo " + line + " >>in");
+        all.emplace_back("always");
+        return all;
+    };
+    CliProcess one(appending("one"));
+    CliProcess other(appending("other"));
+    one.finish();
+    other.finish();
+    EXPECT_EQ(shellIn(folder, "sort in"), "in\none\nother\n");
+}
+
+TEST_F(RepeatedRuns, OfAWindowShareTheirStartAndKeepWhatTheUserChanges) {
+    const TemporaryFolder journal;
+    CliProcess first({"serve", "--journal", journal.path()});
+    CliProcess second({"serve", "--journal", journal.path()});
+    EXPECT_TRUE(runThrough(first, "cp in out"));
+    folder.write("in", "edited\n");
+    EXPECT_TRUE(runThrough(second, "cp in out"));
+    EXPECT_EQ(shellIn(folder, "cat log out"), "old\nran\nedited\n");
+    folder.write("log", "mine\n");
+    EXPECT_TRUE(runThrough(first, "cp in out"));
+    EXPECT_EQ(readWholeFile(folder.pathOf("log")), "mine\nran\n");
+    // Other arguments make it another run, which finds what this one left.
+    EXPECT_FALSE(runThrough(first, "true"));
+}
+
+TEST_F(RepeatedRuns, ThatAreKilledLeaveTheFilesOfTheFirst) {
+    // Each run waits at two pipes, through which the test tells it which it is.
+    const TemporaryFolder pipes;
+    shellIn(pipes, "mkfifo begin end");
+    const std::string script = "read word <" + pipes.pathOf("begin") +
+                               "; echo $word >in; test $word = first || "
+                               "{ rm -r tree; mkdir junk; touch junk/a; }; echo >" +
+                               pipes.pathOf("end") + "; test $word = first || sleep 100";
+    CliProcess check(words("check", folder, script));
+    shellIn(pipes, "echo first >begin; cat end; echo second >begin; cat end");
+    ASSERT_EQ(readWholeFile(folder.pathOf("in")), "second\n");
+    kill(check.id(), SIGKILL);
+    check.finish();
+    shellIn(runOnce, "echo ran >>log; touch done; echo first >in");
+    for (int waits = 0; waits < 1000 && stateOf(folder) != stateOf(runOnce); ++waits)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    EXPECT_EQ(stateOf(folder), stateOf(runOnce));
+}
+
+} // namespace
+} // namespace blockscope
