@@ -137,6 +137,8 @@ void JournaledRun::undoEarlierRuns() {
         rollBack();
         throw;
     }
+    for (const auto& [path, copy] : m_originals)
+        m_undoneStamps[path] = journalStampOf(path);
 }
 
 void JournaledRun::prepare(Command& command, std::map<int, int>& descriptors) const {
@@ -218,31 +220,32 @@ void JournaledRun::stopServing() {
     m_listener.close();
 }
 
-void JournaledRun::rollBack() {
+void JournaledRun::rollBack(bool isWhole) {
     m_isOver = true;
-    m_before.restore(m_before.copies());
+    FileCopies copies = m_before.copies();
+    for (const auto& [path, stamp] : m_undoneStamps)
+        if (!m_changed.contains(path) && journalStampOf(path) != stamp) {
+            copies.erase(path);
+            m_originals.erase(path);
+        }
+    std::erase_if(copies, [&](const auto& entry) { return !isWhole && m_changed.contains(entry.first); });
+    m_before.restore(copies);
     // A file that is not ours has a new time now.
-    if (!m_originals.empty())
+    if (isWhole && !m_undoneStamps.empty())
         writeIndex();
 }
 
 void JournaledRun::finish() {
     stopServing();
-    if (m_failure || !m_isKept) {
-        rollBack();
-        if (m_failure)
-            throw Error(*m_failure);
+    rollBack(m_failure || !m_isKept);
+    if (m_failure)
+        throw Error(*m_failure);
+    if (!m_isKept)
         return;
-    }
-    // What only an earlier run made is not taken away.
-    FileCopies unchanged = m_before.copies();
-    std::erase_if(unchanged, [this](const auto& entry) { return m_changed.contains(entry.first); });
-    m_isOver = true;
-    m_before.restore(unchanged);
     m_before.abandon();
     for (const auto& [path, saved] : m_before.copies()) {
         const fs::path& copy = saved.path;
-        if (m_originals.contains(path))
+        if (m_originals.contains(path) || !m_changed.contains(path))
             continue;
         const fs::path kept = copy.empty() ? copy
                                            : m_folder / (copy.parent_path().filename() +=

@@ -45,7 +45,9 @@ private:
     void takeNotice(std::string_view notice, const std::stop_token& stop);
     void noteChange(const std::filesystem::path& path);
     void stopServing();
-    void rollBack();
+    /// Gives back their state from before this run to the files that it has undone, and if `isWhole` to those
+    /// that it has changed. One that only someone else has changed meanwhile stays, and leaves the journal.
+    void rollBack(bool isWhole = true);
     void writeIndex() const;
 
     std::filesystem::path m_folder;
@@ -60,6 +62,8 @@ private:
     bool m_isOver = false;
     /// As the first run found them.
     FileCopies m_originals;
+    /// Of those, once they were put back.
+    std::map<std::filesystem::path, std::string> m_undoneStamps;
     /// As they were before this run.
     SavedFiles m_before;
     std::set<std::filesystem::path> m_changed;

@@ -110,6 +110,21 @@ TEST_F(RepeatedRuns, OfAWindowShareTheirStartAndKeepWhatTheUserChanges) {
     EXPECT_FALSE(runThrough(first, "true"));
 }
 
+TEST_F(RepeatedRuns, KeepWhatTheUserSavesWhileOneIsUnderWay) {
+    const TemporaryFolder pipes;
+    shellIn(pipes, "mkfifo begin end");
+    std::vector<std::string> check =
+        words("check", folder,
+              "read word <" + pipes.pathOf("begin") + "; test $word = first && echo ran >in; echo >" +
+                  pipes.pathOf("end"));
+    check.insert(check.begin() + 1, {"--schedule", "serial"});
+    CliProcess process(check);
+    shellIn(pipes, "echo first >begin; cat end; echo second >begin; echo mine >" + folder.pathOf("in") +
+                       "; cat end");
+    process.finish();
+    EXPECT_EQ(readWholeFile(folder.pathOf("in")), "mine\n");
+}
+
 TEST_F(RepeatedRuns, ThatAreKilledLeaveTheFilesOfTheFirst) {
     // Each run waits at two pipes, through which the test tells it which it is.
     const TemporaryFolder pipes;
