@@ -4,6 +4,8 @@
 #include "app/cli/run_place.h"
 #include "app/cli/terminal.h"
 #include "gpu/analysis/checks/incomplete_reasons.h"
+#include "gpu/platform/confined_path.h"
+#include "gpu/platform/file_status.h"
 #include "gpu/report/report.h"
 #include "gpu/run/source_files.h"
 #include "gpu/support/names.h"
@@ -24,13 +26,44 @@ ExitStatus printReport(const Trace& trace, const Analysis& analysis, Freshness f
     return exitStatusOf(trace, analysis);
 }
 
+/// Each file that is to be written, after its option.
+std::vector<std::pair<std::string, std::string>> outputsOf(const CommandLine& line) {
+    std::vector<std::pair<std::string, std::string>> outputs{
+        {"-o", line.outputFile},
+        {"--perfetto", line.dataFiles.perfetto},
+        {"--csv", line.dataFiles.csv},
+        {"--sarif", line.sarifFile == "-" ? "" : line.sarifFile}};
+    std::erase_if(outputs, [](const auto& output) { return output.second.empty(); });
+    return outputs;
+}
+
+/// A program may also read a file whose name it computes, which only running it shows.
+Trace runWithOutputsWatched(const CommandLine& line, RunInputs& inputs, const std::function<Trace()>& run) {
+    std::map<std::string, ReadWatch> watches;
+    if (line.request.isProgram())
+        for (const auto& output : outputsOf(line))
+            watches.try_emplace(output.second, output.second);
+    Trace trace = run();
+    for (const auto& [file, watch] : watches)
+        if (watch.wasRead())
+            inputs.add(file);
+    for (const SourceFile& source : trace.sources)
+        inputs.add(source.path);
+    requireHarmlessOutputs(line, inputs);
+    return trace;
+}
+
 } // namespace
 
 void warnOfUnusedOptions(const RunRequest& request, RunPlace& place) {
+    warnOfUnusedOptions(request, place.deviceFor(request).backend);
+}
+
+void warnOfUnusedOptions(const RunRequest& request, Backend backend) {
     const bool repeats = request.repeat.value_or(0) > 0;
     if (repeats && request.isProgram())
         tellUser("--repeat is for scenarios: a program makes no plain runs.");
-    if (place.deviceFor(request).backend == Backend::Simulator &&
+    if (backend == Backend::Simulator &&
         (request.jitterNs.value_or(0) > 0 || (repeats && !request.isProgram())))
         tellUser("--jitter and --repeat are for a GPU, and this run was simulated.");
 }
@@ -41,34 +74,49 @@ void announceLimit(const Trace& trace) {
                  findIncompleteReasons(trace).front());
 }
 
-void requireNoSourceFile(const std::string& option, const std::string& file) {
-    if (isSourceFile(file))
-        throw Error(option + " would overwrite the source file " + file,
-                    "Put the name of a new file after it.");
+void requireHarmlessOutputs(const CommandLine& line, const RunInputs& inputs) {
+    constexpr auto kNextStep = "Put the name of a new file after it.";
+    std::map<std::filesystem::path, std::string> writers;
+    for (const auto& [option, file] : outputsOf(line)) {
+        if (isSourceFile(file) || isHeaderFile(file))
+            throw Error(option + " would overwrite the source file " + file, kNextStep);
+        if (option != "-o" && isTraceFile(file))
+            throw Error(option + " would overwrite the trace " + file, kNextStep);
+        inputs.requireUntouchedBy(option, file);
+        std::error_code ignored;
+        if (const auto [first, isNew] = writers.emplace(withoutLinks(file), option);
+            !isNew && !std::filesystem::is_other(file, ignored))
+            throw Error(first->second + " and " + option + " would both write " + file, kNextStep);
+    }
 }
 
 ExitStatus runCommand(const CommandLine& line, RunPlace& place) {
-    requireNoSourceFile("-o", line.traceFile);
-    line.dataFiles.requireHarmlessNames();
+    RunInputs inputs;
+    if (!outputsOf(line).empty())
+        inputs.add(line.request, line.remote.extraPaths);
+    requireHarmlessOutputs(line, inputs);
     RunRequest request = line.request;
     requireRunnableTarget(request);
     request.keepsContents =
-        !request.isProgram() || !line.traceFile.empty() || line.dataFiles.depth() == Depth::Pictures;
+        !request.isProgram() || !line.outputFile.empty() || line.dataFiles.depth() == Depth::Pictures;
     std::optional<ProgressLine> progress(std::in_place);
     TimeLimit limit(request, progress->notice());
-    const Trace trace = place.run(request, limit.beginRun());
+    const Trace trace =
+        runWithOutputsWatched(line, inputs, [&] { return place.run(request, limit.beginRun()); });
     place.release();
     announceLimit(trace);
     warnOfUnusedOptions(request, place);
-    if (!line.traceFile.empty())
-        saveTrace(trace, line.traceFile);
+    if (!line.outputFile.empty())
+        saveTrace(trace, line.outputFile);
     const Analysis analysis = limit.analyzeInTime(trace, {}, line.dataFiles.depth());
     progress.reset();
     return printReport(trace, analysis, request.recording ? Freshness::Recorded : Freshness::Live, line);
 }
 
 ExitStatus reportCommand(const CommandLine& line) {
-    line.dataFiles.requireHarmlessNames();
+    RunInputs inputs;
+    inputs.add(line.traceFile);
+    requireHarmlessOutputs(line, inputs);
     const Trace trace = loadTrace(line.traceFile);
     return printReport(trace, analyze(trace, {}, line.dataFiles.depth()), Freshness::Recorded, line);
 }

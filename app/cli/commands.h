@@ -2,6 +2,7 @@
 
 #include "app/cli/data_files.h"
 #include "gpu/report/report.h"
+#include "gpu/run/run_inputs.h"
 #include "gpu/run/runner.h"
 #include "gpu/serve/remote/remote_options.h"
 
@@ -17,8 +18,14 @@ struct CommandLine {
     std::vector<std::string> targets;
     /// "-" is standard output.
     std::string sarifFile;
-    /// The trace to read, or for `run` to write.
+    /// These three are for several targets.
+    bool isUnconfined = false;
+    std::optional<std::uint32_t> jobs;
+    std::uint32_t memoryMiB = 4096;
+    /// The trace to read.
     std::string traceFile;
+    /// The trace that `run` is to write.
+    std::string outputFile;
     DataFiles dataFiles;
     std::string buffer;
     bool json = false;
@@ -28,11 +35,13 @@ struct CommandLine {
 
 /// It is no error, so that one script can run on machines with and without a GPU.
 void warnOfUnusedOptions(const RunRequest& request, RunPlace& place);
+void warnOfUnusedOptions(const RunRequest& request, Backend backend);
 /// Says on standard error, ahead of the analysis and of further runs, that a program's kernel ran out of
 /// time.
 void announceLimit(const Trace& trace);
-/// Throws `Error` if the file that `option` is to write is a source: `check --sarif *.cu` would destroy one.
-void requireNoSourceFile(const std::string& option, const std::string& file);
+/// Throws `Error` if two outputs of `line` are one file, or if one would replace any of `inputs`. Nor may one
+/// be named like a source: `check --sarif *.cu` would destroy the first.
+void requireHarmlessOutputs(const CommandLine& line, const RunInputs& inputs);
 
 // Each prints to standard output, or throws `Error`.
 [[nodiscard]] ExitStatus runCommand(const CommandLine& line, RunPlace& place);

@@ -1,8 +1,6 @@
 #include "app/cli/data_files.h"
 
-#include "app/cli/commands.h"
 #include "gpu/report/data_export.h"
-#include "gpu/support/file_kinds.h"
 
 #include <CLI/CLI.hpp>
 
@@ -13,15 +11,6 @@ void DataFiles::addOptionsTo(CLI::App& command) {
         ->type_name("FILE.json");
     command.add_option("--csv", csv, "Also write the trace as CSV, a row for each event")
         ->type_name("FILE.csv");
-}
-
-void DataFiles::requireHarmlessNames() const {
-    for (const auto& [option, file] : {std::pair{"--perfetto", perfetto}, std::pair{"--csv", csv}}) {
-        requireNoSourceFile(option, file);
-        if (isTraceFile(file))
-            throw Error(option + (" would overwrite the trace " + file),
-                        "Put the name of a new file after it.");
-    }
 }
 
 void DataFiles::write(const Trace& trace, const Analysis& analysis, Freshness freshness) const {

@@ -14,8 +14,6 @@ struct DataFiles {
     std::string csv;
 
     void addOptionsTo(CLI::App& command);
-    /// Throws `Error` for a name that is a source file's or a trace's, as a typing mistake would give.
-    void requireHarmlessNames() const;
     /// What `write` needs of the analysis. `Pictures` also needs a run that keeps its contents.
     [[nodiscard]] Depth depth() const { return perfetto.empty() ? Depth::Findings : Depth::Pictures; }
     /// Throws `Error`.

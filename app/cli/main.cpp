@@ -7,6 +7,7 @@
 #include "app/options/run_options.h"
 #include "gpu/platform/streamed_file.h"
 #include "gpu/report/report.h"
+#include "gpu/serve/batch/target_worker.h"
 #include "gpu/serve/server.h"
 #include "gpu/support/names.h"
 #include "gpu/support/text_layout.h"
@@ -39,7 +40,7 @@ void defineCommands(CLI::App& program, CommandLine& line) {
         addRunOptions(*command, line.request);
     check->add_option("--sarif", line.sarifFile, "Also write SARIF 2.1.0; - prints it and nothing else")
         ->type_name("FILE");
-    run->add_option("-o,--output", line.traceFile, "Save the trace")->type_name("FILE.bstrace");
+    run->add_option("-o,--output", line.outputFile, "Save the trace")->type_name("FILE.bstrace");
     for (CLI::App* command : {run, report})
         line.dataFiles.addOptionsTo(*command);
     for (CLI::App* command : {report, dump})
@@ -47,6 +48,20 @@ void defineCommands(CLI::App& program, CommandLine& line) {
     dump->add_option("--buffer", line.buffer, "A buffer in global memory")->required()->type_name("NAME");
     for (CLI::App* command : {list, run, check, report})
         command->add_flag("--json", line.json, "Print one JSON object and nothing else");
+}
+
+void defineBatch(CLI::App& check, CommandLine& line) {
+    constexpr auto kGroup = "Options for several targets, which are checked confined";
+    check.add_option("-j,--jobs", line.jobs, "How many at once (one for each core)")
+        ->type_name("N")
+        ->check(CLI::Range(1, 1024).description(""))
+        ->group(kGroup);
+    check.add_option("--memory", line.memoryMiB, "The memory that each may use (4096)")
+        ->type_name("MIB")
+        ->check(CLI::Range(64, 1 << 24).description(""))
+        ->group(kGroup);
+    check.add_flag("--unconfined", line.isUnconfined, "Trust them with your files and your network")
+        ->group(kGroup);
 }
 
 void defineTrials(CLI::App& program, CommandLine& line, TrialWords& words) {
@@ -95,11 +110,14 @@ void requireKnownCommand(CLI::App& program, std::span<char* const> arguments) {
 }
 
 ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
+    if (arguments.size() == 2 && arguments[1] == std::string_view(kWorkerCommand))
+        runTargetWorker();
     CLI::App program("Runs CUDA kernels, logs every memory access, and says who wrote where.",
                      "blockscope-cli");
     CommandLine line;
     TrialWords trialWords;
     defineCommands(program, line);
+    defineBatch(*program.get_subcommand("check"), line);
     defineTrials(program, line, trialWords);
     std::optional<double> idleSeconds;
     defineRemote(program, line, idleSeconds);

@@ -20,6 +20,11 @@ std::string allOfInput(ProgramInput& input) {
     return input.remembered();
 }
 
+LinkError silenceOf(const RemoteSession& session) {
+    return {session.name() + " did not say how the run came out",
+            "Install the same version of Blockscope on both sides."};
+}
+
 } // namespace
 
 RunPlace::RunPlace(Runner& runner, const RemoteOptions& remote) : m_runner(runner) {
@@ -74,7 +79,7 @@ RunRequest RunPlace::withStandardInput(RunRequest request) {
     if (!m_input) {
         // A pipe may never end, so it is read only for a program that can want it.
         ProgramInput input = ProgramInput::ofThisProcess();
-        const bool mayRead = mayReadStandardInput(request);
+        const bool mayRead = filesOf(request).readsInput;
         if (!input.isFile() && !mayRead)
             return request;
         const bool isTyped = isTerminal(StandardStream::Input);
@@ -104,21 +109,36 @@ Check RunPlace::check(const RunRequest& request, const TraceNotice& notice) {
     }
     // Nobody is to queue for a GPU to hear of a missing file, or hold one while input is on its way.
     const RunRequest whole = withStandardInput(request);
-    static_cast<void>(packFiles(whole));
-    return runCheck({deviceFor(whole),
-                     [this](const RunRequest& each, const ProgressNotice& report) {
-                         return m_session->trace(each, {}, report);
-                     }},
-                    whole, {}, notice, progress.notice());
+    static_cast<void>(packFiles(whole, m_session->filesFor(whole)));
+    m_session->holdWrittenFiles();
+    Check check = runCheck({deviceFor(whole),
+                            [this](const RunRequest& each, const ProgressNotice& report) {
+                                return m_session->trace(each, {}, report);
+                            }},
+                           whole, {}, notice, progress.notice());
+    const std::vector<std::string> remarks = m_session->storeHeldFiles();
+    if (check.merged.program)
+        std::ranges::copy(remarks, std::back_inserter(check.merged.program->run.remarks));
+    return check;
 }
 
 Trial RunPlace::remoteTrial(const RunRequest& request) {
-    const std::optional<Trial> trial =
-        m_session->run({.request = request, .wantTrace = false, .trial = TrialWish()}).trial;
-    if (!trial)
-        throw LinkError(m_session->name() + " did not say how the run came out",
-                        "Install the same version of Blockscope on both sides.");
-    return *trial;
+    const protocol::Finished reply =
+        m_session->run({.request = request, .wantTrace = false, .trial = TrialWish()});
+    if (std::exchange(m_lastRemarks, reply.remarks) != reply.remarks)
+        std::ranges::for_each(reply.remarks, tellUser);
+    if (!reply.trial)
+        throw silenceOf(*m_session);
+    return *reply.trial;
+}
+
+TargetReport RunPlace::remoteCheck(const RunRequest& request, const RunFiles& files,
+                                   const protocol::CheckOrder& order, const std::stop_token& stop) {
+    std::optional<TargetReport> report =
+        m_session->runWith(files, {.request = withStandardInput(request), .check = order}, stop).checked;
+    if (!report)
+        throw silenceOf(*m_session);
+    return std::move(*report);
 }
 
 std::string remoteDoctorText(const RemoteOptions& remote) {

@@ -19,8 +19,10 @@ public:
     [[nodiscard]] DeviceInfo deviceFor(const RunRequest& request);
     [[nodiscard]] Trace run(const RunRequest& request, const ProgressNotice& onProgress);
     [[nodiscard]] Check check(const RunRequest& request, const TraceNotice& notice);
-    /// Only if `isRemote`.
+    /// These two only if `isRemote`.
     [[nodiscard]] Trial remoteTrial(const RunRequest& request);
+    [[nodiscard]] TargetReport remoteCheck(const RunRequest& request, const RunFiles& files,
+                                           const protocol::CheckOrder& order, const std::stop_token& stop);
 
 private:
     [[nodiscard]] bool goesAway(const RunRequest& request) const { return m_session && !request.recording; }
@@ -31,6 +33,7 @@ private:
     std::unique_ptr<RemoteSession> m_session;
     std::optional<std::string> m_input;
     bool m_hasWarned = false;
+    std::vector<std::string> m_lastRemarks;
 };
 
 /// Connects, and gives what the server's own `doctor` says.

@@ -19,15 +19,24 @@ std::string erasureOfProgress() {
     return isProgressVisible.exchange(false) ? kEraseToEndOfLine : "";
 }
 
-void drawProgress(const RunProgress& progress) {
-    const std::size_t columns = terminalColumns(StandardStream::Error);
-    // A line that wraps could not be erased.
-    const std::size_t width = columns < 8 ? 79 : columns - 1;
-    std::fputs((clipped(progressText(progress), width) + kEraseToEndOfLine + "\r").c_str(), stderr);
-    isProgressVisible = true;
+bool hasProgressLine() {
+    const char* const terminal = std::getenv("TERM");
+    return isTerminal(StandardStream::Error) && (terminal == nullptr || terminal != std::string_view("dumb"));
 }
 
 } // namespace
+
+void showStatusLine(const std::string& text) {
+    if (text.empty() || !hasProgressLine()) {
+        std::fputs(erasureOfProgress().c_str(), stderr);
+        return;
+    }
+    const std::size_t columns = terminalColumns(StandardStream::Error);
+    // A line that wraps could not be erased.
+    const std::size_t width = columns < 8 ? 79 : columns - 1;
+    std::fputs((clipped(printable(text), width) + kEraseToEndOfLine + "\r").c_str(), stderr);
+    isProgressVisible = true;
+}
 
 void tellUser(const std::string& sentence) {
     if (!sentence.empty())
@@ -35,9 +44,8 @@ void tellUser(const std::string& sentence) {
 }
 
 ProgressLine::ProgressLine() {
-    const char* const terminal = std::getenv("TERM");
-    if (isTerminal(StandardStream::Error) && (terminal == nullptr || terminal != std::string_view("dumb")))
-        m_throttle.emplace(drawProgress);
+    if (hasProgressLine())
+        m_throttle.emplace([](const RunProgress& progress) { showStatusLine(progressText(progress)); });
 }
 
 ProgressLine::~ProgressLine() {

@@ -7,6 +7,10 @@ namespace blockscope {
 /// Prints a line on standard error, in the place of the progress line if there is one.
 void tellUser(const std::string& sentence);
 
+/// Shows `text` as the progress line, or erases that if it is empty. It does nothing unless standard error is
+/// a terminal.
+void showStatusLine(const std::string& text);
+
 /// Shows progress on one line of standard error, which it erases at its end. It does nothing unless that is
 /// a terminal.
 class ProgressLine {

@@ -1,5 +1,6 @@
 #include "app/gui/command/command_line.h"
 #include "app/gui/command/export_command.h"
+#include "app/gui/editor/edit_dialogs.h"
 #include "app/gui/window/main_window.h"
 #include "app/gui/window/preferences.h"
 #include "app/session/lesson/lesson_document.h"
@@ -17,6 +18,7 @@
 #include <QScreen>
 #include <QTemporaryDir>
 
+#include <QTimer>
 #include <iostream>
 
 namespace blockscope {
@@ -86,7 +88,16 @@ int runWindow(const CommandLine& command) {
                         command.panels.empty() ? StoredView::Whole : StoredView::WithoutPanels);
     if (command.presents)
         workspace.presentation()->start();
-    return QApplication::exec();
+    RecoveryCopy recovery(RecoveryCopy::usualFolder(), &workspace);
+    QTimer::singleShot(0, &window, [&] {
+        recovery.offerAbandoned(
+            [&](const QStringList& names) { return EditDialogs(&window).askToRestore(names); });
+    });
+    const int status = QApplication::exec();
+    // The loop also ends when the display is lost, and the window is then still open.
+    if (!window.isVisible())
+        recovery.discard();
+    return status;
 }
 
 int runProgram(int argc, char** argv) {

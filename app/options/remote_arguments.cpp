@@ -19,7 +19,8 @@ void addRemoteOptions(CLI::App& command, RemoteOptions& options) {
     add("--runner", "COMMAND", options.address.runner,
         "Run behind this prefix, as in 'ssh login srun --gres=gpu:1'");
     add("--remote-cli", "PATH", options.address.program, "Where blockscope-cli is there, if it is not found");
-    add("--send", "PATH", options.extraPaths, "A file or folder that a program reads; may be repeated")
+    add("--send", "PATH", options.extraPaths,
+        "A file or folder that a program reads, there or among several targets; may be repeated")
         ->allow_extra_args(false);
     add("--idle", "SECONDS", options.idleSeconds, "Give the GPU back after this long with no run (30)");
 }

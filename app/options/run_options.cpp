@@ -105,7 +105,11 @@ void addProgramOptions(CLI::App& command, ProgramOptions& program) {
         ->group(kGroup);
     addWordOption(
         command, "--stdin", "FILE",
-        [&program](const std::string& file) { program.input = readWholeFile(file); }, "Its standard input")
+        [&program](const std::string& file) {
+            program.input = readWholeFile(file);
+            program.inputFile = file;
+        },
+        "Its standard input")
         ->group(kGroup);
     addWordOption(
         command, "--cwd", "DIR",

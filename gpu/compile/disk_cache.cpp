@@ -94,6 +94,10 @@ DiskCache DiskCache::ofUser() {
     return DiskCache((folder.empty() ? "/dev/null" : folder) / "programs");
 }
 
+DiskCache DiskCache::ofUserIn(const std::filesystem::path& cacheHome) {
+    return DiskCache(cacheHome / "blockscope/programs");
+}
+
 // An entry starts with the hash of the rest, since a crash can leave a renamed file without its contents.
 std::optional<std::string> DiskCache::read(const std::string& name) const try {
     const std::string entry = readWholeFile(m_folder / name);

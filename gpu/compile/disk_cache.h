@@ -53,6 +53,8 @@ public:
     explicit DiskCache(std::filesystem::path folder, std::uintmax_t limitBytes = kLimitBytes);
     /// The one in `cacheFolder`.
     [[nodiscard]] static DiskCache ofUser();
+    /// That of a process whose XDG_CACHE_HOME is `cacheHome`.
+    [[nodiscard]] static DiskCache ofUserIn(const std::filesystem::path& cacheHome);
 
     /// The text stored as `name`. If it is missing or damaged, `make` gives it and it is stored. A cache that
     /// cannot be written only costs time.

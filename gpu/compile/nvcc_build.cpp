@@ -107,6 +107,12 @@ std::string withoutUnitLines(const std::string& messages) {
     return kept.empty() ? messages : kept.substr(0, kept.size() - 1);
 }
 
+constexpr auto kNoticesSuffix = ".notices";
+
+const char* clientSuffix(bool perThreadStream) {
+    return perThreadStream ? "-per-thread.client" : ".client";
+}
+
 /// What nvcc makes of the client's sources, of which "client.cpp" includes all that are C++. It is cached.
 std::string compileFromClientFolder(const std::string& suffix, std::vector<std::string> words,
                                     const std::stop_token& stop) {
@@ -327,15 +333,22 @@ std::string compileClient(bool perThreadStream, const std::stop_token& stop) {
     words.insert(words.end(), kClientWords.begin(), kClientWords.end());
     if (perThreadStream)
         words.emplace_back("-DCUDA_API_PER_THREAD_DEFAULT_STREAM");
-    return compileFromClientFolder(perThreadStream ? "-per-thread.client" : ".client", words, stop);
+    return compileFromClientFolder(clientSuffix(perThreadStream), words, stop);
 }
 
 std::string compileChangeNotices(const std::stop_token& stop) {
-    return compileFromClientFolder(".notices",
+    return compileFromClientFolder(kNoticesSuffix,
                                    {"-shared", "-w", "-cudart=none", "--cudadevrt=none", "--no-device-link",
                                     "-Xcompiler=-fPIC", "-Xlinker=--as-needed",
                                     std::string(kClientFolder) + "change_notices.c", "-ldl"},
                                    stop);
+}
+
+void shareClient(const DiskCache& cache, bool perThreadStream, const std::stop_token& stop) {
+    std::ignore = cache.text(toolchainFingerprint() + clientSuffix(perThreadStream),
+                             [&] { return compileClient(perThreadStream, stop); });
+    std::ignore =
+        cache.text(toolchainFingerprint() + kNoticesSuffix, [&] { return compileChangeNotices(stop); });
 }
 
 } // namespace blockscope

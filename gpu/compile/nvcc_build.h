@@ -59,4 +59,7 @@ private:
 /// The same for the shared library that a `JournaledRun` preloads.
 [[nodiscard]] std::string compileChangeNotices(const std::stop_token& stop);
 
+/// Stores both in `cache` too, so that a process which has only this cache need not compile them.
+void shareClient(const DiskCache& cache, bool perThreadStream, const std::stop_token& stop);
+
 } // namespace blockscope

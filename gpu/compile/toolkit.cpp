@@ -2,6 +2,7 @@
 
 #include "gpu/compile/disk_cache.h"
 #include "gpu/platform/child_process.h"
+#include "gpu/platform/confined_path.h"
 #include "gpu/platform/file_status.h"
 #include "gpu/support/error.h"
 
@@ -11,6 +12,9 @@
 
 namespace blockscope {
 namespace {
+
+constexpr std::array kSearchVariables{"LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH",
+                                      "CPLUS_INCLUDE_PATH"};
 
 /// The empty entry stands for the system's own search: the loader's for a library, PATH for a program.
 std::vector<std::filesystem::path> toolkitFolders() {
@@ -97,6 +101,39 @@ CudaVersion cudaVersionOf(const std::string& text) {
 const NvccStatus& nvccStatus() {
     static const NvccStatus status = findNvcc();
     return status;
+}
+
+std::vector<std::string> toolchainVariables() {
+    std::vector<std::string> names{
+        "PATH",       "CUDA_HOME",          "CUDA_PATH",        "BLOCKSCOPE_NVCC", "BLOCKSCOPE_NVRTC",
+        "NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+    names.insert(names.end(), kSearchVariables.begin(), kSearchVariables.end());
+    return names;
+}
+
+std::vector<std::filesystem::path> toolchainSearchFolders() {
+    std::vector<std::filesystem::path> folders;
+    for (const char* variable : kSearchVariables) {
+        const char* value = std::getenv(variable);
+        std::istringstream list(value == nullptr ? "" : value);
+        for (std::string folder; std::getline(list, folder, ':');)
+            folders.emplace_back(folder);
+    }
+    return folders;
+}
+
+std::vector<std::filesystem::path> toolchainPrefixes() {
+    std::vector<std::filesystem::path> tools{nvccStatus().path, findInPath("gcc"), findInPath("g++"),
+                                             findInPath("as")};
+    for (const char* variable : {"NVCC_CCBIN", "BLOCKSCOPE_NVRTC"})
+        if (const char* path = std::getenv(variable))
+            tools.push_back(isFolder(path) ? std::filesystem::path(path) / "g++" : path);
+    std::vector<std::filesystem::path> prefixes = toolkitFolders();
+    for (const std::filesystem::path& tool : tools)
+        if (tool.is_absolute())
+            prefixes.insert(prefixes.end(), {tool.parent_path().parent_path(),
+                                             withoutLinks(tool).parent_path().parent_path()});
+    return prefixes;
 }
 
 } // namespace blockscope

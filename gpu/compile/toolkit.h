@@ -30,4 +30,11 @@ using CudaVersion = std::pair<int, int>;
 /// "12.8" gives {12, 8}, and an empty text {0, 0}.
 [[nodiscard]] CudaVersion cudaVersionOf(const std::string& text);
 
+/// The environment variables by which the toolkit, the host compiler and their libraries are found.
+[[nodiscard]] std::vector<std::string> toolchainVariables();
+/// The folders of headers and libraries that they list.
+[[nodiscard]] std::vector<std::filesystem::path> toolchainSearchFolders();
+/// Where the toolkit and the host compiler are installed, such as /usr/local/cuda.
+[[nodiscard]] std::vector<std::filesystem::path> toolchainPrefixes();
+
 } // namespace blockscope

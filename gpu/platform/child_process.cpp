@@ -4,12 +4,9 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
-#include <iostream>
 #include <thread>
 
 #include <fcntl.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,31 +26,6 @@ ChildProcess::ChildProcess(const Command& command, const ChildStreams& streams)
                         {STDERR_FILENO, errorEnds.at(static_cast<std::size_t>(streams.errorOutput))}});
     m_id = spawn(command, descriptors);
     m_cleanup->name(std::to_string(m_id));
-}
-
-ChildProcess::ChildProcess(const std::function<std::string()>& job, ProgramInput& input) : m_input(&input) {
-    const int childInput = openInput();
-    Descriptor output = std::move(m_outputPipe.writing);
-    std::cout.flush();
-    m_id = fork();
-    if (m_id < 0)
-        throw Error(std::string("cannot start a process: ") + std::strerror(errno),
-                    "Check the limits on processes and memory.");
-    if (m_id > 0)
-        return;
-    // Nothing may unwind from here into the parent's code, and a clean exit could wait for a stuck kernel.
-    try {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        closeInput();
-        dup2(childInput, STDIN_FILENO);
-        const std::string text = job();
-        for (std::string_view rest = text; !rest.empty() && output.isOpen();)
-            output.writeFrom(rest);
-        std::_Exit(output.isOpen() ? EXIT_SUCCESS : EXIT_FAILURE);
-    } catch (const std::exception& exception) {
-        std::cerr << program_invocation_short_name << ": " << exception.what() << '\n';
-    }
-    std::_Exit(EXIT_FAILURE);
 }
 
 int ChildProcess::openInput() {

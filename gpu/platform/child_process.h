@@ -41,10 +41,8 @@ public:
         bool other = false;
     };
 
-    /// Both throw `Error`.
+    /// Throws `Error`.
     explicit ChildProcess(const Command& command, const ChildStreams& streams = {});
-    /// Runs `job` in a fork of this process, which must have no other thread. What it returns is the output.
-    ChildProcess(const std::function<std::string()>& job, ProgramInput& input);
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess() { kill(); }

@@ -1,5 +1,7 @@
 #include "gpu/platform/confined_path.h"
 
+#include <algorithm>
+
 namespace blockscope {
 namespace {
 
@@ -24,6 +26,35 @@ std::optional<std::filesystem::path> pathWithin(const std::filesystem::path& fol
         return std::nullopt;
     const std::filesystem::path relative = withoutLinks(place).lexically_relative(withoutLinks(folder));
     return relative.empty() || *relative.begin() == ".." ? std::nullopt : std::optional(relative);
+}
+
+bool liesOpenlyIn(const std::filesystem::path& place, const std::filesystem::path& folder) {
+    const std::optional<std::filesystem::path> within = pathWithin(folder, place);
+    return within && std::ranges::none_of(*within, [](const std::filesystem::path& part) {
+               return part != "." && part.native().starts_with('.');
+           });
+}
+
+std::filesystem::path normalAbsolute(const std::filesystem::path& place) {
+    const std::filesystem::path normal = (std::filesystem::current_path() / place).lexically_normal();
+    return normal.has_filename() ? normal : normal.parent_path();
+}
+
+std::vector<std::filesystem::path> foldersOnTheWayTo(const std::filesystem::path& folder) {
+    std::vector<std::filesystem::path> folders;
+    std::filesystem::path start;
+    for (const std::filesystem::path& part : std::filesystem::current_path() / folder) {
+        if (part == "..")
+            folders.push_back(normalAbsolute(start));
+        start /= part;
+    }
+    folders.push_back(normalAbsolute(start));
+    return folders;
+}
+
+std::string nameFromHere(const std::filesystem::path& place) {
+    const std::filesystem::path relative = normalAbsolute(place).lexically_relative(normalAbsolute("."));
+    return relative.empty() || *relative.begin() == ".." ? normalAbsolute(place) : relative;
 }
 
 } // namespace blockscope

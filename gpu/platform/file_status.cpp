@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <sstream>
 
+#include <sys/inotify.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,8 +16,7 @@ std::chrono::nanoseconds durationOf(const timespec& time) {
 }
 
 bool permits(const std::filesystem::path& file, int use) {
-    std::error_code ignored;
-    return std::filesystem::is_regular_file(file, ignored) && access(file.c_str(), use) == 0;
+    return isRegularFile(file) && access(file.c_str(), use) == 0;
 }
 
 } // namespace
@@ -32,6 +32,16 @@ std::chrono::system_clock::time_point changeTimeOf(const std::filesystem::path& 
     stat(file.c_str(), &status);
     return std::chrono::system_clock::time_point(
         durationOf(S_ISREG(status.st_mode) ? status.st_ctim : timespec()));
+}
+
+bool isRegularFile(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::is_regular_file(path, ignored);
+}
+
+bool isFolder(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
 }
 
 bool mayRead(const std::filesystem::path& file) {
@@ -50,6 +60,14 @@ std::filesystem::path findInPath(const std::string& name) {
         if (const auto path = std::filesystem::path(folder) / name; mayRun(path))
             return std::filesystem::absolute(path, ignored);
     return {};
+}
+
+ReadWatch::ReadWatch(const std::filesystem::path& file) {
+    // The system limits their number, and that is no reason to refuse a run.
+    if (const int events = isRegularFile(file) ? inotify_init1(IN_CLOEXEC) : -1; events >= 0) {
+        m_events = Descriptor(events);
+        inotify_add_watch(events, file.c_str(), IN_ACCESS);
+    }
 }
 
 } // namespace blockscope

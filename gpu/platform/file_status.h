@@ -1,5 +1,7 @@
 #pragma once
 
+#include "gpu/platform/descriptor.h"
+
 #include <chrono>
 #include <filesystem>
 
@@ -21,6 +23,10 @@ struct FileStatus {
 /// When a regular file was last written or put in its place, which no program can set; else 1970.
 [[nodiscard]] std::chrono::system_clock::time_point changeTimeOf(const std::filesystem::path& file);
 
+/// Both follow links, and are false for what cannot be reached.
+[[nodiscard]] bool isRegularFile(const std::filesystem::path& path);
+[[nodiscard]] bool isFolder(const std::filesystem::path& path);
+
 /// Both are false for what is no regular file.
 [[nodiscard]] bool mayRead(const std::filesystem::path& file);
 [[nodiscard]] bool mayRun(const std::filesystem::path& file);
@@ -28,5 +34,16 @@ struct FileStatus {
 /// The absolute path of the program that a shell would run for `name`, which is a path or is sought in PATH.
 /// Empty if there is none.
 [[nodiscard]] std::filesystem::path findInPath(const std::string& name);
+
+/// Notices whether any process reads a file from now on. A missing file is never read.
+class ReadWatch {
+public:
+    explicit ReadWatch(const std::filesystem::path& file);
+
+    [[nodiscard]] bool wasRead() const { return awaitOne({m_events.number()}, {}); }
+
+private:
+    Descriptor m_events;
+};
 
 } // namespace blockscope

@@ -29,4 +29,12 @@ int ProgramInput::rewoundFile() {
     return m_source.number();
 }
 
+std::string ProgramInput::contentsOfFile() {
+    std::string contents;
+    for (Descriptor file(fcntl(rewoundFile(), F_DUPFD_CLOEXEC, 0)); file.isOpen();)
+        file.readInto(contents);
+    rewoundFile();
+    return contents;
+}
+
 } // namespace blockscope

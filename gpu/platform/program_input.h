@@ -15,6 +15,8 @@ public:
     [[nodiscard]] bool isFile() const { return m_start >= 0; }
     /// The file, wound back.
     int rewoundFile();
+    /// What a program would read of the file.
+    [[nodiscard]] std::string contentsOfFile();
     [[nodiscard]] const std::string& remembered() const { return m_remembered; }
     /// Closed at the end of the input.
     [[nodiscard]] const Descriptor& source() const { return m_source; }

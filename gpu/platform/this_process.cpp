@@ -7,13 +7,17 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 #include <tuple>
 
 #include <fcntl.h>
+#include <link.h>
 #include <malloc.h>
+#include <sched.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 namespace blockscope {
@@ -45,10 +49,61 @@ std::string hostName() {
     return name.data();
 }
 
+std::size_t usableCores() {
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    return std::max(1, CPU_COUNT(&cores));
+}
+
+std::uint64_t physicalMemoryBytes() {
+    return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
+}
+
+std::string ownExecutable() {
+    return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+std::vector<std::string> loadedLibraries() {
+    std::vector<std::string> paths;
+    dl_iterate_phdr(
+        [](dl_phdr_info* library, std::size_t /*size*/, void* list) {
+            static_cast<std::vector<std::string>*>(list)->emplace_back(library->dlpi_name);
+            return 0;
+        },
+        &paths);
+    return paths;
+}
+
+std::string takeInheritedInput(int descriptor) {
+    std::string text;
+    for (Descriptor input(descriptor); input.isOpen();)
+        input.readInto(text);
+    return text;
+}
+
+void closeDescriptorsAbove(int descriptor) {
+    closefrom(descriptor + 1);
+}
+
+void setProvisionalOutput(std::string_view text) {
+    std::fflush(stdout);
+    struct stat output {};
+    struct stat errors {};
+    fstat(STDOUT_FILENO, &output);
+    fstat(STDERR_FILENO, &errors);
+    if (!S_ISREG(output.st_mode) || output.st_ino == errors.st_ino ||
+        (fcntl(STDOUT_FILENO, F_GETFL) & O_APPEND) != 0)
+        return;
+    const off_t end = lseek(STDOUT_FILENO, 0, SEEK_CUR);
+    const ssize_t count = pwrite(STDOUT_FILENO, text.data(), text.size(), end);
+    std::ignore = ftruncate(STDOUT_FILENO, end + std::max<ssize_t>(count, 0));
+}
+
 int catchEndSignals() {
     static const int event = eventfd(0, EFD_CLOEXEC);
     for (const int signal : {SIGTERM, SIGHUP, SIGINT})
-        std::signal(signal, [](int) { std::ignore = eventfd_write(event, 1); });
+        if (std::signal(signal, [](int) { std::ignore = eventfd_write(event, 1); }) == SIG_IGN)
+            std::signal(signal, SIG_IGN);
     return event;
 }
 

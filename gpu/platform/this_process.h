@@ -2,6 +2,8 @@
 
 #include "gpu/platform/descriptor.h"
 
+#include <vector>
+
 // The settings and the standard streams of this process.
 
 namespace blockscope {
@@ -19,8 +21,24 @@ enum class StandardStream : std::uint8_t { Input, Output, Error };
 void keepFreedMemory();
 
 [[nodiscard]] std::string hostName();
+/// Those that this process may run on.
+[[nodiscard]] std::size_t usableCores();
+[[nodiscard]] std::uint64_t physicalMemoryBytes();
 
-/// From now on SIGTERM, SIGHUP and SIGINT only make the returned descriptor readable.
+[[nodiscard]] std::string ownExecutable();
+/// The paths of the shared libraries in this process.
+[[nodiscard]] std::vector<std::string> loadedLibraries();
+
+/// Reads a descriptor that this process was started with to its end, and closes it.
+[[nodiscard]] std::string takeInheritedInput(int descriptor);
+void closeDescriptorsAbove(int descriptor);
+
+/// Flushes standard output. If that is a file of its own, `text` then follows what was printed, until more is
+/// printed. Call it again with no text before that.
+void setProvisionalOutput(std::string_view text);
+
+/// From now on SIGTERM, SIGHUP and SIGINT only make the returned descriptor readable. One that is ignored, as
+/// under nohup, stays so.
 [[nodiscard]] int catchEndSignals();
 /// Ends the process after `delay`, whatever it is waiting for.
 void endProcessAfter(std::chrono::seconds delay);

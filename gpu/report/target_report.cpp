@@ -110,19 +110,23 @@ std::string summaryText(std::span<const TargetReport> reports) {
            tabulated(rows, 2);
 }
 
-std::string reportJson(std::span<const TargetReport> reports) {
-    json::Json list = json::Json::array();
-    for (const TargetReport& report : reports) {
-        list.push_back({{"target", report.target}, {"exit_status", indexOf(report.status)}});
-        list.back().update(json::parse(report.json));
-    }
+std::string batchJsonStart() {
+    return R"({"format":)" + std::to_string(kReportFormat) + ",\"reports\":[\n";
+}
+
+std::string batchJsonEntry(std::span<const TargetReport> reports, std::size_t index) {
+    const TargetReport& report = reports[index];
+    json::Json entry{{"target", report.target}, {"exit_status", indexOf(report.status)}};
+    entry.update(json::parse(report.json));
+    return json::toText(entry) + (index + 1 < reports.size() ? ",\n" : "\n");
+}
+
+std::string batchJsonEnd(std::span<const TargetReport> reports) {
     const Verdict verdict = countWith(reports, ExitStatus::FindingOrWrong) > 0 ? Verdict::Findings
                             : exitStatusOf(reports) == ExitStatus::Clean       ? Verdict::Clean
                                                                                : Verdict::Incomplete;
-    return json::toText({{"format", kReportFormat},
-                         {"verdict", nameOf(verdict)},
-                         {"exit_status", indexOf(exitStatusOf(reports))},
-                         {"reports", list}});
+    const json::Json totals{{"verdict", nameOf(verdict)}, {"exit_status", indexOf(exitStatusOf(reports))}};
+    return "]," + json::toText(totals).substr(1) + "\n";
 }
 
 } // namespace blockscope

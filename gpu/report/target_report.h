@@ -25,7 +25,11 @@ struct TargetReport {
 
 /// A row for each target, and the totals.
 [[nodiscard]] std::string summaryText(std::span<const TargetReport> reports);
-[[nodiscard]] std::string reportJson(std::span<const TargetReport> reports);
+
+/// The JSON of a batch, in the parts in which it is printed: its start, a line for each report, and its end.
+[[nodiscard]] std::string batchJsonStart();
+[[nodiscard]] std::string batchJsonEntry(std::span<const TargetReport> reports, std::size_t index);
+[[nodiscard]] std::string batchJsonEnd(std::span<const TargetReport> reports);
 
 /// A SARIF 2.1.0 log. Paths are relative to `root`, which is absolute, where they lie within it.
 [[nodiscard]] std::string reportSarif(std::span<const TargetReport> reports,

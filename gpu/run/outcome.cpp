@@ -3,6 +3,7 @@
 #include "gpu/support/wording.h"
 
 #include <algorithm>
+#include <csignal>
 
 namespace blockscope {
 namespace {
@@ -29,7 +30,8 @@ bool wasCutShort(const Launch& launch) {
 }
 
 Cutoff cutoffOf(const Trace& trace) {
-    if (trace.program && trace.program->end == ProgramEnd::TimedOut)
+    if (trace.program && (trace.program->end == ProgramEnd::TimedOut ||
+                          (trace.program->end == ProgramEnd::Crashed && trace.program->status == SIGKILL)))
         return Cutoff::Host;
     if (std::ranges::any_of(trace.launches, wasCutShort) ||
         (trace.program && trace.program->end == ProgramEnd::Stopped && !trace.program->detail.empty()))

@@ -58,7 +58,7 @@ enum class Cutoff : std::uint8_t {
     Crash,
     /// The event limit, the kernels' time limit or something unsupported, which no schedule would change.
     Limit,
-    /// A program met the time limit outside its kernels, as it would in either build.
+    /// A program met the time limit outside its kernels, or was killed, as it would in either build.
     Host,
 };
 

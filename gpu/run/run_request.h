@@ -18,6 +18,8 @@ struct ProgramOptions {
     std::optional<std::string> input;
     /// The runner's own if empty.
     std::optional<std::string> workingDirectory;
+    /// Where `input` was read from, if that was a file. It only keeps an output from replacing that file.
+    std::string inputFile;
 
     bool operator==(const ProgramOptions&) const = default;
 };
@@ -43,6 +45,8 @@ struct RunRequest {
     ProgramOptions program;
     /// Text that takes the place of a scenario's source or headers, by file name. A program takes none.
     std::map<std::string, std::string> edits;
+    /// The expected values come from the edited text too, and not from the scenario's own.
+    bool expectsFromEdits = false;
     /// False if only a report is wanted. A program's buffers, which may be huge, are then not copied into
     /// the trace, which cannot be saved or drawn.
     bool keepsContents = true;

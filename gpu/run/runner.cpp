@@ -236,7 +236,8 @@ Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& st
         throw Error(request.target,
                     "a scenario takes no compiler flags, arguments, input or working directory",
                     "Use --set NAME=VALUE, or open a .cu file.");
-    const auto scenario = withEdits(loadScenario(request.target), request.edits);
+    const auto unedited = loadScenario(request.target);
+    const auto scenario = withEdits(unedited, request.edits);
     const Variant& variant = scenario->variant(request.variant);
     const DeviceInfo info = deviceFor(request);
     const Settings settings = settingsFor(variant, info, request.parameters, OutOfRange::Reject);
@@ -251,7 +252,9 @@ Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& st
         .plainRuns = info.backend == Backend::Gpu ? request.repeat.value_or(kDefaultPlainRuns) : 0,
         .plainTime = request.repeat ? std::nullopt : std::optional(kTimeForDefaultPlainRuns),
         .afterPlainRun = afterPlainRun,
-        .sharesTimeLimit = request.timeoutSeconds.has_value()};
+        .sharesTimeLimit = request.timeoutSeconds.has_value(),
+        .uneditedPtx =
+            scenario == unedited || request.expectsFromEdits ? nullptr : &parsed(*unedited, options.build)};
     Device& device = open(info);
     report({.stage = RunStage::Running});
     return runScenario(run, device, stop);

@@ -4,6 +4,7 @@
 #include "gpu/record/recorder.h"
 #include "gpu/scenario/argument_bytes.h"
 #include "gpu/scenario/array_files.h"
+#include "gpu/scenario/scenario_edits.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 
@@ -28,11 +29,17 @@ Dim3 launchExtent(const std::vector<Expression>& sizes, const NamedValues& value
     return {size(0), size(1), size(2)};
 }
 
+/// `resident_blocks` for each launch.
+using Residencies = std::map<const LaunchPlan*, std::uint32_t>;
+
 /// One recorder's life: a set of buffers, and launches on them.
 class Pass {
 public:
-    Pass(const ScenarioRun& run, Device& device, const LaunchOptions& options, const std::stop_token& stop)
-        : m_run(run), m_recorder(device, run.ptx.module, options, stop), m_values(run.settings.values()) {
+    /// What `residencies` has already counts, so that passes of different code can agree on sizes.
+    Pass(const ScenarioRun& run, const ParsedPtx& ptx, Residencies& residencies, Device& device,
+         const LaunchOptions& options, const std::stop_token& stop)
+        : m_run(run), m_ptx(ptx), m_residencies(residencies), m_recorder(device, ptx.module, options, stop),
+          m_values(run.settings.values()) {
         m_values.merge(deviceValues(device.info()));
     }
 
@@ -136,7 +143,7 @@ private:
 
     [[nodiscard]] const ptx::Function& kernelOf(const LaunchPlan& plan) const {
         try {
-            return ptx::findKernel(*m_run.ptx.module, plan.kernel);
+            return ptx::findKernel(*m_ptx.module, plan.kernel);
         } catch (const Error& error) {
             throw Error(plan.where, error.cause(), error.nextStep());
         }
@@ -154,7 +161,9 @@ private:
     [[nodiscard]] NamedValues withResidency(const LaunchPlan& plan) {
         NamedValues values = m_values;
         // At least 1, so that a block that fits nowhere is launched, and refused for its real reason.
-        values["resident_blocks"] = std::max(1U, m_recorder.residentBlocks(blockOf(plan)));
+        if (!m_residencies.contains(&plan))
+            m_residencies[&plan] = std::max(1U, m_recorder.residentBlocks(blockOf(plan)));
+        values["resident_blocks"] = m_residencies[&plan];
         return values;
     }
 
@@ -188,6 +197,8 @@ private:
     }
 
     const ScenarioRun& m_run;
+    const ParsedPtx& m_ptx;
+    Residencies& m_residencies;
     Recorder m_recorder;
     NamedValues m_values;
     std::map<std::string, BufferId> m_buffers;
@@ -202,11 +213,12 @@ struct Prepared {
 
 /// The variant's buffers with their inputs and expected values. These are made in a pass of their own, so
 /// that the reference kernels may overwrite anything, and the trace has only what the variant uses.
-Prepared prepareBuffers(const ScenarioRun& run, Device& device, const std::stop_token& stop) {
+Prepared prepareBuffers(const ScenarioRun& run, const ParsedPtx& ptx, Residencies& residencies,
+                        Device& device, const std::stop_token& stop) {
     // A short limit is meant for the kernels under study, and must not fail their set-up.
     LaunchOptions options{.build = run.options.build, .printfBufferBytes = run.options.printfBufferBytes};
     options.timeout = std::max(options.timeout, run.options.timeout);
-    Pass pass(run, device, options, stop);
+    Pass pass(run, ptx, residencies, device, options, stop);
     std::vector<Buffer> used;
     std::vector<bool> isChecked;
     // All sizes are checked before any memory is taken.
@@ -235,6 +247,16 @@ Prepared prepareBuffers(const ScenarioRun& run, Device& device, const std::stop_
         if (isChecked[i])
             used[i].expected = pass.recorder().read(pass.idOf(used[i].name));
     return {std::move(used), std::move(variables)};
+}
+
+/// Gives `buffers` the expected values of `unedited`. True if any were others.
+bool keepExpectedValues(std::vector<Buffer>& buffers, std::vector<Buffer> unedited) {
+    bool differs = false;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+        differs = differs || buffers[i].expected != unedited[i].expected;
+        buffers[i].expected = std::move(unedited[i].expected);
+    }
+    return differs;
 }
 
 /// What does not divide a variable's size is left as the recorder guessed it.
@@ -305,8 +327,12 @@ Subject subjectOf(const ScenarioRun& run) {
 } // namespace
 
 Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token& stop) {
-    auto [buffers, variables] = prepareBuffers(run, device, stop);
-    Pass pass(run, device, run.options, stop);
+    Residencies residencies;
+    auto [buffers, variables] = prepareBuffers(run, run.ptx, residencies, device, stop);
+    const bool keptExpected =
+        run.uneditedPtx != nullptr &&
+        keepExpectedValues(buffers, prepareBuffers(run, *run.uneditedPtx, residencies, device, stop).buffers);
+    Pass pass(run, run.ptx, residencies, device, run.options, stop);
     for (Buffer& buffer : buffers)
         pass.add(std::move(buffer));
     pass.setVariables(variables);
@@ -317,6 +343,8 @@ Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token&
     makePlainRuns(run, pass.recorder(), trace, start);
     shapeSharedBuffers(trace, run.variant, pass.values());
     trace.subject = subjectOf(run);
+    if (keptExpected)
+        trace.subject.explanation.insert(0, kExpectedKeptNotice);
     trace.sources = run.scenario.headers;
     trace.sources.insert(trace.sources.begin(), run.scenario.source);
     trace.ptx = run.ptx.text;

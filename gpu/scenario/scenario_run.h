@@ -35,6 +35,8 @@ struct ScenarioRun {
     PlainRunNotice afterPlainRun;
     /// The time limit of `options` is for the logged and the plain runs together, and not for each.
     bool sharesTimeLimit = false;
+    /// If `ptx` is of edited text, the code that still gives the expected values.
+    const ParsedPtx* uneditedPtx = nullptr;
 };
 
 /// Makes the inputs and the expected values, then logs the variant's launches and repeats them unlogged.

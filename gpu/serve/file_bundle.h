@@ -1,11 +1,16 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace blockscope {
+
+/// In each direction.
+constexpr std::uint64_t kMostBundleBytes = 128 << 20;
+constexpr std::size_t kMostBundleFiles = 5000;
 
 /// The client's files that a run needs on a server that cannot see them. Every path is the client's own,
 /// absolute, and free of "." and "..".

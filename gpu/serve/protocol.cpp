@@ -38,6 +38,7 @@ struct Fields<RunRequest> {
         field("moves", request.moves);
         field("pauses_at_refusal", request.pausesAtRefusal);
         field("edits", request.edits);
+        field("expect_from_edits", request.expectsFromEdits);
         field("recording", request.recording);
     }
 };
@@ -144,6 +145,26 @@ struct Fields<protocol::Replay> {
 };
 
 template <>
+struct Fields<protocol::CheckOrder> {
+    static void visit(auto field, auto& order) {
+        field("confined", order.isConfined);
+        field("memory_bytes", order.memoryBytes);
+        field("remark", order.remark);
+    }
+};
+
+template <>
+struct Fields<TargetReport> {
+    static void visit(auto field, auto& report) {
+        field("target", report.target);
+        field("status", report.status);
+        field("text", report.text);
+        field("json", report.json);
+        field("summary", report.summary);
+    }
+};
+
+template <>
 struct Fields<protocol::Run> {
     static void visit(auto field, auto& run) {
         field("id", run.id);
@@ -159,6 +180,8 @@ struct Fields<protocol::Run> {
         field("progress", run.wantProgress);
         field("keep", run.keepsTrace);
         field("replay", run.replay);
+        field("written", run.wantWritten);
+        field("check", run.check);
     }
 };
 
@@ -185,6 +208,8 @@ struct Fields<protocol::Finished> {
         field("id", finished.id);
         field("trial", finished.trial, Presence::MayBeAbsent);
         field("detail", finished.detail, Presence::MayBeAbsent);
+        field("written", finished.written, Presence::MayBeAbsent);
+        field("checked", finished.checked, Presence::MayBeAbsent);
     }
 };
 
@@ -241,7 +266,7 @@ Json headerOf(const Message& message, const char* type) {
     Json header{{"type", type}};
     header.update(std::visit([](const auto& fields) { return json::write(fields); }, message));
     // An earlier release refuses a key that it does not know, even an empty one.
-    for (const char* key : {"trial", "detail"})
+    for (const char* key : {"trial", "detail", "written", "checked"})
         if (header.value(key, Json()).is_null())
             header.erase(key);
     return header;
@@ -298,13 +323,14 @@ std::string titleOnHost(const std::string& title, const std::string& host) {
 std::string encode(const ClientMessage& message) {
     Json header = headerOf(message, kClientTypes.at(message.index()));
     const Json usual = json::write(Run());
-    for (const char* key :
-         {"files", "same_files", "host", "compress", "contents", "progress", "keep", "replay"})
+    for (const char* key : {"files", "same_files", "host", "compress", "contents", "progress", "keep",
+                            "replay", "written", "check"})
         if (header.contains(key) && header[key] == usual[key])
             header.erase(key);
     // A server of an earlier release refuses a key that it does not know.
     if (const auto* run = std::get_if<Run>(&message); run != nullptr && run->request.edits.empty())
-        header["request"].erase("edits");
+        for (const char* key : {"edits", "expect_from_edits"})
+            header["request"].erase(key);
     return json::toText(header) + "\n";
 }
 
@@ -355,6 +381,16 @@ std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line) {
         failure.cause = std::string("bad request: ") + mismatch.what();
         return failure;
     }
+}
+
+std::string encodeTargetReport(const TargetReport& report) {
+    return json::toText(json::write(report));
+}
+
+std::optional<TargetReport> decodeTargetReport(std::string_view text) try {
+    return fieldsOf<TargetReport>(json::parse(text));
+} catch (const json::Mismatch&) {
+    return std::nullopt;
 }
 
 void Decoder::feed(std::string_view bytes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/cuda/gpu_device.h"
+#include "gpu/report/target_report.h"
 #include "gpu/run/run_progress.h"
 #include "gpu/run/run_request.h"
 #include "gpu/run/trial.h"
@@ -27,6 +28,16 @@ struct Replay {
     bool operator==(const Replay&) const = default;
 };
 
+/// Asks for a whole `check` of one target among several, in place of a run.
+struct CheckOrder {
+    bool isConfined = true;
+    std::uint64_t memoryBytes = std::uint64_t{4} << 30;
+    /// A sentence for the report; may be empty.
+    std::string remark;
+
+    bool operator==(const CheckOrder&) const = default;
+};
+
 /// Runs are made in the order sent. Each gets one reply: `Finished`, `Failed` or `Stopped`.
 struct Run {
     RequestId id = 0;
@@ -50,6 +61,9 @@ struct Run {
     bool keepsTrace = false;
     /// Of `request`, only the device and the limits count then.
     std::optional<Replay> replay;
+    /// With `files`: asks for those that the program writes.
+    bool wantWritten = false;
+    std::optional<CheckOrder> check;
 
     bool operator==(const Run&) const = default;
 };
@@ -85,6 +99,12 @@ struct Finished {
     std::optional<Trial> trial;
     /// The answer to a `Replay`. Its events are in `trace`, for `parseEvents`.
     std::optional<Detail> detail;
+    /// What the program wrote, by the client's path, in base64.
+    std::optional<std::map<std::string, std::string>> written;
+    /// The answer to a `CheckOrder`.
+    std::optional<TargetReport> checked;
+    /// Never sent: what the client has to say of the files that travelled, for the program's remarks.
+    std::vector<std::string> remarks;
 };
 
 struct Failed {
@@ -126,6 +146,10 @@ using ServerMessage = std::variant<Hello, Finished, Failed, Stopped, Leaving, Pr
 
 /// A line that cannot be read gives the reply that it should get.
 [[nodiscard]] std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line);
+
+/// `Finished::checked` alone. Empty if `text` is none.
+[[nodiscard]] std::string encodeTargetReport(const TargetReport& report);
+[[nodiscard]] std::optional<TargetReport> decodeTargetReport(std::string_view text);
 
 /// Cuts a server's output into messages, however it arrives.
 class Decoder {

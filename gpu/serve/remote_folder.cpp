@@ -1,5 +1,6 @@
 #include "gpu/serve/remote_folder.h"
 
+#include "gpu/platform/file_status.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/support/base64.h"
 #include "gpu/support/error.h"
@@ -64,9 +65,11 @@ void RemoteFolder::relocateWithin(std::string& word, bool takesFolders) const {
         const auto holds = [&path](const std::string& tree) { return (path + "/").starts_with(tree + "/"); };
         if (std::ranges::any_of(m_trees, holds))
             return true;
-        std::error_code ignored;
-        return takesFolders ? std::filesystem::exists(root() + path, ignored)
-                            : std::filesystem::is_regular_file(root() + path, ignored);
+        if (isRegularFile(root() + path) || takesFolders)
+            return isRegularFile(root() + path) || isFolder(root() + path);
+        // An output, in a folder that only the client has.
+        const std::string parent = std::filesystem::path(path).parent_path();
+        return std::ranges::count(m_folders, parent) > 0 && !isFolder(parent);
     };
     for (std::size_t slash = word.find('/'); slash != std::string::npos; slash = word.find('/', slash + 1)) {
         const std::string before = word.substr(0, slash);
@@ -85,6 +88,7 @@ void RemoteFolder::relocateWithin(std::string& word, bool takesFolders) const {
 RunRequest RemoteFolder::unpack(const FileBundle& bundle, RunRequest request) {
     m_here = placeOf(bundle.here);
     m_trees = bundle.trees;
+    m_folders = bundle.folders;
     makeRemoteFolders(m_here);
     for (const std::string& folder : bundle.folders)
         makeRemoteFolders(placeOf(folder));
@@ -143,29 +147,33 @@ void RemoteFolder::forClient(Trace& trace) const {
     translate(program.errorOutput);
     std::ranges::for_each(program.arguments, translate);
     std::ranges::for_each(program.remarks, translate);
-    if (const std::vector<std::string> written = writtenFiles(); !written.empty())
-        program.remarks.push_back(
-            "What the program wrote on the server was not brought back: " + listed(written) + ".");
 }
 
-std::vector<std::string> RemoteFolder::writtenFiles() const {
-    constexpr std::size_t kMostNamed = 5;
-    std::vector<std::string> names;
+std::map<std::string, std::string> RemoteFolder::writtenFiles(std::vector<std::string>& remarks) const {
+    std::map<std::string, std::string> contents;
+    std::vector<std::string> left;
+    std::uint64_t room = kMostBundleBytes;
     std::error_code problem;
     std::error_code ignored;
     for (std::filesystem::recursive_directory_iterator entry(root(), problem), end; !problem && entry != end;
          entry.increment(problem)) {
         const auto sent = m_times.find(entry->path());
-        if (entry->is_regular_file(ignored) &&
-            (sent == m_times.end() || sent->second != entry->last_write_time(ignored)))
-            names.push_back(entry->path().filename());
+        // A link may lead to any file of the server's.
+        if (entry->is_symlink(ignored) || !mayRead(entry->path()) ||
+            (sent != m_times.end() && sent->second == entry->last_write_time(ignored)))
+            continue;
+        if (const std::uint64_t size = entry->file_size(ignored);
+            size <= room && contents.size() < kMostBundleFiles) {
+            room -= size;
+            contents[forClient(entry->path())] = toBase64(readWholeFile(entry->path()));
+        } else {
+            left.push_back(entry->path().filename());
+        }
     }
-    std::ranges::sort(names);
-    if (const std::size_t count = names.size(); count > kMostNamed) {
-        names.resize(kMostNamed);
-        names.push_back(std::to_string(count - kMostNamed) + " more");
-    }
-    return names;
+    if (!left.empty())
+        remarks.push_back("Too much to bring back from the server, and lost: " + listedFew(left) +
+                          ". To keep such a file there, give the program an absolute path of the server's.");
+    return contents;
 }
 
 } // namespace blockscope

@@ -23,19 +23,22 @@ public:
 
     /// `text` with the client's paths in place of ours.
     [[nodiscard]] std::string forClient(std::string text) const;
-    /// Puts the client's paths into a trace, and a remark on the files that its program wrote.
+    /// Puts the client's paths into a trace.
     void forClient(Trace& trace) const;
+    /// The new and the changed files, by the client's path, in base64. What does not fit a bundle gets a
+    /// remark.
+    [[nodiscard]] std::map<std::string, std::string> writtenFiles(std::vector<std::string>& remarks) const;
 
 private:
     [[nodiscard]] std::filesystem::path placeOf(const std::string& bundlePath) const;
     void relocate(std::string& path) const;
     void relocateWithin(std::string& word, bool takesFolders) const;
-    [[nodiscard]] std::vector<std::string> writtenFiles() const;
 
     /// A path that comes back lets the cache of built programs, which goes by paths, serve the next run.
     NumberedFolder m_folder{"blockscope-files-"};
     std::filesystem::path m_here;
     std::vector<std::string> m_trees;
+    std::vector<std::string> m_folders;
     std::map<std::string, std::filesystem::file_time_type> m_times;
 };
 

@@ -7,6 +7,7 @@
 #include "gpu/report/report.h"
 #include "gpu/run/runner.h"
 #include "gpu/run/trial_run.h"
+#include "gpu/serve/batch/target_worker.h"
 #include "gpu/serve/job_queue.h"
 #include "gpu/serve/remote_folder.h"
 #include "gpu/support/error.h"
@@ -104,14 +105,16 @@ protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const R
                               : TrialRun{runner.run(request, stop, {}, limit.beginRun())};
     if (stop.stop_requested() && !run.trial)
         throw Cancelled();
+    protocol::Finished reply{.id = run.id};
     if (remote != nullptr) {
         remote->forClient(made.trace);
+        if (run.wantWritten && made.trace.program)
+            reply.written = remote->writtenFiles(made.trace.program->remarks);
         made.trial.logged.text = remote->forClient(made.trial.logged.text);
     }
     if (run.host)
         made.trace.run.deviceTitle = protocol::titleOnHost(made.trace.run.deviceTitle, *run.host);
 
-    protocol::Finished reply{.id = run.id};
     if (run.wantTrace && (!run.trial || isTraceWanted(made, *run.trial)))
         reply.trace = traceToBytes(made.trace, run.compresses ? Compression::Deflate : Compression::None);
     if (run.wantReport)
@@ -143,6 +146,33 @@ protocol::Finished makeReplay(const protocol::Run& run, const protocol::Replay& 
     return reply;
 }
 
+protocol::Finished makeCheck(const protocol::Run& run, const protocol::CheckOrder& order,
+                             const RunRequest& request, const RemoteFolder* remote,
+                             const std::stop_token& stop) {
+    // The client has chosen what this target may have.
+    const std::vector sent(remote != nullptr ? 1 : 0, remote != nullptr ? remote->root() : "");
+    const RunFiles files = filesOf(request, sent);
+    if (order.isConfined && !files.code.empty())
+        requireConfinement();
+    ProgramInput none("");
+    TargetWorker worker({request, order, files, {}, run.host}, none, stop);
+    while (worker.advance(std::chrono::milliseconds(20)) != TargetWorker::State::Done) {
+        if (stop.stop_requested())
+            throw Cancelled();
+        if (worker.state() == TargetWorker::State::Compiled)
+            worker.startChecking();
+    }
+    TargetReport report = worker.report();
+    report.target = run.request.target;
+    if (remote != nullptr) {
+        report.text = remote->forClient(report.text);
+        report.json = remote->forClient(report.json);
+        for (std::string& cell : report.summary)
+            cell = remote->forClient(cell);
+    }
+    return {.id = run.id, .checked = std::move(report)};
+}
+
 protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, Runner& runner,
                                 ServerParts& parts) {
     const std::stop_token stop = job.stop.get_token();
@@ -159,12 +189,14 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
             throw Cancelled();
         if (run.replay)
             return makeReplay(run, *run.replay, runner, parts.kept, stop, onProgress);
-        if (!job.files)
-            return makeRun(run, run.request, nullptr, runner, parts.kept, stop, onProgress);
-        RemoteFolder& files = remote.emplace();
-        parts.queue.noteScratchFolder(files.root());
-        return makeRun(run, files.unpack(*job.files, run.request), &files, runner, parts.kept, stop,
-                       onProgress);
+        RunRequest request = run.request;
+        if (job.files) {
+            parts.queue.noteScratchFolder(remote.emplace().root());
+            request = remote->unpack(*job.files, run.request);
+        }
+        const RemoteFolder* files = remote ? &*remote : nullptr;
+        return run.check ? makeCheck(run, *run.check, request, files, stop)
+                         : makeRun(run, std::move(request), files, runner, parts.kept, stop, onProgress);
     } catch (const Cancelled&) {
         return protocol::Stopped{run.id};
     } catch (const std::exception& exception) {

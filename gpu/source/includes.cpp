@@ -29,13 +29,14 @@ void IncludeSearch::addHeader(const std::filesystem::path& name, const std::file
     std::vector places{home / name};
     for (const std::filesystem::path& folder : folders)
         places.push_back(folder / name);
-    const std::size_t known = files.size();
-    std::ranges::copy_if(places, std::back_inserter(files), [](const std::filesystem::path& place) {
-        std::error_code ignored;
-        return std::filesystem::is_regular_file(place, ignored);
-    });
+    bool isFound = false;
+    for (const std::filesystem::path& place : places)
+        if (isRegularFile(place)) {
+            isFound = true;
+            (!mayInclude || mayInclude(place) ? files : refused).push_back(place);
+        }
     // A name such as <vector> is the system's.
-    if (files.size() == known && name.has_extension())
+    if (!isFound && name.has_extension())
         missing.insert(missing.end(), places.begin(), places.end());
 }
 

@@ -19,6 +19,9 @@ struct IncludeSearch {
     std::vector<std::filesystem::path> files;
     /// Where a header that is nowhere would be found.
     std::vector<std::filesystem::path> missing;
+    /// If set, a header that it refuses is not read, and goes into `refused`.
+    std::function<bool(const std::filesystem::path&)> mayInclude;
+    std::vector<std::filesystem::path> refused;
 
     /// Seeks the header that a file in `home` includes as `name`.
     void addHeader(const std::filesystem::path& name, const std::filesystem::path& home);

@@ -24,4 +24,13 @@ std::string listed(std::span<const std::string> items, std::string_view conjunct
     return text;
 }
 
+std::string listedFew(std::vector<std::string> items) {
+    constexpr std::size_t kMostNamed = 5;
+    if (const std::size_t count = items.size(); count > kMostNamed) {
+        items.resize(kMostNamed);
+        items.push_back(std::to_string(count - kMostNamed) + " more");
+    }
+    return listed(items);
+}
+
 } // namespace blockscope

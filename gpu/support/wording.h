@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace blockscope {
 
@@ -15,5 +16,8 @@ namespace blockscope {
 
 /// "a", "a and b", "a, b and c".
 [[nodiscard]] std::string listed(std::span<const std::string> items, std::string_view conjunction = "and");
+
+/// The same for the first five: "a, b, c, d, e and 2 more".
+[[nodiscard]] std::string listedFew(std::vector<std::string> items);
 
 } // namespace blockscope

@@ -233,18 +233,19 @@ int main(int, char** argv) {
     const CliResult result =
         runCliIn(lab.path(),
                  {"run", "main.cu", "first.cpp", "-I", lab.pathOf("my include"), "--backend", "sim", "--host",
-                  "gpu1", "--json", "--", lab.pathOf("b.txt")},
+                  "gpu1", "--send", "a.txt", "--json", "--", lab.pathOf("b.txt")},
                  "\xfe");
     const nlohmann::json report = reportIn(result);
     EXPECT_EQ(report.at("stdout"), "A B 254 " + lab.pathOf("b.txt") + " main.cu");
     EXPECT_THAT(report.at("findings").dump(), AllOf(HasSubstr("race"), HasSubstr("add.cuh")));
-    EXPECT_THAT(result.out, AllOf(HasSubstr("not brought back: out.ppm"), Not(HasSubstr(sshd->path()))));
-    EXPECT_FALSE(std::filesystem::exists(lab.pathOf("out.ppm")));
+    EXPECT_THAT(result.out,
+                AllOf(HasSubstr("Brought back from the server: out.ppm"), Not(HasSubstr(sshd->path()))));
+    EXPECT_TRUE(std::filesystem::exists(lab.pathOf("out.ppm")));
 
     // The window watches and edits the files that a trace names.
     std::ignore =
         runCliIn(lab.path(), {"run", "main.cu", "first.cpp", "-I", lab.pathOf("my include"), "--backend",
-                              "sim", "--host", "gpu1", "-o", "t.bstrace", "--", "b.txt"});
+                              "sim", "--host", "gpu1", "--send", "a.txt", "-o", "t.bstrace", "--", "b.txt"});
     EXPECT_THAT(
         namesIn(loadTrace(lab.pathOf("t.bstrace")).sources, &SourceFile::path),
         ElementsAre(lab.pathOf("main.cu"), lab.pathOf("first.cpp"), lab.pathOf("my include/add.cuh")));

@@ -172,7 +172,7 @@ TEST_F(GpuWholeProgram, ThatLeavesTheDeviceUnusableDoesNotStopTheMarking) {
     write("sum.cu", kSumProgram);
     const json reports = reportIn(cli({"check", "fault.cu", testFolder("cases") / "grid_barrier_hang.bug.cu",
                                        testFolder("cases") / "barrier_in_branch.bug.cu", "sum.cu",
-                                       "--backend", "gpu", "--json"},
+                                       "--backend", "gpu", "--unconfined", "--json"},
                                       "21"))
                              .at("reports");
     EXPECT_EQ(reports.at(0).at("findings").at(0).at("kind"), "trap");

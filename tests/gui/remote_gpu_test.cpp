@@ -33,7 +33,9 @@ protected:
         DeviceInfo gpu = loadDeviceModel("classroom");
         gpu.backend = Backend::Gpu;
         gpu.title = "Card";
-        sshd->write("hello", protocol::encode(protocol::Hello{"0", {gpu}, true, true, kTraceVersion}));
+        gpu.computeCapability = 90;
+        sshd->write("hello",
+                    protocol::encode(protocol::Hello{"0", {gpu, "13.0"}, true, true, kTraceVersion}));
         sshd->writeScript(LoopbackSshd::kInstalled,
                           "echo $$ >>" + sshd->pathOf("servers") + "; cat " + sshd->pathOf("hello") +
                               R"(; sed -u 's/"backend":"gpu"/"backend":"sim"/' | )" +

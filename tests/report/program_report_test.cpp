@@ -102,7 +102,8 @@ TEST(SeveralTargets, HaveARowEachAndTheGravestExitStatus) {
 )");
     std::vector<int> statuses;
     for (std::size_t count = 1; count <= reports.size(); ++count)
-        statuses.push_back(json::parse(reportJson(std::span(reports).first(count))).at("exit_status"));
+        statuses.push_back(
+            json::parse(batchJsonStart() + batchJsonEnd(std::span(reports).first(count))).at("exit_status"));
     EXPECT_THAT(statuses, testing::ElementsAre(0, 3, 1, 2));
 }
 

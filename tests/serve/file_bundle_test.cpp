@@ -1,6 +1,8 @@
 #include "gpu/formats/npy.h"
+#include "gpu/serve/batch/batch_files.h"
 #include "gpu/serve/remote/packing.h"
 #include "gpu/serve/remote/remote_start.h"
+#include "gpu/serve/remote/written_files.h"
 #include "gpu/serve/remote_folder.h"
 #include "gpu/support/base64.h"
 #include "gpu/trace/trace_file.h"
@@ -38,7 +40,7 @@ protected:
 
     [[nodiscard]] std::vector<std::string> packedNames(const RunRequest& request,
                                                        const std::vector<std::string>& extra = {}) const {
-        const FileBundle bundle = packFiles(request, extra).value_or(FileBundle());
+        const FileBundle bundle = packFiles(request, filesOf(request, extra)).value_or(FileBundle());
         std::vector<std::string> names;
         for (const auto& entry : bundle.contents)
             names.push_back(std::filesystem::path(entry.first).lexically_relative(folder.path()));
@@ -49,13 +51,13 @@ protected:
 };
 
 TEST_F(Packing, ABuiltInScenarioNeedsNothing) {
-    EXPECT_EQ(packFiles({.target = "lost-update", .deviceModel = "h100"}), std::nullopt);
+    EXPECT_EQ(packedNames({.target = "lost-update", .deviceModel = "h100"}).size(), 0);
 }
 
 TEST_F(Packing, AProgramTakesWhatItNamesAndNothingElse) {
-    put("src/main.cu",
-        "#include <cstdio>\n#include \"../common/a.h\"\n#include <lib/b.cuh>\n"
-        "#define NEXT \"by_macro.h\"\n// \"commented.txt\"\nauto f = fopen(\"data/in.txt\", \"r\");");
+    put("src/main.cu", "#include <cstdio>\n#include \"../common/a.h\"\n#include <lib/b.cuh>\n"
+                       "#define NEXT \"by_macro.h\"\n#include NEXT\n// \"commented.txt\"\nauto f = "
+                       "fopen(\"data/in.txt\", \"r\");");
     put("common/a.h", "#include \"a.h\"\n#include \"deeper.h\"");
     for (const char* name : {"common/deeper.h", "include/lib/b.cuh", "src/by_macro.h", "src/other.cpp",
                              "data/in.txt", "argument.bin", "option.bin", "more/x/y.txt"})
@@ -71,11 +73,11 @@ TEST_F(Packing, AProgramTakesWhatItNamesAndNothingElse) {
                     .workingDirectory = folder.path()}};
     EXPECT_THAT(packedNames(request, {folder.pathOf("more")}),
                 UnorderedElementsAre("src/main.cu", "src/other.cpp", "common/a.h", "common/deeper.h",
-                                     "include/lib/b.cuh", "src/by_macro.h", "data/in.txt", "argument.bin",
-                                     "option.bin", "more/x/y.txt"));
-    EXPECT_FALSE(mayReadStandardInput(request));
+                                     "include/lib/b.cuh", "src/by_macro.h", "argument.bin", "option.bin",
+                                     "more/x/y.txt"));
+    EXPECT_FALSE(filesOf(request).readsInput);
     put("common/deeper.h", "inline int next() { return getchar(); }");
-    EXPECT_TRUE(mayReadStandardInput(request));
+    EXPECT_TRUE(filesOf(request).readsInput);
 }
 
 TEST_F(Packing, TooMuchInputIsRefusedByName) {
@@ -84,7 +86,7 @@ TEST_F(Packing, TooMuchInputIsRefusedByName) {
     std::filesystem::resize_file(folder.pathOf("huge.bin"), kMostBundleBytes + 1);
     const RunRequest request{.target = folder.pathOf("main.cu"),
                              .program = {.arguments = {"huge.bin"}, .workingDirectory = folder.path()}};
-    EXPECT_THAT(refusalOf([&] { std::ignore = packFiles(request); }),
+    EXPECT_THAT(refusalOf([&] { std::ignore = packedNames(request); }),
                 AllOf(HasSubstr("huge.bin"), HasSubstr("128 MB")));
 
     put("main.cu", "auto f = fopen(\"huge.bin\", \"w\");");
@@ -93,14 +95,77 @@ TEST_F(Packing, TooMuchInputIsRefusedByName) {
     EXPECT_THAT(packedNames(leftToServer), ElementsAre("main.cu"));
 }
 
-TEST_F(Packing, AStringReachesNothingOutsideItsFolderOrHidden) {
-    put("lab/main.cu", R"(const char* names[] = {"../notes", ".key", "link/notes", "./in.txt"};)");
-    for (const char* name : {"notes", "lab/.key", "lab/in.txt"})
+TEST_F(Packing, AStringSendsNoFile) {
+    put("lab/main.cu", R"(const char* names[] = {"../notes", ".key", "keys.h", "./in.txt"};)");
+    for (const char* name : {"notes", "lab/.key", "lab/keys.h", "lab/in.txt"})
         put(name);
-    std::filesystem::create_directory_symlink("..", folder.pathOf("lab/link"));
-    EXPECT_THAT(packedNames({.target = folder.pathOf("lab/main.cu"),
-                             .program = {.workingDirectory = folder.pathOf("lab")}}),
-                UnorderedElementsAre("lab/main.cu", "lab/in.txt"));
+    const RunRequest request{.target = folder.pathOf("lab/main.cu"),
+                             .program = {.workingDirectory = folder.pathOf("lab")}};
+    EXPECT_THAT(packedNames(request), ElementsAre("lab/main.cu"));
+    EXPECT_THAT(filesOf(request).withheldRemark(), AllOf(HasSubstr("in.txt"), HasSubstr("--send")));
+    EXPECT_THAT(packedNames(request, {folder.pathOf("lab/in.txt")}),
+                ElementsAre("lab/in.txt", "lab/main.cu"));
+}
+
+TEST_F(Packing, WrittenFilesAreStoredOnlyInTheWorkingFolderAndReplaceNothingUnseen) {
+    for (const char* name : {"lab/main.cu", "lab/in.txt", "lab/log.txt", "outside"})
+        put(name, "old");
+    std::filesystem::create_directory_symlink("..", folder.pathOf("lab/up"));
+    std::filesystem::create_symlink("main.cu", folder.pathOf("lab/alias"));
+    WrittenFiles written{
+        {.target = folder.pathOf("lab/main.cu"),
+         .program = {.arguments = {"in.txt", "../named", ".."}, .workingDirectory = folder.pathOf("lab")}}};
+    written.given = filesOf(written.request);
+    written.sent = packFiles(written.request, written.given).value_or(FileBundle());
+    for (const char* name : {"lab/main.cu", "lab/alias", "lab/in.txt", "lab/log.txt", "lab/out/new.ppm",
+                             "lab/.profile", "lab/up/outside", "lab/../outside", "outside", "named"})
+        written.contents[folder.pathOf(name)] = toBase64("new");
+    WrittenFileStore store;
+    EXPECT_THAT(store.store(written), Contains(AllOf(HasSubstr("Not brought back"), HasSubstr("main.cu"))));
+    written.contents = {{folder.pathOf("lab/out/new.ppm"), toBase64("newer")}};
+    std::ignore = store.store(written);
+
+    std::map<std::string, std::string> files;
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder.path()))
+        if (!entry.is_symlink() && entry.is_regular_file())
+            files[entry.path().lexically_relative(folder.path())] = readWholeFile(entry.path());
+    EXPECT_THAT(files, UnorderedElementsAre(Pair("lab/main.cu", "old"), Pair("outside", "old"),
+                                            Pair("lab/in.txt", "new"), Pair("lab/log.txt", "new"),
+                                            Pair("lab/log.txt.~1~", "old"), Pair("lab/out/new.ppm", "newer"),
+                                            Pair("named", "new")));
+}
+
+TEST_F(Packing, AmongSeveralTargetsNoneGetsAnothersFilesOrTheMarkers) {
+    put("ann/main.cu", R"(#include "own.cu"
+#include "../course.h"
+#include "../bob/work.cuh"
+#include "../bob/main.cu"
+#include "../solution.cu"
+#include "link.h"
+const char* names[] = {"input.txt", "grades.csv"};)");
+    put("bob/main.cu", R"(const char* name = "input.txt";)");
+    put("harness.cu", R"(const char* name = "expected.txt";)");
+    for (const char* name :
+         {"ann/own.cu", "course.h", "bob/work.cuh", "solution.cu", "input.txt", "grades.csv", "expected.txt"})
+        put(name);
+    std::filesystem::create_symlink("../grades.csv", folder.pathOf("ann/link.h"));
+    const ProgramOptions options{.sources = {folder.pathOf("harness.cu")}, .workingDirectory = folder.path()};
+    const std::vector<RunRequest> requests{{.target = folder.pathOf("ann/main.cu"), .program = options},
+                                           {.target = folder.pathOf("bob/main.cu"), .program = options}};
+    const auto namesOf = [&](const BatchFiles& batch) {
+        const RunFiles files = batch.of(requests.front());
+        std::set<std::string> names;
+        for (const auto* list : {&files.code, &files.data})
+            for (const std::filesystem::path& file : *list)
+                names.insert(file.lexically_normal().lexically_relative(folder.path()));
+        return names;
+    };
+    EXPECT_THAT(namesOf(BatchFiles(requests, {}, true)),
+                UnorderedElementsAre("ann/main.cu", "ann/own.cu", "course.h", "harness.cu", "input.txt",
+                                     "expected.txt"));
+    EXPECT_THAT(namesOf(BatchFiles(requests, {}, false)), Each(Not(EndsWith(".txt"))));
+    EXPECT_THAT(namesOf(BatchFiles(requests, {folder.path()}, true)),
+                AllOf(Contains("grades.csv"), Each(Not(StartsWith("bob/")))));
 }
 
 TEST_F(Packing, AScenarioTakesNoFileThatItsTextOnlyMentions) {
@@ -123,7 +188,7 @@ TEST_F(Packing, LinksAreFollowedButNeverConfuseTwoFiles) {
     put("lib/src/a.h", "#include \"../c.h\"");
     put("work/main.cu", "#include \"c.h\"\n#include \"src/a.h\"");
     std::filesystem::create_directory_symlink("../lib/src", folder.pathOf("work/src"));
-    EXPECT_THAT(refusalOf([&] { std::ignore = packFiles(request); }), HasSubstr("two files"));
+    EXPECT_THAT(refusalOf([&] { std::ignore = packedNames(request); }), HasSubstr("two files"));
 }
 
 TEST(RemoteFolder, AnArgumentMeansTheCopyOfAFolderThatWasSentWhole) {
@@ -145,19 +210,19 @@ TEST(RemoteFolder, MovesThePathsThatWereSentAndLeavesTheServersOwn) {
         root = remote.root();
         const ProgramOptions program =
             remote
-                .unpack(
-                    bundle,
-                    {.target = "a.cu",
-                     .program = {.sources = {"/lab/b.cu"},
-                                 .compilerFlags = {"-I/lab/include,/opt/x", "-isystem", "/lab", "-DAT=/lab"},
-                                 .arguments = {"/", "/data/in.bin", "-f=/data/in.bin", "/scratch/big"}}})
+                .unpack(bundle, {.target = "a.cu",
+                                 .program = {.sources = {"/lab/b.cu"},
+                                             .compilerFlags = {"-I/lab/include,/opt/x", "-isystem", "/lab",
+                                                               "-DAT=/lab"},
+                                             .arguments = {"/", "/data/in.bin", "-f=/data/in.bin",
+                                                           "/scratch/big", "/lab/include/out"}}})
                 .program;
         EXPECT_EQ(readWholeFile("a.cu"), "a");
         EXPECT_THAT(program.sources, ElementsAre(root + "/lab/b.cu"));
         EXPECT_THAT(program.compilerFlags,
                     ElementsAre("-I" + root + "/lab/include,/opt/x", "-isystem", root + "/lab", "-DAT=/lab"));
-        EXPECT_THAT(program.arguments,
-                    ElementsAre("/", root + "/data/in.bin", "-f=" + root + "/data/in.bin", "/scratch/big"));
+        EXPECT_THAT(program.arguments, ElementsAre("/", root + "/data/in.bin", "-f=" + root + "/data/in.bin",
+                                                   "/scratch/big", root + "/lab/include/out"));
         EXPECT_EQ(program.input, std::string("\xff\0", 2));
         EXPECT_EQ(remote.forClient(root + "/lab/a.cu(3): in " + root), "/lab/a.cu(3): in /");
     }
@@ -192,7 +257,7 @@ TEST(ServeWithFiles, RunsAScenarioThatItCannotSeeAndKeepsNothing) {
         scenario.edit("args = [\"in\"]", "args = [\"out\"]");
         scenario.write("notes.pdf", "");
         run.request = {.target = scenario.path(), .backend = Backend::Simulator};
-        run.files = packFiles(run.request);
+        run.files = packFiles(run.request, filesOf(run.request));
         EXPECT_EQ(run.files.value_or(FileBundle()).contents.size(), 3);
     }
     const TemporaryFolder scratch;

@@ -4,8 +4,11 @@
 #include "app/gui/command/export_waiting.h"
 #include "app/gui/command/lesson_export.h"
 #include "app/session/compare/comparison.h"
+#include "app/session/lesson/lesson_document.h"
 #include "app/session/trials/trials.h"
 #include "app/session/workspace/workspace.h"
+#include "gpu/platform/file_status.h"
+#include "gpu/run/run_inputs.h"
 #include "gpu/support/error.h"
 
 #include <QDir>
@@ -33,9 +36,18 @@ void startComparisonAsked(Workspace& workspace, const ExportOptions& options) {
 void exportPicture(const RunRequest& request, const ExportOptions& options, const Arrangement::Panels& panels,
                    const ServerCommand& server) {
     requireFolderOf(options.file);
+    RunInputs inputs;
+    if (options.lesson) {
+        inputs.add(*options.lesson);
+        addInputsOf(loadLesson(QString::fromStdString(*options.lesson)), inputs);
+    }
+    for (const RunRequest& each : {request, options.compared.value_or(RunRequest())})
+        inputs.add(each, server.remote.extraPaths);
+    inputs.requireUntouchedBy("-o", options.file);
     Workspace workspace(server);
     if (options.lesson)
-        return exportLesson(workspace, options, panels);
+        return exportLesson(workspace, options, panels, inputs);
+    const ReadWatch watch(request.isProgram() ? options.file : "");
     awaitWorkspace(workspace, [&] { workspace.start(request); });
     if (options.compares)
         startComparisonAsked(workspace, options);
@@ -46,6 +58,10 @@ void exportPicture(const RunRequest& request, const ExportOptions& options, cons
         awaitWorkspace(workspace, [&] { workspace.trials()->start(options.trials.value_or(TrialPlan())); });
     if (!panels.empty())
         workspace.arrangement()->setPanels(panels);
+    // A program may also read a file whose name it computes.
+    if (watch.wasRead())
+        inputs.add(options.file);
+    inputs.requireUntouchedBy("-o", options.file);
     applyPreferences(workspace, options);
     awaitExport(workspace, options.order());
 }

@@ -85,14 +85,17 @@ QString slideFileName(const LessonSlide& slide, std::size_t steps) {
            (name.isEmpty() ? name : "-" + name);
 }
 
-void writeLessonFolder(const std::vector<LessonSlide>& slides, std::size_t steps, const ExportOrder& order) {
+void writeLessonFolder(const std::vector<LessonSlide>& slides, std::size_t steps, const ExportOrder& order,
+                       const RunInputs& inputs) {
     if (!QDir().mkpath(order.path))
         throw Error(order.path.toStdString(), "cannot make the folder",
                     "Check the path and its permissions.");
-    for (const LessonSlide& slide : slides)
-        writeDrawing(
-            slide.drawing, order.format,
-            QDir(order.path).filePath(slideFileName(slide, steps) + "." + qtText(nameOf(order.format))));
+    for (const LessonSlide& slide : slides) {
+        const QString path =
+            QDir(order.path).filePath(slideFileName(slide, steps) + "." + qtText(nameOf(order.format)));
+        inputs.requireUntouchedBy("-o", path.toStdString());
+        writeDrawing(slide.drawing, order.format, path);
+    }
 }
 
 QByteArray lessonPageOf(const std::vector<LessonSlide>& slides, const QString& title) {
@@ -123,11 +126,11 @@ QByteArray lessonPageOf(const std::vector<LessonSlide>& slides, const QString& t
 }
 
 void writeLessonSlides(const std::vector<LessonSlide>& slides, const Lesson& lesson,
-                       const ExportOptions& options) {
+                       const ExportOptions& options, const RunInputs& inputs) {
     const ExportOrder order = options.order();
     const QString title = qtText(lesson.title.empty() ? *options.lesson : lesson.title);
     if (options.writesFolder)
-        return writeLessonFolder(slides, lesson.steps.size(), order);
+        return writeLessonFolder(slides, lesson.steps.size(), order, inputs);
     if (order.format == ExportFormat::Html)
         return writeExport(lessonPageOf(slides, title), order.path);
     std::vector<Drawing> pages;
@@ -137,7 +140,8 @@ void writeLessonSlides(const std::vector<LessonSlide>& slides, const Lesson& les
 
 } // namespace
 
-void exportLesson(Workspace& workspace, const ExportOptions& options, const Arrangement::Panels& panels) {
+void exportLesson(Workspace& workspace, const ExportOptions& options, const Arrangement::Panels& panels,
+                  const RunInputs& inputs) {
     const Lesson lesson = loadLesson(qtText(*options.lesson));
     requireExportable(lesson, options);
     const bool isOneFile =
@@ -163,7 +167,7 @@ void exportLesson(Workspace& workspace, const ExportOptions& options, const Arra
             throw Error("step " + std::to_string(number), error.cause(), error.nextStep());
         }
     }
-    writeLessonSlides(slides, lesson, options);
+    writeLessonSlides(slides, lesson, options, inputs);
 }
 
 } // namespace blockscope

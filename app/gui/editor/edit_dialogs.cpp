@@ -13,7 +13,7 @@ using EditAnswers = std::vector<std::pair<QString, QMessageBox::ButtonRole>>;
 
 /// The index of the answer, or -1 for Cancel, which is what Return and Escape give.
 qsizetype askAboutEdits(QWidget* parent, const QString& question, const QString& details,
-                        const EditAnswers& answers) {
+                        const EditAnswers& answers, const QString& cancel = QObject::tr("Cancel")) {
     // The window outlives the panels, which may be made anew meanwhile.
     QMessageBox box(QMessageBox::NoIcon, "Blockscope", question, QMessageBox::NoButton,
                     parent ? parent->window() : nullptr);
@@ -22,7 +22,7 @@ qsizetype askAboutEdits(QWidget* parent, const QString& question, const QString&
     QList<QAbstractButton*> buttons;
     for (const auto& [text, role] : answers)
         buttons << box.addButton(text, role);
-    box.setDefaultButton(box.addButton(QObject::tr("Cancel"), QMessageBox::RejectRole));
+    box.setDefaultButton(box.addButton(cancel, QMessageBox::RejectRole));
     box.exec();
     return buttons.indexOf(box.clickedButton());
 }
@@ -50,6 +50,23 @@ bool EditDialogs::askToOverwrite(const QStringList& files) const {
                QObject::tr("Something else has changed %1 since you began to edit.").arg(files.join(", ")),
                QObject::tr("Saving overwrites that change. To keep it instead, cancel and press Revert."),
                {{QObject::tr("Overwrite"), QMessageBox::DestructiveRole}}) == 0;
+}
+
+bool EditDialogs::askToChangeExpected() const {
+    return askAboutEdits(m_parent, QObject::tr("Your edit changes the inputs or the reference."),
+                         QObject::tr("Once it is saved, the edited text says which result is right."),
+                         {{QObject::tr("Save"), QMessageBox::AcceptRole}}) == 0;
+}
+
+RecoveryCopy::Answer EditDialogs::askToRestore(const QStringList& names) const {
+    const qsizetype answer = askAboutEdits(
+        m_parent, QObject::tr("Blockscope ended before your edits to %1 were saved.").arg(names.join(", ")),
+        QObject::tr("Restoring opens them again, and changes no file."),
+        {{QObject::tr("Restore"), QMessageBox::AcceptRole},
+         {QObject::tr("Discard"), QMessageBox::DestructiveRole}},
+        QObject::tr("Later"));
+    using Answer = RecoveryCopy::Answer;
+    return answer == 0 ? Answer::Restore : answer == 1 ? Answer::Discard : Answer::Later;
 }
 
 QString EditDialogs::askForCopyFolder(const QString& suggestedName) const {

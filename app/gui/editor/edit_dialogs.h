@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/session/editor/edit_questions.h"
+#include "app/session/workspace/recovery_copy.h"
 
 #include <QWidget>
 
@@ -14,6 +15,8 @@ public:
     [[nodiscard]] Unsaved askAboutUnsaved(const QString& files, bool savesCopy) const override;
     [[nodiscard]] bool askToRevert(const QString& files) const override;
     [[nodiscard]] bool askToOverwrite(const QStringList& files) const override;
+    [[nodiscard]] bool askToChangeExpected() const override;
+    [[nodiscard]] RecoveryCopy::Answer askToRestore(const QStringList& names) const;
     [[nodiscard]] QString askForCopyFolder(const QString& suggestedName) const override;
 
 private:

@@ -7,6 +7,7 @@
 #include <QBoxLayout>
 #include <QPushButton>
 
+#include <QCheckBox>
 #include <algorithm>
 
 namespace blockscope {
@@ -40,6 +41,8 @@ EditStatus editStatusOf(const SourceEdits& edits) {
         return {edits.failure() ? EditStrip::tr("This text did not run.")
                                 : EditStrip::tr("Changed since this run."),
                 Tone::Warning};
+    if (edits.keptExpectedValues())
+        return {EditStrip::tr("Checked against the unedited file."), Tone::Warning};
     if (set.isUnsaved())
         return {EditStrip::tr("Edited and run, not saved.")};
     return {edits.isEditing() ? EditStrip::tr("Ctrl+Return runs it.")
@@ -49,9 +52,10 @@ EditStatus editStatusOf(const SourceEdits& edits) {
 } // namespace
 
 EditStrip::EditStrip(SourceEdits* edits, QWidget* parent)
-    : QWidget(parent), m_edits(edits), m_row(new QHBoxLayout(this)), m_status(paragraph({}, Theme::font(12))),
-      m_buttons(new QWidget), m_bringBack(new QPushButton(tr("Bring back"))),
-      m_revert(new QPushButton(tr("Revert"))), m_save(new QPushButton), m_run(new QPushButton) {
+    : QWidget(parent), m_edits(edits), m_row(new QHBoxLayout), m_status(paragraph({}, Theme::font(12))),
+      m_expect(new QCheckBox(tr("Expect what my edit gives"))), m_buttons(new QWidget),
+      m_bringBack(new QPushButton(tr("Bring back"))), m_revert(new QPushButton(tr("Revert"))),
+      m_save(new QPushButton), m_run(new QPushButton) {
     setObjectName("editStrip");
     m_status->setObjectName("editStatus");
     m_status->setAlignment(Qt::AlignLeft | Qt::AlignVCenter);
@@ -66,7 +70,16 @@ EditStrip::EditStrip(SourceEdits* edits, QWidget* parent)
         button->setFocusPolicy(Qt::TabFocus);
         buttons->addWidget(button);
     }
-    m_row->setContentsMargins(scaled(14), 0, scaled(10), 0);
+    m_expect->setObjectName("expectFromEdits");
+    m_expect->setFont(Theme::font(12));
+    m_expect->setFocusPolicy(Qt::TabFocus);
+    m_expect->setToolTip(tr("Take the expected values from the edited set-up and reference kernels"));
+    auto* column = new QVBoxLayout(this);
+    column->setContentsMargins(scaled(14), 0, scaled(10), 0);
+    column->setSpacing(scaled(4));
+    column->addLayout(m_row);
+    column->addWidget(m_expect);
+    connect(m_expect, &QCheckBox::clicked, edits, &SourceEdits::setExpectsFromEdits);
     m_row->setSpacing(scaled(4));
     m_row->addWidget(m_status, 1);
     m_row->addWidget(m_buttons, 0, Qt::AlignRight);
@@ -88,6 +101,8 @@ void EditStrip::refresh() {
     const bool isProgram = set->kind() == DraftSet::Kind::Program;
     const bool isBuiltIn = set->kind() == DraftSet::Kind::BuiltIn;
     m_bringBack->setVisible(m_edits->hasSetAside() && !m_edits->isEditing());
+    m_expect->setVisible(m_edits->keptExpectedValues() || m_edits->expectsFromEdits());
+    m_expect->setChecked(m_edits->expectsFromEdits());
     m_revert->setVisible(isInUse);
     m_revert->setEnabled(set->differsFromFiles());
     m_save->setVisible(isInUse && !isProgram);

@@ -3,6 +3,7 @@
 #include <QWidget>
 
 class QBoxLayout;
+class QCheckBox;
 class QLabel;
 class QPushButton;
 
@@ -29,6 +30,7 @@ private:
     SourceEdits* m_edits;
     QBoxLayout* m_row;
     QLabel* m_status;
+    QCheckBox* m_expect;
     QWidget* m_buttons;
     QPushButton* m_bringBack;
     QPushButton* m_revert;

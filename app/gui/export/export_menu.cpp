@@ -4,8 +4,13 @@
 #include "app/gui/common/action_button.h"
 #include "app/gui/export/export_dialog.h"
 #include "app/gui/export/export_sign.h"
+#include "app/session/compare/comparison.h"
+#include "app/session/lesson/lesson_document.h"
+#include "app/session/remote/remote_control.h"
 #include "app/session/workspace/presentation.h"
 #include "app/session/workspace/workspace.h"
+#include "gpu/run/run_inputs.h"
+#include "gpu/support/error.h"
 #include "widgets/figure/figure_panels.h"
 #include "widgets/model/playback.h"
 #include "widgets/model/run_wording.h"
@@ -40,6 +45,20 @@ QString suggestedFileName(const Subject& subject, const ExportOrder& order) {
     // Qt's question before overwriting would read a name with tags as HTML.
     return words.join('-').replace(QRegularExpression(R"([^\p{L}\p{N}_.]+)"), "-") + "." +
            qtText(nameOf(order.format));
+}
+
+/// Throws `Error` if the export would replace a file that the window's runs or its lesson read.
+void requireHarmlessExport(const Workspace& workspace, const ExportOrder& order) {
+    RunInputs inputs;
+    // An open trace may be saved again, with the present view.
+    if (const auto request = workspace.request();
+        request && !(isTraceFile(request->target) && order.format == ExportFormat::Trace))
+        inputs.add(*request, workspace.remote()->sentPaths());
+    if (const auto other = workspace.comparison()->otherRequest())
+        inputs.add(*other);
+    inputs.add(workspace.lesson()->file().toStdString());
+    addInputsOf(workspace.lesson()->lesson(), inputs);
+    inputs.requireUntouchedBy("the export", order.path.toStdString());
 }
 
 /// Read-only text does not claim the key for itself.
@@ -184,6 +203,12 @@ std::pair<ExportJob*, ExportSign*> ExportMenu::startJob(const QString& text) {
 }
 
 void ExportMenu::write(const ExportOrder& order) {
+    try {
+        requireHarmlessExport(*m_workspace, order);
+    } catch (const Error& error) {
+        emit failed(Problem::of(error));
+        return;
+    }
     const QString name = QFileInfo(order.path).fileName();
     const auto [job, sign] = startJob(tr("Writing %1...").arg(name));
     connect(job, &ExportJob::written, this, [this, shown = sign, name, path = order.path] {

@@ -12,6 +12,7 @@
 
 #include <QFileDialog>
 #include <QMessageBox>
+#include <QPushButton>
 
 namespace blockscope {
 namespace {
@@ -73,7 +74,7 @@ void LessonMenu::addFileEntries() {
                       addAction(tr("Save as..."), this, [this] { save(true); }),
                       addAction(tr("Close"), this, [this] {
                           if (mayReplace())
-                              m_workspace->lesson()->replace({}, {});
+                              m_workspace->lesson()->replace({});
                       })};
 }
 
@@ -94,13 +95,11 @@ void LessonMenu::refresh() {
 
 bool LessonMenu::openLesson(const QString& name) {
     try {
-        Lesson lesson = loadLesson(name);
-        if (!mayRunProgramsOf(lesson) || !mayReplace())
+        if (!mayRunProgramsOf(loadLesson(name)) || !mayReplace())
             return false;
-        const bool isFile = !builtInLessons().contains(name);
-        m_workspace->lesson()->replace(std::move(lesson),
-                                       isFile ? QFileInfo(name).absoluteFilePath() : QString());
-        if (isFile)
+        // Read again, since the last answer may have saved this very file.
+        m_workspace->lesson()->replace(StoredLesson::load(name));
+        if (!m_workspace->lesson()->file().isEmpty())
             m_workspace->recentFiles()->add({name});
         m_workspace->presentation()->goTo(0);
         return true;
@@ -141,6 +140,19 @@ bool LessonMenu::save(bool asksForName) {
         if (dialog.exec() != QDialog::Accepted)
             return false;
         file = dialog.selectedFiles().value(0);
+    }
+    if (document.wouldOverwriteChanges(file)) {
+        QMessageBox question(
+            QMessageBox::Question, "Blockscope",
+            tr("Something else has changed %1 since it was opened.").arg(QFileInfo(file).fileName()),
+            QMessageBox::Cancel, parentWidget());
+        question.setTextFormat(Qt::PlainText);
+        const QPushButton* overwrite = question.addButton(tr("Overwrite"), QMessageBox::DestructiveRole);
+        QPushButton* elsewhere = question.addButton(tr("Save as..."), QMessageBox::AcceptRole);
+        question.setDefaultButton(elsewhere);
+        question.exec();
+        if (question.clickedButton() != overwrite)
+            return question.clickedButton() == elsewhere && save(true);
     }
     try {
         document.saveAs(file);

@@ -41,11 +41,11 @@ void writeDraft(const Draft& draft) try {
 
 } // namespace
 
-DraftSet::DraftSet(const RunRequest& request) : m_kind(kindOfTarget(request)), m_target(request.target) {
+DraftSet::DraftSet(const RunRequest& request) : m_kind(kindOfTarget(request)), m_request(request) {
     if (m_kind == Kind::Program)
         return;
     try {
-        follow(*loadScenario(m_target));
+        follow(*loadScenario(m_request.target));
     } catch (const Error&) {
         // The form reads it too, and reports this.
     }
@@ -89,13 +89,14 @@ QString DraftSet::changedNames() const {
 bool DraftSet::isSubjectOf(const Trace& trace) const {
     if (m_kind != Kind::Program)
         return !trace.program && trace.subject.scenario == m_scenarioId;
-    return trace.program && !trace.sources.empty() && areOneFile(trace.sources.front().path, m_target);
+    return trace.program && !trace.sources.empty() &&
+           areOneFile(trace.sources.front().path, m_request.target);
 }
 
 void DraftSet::follow(const Scenario& scenario) {
     m_scenarioId = scenario.id;
     std::error_code ignored;
-    const std::filesystem::path target = std::filesystem::absolute(m_target, ignored);
+    const std::filesystem::path target = std::filesystem::absolute(m_request.target, ignored);
     const std::filesystem::path folder =
         std::filesystem::is_directory(target, ignored) ? target : target.parent_path();
     const auto followSource = [&](const SourceFile& source) {
@@ -150,9 +151,9 @@ void DraftSet::saveInPlace() {
 }
 
 void DraftSet::saveAsCopy(const std::string& folder) {
-    copyBuiltInScenario(m_target, edits(), folder);
+    copyBuiltInScenario(m_request.target, edits(), folder);
     m_kind = Kind::Folder;
-    m_target = folder;
+    m_request.target = folder;
     follow(*loadScenario(folder));
 }
 

@@ -17,7 +17,10 @@ public:
     explicit DraftSet(const RunRequest& request);
 
     [[nodiscard]] Kind kind() const { return m_kind; }
-    [[nodiscard]] const std::string& target() const { return m_target; }
+    [[nodiscard]] const std::string& target() const { return m_request.target; }
+    /// The latest that ran these drafts, or that they were made for.
+    [[nodiscard]] const RunRequest& request() const { return m_request; }
+    void setRequest(const RunRequest& request) { m_request = request; }
     [[nodiscard]] std::vector<Draft>& drafts() { return m_drafts; }
     [[nodiscard]] const std::vector<Draft>& drafts() const { return m_drafts; }
     /// Null if there is none.
@@ -46,7 +49,7 @@ public:
 
 private:
     Kind m_kind;
-    std::string m_target;
+    RunRequest m_request;
     /// As a scenario's trace names it.
     std::string m_scenarioId;
     std::vector<Draft> m_drafts;

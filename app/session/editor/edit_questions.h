@@ -14,6 +14,7 @@ public:
     [[nodiscard]] virtual Unsaved askAboutUnsaved(const QString& files, bool savesCopy) const = 0;
     [[nodiscard]] virtual bool askToRevert(const QString& files) const = 0;
     [[nodiscard]] virtual bool askToOverwrite(const QStringList& files) const = 0;
+    [[nodiscard]] virtual bool askToChangeExpected() const = 0;
     /// The absolute path of a folder to make; empty if the user gave up.
     [[nodiscard]] virtual QString askForCopyFolder(const QString& suggestedName) const = 0;
 };

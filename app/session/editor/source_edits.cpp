@@ -3,6 +3,7 @@
 #include "app/session/editor/compile_errors.h"
 #include "app/session/editor/edit_questions.h"
 #include "gpu/platform/text_encoding.h"
+#include "gpu/scenario/scenario_edits.h"
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/source/source_marks.h"
@@ -65,8 +66,10 @@ SourceEdits::SourceEdits(RunForm* form, RunQueue* queue, Selection* selection, Q
 void SourceEdits::plan(RunRequest& wanted) {
     const bool isStarting = std::exchange(m_isStarting, false);
     if (isStarting || !m_active || m_active->target() != wanted.target) {
-        if (!isStarting)
+        if (!isStarting) {
             wanted.edits.clear();
+            wanted.expectsFromEdits = false;
+        }
         const auto kept = std::ranges::find_if(m_sets, [&](const DraftSet& set) {
             return set.target() == wanted.target && (!isStarting || set.edits() == wanted.edits);
         });
@@ -78,6 +81,7 @@ void SourceEdits::plan(RunRequest& wanted) {
     // A program that is given edits is refused by the runner, which says why.
     if (m_active->kind() != DraftSet::Kind::Program)
         wanted.edits = m_active->edits();
+    wanted.expectsFromEdits = wanted.expectsFromEdits && !wanted.edits.empty();
 }
 
 void SourceEdits::activate(Sets::iterator set) {
@@ -97,6 +101,7 @@ void SourceEdits::followForm() {
         activate(m_sets.end());
     if (const auto& planned = m_form->plan();
         m_active && planned && planned->request.target == m_active->target()) {
+        m_active->setRequest(planned->request);
         if (planned->scenario)
             m_active->follow(*planned->scenario);
         m_sentTexts = textsOfDrafts(*m_active);
@@ -210,6 +215,27 @@ void SourceEdits::bringBack() {
     m_form->rerun();
 }
 
+bool SourceEdits::keptExpectedValues() const {
+    return isRunOfActive() &&
+           m_selection->run()->whole().trace.subject.explanation.starts_with(kExpectedKeptNotice);
+}
+
+void SourceEdits::setExpectsFromEdits(bool expects) {
+    m_form->amend([expects](RunRequest& wanted) { wanted.expectsFromEdits = expects; });
+}
+
+void SourceEdits::restore(RunRequest request, const std::vector<Draft>& drafts) {
+    DraftSet& set = m_sets.emplace_front(request);
+    for (const Draft& draft : drafts) {
+        if (Draft* known = set.draftNamed(draft.name()))
+            *known = draft;
+        else
+            set.drafts().push_back(draft);
+    }
+    request.edits = set.edits();
+    m_form->start(request);
+}
+
 void SourceEdits::setEditing(bool isEditing) {
     if (const bool wanted = isEditing && shown(); std::exchange(m_isEditing, wanted) != wanted)
         emit changed();
@@ -239,6 +265,9 @@ void SourceEdits::revert(const EditQuestions& questions) {
 }
 
 bool SourceEdits::saveSet(DraftSet& set, const EditQuestions& questions) {
+    if (&set == m_active && set.differsFromFiles() && keptExpectedValues() &&
+        !questions.askToChangeExpected())
+        return false;
     try {
         if (set.kind() == DraftSet::Kind::BuiltIn) {
             const QString folder = questions.askForCopyFolder("my-" + qtText(set.target()));

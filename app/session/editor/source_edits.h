@@ -35,6 +35,10 @@ public:
     /// True if the visible text is not what the picture was made from.
     [[nodiscard]] bool differsFromRun() const;
     [[nodiscard]] bool hasSetAside() const;
+    [[nodiscard]] const std::list<DraftSet>& sets() const { return m_sets; }
+    /// True if the visible run kept expected values that its edited text would have changed.
+    [[nodiscard]] bool keptExpectedValues() const;
+    [[nodiscard]] bool expectsFromEdits() const { return shown() && m_active->request().expectsFromEdits; }
 
     /// Why the latest run of these drafts failed, until one works.
     struct Failure {
@@ -68,6 +72,9 @@ public:
     void save(const EditQuestions& questions);
     void revert(const EditQuestions& questions);
     void bringBack();
+    void setExpectsFromEdits(bool expects);
+    /// Runs `request` with `drafts` as unsaved edits of its files.
+    void restore(RunRequest request, const std::vector<Draft>& drafts);
 
 signals:
     void changed();

@@ -1,5 +1,7 @@
 #include "app/session/lesson/lesson.h"
 
+#include "gpu/run/run_inputs.h"
+
 #include <algorithm>
 
 namespace blockscope {
@@ -15,6 +17,14 @@ std::vector<std::string> programsOf(const Lesson& lesson) {
             if (request.isProgram())
                 programs.insert(request.target);
     return {programs.begin(), programs.end()};
+}
+
+void addInputsOf(const Lesson& lesson, RunInputs& inputs) {
+    for (const LessonStep& step : lesson.steps) {
+        inputs.add(step.view.request);
+        if (step.view.compared)
+            inputs.add(*step.view.compared);
+    }
 }
 
 } // namespace blockscope

@@ -8,6 +8,8 @@
 
 namespace blockscope {
 
+class RunInputs;
+
 /// What to run and how to look at it. What is left empty is chosen as for a run that was just opened.
 struct SavedView {
     RunRequest request;
@@ -67,5 +69,8 @@ struct Lesson {
 [[nodiscard]] bool namesFiles(const RunRequest& request);
 /// The targets of all steps that are whole programs, each once.
 [[nodiscard]] std::vector<std::string> programsOf(const Lesson& lesson);
+
+/// Adds the files that its steps read.
+void addInputsOf(const Lesson& lesson, RunInputs& inputs);
 
 } // namespace blockscope

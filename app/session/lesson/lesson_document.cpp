@@ -1,8 +1,12 @@
 #include "app/session/lesson/lesson_document.h"
 
 #include "app/session/lesson/lesson_file.h"
+#include "gpu/formats/toml_comments.h"
+#include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
+#include "gpu/run/run_inputs.h"
 #include "gpu/scenario/scenario_folder.h"
+#include "gpu/support/error.h"
 
 #include <QDir>
 
@@ -22,18 +26,18 @@ QStringList builtInLessons() {
     return ids;
 }
 
-Lesson loadLesson(const QString& name) {
+StoredLesson StoredLesson::load(const QString& name) {
     QFile builtIn(":/lessons/" + name + ".toml");
     const bool isBuiltIn = builtInLessons().contains(name) && builtIn.open(QIODevice::ReadOnly);
-    return lessonFromText(isBuiltIn ? builtIn.readAll().toStdString()
-                                    : readFileUpTo(name.toStdString(), kLargestLessonBytes),
-                          name.toStdString());
+    std::string bytes =
+        isBuiltIn ? builtIn.readAll().toStdString() : readFileUpTo(name.toStdString(), kLargestLessonBytes);
+    Lesson lesson = lessonFromText(bytes, name.toStdString());
+    return {isBuiltIn ? QString() : QFileInfo(name).absoluteFilePath(), std::move(bytes), std::move(lesson)};
 }
 
-void LessonDocument::replace(Lesson lesson, const QString& file) {
-    m_lesson = std::move(lesson);
-    m_saved = m_lesson;
-    m_file = file;
+void LessonDocument::replace(StoredLesson stored) {
+    m_lesson = stored.lesson;
+    m_stored = std::move(stored);
     emit replaced();
     emit changed();
 }
@@ -43,10 +47,36 @@ void LessonDocument::edit(const std::function<void(Lesson&)>& change) {
     emit changed();
 }
 
+std::optional<StoredLesson> LessonDocument::unchangedFile() const try {
+    StoredLesson now = StoredLesson::load(m_stored.file);
+    const std::string path = m_stored.file.toStdString();
+    const bool isSame = now.bytes == m_stored.bytes || now.lesson == lessonFromText(m_stored.bytes, path);
+    return isSame ? std::optional(std::move(now)) : std::nullopt;
+} catch (const Error&) {
+    return std::nullopt;
+}
+
+bool LessonDocument::wouldOverwriteChanges(const QString& file) const {
+    std::error_code missing;
+    return std::filesystem::equivalent(file.toStdString(), m_stored.file.toStdString(), missing) &&
+           !unchangedFile();
+}
+
 void LessonDocument::saveAs(const QString& file) {
-    writeWholeFile(file.toStdString(), lessonText(m_lesson, file.toStdString()));
-    m_saved = m_lesson;
-    m_file = file;
+    const std::string path = file.toStdString();
+    RunInputs inputs;
+    addInputsOf(m_lesson, inputs);
+    inputs.requireUntouchedBy("saving the lesson", path);
+
+    const StoredLesson former = unchangedFile().value_or(m_stored);
+    std::string text = lessonText(m_lesson, path);
+    if (!former.bytes.empty())
+        text = withCommentsKept(
+            text, {withUnixLineEnds(former.bytes), lessonText(former.lesson, former.file.toStdString())},
+            "[[step]]");
+    const std::string bytes = encodeSourceLike(text, former.bytes);
+    writeWholeFile(path, bytes);
+    m_stored = {QFileInfo(file).absoluteFilePath(), bytes, m_lesson};
     emit changed();
 }
 

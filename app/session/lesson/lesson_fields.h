@@ -146,6 +146,7 @@ struct RequestFields {
         field("moves", request.moves);
         field("pause_at_refusal", request.pausesAtRefusal);
         field("edits", request.edits);
+        field("expect_from_edits", request.expectsFromEdits);
         field("sources", request.program.sources);
         field("flags", request.program.compilerFlags);
         field("arguments", request.program.arguments);

@@ -15,6 +15,8 @@ public:
     RemoteControl(RemoteGpu* server, RunForm* form, RunQueue* queue, QObject* parent);
 
     [[nodiscard]] RemoteGpu* server() const { return m_server; }
+    /// Those of `--send`.
+    [[nodiscard]] const std::vector<std::string>& sentPaths() const { return m_options.extraPaths; }
 
     /// Before the first run, which waits for the server if it may use a GPU. Throws `Error`.
     void startWith(const RemoteOptions& options, RemoteGpu::Use use = RemoteGpu::Use::Window);

@@ -157,6 +157,7 @@ void RunForm::pickRecording() {
                 .parameters = m_wanted.parameters,
                 .timeoutSeconds = m_wanted.timeoutSeconds,
                 .edits = m_wanted.edits,
+                .expectsFromEdits = m_wanted.expectsFromEdits,
                 .recording = true};
     replan();
 }

@@ -134,9 +134,14 @@ void RunQueue::sendReplay(std::optional<std::string> traceFile) {
 
 void RunQueue::receive(protocol::Finished& reply) {
     const auto bytes = std::make_shared<Bytes>(std::move(reply.trace));
+    const auto load = [bytes, remarks = reply.remarks] {
+        Trace trace = traceFromBytes(std::exchange(*bytes, {}));
+        if (trace.program)
+            std::ranges::copy(remarks, std::back_inserter(trace.program->remarks));
+        return trace;
+    };
     if (!m_replay)
-        return analyzeInBackground([bytes] { return traceFromBytes(std::exchange(*bytes, {})); },
-                                   m_sent.recording ? Origin::Shipped : Origin::Live,
+        return analyzeInBackground(load, m_sent.recording ? Origin::Shipped : Origin::Live,
                                    m_channel->wentAway() ? KeptTrace()
                                                          : KeptTrace{{}, serverProcessId(), m_sent});
     m_kept.serverProcessId = serverProcessId();

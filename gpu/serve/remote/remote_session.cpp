@@ -219,9 +219,16 @@ std::optional<protocol::ServerMessage> RemoteSession::awaitReply(protocol::Reque
 
 protocol::Finished RemoteSession::run(protocol::Run run, const std::stop_token& stop,
                                       const ProgressNotice& onProgress) {
+    const RunFiles given = filesFor(run.request);
+    return runWith(given, std::move(run), stop, onProgress);
+}
+
+protocol::Finished RemoteSession::runWith(const RunFiles& given, protocol::Run run,
+                                          const std::stop_token& stop, const ProgressNotice& onProgress) {
     run.wantProgress = static_cast<bool>(onProgress);
+    run.wantWritten = run.request.isProgram() && !run.check && !run.replay && !m_heldFiles;
     // First, so that nobody queues to hear of a file that is missing.
-    const std::optional<FileBundle> files = packFiles(run.request, m_options.extraPaths);
+    const std::optional<FileBundle> files = packFiles(run.request, given);
     for (int server = 0; server < kMostServersForARun; ++server) {
         const protocol::Hello hello = connect(stop);
         requireServerCanRun(m_start, hello, run.request);
@@ -230,8 +237,15 @@ protocol::Finished RemoteSession::run(protocol::Run run, const std::stop_token& 
             throw Cancelled();
         if (!reply)
             continue;
-        if (auto* finished = std::get_if<protocol::Finished>(&*reply))
+        if (auto* finished = std::get_if<protocol::Finished>(&*reply)) {
+            if (run.wantWritten && files && finished->written)
+                m_heldFiles = {run.request, given, *files, std::move(*finished->written)};
+            if (!m_holdsWritten)
+                finished->remarks = storeHeldFiles();
+            if (!given.withheld.empty())
+                finished->remarks.push_back(given.withheldRemark());
             return std::move(*finished);
+        }
         // A request that it refused has left it no files.
         m_sentFiles.reset();
         if (const auto* failure = std::get_if<protocol::Failed>(&*reply))
@@ -245,9 +259,19 @@ protocol::Finished RemoteSession::run(protocol::Run run, const std::stop_token& 
 
 Trace RemoteSession::trace(const RunRequest& request, const std::stop_token& stop,
                            const ProgressNotice& onProgress) {
-    const Bytes bytes = run({.request = request}, stop, onProgress).trace;
+    const protocol::Finished reply = run({.request = request}, stop, onProgress);
     const std::string origin = "the trace from " + name();
-    return request.keepsContents ? traceFromBytes(bytes, origin) : traceForReportFromBytes(bytes, origin);
+    Trace trace = request.keepsContents ? traceFromBytes(reply.trace, origin)
+                                        : traceForReportFromBytes(reply.trace, origin);
+    if (trace.program)
+        std::ranges::copy(reply.remarks, std::back_inserter(trace.program->remarks));
+    return trace;
+}
+
+std::vector<std::string> RemoteSession::storeHeldFiles() {
+    m_holdsWritten = false;
+    const std::optional<WrittenFiles> held = std::exchange(m_heldFiles, std::nullopt);
+    return held ? m_store.store(*held) : std::vector<std::string>();
 }
 
 } // namespace blockscope

@@ -2,6 +2,7 @@
 
 #include "gpu/serve/remote/link_trouble.h"
 #include "gpu/serve/remote/remote_link.h"
+#include "gpu/serve/remote/written_files.h"
 
 #include <functional>
 #include <memory>
@@ -36,13 +37,25 @@ public:
     /// The last hello, for which it connects only if there has been none. Throws as `connect` does, also if
     /// that server cannot run `request`.
     [[nodiscard]] protocol::Hello helloFor(const RunRequest& request);
-    /// Sends the run with the files that it needs. Throws as `connect` does, or `Error` if the run fails.
-    /// `onProgress`, if set, is called on this thread meanwhile.
+    /// Sends the run with the files that it needs, and stores those that it writes. Throws as `connect` does,
+    /// or `Error` if the run fails. `onProgress`, if set, is called on this thread meanwhile.
     [[nodiscard]] protocol::Finished run(protocol::Run run, const std::stop_token& stop = {},
                                          const ProgressNotice& onProgress = {});
+    /// The same with just these files.
+    [[nodiscard]] protocol::Finished runWith(const RunFiles& given, protocol::Run run,
+                                             const std::stop_token& stop,
+                                             const ProgressNotice& onProgress = {});
     /// The same, for a trace alone.
     [[nodiscard]] Trace trace(const RunRequest& request, const std::stop_token& stop = {},
                               const ProgressNotice& onProgress = {});
+    /// For runs that must all start from the same files: what the next one writes is kept back until
+    /// `storeHeldFiles`, which returns sentences for the user, and what the others write is dropped.
+    void holdWrittenFiles() { m_holdsWritten = true; }
+    [[nodiscard]] std::vector<std::string> storeHeldFiles();
+    /// What a run of `request` takes along. Throws `Error`.
+    [[nodiscard]] RunFiles filesFor(const RunRequest& request) const {
+        return filesOf(request, m_options.extraPaths);
+    }
     /// Between runs: takes in what has come, without waiting, and notices a server that has gone.
     void tend();
     /// Gives back the GPU, or the place in the queue.
@@ -82,6 +95,9 @@ private:
     protocol::RequestId m_lastId = 0;
     /// What the present server has.
     std::optional<FileBundle> m_sentFiles;
+    WrittenFileStore m_store;
+    bool m_holdsWritten = false;
+    std::optional<WrittenFiles> m_heldFiles;
     /// The last run that was cancelled, until its reply comes.
     std::optional<protocol::RequestId> m_unanswered;
     /// A new server may be handed the start script, or the rest of a line that was meant for the last one.

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "gpu/run/run_files.h"
+#include "gpu/serve/file_bundle.h"
+
+namespace blockscope {
+
+/// What a program wrote on a server, with what it was given. It is the server's word, and is not trusted.
+struct WrittenFiles {
+    RunRequest request;
+    RunFiles given;
+    FileBundle sent;
+    /// By the client's path, in base64.
+    std::map<std::string, std::string> contents;
+};
+
+/// Stores such files where the program would have written them here: in its working folder, or at a path that
+/// an argument names. No source is replaced and no hidden file is made. A file whose contents the program has
+/// not seen, and so may have meant to append to, is first copied to NAME.~N~.
+class WrittenFileStore {
+public:
+    /// Returns sentences on what became of them.
+    [[nodiscard]] std::vector<std::string> store(const WrittenFiles& written);
+
+private:
+    /// Returns the former file's new name, if it got one. Throws `Error`.
+    std::string storeOne(const std::string& path, const std::string& bytes, const FileBundle& sent);
+
+    /// By path, a hash of what was stored last, which a later run may replace.
+    std::map<std::string, std::size_t> m_stored;
+};
+
+} // namespace blockscope
