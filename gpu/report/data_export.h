@@ -7,7 +7,7 @@
 
 namespace blockscope {
 
-/// A trace for other programs, as docs/data-export.md describes it.
+/// A trace for other programs, as docs/figures.md describes it.
 enum class DataFormat : std::uint8_t {
     Perfetto, ///< The Chrome trace event format, which is JSON.
     Csv,      ///< A row for each event.
