@@ -14,7 +14,7 @@ std::string allOfInput(ProgramInput& input) {
         if (awaitOne({input.source().number()}, std::chrono::seconds(2)))
             input.readMore();
         else if (!std::exchange(hasTold, true))
-            tellUser("waiting for the end of standard input, all of which goes to the server. For none, add "
+            tellUser("waiting for the end of standard input, all of which goes to each run. For none, add "
                      "</dev/null.");
     }
     return input.remembered();
@@ -44,8 +44,10 @@ void RunPlace::connect() {
 }
 
 void RunPlace::release() {
-    if (m_session)
-        m_session->close();
+    if (!m_session)
+        return;
+    std::ranges::for_each(m_session->storeHeldFiles(), tellUser);
+    m_session->close();
 }
 
 DeviceInfo RunPlace::deviceFor(const RunRequest& request) {
@@ -84,7 +86,8 @@ RunRequest RunPlace::withStandardInput(RunRequest request) {
             return request;
         const bool isTyped = isTerminal(StandardStream::Input);
         if (isTyped)
-            tellUser("a program on a server cannot read this terminal. Give it its input with --stdin FILE.");
+            tellUser(std::string(isRemote() ? "a program on a server" : "a program in trials") +
+                     " cannot read this terminal. Give it its input with --stdin FILE.");
         m_input = isTyped ? "" : allOfInput(input);
         // A shell's loop may be reading the same file.
         if (!mayRead)
@@ -123,6 +126,7 @@ Check RunPlace::check(const RunRequest& request, const TraceNotice& notice) {
 }
 
 Trial RunPlace::remoteTrial(const RunRequest& request) {
+    m_session->holdWrittenFiles();
     const protocol::Finished reply =
         m_session->run({.request = request, .wantTrace = false, .trial = TrialWish()});
     if (std::exchange(m_lastRemarks, reply.remarks) != reply.remarks)

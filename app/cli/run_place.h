@@ -13,12 +13,14 @@ public:
 
     [[nodiscard]] bool isRemote() const { return m_session != nullptr; }
     void connect();
-    /// Gives a server's GPU back.
+    /// Gives a server's GPU back, and stores what the first of its trials wrote.
     void release();
 
     [[nodiscard]] DeviceInfo deviceFor(const RunRequest& request);
     [[nodiscard]] Trace run(const RunRequest& request, const ProgressNotice& onProgress);
     [[nodiscard]] Check check(const RunRequest& request, const TraceNotice& notice);
+    /// Puts this process's standard input into `request`, for a run that another process makes.
+    [[nodiscard]] RunRequest withStandardInput(RunRequest request);
     /// These two only if `isRemote`.
     [[nodiscard]] Trial remoteTrial(const RunRequest& request);
     [[nodiscard]] TargetReport remoteCheck(const RunRequest& request, const RunFiles& files,
@@ -26,7 +28,6 @@ public:
 
 private:
     [[nodiscard]] bool goesAway(const RunRequest& request) const { return m_session && !request.recording; }
-    [[nodiscard]] RunRequest withStandardInput(RunRequest request);
     void warnIfServerLacksGpu(const RunRequest& request);
 
     Runner& m_runner;

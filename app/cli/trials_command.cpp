@@ -72,9 +72,9 @@ Trial trialOnThisMachine(std::unique_ptr<TrialServer>& server, const ScratchFold
 } // namespace
 
 ExitStatus trialsCommand(const CommandLine& line, const TrialWords& words, RunPlace& place) {
-    const RunRequest& request = line.request;
     const TrialPlan plan = trialPlanFrom(words);
-    requireRunnableTarget(request);
+    requireRunnableTarget(line.request);
+    const RunRequest request = place.withStandardInput(line.request);
     if (request.moves)
         throw Error("moves give one run, and the same each time", "Leave them out, or use 'run'.");
     const auto scenario = request.isProgram() ? nullptr : loadScenario(request.target);

@@ -82,6 +82,13 @@ TEST_F(RepeatedRuns, OfTrialsStartFromTheSameFiles) {
     EXPECT_EQ(readWholeFile(folder.pathOf("log")), "old\nran\n");
 }
 
+TEST_F(RepeatedRuns, OfTrialsOnAServerStartFromTheSameFiles) {
+    const CliResult result = runCliIn(folder.path(), {"trials", program, "--runner", "env", "--backend",
+                                                      "sim", "--runs", "3", "--", "true", "log"});
+    EXPECT_THAT(result.out, testing::HasSubstr("race in 3 of 3")) << result.err;
+    EXPECT_EQ(readWholeFile(folder.pathOf("log")), "old\nran\n");
+}
+
 TEST_F(RepeatedRuns, OfTwoChecksAtOnceLoseNoLine) {
     const auto appending = [this](const std::string& line) {
         std::vector<std::string> all = words("check", folder, "echo " + line + " >>in");

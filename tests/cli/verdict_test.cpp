@@ -71,6 +71,18 @@ TEST_F(Verdicts, AProgramThatLaunchesNothingIsIncomplete) {
     EXPECT_THAT(sarifRules({"p.cu", "--", "0", "0"}), testing::Contains("incomplete"));
 }
 
+TEST_F(Verdicts, EachTrialReadsTheStandardInput) {
+    folder.write("p.cu", R"(#include <cstdio>
+__global__ void k() {}
+int main() {
+    k<<<1, 1>>>();
+    return getchar() != 'y';
+})");
+    const std::vector<std::string> trials{"trials", "p.cu", "--backend", "sim", "--runs", "2"};
+    EXPECT_EQ(runCliIn(folder.path(), trials, "y").status, 0);
+    EXPECT_EQ(runCliIn(folder.path(), trials, "n").status, 1);
+}
+
 TEST_F(Verdicts, EachFailedCallIsAFindingAtItsLine) {
     folder.write("p.cu", R"(__constant__ int c;
 __global__ void k() {}

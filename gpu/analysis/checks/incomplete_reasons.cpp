@@ -87,7 +87,7 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
             reasons.push_back(std::move(reason));
         else if (trace.launches.empty())
             reasons.emplace_back("The program launched no kernel, so there was nothing to check. It may need "
-                                 "arguments, which go after --, or input.");
+                                 "arguments or input.");
     }
     if (trace.plainRuns.timedOut)
         reasons.emplace_back("A plain run did not end within the time limit, although the logged run did.");
