@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <cstring>
 #include <fstream>
-#include <ranges>
 #include <vector>
 
 #include <sys/stat.h>
@@ -75,7 +74,8 @@ void copyEntry(const fs::path& from, const fs::path& to) {
 } // namespace
 
 void restoreFiles(const FileCopies& copies) {
-    for (const auto& [path, copy] : copies | std::views::reverse) {
+    for (auto entry = copies.rbegin(); entry != copies.rend(); ++entry) {
+        const auto& [path, copy] = *entry;
         std::error_code ignored;
         const fs::file_type type = typeAt(path);
         const bool isReplaced = type != typeAt(copy.path) || type == fs::file_type::symlink ||

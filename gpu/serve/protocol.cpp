@@ -358,7 +358,7 @@ std::string encode(const ServerMessage& message) {
 }
 
 std::variant<ClientMessage, Failed> decodeClientLine(std::string_view line) {
-    Failed failure{.nextStep = "Send one JSON object a line, as docs/protocol.md describes."};
+    Failed failure{.nextStep = "Send one JSON object a line, as docs/formats.md describes."};
     try {
         if (line.size() > kLongestRequestBytes)
             throw json::Mismatch("", "the line has over " + limitText(kLongestRequestBytes));

@@ -9,7 +9,7 @@
 
 #include <variant>
 
-/// The messages between `blockscope-cli serve` and its client. docs/protocol.md gives their JSON.
+/// The messages between `blockscope-cli serve` and its client. docs/formats.md gives their JSON.
 namespace blockscope::protocol {
 
 constexpr int kVersion = 1;

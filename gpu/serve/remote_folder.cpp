@@ -12,7 +12,7 @@ namespace blockscope {
 namespace {
 
 Error badBundle(const std::string& problem) {
-    return {"bad request: " + problem, "Send the files as docs/protocol.md describes."};
+    return {"bad request: " + problem, "Send the files as docs/formats.md describes."};
 }
 
 std::string bundleBytes(const std::string& name, const std::string& base64) {

@@ -4,7 +4,7 @@
 
 namespace blockscope {
 
-/// As in "b0w1,b0w1l0-3.8,b0w2+,b1+,launch,end"; docs/by-hand.md has the grammar. No moves give "".
+/// As in "b0w1,b0w1l0-3.8,b0w2+,b1+,launch,end"; docs/teaching.md has the grammar. No moves give "".
 [[nodiscard]] std::string movesToText(std::span<const Move> moves);
 
 /// Commas or spaces separate the moves. Throws `Error`.
