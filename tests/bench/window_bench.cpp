@@ -97,19 +97,33 @@ void timeSlider(BenchWindow& bench, const Scenario& scenario, Backend backend) {
     auto* slider = setting->findChild<QSlider*>();
     const int usual = slider->value();
     const int beside = usual < slider->maximum() ? usual + 1 : usual - 1;
-    const Times moved = bench.time([&](int sample) { slider->setValue(sample % 2 == 0 ? beside : usual); });
+    QElapsedTimer clock;
+    double childMs = 0;
+    double analyzedMs = 0;
+    const QObject listener;
+    const auto addTo = [&clock](double& meanMs) {
+        return [&clock, &meanMs] { meanMs += static_cast<double>(clock.nsecsElapsed()) / 1e6 / kSamples; };
+    };
+    QObject::connect(bench.workspace.findChild<RunChannel*>(), &RunChannel::finished, &listener,
+                     addTo(childMs));
+    QObject::connect(bench.workspace.queue(), &RunQueue::arrived, &listener, addTo(analyzedMs));
+    const Times moved = bench.time([&](int sample) {
+        clock.start();
+        slider->setValue(sample % 2 == 0 ? beside : usual);
+    });
     QImage screen(bench.window.size(), QImage::Format_RGB32);
     const Times redrawn = bench.time([&](int) { bench.window.render(&screen); });
     const std::string name =
         scenario.id + " " + bench.run().trace.subject.variant + ", " + setting->setting().id;
-    std::printf("  %-46s %7zu events  median %6.1f ms  95%% %6.1f ms  redraw %4.1f ms  %5.1fx\n",
+    std::printf("  %-46s %7zu events  median %6.1f ms  95%% %6.1f ms  redraw %4.1f ms  %5.1fx  (run by %.1f "
+                "ms, taken in by %.1f ms)\n",
                 name.c_str(), bench.run().trace.events.size(), moved.medianMs, moved.slowMs, redrawn.medianMs,
-                moved.medianMs / redrawn.medianMs);
+                moved.medianMs / redrawn.medianMs, childMs, analyzedMs);
 }
 
 void timeSliders(Backend backend) {
-    std::puts(backend == Backend::Gpu ? "Slider to picture on the GPU; target: 95% within 50 ms"
-                                      : "Slider to picture in the simulator; target: at most 5x a redraw");
+    std::puts(backend == Backend::Gpu ? "Slider to picture on the GPU; target: 95% within 33 ms"
+                                      : "Slider to picture in the simulator; target: at most 2.5x a redraw");
     BenchWindow bench;
     for (const auto& scenario : std::span(builtInScenarios()).first(kFoundingScenarios))
         timeSlider(bench, *scenario, backend);
@@ -160,10 +174,10 @@ void compareFrames(const std::string& file, const std::string& smallSize, const 
     const auto small = timeFrames(file, smallSize);
     const auto large = timeFrames(file, largeSize);
     for (std::size_t row = 0; row < small.size(); ++row)
-        std::printf("  %-14s median %5.1f ms against %5.1f ms  %5.1fx  (95%% %5.1f against %5.1f)\n",
-                    small[row].first.c_str(), large[row].second.medianMs, small[row].second.medianMs,
-                    large[row].second.medianMs / small[row].second.medianMs, large[row].second.slowMs,
-                    small[row].second.slowMs);
+        std::printf("  %-14s 95%% %5.1f ms against %5.1f ms  %5.1fx  (median %5.1f against %5.1f)\n",
+                    small[row].first.c_str(), large[row].second.slowMs, small[row].second.slowMs,
+                    large[row].second.slowMs / small[row].second.slowMs, large[row].second.medianMs,
+                    small[row].second.medianMs);
 }
 
 double peakMegabytesOf(qint64 process) {

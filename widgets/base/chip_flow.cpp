@@ -77,11 +77,12 @@ void drawChip(QPainter& painter, QRectF box, const Chip& chip) {
     painter.setFont(chipFont(chip));
     painter.setPen(theme().ink(chip.tone.value_or(Tone::Neutral)));
     const QFontMetrics metrics = painter.fontMetrics();
+    const bool fits = advanceOf(chip.text, painter.font()) <= box.width();
     painter.drawText(box, Qt::AlignVCenter,
-                     metrics.elidedText(chip.text, Qt::ElideRight, qRound(box.width())));
+                     fits ? chip.text : metrics.elidedText(chip.text, Qt::ElideRight, qRound(box.width())));
     if (!chip.colorRamp)
         return;
-    const QRectF bar(box.left() + metrics.horizontalAdvance(chip.text) + scaled(kChipInnerGap), top,
+    const QRectF bar(box.left() + advanceOf(chip.text, painter.font()) + scaled(kChipInnerGap), top,
                      scaled(kChipRampWidth), scaled(kChipMarkSide));
     QLinearGradient gradient(bar.topLeft(), bar.topRight());
     const auto& stops = chip.colorRamp->stops;
@@ -118,6 +119,8 @@ ChipFlow::ChipFlow(int lineHeight, QWidget* parent) : QWidget(parent), m_lineHei
 }
 
 void ChipFlow::setChips(std::vector<Chip> chips) {
+    if (chips == m_chips)
+        return;
     m_chips = std::move(chips);
     setAccessibleDescription(texts().join("; "));
     updateGeometry();
@@ -127,6 +130,13 @@ void ChipFlow::setChips(std::vector<Chip> chips) {
 void ChipFlow::setChipsKeepingHeight(std::vector<Chip> chips) {
     setChips(std::move(chips));
     m_heldHeight = heightForWidth(width());
+}
+
+void ChipFlow::releaseHeight() {
+    const int held = heightForWidth(width());
+    m_heldHeight = 0;
+    if (heightForWidth(width()) != held)
+        updateGeometry();
 }
 
 QStringList ChipFlow::texts() const {

@@ -24,6 +24,8 @@ struct Chip {
     [[nodiscard]] static Chip key(Mark mark, const QColor& color, const QString& text);
     [[nodiscard]] static Chip pill(Tone tone, Mark mark, const QString& text);
     [[nodiscard]] static Chip ramp(const QString& first, const ColorRamp& colors, const QString& last);
+
+    bool operator==(const Chip&) const = default;
 };
 
 /// Chips from left to right, on as many lines as they need.
@@ -39,7 +41,7 @@ public:
     /// size of its plot, which gets the height that the legend leaves: the two could otherwise resize each
     /// other for ever.
     void setChipsKeepingHeight(std::vector<Chip> chips);
-    void releaseHeight() { m_heldHeight = 0; }
+    void releaseHeight();
     [[nodiscard]] QStringList texts() const;
     /// An index into the chips that were set.
     [[nodiscard]] std::optional<std::size_t> chipAt(const QPoint& position) const;

@@ -32,24 +32,38 @@ FindingNote::FindingNote(const std::array<QString, 3>& names, QWidget* parent)
 void FindingNote::setWords(const QString& message, const QString& advice, const QString& doubts) {
     const std::array texts{message, advice, doubts};
     for (std::size_t each = 0; each < m_labels.size(); ++each) {
+        if (m_labels.at(each)->text() != texts.at(each))
+            m_heights.clear();
         m_labels.at(each)->setText(texts.at(each));
         m_labels.at(each)->setVisible(!texts.at(each).isEmpty());
     }
 }
 
 int FindingNote::fitInto(const QSize& room, std::initializer_list<int> sizes) {
+    const auto fits = [&](int pixels) { return heightAt(room.width(), pixels) <= room.height(); };
+    const int pixels = *std::find_if(sizes.begin(), sizes.end() - 1, fits);
+    setTextSize(pixels);
+    return heightAt(room.width(), pixels);
+}
+
+int FindingNote::heightAt(int width, int pixels) {
     if (std::ranges::all_of(m_labels, &QLabel::isHidden))
         return 0;
-    int height = 0;
-    for (const int pixels : sizes) {
-        for (QLabel* label : m_labels)
-            label->setFont(label == m_labels[1] ? Theme::strongFont(pixels) : Theme::font(pixels));
+    const auto [entry, isNew] = m_heights.try_emplace({width, pixels});
+    if (isNew) {
+        setTextSize(pixels);
         layout()->invalidate();
-        height = heightForWidth(room.width());
-        if (height <= room.height())
-            break;
+        entry->second = heightForWidth(width);
     }
-    return height;
+    return entry->second;
+}
+
+void FindingNote::setTextSize(int pixels) {
+    if (m_labels.front()->font() == Theme::font(pixels))
+        return;
+    for (QLabel* label : m_labels)
+        label->setFont(label == m_labels[1] ? Theme::strongFont(pixels) : Theme::font(pixels));
+    layout()->invalidate();
 }
 
 } // namespace blockscope

@@ -3,6 +3,7 @@
 #include <QFrame>
 
 #include <array>
+#include <map>
 
 class QLabel;
 
@@ -26,9 +27,14 @@ public:
     /// Gives the text the largest of these sizes, in pixels at 100%, that fits into `room`, or else the last.
     /// Returns the height that it takes.
     int fitInto(const QSize& room, std::initializer_list<int> sizes);
+    /// The height that it takes with text of that size. It may leave the text at any size.
+    [[nodiscard]] int heightAt(int width, int pixels);
+    void setTextSize(int pixels);
 
 private:
     std::array<QLabel*, 3> m_labels;
+    /// By width and size of text, for the present words. Measuring takes longer than drawing.
+    std::map<std::pair<int, int>, int> m_heights;
 };
 
 } // namespace blockscope

@@ -169,9 +169,11 @@ void FindingsPanel::arrange() {
     for (const int pixels : kDetailsTextSizes) {
         growth = growthOfRows(pixels, width);
         const int left = room - std::min(count, 4) * FindingsList::heightOfRow(growth);
-        noteHeight = m_note->fitInto({width, left}, {pixels});
-        if (noteHeight <= left)
+        noteHeight = m_note->heightAt(width, pixels);
+        if (noteHeight <= left || pixels == kDetailsTextSizes.back()) {
+            m_note->setTextSize(pixels);
             break;
+        }
     }
     m_list->setGrowth(growth);
     const int rowHeight = FindingsList::heightOfRow(growth);

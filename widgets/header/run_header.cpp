@@ -37,7 +37,8 @@ RunHeader::RunHeader(Selection* selection, QWidget* parent)
     column->addSpacing(scaled(3));
     column->addWidget(m_verdicts);
     column->addWidget(m_doubts);
-    connect(selection, &Selection::runChanged, this, &RunHeader::refresh);
+    for (const auto signal : {&Selection::runChanged, &Selection::plainRunsChanged})
+        connect(selection, signal, this, &RunHeader::refresh);
     refresh();
 }
 

@@ -114,9 +114,11 @@ std::vector<Chip> verdictChips(const AnalyzedRun& run) {
             unchecked.size() == 1 ? QObject::tr("No kernel of %1 ran").arg(qtText(unchecked.front()))
                                   : QObject::tr("No kernel of %1 and %2 more ran")
                                         .arg(qtText(unchecked.front()), numberText(unchecked.size() - 1))));
-    const PlainRuns& plain = run.trace.plainRuns;
-    if ((plain.total > 0 && analysis.result != Result::Unchecked) || plain.timedOut)
-        chips.push_back(plainRunsChip(plain));
+    const std::optional<PlainRuns> plain = run.plainRuns();
+    if (!plain && analysis.result != Result::Unchecked)
+        chips.push_back(Chip::pill(Tone::Neutral, Mark::Ring, QObject::tr("Plain runs follow")));
+    else if (plain && ((plain->total > 0 && analysis.result != Result::Unchecked) || plain->timedOut))
+        chips.push_back(plainRunsChip(*plain));
     std::ranges::copy(originChips(run), std::back_inserter(chips));
     return chips;
 }

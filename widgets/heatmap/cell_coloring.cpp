@@ -45,6 +45,12 @@ CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy
         m_log = request.index->logOf(copy, stop);
     if (m_mode == HeatmapMode::NeverWritten)
         m_start = request.index->startOf(copy.buffer, m_memory.launch(), stop);
+    const BufferUse& use = m_run->uses[indexOf(copy.buffer)];
+    m_showsOnlyValues = m_mode == HeatmapMode::Value && !m_memory.moment() &&
+                        m_buffer->space == MemorySpace::Global && !m_buffer->isChecked() &&
+                        !m_buffer->after.empty() &&
+                        (use.filled.empty() ? m_buffer->initialized : use.isFilled) &&
+                        !request.index->rangeOf(copy, HeatmapIndex::Contents::Final, stop).hasNonFinite;
 }
 
 CellColoring CellColoring::ofExpected() const {
@@ -241,6 +247,13 @@ CellState CellColoring::stateOf(std::size_t cell) const {
     default:
         return valueState(cell);
     }
+}
+
+bool CellColoring::holdValueOf(std::size_t model, std::size_t first, std::size_t count) const {
+    const std::size_t cellBytes = sizeOf(m_buffer->type);
+    const std::byte* const bytes = m_buffer->after.data() + first * cellBytes;
+    return std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) == 0 &&
+           (model == first || std::memcmp(bytes, m_buffer->after.data() + model * cellBytes, cellBytes) == 0);
 }
 
 std::optional<bool> CellColoring::differInValue(std::size_t first, std::size_t count) const {

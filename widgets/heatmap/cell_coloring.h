@@ -19,6 +19,10 @@ public:
     [[nodiscard]] CellColoring ofExpected() const;
 
     [[nodiscard]] CellState stateOf(std::size_t cell) const;
+    /// True if every cell shows a finite value and nothing else, so that no cell outranks another.
+    [[nodiscard]] bool showsOnlyValues() const { return m_showsOnlyValues; }
+    /// With that, true if `count` cells from `first` on all hold the value of `model`.
+    [[nodiscard]] bool holdValueOf(std::size_t model, std::size_t first, std::size_t count) const;
     /// A quick look at `count` cells from `first` on. If their states differ in nothing but a finite value,
     /// it tells whether they do. Empty if only `stateOf` can say.
     [[nodiscard]] std::optional<bool> differInValue(std::size_t first, std::size_t count) const;
@@ -64,6 +68,7 @@ private:
     std::shared_ptr<const CellLog> m_log;
     std::shared_ptr<const BufferAtLaunch> m_start;
     std::shared_ptr<const Provenance> m_provenance;
+    bool m_showsOnlyValues = false;
 };
 
 } // namespace blockscope

@@ -118,9 +118,12 @@ ValueRange rangeOfHostWrites(const AnalyzedRun& run, BufferId id) {
 void ValueRange::include(double value) {
     if (std::isfinite(value))
         include(ValueRange{value, value});
+    else
+        hasNonFinite = true;
 }
 
 void ValueRange::include(const ValueRange& other) {
+    hasNonFinite = hasNonFinite || other.hasNonFinite;
     lowest = std::min(lowest, other.lowest);
     highest = std::max(highest, other.highest);
 }
@@ -176,7 +179,7 @@ std::optional<Moment> HeatmapIndex::beforeEnd(std::optional<Moment> moment, Buff
 }
 
 std::shared_ptr<const CellLog> HeatmapIndex::logOf(const BufferCopy& copy, const std::stop_token& stop) {
-    return keep(m_logs, copy, [&] { return CellLog(m_run->trace, copy, stop); });
+    return keep(m_logs, copy, [&] { return CellLog(m_run->trace, m_run->sharedAccesses, copy, stop); });
 }
 
 std::shared_ptr<const BufferAtLaunch> HeatmapIndex::startOf(BufferId buffer, std::uint32_t launch,

@@ -15,6 +15,8 @@ class CellSummaries;
 struct ValueRange {
     double lowest = std::numeric_limits<double>::infinity();
     double highest = -std::numeric_limits<double>::infinity();
+    /// An infinity or a NaN was left out.
+    bool hasNonFinite = false;
 
     void include(double value);
     void include(const ValueRange& other);

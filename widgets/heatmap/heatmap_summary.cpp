@@ -130,10 +130,34 @@ private:
     static constexpr std::size_t kPatchesARowCosts =
         (sizeof(PatchRow) + 2 * sizeof(CellBin)) / sizeof(CellBin);
 
+    /// The first cell of a patch stands for it, so only a patch of equal values is read whole.
+    static void sampleValues(const CellSource& source, PatchSize size, CellSpan rows, PatchRow& made) {
+        const CellGrid& grid = source.grid;
+        const std::size_t start = rows.first * grid.columns;
+        const std::size_t end = std::min(rows.end() * grid.columns, grid.cells);
+        const bool areAllEqual = source.coloring.holdValueOf(start, start, end - start);
+        const CellBin firstPatch = source.binOf(start);
+        auto next = made.patches.begin();
+        for (std::size_t left = 0; left < grid.columns && start + left < end; left += size.columns) {
+            CellBin& patch = *next++ = areAllEqual ? firstPatch : source.binOf(start + left);
+            patch.cell = start + left;
+            const std::size_t width = std::min(size.columns, grid.columns - left);
+            for (std::size_t first = patch.cell; first < end && !patch.mixed && !areAllEqual;
+                 first += grid.columns)
+                patch.mixed = !source.coloring.holdValueOf(patch.cell, first, std::min(width, end - first));
+        }
+        made.tally.add(made.patches.front().state, end - start);
+    }
+
     static PatchRow summarize(const CellSource& source, PatchSize size, CellSpan rows,
                               const std::stop_token& stop) {
         const CellGrid& grid = source.grid;
         PatchRow made{.patches = std::vector<CellBin>((grid.columns + size.columns - 1) / size.columns)};
+        if (source.coloring.showsOnlyValues() && source.touched == nullptr) {
+            throwIfStopped(stop);
+            sampleValues(source, size, rows, made);
+            return made;
+        }
         const int shift = std::countr_zero(size.columns);
         for (std::size_t row = rows.first; row < rows.end(); ++row) {
             const std::size_t rowStart = row * grid.columns;

@@ -70,7 +70,12 @@ EventIndex AnalyzedRun::firstEvent() const {
     return cutFrom ? cutFrom->trace.launches[firstLaunch].firstEvent : 0;
 }
 
+std::optional<PlainRuns> AnalyzedRun::plainRuns() const {
+    return latePlainRuns ? latePlainRuns->count() : trace.plainRuns;
+}
+
 void AnalyzedRun::countUses(const std::stop_token& stop) {
+    sharedAccesses = SharedAccessIndex(trace, stop);
     uses.assign(trace.buffers.size(), {});
     for (const Launch& launch : trace.launches) {
         const auto count = [this](BufferId buffer, EventKind kind, std::uint64_t accesses) {
@@ -171,7 +176,8 @@ std::optional<BufferCopy> AnalyzedRun::copyOf(EventIndex event) const {
     return blockscope::copyOf(trace, access, launch, trace.launches[launch].blockOf(access.thread));
 }
 
-RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop) {
+RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop,
+                      std::shared_ptr<const LatePlainRuns> latePlainRuns) {
     DetailList details;
     for (Detail& detail : std::exchange(trace.details, {}))
         details.push_back(std::make_shared<const Detail>(std::move(detail)));
@@ -181,6 +187,7 @@ RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop) {
         for (Buffer& buffer : trace.buffers)
             buffer.expected.clear();
     auto run = std::make_shared<AnalyzedRun>(AnalyzedRun{std::move(trace), std::move(analysis), origin});
+    run->latePlainRuns = std::move(latePlainRuns);
     if (run->trace.hasSummary())
         return withDetails(run, std::move(details), stop);
     run->countUses(stop);
@@ -191,7 +198,8 @@ RunPointer withDetails(const RunPointer& recorded, DetailList details, const std
     auto run = std::make_shared<AnalyzedRun>(AnalyzedRun{.analysis = recorded->analysis,
                                                          .origin = recorded->origin,
                                                          .recorded = recorded,
-                                                         .details = std::move(details)});
+                                                         .details = std::move(details),
+                                                         .latePlainRuns = recorded->latePlainRuns});
     const Trace& trace = recorded->trace;
     const SummaryCells& summary =
         run->summary.emplace(trace, recorded->analysis.findings, 0, trace.launches.size(), true);

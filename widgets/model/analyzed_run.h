@@ -3,6 +3,7 @@
 #include "gpu/analysis/analysis.h"
 #include "gpu/analysis/explain/cell_log.h"
 #include "gpu/analysis/explain/detail.h"
+#include "widgets/model/late_plain_runs.h"
 
 #include <memory>
 
@@ -63,6 +64,9 @@ struct AnalyzedRun {
     DetailList details;
     /// Set if any of `trace.launches` is summarized.
     std::optional<SummaryCells> summary;
+    SharedAccessIndex sharedAccesses;
+    /// If set, it stands for `trace.plainRuns`. It is the one part that is filled in later.
+    std::shared_ptr<const LatePlainRuns> latePlainRuns;
 
     [[nodiscard]] const AnalyzedRun& whole() const { return cutFrom ? *cutFrom : *this; }
     /// Of the whole run; none for a scenario.
@@ -74,7 +78,10 @@ struct AnalyzedRun {
     /// What people call `trace.launches[launch]`: its place in the whole run, from 1.
     [[nodiscard]] std::uint32_t launchNumber(std::uint32_t launch) const { return firstLaunch + launch + 1; }
 
-    /// Fills `uses`. Throws `Cancelled`.
+    /// Empty while they are awaited.
+    [[nodiscard]] std::optional<PlainRuns> plainRuns() const;
+
+    /// Fills `uses` and `sharedAccesses`. Throws `Cancelled`.
     void countUses(const std::stop_token& stop);
     /// For a program: as `BufferUse::filled`, but just before the first launch here. Throws `Cancelled`.
     [[nodiscard]] std::vector<bool> filledAtStart(BufferId buffer, const std::stop_token& stop) const;
@@ -105,14 +112,15 @@ struct AnalyzedRun {
     /// Throws `Cancelled`.
     template <typename Visitor>
     void forEachAccess(const BufferCopy& copy, const std::stop_token& stop, Visitor visit) const {
-        blockscope::forEachAccess(trace, copy, stop, visit);
+        blockscope::forEachAccess(trace, sharedAccesses, copy, stop, visit);
     }
 };
 
 using RunPointer = std::shared_ptr<const AnalyzedRun>;
 
 /// Throws `Cancelled`.
-[[nodiscard]] RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop = {});
+[[nodiscard]] RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop = {},
+                                    std::shared_ptr<const LatePlainRuns> latePlainRuns = {});
 
 /// A whole run with summaries, with `details` in place of its own. Throws `Cancelled`.
 [[nodiscard]] RunPointer withDetails(const RunPointer& recorded, DetailList details,

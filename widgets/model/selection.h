@@ -145,6 +145,8 @@ signals:
     void framingChanged(const blockscope::Framing& before);
     /// A click has set or dropped `missingDetail()`, or asked for the same again.
     void detailAsked();
+    /// `AnalyzedRun::plainRuns` of the visible run may have come.
+    void plainRunsChanged();
 
 private:
     /// What a run in view is made from.

@@ -39,6 +39,8 @@ struct LineNote {
     [[nodiscard]] bool isUrgent() const {
         return !error.isEmpty() || (!role.isEmpty() && tone != Tone::Neutral);
     }
+
+    bool operator==(const LineNote&) const = default;
 };
 
 /// By line number.

@@ -60,10 +60,27 @@ int SourceView::leastWidth() {
     return qRound(kUsualCodeColumns * Theme::kCodeAdvance * smallestCodePixels()) + scaled(30);
 }
 
+namespace {
+
+/// Their details are only for a tooltip.
+bool drawAlike(const LineNotes& a, const LineNotes& b) {
+    return std::ranges::equal(a, b, [](const auto& one, const auto& other) {
+        LineNote note = one.second;
+        note.details = other.second.details;
+        return one.first == other.first && note == other.second;
+    });
+}
+
+} // namespace
+
 void SourceView::showSource(const QString& text, LineNotes notes, const SourceFrame& frame) {
     const bool isOtherText = text != m_text;
     const bool moves = isOtherText || frame != m_frame;
     const LineNotes before = std::exchange(m_notes, std::move(notes));
+    if (!moves && isReadOnly() && m_gutter.numbers.empty() && drawAlike(before, m_notes)) {
+        describe();
+        return;
+    }
     m_frame = frame;
     if (isOtherText)
         replaceText(text);

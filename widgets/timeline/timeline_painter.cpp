@@ -51,7 +51,18 @@ void paintRowBar(QPainter& painter, const RowBar& bar, bool bySm) {
         painter.fillRect(QRectF(bar.box.right() - 1, bar.box.top(), 1.5, bar.box.height()), theme().muted);
 }
 
-/// Keeps out of `taken`, and adds itself to it. The name of a wait keeps out of `marks` too.
+/// `plate`, moved right until it meets no obstacle; empty if it would then pass `right`.
+std::optional<QRectF> firstGapFor(QRectF plate, double right, std::vector<QRectF> obstacles) {
+    std::ranges::sort(obstacles, {}, &QRectF::left);
+    const double start = plate.left();
+    for (const QRectF& obstacle : obstacles)
+        if (obstacle.intersects(plate))
+            plate.moveLeft(obstacle.right());
+    return plate.left() == start || plate.right() <= right ? std::optional(plate) : std::nullopt;
+}
+
+/// Keeps out of `taken`, and adds itself to it. It keeps out of `marks` too, unless it names a block and
+/// finds no gap.
 void paintBarName(QPainter& painter, const RowBar& bar, const std::vector<AccessMark>& marks,
                   std::vector<QRectF>& taken) {
     const bool isLife = bar.doing == Doing::Living;
@@ -64,15 +75,17 @@ void paintBarName(QPainter& painter, const RowBar& bar, const std::vector<Access
                  painter.fontMetrics().horizontalAdvance(name) + scaled(6), height);
     if (name.isEmpty())
         return;
-    const auto isFree = [&] {
-        const auto meets = [&plate](const QRectF& other) { return other.intersects(plate); };
-        return std::ranges::none_of(taken, meets) &&
-               (isLife || std::ranges::none_of(marks, meets, &AccessMark::box));
-    };
-    if (!isFree())
-        plate.moveRight(bar.box.right() - scaled(3));
-    if (!isFree())
+    std::vector<QRectF> obstacles = taken;
+    for (const AccessMark& mark : marks)
+        if (mark.box.intersects(bar.box))
+            obstacles.push_back(mark.box.adjusted(-2, 0, 2, 0));
+    const double right = bar.box.right() - scaled(3);
+    std::optional<QRectF> place = firstGapFor(plate, right, std::move(obstacles));
+    if (!place && isLife)
+        place = firstGapFor(plate, right, taken);
+    if (!place)
         return;
+    plate = *place;
     taken.push_back(plate);
     // No one ink reads on both a bar and what lies on it.
     const QColor fill = isLife ? bar.color : waitFill(bar);
@@ -164,6 +177,7 @@ void paintRowsWithin(QPainter& painter, const RowsPicture& rows, const QRect& ar
     for (const RowBar& bar : rows.bars)
         if (isHere(bar))
             paintRowBar(painter, bar, rows.kind == TimelineRows::Sm);
+    paintAccessMarks(painter, rows.marks, area);
     // The topmost bar gets its name first.
     for (auto bar = rows.bars.rbegin(); bar != rows.bars.rend(); ++bar) {
         if (bar->names.isEmpty() || !isHere(*bar))
@@ -173,7 +187,6 @@ void paintRowsWithin(QPainter& painter, const RowsPicture& rows, const QRect& ar
         else
             paintBarName(painter, *bar, rows.marks, taken);
     }
-    paintAccessMarks(painter, rows.marks, area);
     paintAccessNotes(painter, rows.marks, area, true, taken);
     painter.setClipping(false);
 }

@@ -36,6 +36,17 @@ void paintConcealedTimeline(QPainter& painter, const QRect& area, const Trace& t
     painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap, lines.join('\n'));
 }
 
+/// Returns the callout's label too.
+std::pair<QImage, QRectF> paintedTimeline(const TimelinePicture& picture, double ratio) {
+    QImage image(picture.request.size * ratio, QImage::Format_RGB32);
+    image.setDevicePixelRatio(ratio);
+    image.fill(theme().panel);
+    QPainter painter(&image);
+    const QRectF label = paintTimeline(painter, picture);
+    painter.end();
+    return {std::move(image), label};
+}
+
 } // namespace
 
 TimelinePlot::TimelinePlot(Selection* selection, QWidget* parent)
@@ -87,17 +98,20 @@ void TimelinePlot::reduce() {
                                  framing(),
                                  size()};
     m_job->start(
-        [wanted, runs](const std::stop_token& stop) {
+        [wanted, runs, ratio = devicePixelRatioF()](const std::stop_token& stop) {
             TimelineRequest request = wanted;
             if (!request.index)
                 request.index = std::make_shared<const TimelineIndex>(runs[0], runs[1], stop);
-            return reduceTimeline(request, stop);
+            TimelinePicture picture = reduceTimeline(request, stop);
+            auto painted = picture.isEmpty() ? std::pair<QImage, QRectF>() : paintedTimeline(picture, ratio);
+            return std::pair(std::move(picture), std::move(painted));
         },
-        [this](TimelinePicture picture) {
-            m_index = picture.request.index;
+        [this](auto made) {
+            m_index = made.first.request.index;
             if (std::exchange(m_isStale, false))
                 reduce();
-            showPicture(std::move(picture));
+            showPicture(std::move(made.first));
+            std::tie(m_painted, m_calloutLabel) = made.second;
         });
 }
 
@@ -155,11 +169,7 @@ void TimelinePlot::paintEvent(QPaintEvent* /*event*/) {
             m_calloutLabel = paintTimeline(painter, m_picture);
             painter.restore();
         } else if (m_painted.isNull() || m_painted.devicePixelRatio() != ratio) {
-            m_painted = QImage(m_picture.request.size * ratio, QImage::Format_RGB32);
-            m_painted.setDevicePixelRatio(ratio);
-            m_painted.fill(theme().panel);
-            QPainter still(&m_painted);
-            m_calloutLabel = paintTimeline(still, m_picture);
+            std::tie(m_painted, m_calloutLabel) = paintedTimeline(m_picture, ratio);
         }
         if (!paintsVectors(painter))
             painter.drawImage(0, 0, m_painted);

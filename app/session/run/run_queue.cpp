@@ -7,6 +7,8 @@
 #include "gpu/trace/trace_file.h"
 #include "widgets/model/detail_requests.h"
 
+#include <QJsonDocument>
+#include <QJsonObject>
 #include <QTemporaryDir>
 
 namespace blockscope {
@@ -23,11 +25,26 @@ RunRequest simulatorFor(const Trace& trace) {
                 (own != models.end() ? own : std::ranges::max_element(models, {}, &DeviceInfo::smCount))->id};
 }
 
+bool movesOnlyASlider(const RunRequest& before, RunRequest now) {
+    const bool isMoved = now.parameters != before.parameters || now.jitterNs != before.jitterNs;
+    now.parameters = before.parameters;
+    now.jitterNs = before.jitterNs;
+    return isMoved && now == before;
+}
+
+PlainRuns plainRunsIn(const std::string& report) {
+    const QJsonValue count = QJsonDocument::fromJson(QByteArray::fromStdString(report))["plain_runs"];
+    return {static_cast<std::uint32_t>(count["total"].toInt()),
+            static_cast<std::uint32_t>(count["wrong"].toInt()), count["timed_out"].toBool()};
+}
+
 } // namespace
 
 RunQueue::RunQueue(const ServerCommand& command, QObject* parent)
     : QObject(parent), m_channel(new RunChannel(command, this)), m_analysis(new BackgroundJob(this)) {
     m_restTimer.setSingleShot(true);
+    m_plainTimer.setSingleShot(true);
+    connect(&m_plainTimer, &QTimer::timeout, this, &RunQueue::sendPlainRuns);
     connect(m_channel, &RunChannel::greeted, this, &RunQueue::greeted);
     connect(m_channel, &RunChannel::finished, this, &RunQueue::receive);
     connect(m_channel, &RunChannel::progressed, this,
@@ -40,11 +57,11 @@ RunQueue::RunQueue(const ServerCommand& command, QObject* parent)
 }
 
 bool RunQueue::isBusy() const {
-    return m_waiting || m_replay || m_channel->isBusy() || m_analysis->isBusy();
+    return m_waiting || m_replay || (m_channel->isBusy() && !m_awaitsPlainRuns) || m_analysis->isBusy();
 }
 
 bool RunQueue::awaitsServer() const {
-    return m_waiting || m_channel->awaitsReply();
+    return m_waiting || (m_channel->awaitsReply() && !m_awaitsPlainRuns);
 }
 
 qint64 RunQueue::serverProcessId() const {
@@ -57,7 +74,7 @@ void RunQueue::warmUp() {
 
 void RunQueue::submit(const RunRequest& request, Pace pace) {
     m_waiting = request;
-    if (pace == Pace::AtOnce || m_replay)
+    if (pace == Pace::AtOnce || m_replay || m_awaitsPlainRuns)
         cancelCurrent();
     else
         m_restTimer.start(kStreamAtRest);
@@ -89,8 +106,7 @@ void RunQueue::show(const std::shared_ptr<const Bytes>& trace) {
 }
 
 void RunQueue::replay(const RunPointer& recorded, const DetailRequest& request) {
-    if (m_replay ? m_replay->request == request
-                 : m_waiting || m_channel->awaitsReply() || m_analysis->isBusy())
+    if (m_replay ? m_replay->request == request : awaitsServer() || m_analysis->isBusy())
         return;
     cancelCurrent();
     m_replay = {recorded, request};
@@ -133,6 +149,8 @@ void RunQueue::sendReplay(std::optional<std::string> traceFile) {
 }
 
 void RunQueue::receive(protocol::Finished& reply) {
+    if (std::exchange(m_awaitsPlainRuns, false))
+        return settlePlainRuns(plainRunsIn(reply.reportJson));
     const auto bytes = std::make_shared<Bytes>(std::move(reply.trace));
     const auto load = [bytes, remarks = reply.remarks] {
         Trace trace = traceFromBytes(std::exchange(*bytes, {}));
@@ -141,9 +159,9 @@ void RunQueue::receive(protocol::Finished& reply) {
         return trace;
     };
     if (!m_replay)
-        return analyzeInBackground(load, m_sent.recording ? Origin::Shipped : Origin::Live,
-                                   m_channel->wentAway() ? KeptTrace()
-                                                         : KeptTrace{{}, serverProcessId(), m_sent});
+        return analyzeInBackground(
+            load, m_sent.recording ? Origin::Shipped : Origin::Live,
+            m_channel->wentAway() ? KeptTrace() : KeptTrace{{}, serverProcessId(), m_sent}, m_plainOfSent);
     m_kept.serverProcessId = serverProcessId();
     m_analysis->start(
         [bytes, fetched = reply.detail.value_or(Detail())](const std::stop_token& /*stop*/) {
@@ -160,8 +178,10 @@ void RunQueue::receive(protocol::Finished& reply) {
 }
 
 void RunQueue::fail(const Problem& problem) {
-    if (std::exchange(m_replay, std::nullopt))
-        emit replayFailed(problem);
+    const bool followsUp = std::exchange(m_replay, std::nullopt) || std::exchange(m_awaitsPlainRuns, false);
+    settlePlainRuns({});
+    if (followsUp)
+        emit followUpFailed(problem);
     else
         emit failed(problem);
 }
@@ -176,31 +196,75 @@ void RunQueue::advance() {
     if (!m_channel->awaitsReply())
         m_progress.reset();
     // The next run waits for the analysis too: a stream of runs could otherwise cancel every analysis.
-    if (m_waiting && !m_channel->isBusy() && !m_analysis->isBusy()) {
-        m_restTimer.stop();
-        m_sent = *m_waiting;
-        m_waiting.reset();
-        m_kept.serverProcessId = 0;
-        m_channel->send({.request = m_sent, .wantProgress = true, .keepsTrace = true});
-    }
+    if (m_waiting && !m_channel->isBusy() && !m_analysis->isBusy())
+        sendWaiting();
     if (m_replay && !m_replay->isStarted && !m_channel->isBusy() && !m_analysis->isBusy())
         startReplay();
     if (std::exchange(m_wasBusy, isBusy()) != isBusy())
         emit busyChanged(isBusy());
 }
 
+void RunQueue::sendWaiting() {
+    if (!m_waiting)
+        return;
+    m_restTimer.stop();
+    m_plainTimer.stop();
+    RunRequest request = std::move(*m_waiting);
+    m_waiting.reset();
+    const bool defers = m_defersPlainRuns && request.backend == Backend::Gpu && !request.recording &&
+                        request.repeat != 0 && movesOnlyASlider(m_sent, request);
+    m_sent = request;
+    m_plainOfSent = defers ? std::make_shared<LatePlainRuns>() : nullptr;
+    request.repeat = defers ? 0 : request.repeat;
+    m_kept.serverProcessId = 0;
+    m_channel->send({.request = request, .wantProgress = true, .keepsTrace = true});
+}
+
+void RunQueue::sendPlainRuns() {
+    if (isBusy())
+        return;
+    // They need a logged run to repeat, so the server makes one more, and drops the trace that it keeps.
+    m_kept.serverProcessId = 0;
+    m_awaitsPlainRuns = true;
+    m_channel->send({.request = m_sent, .wantTrace = false, .wantReport = true});
+}
+
+void RunQueue::settlePlainRuns(const PlainRuns& count) {
+    m_plainTimer.stop();
+    if (const auto plain = std::exchange(m_plainOfArrived, nullptr)) {
+        plain->settle(count);
+        emit plainRunsSettled();
+    }
+}
+
 void RunQueue::cancelCurrent() {
+    m_awaitsPlainRuns = false;
+    m_plainTimer.stop();
+    // A run that is about to be replaced keeps its header as it is.
+    if (!m_waiting)
+        settlePlainRuns({});
     m_replay.reset();
     m_restTimer.stop();
     m_channel->cancel();
     m_analysis->cancel();
 }
 
-void RunQueue::analyzeInBackground(std::function<Trace()> read, Origin origin, const KeptTrace& kept) {
-    m_analysis->start([read = std::move(read),
-                       origin](const std::stop_token& stop) { return analyzeRun(read(), origin, stop); },
-                      [this, kept](const RunPointer& run) {
+void RunQueue::analyzeInBackground(std::function<Trace()> read, Origin origin, const KeptTrace& kept,
+                                   const std::shared_ptr<LatePlainRuns>& plain) {
+    m_analysis->start([read = std::move(read), origin, plain](
+                          const std::stop_token& stop) { return analyzeRun(read(), origin, stop, plain); },
+                      [this, kept, plain](const RunPointer& run) {
                           m_kept = {run->recorded, kept.serverProcessId, kept.request};
+                          // The run before may live on, in a comparison.
+                          if (m_plainOfArrived)
+                              m_plainOfArrived->settle({});
+                          m_plainOfArrived = plain;
+                          // None follow a run that hung or faulted.
+                          if (std::ranges::count(run->trace.launches, LaunchEnd::Finished, &Launch::end) <
+                              std::ssize(run->trace.launches))
+                              settlePlainRuns({});
+                          else if (plain)
+                              m_plainTimer.start(kStreamAtRest);
                           emit arrived(run);
                       });
 }

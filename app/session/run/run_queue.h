@@ -29,6 +29,9 @@ public:
 
     /// Starts the server, so that it says which GPU it has.
     void warmUp();
+    /// From now on, a GPU run that differs from the last only by a slider is shown without its plain runs.
+    /// They are made once the slider rests, and do not count as busy.
+    void deferPlainRuns() { m_defersPlainRuns = true; }
     void submit(const RunRequest& request, Pace pace);
     void open(const QString& traceFile);
     /// Shows a live run that was made earlier, in place of any that is under way.
@@ -57,7 +60,9 @@ signals:
     void failed(const blockscope::Problem& problem);
     void busyChanged(bool busy);
     void fetched(const std::shared_ptr<const blockscope::Detail>& detail);
-    void replayFailed(const blockscope::Problem& problem);
+    /// Of a replay, or of deferred plain runs: the visible run is sound.
+    void followUpFailed(const blockscope::Problem& problem);
+    void plainRunsSettled();
 
 private:
     struct Replay {
@@ -78,12 +83,16 @@ private:
 
     void receive(protocol::Finished& reply);
     void fail(const Problem& problem);
+    void sendWaiting();
+    void sendPlainRuns();
+    void settlePlainRuns(const PlainRuns& count);
     void startReplay();
     void sendReplay(std::optional<std::string> traceFile);
     void advance();
     void cancelCurrent();
     /// `kept` is for the run that comes of it.
-    void analyzeInBackground(std::function<Trace()> read, Origin origin, const KeptTrace& kept);
+    void analyzeInBackground(std::function<Trace()> read, Origin origin, const KeptTrace& kept,
+                             const std::shared_ptr<LatePlainRuns>& plain = {});
 
     RunChannel* m_channel;
     BackgroundJob* m_analysis;
@@ -93,6 +102,12 @@ private:
     KeptTrace m_kept;
     std::optional<RunProgress> m_progress;
     QTimer m_restTimer;
+    bool m_defersPlainRuns = false;
+    /// For the run that is under way, if it lacks them; and for the one that has arrived.
+    std::shared_ptr<LatePlainRuns> m_plainOfSent;
+    std::shared_ptr<LatePlainRuns> m_plainOfArrived;
+    QTimer m_plainTimer;
+    bool m_awaitsPlainRuns = false;
     bool m_wasBusy = false;
 };
 

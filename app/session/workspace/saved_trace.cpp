@@ -41,10 +41,12 @@ std::optional<ViewedRun> captureViewedRun(const Workspace& workspace) {
 }
 
 void saveViewedRun(const ViewedRun& viewed, const std::filesystem::path& path) {
-    if (viewed.run->recorded)
-        saveTrace(recordedTraceOf(*viewed.run), path, viewed.view);
-    else
-        saveTrace(viewed.run->trace, path, viewed.view);
+    const AnalyzedRun& run = *viewed.run;
+    if (!run.recorded && !run.latePlainRuns)
+        return saveTrace(run.trace, path, viewed.view);
+    Trace trace = run.recorded ? recordedTraceOf(run) : run.trace;
+    trace.plainRuns = run.plainRuns().value_or(PlainRuns());
+    saveTrace(trace, path, viewed.view);
 }
 
 std::optional<SavedView> storedViewOf(const std::string& text, const Trace& trace) {

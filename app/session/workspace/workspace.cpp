@@ -58,10 +58,15 @@ void Workspace::wireRuns() {
     connect(m_form, &RunForm::wantsRun, this, &Workspace::remember);
     connect(m_queue, &RunQueue::arrived, m_selection, &Selection::setRun);
 
+    // An export shows only the last picture, and that must be whole.
+    if (!m_server.sendsAllRuns)
+        m_queue->deferPlainRuns();
+    connect(m_queue, &RunQueue::plainRunsSettled, m_selection, &Selection::plainRunsChanged);
+
     m_comparison->takeTurnsWith(m_queue);
     connect(m_form, &RunForm::failed, this, &Workspace::failRun);
     connect(m_queue, &RunQueue::failed, this, &Workspace::failRun);
-    connect(m_queue, &RunQueue::replayFailed, this, &Workspace::failed);
+    connect(m_queue, &RunQueue::followUpFailed, this, &Workspace::failed);
     connect(m_remote, &RemoteControl::failed, this, &Workspace::failed);
     connect(m_edits, &SourceEdits::failed, this, &Workspace::failed);
     connect(m_trials, &Trials::failed, this, &Workspace::failed);

@@ -8,10 +8,11 @@
 
 namespace blockscope {
 
-CellLog::CellLog(const Trace& trace, const BufferCopy& copy, const std::stop_token& stop)
+CellLog::CellLog(const Trace& trace, const SharedAccessIndex& shared, const BufferCopy& copy,
+                 const std::stop_token& stop)
     : m_trace(&trace), m_copy(copy), m_firstSlots(trace.buffer(copy.buffer).cellCount() / kCellsPerPage + 1) {
     const auto forEachEntry = [&](const auto& visit) {
-        forEachAccess(trace, copy, stop, [&](EventIndex index, const Event& event, std::uint32_t) {
+        forEachAccess(trace, shared, copy, stop, [&](EventIndex index, const Event& event, std::uint32_t) {
             forEachCellUsed(trace, event, [&](std::size_t cell) {
                 if (event.writes())
                     visit(m_writes, cell, index);

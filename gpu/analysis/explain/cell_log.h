@@ -1,30 +1,11 @@
 #pragma once
 
+#include "gpu/analysis/explain/copy_accesses.h"
 #include "gpu/analysis/explain/last_writes.h"
 #include "gpu/analysis/explain/moment.h"
 #include "gpu/support/error.h"
 
 namespace blockscope {
-
-/// Calls `visit(index, event, launch index)` for each access that touched `copy`, in log order. Throws
-/// `Cancelled`.
-template <typename Visitor>
-void forEachAccess(const Trace& trace, const BufferCopy& copy, const std::stop_token& stop, Visitor visit) {
-    const bool shared = trace.buffer(copy.buffer).space == MemorySpace::Shared;
-    for (std::uint32_t number = 0; number < trace.launches.size(); ++number) {
-        const Launch& launch = trace.launches[number];
-        if (shared && number != copy.launch)
-            continue;
-        for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
-            if (index % 65536 == 0 && stop.stop_requested())
-                throw Cancelled();
-            const Event& event = trace.events[index];
-            if (event.buffer == copy.buffer && event.touchesMemory() &&
-                (!shared || launch.blockOf(event.thread) == copy.block))
-                visit(index, event, number);
-        }
-    }
-}
 
 /// What can be proved about one cell at one moment.
 struct CellNow {
@@ -50,7 +31,8 @@ struct CellNow {
 class CellLog {
 public:
     /// Throws `Cancelled`.
-    CellLog(const Trace& trace, const BufferCopy& copy, const std::stop_token& stop);
+    CellLog(const Trace& trace, const SharedAccessIndex& shared, const BufferCopy& copy,
+            const std::stop_token& stop);
 
     [[nodiscard]] std::span<const EventIndex> writesOf(std::size_t cell) const {
         return m_writes.of(slotOf(cell));
