@@ -1,6 +1,7 @@
 #include "app/cli/batch.h"
 #include "app/cli/batch_output.h"
 #include "app/cli/run_place.h"
+#include "gpu/platform/file_status.h"
 #include "gpu/run/source_files.h"
 
 #include <iostream>
@@ -10,12 +11,19 @@ namespace {
 
 ExitStatus checkOne(const CommandLine& line, const RunRequest& request, RunPlace& place) {
     TargetReport report;
+    // A program may also read a file whose name it computes.
+    const ReadWatch watch(request.isProgram() ? line.sarifFile : "");
     try {
         requireRunnableTarget(request);
         report = targetReportOf(request.target, place.check(request, announceLimit));
     } catch (const std::exception& exception) {
         writeSarif(line, std::array{targetReportOf(request.target, asError(exception))});
         throw;
+    }
+    if (watch.wasRead()) {
+        RunInputs inputs;
+        inputs.add(line.sarifFile);
+        requireHarmlessOutputs(line, inputs);
     }
     warnOfUnusedOptions(request, place);
     place.release();

@@ -9,8 +9,10 @@
 namespace blockscope {
 namespace {
 
-std::string allOfInput(ProgramInput& input) {
+std::string allOfInput(ProgramInput& input, const std::stop_token& stop) {
     for (bool hasTold = false; input.source().isOpen() && input.remembered().size() <= kMostBundleBytes;) {
+        if (stop.stop_requested())
+            throw Cancelled();
         if (awaitOne({input.source().number()}, std::chrono::seconds(2)))
             input.readMore();
         else if (!std::exchange(hasTold, true))
@@ -75,7 +77,7 @@ void RunPlace::warnIfServerLacksGpu(const RunRequest& request) {
         tellUser(m_session->name() + " has no GPU to use, so its simulator runs this: " + gpu.problem);
 }
 
-RunRequest RunPlace::withStandardInput(RunRequest request) {
+RunRequest RunPlace::withStandardInput(RunRequest request, const std::stop_token& stop) {
     if (!request.isProgram() || request.program.input)
         return request;
     if (!m_input) {
@@ -88,7 +90,7 @@ RunRequest RunPlace::withStandardInput(RunRequest request) {
         if (isTyped)
             tellUser(std::string(isRemote() ? "a program on a server" : "a program in trials") +
                      " cannot read this terminal. Give it its input with --stdin FILE.");
-        m_input = isTyped ? "" : allOfInput(input);
+        m_input = isTyped ? "" : allOfInput(input, stop);
         // A shell's loop may be reading the same file.
         if (!mayRead)
             input.rewoundFile();
@@ -139,7 +141,8 @@ Trial RunPlace::remoteTrial(const RunRequest& request) {
 TargetReport RunPlace::remoteCheck(const RunRequest& request, const RunFiles& files,
                                    const protocol::CheckOrder& order, const std::stop_token& stop) {
     std::optional<TargetReport> report =
-        m_session->runWith(files, {.request = withStandardInput(request), .check = order}, stop).checked;
+        m_session->runWith(files, {.request = withStandardInput(request, stop), .check = order}, stop)
+            .checked;
     if (!report)
         throw silenceOf(*m_session);
     return std::move(*report);

@@ -20,7 +20,7 @@ public:
     [[nodiscard]] Trace run(const RunRequest& request, const ProgressNotice& onProgress);
     [[nodiscard]] Check check(const RunRequest& request, const TraceNotice& notice);
     /// Puts this process's standard input into `request`, for a run that another process makes.
-    [[nodiscard]] RunRequest withStandardInput(RunRequest request);
+    [[nodiscard]] RunRequest withStandardInput(RunRequest request, const std::stop_token& stop = {});
     /// These two only if `isRemote`.
     [[nodiscard]] Trial remoteTrial(const RunRequest& request);
     [[nodiscard]] TargetReport remoteCheck(const RunRequest& request, const RunFiles& files,

@@ -146,6 +146,15 @@ TEST_F(Batch, ShowsNoOtherFileNoSecretAndNoNetwork) {
             << "no submission is in the user's cache";
 }
 
+TEST_F(Batch, FindsALibrarysHeadersHoweverTheyAreIncluded) {
+    const TemporaryFolder library;
+    library.write("library.h", "#define NEXT <detail.h>\n#include NEXT\n");
+    library.write("detail.h", "#define ANSWER 42\n");
+    for (const char* name : {"a.cu", "b.cu"})
+        submit(name, R"(printf("%d", ANSWER);)", "#include <library.h>");
+    EXPECT_EQ(reportsOf({"a.cu", "b.cu", "-I", library.path()}).at(1).at("stdout"), "42");
+}
+
 TEST_F(Batch, StopsEachAtItsLimitAndGoesOn) {
     submit("memory.cu", "for (int i = 0; i < 1500; ++i) { volatile char* p = (char*)malloc(1 << 20); "
                         "for (int k = 0; k < 1 << 20; k += 4096) p[k] = 1; } pause();");

@@ -58,6 +58,7 @@ int main(int argc, char**) {
     expectRefusedOutput(folder, "data.csv", {"run", "a.cu", "--csv", "data.csv", "--", "--in=data.csv"});
     for (const char* name : {"table.txt", "named.csv", "set1.csv"})
         expectRefusedOutput(folder, name, {"run", "a.cu", "--backend", "sim", "--csv", name});
+    expectRefusedOutput(folder, "set1.csv", {"check", "a.cu", "--backend", "sim", "--sarif", "set1.csv"});
 }
 
 } // namespace

@@ -65,7 +65,17 @@ SandboxPlan sandboxFor(const TargetWorker::Job& job, const std::filesystem::path
                      .hasGpu = mayUseGpu(job.request),
                      .inheritedVariables = toolchainVariables(),
                      .environment = {{"HOME", "/tmp"}, {"XDG_CACHE_HOME", kSandboxTemporaries}}};
-    plan.hidden.push_back(std::filesystem::current_path());
+    const std::filesystem::path here = plan.hidden.emplace_back(std::filesystem::current_path());
+    // A library that is installed elsewhere may include its headers in ways that only a compiler can follow.
+    const NvccFlags flags = readNvccFlags(job.request.program.compilerFlags);
+    for (const auto* list : {&flags.includeFolders, &flags.systemIncludeFolders})
+        for (const std::filesystem::path& folder : *list) {
+            const auto isWithin = [&folder](const auto& other) {
+                return pathWithin(folder, other).has_value();
+            };
+            if (!pathWithin(here, folder) && std::ranges::none_of(plan.hidden, isWithin))
+                plan.visible.push_back(folder);
+        }
     plan.inheritedVariables.insert(
         plan.inheritedVariables.end(),
         {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "OMP_NUM_THREADS", "LANG", "LC_ALL", "TZ"});
@@ -151,9 +161,11 @@ TargetWorker::TargetWorker(Job job, ProgramInput& input, const std::stop_token& 
     requireSoundLimits(request);
     // Workers cannot share a file's position, and none is to reach the file itself.
     if (request.program.input && request.isProgram())
-        m_ownInput.emplace(*std::exchange(request.program.input, std::nullopt));
+        m_ownInput.emplace(request.program.input.value_or(""));
     else if (input.isFile())
         m_ownInput.emplace(input.contentsOfFile());
+    if (request.isProgram())
+        request.program.input.reset();
     // A built-in scenario is our own code, and has no files.
     job.order.isConfined = job.order.isConfined && !job.files.code.empty();
 
