@@ -14,6 +14,10 @@ function(blockscope_add_layer name)
     if(NOT CMAKE_BUILD_TYPE AND (NOT ARG_HOT OR BLOCKSCOPE_SANITIZE))
         target_compile_options(${target} PRIVATE -O1)
     endif()
+    # Position-independent code may otherwise inline no function that other files can call.
+    if(ARG_HOT)
+        target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+    endif()
 endfunction()
 
 pkg_check_modules(MuParser REQUIRED IMPORTED_TARGET muparser)
@@ -41,6 +45,14 @@ blockscope_add_layer(serve USES report LIBRARIES ${json})
 add_library(blockscope_gpu INTERFACE)
 target_link_libraries(blockscope_gpu INTERFACE blockscope_serve)
 
+# The simulator's loops over lanes must become vector instructions, and no calls of memcpy. `vectorized` inlines
+# all that it can see, so the files that use it on large functions are compiled alone.
+if(NOT BLOCKSCOPE_SANITIZE)
+    target_compile_options(blockscope_sim PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-math-errno -fno-trapping-math)
+endif()
+set_source_files_properties(sim/interpreter.cpp sim/memory/memory_access.cpp sim/memory/request_shape.cpp
+                            sim/shadow/summarizer.cpp sim/schedule/collectives.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(trace/trace_manifest.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
 if(CUDAToolkit_FOUND)
     cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)

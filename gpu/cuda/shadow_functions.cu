@@ -118,12 +118,14 @@ BLOCKSCOPE_SHADOW void checkRequest(State& state, const Thread& thread, UseEntry
         idealCost = (__popc(__ballot_sync(lanes, isFirstOf(sameAddress, lane))) * site.sizeBytes + 31) / 32;
     }
     if (isFirstOf(lanes, lane))
-        countRequest(state, use, smNumber(), __popc(lanes), cost, idealCost);
+        countRequest(countsOf(state, use, smNumber()), __popc(lanes), cost, idealCost);
     if (!isFirstOf(sameAddress, lane))
         return;
     BufferState& bytes = stateOf(state, buffer);
-    if (!isShared(buffer))
-        markFootprint(bytes, use, site, offsetBytes, site.usedBytesOrPlace);
+    if (!isShared(buffer)) {
+        markPages(use, offsetBytes, offsetBytes);
+        markFootprint(bytes, site, offsetBytes / 32, std::uint32_t{site.usedBytesOrPlace} << offsetBytes % 32);
+    }
     if (bytes.words != nullptr)
         checkAccess(state, accessOf(state, thread, site, buffer), thread.id - lane + 31 - __clz(sameAddress), buffer,
                     wordsOf(state, buffer, thread.slot), bytes.granuleShift, offsetBytes, site.usedBytesOrPlace);

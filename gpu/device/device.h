@@ -24,6 +24,8 @@ struct LaunchOptions {
     std::uint64_t seed = 1;
     /// Simulator only; the device model's default if empty.
     std::optional<Schedule> schedule;
+    /// Simulator only: how many cores a summarized launch may use; all if empty. No result depends on it.
+    std::optional<std::uint32_t> cores;
     /// GPU only: each warp sleeps a seeded time up to this before each access.
     std::uint32_t jitterNs = 0;
     /// The longest log. A `Recorder` summarizes the launches that do not fit in it.

@@ -74,6 +74,14 @@ const SharedBytes& contentsBefore(const Trace& trace, BufferId buffer, std::uint
     return *contents;
 }
 
+/// True for an atomic that may leave another value if its threads come in another order.
+bool dependsOnOrder(const Site& site) {
+    return site.kind == EventKind::Atomic &&
+           std::ranges::any_of(std::array{".f", ".bf16", ".exch", ".cas"}, [&](const char* part) {
+               return site.instruction.find(part) != std::string::npos;
+           });
+}
+
 Error unfitInputs() {
     return {"the trace's record of the launch does not fit its code", "Run the program again."};
 }
@@ -178,6 +186,9 @@ Detail fetchDetail(const Trace& trace, const DetailRequest& request, Device& dev
             again.shadow = numbers.forLaunch(shadowPlanFor(trace, request));
         LaunchResult result = device.launch(again, stop);
         timeLeft -= result.elapsed;
+        // The run's blocks may have gone in parallel, and so have taken their atomics in another order.
+        detail.isSameExecution &= !launch.summary || again.kernel->observesWrites() ||
+                                  std::ranges::none_of(again.kernel->sites(), dependsOnOrder);
         if (number != request.launch) {
             if (result.end != LaunchEnd::Finished)
                 throw Error("an earlier launch that the replay needs ended as " +

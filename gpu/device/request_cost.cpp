@@ -11,11 +11,12 @@ class PlaceSet {
 public:
     /// Returns the place's number: they count up in the order in which they were first added.
     std::uint32_t add(std::uint64_t place) {
-        // Lanes mostly go upwards, and then nothing has to be searched.
-        for (std::uint32_t known = place <= m_highest ? m_size : 0; known > 0; --known)
+        const std::uint64_t hash = place * 0x9e3779b97f4a7c15 >> 55;
+        std::uint64_t& seen = m_seen[hash / 64];
+        for (std::uint32_t known = (seen >> hash % 64 & 1) != 0 ? m_size : 0; known > 0; --known)
             if (m_places[known - 1] == place)
                 return known - 1;
-        m_highest = std::max(m_highest, place);
+        seen |= std::uint64_t{1} << hash % 64;
         m_places[m_size] = place;
         return m_size++;
     }
@@ -23,18 +24,28 @@ public:
 
 private:
     std::array<std::uint64_t, kWarpSize> m_places{};
-    std::uint64_t m_highest = 0;
+    /// A bit for the hash of each, so that a new place mostly needs no search.
+    std::array<std::uint64_t, 8> m_seen{};
     std::uint32_t m_size = 0;
 };
 
-/// True if no two lanes want different words of one bank. This is far quicker to tell than the turns are.
-bool needsOnePass(std::span<const std::uint64_t> places) {
-    std::array<std::uint64_t, kBanks> lastOfBank{};
-    for (const std::uint64_t place : places)
-        lastOfBank[place / kBankBytes % kBanks] = place / kBankBytes;
-    return std::ranges::all_of(places, [&](std::uint64_t place) {
-        return lastOfBank[place / kBankBytes % kBanks] == place / kBankBytes;
-    });
+/// The most words that lanes want of one bank; 0 if they lie too far apart to tell. This is far quicker to
+/// find than the turns are.
+std::uint32_t deepestBankOf(std::span<const std::uint64_t> places) {
+    // By bank: a bit for each of the 64 rows around the first lane's.
+    std::array<std::uint64_t, kBanks> rows{};
+    std::array<std::uint8_t, kBanks> depths{};
+    const std::uint64_t firstRow = places.front() / (kBanks * kBankBytes) - 32;
+    std::uint64_t allRows = 0;
+    std::uint8_t deepest = 0;
+    for (const std::uint64_t place : places) {
+        const std::uint64_t row = place / (kBanks * kBankBytes) - firstRow;
+        const std::size_t bank = place / kBankBytes % kBanks;
+        deepest = std::max(deepest, depths[bank] += ~rows[bank] >> row % 64 & 1);
+        rows[bank] |= std::uint64_t{1} << row % 64;
+        allRows |= row;
+    }
+    return allRows < 64 ? deepest : 0;
 }
 
 } // namespace
@@ -43,8 +54,10 @@ bool needsOnePass(std::span<const std::uint64_t> places) {
 /// Lanes that ask for the same word share a pass.
 RequestCost costInBanks(std::span<const std::uint64_t> places, std::uint32_t lanes, std::uint32_t sizeBytes,
                         BankTurns* turns) {
-    if (turns == nullptr && sizeBytes <= kBankBytes && needsOnePass(places))
-        return {1, 1};
+    if (const std::uint32_t passes =
+            turns == nullptr && sizeBytes <= kBankBytes && !places.empty() ? deepestBankOf(places) : 0;
+        passes != 0)
+        return {passes, 1};
     const int unitShift = std::countr_zero(std::max(sizeBytes, kBankBytes));
     const std::uint32_t lanesPerPhase = kBanks * kBankBytes >> unitShift;
     RequestCost cost;
@@ -84,7 +97,7 @@ RequestCost costInSectors(std::span<const std::uint64_t> places, std::uint32_t s
         cells += (bits >> place % kSectorBytes & 1) ^ 1;
         bits |= 1U << place % kSectorBytes;
     }
-    return {sectors.size(), (cells * sizeBytes + kSectorBytes - 1) / kSectorBytes};
+    return costOfSectors(sectors.size(), cells, sizeBytes);
 }
 
 } // namespace blockscope

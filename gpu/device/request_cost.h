@@ -27,6 +27,12 @@ struct BankTurn {
 /// In the order of the request's accesses.
 using BankTurns = std::array<BankTurn, kWarpSize>;
 
+/// For so many different sectors, and different addresses.
+[[nodiscard]] inline RequestCost costOfSectors(std::uint32_t sectors, std::uint32_t cells,
+                                               std::uint32_t sizeBytes) {
+    return {sectors, (cells * sizeBytes + kSectorBytes - 1) / kSectorBytes};
+}
+
 /// `places` has an offset for each of `lanes`, the lowest lane first. Its high bits may tell buffers apart.
 [[nodiscard]] RequestCost costInSectors(std::span<const std::uint64_t> places, std::uint32_t sizeBytes);
 /// The same for shared memory. It also fills `turns`, if that is given.

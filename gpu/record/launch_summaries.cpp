@@ -155,6 +155,8 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
                                               .wantsSamples = (config.block.y > 1 || config.grid.y > 1) &&
                                                               m_sampledLaunches[made.firstSite]++ <
                                                                   kSampledLaunchesPerKernel};
+    if (!learnt.needsSchedule)
+        plan.threads = m_run.options.cores.value_or(std::max(1U, std::thread::hardware_concurrency()));
     LaunchResult result;
     for (int guess = 1;; ++guess) {
         m_history.backUp(keysOf(plan.written));
@@ -167,6 +169,9 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
         plan.buffersPerSite *= result.shadow.needsMoreBuffersPerSite ? 8 : 1;
         if (result.shadow.betterTileLanes != 0)
             plan.tileLanes = learnt.tileLanes = result.shadow.betterTileLanes;
+        else if (result.shadow.needsSchedule && result.shadow.unexpectedWrites.empty() &&
+                 !result.shadow.needsMoreBuffersPerSite)
+            plan.threads = 0;
         for (const auto& [buffer, sizeBytes] : result.shadow.unexpectedWrites) {
             expectWrite(plan.written, buffer, sizeBytes);
             expectWrite(learnt.writes, buffer, sizeBytes);
@@ -176,6 +181,7 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
         }
     }
     const ShadowResult& shadow = result.shadow;
+    learnt.needsSchedule = shadow.conflictCount > 0 || !result.events.empty();
     launch.end = result.end;
     launch.summary = std::move(result.shadow.summary);
     launch.summary->blocksAreIndependent =

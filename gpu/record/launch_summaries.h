@@ -66,6 +66,8 @@ private:
     struct Learnt {
         std::map<BufferId, std::uint32_t> writes;
         std::uint32_t tileLanes = kWarpSize;
+        /// Its last launch had a conflict or trouble.
+        bool needsSchedule = false;
     };
     /// A kernel, a buffer, and the key of a conflict; or 0 for a read of unwritten memory.
     using SuspectKind = std::tuple<const Kernel*, BufferId, std::uint64_t>;

@@ -76,6 +76,8 @@ public:
             std::min<std::uint64_t>(m_evidence.events.size(), m_wanted.mostSuspectEvents);
         const bool isReplaced = (!filter.wholeBlocks.isEmpty() && replaceLog(filter, mostEvents)) ||
                                 (m_needsOneLog && logAllExamples());
+        if (m_needsOneLog && !isReplaced)
+            giveUp("no replay showed them beside its other findings. Fix those, and run it again");
         if (isTooLong && !isReplaced)
             keepExamples();
         return std::move(m_evidence);
@@ -156,14 +158,28 @@ private:
                 m_elsewhere.insert(buffer);
         }
         m_trace.events = std::move(result.events);
-        // The first execution has logged these.
-        std::erase_if(m_trace.events, [](const Event& event) { return event.isTrouble(); });
+        // The first execution has logged the trouble.
+        std::erase_if(m_trace.events,
+                      [&](const Event& event) { return event.isTrouble() || isUnjudgedRead(event, part); });
         m_launch.eventCount = static_cast<std::uint32_t>(m_trace.events.size());
         const bool hasEveryWrite = isWhole && result.end == LaunchEnd::Finished;
         for (Event& event : m_trace.events)
             event.flags |=
                 kWithinLaunch | (mayReadUnwritten(event, part, hasEveryWrite) ? kMayReadUnwritten : 0);
         return isWhole;
+    }
+
+    /// A load of unwritten bytes next to those that are judged. It would count as written, and so dismiss the
+    /// other loads of the same struct.
+    [[nodiscard]] bool isUnjudgedRead(const Event& event, const LogFilter& part) const {
+        if (event.kind != EventKind::Load || !m_suspects.unwritten.contains(event.buffer))
+            return false;
+        const Site& site = m_trace.siteOf(event);
+        return site.ordering == Ordering::Weak && !holdsAny(part.watched, event, site) &&
+               !part.wholeBlocks.contains(indexOf(m_launch.blockOf(event.thread))) &&
+               holdsAny(m_suspects.unwritten, event, site) &&
+               !holdsAny(m_suspects.initialized, event, site) &&
+               !holdsAny(m_suspects.shadow.conflicts, event, site);
     }
 
     [[nodiscard]] bool mayReadUnwritten(const Event& event, const LogFilter& part, bool hasEveryWrite) const {
@@ -249,7 +265,8 @@ private:
     void checkExamples() {
         LogFilter conflicts;
         for (const shadow::Conflict& example : m_suspects.shadow.examples) {
-            conflicts.watched[example.buffer()] |= IndexSet(example.offsetBytes, example.offsetBytes + 1);
+            conflicts.watched[example.buffer()] |=
+                IndexSet(example.offsetBytes, example.offsetBytes + example.granuleBytes);
             for (const std::uint32_t thread : {example.thread, example.otherThread}) {
                 const std::uint64_t block = thread / m_launch.threadsPerBlock();
                 (isShared(example.buffer()) ? conflicts.sharedBlocks : conflicts.globalBlocks) |=

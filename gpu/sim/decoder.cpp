@@ -1,8 +1,11 @@
 #include "gpu/sim/program.h"
 
+#include "gpu/sim/memory/memory_access.h"
 #include "gpu/sim/memory/memory_map.h"
+#include "gpu/sim/memory/safe_accesses.h"
 #include "gpu/sim/ops/half.h"
 #include "gpu/sim/row_allocation.h"
+#include "gpu/sim/schedule/synchronization.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>
@@ -40,6 +43,34 @@ Compute computeOf(const ptx::Instruction& instruction, const std::vector<ptx::Ty
     return {};
 }
 
+void runOnCopies(const void* function, const Rows& rows, Registers registers, LaneMask lanes) {
+    static constexpr Lanes kZeros{};
+    std::array<Lanes, kMostOperands> inputs;
+    std::array<Lanes, kMostOperands> results;
+    Lanes carry;
+    registers.readAll(rows.carry, carry);
+    Operands operands{.carry = &carry};
+    for (std::size_t i = 0; i < kMostOperands; ++i) {
+        if (rows.inputs[i].width != Width::None)
+            registers.readAll(rows.inputs[i], inputs[i]);
+        if (rows.results[i].width != Width::None)
+            fillLanes(results[i], kAllLanes, 0);
+        operands.inputs[i] = rows.inputs[i].width != Width::None ? &inputs[i] : &kZeros;
+        operands.results[i] = &results[i];
+    }
+    (*static_cast<const Compute::OnCopies*>(function))(operands, lanes);
+    for (std::size_t i = 0; i < kMostOperands; ++i)
+        registers.write(rows.results[i], lanes, [&](unsigned lane) { return results[i][lane]; });
+    registers.write(rows.carry, lanes, [&](unsigned lane) { return carry[lane]; });
+}
+
+/// Atomic loads and stores count too, since the last store of several blocks decides what a cell holds.
+bool dependsOnSchedule(const Op& op) {
+    return op.kind == OpKind::Clock || op.kind == OpKind::Sleep ||
+           (op.site != nullptr &&
+            (op.site->observes() || (op.site->isAtomic() && op.site->kind < EventKind::Atomic)));
+}
+
 class Decoder {
 public:
     explicit Decoder(std::shared_ptr<const Kernel> kernel) : m_flat(kernel->flat()) {
@@ -54,11 +85,15 @@ public:
         for (const SharedVariable& variable : m_program.kernel->sharedVariables())
             m_addresses[variable.symbol] = kSharedStart + variable.offsetBytes;
         const Replacements fused = build == Build::Optimized ? fuseProducts(m_flat) : Replacements();
-        m_rows = allocateRows(m_flat, fused, m_program.rowCount);
+        m_rows = allocateRows(m_flat, fused, m_program.registers);
+        m_carry = m_program.registers.add(Width::Predicate);
         m_program.ops.reserve(m_flat.code.size());
         for (std::size_t i = 0; i < m_flat.code.size(); ++i)
             m_program.ops.push_back(decodeInstruction(fused.contains(i) ? fused.at(i) : m_flat.code[i],
                                                       m_program.kernel->factsOf(i)));
+        m_program.dependsOnSchedule =
+            m_rows.contains("%smid") || std::ranges::any_of(m_program.ops, dependsOnSchedule);
+        markSafeAccesses(m_program);
         return std::move(m_program);
     }
 
@@ -77,12 +112,25 @@ private:
         return static_cast<std::uint32_t>(end);
     }
 
-    Row constant(std::uint64_t bits) {
-        const auto [entry, isNew] =
-            m_constants.try_emplace(bits, static_cast<Row>(m_program.constants.size()));
-        if (isNew)
-            m_program.constants.emplace_back().fill(bits);
-        return entry->second | kConstantRow;
+    Row constant(std::uint64_t bits, Width width = Width::Wide) {
+        const auto [entry, isNew] = m_constants.try_emplace({bits, width});
+        if (isNew) {
+            entry->second = m_constantLayout.add(width);
+            m_program.constants.resize(m_constantLayout.lines());
+            Registers{m_program.constants.front().bytes.data()}.fill(entry->second, kAllLanes, bits);
+            entry->second.isConstant = true;
+        }
+        return entry->second;
+    }
+
+    /// A register keeps its own width.
+    Row asWidth(Row row, Width width) {
+        if (row.width == Width::None)
+            return constant(0, width);
+        return row.isConstant
+                   ? constant(Registers{.constants = m_program.constants.front().bytes.data()}.read(row, 0),
+                              width)
+                   : row;
     }
 
     /// `type` is what the instruction reads, which decides the form of a floating-point constant.
@@ -102,16 +150,18 @@ private:
         const SpecialRegister special = specialRegisterNamed(operand.name);
         m_isUnderstood &= special != nullptr && bits == 0;
         if (!m_isUnderstood)
-            return kZeroRow;
-        m_program.specials.emplace_back(special, m_program.rowCount);
-        return m_rows[operand.name] = m_program.rowCount++;
+            return {};
+        const Row row = m_rows[operand.name] = m_program.registers.add(Width::Narrow);
+        (differsWithinBlock(operand.name) ? m_program.threadSpecials : m_program.blockSpecials)
+            .emplace_back(special, row);
+        return row;
     }
 
     Row resultRow(const ptx::Operand& operand) {
         if (m_flat.registers.contains(operand.name))
             return m_rows[operand.name];
         m_isUnderstood &= operand.name == "_";
-        return kSinkRow;
+        return {};
     }
 
     /// Returns the number of inputs.
@@ -126,15 +176,17 @@ private:
             if (operand.kind == ptx::Operand::Kind::Address) {
                 op.address = inputRow(ptx::Operand::named(operand.name), {});
                 op.addressOffset = operand.number;
-                op.addressMask = m_flat.registerBits(operand.name) == 32 ? 0xffffffff : ~std::uint64_t{0};
+                op.address = asWidth(op.address,
+                                     m_flat.registerBits(operand.name) == 32 ? Width::Narrow : Width::Wide);
+                m_isUnderstood &= op.address.width != Width::Predicate;
             } else if (parts.size() + (isResult ? 0 : inputs) > kMostOperands) {
                 m_isUnderstood = false;
             } else if (isResult) {
                 for (std::size_t part = 0; part < parts.size(); ++part)
-                    op.results[part] = resultRow(parts[part]);
+                    op.rows.results[part] = resultRow(parts[part]);
             } else {
                 for (const ptx::Operand& part : parts)
-                    op.inputs[inputs++] = inputRow(part, type);
+                    op.rows.inputs[inputs++] = inputRow(part, type);
             }
         }
         return inputs;
@@ -144,15 +196,19 @@ private:
         m_isUnderstood = true;
         Op op{.facts = &facts, .site = facts.site ? &m_program.kernel->site(*facts.site) : nullptr};
         if (instruction.guard) {
-            op.isGuarded = true;
             op.guardIsNegated = instruction.guard->negated;
-            op.guard = inputRow(*instruction.guard, {});
+            op.guard = asWidth(inputRow(*instruction.guard, {}), Width::Predicate);
+            m_isUnderstood &= op.guard.width == Width::Predicate;
+            op.isGuarded = m_isUnderstood;
         }
+        op.folds = facts.folds;
         if (facts.folds)
             op.poll = m_program.pollCount++;
         op.kind = decodeOperation(op, instruction);
         if (!m_isUnderstood)
             op.kind = OpKind::Unsupported;
+        if (op.kind >= OpKind::Load && op.kind <= OpKind::Atomic)
+            chooseAccessExecutor(op);
         return op;
     }
 
@@ -170,7 +226,7 @@ private:
         if (instruction.operands.empty())
             return OpKind::Unsupported;
         if (ptx::isClockRead(instruction) && !instruction.operands[1].name.ends_with("_hi")) {
-            op.results[0] = resultRow(instruction.operands[0]);
+            op.rows.results[0] = resultRow(instruction.operands[0]);
             return OpKind::Clock;
         }
         const std::vector<ptx::Type> types = instruction.types();
@@ -186,8 +242,25 @@ private:
             return opcode == "nanosleep" ? OpKind::Sleep : OpKind::ActiveMask;
         if (types.empty() && opcode != "isspacep")
             return OpKind::Unsupported;
-        op.compute = computeOf(instruction, types);
-        return op.compute ? OpKind::Arithmetic : OpKind::Unsupported;
+        return decodeArithmetic(op, computeOf(instruction, types));
+    }
+
+    OpKind decodeArithmetic(Op& op, Compute compute) {
+        if (!compute)
+            return OpKind::Unsupported;
+        bool fits = compute.onRows != nullptr && op.rows.results[0].width == compute.result;
+        for (std::size_t i = 0; i < kMostOperands && fits && compute.inputs[i] != Width::None; ++i) {
+            const Row row = op.rows.inputs[i];
+            fits = row.isConstant || row.width == Width::None || row.width == compute.inputs[i];
+        }
+        for (std::size_t i = 0; i < kMostOperands && fits && compute.inputs[i] != Width::None; ++i)
+            op.rows.inputs[i] = asWidth(op.rows.inputs[i], compute.inputs[i]);
+        op.rows.carry = m_carry;
+        op.compute = fits ? compute.onRows : vectorized<runOnCopies>();
+        m_program.functions.push_back(
+            fits ? compute.function : std::make_shared<const Compute::OnCopies>(std::move(compute.onCopies)));
+        op.function = m_program.functions.back().get();
+        return OpKind::Arithmetic;
     }
 
     OpKind decodeBranch(Op& op, const ptx::Instruction& instruction) {
@@ -201,22 +274,32 @@ private:
     OpKind decodeCall(Op& op, const ptx::Instruction& instruction) {
         const std::vector<ptx::Operand>& arguments = instruction.operands.back().items;
         for (std::size_t i = 0; i < std::min(arguments.size(), kMostOperands); ++i)
-            op.inputs[i] = inputRow(arguments[i], {});
+            op.rows.inputs[i] = inputRow(arguments[i], {});
         for (const ptx::Operand* result : ptx::rolesOf(instruction).written)
-            op.results[0] = resultRow(*result);
+            op.rows.results[0] = resultRow(*result);
         return op.site->kind == EventKind::Print ? OpKind::Print : OpKind::Trap;
     }
 
     static OpKind decodeAccess(Op& op, const ptx::Instruction& instruction, ptx::Type type) {
-        op.space = ptx::spaceOf(instruction);
-        op.elementBytes = static_cast<std::uint8_t>(type.sizeBytes());
-        op.elements = static_cast<std::uint8_t>(instruction.vectorLength());
-        op.isSigned = type.kind == ptx::Type::Kind::Signed;
-        if (op.elementBytes > 8 || op.elements > kMostOperands || op.elementBytes * op.elements > 16)
+        const std::size_t sizeBytes = type.sizeBytes() * instruction.vectorLength();
+        if (sizeBytes == 0 || type.sizeBytes() > 8 || instruction.vectorLength() > kMostOperands ||
+            sizeBytes > 16)
             return OpKind::Unsupported;
+        op.access = {.site = op.facts->site.value_or(SiteId{}),
+                     .usedBytes = op.site != nullptr ? op.site->usedBytes : std::uint16_t{0},
+                     .sharedVariable = op.facts->sharedVariable.value_or(AccessFacts::kUnknownVariable),
+                     .sizeBytes = static_cast<std::uint8_t>(sizeBytes),
+                     .neededBytes =
+                         static_cast<std::uint8_t>(op.site != nullptr ? neededBytes(*op.site) : sizeBytes),
+                     .elementBytes = static_cast<std::uint8_t>(type.sizeBytes()),
+                     .elements = static_cast<std::uint8_t>(instruction.vectorLength()),
+                     .space = ptx::spaceOf(instruction),
+                     .isLogged = op.site != nullptr,
+                     .isInTable = op.facts->isInTable};
+        op.element = IntegerRange({type.kind, static_cast<std::uint8_t>(8 * type.sizeBytes())});
         if (instruction.opcode == "ld" || instruction.opcode == "ldu")
             return OpKind::Load;
-        if (op.space == ptx::Space::Parameter)
+        if (op.access.space == ptx::Space::Parameter)
             return OpKind::Unsupported;
         if (instruction.opcode == "st")
             return OpKind::Store;
@@ -230,14 +313,15 @@ private:
         op.exchange = exchangeOf(instruction);
         if (op.site != nullptr && op.site->kind != EventKind::WarpSync) {
             const std::size_t countInputs = op.exchange == Exchange::None ? inputs : inputs - 1;
-            op.members = countInputs == 2 ? op.inputs[1] : kZeroRow;
+            op.members = countInputs == 2 ? op.rows.inputs[1] : Row();
             op.predicate = static_cast<std::uint8_t>(inputs - 1);
             op.predicateIsNegated = instruction.operands.back().negated;
             return OpKind::Barrier;
         }
-        op.members = op.inputs[inputs - 1];
+        op.members = op.rows.inputs[inputs - 1];
         op.predicateIsNegated = instruction.operands.size() > 1 && instruction.operands[1].negated;
-        op.elementBytes = instruction.has("b64") ? 8 : 4;
+        op.element = IntegerRange({.bits = static_cast<std::uint8_t>(instruction.has("b64") ? 64 : 32)});
+        op.execute = collectiveExecutor();
         if (op.exchange != Exchange::Reduce)
             return OpKind::Collective;
         op.update = instruction.types().empty() ? nullptr : atomicUpdateOf(instruction);
@@ -248,7 +332,9 @@ private:
     Program m_program;
     std::unordered_map<std::string, Row> m_rows;
     std::unordered_map<std::string, std::uint64_t> m_addresses;
-    std::unordered_map<std::uint64_t, Row> m_constants;
+    std::map<std::pair<std::uint64_t, Width>, Row> m_constants;
+    RowLayout m_constantLayout;
+    Row m_carry;
     bool m_isUnderstood = true;
 };
 

@@ -4,33 +4,100 @@
 #include "gpu/sim/request_log.h"
 #include "gpu/trace/event_storage.h"
 
+#include <cstring>
 #include <utility>
 
 namespace blockscope::sim {
 
-void Execution::equip(Warp& warp) {
-    if (!spareMemory.empty()) {
-        static_cast<WarpMemory&>(warp) = std::move(spareMemory.back());
-        spareMemory.pop_back();
+namespace {
+
+/// A widened load may read this far past the bytes that were checked.
+constexpr std::size_t kSharedPaddingBytes = 16;
+
+void fillRegisters(const Warp& warp, const LanesOf<std::uint32_t>* threadSpecials) {
+    std::memset(warp.registers.own, 0, warp.memory->rows.size() * sizeof(CacheLine));
+    for (const auto& [read, row] : warp.program->threadSpecials)
+        setLanes(warp.registers.result<LanesOf<std::uint32_t>>(row), kAllLanes,
+                 [&values = *threadSpecials++](unsigned lane) { return values[lane]; });
+    const std::uint32_t* value = warp.block->specials.data();
+    for (const auto& [read, row] : warp.program->blockSpecials)
+        fillLanes(warp.registers.result<LanesOf<std::uint32_t>>(row), kAllLanes, *value++);
+}
+
+} // namespace
+
+Execution::Execution(const DeviceInfo& deviceModel, const LaunchRequest& launch, const Program& code,
+                     GlobalMemory& buffers)
+    : model(deviceModel), request(launch), program(code), memory(buffers),
+      schedule(launch.options.schedule.value_or(model.defaultSchedule)), random(launch.options.seed),
+      prints(launch.options.printfBufferBytes.value_or(model.printfBufferBytes)),
+      parameters(program.parameterBytes),
+      tracksEveryPoll(launch.mode == LaunchMode::Logged || program.kernel->observesWrites()),
+      lastRequests(program.kernel->sites().size()), m_fillRegisters(vectorized<fillRegisters>()) {
+    for (std::size_t i = 0; i < program.parameterOffsets.size(); ++i)
+        std::ranges::copy(request.arguments.at(i), parameters.begin() + program.parameterOffsets[i]);
+    for (const SharedVariable& variable : program.kernel->sharedVariables())
+        sharedPlaces.push_back({variable.offsetBytes, variable.sizeBytes(request.config)});
+    for (std::uint32_t first = 0; first < request.config.block.count(); first += kWarpSize)
+        for (const auto& [read, row] : program.threadSpecials)
+            setLanes(m_threadSpecials.emplace_back(), kAllLanes, [&, special = read](unsigned lane) {
+                return special({.config = request.config, .indexInBlock = first + lane});
+            });
+}
+
+void Execution::startBlock(Block& block, std::uint32_t index) {
+    const LaunchConfig& config = request.config;
+    const auto threads = static_cast<std::uint32_t>(config.block.count());
+    block.index = index;
+    block.random.seed((request.options.seed + index) * 0xd1342543de82ef95 >> 33);
+    block.shared.resize(program.kernel->staticSharedBytes() + config.dynamicSharedBytes +
+                        kSharedPaddingBytes);
+    std::memset(block.shared.data(), 0, block.shared.size());
+    block.specials.clear();
+    for (const auto& [read, row] : program.blockSpecials)
+        block.specials.push_back(
+            read({.config = config, .block = index, .sm = block.sm, .smCount = model.smCount}));
+    std::fill_n(block.barriers.begin(), std::exchange(block.barrierCount, 0), Barrier());
+    block.liveWarps = (threads + kWarpSize - 1) / kWarpSize;
+    block.warps.clear();
+    block.warps.resize(block.liveWarps);
+    for (std::uint32_t number = 0; number < block.liveWarps; ++number) {
+        Warp& warp = block.warps[number];
+        warp.block = &block;
+        warp.program = &program;
+        warp.firstThread = index * threads + number * kWarpSize;
+        warp.indexInBlock = number;
+        warp.live = kAllLanes >> (kWarpSize - std::min(kWarpSize, threads - number * kWarpSize));
+        warp.logsEvents = request.mode == LaunchMode::Logged;
+        warp.tracksPolls = tracksEveryPoll && program.pollCount > 0;
     }
-    warp.rows.assign(program.rowCount, {});
-    warp.local.zero();
-    warp.polls.assign(program.pollCount, {});
-    warp.cycles.assign(kWarpSize, {});
-    ThreadPlace place{
-        .config = request.config, .block = warp.block->index, .sm = warp.block->sm, .smCount = model.smCount};
-    forEachLane(warp.live, [&](unsigned lane) {
-        place.indexInBlock = warp.indexInBlock * kWarpSize + lane;
-        for (const auto& [read, row] : program.specials)
-            warp.rows[row][lane] = read(place);
-    });
+    if (summarizer)
+        summarizer->startBlock(block);
+}
+
+void Execution::equip(Warp& warp) {
+    if (m_spareMemory.empty())
+        m_spareMemory.push_back(
+            std::make_unique<WarpMemory>(WarpMemory{RowStorage(program.registers.lines())}));
+    warp.memory = std::move(m_spareMemory.back());
+    m_spareMemory.pop_back();
+    warp.memory->local.clear();
+    warp.memory->polls.clear();
+    warp.memory->cycles.reset();
+    warp.registers = {reinterpret_cast<std::byte*>(warp.memory->rows.data()),
+                      reinterpret_cast<const std::byte*>(program.constants.data())};
+    m_fillRegisters(warp, m_threadSpecials.data() + warp.indexInBlock * program.threadSpecials.size());
+}
+
+void Execution::release(Warp& warp) {
+    if (warp.memory)
+        m_spareMemory.push_back(std::move(warp.memory));
 }
 
 void Execution::log(Warp& warp, unsigned lane, Event event) {
-    ++activity;
     if (request.mode == LaunchMode::Plain && event.wasSkipped())
         end(LaunchEnd::Trapped, "an access was out of bounds or misaligned");
-    event.phase = warp.threads[lane].phase;
+    event.phase = warp.threadState(lane).phase;
     if (summarizer
             ? event.touchesMemory() || summarizer->noteEvent(warp, lane, event)
             : request.mode == LaunchMode::Logged || (request.mode == LaunchMode::Checked &&
@@ -44,19 +111,24 @@ void Execution::append(const Warp& warp, unsigned lane, Event event) {
         end(LaunchEnd::LogFull);
         return;
     }
+    if (isParallel() && event.isTrouble())
+        return end(LaunchEnd::LogFull);
     reserveEvents(result.events, result.events.size() + 1, request.options.maxEvents);
     event.time = step;
-    event.thread = ThreadId{firstThreadOf(warp) + lane};
+    event.thread = ThreadId{warp.firstThread + lane};
     event.sm = warp.block->sm;
     result.events.push_back(event);
 }
 
-void Execution::logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value) {
-    RequestLog events(*this, warp, site, program.kernel->site(site).kind);
-    forEachLane(lanes, [&](unsigned lane) {
-        ++warp.epoch[lane];
-        events.add(lane, value);
-    });
+void Execution::logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value, std::uint64_t value2) {
+    const EventKind kind = program.kernel->site(site).kind;
+    if (!warp.logsEvents && kind < EventKind::Print) {
+        if (summarizer)
+            summarizer->noteUnlogged(warp, lanes, site, value, value2);
+        return;
+    }
+    RequestLog events(*this, warp, site, kind);
+    forEachLane(lanes, [&](unsigned lane) { events.add(lane, value, value2); });
 }
 
 void Execution::end(LaunchEnd how, std::string detail) {
@@ -72,9 +144,8 @@ std::string Execution::placeOf(const Op& op) const {
 }
 
 void Execution::stagger(Warp& warp) {
-    constexpr std::uint32_t kLongestDelayTurns = 15;
-    if (schedule == Schedule::Staggered)
-        warp.idleTurns = (summarizer ? warp.block->random : random).below(kLongestDelayTurns + 1);
+    if (schedule == Schedule::Staggered && !isParallel())
+        warp.idleTurns = (summarizer ? warp.block->random() : random.bits()) % (kLongestDelayTurns + 1);
 }
 
 } // namespace blockscope::sim

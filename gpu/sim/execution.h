@@ -3,7 +3,8 @@
 #include "gpu/device/address_space.h"
 #include "gpu/platform/zeroed_bytes.h"
 #include "gpu/sim/memory/printf_buffer.h"
-#include "gpu/sim/summarizer.h"
+#include "gpu/sim/memory/request_shape.h"
+#include "gpu/sim/shadow/summarizer.h"
 #include "gpu/sim/warp.h"
 #include "gpu/support/random.h"
 
@@ -15,8 +16,24 @@ struct GlobalMemory {
     std::vector<ZeroedBytes> allocations;
 };
 
-/// What all warps of one launch share.
+class AtomicQueue;
+
+/// Under the staggered schedule.
+constexpr std::uint32_t kLongestDelayTurns = 15;
+
+/// Where a shared variable lies in a block's memory.
+struct SharedPlace {
+    std::uint32_t offsetBytes = 0;
+    std::uint32_t sizeBytes = 0;
+};
+
+/// What the warps of one launch share; or, where its blocks run in parallel, those of one host thread.
 struct Execution {
+    Execution(const DeviceInfo& deviceModel, const LaunchRequest& launch, const Program& code,
+              GlobalMemory& buffers);
+    Execution(const Execution&) = delete;
+    Execution& operator=(const Execution&) = delete;
+
     const DeviceInfo& model;
     const LaunchRequest& request;
     const Program& program;
@@ -25,60 +42,97 @@ struct Execution {
     Random random;
     PrintfBuffer prints;
     Bytes parameters;
+    /// In the order of `Kernel::sharedVariables()`.
+    std::vector<SharedPlace> sharedPlaces;
 
     std::uint64_t step = 0;
-    /// Counts what would be logged, in any mode. While it stands still, memory does too.
+    /// Counts the requests that would be logged, in any mode. While it stands still, memory does too.
     std::uint64_t activity = 0;
     /// Set while the grid is quiet: loops then look for a repeating state.
     bool looksForCycles = false;
+    /// False lets a warp skip that work in a loop that does more than poll. A log may then have a repeat
+    /// more.
+    bool tracksEveryPoll;
     bool hasEnded = false;
+    /// Set where blocks run in parallel. An access then ends no turn, and any trouble ends the launch.
+    AtomicQueue* atomics = nullptr;
     LaunchResult result;
-    std::vector<WarpMemory> spareMemory;
     std::optional<Summarizer> summarizer;
+    RequestShapes shapes;
+    /// By site.
+    std::vector<LastRequest> lastRequests;
 
+    [[nodiscard]] bool isParallel() const { return atomics != nullptr; }
+
+    /// Makes `block` that of `index`, with all of its warps at their start.
+    void startBlock(Block& block, std::uint32_t index);
     /// Gives the warp its memory, cleared, and its special registers.
     void equip(Warp& warp);
-
-    [[nodiscard]] std::uint32_t firstThreadOf(const Warp& warp) const {
-        return warp.block->index * static_cast<std::uint32_t>(request.config.block.count()) +
-               warp.indexInBlock * kWarpSize;
-    }
+    /// Takes that back from a warp that has ended.
+    void release(Warp& warp);
 
     /// Fills in the time, thread and SM, and logs the event.
     void append(const Warp& warp, unsigned lane, Event event);
     /// Does so if the launch's mode wants it. A summarized launch has been asked already about a sound
     /// access.
     void log(Warp& warp, unsigned lane, Event event);
-    /// Logs an event without an address or a value for each of `lanes`.
-    void logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value = 0);
-    /// True if the lane repeats its last poll at `op`, and has done nothing new since. If not, it must be
-    /// logged.
-    [[nodiscard]] static bool foldsPoll(Warp& warp, unsigned lane, const Op& op, Poll seen,
-                                        bool changesMemory);
+    /// Logs a request that is no access, with the same values for each of `lanes`.
+    void logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value = 0, std::uint64_t value2 = 0);
+
+    /// For a request that cannot fold.
+    void noteProgress(Warp& warp, LaneMask lanes) {
+        ++activity;
+        warp.hasProgressed = true;
+        if (warp.tracksPolls)
+            warp.advanceEpochs(lanes);
+    }
+    /// For a request that is not compared with the last at its instruction.
+    void noteUnfolded(Warp& warp, const Op& op, LaneMask lanes) {
+        if (op.folds && !warp.tracksPolls)
+            ++activity;
+        else
+            noteProgress(warp, lanes);
+    }
+    /// For a request of a warp that `tracksPolls`, at an instruction that folds. Returns the lanes that must
+    /// be logged: all but those that repeat their last poll there, and have done nothing new since.
+    LaneMask foldPolls(Warp& warp, const Op& op, LaneMask lanes, const Lanes& addresses, const Lanes& values,
+                       LaneMask changingMemory);
+
     /// The first call wins.
     void end(LaunchEnd how, std::string detail = {});
     /// "file.cu:12"
     [[nodiscard]] std::string placeOf(const Op& op) const;
     /// Makes the warp sit out a seeded time, if the schedule asks for that.
     void stagger(Warp& warp);
+
+private:
+    std::vector<std::unique_ptr<WarpMemory>> m_spareMemory;
+    /// By warp of a block, then in the order of `Program::threadSpecials`.
+    std::vector<LanesOf<std::uint32_t>> m_threadSpecials;
+    void (*m_fillRegisters)(const Warp&, const LanesOf<std::uint32_t>*);
 };
 
-inline bool Execution::foldsPoll(Warp& warp, unsigned lane, const Op& op, Poll seen, bool changesMemory) {
-    std::uint32_t& epoch = warp.epoch[lane];
-    if (!op.facts->folds) {
-        ++epoch;
-        return false;
-    }
-    Poll& last = warp.polls[op.poll][lane];
-    const bool isRepeat = last.address == seen.address && last.value == seen.value && !changesMemory;
-    if (isRepeat && last.epoch == epoch) {
-        warp.isSpinning = true;
-        return true;
-    }
+inline LaneMask Execution::foldPolls(Warp& warp, const Op& op, LaneMask lanes, const Lanes& addresses,
+                                     const Lanes& values, LaneMask changingMemory) {
+    if (warp.memory->polls.empty())
+        warp.memory->polls.resize(program.pollCount);
+    Polls& last = warp.memory->polls[op.poll];
+    const LaneMask repeats = ~changingMemory & lanesWhere([&](unsigned lane) {
+        return ((last.addresses[lane] ^ addresses[lane]) | (last.values[lane] ^ values[lane])) == 0;
+    });
+    const LaneMask logged =
+        lanes &
+        ~(repeats & lanesWhere([&](unsigned lane) { return last.epochs[lane] == warp.epochs[lane] + 1; }));
+    warp.isSpinning |= logged != lanes;
+    if (logged == 0)
+        return 0;
+    ++activity;
     // A repeat that is logged leaves the epoch alone, or two polls in one loop would keep each other alive.
-    epoch += isRepeat ? 0 : 1;
-    last = {seen.address, seen.value, epoch};
-    return false;
+    warp.advanceEpochs(logged & ~repeats);
+    setLanes(last.addresses, logged, [&](unsigned lane) { return addresses[lane]; });
+    setLanes(last.values, logged, [&](unsigned lane) { return values[lane]; });
+    setLanes(last.epochs, logged, [&](unsigned lane) { return warp.epochs[lane] + 1; });
+    return logged;
 }
 
 } // namespace blockscope::sim

@@ -2,8 +2,8 @@
 
 #include "gpu/device/printf_format.h"
 #include "gpu/sim/memory/memory_access.h"
-#include "gpu/sim/schedule/hang_detector.h"
 #include "gpu/sim/schedule/synchronization.h"
+#include "gpu/sim/schedule/watchdog.h"
 
 #include <algorithm>
 #include <utility>
@@ -23,40 +23,25 @@ bool formGroup(Warp& warp) {
     const LaneMask ready = warp.unblocked() & ~warp.asleep;
     if ((ready & ~warp.yielding) == 0)
         warp.yielding = 0;
-    warp.groupPc = warp.rejoinPc = ~0U;
-    forEachLane(ready & ~warp.yielding, [&](unsigned lane) {
-        if (warp.pc[lane] < warp.groupPc) {
-            warp.rejoinPc = std::exchange(warp.groupPc, warp.pc[lane]);
-            warp.group = 0;
-        }
-        if (warp.pc[lane] == warp.groupPc)
-            warp.group |= 1U << lane;
-        else
-            warp.rejoinPc = std::min(warp.rejoinPc, warp.pc[lane]);
-    });
-    return warp.group != 0;
-}
-
-LaneMask guardedLanes(const Warp& warp, const Op& op) {
-    if (!op.isGuarded)
-        return warp.group;
-    if (warp.group != kAllLanes)
-        return lanesPassingGuard(warp, op, warp.group);
-    const Lanes& predicate = warp.input(op.guard);
-    LaneMask set = 0;
-#pragma GCC unroll 32
-    for (unsigned lane = 0; lane < kWarpSize; ++lane)
-        set |= static_cast<LaneMask>(predicate[lane] & 1) << lane;
-    return op.guardIsNegated ? ~set : set;
-}
-
-void compute(Warp& warp, const Op& op, LaneMask lanes) {
-    Operands operands{.carry = &warp.rows[kCarryRow]};
-    for (std::size_t i = 0; i < kMostOperands; ++i) {
-        operands.results[i] = &warp.rows[op.results[i]];
-        operands.inputs[i] = &warp.input(op.inputs[i]);
+    const LaneMask running = ready & ~warp.yielding;
+    if (running == 0)
+        return false;
+    warp.groupPc = warp.pc[firstLane(running)];
+    warp.group = lanesHolding(warp.pc, running, warp.groupPc);
+    warp.rejoinPc = ~0U;
+    if (warp.group != running) {
+        warp.groupPc = leastOf(warp.pc, running);
+        warp.group = lanesHolding(warp.pc, running, warp.groupPc);
+        warp.rejoinPc = leastOf(warp.pc, running & ~warp.group);
     }
-    op.compute(operands, lanes);
+    return true;
+}
+
+/// Polls are tracked only in the rounds after one that did nothing else.
+void decideOnPolls(Warp& warp) {
+    const bool tracks = !std::exchange(warp.hasProgressed, false) && warp.program->pollCount > 0;
+    if (!std::exchange(warp.tracksPolls, tracks) && tracks)
+        warp.advanceEpochs(kAllLanes);
 }
 
 /// Returns true if the lanes are in a loop that does nothing, as a spin is once its load has been hoisted.
@@ -66,6 +51,8 @@ bool branch(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     if (op.facts->backEdge) {
         if (execution.looksForCycles)
             noteLoopRound(warp, op, lanes);
+        if (!execution.tracksEveryPoll)
+            decideOnPolls(warp);
         const bool waits =
             std::exchange(warp.isSpinning, isIdle) || ++warp.loopRounds % kRoundsBeforeYield == 0;
         yields = waits && execution.model.independentLanes && lanes != warp.unblocked();
@@ -81,27 +68,30 @@ bool branch(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     } else {
         warp.dissolveGroup();
     }
-    forEachLane(lanes, [&](unsigned lane) { warp.pc[lane] = op.target; });
+    fillLanes(warp.pc, lanes, op.target);
     warp.yielding |= yields ? lanes : 0;
     return isIdle;
 }
 
 void exitLanes(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    execution.noteProgress(warp, lanes);
     execution.logEach(warp, lanes, *op.facts->site);
     warp.live &= ~lanes;
     warp.block->liveWarps -= warp.live == 0 ? 1 : 0;
-    recheckCollectives(execution, warp);
-    recheckBarriers(execution, warp);
+    if (warp.atCollective != 0)
+        recheckCollectives(execution, warp);
+    if (warp.block->barrierCount != 0)
+        recheckBarriers(execution, warp);
 }
 
-void fallAsleep(const Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+[[gnu::noinline]] void fallAsleep(const Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     forEachLane(lanes, [&](unsigned lane) {
         const std::uint32_t turns =
-            std::min(fromBits<std::uint32_t>(warp.input(op.inputs[0])[lane]) / kNsPerTurn,
+            std::min(fromBits<std::uint32_t>(warp.registers.read(op.rows.inputs[0], lane)) / kNsPerTurn,
                      kLongestSleepTurns) +
             1;
         if (execution.model.independentLanes) {
-            warp.sleepTurns[lane] = turns;
+            warp.waitsFor[lane] = turns;
             warp.asleep |= 1U << lane;
         } else {
             warp.idleTurns = std::max(warp.idleTurns, turns);
@@ -109,83 +99,88 @@ void fallAsleep(const Execution& execution, Warp& warp, const Op& op, LaneMask l
     });
 }
 
-void countDownSleep(Warp& warp) {
+[[gnu::noinline]] void countDownSleep(Warp& warp) {
     forEachLane(warp.asleep, [&](unsigned lane) {
-        if (--warp.sleepTurns[lane] > 0)
+        if (--warp.waitsFor[lane] > 0)
             return;
         warp.asleep &= ~(1U << lane);
         warp.dissolveGroup();
     });
 }
 
-void fence(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
-    std::uint8_t flags = kStartsRequest;
-    forEachLane(lanes, [&](unsigned lane) {
-        if (!Execution::foldsPoll(warp, lane, op, {}, false))
-            execution.log(
-                warp, lane,
-                {.site = *op.facts->site, .kind = EventKind::Fence, .flags = std::exchange(flags, 0)});
-    });
+[[gnu::noinline]] void fence(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    if (op.folds && warp.tracksPolls)
+        lanes = execution.foldPolls(warp, op, lanes, {}, {}, 0);
+    else
+        execution.noteUnfolded(warp, op, lanes);
+    execution.logEach(warp, lanes, *op.facts->site);
 }
 
-void printLanes(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+[[gnu::noinline]] void printLanes(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    execution.noteProgress(warp, lanes);
     forEachLane(lanes, [&](unsigned lane) {
+        const Bytes local = warp.memory->local.of(lane);
         const auto stringAt = [&](std::uint64_t address) {
-            const std::span<const std::byte> bytes = bytesAt(execution, warp, lane, address);
+            const std::span<const std::byte> bytes = bytesAt(execution, warp, local, address);
             const auto length =
                 static_cast<std::size_t>(std::ranges::find(bytes, std::byte{0}) - bytes.begin());
             return bytes.empty() ? "(null)"
                                  : std::string(reinterpret_cast<const char*>(bytes.data()), length);
         };
-        const std::uint64_t format = warp.input(op.inputs[0])[lane];
+        const std::uint64_t format = warp.registers.read(op.rows.inputs[0], lane);
         PrintedText printed = formatPrintf(
-            stringAt(format), bytesAt(execution, warp, lane, warp.input(op.inputs[1])[lane]), stringAt);
+            stringAt(format), bytesAt(execution, warp, local, warp.registers.read(op.rows.inputs[1], lane)),
+            stringAt);
         execution.logEach(warp, 1U << lane, *op.facts->site, format);
-        warp.rows[op.results[0]][lane] = printed.argumentCount;
+        warp.registers.fill(op.rows.results[0], 1U << lane, printed.argumentCount);
         execution.prints.add(std::move(printed.text));
     });
+}
+
+[[gnu::noinline]] void endLaunch(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    if (op.kind == OpKind::Trap) {
+        execution.noteProgress(warp, lanes);
+        execution.logEach(warp, lanes, *op.facts->site,
+                          warp.registers.read(op.rows.inputs[0], firstLane(lanes)));
+        return execution.end(LaunchEnd::Trapped);
+    }
+    const ptx::Instruction& instruction =
+        execution.program.kernel->flat().code[&op - execution.program.ops.data()];
+    execution.end(LaunchEnd::Unsupported, "the simulator does not support '" + instruction.fullName() +
+                                              "' as used at " + execution.placeOf(op));
 }
 
 /// The instructions after which lanes may stop running.
 void leaveGroup(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     warp.dissolveGroup();
-    if (op.kind == OpKind::Exit) {
+    if (op.kind == OpKind::Exit)
         exitLanes(execution, warp, op, lanes);
-    } else if (op.kind == OpKind::Barrier) {
+    else if (op.kind == OpKind::Barrier)
         arriveAtBarrier(execution, warp, op, lanes);
-    } else if (op.kind == OpKind::Collective) {
-        arriveAtCollective(execution, warp, op, lanes);
-    } else if (op.kind == OpKind::Sleep) {
+    else if (op.kind == OpKind::Sleep)
         fallAsleep(execution, warp, op, lanes);
-    } else if (op.kind == OpKind::Trap) {
-        execution.logEach(warp, lanes, *op.facts->site, warp.input(op.inputs[0])[std::countr_zero(lanes)]);
-        execution.end(LaunchEnd::Trapped);
-    } else {
-        const ptx::Instruction& instruction =
-            execution.program.kernel->flat().code[&op - execution.program.ops.data()];
-        execution.end(LaunchEnd::Unsupported, "the simulator does not support '" + instruction.fullName() +
-                                                  "' as used at " + execution.placeOf(op));
-    }
+    else
+        endLaunch(execution, warp, op, lanes);
 }
 
 /// Returns true if the instruction ends the turn.
-[[gnu::always_inline]] inline bool execute(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+bool execute(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     switch (op.kind) {
     case OpKind::Arithmetic:
-        compute(warp, op, lanes);
+        op.compute(op.function, op.rows, warp.registers, lanes);
         return false;
     case OpKind::Load:
     case OpKind::Store:
     case OpKind::Atomic:
-        return accessMemory(execution, warp, op, lanes) || execution.hasEnded;
+    case OpKind::Collective:
+        return op.execute(execution, warp, op, lanes);
     case OpKind::Branch:
         return branch(execution, warp, op, lanes);
     case OpKind::ActiveMask:
     case OpKind::Clock:
         // The clock reads as nanoseconds would, so that a delay loop on it takes as long as a sleep.
-        forEachLane(lanes, [&](unsigned lane) {
-            warp.rows[op.results[0]][lane] = op.kind == OpKind::Clock ? execution.step * kNsPerTurn : lanes;
-        });
+        warp.registers.fill(op.rows.results[0], lanes,
+                            op.kind == OpKind::Clock ? execution.step * kNsPerTurn : lanes);
         return op.kind == OpKind::Clock;
     case OpKind::Fence:
         fence(execution, warp, op, lanes);
@@ -197,53 +192,65 @@ void leaveGroup(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) 
         return false;
     default:
         leaveGroup(execution, warp, op, lanes);
-        return op.kind != OpKind::Collective;
+        return true;
     }
 }
 
-} // namespace
-
-LaneMask lanesPassingGuard(const Warp& warp, const Op& op, LaneMask lanes) {
-    if (!op.isGuarded)
-        return lanes;
-    const Lanes& predicate = warp.input(op.guard);
-    LaneMask set = 0;
-    forEachLane(lanes, [&](unsigned lane) { set |= static_cast<LaneMask>(predicate[lane] & 1) << lane; });
-    return lanes & (op.guardIsNegated ? ~set : set);
-}
-
-bool runInstruction(Execution& execution, Warp& warp, LaneMask lanes) {
-    warp.group = lanes;
-    warp.groupPc = warp.pc[std::countr_zero(lanes)];
-    const Op& op = execution.program.ops[warp.groupPc++];
-    const LaneMask running = guardedLanes(warp, op);
-    const bool endsTurn = running != 0 && execute(execution, warp, op, running);
-    warp.dissolveGroup();
-    return endsTurn;
-}
-
-Turn takeTurn(Execution& execution, Warp& warp, std::uint32_t mostInstructions) {
-    if (warp.unblocked() == 0)
-        return Turn::Blocked;
-    if (!std::exchange(warp.hasStarted, true))
-        execution.logEach(warp, warp.live, SiteId{0});
-    if (warp.idleTurns > 0) {
-        --warp.idleTurns;
-        return Turn::Waited;
+/// Runs the group up to and including its next instruction that may change it, or for `left` instructions.
+/// Returns true if the turn has ended.
+bool runGroup(Execution& execution, Warp& warp, std::uint32_t& left) {
+    const Registers registers = warp.registers;
+    const LaneMask group = warp.group;
+    const Op* const ops = warp.program->ops.data();
+    const Op* const first = ops + warp.groupPc;
+    const Op* const last =
+        first +
+        std::min<std::size_t>({left, warp.rejoinPc - warp.groupPc, warp.program->ops.size() - warp.groupPc}) -
+        1;
+    for (const Op* op = first;; ++op) {
+        const LaneMask lanes = lanesPassingGuard(registers, *op, group);
+        bool endsTurn = false;
+        if (lanes != 0 && op->kind == OpKind::Arithmetic)
+            op->compute(op->function, op->rows, registers, lanes);
+        else if (lanes != 0 && op->kind <= OpKind::Atomic)
+            endsTurn = op->execute(execution, warp, *op, lanes);
+        const bool mayChangeGroup = lanes != 0 && op->kind > OpKind::Atomic;
+        if (!endsTurn && !mayChangeGroup && op != last)
+            continue;
+        left -= op + 1 - first;
+        warp.groupPc = op + 1 - ops;
+        return mayChangeGroup ? execute(execution, warp, *op, lanes) : endsTurn;
     }
-    if (warp.rows.empty())
+}
+
+Turn runWarp(Execution& execution, Warp& warp, std::uint32_t mostInstructions) {
+    if (!warp.memory)
         execution.equip(warp);
-    countDownSleep(warp);
-    for (std::uint32_t done = 0; done < mostInstructions; ++done) {
+    if (warp.asleep != 0)
+        countDownSleep(warp);
+    for (std::uint32_t left = mostInstructions; left > 0;) {
         if ((warp.group == 0 || warp.groupPc >= warp.rejoinPc) && !formGroup(warp))
             return warp.unblocked() == 0 ? Turn::Blocked : Turn::Waited;
-        const Op& op = execution.program.ops[warp.groupPc++];
-        if (const LaneMask lanes = guardedLanes(warp, op); lanes != 0 && execute(execution, warp, op, lanes))
+        if (runGroup(execution, warp, left))
             break;
     }
     if (warp.unblocked() == 0)
         return Turn::Blocked;
     return warp.isSpinning || execution.looksForCycles ? Turn::Waited : Turn::Worked;
+}
+
+} // namespace
+
+Interpreter::Interpreter(Execution& execution) : m_execution(execution), m_run(vectorized<runWarp>()) {}
+
+bool runInstruction(Execution& execution, Warp& warp, LaneMask lanes) {
+    warp.group = lanes;
+    warp.groupPc = warp.pc[firstLane(lanes)];
+    const Op& op = execution.program.ops[warp.groupPc++];
+    const LaneMask running = lanesPassingGuard(warp.registers, op, lanes);
+    const bool endsTurn = running != 0 && execute(execution, warp, op, running);
+    warp.dissolveGroup();
+    return endsTurn;
 }
 
 } // namespace blockscope::sim

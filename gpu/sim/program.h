@@ -10,13 +10,8 @@
 
 namespace blockscope::sim {
 
-/// Index of a warp's register or, with `kConstantRow` set, of one of the program's constants.
-using Row = std::uint32_t;
-constexpr Row kConstantRow = 0x80000000;
-constexpr Row kZeroRow = kConstantRow;
-/// Takes results that nothing reads.
-constexpr Row kSinkRow = 0;
-constexpr Row kCarryRow = 1;
+struct Execution;
+struct Warp;
 
 enum class OpKind : std::uint8_t {
     Arithmetic,
@@ -54,39 +49,60 @@ enum class Exchange : std::uint8_t {
     Reduce, ///< By `Op::update`.
 };
 
-/// A decoded instruction.
-struct Op {
+/// What an access needs to know of its site, close at hand.
+struct AccessFacts {
+    static constexpr std::uint16_t kUnknownVariable = 0xffff;
+
+    SiteId site{};
+    std::uint16_t usedBytes = 0;
+    std::uint16_t sharedVariable = kUnknownVariable;
+    std::uint8_t sizeBytes = 0;
+    std::uint8_t neededBytes = 0;
+    std::uint8_t elementBytes = 0;
+    std::uint8_t elements = 1;
+    ptx::Space space = ptx::Space::Generic;
+    bool isLogged = false;
+    bool isInTable = false;
+    /// No access in the same barrier phase can conflict with it, if it goes to shared memory.
+    bool isSafeInPhase = false;
+};
+
+/// A decoded instruction. What is needed most often comes first.
+struct alignas(CacheLine) Op {
+    /// Runs an access or a collective. Returns true if that ends the warp's turn.
+    using Execute = bool (*)(Execution&, Warp&, const Op&, LaneMask);
+
     OpKind kind = OpKind::Unsupported;
     bool isGuarded = false;
     bool guardIsNegated = false;
-    Row guard = kZeroRow;
-    std::array<Row, kMostOperands> results{kSinkRow, kSinkRow, kSinkRow, kSinkRow};
-    /// The operands that are read, in order, apart from the address.
-    std::array<Row, kMostOperands> inputs{kZeroRow, kZeroRow, kZeroRow, kZeroRow};
-    Compute compute;
+    /// As in `InstructionFacts`. `poll` is then its index into `WarpMemory::polls`.
+    bool folds = false;
+    Row guard;
+    RunOnRows compute = nullptr;
+    const void* function = nullptr;
+    Rows rows;
+
+    Row address;
+    Execute execute = nullptr;
+    std::int64_t addressOffset = 0;
+    AccessFacts access;
+    IntegerRange element;
+    std::uint32_t target = 0;
+    std::uint32_t poll = 0;
     const InstructionFacts* facts = nullptr;
+
+    /// For the accesses that `execute` has no short way for.
+    Execute executeAnyhow = nullptr;
     /// Null if the instruction is not logged.
     const Site* site = nullptr;
-
-    ptx::Space space = ptx::Space::Generic;
-    Row address = kZeroRow;
-    std::uint64_t addressMask = ~std::uint64_t{0};
-    std::int64_t addressOffset = 0;
-    std::uint8_t elementBytes = 0;
-    std::uint8_t elements = 1;
-    bool isSigned = false;
     AtomicUpdate update = nullptr;
-    /// Index into `Warp::polls`, if `facts->folds`.
-    std::uint32_t poll = 0;
-
-    std::uint32_t target = 0;
     /// The rows of `BackEdge::state`.
     std::vector<Row> loopState;
 
     Exchange exchange = Exchange::None;
     /// A collective's mask of lanes, or a barrier's thread count.
-    Row members = kZeroRow;
-    /// The predicate that a vote or a barrier's reduction takes is `inputs[predicate]`.
+    Row members;
+    /// The predicate that a vote or a barrier's reduction takes is `rows.inputs[predicate]`.
     std::uint8_t predicate = 0;
     bool predicateIsNegated = false;
 };
@@ -95,14 +111,19 @@ struct Op {
 struct Program {
     std::shared_ptr<const Kernel> kernel;
     std::vector<Op> ops;
-    std::uint32_t rowCount = kCarryRow + 1;
-    std::vector<Lanes> constants{Lanes{}};
+    /// What `Op::function` points at.
+    std::vector<std::shared_ptr<const void>> functions;
+    RowLayout registers;
+    RowStorage constants;
     /// The special registers, such as `%tid.x`, that a warp gets at its start.
-    std::vector<std::pair<SpecialRegister, Row>> specials;
+    std::vector<std::pair<SpecialRegister, Row>> threadSpecials;
+    std::vector<std::pair<SpecialRegister, Row>> blockSpecials;
     std::vector<std::uint32_t> parameterOffsets;
     std::uint32_t parameterBytes = 0;
     std::uint32_t localBytes = 0;
     std::uint32_t pollCount = 0;
+    /// What a thread does may depend on the schedule even where nothing races.
+    bool dependsOnSchedule = false;
 };
 
 /// An instruction that is not supported becomes an `Unsupported` op, which matters only if it is reached.

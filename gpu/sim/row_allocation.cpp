@@ -3,7 +3,6 @@
 #include "gpu/ptx/passes/control_flow.h"
 
 #include <algorithm>
-#include <queue>
 
 namespace blockscope::sim {
 namespace {
@@ -95,21 +94,25 @@ std::vector<Life> livesOf(const ptx::FlatKernel& kernel, const Replacements& rep
 } // namespace
 
 std::unordered_map<std::string, Row> allocateRows(const ptx::FlatKernel& kernel,
-                                                  const Replacements& replacements, std::uint32_t& rowCount) {
-    using Taken = std::pair<std::size_t, Row>;
-    std::priority_queue<Taken, std::vector<Taken>, std::greater<>> taken;
-    std::vector<Row> spare;
+                                                  const Replacements& replacements, RowLayout& layout) {
+    // By the last instruction that needs them.
+    std::multimap<std::size_t, Row> taken;
+    std::map<Width, std::vector<Row>> spare;
     std::unordered_map<std::string, Row> rows;
     for (const Life& life : livesOf(kernel, replacements)) {
-        Row& row = rows[std::string(life.name)] = kZeroRow;
+        const std::string name(life.name);
+        Row& row = rows[name];
         if (!life.isWritten)
             continue;
-        for (; !taken.empty() && taken.top().first < life.first; taken.pop())
-            spare.push_back(taken.top().second);
-        if (spare.empty())
-            spare.push_back(rowCount++);
-        row = spare.back();
-        spare.pop_back();
+        for (; !taken.empty() && taken.begin()->first < life.first; taken.erase(taken.begin()))
+            spare[taken.begin()->second.width].push_back(taken.begin()->second);
+        const Width width = kernel.registers.at(name) == "pred" ? Width::Predicate
+                            : kernel.registerBits(name) <= 32   ? Width::Narrow
+                                                                : Width::Wide;
+        if (spare[width].empty())
+            spare[width].push_back(layout.add(width));
+        row = spare[width].back();
+        spare[width].pop_back();
         taken.emplace(life.last, row);
     }
     return rows;

@@ -5,9 +5,9 @@
 
 namespace blockscope::sim {
 
-/// Gives each register a row, from `rowCount` on, and raises that count. Registers that no thread needs at
-/// the same time share one: an inlined kernel has many thousands, and each row takes 256 bytes of each warp.
+/// Adds a row to `layout` for each register that is written. Registers that no thread needs at the same time
+/// share one, since an inlined kernel has many thousands.
 [[nodiscard]] std::unordered_map<std::string, Row>
-allocateRows(const ptx::FlatKernel& kernel, const Replacements& replacements, std::uint32_t& rowCount);
+allocateRows(const ptx::FlatKernel& kernel, const Replacements& replacements, RowLayout& layout);
 
 } // namespace blockscope::sim

@@ -1,10 +1,12 @@
 #include "gpu/sim/simulator.h"
 
 #include "gpu/device/shadow/shadow_memory.h"
+#include "gpu/sim/schedule/parallel_blocks.h"
 #include "gpu/sim/schedule/scheduler.h"
 #include "gpu/support/phase_timer.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace blockscope {
 namespace {
@@ -51,7 +53,8 @@ public:
     }
 
     void clear(DevicePointer begin, std::size_t sizeBytes) override {
-        std::ranges::fill(bytesIn(begin, sizeBytes), std::byte{0});
+        if (sizeBytes > 0)
+            std::memset(bytesIn(begin, sizeBytes).data(), 0, sizeBytes);
     }
 
     void write(DevicePointer to, std::span<const std::byte> from) override {
@@ -76,23 +79,14 @@ private:
                 m_programs.emplace(request.kernel.get(), sim::decode(request.kernel, request.options.build))
                     .first;
         const sim::Program& program = decoded->second;
-        const LaunchOptions& options = request.options;
-        sim::Execution execution{
-            m_model,
-            request,
-            program,
-            m_memory,
-            options.schedule.value_or(m_model.defaultSchedule),
-            Random(options.seed),
-            sim::PrintfBuffer(options.printfBufferBytes.value_or(m_model.printfBufferBytes)),
-            Bytes(program.parameterBytes)};
-        for (std::size_t i = 0; i < program.parameterOffsets.size(); ++i)
-            std::ranges::copy(request.arguments.at(i),
-                              execution.parameters.begin() + program.parameterOffsets[i]);
+        sim::Execution execution(m_model, request, program, m_memory);
         const auto begin = std::chrono::steady_clock::now();
         if (request.mode == LaunchMode::Summarized)
             execution.summarizer.emplace(execution, m_shadow.prepare(request, residentBlocks(request)));
-        sim::runGrid(execution, stop);
+        if (execution.summarizer && request.shadow.threads > 0 && !program.dependsOnSchedule)
+            sim::runBlocksInParallel(execution, stop);
+        else
+            sim::runGrid(execution, stop);
         if (execution.summarizer)
             m_shadow.collect(execution.summarizer->state(), execution.result);
         execution.result.elapsed = std::chrono::steady_clock::now() - begin;

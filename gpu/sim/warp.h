@@ -3,7 +3,9 @@
 #include "gpu/device/shadow/shadow_state.h"
 #include "gpu/sim/memory/local_memory.h"
 #include "gpu/sim/program.h"
-#include "gpu/support/random.h"
+
+#include <random>
+#include <utility>
 
 namespace blockscope::sim {
 
@@ -11,42 +13,50 @@ constexpr std::size_t kBarriersPerBlock = 16;
 
 struct Block;
 
-/// What a lane last logged at one folding instruction.
-struct Poll {
-    std::uint64_t address = 0;
-    std::uint64_t value = 0;
-    std::uint32_t epoch = ~0U;
+/// What each lane last logged at one folding instruction.
+struct Polls {
+    Lanes addresses{};
+    Lanes values{};
+    /// Plus 1, or 0 if it has not polled there.
+    LanesOf<std::uint32_t> epochs{};
 };
 
-/// One lane's search for a state that it has been in before, by Brent's method.
+/// Each lane's search for a state that it has been in before, by Brent's method.
 struct CycleSearch {
-    std::uint64_t savedRegisters = 0;
-    std::uint64_t savedLocalMemory = 0;
-    std::uint32_t rounds = 0;
-    /// The loop that it last went round.
-    SiteId loop{};
+    Lanes savedRegisters{};
+    Lanes savedLocalMemory{};
+    LanesOf<std::uint32_t> rounds{};
+    /// The site of the loop that it last went round.
+    LanesOf<std::uint32_t> loops{};
 };
 
 /// The large part of a warp's state. A warp has it only from its first instruction to its last, and then
 /// hands it on, so that a grid of mostly idle threads stays in the cache.
 struct WarpMemory {
-    std::vector<Lanes> rows;
+    RowStorage rows;
     LocalMemory local;
-    std::vector<std::array<Poll, kWarpSize>> polls;
-    std::vector<CycleSearch> cycles;
+    /// Both are empty until they are needed.
+    std::vector<Polls> polls;
+    std::optional<CycleSearch> cycles;
 };
 
 /// 32 threads. Each lane has its own program counter; those at the lowest one run together, as the `group`.
-struct Warp : WarpMemory {
+struct alignas(CacheLine) Warp {
+    /// Not up to date for the lanes of `group`, which are at `groupPc`.
+    LanesOf<std::uint32_t> pc{};
+    /// In a summarized launch: the bits of each lane's `shadow::ThreadState`.
+    Lanes threadStates{};
+
+    std::unique_ptr<WarpMemory> memory;
+    Registers registers;
     Block* block = nullptr;
     const Program* program = nullptr;
+    std::uint32_t firstThread = 0;
     std::uint32_t indexInBlock = 0;
     bool hasStarted = false;
     /// Turns that the whole warp still sits out.
     std::uint32_t idleTurns = 0;
 
-    /// Not up to date for the lanes of `group`, which are at `groupPc`.
-    std::array<std::uint32_t, kWarpSize> pc{};
     LaneMask group = 0;
     std::uint32_t groupPc = 0;
     /// The lowest program counter of the other lanes that could run. On reaching it the group is formed anew.
@@ -59,14 +69,16 @@ struct Warp : WarpMemory {
     LaneMask asleep = 0;
     /// Spinning lanes that let the others go first.
     LaneMask yielding = 0;
-    std::array<LaneMask, kBarriersPerBlock> waitingAt{};
-    /// Those of `waitingAt` that still wait for the rest of this warp to arrive.
-    std::array<LaneMask, kBarriersPerBlock> gatheringAt{};
-    std::array<std::uint32_t, kWarpSize> sleepTurns{};
     std::uint32_t loopRounds = 0;
+    /// Barriers that all of its lanes have passed together, and that `threadStates` does not count.
+    std::uint32_t commonPhases = 0;
+    /// False if only its bad accesses, prints, traps and stops are logged.
+    bool logsEvents = false;
 
-    /// Counts each lane's events that were no repeat of an earlier poll.
-    std::array<std::uint32_t, kWarpSize> epoch{};
+    /// False while its polls are not compared with the last ones, since its last round of a loop did more.
+    bool tracksPolls = false;
+    /// It has made an event that cannot fold since it last closed a loop.
+    bool hasProgressed = false;
     /// The last poll was folded, so the group is waiting for another thread.
     bool isSpinning = false;
 
@@ -77,12 +89,28 @@ struct Warp : WarpMemory {
     /// By hand only: what `unblocked()` was when the warp last went as far as it does unasked.
     LaneMask settled = 0;
 
-    /// In a summarized launch: by lane, and whether any of them logs.
-    std::array<shadow::ThreadState, kWarpSize> threads{};
-    bool logsAny = false;
+    /// Those of `atBarrier` that bring a vote, and those that go on once their warp has arrived.
+    LaneMask reducing = 0;
+    LaneMask passing = 0;
+    /// The thread count that its last barrier named.
+    std::uint32_t barrierThreads = 0;
+    std::array<LaneMask, kBarriersPerBlock> waitingAt{};
+    /// Those of `waitingAt` that still wait for the rest of this warp to arrive.
+    std::array<LaneMask, kBarriersPerBlock> gatheringAt{};
+    /// For a lane of `atCollective`: the lanes that it waits for, and itself. For one that is asleep: its
+    /// turns.
+    LanesOf<std::uint32_t> waitsFor{};
+    /// Counts each lane's events that were no repeat of an earlier poll, while it `tracksPolls`.
+    LanesOf<std::uint32_t> epochs{};
 
-    [[nodiscard]] const Lanes& input(Row row) const {
-        return (row & kConstantRow) != 0 ? program->constants[row & ~kConstantRow] : rows[row];
+    [[nodiscard]] shadow::ThreadState threadState(unsigned lane) const {
+        auto state = std::bit_cast<shadow::ThreadState>(threadStates[lane]);
+        state.phase += commonPhases;
+        return state;
+    }
+    void setThreadState(unsigned lane, shadow::ThreadState state) {
+        state.phase -= commonPhases;
+        threadStates[lane] = std::bit_cast<std::uint64_t>(state);
     }
     [[nodiscard]] LaneMask unblocked() const { return live & ~atBarrier & ~atCollective; }
     /// The instruction that a waiting lane waits in.
@@ -90,8 +118,13 @@ struct Warp : WarpMemory {
 
     /// Writes the group's program counter back to its lanes, so that the next step forms a new group.
     void dissolveGroup() {
-        forEachLane(group, [this](unsigned lane) { pc[lane] = groupPc; });
-        group = 0;
+        if (group != 0)
+            fillLanes(pc, std::exchange(group, 0), groupPc);
+    }
+
+    /// Makes sure that the next poll of each of `lanes` counts as no repeat.
+    void advanceEpochs(LaneMask lanes) {
+        setLanes(epochs, lanes, [this](unsigned lane) { return epochs[lane] + 1; });
     }
 };
 
@@ -109,10 +142,14 @@ struct Block {
     /// Which of the device's places it has.
     std::uint32_t slot = 0;
     /// In a summarized launch, so that a block can be replayed alone.
-    Random random{0};
+    std::minstd_rand random;
     Bytes shared;
+    /// In the order of `Program::blockSpecials`.
+    std::vector<std::uint32_t> specials;
     std::vector<Warp> warps;
     std::uint32_t liveWarps = 0;
+    /// One more than the highest number of a barrier that it has used.
+    std::uint32_t barrierCount = 0;
     std::array<Barrier, kBarriersPerBlock> barriers{};
 };
 

@@ -44,8 +44,12 @@ TEST(Instructions, FixtureKeepsEveryFormAndAWrongBitIsNoticed) {
 
 TEST(Instructions, SimulatorAgreesWithTheRecordedGpu) {
     const Fixture fixture = readFixture(BLOCKSCOPE_INSTRUCTION_FIXTURE);
-    const std::string lines = differences(simulated(), fixture.outputs);
-    EXPECT_TRUE(lines.empty()) << "Against " << fixture.card << ":\n" << lines;
+    for (const char* bits : {"128", "256", "512"}) {
+        setenv("BLOCKSCOPE_VECTOR_BITS", bits, 1);
+        const std::string lines = differences(simulated(), fixture.outputs);
+        EXPECT_TRUE(lines.empty()) << "With vectors of " << bits << " bits, against " << fixture.card << ":\n"
+                                   << lines;
+    }
 }
 
 TEST(GpuInstructions, SimulatorAgreesWithThisGpu) {

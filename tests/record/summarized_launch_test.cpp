@@ -141,6 +141,13 @@ TEST_P(SummarizedLaunch, TheSyncsOfTilesLeaveNoSuspectsButOrderNothingBetweenTil
     EXPECT_EQ(onlyFindingOf(run(exchange("8"))).kind, FindingKind::Race);
 }
 
+TEST_P(SummarizedLaunch, OneTilesSyncDoesNotOrderTheOther) {
+    const Trace trace =
+        run({.body = "__syncwarp(0xffffu << (t & 16)); b[t] = t; if (t < 16) __syncwarp(0xffff);\n"
+                     "a[t] = b[t ^ 1];"});
+    EXPECT_EQ(onlyFindingOf(trace).kind, FindingKind::Race);
+}
+
 TEST_P(SummarizedLaunch, AWarpSyncHandsAWriteToTheLaneThatReleasesIt) {
     const auto handOver = [](const std::string& sync) {
         return TestKernel{.body = "if (t == 5) a[0] = 1;\n" + sync +

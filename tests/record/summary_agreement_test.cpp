@@ -102,7 +102,7 @@ TEST_P(SummaryAgreement, RandomKernelsGetTheFindingsOfTheirWholeLog) {
     expectAgreement(*makeSimulator(loadDeviceModel("classroom")), GetParam(), 40, true);
 }
 
-INSTANTIATE_TEST_SUITE_P(Seeded, SummaryAgreement, testing::Values(0, 100'000));
+INSTANTIATE_TEST_SUITE_P(Seeded, SummaryAgreement, testing::Values(0, 100'000, 100'200));
 
 TEST(SummaryAgreementOfInstrumentedCode, RandomKernelsGetTheFindingsOfTheirWholeLog) {
     SKIP_WITHOUT_NVRTC();

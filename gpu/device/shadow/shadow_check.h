@@ -54,7 +54,7 @@ BLOCKSCOPE_SHADOW void setBits(std::uint32_t& cell, std::uint32_t bits) {
         atomicOr(inGlobal(cell), bits);
 }
 #else
-// The simulator runs one warp at a time.
+// Each host thread of the simulator has its own state, but for the words of global memory.
 template <typename T>
 BLOCKSCOPE_SHADOW T loadLatest(const T& cell, bool /*isOfBlock*/ = false) {
     return cell;
@@ -129,10 +129,12 @@ BLOCKSCOPE_SHADOW UseEntry* useOf(State& state, std::uint32_t site, std::uint32_
 }
 
 /// `stripe` may be any number. It keeps warps from all waiting for one counter.
-BLOCKSCOPE_SHADOW void countRequest(State& state, const UseEntry& use, std::uint32_t stripe,
-                                    std::uint32_t lanes, std::uint32_t cost, std::uint32_t idealCost) {
-    UseCounts& counts =
-        state.counts[(&use - state.uses) * (state.stripeMask + 1) + (stripe & state.stripeMask)];
+BLOCKSCOPE_SHADOW UseCounts& countsOf(const State& state, const UseEntry& use, std::uint32_t stripe) {
+    return state.counts[(&use - state.uses) * (state.stripeMask + 1) + (stripe & state.stripeMask)];
+}
+
+BLOCKSCOPE_SHADOW void countRequest(UseCounts& counts, std::uint32_t lanes, std::uint32_t cost,
+                                    std::uint32_t idealCost) {
     fetchAdd(counts.requests, 1);
     if (lanes != kWarpSize)
         fetchAdd(counts.idleLanes, kWarpSize - lanes);
@@ -156,14 +158,15 @@ BLOCKSCOPE_SHADOW bool isExpected(BufferState& buffer, const SiteFacts& site) {
     return false;
 }
 
-/// Notes that bytes of global memory are used. Each must lie in the same 32 bytes as `offsetBytes`.
-BLOCKSCOPE_SHADOW void markFootprint(BufferState& buffer, UseEntry& use, const SiteFacts& site,
-                                     std::uint64_t offsetBytes, std::uint32_t bytes) {
-    const auto page = static_cast<std::uint32_t>(offsetBytes >> kPageShift);
-    raiseTo(use.lowPage, ~page);
-    raiseTo(use.endPage, page + 1);
-    const std::uint64_t word = offsetBytes / 32;
-    const std::uint32_t bits = bytes << offsetBytes % 32;
+/// Notes the lowest and the highest offset of a request to global memory.
+BLOCKSCOPE_SHADOW void markPages(UseEntry& use, std::uint64_t lowestBytes, std::uint64_t highestBytes) {
+    raiseTo(use.lowPage, ~static_cast<std::uint32_t>(lowestBytes >> kPageShift));
+    raiseTo(use.endPage, static_cast<std::uint32_t>(highestBytes >> kPageShift) + 1);
+}
+
+/// Notes that bytes of global memory are used: `bits` of that `word` of its bitmaps.
+BLOCKSCOPE_SHADOW void markFootprint(const BufferState& buffer, const SiteFacts& site, std::uint64_t word,
+                                     std::uint32_t bits) {
     const bool isAtomicWrite = site.kind != EventKind::Load && site.useInGrid == Use::Atomic;
     if (site.kind != EventKind::Store || isAtomicWrite)
         setBits((isAtomicWrite ? buffer.atomic : buffer.read)[word],
@@ -205,6 +208,7 @@ BLOCKSCOPE_SHADOW void noteConflict(State& state, const Access& access, std::uin
         std::uint64_t found = entry.key;
         if (found == 0 && (found = compareAndSwap(entry.key, std::uint64_t{0}, key)) == 0) {
             entry.offsetBytes = offsetBytes;
+            entry.granuleBytes = 1U << bytes.granuleShift;
             entry.thread = access.thread;
             entry.otherThread = hasOther ? before.owner : access.thread;
         }

@@ -367,7 +367,8 @@ void ShadowMemory::collect(const shadow::State& state, LaunchResult& launch) {
         block.end = block.state == BlockLife::State::Started ? summary.endTime : block.end;
 
     m_device.clear(m_arena.at(m_smallPartsBytes), m_takenBytes - m_smallPartsBytes);
-    m_isClean = true;
+    // A use that found no entry may have left its traces.
+    m_isClean = !result.needsMoreBuffersPerSite;
 }
 
 } // namespace blockscope

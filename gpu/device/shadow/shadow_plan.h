@@ -46,6 +46,8 @@ struct ShadowPlan {
     bool wantsWriters = false;
     /// Not in a replay: the first accesses of the threads that are first in x and y.
     bool wantsSamples = false;
+    /// If not 0, the simulator may run whole blocks on so many threads, in place of its schedule.
+    std::uint32_t threads = 0;
 };
 
 /// The bytes of a global buffer that one launch or copy used.
@@ -71,6 +73,8 @@ struct ShadowResult {
     /// The launch stopped early, and must be undone and made again with these in its plan.
     std::map<BufferId, std::uint32_t> unexpectedWrites;
     bool needsMoreBuffersPerSite = false;
+    /// Its blocks ran in parallel, and met with something that the schedule has a bearing on.
+    bool needsSchedule = false;
     /// If not 0, the launch has ended, but with this as `ShadowPlan::tileLanes` it may have fewer conflicts.
     std::uint32_t betterTileLanes = 0;
 
@@ -93,7 +97,7 @@ struct ShadowResult {
     bool leftOutBlocks = false;
 
     [[nodiscard]] bool mustBeRepeated() const {
-        return !unexpectedWrites.empty() || needsMoreBuffersPerSite || betterTileLanes != 0;
+        return !unexpectedWrites.empty() || needsMoreBuffersPerSite || needsSchedule || betterTileLanes != 0;
     }
 };
 

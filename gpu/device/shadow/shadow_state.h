@@ -74,6 +74,7 @@ struct Conflict {
     std::uint64_t offsetBytes = 0;
     std::uint32_t thread = 0;
     std::uint32_t otherThread = 0;
+    std::uint32_t granuleBytes = 0;
 
     [[nodiscard]] constexpr SiteId site() const { return static_cast<SiteId>(key >> 16 & 0xffff); }
     [[nodiscard]] constexpr BufferId buffer() const { return static_cast<BufferId>(key & 0xffff); }

@@ -50,6 +50,12 @@ struct Access {
     [[nodiscard]] BLOCKSCOPE_SHADOW bool isInBlock(std::uint32_t other) const {
         return other - firstThreadOfBlock < threadsPerBlock;
     }
+
+    /// 0 for its own thread, 1 for another of its tile, 2 for another of its block, and 3 for any other.
+    [[nodiscard]] BLOCKSCOPE_SHADOW std::uint32_t distanceTo(std::uint32_t other) const {
+        const std::uint32_t apart = (other - firstThreadOfBlock) ^ (thread - firstThreadOfBlock);
+        return isInBlock(other) ? (apart != 0 ? 1U : 0U) + (apart >= tileLanes ? 1U : 0U) : 3U;
+    }
 };
 
 /// All that is remembered of one cell. It packs into 64 bits, and zero stands for an untouched cell.
@@ -92,8 +98,16 @@ struct Word {
         return users == Users::Grid && inWarpPhase == Use::Write;
     }
 
+    /// For a cell on which several blocks have used atomics, without all going through `note`.
+    BLOCKSCOPE_SHADOW void noteSeveralWriters() {
+        users = Users::Grid;
+        inPhase = inWarpPhase = Use::Write;
+    }
+
     /// Adds an access. Returns true if it conflicts with an earlier one, which is a race unless something
     /// other than these barriers orders the two; or if it reads shared memory that nothing has written.
+    /// Of the owner it takes only `Access::distanceTo`, and either keeps it or puts the access's thread
+    /// there.
     BLOCKSCOPE_SHADOW bool note(const Access& access) {
         // A block's shared memory takes over the shadow of one that has ended.
         const bool isOwnBlock = users != Users::Nobody && access.isInBlock(owner);

@@ -1,42 +1,39 @@
 #pragma once
 
-#include "gpu/trace/buffer.h"
-#include "gpu/trace/event.h"
+#include "gpu/sim/lanes.h"
+#include "gpu/support/bytes.h"
 
-#include <algorithm>
+#include <cstring>
 
 namespace blockscope::sim {
 
-/// The local memory of a warp's lanes. It grows as it is used, since most of a stack never is.
+/// The local memory of a warp's lanes. As on a GPU, the lanes' copies of each word lie side by side. It grows
+/// as it is used, since most of a stack never is.
 class LocalMemory {
 public:
+    static constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
+
+    /// The words that hold this byte.
+    [[nodiscard]] Lanes& wordsAt(std::size_t offsetBytes) {
+        if (offsetBytes / kWordBytes >= m_words.size())
+            grow(offsetBytes / kWordBytes + 1);
+        return m_words[offsetBytes / kWordBytes];
+    }
+
     /// What the lane has so far. The rest is zeros.
-    [[nodiscard]] std::span<const std::byte> of(unsigned lane) const {
-        return std::span(m_bytes).subspan(lane * m_laneBytes, m_laneBytes);
+    [[nodiscard]] Bytes of(unsigned lane) const {
+        Bytes bytes(m_words.size() * kWordBytes);
+        for (std::size_t i = 0; i < m_words.size(); ++i)
+            std::memcpy(&bytes[i * kWordBytes], &m_words[i][lane], kWordBytes);
+        return bytes;
     }
 
-    [[nodiscard]] std::byte* at(unsigned lane, std::size_t offsetBytes, std::size_t sizeBytes) {
-        if (offsetBytes + sizeBytes > m_laneBytes)
-            grow(offsetBytes + sizeBytes);
-        return m_bytes.data() + lane * m_laneBytes + offsetBytes;
-    }
-
-    void zero() { std::ranges::fill(m_bytes, std::byte{0}); }
+    void clear() { m_words.clear(); }
 
 private:
-    void grow(std::size_t neededBytes) {
-        // An odd number of cache lines keeps the lanes from crowding one set of the cache.
-        constexpr std::size_t kLineBytes = 64;
-        const std::size_t laneBytes = ((neededBytes * 3 / 2 / kLineBytes + 1) | 1) * kLineBytes;
-        Bytes larger(laneBytes * kWarpSize);
-        for (unsigned lane = 0; lane < kWarpSize; ++lane)
-            std::ranges::copy(of(lane), larger.data() + lane * laneBytes);
-        m_bytes = std::move(larger);
-        m_laneBytes = laneBytes;
-    }
+    [[gnu::noinline]] void grow(std::size_t words) { m_words.resize(words + words / 4); }
 
-    Bytes m_bytes;
-    std::size_t m_laneBytes = 0;
+    std::vector<Lanes> m_words;
 };
 
 } // namespace blockscope::sim

@@ -1,373 +1,419 @@
 #include "gpu/sim/memory/memory_access.h"
 
+#include "gpu/sim/memory/atomic_queue.h"
 #include "gpu/sim/memory/memory_map.h"
+#include "gpu/sim/memory/transfer.h"
 #include "gpu/sim/request_log.h"
 
 namespace blockscope::sim {
 namespace {
 
-using Payload = std::array<std::uint64_t, 2>;
-
-/// Where an access lands.
+/// The buffer that an address is charged to.
 struct Target {
-    /// Null if the access is out of bounds.
-    std::byte* bytes = nullptr;
-    BufferId buffer = kNoBuffer;
+    std::byte* begin = nullptr;
+    std::uint64_t sizeBytes = 0;
+    /// May lie outside it.
     std::int64_t offsetBytes = 0;
+    BufferId buffer = kNoBuffer;
+    /// Of a shared variable, in the block's memory.
+    std::uint32_t variableOffsetBytes = 0;
+
+    [[nodiscard]] bool holds(std::int64_t distanceBytes, std::uint32_t neededBytes) const {
+        const auto at = static_cast<std::uint64_t>(offsetBytes) + distanceBytes;
+        return at <= sizeBytes && neededBytes <= sizeBytes - at;
+    }
+    [[nodiscard]] bool isShared() const {
+        return buffer != kNoBuffer && indexOf(buffer) >= kFirstSharedBuffer;
+    }
 };
 
-Target globalTarget(Execution& execution, std::uint64_t address, std::uint32_t sizeBytes) {
-    GlobalMemory& memory = execution.memory;
+Target globalTarget(const Execution& execution, std::uint64_t address) {
+    const GlobalMemory& memory = execution.memory;
     const auto place = memory.space.locate(address);
     if (!place)
         return {};
-    std::byte* bytes = memory.space.holds(*place, sizeBytes)
-                           ? memory.allocations[place->allocation].data() + place->offsetBytes
-                           : nullptr;
-    return {bytes, static_cast<BufferId>(place->allocation), place->offsetBytes};
+    return {memory.allocations[place->allocation].data(),
+            memory.space.allocations()[place->allocation].sizeBytes, place->offsetBytes,
+            static_cast<BufferId>(place->allocation)};
 }
 
 /// A bad address is charged to the variable that it was derived from, or else to the nearest below it.
-Target sharedTarget(Execution& execution, Block& block, const Op& op, std::uint32_t address,
-                    std::uint32_t sizeBytes) {
-    const std::vector<SharedVariable>& variables = execution.program.kernel->sharedVariables();
-    if (variables.empty())
-        return {};
+Target sharedTarget(const Execution& execution, Block& block, const Op& op, std::uint32_t address) {
+    const std::vector<SharedPlace>& places = execution.sharedPlaces;
     const auto offsetIn = [&](std::size_t variable) {
-        return address - kSharedStart - variables[variable].offsetBytes;
+        return address - kSharedStart - places[variable].offsetBytes;
     };
-    std::size_t chosen = op.facts->sharedVariable.value_or(0);
-    for (std::size_t other = 1; other < variables.size() && !op.facts->sharedVariable; ++other)
-        chosen = offsetIn(other) < offsetIn(chosen) ? other : chosen;
-    const bool fits =
-        std::uint64_t{offsetIn(chosen)} + sizeBytes <= variables[chosen].sizeBytes(execution.request.config);
-    return {fits ? block.shared.data() + (address - kSharedStart) : nullptr,
-            static_cast<BufferId>(kFirstSharedBuffer + chosen), static_cast<std::int32_t>(offsetIn(chosen))};
+    std::size_t chosen = op.access.sharedVariable;
+    if (chosen == AccessFacts::kUnknownVariable) {
+        if (places.empty())
+            return {};
+        chosen = 0;
+        for (std::size_t other = 1; other < places.size(); ++other)
+            chosen = offsetIn(other) < offsetIn(chosen) ? other : chosen;
+    }
+    return {block.shared.data() + places[chosen].offsetBytes, places[chosen].sizeBytes,
+            static_cast<std::int32_t>(offsetIn(chosen)), static_cast<BufferId>(kFirstSharedBuffer + chosen),
+            places[chosen].offsetBytes};
+}
+
+bool isLocalAccess(const AccessFacts& access, std::uint64_t address) {
+    if (!access.isLogged)
+        return !access.isInTable && access.space != ptx::Space::Parameter;
+    return access.space == ptx::Space::Generic && access.sharedVariable == AccessFacts::kUnknownVariable &&
+           isInWindow(address, kLocalWindow);
+}
+
+/// For any access but a local one.
+Target targetOf(Execution& execution, const Warp& warp, const Op& op, std::uint64_t address) {
+    const AccessFacts& access = op.access;
+    if (access.space == ptx::Space::Shared || access.sharedVariable != AccessFacts::kUnknownVariable ||
+        (access.space == ptx::Space::Generic && isInWindow(address, kSharedWindow)))
+        return sharedTarget(execution, *warp.block, op, static_cast<std::uint32_t>(address));
+    if (access.space == ptx::Space::Parameter)
+        return {execution.parameters.data(), execution.parameters.size(), static_cast<std::int64_t>(address)};
+    return globalTarget(execution, address);
 }
 
 std::uint64_t addressOfLane(const Warp& warp, const Op& op, unsigned lane) {
-    return (warp.input(op.address)[lane] + op.addressOffset) & op.addressMask;
+    const std::uint64_t address = warp.registers.read(op.address, lane) + op.addressOffset;
+    return op.address.width == Width::Narrow ? static_cast<std::uint32_t>(address) : address;
 }
 
-/// It goes to the thread's local memory or to a parameter.
-bool isPrivateAccess(const Op& op, std::uint64_t address) {
-    return op.site == nullptr || (op.space == ptx::Space::Generic && !op.facts->sharedVariable &&
-                                  isInWindow(address, kLocalWindow));
+std::uint64_t localOffsetOf(const Op& op, std::uint64_t address) {
+    return op.access.space == ptx::Space::Generic ? address - kLocalWindow : address;
 }
 
-bool isSharedAccess(const Op& op, std::uint64_t address) {
-    return op.space == ptx::Space::Shared || op.facts->sharedVariable ||
-           (op.space == ptx::Space::Generic && isInWindow(address, kSharedWindow));
+bool fitsLocalMemory(const Warp& warp, const Op& op, std::uint64_t offsetBytes) {
+    return offsetBytes < warp.program->localBytes &&
+           op.access.sizeBytes <= warp.program->localBytes - offsetBytes;
 }
 
-Target loggedTarget(Execution& execution, Block& block, const Op& op, std::uint64_t address, bool isShared) {
-    return isShared ? sharedTarget(execution, block, op, static_cast<std::uint32_t>(address),
-                                   neededBytes(*op.site))
-                    : globalTarget(execution, address, neededBytes(*op.site));
+bool isSound(const AccessFacts& access, const RequestShape& shape, const Target& target) {
+    return (shape.isAligned || !access.isLogged) && target.holds(shape.lowest, 0) &&
+           target.holds(shape.highest, access.neededBytes);
 }
 
-/// A copy of a known size is one machine instruction.
-void copyBytes(void* to, const void* from, std::size_t sizeBytes) {
-    if (sizeBytes == 4)
-        std::memcpy(to, from, 4);
-    else if (sizeBytes == 8)
-        std::memcpy(to, from, 8);
-    else
-        std::memcpy(to, from, sizeBytes);
-}
-
-/// Executes the access on `bytes`, and returns an event's two values. With no bytes, a read gives 0.
-Payload transfer(Warp& warp, const Op& op, unsigned lane, std::byte* bytes, MemorySpace space) {
-    const std::size_t size = op.elementBytes;
-    const unsigned unusedBits = 64 - 8 * op.elementBytes;
-    Payload payload{};
-    auto* const packed = reinterpret_cast<std::byte*>(payload.data());
-    if (op.kind == OpKind::Store) {
-        for (std::size_t i = 0; i < op.elements; ++i)
-            copyBytes(packed + i * size, &warp.input(op.inputs[i])[lane], size);
-        if (bytes != nullptr)
-            copyBytes(bytes, packed, size * op.elements);
-        return payload;
-    }
-    if (bytes != nullptr)
-        copyBytes(packed, bytes, size * op.elements);
-    if (op.kind == OpKind::Atomic && bytes != nullptr) {
-        payload[1] =
-            op.update(payload[0], warp.input(op.inputs[0])[lane], warp.input(op.inputs[1])[lane], space)
-                << unusedBits >>
-            unusedBits;
-        copyBytes(bytes, &payload[1], size);
-    }
-    for (std::size_t i = 0; i < op.elements; ++i) {
-        const std::uint64_t high = payload[i * size / 8] >> (i * size % 8 * 8) << unusedBits;
-        warp.rows[op.results[i]][lane] =
-            op.isSigned ? toBits(static_cast<std::int64_t>(high) >> unusedBits) : high >> unusedBits;
-    }
-    return payload;
-}
-
-void accessPrivate(Execution& execution, Warp& warp, const Op& op, unsigned lane, std::uint64_t offset) {
-    const bool isParameter = op.space == ptx::Space::Parameter;
-    const std::size_t roomBytes = isParameter ? execution.parameters.size() : execution.program.localBytes;
-    const std::size_t sizeBytes = std::size_t{op.elementBytes} * op.elements;
-    if (offset < roomBytes && sizeBytes <= roomBytes - offset)
-        transfer(warp, op, lane,
-                 isParameter ? &execution.parameters[offset] : warp.local.at(lane, offset, sizeBytes),
-                 MemorySpace::Global);
-    else
-        execution.end(LaunchEnd::Trapped,
-                      "an access at " + execution.placeOf(op) + " left the thread's local memory");
-}
-
-void accessTable(Execution& execution, Warp& warp, const Op& op, unsigned lane, std::uint64_t address) {
-    const Target target = globalTarget(execution, address, std::uint32_t{op.elementBytes} * op.elements);
-    transfer(warp, op, lane, target.bytes, MemorySpace::Global);
-    if (target.bytes == nullptr)
-        execution.end(LaunchEnd::Trapped,
-                      "an access at " + execution.placeOf(op) + " left a table of the toolkit");
-}
-
-/// Memory whose accesses need no event.
-struct QuietMemory {
-    std::uint64_t address = 0;
-    std::byte* bytes = nullptr;
-    std::size_t sizeBytes = 0;
-    /// 0 if all lanes see the same.
-    std::size_t laneStepBytes = 0;
-};
-
-QuietMemory quietMemoryOf(Execution& execution, Warp& warp, const Op& op, std::uint64_t someAddress) {
-    if (op.facts->isInTable) {
-        const auto place = execution.memory.space.locate(someAddress);
-        if (!place)
-            return {};
-        const ZeroedBytes& table = execution.memory.allocations[place->allocation];
-        return {someAddress - place->offsetBytes, table.data(), table.size()};
-    }
-    if (op.space == ptx::Space::Parameter)
-        return {0, execution.parameters.data(), execution.parameters.size()};
-    const bool isGeneric = op.space == ptx::Space::Generic;
-    if (op.site != nullptr &&
-        (!isGeneric || op.facts->sharedVariable || !isInWindow(someAddress, kLocalWindow)))
-        return {};
-    const std::size_t laneBytes = warp.local.of(0).size();
-    return {isGeneric ? kLocalWindow : 0, warp.local.at(0, 0, 0),
-            std::min<std::size_t>(laneBytes, execution.program.localBytes), laneBytes};
-}
-
-/// The short way for most of what unoptimized code does: one `T` to or from quiet memory. Returns the lanes
-/// that are left.
-template <typename T>
-LaneMask accessQuietly(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
-    const Lanes& addresses = warp.input(op.address);
-    const std::int64_t addressOffset = op.addressOffset;
-    const QuietMemory memory =
-        quietMemoryOf(execution, warp, op, addresses[std::countr_zero(lanes)] + addressOffset);
-    if (memory.sizeBytes < sizeof(T))
-        return lanes;
-    const bool isStore = op.kind == OpKind::Store;
-    const Lanes& inputs = warp.input(op.inputs[0]);
-    Lanes& results = warp.rows[op.results[0]];
-    LaneMask left = 0;
-    forEachLane(lanes, [&, memory](unsigned lane) {
-        const std::uint64_t offset = addresses[lane] + addressOffset - memory.address;
-        auto value = static_cast<T>(inputs[lane]);
-        if (offset > memory.sizeBytes - sizeof(T)) {
-            left |= 1U << lane;
-        } else if (std::byte* cell = memory.bytes + lane * memory.laneStepBytes + offset; isStore) {
-            std::memcpy(cell, &value, sizeof(T));
-        } else {
-            std::memcpy(&value, cell, sizeof(T));
-            results[lane] = toBits(value);
-        }
-    });
-    return left;
-}
-
-/// The part of one buffer that all lanes of a sound request touch.
-struct CommonTarget {
-    /// Of the lowest address.
-    Target target;
-    std::uint64_t address = 0;
-    MemorySpace space = MemorySpace::Global;
-};
-
-/// A buffer's addresses have no gaps, so the lowest and the highest speak for those between. Empty if any
-/// lane faults or goes elsewhere.
-std::optional<CommonTarget> commonTargetOf(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
-    if (op.site == nullptr || op.facts->isInTable)
+/// The request of `lanes`, if each makes a sound access to `target`, which is that of the first one's
+/// `address`. Only the distances between `addresses` count.
+template <typename Address>
+std::optional<Request> requestOf(Execution& execution, const Op& op, LaneMask lanes,
+                                 const LanesOf<Address>& addresses, std::uint64_t address,
+                                 const Target& target) {
+    const AccessFacts& access = op.access;
+    const std::uint64_t kind = RequestShapes::kindOf(
+        access, target.isShared(), access.isLogged && execution.summarizer, target.variableOffsetBytes);
+    const RequestShape* const shape =
+        execution.shapes.find(addresses, RequestShapes::keyOf(kind, lanes, address));
+    if (shape == nullptr || !isSound(access, *shape, target))
         return std::nullopt;
-    std::uint64_t lowest = ~std::uint64_t{0};
-    std::uint64_t highest = 0;
-    std::uint64_t anyBits = 0;
-    const Lanes& addresses = warp.input(op.address);
-    forEachLane(lanes, [&](unsigned lane) {
-        const std::uint64_t address = (addresses[lane] + op.addressOffset) & op.addressMask;
-        lowest = std::min(lowest, address);
-        highest = std::max(highest, address);
-        anyBits |= address;
-    });
-    if ((anyBits & (op.site->sizeBytes - 1U)) != 0 || isPrivateAccess(op, lowest))
-        return std::nullopt;
-    const bool isShared = isSharedAccess(op, lowest);
-    const Target low = loggedTarget(execution, *warp.block, op, lowest, isShared);
-    const Target high = highest == lowest ? low : loggedTarget(execution, *warp.block, op, highest, isShared);
-    if (low.bytes == nullptr || high.bytes == nullptr || low.buffer != high.buffer ||
-        toBits(high.offsetBytes - low.offsetBytes) != highest - lowest)
-        return std::nullopt;
-    return CommonTarget{low, lowest, isShared ? MemorySpace::Shared : MemorySpace::Global};
+    if (access.isLogged && execution.shapes.isKept(*shape))
+        execution.lastRequests[indexOf(access.site)] = {shape,
+                                                        kind,
+                                                        address - target.offsetBytes,
+                                                        target.sizeBytes,
+                                                        target.isShared() ? nullptr : target.begin,
+                                                        target.variableOffsetBytes,
+                                                        target.buffer};
+    return Request{lanes, target.buffer, toBits(target.offsetBytes), target.begin + target.offsetBytes,
+                   shape};
 }
 
-/// `transferLane` does as `transfer` does, for a lane and its bytes.
-template <typename TransferLane>
-void accessCommonTarget(Execution& execution, Warp& warp, const Op& op, LaneMask lanes, CommonTarget common,
-                        TransferLane transferLane) {
-    const Lanes& addresses = warp.input(op.address);
-    LaneMask wanted = kAllLanes;
-    if (execution.summarizer) {
-        Lanes offsets;
-        std::size_t count = 0;
-        forEachLane(lanes, [&](unsigned lane) {
-            offsets[count++] = ((addresses[lane] + op.addressOffset) & op.addressMask) - common.address +
-                               common.target.offsetBytes;
-        });
-        wanted = execution.summarizer->noteAccesses(warp, *op.facts->site, lanes, common.target.buffer,
-                                                    {offsets.data(), count});
-        if (execution.hasEnded)
-            return;
-    }
-    RequestLog events(execution, warp, *op.facts->site, op.site->kind, common.target.buffer, wanted);
-    for (; lanes != 0; lanes &= lanes - 1) {
-        const auto lane = static_cast<unsigned>(std::countr_zero(lanes));
-        const std::uint64_t address = (addresses[lane] + op.addressOffset) & op.addressMask;
-        const auto distance = static_cast<std::int64_t>(address - common.address);
-        const Payload payload = transferLane(lane, common.target.bytes + distance);
-        if (!Execution::foldsPoll(warp, lane, op, {address, payload[0]},
-                                  op.kind == OpKind::Atomic && payload[0] != payload[1]))
-            events.add(lane, payload[0], payload[1], common.target.offsetBytes + distance);
-    }
-}
-
-/// The short way for nearly every logged request. Nearly all of those load one word.
-void accessTogether(Execution& execution, Warp& warp, const Op& op, LaneMask lanes, CommonTarget common) {
-    if (op.kind != OpKind::Load || op.elements != 1 || op.elementBytes != 4)
-        return accessCommonTarget(execution, warp, op, lanes, common, [&](unsigned lane, std::byte* bytes) {
-            return transfer(warp, op, lane, bytes, common.space);
-        });
-    Lanes& results = warp.rows[op.results[0]];
-    accessCommonTarget(execution, warp, op, lanes, common, [&](unsigned lane, const std::byte* bytes) {
-        std::uint32_t word = 0;
-        std::memcpy(&word, bytes, sizeof(word));
-        results[lane] = op.isSigned ? toBits(static_cast<std::int32_t>(word)) : word;
-        return Payload{word, 0};
-    });
-}
-
-} // namespace
-
-namespace {
-
-/// Puts the sound accesses of a request through the shadow check, buffer by buffer. Returns those to log.
-LaneMask summarizeByBuffer(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
-    std::map<BufferId, std::pair<LaneMask, std::vector<std::uint64_t>>> parts;
-    forEachLane(op.facts->isInTable ? 0 : lanesLeavingThread(warp, op, lanes), [&](unsigned lane) {
-        const std::uint64_t address = addressOfLane(warp, op, lane);
-        const Target target = loggedTarget(execution, *warp.block, op, address, isSharedAccess(op, address));
-        if (target.bytes == nullptr || (address & (op.site->sizeBytes - 1U)) != 0)
-            return;
-        parts[target.buffer].first |= 1U << lane;
-        parts[target.buffer].second.push_back(target.offsetBytes);
-    });
-    LaneMask wanted = 0;
-    for (const auto& [buffer, part] : parts)
-        wanted |= execution.summarizer->noteAccesses(warp, *op.facts->site, part.first, buffer, part.second);
+/// Checks and makes a request to global or shared memory. Returns the lanes to log.
+template <typename Transfer>
+LaneMask makeRequest(Execution& execution, Warp& warp, const Op& op, const Request& request,
+                     Transfer transferValues) {
+    const LaneMask wanted = execution.summarizer ? execution.summarizer->noteAccesses(warp, op, request)
+                                                 : onesIf<LaneMask>(warp.logsEvents);
+    if (execution.hasEnded)
+        return 0;
+    if (indexOf(request.buffer) >= kFirstSharedBuffer || !execution.isParallel() ||
+        !execution.atomics->takes(warp, op, request))
+        transferValues();
     return wanted;
 }
 
-} // namespace
+/// Where blocks run in parallel, what an atomic finds depends on whether it is queued.
+bool comparesPolls(const Execution& execution, const Warp& warp, const Op& op) {
+    return op.folds && warp.tracksPolls && !(op.kind == OpKind::Atomic && execution.isParallel());
+}
 
-bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
-    if (op.kind != OpKind::Atomic && op.elements == 1 && op.elementBytes >= 4)
-        lanes = op.elementBytes == 8 ? accessQuietly<std::uint64_t>(execution, warp, op, lanes)
-                : op.isSigned        ? accessQuietly<std::int32_t>(execution, warp, op, lanes)
-                                     : accessQuietly<std::uint32_t>(execution, warp, op, lanes);
-    if (lanes == 0)
-        return false;
-    if (const auto common = commonTargetOf(execution, warp, op, lanes)) {
-        accessTogether(execution, warp, op, lanes, *common);
+/// Returns the lanes that did not repeat a poll. Only one that `comparesPolls` needs the last two arguments.
+LaneMask noteRequest(Execution& execution, Warp& warp, const Op& op, LaneMask lanes, const Lanes& addresses,
+                     const Payloads& payloads) {
+    if (comparesPolls(execution, warp, op))
+        return execution.foldPolls(warp, op, lanes, addresses, payloads[0],
+                                   op.kind != OpKind::Atomic ? 0 : lanesWhere([&](unsigned lane) {
+                                       return payloads[0][lane] != payloads[1][lane];
+                                   }));
+    execution.noteUnfolded(warp, op, lanes);
+    return lanes;
+}
+
+[[gnu::noinline]] void logRequest(Execution& execution, Warp& warp, const Op& op, const Request& request,
+                                  LaneMask lanes, const Payloads& payloads) {
+    RequestLog events(execution, warp, op.access.site, op.site->kind, request.buffer);
+    forEachLane(lanes, [&](unsigned lane) {
+        events.add(lane, payloads[0][lane], payloads[1][lane],
+                   request.offsetBytes + request.shape->distances[lane]);
+    });
+}
+
+/// A request whose lanes go to several buffers, or of which some make a bad access.
+class MixedRequest {
+public:
+    MixedRequest(Execution& execution, Warp& warp, const Op& op)
+        : m_execution(execution), m_warp(warp), m_op(op) {}
+
+    /// Returns true if another thread could see it.
+    bool make(LaneMask lanes) {
+        forEachLane(lanes, [this](unsigned lane) { sortOut(lane); });
+        if (m_local != 0)
+            transferLocal(m_warp, m_op, m_local, m_localOffsets);
+        if (!m_op.access.isLogged && m_bad != 0)
+            trap(m_op.access.isInTable ? "a table of the toolkit" : "the thread's local memory");
+        const LaneMask wanted = makeSoundParts() | m_bad;
+        if (m_execution.hasEnded || !m_op.access.isLogged || (m_sound | m_bad) == 0)
+            return false;
+        skipBadLanes();
+        log(wanted & noteRequest(m_execution, m_warp, m_op, m_sound | m_bad, m_addresses, m_payloads));
         return true;
     }
-    const bool isGeneric = op.space == ptx::Space::Generic;
-    const LaneMask wanted = execution.summarizer ? summarizeByBuffer(execution, warp, op, lanes) : kAllLanes;
-    if (execution.hasEnded)
-        return true;
-    std::uint8_t startsRequest = kStartsRequest;
-    bool isVisible = false;
-    forEachLane(lanes, [&](unsigned lane) {
-        const std::uint64_t address = addressOfLane(warp, op, lane);
-        if (op.facts->isInTable)
-            return accessTable(execution, warp, op, lane, address);
-        if (isPrivateAccess(op, address))
-            return accessPrivate(execution, warp, op, lane, isGeneric ? address - kLocalWindow : address);
-        isVisible = true;
-        const bool isShared = isSharedAccess(op, address);
-        const Target target = loggedTarget(execution, *warp.block, op, address, isShared);
-        const std::uint8_t fault = target.bytes == nullptr                      ? kOutOfBounds
-                                   : (address & (op.site->sizeBytes - 1U)) != 0 ? kMisaligned
-                                                                                : 0;
-        Payload payload = transfer(warp, op, lane, fault == 0 ? target.bytes : nullptr,
-                                   isShared ? MemorySpace::Shared : MemorySpace::Global);
-        if (Execution::foldsPoll(warp, lane, op, {address, payload[0]},
-                                 op.kind == OpKind::Atomic && payload[0] != payload[1]))
-            return;
-        if (fault == 0 && (wanted >> lane & 1) == 0) {
-            ++execution.activity;
+
+private:
+    void trap(const std::string& memory) {
+        m_execution.end(LaunchEnd::Trapped, "an access at " + m_execution.placeOf(m_op) + " left " + memory);
+    }
+
+    void sortOut(unsigned lane) {
+        const std::uint64_t address = m_addresses[lane] = addressOfLane(m_warp, m_op, lane);
+        if (isLocalAccess(m_op.access, address)) {
+            if (fitsLocalMemory(m_warp, m_op, m_localOffsets[lane] = localOffsetOf(m_op, address)))
+                m_local |= 1U << lane;
+            else
+                trap("the thread's local memory");
             return;
         }
-        if (target.buffer == kNoBuffer)
-            payload[0] = address;
+        m_targets[lane] = targetOf(m_execution, m_warp, m_op, address);
+        m_faults[lane] = !m_targets[lane].holds(0, m_op.access.neededBytes) ? kOutOfBounds
+                         : m_op.access.isLogged && (address & (m_op.access.sizeBytes - 1U)) != 0 ? kMisaligned
+                                                                                                 : 0;
+        (m_faults[lane] == 0 ? m_sound : m_bad) |= 1U << lane;
+    }
 
-        execution.log(warp, lane,
-                      {.value = payload[0],
-                       .value2 = payload[1],
-                       .offsetBytes = target.offsetBytes,
-                       .site = *op.facts->site,
-                       .buffer = target.buffer,
-                       .kind = op.site->kind,
-                       .flags = static_cast<std::uint8_t>(fault | startsRequest)});
-        startsRequest = 0;
+    /// Returns the lanes to log.
+    LaneMask makeSoundParts() {
+        constexpr std::int64_t kReachBytes = std::numeric_limits<std::int32_t>::max();
+        Lanes offsets;
+        setLanes(offsets, kAllLanes, [this](unsigned lane) { return m_targets[lane].offsetBytes; });
+        LaneMask wanted = 0;
+        for (LaneMask left = m_sound; left != 0 && !m_execution.hasEnded;) {
+            const Target& first = m_targets[firstLane(left)];
+            const LaneMask part =
+                left & lanesWhere([&](unsigned lane) {
+                    return m_targets[lane].buffer == first.buffer &&
+                           std::abs(m_targets[lane].offsetBytes - first.offsetBytes) <= kReachBytes;
+                });
+            const Request request =
+                requestOf(m_execution, m_op, part, offsets, m_addresses[firstLane(left)], first).value();
+            if (m_op.access.isLogged)
+                wanted |= part & makeRequest(m_execution, m_warp, m_op, request, [&] {
+                              transfer(m_warp, m_op, m_op.kind, request, &m_payloads);
+                          });
+            else
+                transfer(m_warp, m_op, m_op.kind, request, nullptr);
+            left &= ~part;
+        }
+        return wanted;
+    }
+
+    /// A store goes nowhere, and a read gives 0.
+    void skipBadLanes() {
+        static const RequestShape sameAddress{.distances = {}, .layout = RequestShape::Layout::Same};
+        std::array<std::byte, 16> nowhere{};
+        if (m_bad != 0)
+            transfer(m_warp, m_op, m_op.kind == OpKind::Store ? OpKind::Store : OpKind::Load,
+                     {.lanes = m_bad, .bytes = nowhere.data(), .shape = &sameAddress}, &m_payloads);
+    }
+
+    void log(LaneMask lanes) {
+        std::uint8_t startsRequest = kStartsRequest;
+        forEachLane(lanes, [&](unsigned lane) {
+            const Target& target = m_targets[lane];
+            m_execution.log(
+                m_warp, lane,
+                {.value = target.buffer == kNoBuffer ? m_addresses[lane] : m_payloads[0][lane],
+                 .value2 = m_payloads[1][lane],
+                 .offsetBytes = target.offsetBytes,
+                 .site = m_op.access.site,
+                 .buffer = target.buffer,
+                 .kind = m_op.site->kind,
+                 .flags = static_cast<std::uint8_t>(m_faults[lane] | std::exchange(startsRequest, 0))});
+        });
+    }
+
+    Execution& m_execution;
+    Warp& m_warp;
+    const Op& m_op;
+    LaneMask m_local = 0;
+    LaneMask m_sound = 0;
+    LaneMask m_bad = 0;
+    Lanes m_addresses{};
+    Lanes m_localOffsets{};
+    LanesOf<Target> m_targets{};
+    LanesOf<std::uint8_t> m_faults{};
+    Payloads m_payloads{};
+};
+
+bool endsTurn(const Execution& execution, bool isVisible) {
+    return (isVisible && !execution.isParallel()) || execution.hasEnded;
+}
+
+[[gnu::noinline]] bool accessLaneByLane(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    return endsTurn(execution, MixedRequest(execution, warp, op).make(lanes));
+}
+
+template <typename Address>
+bool accessLocal(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const auto& bases = warp.registers.input<LanesOf<Address>>(op.address);
+    const auto offsetOf = [&](unsigned lane) {
+        return localOffsetOf(op, static_cast<Address>(bases[lane] + op.addressOffset));
+    };
+    const std::uint64_t first = offsetOf(firstLane(lanes));
+    if (op.kind != OpKind::Atomic && (first & (op.access.elementBytes - 1U)) == 0 &&
+        fitsLocalMemory(warp, op, first) && lanesHolding(bases, lanes, bases[firstLane(lanes)]) == lanes) {
+        transferLocal(warp, op, lanes, first);
+        return false;
+    }
+    Lanes offsets;
+    setLanes(offsets, kAllLanes, offsetOf);
+    if ((lanes & ~lanesWhere([&](unsigned lane) { return fitsLocalMemory(warp, op, offsets[lane]); })) != 0)
+        return accessLaneByLane(execution, warp, op, lanes);
+    transferLocal(warp, op, lanes, offsets);
+    return false;
+}
+
+template <typename Address>
+bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const auto& bases = warp.registers.input<LanesOf<Address>>(op.address);
+    const std::uint64_t address = static_cast<Address>(bases[firstLane(lanes)] + op.addressOffset);
+    if (isLocalAccess(op.access, address))
+        return accessLocal<Address>(execution, warp, op, lanes);
+    const std::optional<Request> request =
+        requestOf(execution, op, lanes, bases, address, targetOf(execution, warp, op, address));
+    if (!request || (!op.access.isLogged && op.kind != OpKind::Load))
+        return accessLaneByLane(execution, warp, op, lanes);
+    if (!op.access.isLogged) {
+        transfer(warp, op, OpKind::Load, *request, nullptr);
+        return false;
+    }
+    Lanes addresses;
+    Payloads payloads;
+    const bool needsPayloads = warp.logsEvents || comparesPolls(execution, warp, op);
+    if (needsPayloads) {
+        setLanes(addresses, kAllLanes,
+                 [&](unsigned lane) { return static_cast<Address>(bases[lane] + op.addressOffset); });
+        fillLanes(payloads[0], kAllLanes, 0);
+        fillLanes(payloads[1], kAllLanes, 0);
+    }
+    const LaneMask wanted = makeRequest(execution, warp, op, *request, [&] {
+        transfer(warp, op, op.kind, *request, needsPayloads ? &payloads : nullptr);
     });
-    return isVisible;
+    if (const LaneMask logged = wanted & noteRequest(execution, warp, op, lanes, addresses, payloads);
+        logged != 0)
+        logRequest(execution, warp, op, *request, logged, payloads);
+    return endsTurn(execution, true);
+}
+
+/// The short way for a request like its site's last, of which nothing is logged. Nearly all are.
+template <typename Address, typename T, OpKind Kind>
+bool accessAsBefore(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const auto& bases = warp.registers.input<LanesOf<Address>>(op.address);
+    const std::uint64_t address = static_cast<Address>(bases[firstLane(lanes)] + op.addressOffset);
+    const LastRequest& last = execution.lastRequests[indexOf(op.access.site)];
+    const Target target{.sizeBytes = last.sizeBytes,
+                        .offsetBytes = static_cast<std::int64_t>(address - last.address)};
+    if (warp.logsEvents || (op.folds && warp.tracksPolls) || last.shape == nullptr ||
+        last.shape->key != RequestShapes::keyOf(last.kind, lanes, address) ||
+        !isSound(op.access, *last.shape, target) || !last.shape->fits(bases))
+        return op.executeAnyhow(execution, warp, op, lanes);
+    std::byte* const begin =
+        last.bytes != nullptr ? last.bytes : warp.block->shared.data() + last.variableOffsetBytes;
+    const Request request{lanes, last.buffer, toBits(target.offsetBytes), begin + target.offsetBytes,
+                          last.shape};
+    execution.noteUnfolded(warp, op, lanes);
+    makeRequest(execution, warp, op, request, [&] {
+        if constexpr (Kind == OpKind::Load)
+            load<T>(warp, op, request, nullptr);
+        else
+            store<T>(warp, op, request, nullptr);
+    });
+    return endsTurn(execution, true);
+}
+
+template <typename Address>
+void chooseByElement(Op& op) {
+    op.execute = op.executeAnyhow = vectorized<accessMemory<Address>>();
+    if (op.access.isLogged && op.kind != OpKind::Atomic)
+        forElement(op.access.elementBytes, [&]<typename T>(T /*zero*/) {
+            op.execute = op.kind == OpKind::Load ? vectorized<accessAsBefore<Address, T, OpKind::Load>>()
+                                                 : vectorized<accessAsBefore<Address, T, OpKind::Store>>();
+        });
+}
+
+/// Every lane reads the same, which nearly every kernel starts with.
+bool loadParameter(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const std::uint64_t offsetBytes = addressOfLane(warp, op, 0);
+    if (!Target{.sizeBytes = execution.parameters.size()}.holds(static_cast<std::int64_t>(offsetBytes),
+                                                                op.access.sizeBytes))
+        return accessLaneByLane(execution, warp, op, lanes);
+    forElement(op.access.elementBytes, [&]<typename T>(T /*zero*/) {
+        for (unsigned i = 0; i < op.access.elements; ++i)
+            warp.registers.fill(
+                op.rows.results[i], lanes,
+                op.element.wrapped(loadCell<T>(&execution.parameters[offsetBytes + i * sizeof(T)])));
+    });
+    return false;
+}
+
+} // namespace
+
+void chooseAccessExecutor(Op& op) {
+    if (op.access.space == ptx::Space::Parameter && op.address.isConstant)
+        op.execute = vectorized<loadParameter>();
+    else if (op.address.width == Width::Narrow)
+        chooseByElement<std::uint32_t>(op);
+    else
+        chooseByElement<std::uint64_t>(op);
 }
 
 LaneMask lanesLeavingThread(const Warp& warp, const Op& op, LaneMask lanes) {
-    LaneMask leaving = 0;
-    forEachLane(lanes, [&](unsigned lane) {
-        leaving |= isPrivateAccess(op, addressOfLane(warp, op, lane)) ? 0 : 1U << lane;
-    });
-    return leaving;
+    return lanes & lanesWhere([&](unsigned lane) {
+               return op.access.isLogged && !isLocalAccess(op.access, addressOfLane(warp, op, lane));
+           });
 }
 
 ForeseenAccess foreseeAccess(Execution& execution, const Warp& warp, const Op& op, unsigned lane) {
     const std::uint64_t address = addressOfLane(warp, op, lane);
-    const Target target = loggedTarget(execution, *warp.block, op, address, isSharedAccess(op, address));
+    const Target target = targetOf(execution, warp, op, address);
     ForeseenAccess access{target.buffer, target.offsetBytes};
-    if (op.facts->folds && target.bytes != nullptr && address % op.elementBytes == 0) {
+    if (op.folds && !warp.memory->polls.empty() && target.holds(0, op.access.elementBytes) &&
+        address % op.access.elementBytes == 0) {
         std::uint64_t value = 0;
-        copyBytes(&value, target.bytes, op.elementBytes);
-        const Poll& last = warp.polls[op.poll][lane];
-        access.repeatsPoll = last.address == address && last.value == value && last.epoch == warp.epoch[lane];
+        std::memcpy(&value, target.begin + target.offsetBytes, op.access.elementBytes);
+        const Polls& last = warp.memory->polls[op.poll];
+        access.repeatsPoll = last.addresses[lane] == address && last.values[lane] == value &&
+                             last.epochs[lane] == warp.epochs[lane] + 1;
     }
     return access;
 }
 
-std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp, unsigned lane,
-                                   std::uint64_t address) {
+std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp,
+                                   std::span<const std::byte> local, std::uint64_t address) {
     const auto from = [](std::span<const std::byte> memory, std::uint64_t offset) {
         return memory.subspan(std::min<std::uint64_t>(offset, memory.size()));
     };
     if (isInWindow(address, kLocalWindow))
-        return from(warp.local.of(lane), address - kLocalWindow);
+        return from(local, address - kLocalWindow);
     if (isInWindow(address, kSharedWindow))
         return from(warp.block->shared, address - kSharedWindow - kSharedStart);
     const auto place = execution.memory.space.locate(address);

@@ -4,9 +4,9 @@
 
 namespace blockscope::sim {
 
-/// Checks, executes and logs a load, store or atomic, lane by lane. Returns false if it touched only
-/// parameters and local memory, which no other thread can see.
-bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes);
+/// Gives a load, store or atomic the functions that check, execute and log it. One that touches only
+/// parameters or local memory, which no other thread can see, ends no turn.
+void chooseAccessExecutor(Op& op);
 
 /// Those of `lanes` for which the access would touch global or shared memory.
 [[nodiscard]] LaneMask lanesLeavingThread(const Warp& warp, const Op& op, LaneMask lanes);
@@ -23,8 +23,9 @@ struct ForeseenAccess {
 [[nodiscard]] ForeseenAccess foreseeAccess(Execution& execution, const Warp& warp, const Op& op,
                                            unsigned lane);
 
-/// The bytes from a generic address to the end of its allocation, as one lane sees them; empty if it is bad.
-[[nodiscard]] std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp, unsigned lane,
-                                                 std::uint64_t address);
+/// The bytes from a generic address to the end of its allocation, for a lane with this `local` memory; empty
+/// if it is bad.
+[[nodiscard]] std::span<const std::byte> bytesAt(const Execution& execution, const Warp& warp,
+                                                 std::span<const std::byte> local, std::uint64_t address);
 
 } // namespace blockscope::sim

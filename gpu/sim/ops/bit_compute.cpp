@@ -12,17 +12,26 @@ Wide lowOnes(unsigned count) {
     return count >= 64 ? ~Wide{0} : (Wide{1} << count) - 1;
 }
 
+template <typename Bits>
 Compute logic(const std::string& opcode) {
     if (opcode == "and")
-        return lanewise<Wide, Wide>(std::bit_and<>());
+        return rowwise<Bits, Bits>(std::bit_and<Bits>());
     if (opcode == "or")
-        return lanewise<Wide, Wide>(std::bit_or<>());
+        return rowwise<Bits, Bits>(std::bit_or<Bits>());
     if (opcode == "xor")
-        return lanewise<Wide, Wide>(std::bit_xor<>());
+        return rowwise<Bits, Bits>(std::bit_xor<Bits>());
     if (opcode == "not")
-        return lanewise<Wide>(std::bit_not<>());
-    if (opcode != "lop3")
-        return {};
+        return rowwise<Bits>([](Bits a) { return static_cast<Bits>(a ^ static_cast<Bits>(-1)); });
+    return {};
+}
+
+template <typename Bits>
+Compute shiftLeft(Bits /*zero*/) {
+    return rowwise<Bits, Word>(
+        [](Bits a, Word n) { return a << n % (8 * sizeof a) & onesIf<Bits>(n < 8 * sizeof a); });
+}
+
+Compute lookUpTruthTable() {
     return lanewise<Word, Word, Word, Word>([](Word a, Word b, Word c, Word table) {
         Word result = 0;
         for (unsigned row = 0; row < 8; ++row)
@@ -38,12 +47,12 @@ Word withinWord(Word count, bool clamps) {
 }
 
 Compute funnelShift(const ptx::Instruction& instruction) {
-    const bool clamps = instruction.has("clamp");
-    const bool isLeft = instruction.has("l");
-    return lanewise<Word, Word, Word>([=](Word low, Word high, Word amount) {
-        const Word shift = withinWord(amount, clamps);
-        const Wide both = Wide{high} << 32 | low;
-        return static_cast<Word>(isLeft ? both << shift >> 32 : both >> shift);
+    const Word amountMask = instruction.has("clamp") ? ~Word{0} : 31;
+    const Word leftMask = onesIf<Word>(instruction.has("l"));
+    return rowwise<Word, Word, Word>([=](Word low, Word high, Word amount) {
+        const Word shift = std::min(amount & amountMask, 32U);
+        return static_cast<Word>((Wide{high} << 32 | low) >>
+                                 ((shift & ~leftMask) | ((32 - shift) & leftMask)));
     });
 }
 
@@ -68,7 +77,8 @@ Compute permute(const ptx::Instruction& instruction) {
             return lanewise<Word, Word, Word>([selections = mode->second](Word low, Word high, Word choice) {
                 return permuteBytes(low, high, selections[choice & 3]);
             });
-    return lanewise<Word, Word, Word>(permuteBytes);
+    return rowwise<Word, Word, Word>(
+        [](Word low, Word high, Word selectors) { return permuteBytes(low, high, selectors); });
 }
 
 template <typename T>
@@ -110,13 +120,14 @@ Compute onBitsOf(const ptx::Instruction& instruction) {
     constexpr Word kWidth = sizeof(T) * 8;
     const std::string& opcode = instruction.opcode;
     if (opcode == "shr")
-        return lanewise<T, Word>([](T a, Word n) {
-            return n < kWidth ? toBits(a >> n) : std::is_signed_v<T> ? toBits(a >> (kWidth - 1)) : 0;
+        return rowwise<T, Word>([](T a, Word n) {
+            return static_cast<BitsOf<T>>(a >> (n < kWidth ? n : kWidth - 1)) &
+                   onesIf<BitsOf<T>>(std::is_signed_v<T> || n < kWidth);
         });
     if (opcode == "cnot")
         return lanewise<Unsigned>([](Unsigned a) { return a == 0; });
     if (opcode == "popc")
-        return lanewise<Unsigned>([](Unsigned a) { return std::popcount(a); });
+        return rowwise<Unsigned>([](Unsigned a) { return std::popcount(a); });
     if (opcode == "clz")
         return lanewise<Unsigned>([](Unsigned a) { return std::countl_zero(a); });
     if (opcode == "bfe")
@@ -145,12 +156,14 @@ Compute onBitsOf(const ptx::Instruction& instruction) {
 
 Compute bitCompute(const ptx::Instruction& instruction, ptx::Type type) {
     const std::string& opcode = instruction.opcode;
-    if (opcode == "lop3" && instruction.modifiers.size() > 1)
-        return {};
-    if (Compute compute = logic(opcode))
+    if (opcode == "lop3")
+        return instruction.modifiers.size() > 1 ? Compute() : lookUpTruthTable();
+    if (Compute compute = type.kind == ptx::Type::Kind::Predicate
+                              ? logic<bool>(opcode)
+                              : forBits(type, [&](auto zero) { return logic<decltype(zero)>(opcode); }))
         return compute;
     if (opcode == "shl")
-        return lanewise<Wide, Word>([](Wide a, Word n) { return n < 64 ? a << n : 0; });
+        return forBits(type, [](auto zero) { return shiftLeft(zero); });
     if (opcode == "shf")
         return funnelShift(instruction);
     if (opcode == "prmt")

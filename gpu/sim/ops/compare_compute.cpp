@@ -47,22 +47,35 @@ template <typename T>
 Compute comparison(const ptx::Instruction& instruction, unsigned outcomes, std::uint64_t trueBits) {
     const unsigned combiner = combinerOf(instruction);
     const unsigned flip = instruction.operands.back().negated ? 1 : 0;
-    const FloatRules rules(instruction);
-    return [=](const Operands& operands, LaneMask lanes) {
+    const auto holds = [outcomes, rules = FloatRules(instruction)](T a, T b) {
+        unsigned outcome = 0;
+        if constexpr (std::is_floating_point_v<T>) {
+            a = rules.input(a);
+            b = rules.input(b);
+            outcome = onesIf<unsigned>(std::isunordered(a, b)) & kUnordered;
+        }
+        outcome |= (onesIf<unsigned>(a < b) & kLess) | (onesIf<unsigned>(a == b) & kEqual) |
+                   (onesIf<unsigned>(a > b) & kGreater);
+        return (outcome & outcomes) != 0;
+    };
+    if (trueBits == 1 && instruction.operands.size() == 3 && instruction.operands[0].items.empty())
+        return rowwise<T, T>(holds);
+    return {[=](const Operands& operands, LaneMask lanes) {
         forEachLane(lanes, [&](unsigned lane) {
-            T a = fromBits<T>((*operands.inputs[0])[lane]);
-            T b = fromBits<T>((*operands.inputs[1])[lane]);
-            if constexpr (std::is_floating_point_v<T>) {
-                a = rules.input(a);
-                b = rules.input(b);
-            }
-            const unsigned outcome = a < b ? kLess : a > b ? kGreater : a == b ? kEqual : kUnordered;
+            const auto input = [&](std::size_t i) { return (*operands.inputs[i])[lane]; };
             const unsigned row =
-                ((outcome & outcomes) != 0 ? 2 : 0) | (((*operands.inputs[2])[lane] & 1) ^ flip);
+                (holds(fromBits<T>(input(0)), fromBits<T>(input(1))) ? 2 : 0) | ((input(2) & 1) ^ flip);
             (*operands.results[0])[lane] = (combiner >> row & 1) * trueBits;
             (*operands.results[1])[lane] = combiner >> (row ^ 2) & 1;
         });
-    };
+    }};
+}
+
+template <typename Bits>
+Compute selection(bool isNegated) {
+    return rowwise<Bits, Bits, bool>([flip = onesIf<Bits>(isNegated)](Bits a, Bits b, bool c) {
+        return b ^ ((a ^ b) & (onesIf<Bits>(c) ^ flip));
+    });
 }
 
 template <typename T>
@@ -86,8 +99,8 @@ Compute compareCompute(const ptx::Instruction& instruction, ptx::Type type) {
     const std::string& opcode = instruction.opcode;
     const ptx::Type compared = instruction.types().back();
     if (opcode == "selp")
-        return lanewise<Bits, Bits, bool>([flip = instruction.operands.back().negated](
-                                              Bits a, Bits b, bool c) { return c != flip ? a : b; });
+        return forBits(
+            type, [&](auto zero) { return selection<decltype(zero)>(instruction.operands.back().negated); });
     if (opcode == "slct" && compared.kind == ptx::Type::Kind::Float)
         return lanewise<Bits, Bits, float>([rules = FloatRules(instruction)](Bits a, Bits b, float c) {
             return rules.input(c) >= 0 ? a : b;

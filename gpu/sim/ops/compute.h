@@ -1,103 +1,138 @@
 #pragma once
 
 #include "gpu/ptx/syntax/module.h"
-#include "gpu/trace/event.h"
+#include "gpu/sim/registers.h"
+#include "gpu/sim/vectorized.h"
 
-#include <bit>
 #include <functional>
+#include <memory>
 
 namespace blockscope::sim {
 
-/// One register across a warp. Only the low bits of its type are meaningful; readers cut off the rest.
-using Lanes = std::array<std::uint64_t, kWarpSize>;
-using LaneMask = std::uint32_t;
-constexpr LaneMask kAllLanes = 0xffffffff;
-
-template <typename Visit>
-void forEachLane(LaneMask lanes, Visit visit) {
-    for (; lanes != 0; lanes &= lanes - 1)
-        visit(static_cast<unsigned>(std::countr_zero(lanes)));
-}
-
-template <typename T>
-[[nodiscard]] T fromBits(std::uint64_t bits) {
-    if constexpr (std::is_same_v<T, float>)
-        return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    else if constexpr (std::is_same_v<T, double>)
-        return std::bit_cast<double>(bits);
-    else if constexpr (std::is_same_v<T, bool>)
-        return (bits & 1) != 0;
-    else
-        return static_cast<T>(bits);
-}
-
-/// Signed integers are extended by their sign, as PTX does for a destination wider than its type.
-template <typename T>
-[[nodiscard]] std::uint64_t toBits(T value) {
-    if constexpr (std::is_same_v<T, float>)
-        return std::bit_cast<std::uint32_t>(value);
-    else if constexpr (std::is_same_v<T, double>)
-        return std::bit_cast<std::uint64_t>(value);
-    else
-        return static_cast<std::uint64_t>(value);
-}
-
 constexpr std::size_t kMostOperands = 4;
 
-/// The registers of one instruction in one warp, in the order of its operands. Those that the instruction
-/// lacks are a row that nothing reads, or a row of zeros.
+/// The rows of one instruction, in the order of its operands and apart from an address.
+struct Rows {
+    std::array<Row, kMostOperands> results;
+    std::array<Row, kMostOperands> inputs;
+    /// The carry flag of `add.cc` and its kin.
+    Row carry;
+};
+
+/// Copies of those rows, with 64 bits for each lane.
 struct Operands {
     std::array<Lanes*, kMostOperands> results;
     std::array<const Lanes*, kMostOperands> inputs;
-    /// The carry flag of `add.cc` and its kin.
     Lanes* carry;
 };
 
-/// An instruction that only computes. An empty one stands for "not supported".
-using Compute = std::function<void(const Operands&, LaneMask)>;
+/// Runs `function` for some lanes of a warp.
+using RunOnRows = void (*)(const void* function, const Rows& rows, Registers registers, LaneMask lanes);
 
-/// Applies `function` in each lane to inputs of the types `Inputs`.
+/// An instruction that only computes. An empty one stands for "not supported".
+struct Compute {
+    using OnCopies = std::function<void(const Operands&, LaneMask)>;
+
+    OnCopies onCopies;
+    /// If set, it does the same far quicker, where the rows have these widths.
+    RunOnRows onRows = nullptr;
+    std::shared_ptr<const void> function;
+    Width result = Width::None;
+    std::array<Width, kMostOperands> inputs{};
+
+    explicit operator bool() const { return static_cast<bool>(onCopies); }
+};
+
+/// Applies `function` in each active lane to inputs of the types `Inputs`.
 template <typename... Inputs, typename Function>
 [[nodiscard]] Compute lanewise(Function function) {
-    return [function](const Operands& operands, LaneMask lanes) {
+    return {[function](const Operands& operands, LaneMask lanes) {
         [&]<std::size_t... I>(std::index_sequence<I...>) {
-            Lanes& result = *operands.results[0];
-            const auto inputs = operands.inputs;
-            const auto computeLane = [&](unsigned lane) {
-                result[lane] = toBits(function(fromBits<Inputs>((*inputs[I])[lane])...));
-            };
-            if (lanes != kAllLanes)
-                return forEachLane(lanes, computeLane);
-#pragma GCC unroll 4
-            for (unsigned lane = 0; lane < kWarpSize; ++lane)
-                computeLane(lane);
+            forEachLane(lanes, [&](unsigned lane) {
+                (*operands.results[0])[lane] =
+                    toBits(function(fromBits<Inputs>((*operands.inputs[I])[lane])...));
+            });
         }
         (std::index_sequence_for<Inputs...>());
+    }};
+}
+
+/// Gives an input's value by lane.
+template <typename T>
+[[nodiscard]] auto valuesIn(Row row, Registers registers) {
+    if constexpr (std::is_same_v<T, bool>)
+        return [set = registers.input<LaneMask>(row)](unsigned lane) { return hasLane(set, lane); };
+    else
+        return [&bits = registers.input<LanesOf<BitsOf<T>>>(row)](unsigned lane) {
+            return fromBits<T>(bits[lane]);
+        };
+}
+
+template <typename Function, typename... Inputs>
+void applyToRows(const void* erased, const Rows& rows, Registers registers, LaneMask lanes) {
+    using Result = std::invoke_result_t<Function, Inputs...>;
+    const auto apply = [&, function = *static_cast<const Function*>(erased)](auto... inputs) {
+        if constexpr (std::is_same_v<Result, bool>)
+            registers.setPredicate(rows.results[0], lanes,
+                                   lanesWhere([&](unsigned lane) { return function(inputs(lane)...); }));
+        else
+            setLanes(registers.result<LanesOf<BitsOf<Result>>>(rows.results[0]), lanes,
+                     [&](unsigned lane) { return toBits(function(inputs(lane)...)); });
     };
+    [&]<std::size_t... I>(std::index_sequence<I...>) {
+        if constexpr ((std::is_same_v<Result, bool> && ... && std::is_same_v<Inputs, bool>)) {
+            // Predicates are combined as masks, by each row of the function's truth table that holds.
+            LaneMask holds = 0;
+            for (unsigned row = 0; row < 1U << sizeof...(I); ++row)
+                holds |=
+                    (onesIf<LaneMask>((*static_cast<const Function*>(erased))(((row >> I & 1) != 0)...)) &
+                     ... &
+                     (registers.input<LaneMask>(rows.inputs[I]) ^ onesIf<LaneMask>((row >> I & 1) == 0)));
+            registers.setPredicate(rows.results[0], lanes, holds);
+        } else {
+            apply(valuesIn<Inputs>(rows.inputs[I], registers)...);
+        }
+    }
+    (std::index_sequence_for<Inputs...>());
+}
+
+/// As `lanewise`, for the instructions that kernels spend their time in. `function` gets the idle lanes too,
+/// with whatever they hold. Its types should have the widths of the registers.
+template <typename... Inputs, typename Function>
+[[nodiscard]] Compute rowwise(Function function) {
+    return {lanewise<Inputs...>(function).onCopies,
+            vectorized<applyToRows<Function, Inputs...>>(),
+            std::make_shared<const Function>(function),
+            kWidthOf<std::invoke_result_t<Function, Inputs...>>,
+            {kWidthOf<Inputs>...}};
 }
 
 /// An integer type of any width, applied to 64 bits.
 class IntegerRange {
 public:
+    IntegerRange() : IntegerRange({.bits = 64}) {}
     explicit IntegerRange(ptx::Type type)
-        : m_unusedBits(64U - type.bits), m_isSigned(type.kind == ptx::Type::Kind::Signed) {}
+        : m_mask(~std::uint64_t{0} >> (64 - type.bits)),
+          m_sign(type.kind == ptx::Type::Kind::Signed ? m_mask - m_mask / 2 : 0) {}
 
+    [[nodiscard]] std::uint64_t mask() const { return m_mask; }
     [[nodiscard]] std::uint64_t wrapped(std::uint64_t bits) const {
-        bits <<= m_unusedBits;
-        return m_isSigned ? toBits(static_cast<std::int64_t>(bits) >> m_unusedBits) : bits >> m_unusedBits;
+        return ((bits & m_mask) ^ m_sign) - m_sign;
     }
-    [[nodiscard]] bool isNegative(std::uint64_t wrappedBits) const {
-        return m_isSigned && wrappedBits >> 63 != 0;
-    }
-    [[nodiscard]] std::uint64_t most() const {
-        return ~std::uint64_t{0} >> (m_unusedBits + (m_isSigned ? 1 : 0));
-    }
-    [[nodiscard]] std::int64_t least() const { return m_isSigned ? static_cast<std::int64_t>(~most()) : 0; }
+    [[nodiscard]] bool isNegative(std::uint64_t wrappedBits) const { return (wrappedBits & m_sign) != 0; }
+    [[nodiscard]] std::uint64_t most() const { return m_mask - m_sign; }
+    [[nodiscard]] std::int64_t least() const { return static_cast<std::int64_t>(0 - m_sign); }
 
 private:
-    unsigned m_unusedBits;
-    bool m_isSigned;
+    std::uint64_t m_mask;
+    std::uint64_t m_sign;
 };
+
+/// Calls `make` with a zero of the unsigned type in which registers of `type` are kept.
+template <typename Make>
+[[nodiscard]] Compute forBits(ptx::Type type, Make make) {
+    return type.bits <= 32 ? make(std::uint32_t{0}) : make(std::uint64_t{0});
+}
 
 /// Calls `make` with a zero of the integer type of 16 to 64 bits that `type` names. Bits are unsigned.
 template <typename Make>

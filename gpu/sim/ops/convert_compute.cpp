@@ -6,44 +6,52 @@
 namespace blockscope::sim {
 namespace {
 
+template <typename To, typename From>
 Compute integerToInteger(IntegerRange to, IntegerRange from, bool saturates) {
+    if (!saturates)
+        return rowwise<From>([=](From bits) { return static_cast<To>(to.wrapped(from.wrapped(bits))); });
     return lanewise<std::uint64_t>([=](std::uint64_t bits) {
         bits = from.wrapped(bits);
-        if (!saturates)
-            return to.wrapped(bits);
         return from.isNegative(bits) ? toBits(std::max(static_cast<std::int64_t>(bits), to.least()))
                                      : std::min(bits, to.most());
     });
 }
 
-template <typename To>
+/// Calls `make` with a zero of the type of 32 or 64 bits that holds the values of `type`.
+template <typename Make>
+Compute forPromoted(ptx::Type type, Make make) {
+    const bool isSigned = type.kind == ptx::Type::Kind::Signed;
+    if (type.bits > 32)
+        return isSigned ? make(std::int64_t{0}) : make(std::uint64_t{0});
+    return isSigned || type.bits < 32 ? make(std::int32_t{0}) : make(std::uint32_t{0});
+}
+
+template <typename To, typename From>
 Compute integerToFloat(IntegerRange from, FloatRules rules) {
-    return lanewise<std::uint64_t>([=](std::uint64_t bits) {
-        bits = from.wrapped(bits);
-        // A long double holds any 64-bit integer exactly, so there is one rounding, in the current mode.
-        const auto exact = from.isNegative(bits) ? static_cast<long double>(static_cast<std::int64_t>(bits))
-                                                 : static_cast<long double>(bits);
-        return bits == 0 ? To{0} : rules.result(static_cast<To>(exact));
+    return rowwise<From>([=](From bits) {
+        const auto value = static_cast<From>(from.wrapped(toBits(bits)));
+        // A CPU may convert by adding parts, which rounds a zero down to -0.
+        return fromBits<To>(toBits(rules.result(static_cast<To>(value))) & onesIf<BitsOf<To>>(value != 0));
     });
 }
 
-template <typename From>
+template <typename To, typename From>
 Compute floatToInteger(const ptx::Instruction& instruction, ptx::Type type) {
+    const IntegerRange range(type);
     // A NaN gives 0, or the top bit alone where either type has 64 bits.
-    const IntegerRange to(type);
-    const std::uint64_t forNan =
-        sizeof(From) == 8 || type.bits == 64 ? to.wrapped(std::uint64_t{1} << (type.bits - 1)) : 0;
-    return lanewise<From>(
-        [=, rules = FloatRules(instruction), round = wholeNumberRounding(instruction)](From value) {
-            const double whole = round(rules.input(value));
-            if (std::isnan(whole))
-                return forNan;
-            if (whole >= static_cast<double>(to.most()))
-                return to.most();
-            if (whole <= static_cast<double>(to.least()))
-                return toBits(to.least());
-            return whole < 0 ? toBits(static_cast<std::int64_t>(whole)) : static_cast<std::uint64_t>(whole);
-        });
+    const auto forNan = static_cast<To>(
+        sizeof(From) == 8 || type.bits == 64 ? range.wrapped(std::uint64_t{1} << (type.bits - 1)) : 0);
+    const auto most = static_cast<To>(range.most());
+    // Both are 0 or powers of two, and so exact.
+    const auto least = static_cast<From>(range.least());
+    const From beyond = 2 * static_cast<From>(range.most() / 2 + 1);
+    return rowwise<From>([=, rules = FloatRules(instruction), round = RoundToWhole(instruction)](From value) {
+        const From whole = round(rules.input(value));
+        const From raised = whole > least ? whole : least;
+        const auto within = static_cast<To>(raised < beyond ? raised : 0);
+        const To number = raised < beyond ? within : most;
+        return std::isnan(whole) ? forNan : number;
+    });
 }
 
 Compute conversion(const ptx::Instruction& instruction, ptx::Type to, ptx::Type from) {
@@ -53,16 +61,25 @@ Compute conversion(const ptx::Instruction& instruction, ptx::Type to, ptx::Type 
         from.bits > 64)
         return {};
     if (from.kind != ptx::Type::Kind::Float && !toFloat)
-        return integerToInteger(IntegerRange(to), IntegerRange(from), instruction.has("sat"));
+        return forBits(to, [&](auto toZero) {
+            return forBits(from, [&](auto fromZero) {
+                return integerToInteger<decltype(toZero), decltype(fromZero)>(
+                    IntegerRange(to), IntegerRange(from), instruction.has("sat"));
+            });
+        });
     if (from.kind != ptx::Type::Kind::Float)
-        return forFloat(to,
-                        [&](auto zero) { return integerToFloat<decltype(zero)>(IntegerRange(from), rules); });
+        return forFloat(to, [&](auto toZero) {
+            return forPromoted(from, [&](auto fromZero) {
+                return integerToFloat<decltype(toZero), decltype(fromZero)>(IntegerRange(from), rules);
+            });
+        });
     return forFloat(from, [&](auto fromZero) {
         using From = decltype(fromZero);
         if (!toFloat)
-            return floatToInteger<From>(instruction, to);
+            return forPromoted(
+                to, [&](auto toZero) { return floatToInteger<decltype(toZero), From>(instruction, to); });
         return forFloat(to, [&](auto toZero) {
-            return lanewise<From>([rules, round = wholeNumberRounding(instruction)](From value) {
+            return rowwise<From>([rules, round = RoundToWhole(instruction)](From value) {
                 return rules.result(static_cast<decltype(toZero)>(round(rules.input(value))));
             });
         });
@@ -75,20 +92,26 @@ Compute move(const ptx::Instruction& instruction, ptx::Type type) {
     const std::size_t inputs = instruction.operands[1].items.size();
     if (type.bits > 64 || instruction.vectorLength() > 1)
         return {};
+    if (type.kind == ptx::Type::Kind::Predicate)
+        return rowwise<bool>([flip = toBits(instruction.operands[1].negated)](bool holds) {
+            return fromBits<bool>(toBits(holds) ^ flip);
+        });
     if (results == 0 && inputs == 0)
-        return lanewise<std::uint64_t>(
-            [flip = toBits(instruction.operands[1].negated)](std::uint64_t bits) { return bits ^ flip; });
+        return forBits(type, [](auto zero) {
+            return rowwise<decltype(zero)>([](decltype(zero) bits) { return bits; });
+        });
     const std::size_t partBits = type.bits / std::max(results, inputs);
     const std::uint64_t partMask = ~std::uint64_t{0} >> (64 - std::max<std::size_t>(partBits, 1));
-    return [=](const Operands& operands, LaneMask lanes) {
-        forEachLane(lanes, [&](unsigned lane) {
-            std::uint64_t whole = inputs == 0 ? (*operands.inputs[0])[lane] : 0;
-            for (std::size_t i = 0; i < inputs; ++i)
-                whole |= ((*operands.inputs[i])[lane] & partMask) << (i * partBits);
-            for (std::size_t i = 0; i < std::max<std::size_t>(results, 1); ++i)
-                (*operands.results[i])[lane] = whole >> (i * partBits);
-        });
-    };
+    return {[=](const Operands& operands, LaneMask /*lanes*/) {
+        Lanes whole = inputs == 0 ? *operands.inputs[0] : Lanes();
+        for (std::size_t i = 0; i < inputs; ++i)
+            setLanes(whole, kAllLanes, [&](unsigned lane) {
+                return whole[lane] | ((*operands.inputs[i])[lane] & partMask) << (i * partBits);
+            });
+        for (std::size_t i = 0; i < std::max<std::size_t>(results, 1); ++i)
+            setLanes(*operands.results[i], kAllLanes,
+                     [&](unsigned lane) { return whole[lane] >> (i * partBits); });
+    }};
 }
 
 Compute addressConversion(const ptx::Instruction& instruction) {
@@ -102,8 +125,8 @@ Compute addressConversion(const ptx::Instruction& instruction) {
                                  : space == ptx::Space::Local ? kLocalWindow
                                                               : 0;
     if (instruction.opcode == "cvta")
-        return lanewise<std::uint64_t>([shift = instruction.has("to") ? 0 - window : window](
-                                           std::uint64_t address) { return address + shift; });
+        return rowwise<std::uint64_t>([shift = instruction.has("to") ? 0 - window : window](
+                                          std::uint64_t address) { return address + shift; });
     return lanewise<std::uint64_t>([window](std::uint64_t address) {
         return window != 0 ? isInWindow(address, window)
                            : !isInWindow(address, kSharedWindow) && !isInWindow(address, kLocalWindow);
@@ -111,18 +134,6 @@ Compute addressConversion(const ptx::Instruction& instruction) {
 }
 
 } // namespace
-
-RoundToWhole wholeNumberRounding(const ptx::Instruction& instruction) {
-    if (instruction.has("rni"))
-        return [](double x) { return std::nearbyint(x); };
-    if (instruction.has("rzi"))
-        return [](double x) { return std::trunc(x); };
-    if (instruction.has("rmi"))
-        return [](double x) { return std::floor(x); };
-    if (instruction.has("rpi"))
-        return [](double x) { return std::ceil(x); };
-    return [](double x) { return x; };
-}
 
 Compute convertCompute(const ptx::Instruction& instruction, ptx::Type type) {
     const std::string& opcode = instruction.opcode;

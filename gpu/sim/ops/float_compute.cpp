@@ -7,13 +7,12 @@ namespace {
 
 template <typename T, typename Function>
 Compute unary(FloatRules rules, Function function) {
-    return lanewise<T>([=](T a) { return rules.result(static_cast<T>(function(rules.input(a)))); });
+    return rowwise<T>([=](T a) { return rules.result(static_cast<T>(function(rules.input(a)))); });
 }
 
-template <typename T, typename Function>
-Compute binary(FloatRules rules, Function function) {
-    return lanewise<T, T>(
-        [=](T a, T b) { return rules.result<T>(function(rules.input(a), rules.input(b))); });
+template <typename T, typename Rules, typename Function>
+Compute binary(Rules rules, Function function) {
+    return rowwise<T, T>([=](T a, T b) { return rules.result(T{function(rules.input(a), rules.input(b))}); });
 }
 
 /// `.ftz` judges a product as if exponents had no lower limit. So it also flushes one that reaches the least
@@ -23,8 +22,8 @@ Compute flushingProduct(FloatRules rules) {
     return binary<T>(rules, [](T a, T b) {
         constexpr T kLeast = std::numeric_limits<T>::min();
         const T product = a * b;
-        const bool isTiny = std::abs(product) == kLeast && std::abs(2 * a * b) < 2 * kLeast;
-        return isTiny ? std::copysign(T{0}, product) : product;
+        const T ifLeast = std::abs(2 * a * b) < 2 * kLeast ? std::copysign(T{0}, product) : product;
+        return std::abs(product) == kLeast ? ifLeast : product;
     });
 }
 
@@ -35,37 +34,53 @@ Compute function(const std::string& opcode, FloatRules rules) {
         return unary<T>(rules, [](T a) { return std::sqrt(a); });
     if (opcode == "rcp")
         return unary<T>(rules, [](T a) { return 1 / a; });
-    static const std::map<std::string_view, double (*)(double)> approximate{{"rsqrt", [](double a) { return 1 / std::sqrt(a); }},
-                                                                            {"sin", [](double a) { return std::sin(a); }},
-                                                                            {"cos", [](double a) { return std::cos(a); }},
-                                                                            {"lg2", [](double a) { return std::log2(a); }},
-                                                                            {"ex2", [](double a) { return std::exp2(a); }},
-                                                                            {"tanh", [](double a) { return std::tanh(a); }}};
+    if (opcode == "rsqrt")
+        return unary<T>(rules, [](double a) { return 1 / std::sqrt(a); });
+    static const std::map<std::string_view, double (*)(double)> approximate{
+        {"sin", [](double a) { return std::sin(a); }},
+        {"cos", [](double a) { return std::cos(a); }},
+        {"lg2", [](double a) { return std::log2(a); }},
+        {"ex2", [](double a) { return std::exp2(a); }},
+        {"tanh", [](double a) { return std::tanh(a); }}};
     const auto found = approximate.find(opcode);
-    return found == approximate.end() ? Compute() : unary<T>(rules, found->second);
+    if (found == approximate.end())
+        return {};
+    return lanewise<T>(
+        [rules, exact = found->second](T a) { return rules.result(static_cast<T>(exact(rules.input(a)))); });
+}
+
+template <typename T, typename Rules>
+Compute sumOrProduct(const ptx::Instruction& instruction, Rules rules) {
+    const std::string& opcode = instruction.opcode;
+    if (opcode == "add")
+        return binary<T>(rules, std::plus<>());
+    if (opcode == "sub")
+        return binary<T>(rules, std::minus<>());
+    if (opcode == "mul")
+        return binary<T>(rules, std::multiplies<>());
+    if (opcode != "fma" && opcode != "mad")
+        return {};
+    return rowwise<T, T, T>([=, signs = FusedSigns(instruction)](T a, T b, T c) {
+        return rules.result(
+            std::fma(signs.product(rules.input(a)), rules.input(b), signs.addend(rules.input(c))));
+    });
 }
 
 template <typename T>
 Compute floatArithmetic(const ptx::Instruction& instruction) {
     const std::string& opcode = instruction.opcode;
     const FloatRules rules(instruction);
-    if (opcode == "add")
-        return binary<T>(rules, std::plus<>());
-    if (opcode == "sub")
-        return binary<T>(rules, std::minus<>());
-    if (opcode == "mul")
-        return instruction.has("ftz") ? flushingProduct<T>(rules) : binary<T>(rules, std::multiplies<>());
+    if (opcode == "mul" && instruction.has("ftz"))
+        return flushingProduct<T>(rules);
+    if (Compute compute = rules.areDefault() ? sumOrProduct<T>(instruction, DefaultFloatRules())
+                                             : sumOrProduct<T>(instruction, rules))
+        return compute;
     // div.approx multiplies by the reciprocal, which is flushed to zero for the largest divisors.
     if (opcode == "div" && instruction.has("approx"))
         return binary<T>(
             rules, [](T a, T b) { return std::abs(b) > T{0x1p126} ? a * std::copysign(T{0}, b) : a / b; });
     if (opcode == "div")
         return binary<T>(rules, std::divides<>());
-    if (opcode == "fma" || opcode == "mad")
-        return lanewise<T, T, T>([=, signs = FusedSigns(instruction)](T a, T b, T c) {
-            return rules.result(
-                std::fma(signs.product(rules.input(a)), rules.input(b), signs.addend(rules.input(c))));
-        });
     if ((opcode == "min" || opcode == "max") && !instruction.has("abs") && instruction.operands.size() == 3)
         return binary<T>(rules, Extreme(instruction));
     if (opcode == "abs")
@@ -73,7 +88,7 @@ Compute floatArithmetic(const ptx::Instruction& instruction) {
     if (opcode == "neg")
         return unary<T>(rules, std::negate<>());
     if (opcode == "copysign")
-        return lanewise<T, T>([](T sign, T magnitude) { return std::copysign(magnitude, sign); });
+        return rowwise<T, T>([](T sign, T magnitude) { return std::copysign(magnitude, sign); });
     // The flushing double-precision approximations read only the high word, even of a NaN.
     if (std::is_same_v<T, double> && instruction.has("ftz") && (opcode == "rcp" || opcode == "rsqrt"))
         return unary<T>(rules, [isRoot = opcode == "rsqrt"](T a) {
@@ -81,6 +96,13 @@ Compute floatArithmetic(const ptx::Instruction& instruction) {
             return 1 / (isRoot ? std::sqrt(high) : high);
         });
     return function<T>(opcode, rules);
+}
+
+template <typename Run>
+void inRoundingMode(int mode, Run run) {
+    std::fesetround(mode);
+    run();
+    std::fesetround(FE_TONEAREST);
 }
 
 } // namespace
@@ -93,11 +115,19 @@ Compute withRounding(const ptx::Instruction& instruction, Compute compute) {
     if (mode == FE_TONEAREST || !compute)
         return compute;
     // The compiler cannot see through `compute`, so it cannot move the arithmetic past the change of mode.
-    return [mode, compute = std::move(compute)](const Operands& operands, LaneMask lanes) {
-        std::fesetround(mode);
-        compute(operands, lanes);
-        std::fesetround(FE_TONEAREST);
+    using Rounded = std::pair<int, Compute>;
+    const auto rounded = std::make_shared<const Rounded>(mode, compute);
+    compute.function = rounded;
+    compute.onCopies = [rounded](const Operands& operands, LaneMask lanes) {
+        inRoundingMode(rounded->first, [&] { rounded->second.onCopies(operands, lanes); });
     };
+    if (compute.onRows != nullptr)
+        compute.onRows = [](const void* function, const Rows& rows, Registers registers, LaneMask lanes) {
+            const Rounded& inner = *static_cast<const Rounded*>(function);
+            inRoundingMode(inner.first,
+                           [&] { inner.second.onRows(inner.second.function.get(), rows, registers, lanes); });
+        };
+    return compute;
 }
 
 Compute floatCompute(const ptx::Instruction& instruction, ptx::Type type) {

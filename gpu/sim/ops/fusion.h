@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/ptx/passes/flat_kernel.h"
+#include "gpu/sim/registers.h"
 
 namespace blockscope::sim {
 
@@ -19,20 +20,25 @@ public:
     static constexpr std::string_view kMinusAddend = "minus_addend";
 
     explicit FusedSigns(const ptx::Instruction& fma)
-        : m_negatesProduct(fma.has(kMinusProduct)), m_negatesAddend(fma.has(kMinusAddend)) {}
+        : m_negatesProduct(fma.has(kMinusProduct) ? 1 : 0), m_negatesAddend(fma.has(kMinusAddend) ? 1 : 0) {}
 
     template <typename T>
     [[nodiscard]] T product(T value) const {
-        return m_negatesProduct ? -value : value;
+        return negatedIf(m_negatesProduct, value);
     }
     template <typename T>
     [[nodiscard]] T addend(T value) const {
-        return m_negatesAddend ? -value : value;
+        return negatedIf(m_negatesAddend, value);
     }
 
 private:
-    bool m_negatesProduct;
-    bool m_negatesAddend;
+    template <typename T>
+    static T negatedIf(std::uint32_t negates, T value) {
+        return fromBits<T>(toBits(value) ^ BitsOf<T>{negates} << (8 * sizeof(T) - 1));
+    }
+
+    std::uint32_t m_negatesProduct;
+    std::uint32_t m_negatesAddend;
 };
 
 } // namespace blockscope::sim

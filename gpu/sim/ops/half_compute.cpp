@@ -101,7 +101,7 @@ void computeOnPart(const Compute& compute, Operands operands, LaneMask lanes, co
         });
         operands.inputs[i] = &singles[i];
     }
-    compute(operands, lanes);
+    compute.onCopies(operands, lanes);
 }
 
 /// setp and set. A pair gives two predicates, or the two halves of a word.
@@ -116,19 +116,20 @@ Compute halfComparison(const ptx::Instruction& instruction, ptx::Type to, ptx::T
     const std::uint64_t trueBits = isHalf(to)   ? HalfFormat(to.kind).bitsOf(1)
                                    : parts == 2 ? 0xffff
                                                 : 0xffffffff;
-    return [=, rules = HalfRules(instruction, from)](const Operands& operands, LaneMask lanes) {
+    return {[=, rules = HalfRules(instruction, from)](const Operands& operands, LaneMask lanes) {
         std::array<Lanes, 3> holds{};
         Operands ofPart = operands;
         for (unsigned part = 0; part < parts; ++part) {
             ofPart.results = {&holds[part], &holds[2]};
-            isHalf(from) ? computeOnPart(compare, ofPart, lanes, rules, part) : compare(ofPart, lanes);
+            isHalf(from) ? computeOnPart(compare, ofPart, lanes, rules, part)
+                         : compare.onCopies(ofPart, lanes);
         }
         forEachLane(lanes, [&](unsigned lane) {
             (*operands.results[0])[lane] =
                 isSet ? (holds[0][lane] | holds[1][lane] << 16) * trueBits : holds[0][lane];
             (*operands.results[1])[lane] = holds[1][lane];
         });
-    };
+    }};
 }
 
 Compute integerToHalf(const HalfRules& rules, IntegerRange from) {
@@ -147,12 +148,12 @@ Compute halfConversion(const ptx::Instruction& instruction, ptx::Type to, ptx::T
         return {};
     if (!isHalf(to)) {
         const Compute convert = convertCompute(onSingles(instruction), to);
-        return !convert ? convert : [=](const Operands& operands, LaneMask lanes) {
+        return !convert ? convert : Compute{[=](const Operands& operands, LaneMask lanes) {
             computeOnPart(convert, operands, lanes, reads, 0);
-        };
+        }};
     }
     if (isHalf(from))
-        return lanewise<std::uint64_t>([=, round = wholeNumberRounding(instruction)](std::uint64_t bits) {
+        return lanewise<std::uint64_t>([=, round = RoundToWhole(instruction)](std::uint64_t bits) {
             return writes.result(round(reads.input(bits)));
         });
     if (from.kind != ptx::Type::Kind::Float)

@@ -32,7 +32,7 @@ Compute withCarry(const ptx::Instruction& instruction) {
     const bool subtracts = instruction.opcode.starts_with("sub");
     const bool multiplies = instruction.opcode.starts_with("mad");
     const unsigned shift = instruction.has("hi") ? kBitsOf<T> : 0;
-    return [=](const Operands& operands, LaneMask lanes) {
+    return {[=](const Operands& operands, LaneMask lanes) {
         forEachLane(lanes, [&](unsigned lane) {
             const auto input = [&](std::size_t i) { return fromBits<T>((*operands.inputs[i])[lane]); };
             const UInt128 a = multiplies ? static_cast<Unsigned>(fullProduct(input(0), input(1)) >> shift)
@@ -44,20 +44,29 @@ Compute withCarry(const ptx::Instruction& instruction) {
             if (gives)
                 (*operands.carry)[lane] = static_cast<std::uint64_t>(result >> kBitsOf<T>) & 1;
         });
-    };
+    }};
 }
 
-/// mul is mad with the row of zeros as its third input.
+/// `.hi` and `.wide`. mul is mad with zeros as its third input.
 template <typename T>
 Compute multiplyAdd(const ptx::Instruction& instruction) {
     if (instruction.has("sat"))
         return lanewise<std::int32_t, std::int32_t, std::int32_t>(
             [](std::int64_t a, std::int64_t b, std::int64_t c) { return saturated((a * b >> 32) + c); });
-    if (instruction.has("hi"))
+    if constexpr (sizeof(T) == 8) {
         return lanewise<T, T, std::uint64_t>([](T a, T b, std::uint64_t c) {
             return static_cast<std::uint64_t>(fullProduct(a, b) >> kBitsOf<T>) + c;
         });
-    return lanewise<T, T, std::uint64_t>([](T a, T b, std::uint64_t c) { return toBits(a) * toBits(b) + c; });
+    } else {
+        using Whole = std::conditional_t<sizeof(T) == 2, std::uint32_t, std::uint64_t>;
+        if (instruction.has("wide"))
+            return rowwise<T, T, Whole>(
+                [](T a, T b, Whole c) { return static_cast<Whole>(a) * static_cast<Whole>(b) + c; });
+        return rowwise<T, T, std::uint32_t>([](T a, T b, std::uint32_t c) {
+            return static_cast<std::uint32_t>(static_cast<Whole>(a) * static_cast<Whole>(b) >> kBitsOf<T>) +
+                   c;
+        });
+    }
 }
 
 /// Part `index` of a word that is cut into parts of `bits` bits.
@@ -114,13 +123,36 @@ Compute absoluteDifferences(const ptx::Instruction& instruction) {
 /// PTX leaves division by zero unspecified. It gives all ones here, as it does on a GPU.
 template <typename T>
 Compute divide(bool wantsRemainder) {
-    return lanewise<T, T>([=](T a, T b) -> std::uint64_t {
-        if (b == 0)
-            return ~std::uint64_t{0};
-        if (std::is_signed_v<T> && b == static_cast<T>(-1))
-            return wantsRemainder ? 0 : 0 - toBits(a);
-        return toBits(wantsRemainder ? a % b : a / b);
+    using Bits = BitsOf<T>;
+    return rowwise<T, T>([remainderMask = onesIf<Bits>(wantsRemainder)](T a, T b) {
+        const Bits byZero = onesIf<Bits>(b == 0);
+        const Bits byMinusOne = onesIf<Bits>(std::is_signed_v<T> && b == static_cast<T>(-1));
+        const T divisor = (byZero | byMinusOne) != 0 ? T{1} : b;
+        // Doubles divide 32-bit integers exactly, and vector units have no integer division.
+        using Divided = std::conditional_t<sizeof(T) == 8, T, double>;
+        const auto quotient =
+            static_cast<Bits>(static_cast<T>(static_cast<Divided>(a) / static_cast<Divided>(divisor)));
+        const Bits remainder = static_cast<Bits>(a) - quotient * static_cast<Bits>(divisor);
+        return (remainder & remainderMask) | (((quotient ^ byMinusOne) - byMinusOne) & ~remainderMask) |
+               byZero;
     });
+}
+
+/// The instructions whose low bits do not depend on the sign or on the higher bits.
+template <typename Bits>
+Compute wrappingArithmetic(const ptx::Instruction& instruction) {
+    const std::string& opcode = instruction.opcode;
+    if (instruction.has("cc") || instruction.has("hi") || instruction.has("wide"))
+        return {};
+    if (opcode == "add")
+        return rowwise<Bits, Bits>(std::plus<Bits>());
+    if (opcode == "sub")
+        return rowwise<Bits, Bits>(std::minus<Bits>());
+    if (opcode == "neg")
+        return rowwise<Bits>(std::negate<Bits>());
+    if (opcode == "mul" || opcode == "mad")
+        return rowwise<Bits, Bits, Bits>([](Bits a, Bits b, Bits c) { return a * b + c; });
+    return {};
 }
 
 template <typename T>
@@ -133,11 +165,11 @@ Compute arithmetic(const ptx::Instruction& instruction) {
     if (opcode == "div" || opcode == "rem")
         return divide<T>(opcode == "rem");
     if (opcode == "min" && !instruction.has("relu"))
-        return lanewise<T, T>([](T a, T b) { return std::min(a, b); });
+        return rowwise<T, T>([](T a, T b) { return a < b ? a : b; });
     if (opcode == "max" && !instruction.has("relu"))
-        return lanewise<T, T>([](T a, T b) { return std::max(a, b); });
+        return rowwise<T, T>([](T a, T b) { return a < b ? b : a; });
     if (opcode == "abs")
-        return lanewise<T>([](T a) { return a > 0 ? toBits(a) : 0 - toBits(a); });
+        return rowwise<T>([](T a) { return static_cast<BitsOf<T>>(a > 0 ? toBits(a) : 0 - toBits(a)); });
     if (opcode == "sad")
         return lanewise<T, T, T>(
             [](T a, T b, T c) { return toBits(std::max(a, b)) - toBits(std::min(a, b)) + toBits(c); });
@@ -147,7 +179,6 @@ Compute arithmetic(const ptx::Instruction& instruction) {
 } // namespace
 
 Compute integerCompute(const ptx::Instruction& instruction, ptx::Type type) {
-    using Bits = std::uint64_t;
     const std::string& opcode = instruction.opcode;
     if (type.kind > ptx::Type::Kind::Signed)
         return {};
@@ -156,12 +187,9 @@ Compute integerCompute(const ptx::Instruction& instruction, ptx::Type type) {
         return lanewise<std::int32_t, std::int32_t>(
             [=](std::int64_t a, std::int64_t b) { return saturated(a + sign * b); });
     }
-    if (opcode == "add" && !instruction.has("cc"))
-        return lanewise<Bits, Bits>(std::plus<>());
-    if (opcode == "sub" && !instruction.has("cc"))
-        return lanewise<Bits, Bits>(std::minus<>());
-    if (opcode == "neg")
-        return lanewise<Bits>([](Bits a) { return 0 - a; });
+    if (Compute compute =
+            forBits(type, [&](auto zero) { return wrappingArithmetic<decltype(zero)>(instruction); }))
+        return compute;
     if (opcode == "mul24" || opcode == "mad24")
         return multiplyAdd24(instruction, type.kind == ptx::Type::Kind::Signed);
     if (opcode == "dp4a" || opcode == "dp2a")

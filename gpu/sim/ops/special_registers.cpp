@@ -40,4 +40,8 @@ SpecialRegister specialRegisterNamed(std::string_view name) {
     return found == registers.end() ? nullptr : found->second;
 }
 
+bool differsWithinBlock(std::string_view name) {
+    return name.starts_with("%tid") || name.starts_with("%lane") || name == "%warpid";
+}
+
 } // namespace blockscope::sim

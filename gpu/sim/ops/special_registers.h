@@ -19,5 +19,7 @@ using SpecialRegister = std::uint32_t (*)(const ThreadPlace&);
 
 /// How to read a special register that is constant for a thread, such as `%tid.x`; null for any other name.
 [[nodiscard]] SpecialRegister specialRegisterNamed(std::string_view name);
+/// False if all threads of a block read the same there. If true, the value does not depend on the block.
+[[nodiscard]] bool differsWithinBlock(std::string_view name);
 
 } // namespace blockscope::sim

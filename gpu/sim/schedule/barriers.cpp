@@ -1,7 +1,5 @@
 #include "gpu/sim/schedule/synchronization.h"
 
-#include "gpu/sim/request_log.h"
-
 #include <utility>
 
 namespace blockscope::sim {
@@ -10,6 +8,8 @@ namespace {
 void wake(Warp& warp, std::size_t number, LaneMask lanes) {
     warp.waitingAt[number] &= ~lanes;
     warp.atBarrier &= ~lanes;
+    warp.reducing &= ~lanes;
+    warp.passing &= ~lanes;
     warp.dissolveGroup();
 }
 
@@ -25,13 +25,12 @@ void releaseIfComplete(Execution& execution, Block& block, std::size_t number) {
         const LaneMask lanes = warp.waitingAt[number] & ~warp.gatheringAt[number];
         if (lanes == 0)
             continue;
-        forEachLane(lanes, [&](unsigned lane) {
-            const Op& op = warp.waitedIn(lane);
-            warp.rows[op.results[0]][lane] =
-                op.exchange == Exchange::Count
-                    ? barrier.yesVotes
-                    : toBits(op.exchange == Exchange::All ? barrier.yesVotes == barrier.votes
-                                                          : barrier.yesVotes > 0);
+        forEachWait(warp, lanes & warp.reducing, [&](const Op& op, LaneMask together) {
+            warp.registers.fill(op.rows.results[0], together,
+                                op.exchange == Exchange::Count
+                                    ? barrier.yesVotes
+                                    : toBits(op.exchange == Exchange::All ? barrier.yesVotes == barrier.votes
+                                                                          : barrier.yesVotes > 0));
         });
         wake(warp, number, lanes);
         execution.stagger(warp);
@@ -44,36 +43,34 @@ void countWarpIfGathered(Warp& warp, std::size_t number) {
         return;
     Barrier& barrier = warp.block->barriers[number];
     ++barrier.arrivedWarps;
-    LaneMask passing = 0;
-    forEachLane(std::exchange(warp.gatheringAt[number], 0), [&](unsigned lane) {
-        const Op& op = warp.waitedIn(lane);
-        barrier.expectedThreads = static_cast<std::uint32_t>(warp.input(op.members)[lane]);
-        ++barrier.votes;
-        barrier.yesVotes += voteOf(warp, op, lane) ? 1 : 0;
-        passing |= op.site->kind == EventKind::BarrierArrive ? 1U << lane : 0;
+    barrier.expectedThreads = warp.barrierThreads;
+    warp.gatheringAt[number] = 0;
+    forEachWait(warp, warp.reducing, [&](const Op& op, LaneMask together) {
+        barrier.votes += std::popcount(together);
+        barrier.yesVotes += std::popcount(yesVotesOf(warp, op, together));
     });
-    wake(warp, number, passing);
+    wake(warp, number, warp.passing);
 }
 
 } // namespace
 
 void arriveAtBarrier(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
-    RequestLog events(execution, warp, *op.facts->site, op.site->kind);
-    std::size_t number = 0;
-    forEachLane(lanes, [&](unsigned lane) {
-        number = warp.input(op.inputs[0])[lane] % kBarriersPerBlock;
-        warp.waitingAt[number] |= 1U << lane;
-        warp.gatheringAt[number] |= 1U << lane;
-        ++warp.epoch[lane];
-        events.add(lane, number, static_cast<std::uint32_t>(warp.input(op.members)[lane]));
-    });
+    const std::uint32_t number = warp.registers.read(op.rows.inputs[0], firstLane(lanes)) % kBarriersPerBlock;
+    warp.barrierThreads = warp.registers.read(op.members, firstLane(lanes));
+    warp.block->barrierCount = std::max(warp.block->barrierCount, number + 1);
+    warp.waitingAt[number] |= lanes;
+    warp.gatheringAt[number] |= lanes;
     warp.atBarrier |= lanes;
+    warp.reducing |= op.exchange != Exchange::None ? lanes : 0;
+    warp.passing |= op.site->kind == EventKind::BarrierArrive ? lanes : 0;
+    execution.noteProgress(warp, lanes);
+    execution.logEach(warp, lanes, *op.facts->site, number, warp.barrierThreads);
     countWarpIfGathered(warp, number);
     releaseIfComplete(execution, *warp.block, number);
 }
 
 void recheckBarriers(Execution& execution, Warp& warp) {
-    for (std::size_t number = 0; number < kBarriersPerBlock; ++number) {
+    for (std::size_t number = 0; number < warp.block->barrierCount; ++number) {
         countWarpIfGathered(warp, number);
         releaseIfComplete(execution, *warp.block, number);
     }

@@ -1,124 +1,149 @@
 #include "gpu/sim/schedule/synchronization.h"
 
-#include <utility>
-
 namespace blockscope::sim {
 namespace {
 
-/// A lane always takes part in its own collective.
-LaneMask membersOf(const Warp& warp, unsigned lane) {
-    return static_cast<LaneMask>(warp.input(warp.waitedIn(lane).members)[lane]) | 1U << lane;
+/// Each lane reads the lane that it names, or itself if that lies outside its segment.
+void shuffle(const Warp& warp, const Op& op, LaneMask lanes, const Lanes& values) {
+    LanesOf<std::int32_t> distances;
+    LanesOf<std::int32_t> controls;
+    warp.registers.readAll(op.rows.inputs[1], distances);
+    warp.registers.readAll(op.rows.inputs[2], controls);
+    const auto segmentMask = [&](unsigned lane) { return controls[lane] >> 8 & 31; };
+    const auto within = [&](int lane, int part) {
+        return (lane & segmentMask(lane)) | (part & 31 & ~segmentMask(lane));
+    };
+    LanesOf<std::int32_t> sources;
+    const auto name = [&](auto sourceOf) {
+        setLanes(sources, kAllLanes, [&](int lane) { return sourceOf(lane, distances[lane] & 31); });
+    };
+    if (op.exchange == Exchange::Up)
+        name(std::minus<>());
+    else if (op.exchange == Exchange::Down)
+        name(std::plus<>());
+    else if (op.exchange == Exchange::Butterfly)
+        name(std::bit_xor<>());
+    else
+        name(within);
+    const int side = op.exchange == Exchange::Up ? -1 : 1;
+    const LaneMask inside =
+        lanesWhere([&](int lane) { return side * (within(lane, controls[lane]) - sources[lane]) >= 0; });
+    setLanes(sources, ~inside, [](unsigned lane) { return lane; });
+    warp.registers.write(op.rows.results[0], lanes, [&](unsigned lane) { return values[sources[lane]]; });
+    warp.registers.write(op.rows.results[1], lanes, [&](unsigned lane) { return hasLane(inside, lane); });
 }
 
-/// The lane that `lane` reads in a shuffle; empty if that lies outside its segment.
-std::optional<unsigned> shuffleSource(const Warp& warp, const Op& op, unsigned lane) {
-    const auto own = static_cast<int>(lane);
-    const auto distance = static_cast<int>(warp.input(op.inputs[1])[lane] & 31);
-    const auto control = static_cast<int>(warp.input(op.inputs[2])[lane] & 0xffff);
-    const int segmentMask = control >> 8 & 31;
-    const int bound = (own & segmentMask) | (control & 31 & ~segmentMask);
-    const int source = op.exchange == Exchange::Up          ? own - distance
-                       : op.exchange == Exchange::Down      ? own + distance
-                       : op.exchange == Exchange::Butterfly ? own ^ distance
-                                                            : (own & segmentMask) | (distance & ~segmentMask);
-    const bool isInside = op.exchange == Exchange::Up ? source >= bound : source <= bound;
-    return isInside ? std::optional(static_cast<unsigned>(source)) : std::nullopt;
-}
-
-LaneMask lanesHolding(const Lanes& values, LaneMask members, std::uint64_t value) {
-    LaneMask equal = 0;
-    forEachLane(members, [&](unsigned other) { equal |= values[other] == value ? 1U << other : 0; });
-    return equal;
-}
-
-/// The two results of `lane`.
-std::pair<std::uint64_t, bool> exchanged(const Warp& warp, unsigned lane, LaneMask members,
-                                         const Lanes& values, LaneMask yes) {
-    const Op& op = warp.waitedIn(lane);
+/// What all of `members` get from a vote, a reduction or `match.all`.
+std::uint64_t commonResultOf(const Op& op, LaneMask members, const Lanes& values, LaneMask yes) {
     switch (op.exchange) {
-    case Exchange::Up:
-    case Exchange::Down:
-    case Exchange::Butterfly:
-    case Exchange::Index: {
-        const auto source = shuffleSource(warp, op, lane);
-        return {values[source.value_or(lane)], source.has_value()};
-    }
     case Exchange::All:
-        return {yes == members, false};
+        return toBits(yes == members);
     case Exchange::Any:
-        return {yes != 0, false};
+        return toBits(yes != 0);
     case Exchange::Uniform:
-        return {yes == 0 || yes == members, false};
-    case Exchange::MatchAny:
-        return {lanesHolding(values, members, values[lane]), false};
-    case Exchange::MatchAll: {
-        const bool allMatch = lanesHolding(values, members, values[lane]) == members;
-        return {allMatch ? members : 0, allMatch};
-    }
+        return toBits(yes == 0 || yes == members);
+    case Exchange::MatchAll:
+        return lanesHolding(values, members, values[firstLane(members)]) == members ? members : 0;
     case Exchange::Reduce: {
-        std::uint64_t result = values[lane];
-        forEachLane(members & ~(1U << lane),
-                    [&](unsigned other) { result = op.update(result, values[other], 0, {}); });
-        return {result, false};
+        std::uint64_t result = values[firstLane(members)];
+        forEachLane(members & (members - 1),
+                    [&](unsigned lane) { result = op.update(result, values[lane], 0, {}); });
+        return result;
     }
     default:
-        return {yes, false};
+        return yes;
     }
 }
 
 /// The members may wait in different instructions, so each brings its own operands.
-void complete(Warp& warp, LaneMask members) {
-    Lanes values{};
+void exchangeValues(const Warp& warp, LaneMask members) {
+    Lanes values;
+    fillLanes(values, kAllLanes, 0);
     LaneMask yes = 0;
-    forEachLane(members, [&](unsigned lane) {
-        const Op& op = warp.waitedIn(lane);
-        values[lane] = warp.input(op.inputs[0])[lane] & ~std::uint64_t{0} >> (64 - 8 * op.elementBytes);
-        yes |= voteOf(warp, op, lane) ? 1U << lane : 0;
+    forEachWait(warp, members, [&](const Op& op, LaneMask lanes) {
+        Lanes own;
+        warp.registers.readAll(op.rows.inputs[0], own);
+        setLanes(values, lanes, [&](unsigned lane) { return own[lane] & op.element.mask(); });
+        yes |= op.exchange >= Exchange::All ? yesVotesOf(warp, op, lanes) : 0;
     });
-    forEachLane(members, [&](unsigned lane) {
-        const auto [value, predicate] = exchanged(warp, lane, members, values, yes);
-        warp.rows[warp.waitedIn(lane).results[0]][lane] = value;
-        warp.rows[warp.waitedIn(lane).results[1]][lane] = toBits(predicate);
+    forEachWait(warp, members, [&](const Op& op, LaneMask lanes) {
+        if (op.exchange == Exchange::MatchAny) {
+            for (LaneMask equal = 0; (lanes &= ~equal) != 0;
+                 warp.registers.fill(op.rows.results[0], lanes & equal, equal))
+                equal = lanesHolding(values, members, values[firstLane(lanes)]);
+        } else if (op.exchange >= Exchange::All) {
+            const std::uint64_t result = commonResultOf(op, members, values, yes);
+            warp.registers.fill(op.rows.results[0], lanes, result);
+            warp.registers.fill(op.rows.results[1], lanes, toBits(result != 0));
+        } else if (op.exchange != Exchange::None) {
+            shuffle(warp, op, lanes, values);
+        }
     });
-    warp.atCollective &= ~members;
-    warp.yielding &= ~members;
-    // A lane that repeats may be set free by what it learns from one that does not.
-    if ((members & ~warp.repeating) != 0)
-        warp.repeating &= ~members;
-    warp.dissolveGroup();
 }
 
-} // namespace
+void completeCollectives(const Execution& execution, Warp& warp) {
+    // Lock-step lanes cannot wait for each other: those that are there go on.
+    const LaneMask awaited = execution.model.independentLanes ? warp.live : warp.atCollective;
+    for (LaneMask unchecked = warp.atCollective; unchecked != 0;) {
+        const LaneMask members = warp.waitsFor[firstLane(unchecked)] & awaited;
+        const LaneMask agreeing = members & warp.atCollective & lanesWhere([&](unsigned lane) {
+                                      return (warp.waitsFor[lane] & awaited) == members;
+                                  });
+        unchecked &= ~agreeing;
+        if (agreeing != members)
+            continue;
+        exchangeValues(warp, members);
+        warp.atCollective &= ~members;
+        warp.yielding &= ~members;
+        // A lane that repeats may be set free by what it learns from one that does not.
+        if ((members & ~warp.repeating) != 0)
+            warp.repeating &= ~members;
+        warp.dissolveGroup();
+    }
+}
 
-void arriveAtCollective(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
-    warp.atCollective |= lanes;
-    if (execution.summarizer && op.site != nullptr)
+[[gnu::noinline]] void logWarpSync(Execution& execution, Warp& warp, const Op& op, LaneMask lanes,
+                                   const LanesOf<LaneMask>& masks) {
+    if (execution.summarizer)
         execution.summarizer->beginWarpSync(warp, lanes);
     std::uint8_t flags = kStartsRequest;
-    forEachLane(op.site != nullptr ? lanes : 0, [&](unsigned lane) {
-        ++warp.epoch[lane];
+    forEachLane(lanes, [&](unsigned lane) {
         execution.log(warp, lane,
-                      {.value = static_cast<LaneMask>(warp.input(op.members)[lane]),
+                      {.value = masks[lane],
                        .site = *op.facts->site,
                        .kind = EventKind::WarpSync,
                        .flags = std::exchange(flags, 0)});
     });
-    recheckCollectives(execution, warp);
+}
+
+bool arriveAtCollective(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    warp.dissolveGroup();
+    warp.atCollective |= lanes;
+    LanesOf<LaneMask> masks;
+    warp.registers.readAll(op.members, masks);
+    setLanes(warp.waitsFor, lanes, [&](unsigned lane) { return masks[lane] | kLaneBits[lane]; });
+    if (op.site != nullptr) {
+        execution.noteProgress(warp, lanes);
+        if (warp.logsEvents)
+            logWarpSync(execution, warp, op, lanes, masks);
+        for (LaneMask left = warp.logsEvents ? 0 : lanes; left != 0;) {
+            const LaneMask same = lanesHolding(masks, left, masks[firstLane(left)]);
+            execution.logEach(warp, same, *op.facts->site, masks[firstLane(left)]);
+            left &= ~same;
+        }
+    }
+    completeCollectives(execution, warp);
+    return false;
+}
+
+} // namespace
+
+Op::Execute collectiveExecutor() {
+    return vectorized<arriveAtCollective>();
 }
 
 void recheckCollectives(const Execution& execution, Warp& warp) {
-    // Lock-step lanes cannot wait for each other: those that are there go on.
-    const LaneMask awaited = execution.model.independentLanes ? warp.live : warp.atCollective;
-    for (LaneMask unchecked = warp.atCollective; unchecked != 0;) {
-        const LaneMask members = membersOf(warp, std::countr_zero(unchecked)) & awaited;
-        LaneMask agreeing = 0;
-        forEachLane(members & warp.atCollective, [&](unsigned lane) {
-            agreeing |= (membersOf(warp, lane) & awaited) == members ? 1U << lane : 0;
-        });
-        unchecked &= ~agreeing;
-        if (agreeing == members)
-            complete(warp, members);
-    }
+    completeCollectives(execution, warp);
 }
 
 } // namespace blockscope::sim

@@ -33,7 +33,8 @@ std::string awaitedAtBarrier(const Warp& warp, unsigned lane) {
         awaited.push_back(threadsPhrase(warp.indexInBlock, warp.live & ~warp.gatheringAt[number]));
     if (op.site->kind == EventKind::BarrierArrive)
         return listed(awaited);
-    if (const auto threads = static_cast<std::uint32_t>(warp.input(op.members)[lane]); threads != 0) {
+    if (const auto threads = static_cast<std::uint32_t>(warp.registers.read(op.members, lane));
+        threads != 0) {
         const std::int64_t missing = (std::int64_t{threads} + kWarpSize - 1) / kWarpSize -
                                      warp.block->barriers[number].arrivedWarps - (gathers ? 1 : 0);
         if (missing > 0)
@@ -60,7 +61,7 @@ void describeWait(const Warp& warp, LaneGroup& group) {
     } else {
         group.obstacle = op.site != nullptr ? "waits at __syncwarp" : "waits in the shuffle or vote";
         const LaneMask missing =
-            static_cast<LaneMask>(warp.input(op.members)[lane]) & warp.live & ~group.lanes;
+            static_cast<LaneMask>(warp.registers.read(op.members, lane)) & warp.live & ~group.lanes;
         awaited = missing == 0 ? "" : threadsPhrase(warp.indexInBlock, missing);
     }
     group.obstacle += onLine(group) + (awaited.empty() ? "" : " for " + awaited);
@@ -77,8 +78,9 @@ void describeAccess(Execution& execution, const Warp& warp, const Op& op, LaneMa
         allRepeat = allRepeat && access.repeatsPoll;
         namesCells = namesCells && access.buffer == group.buffer;
         group.offsetsBytes.push_back(access.offsetBytes);
-        if (op.kind == OpKind::Store && op.elements == 1 && op.elementBytes == kForeseenValueBytes)
-            group.values.push_back(static_cast<std::uint32_t>(warp.input(op.inputs[0])[lane]));
+        if (op.kind == OpKind::Store && op.access.elements == 1 &&
+            op.access.elementBytes == kForeseenValueBytes)
+            group.values.push_back(static_cast<std::uint32_t>(warp.registers.read(op.rows.inputs[0], lane)));
     });
     if (!namesCells) {
         group.offsetsBytes = {};

@@ -1,9 +1,8 @@
 #include "gpu/sim/schedule/scheduler.h"
 
 #include "gpu/sim/interpreter.h"
-#include "gpu/sim/schedule/hang_detector.h"
 #include "gpu/sim/schedule/manual_scheduler.h"
-#include "gpu/support/error.h"
+#include "gpu/sim/schedule/watchdog.h"
 #include "gpu/trace/event_storage.h"
 
 #include <algorithm>
@@ -18,9 +17,6 @@ constexpr std::uint32_t kLongestTurnInstructions = 512;
 /// A serial schedule moves on after this many turns in a row, in case the warp waits in a way not recognized.
 constexpr std::uint32_t kLongestSerialTurns = 20000;
 constexpr std::uint64_t kTurnsBetweenChecks = 2048;
-constexpr std::chrono::milliseconds kTimeBetweenNotices{20};
-/// A widened load may read this far past the bytes that were checked.
-constexpr std::size_t kSharedPaddingBytes = 16;
 
 class Scheduler {
 public:
@@ -107,40 +103,24 @@ private:
     }
 
     void retire(Warp& warp) {
-        m_execution.spareMemory.push_back(std::exchange(static_cast<WarpMemory&>(warp), {}));
+        m_execution.release(warp);
         if (warp.block->liveWarps != 0)
             return;
         m_finished.push_back(warp.block);
         ++m_blocksDone;
         if (m_execution.summarizer)
-            m_execution.summarizer->endBlock(*warp.block);
+            m_execution.summarizer->noteBlockEnd(warp.block->index, m_execution.step);
     }
 
     void startBlock(Block& block) {
         const bool isReversed = m_execution.schedule == Schedule::Reverse;
-        const auto warps = static_cast<std::uint32_t>((m_config.block.count() + kWarpSize - 1) / kWarpSize);
-        block.index = static_cast<std::uint32_t>(isReversed ? m_blockCount - 1 - m_started : m_started);
+        const auto index = static_cast<std::uint32_t>(isReversed ? m_blockCount - 1 - m_started : m_started);
         ++m_started;
-        block.index = m_chosen.empty() ? block.index : m_chosen[block.index];
-        block.random = Random(m_execution.request.options.seed + block.index * 0xd1342543de82ef95);
+        m_execution.startBlock(block, m_chosen.empty() ? index : m_chosen[index]);
         if (m_execution.summarizer)
-            m_execution.summarizer->startBlock(block);
-        block.shared.assign(m_sharedBytes + kSharedPaddingBytes, std::byte{0});
-        block.warps.clear();
-        block.warps.resize(warps);
-        block.liveWarps = warps;
-        block.barriers = {};
-        for (std::uint32_t i = 0; i < warps; ++i) {
-            const std::uint32_t number = isReversed ? warps - 1 - i : i;
-            Warp& warp = block.warps[number];
-            warp.block = &block;
-            warp.program = &m_execution.program;
-            warp.indexInBlock = number;
-            warp.live =
-                kAllLanes >>
-                (kWarpSize - std::min<std::uint64_t>(kWarpSize, m_config.block.count() - number * kWarpSize));
-            if (m_execution.summarizer)
-                m_execution.summarizer->startWarp(warp);
+            m_execution.summarizer->noteBlockStart(block.index, block.sm, m_execution.step);
+        for (std::size_t i = 0; i < block.warps.size(); ++i) {
+            Warp& warp = block.warps[isReversed ? block.warps.size() - 1 - i : i];
             m_execution.stagger(warp);
             m_queue.push_back(&warp);
         }
@@ -156,8 +136,8 @@ private:
     /// The caller takes the warp out of the queue if it has ended.
     Turn turnOf(Warp& warp) {
         ++m_turns;
-        const Turn turn = takeTurn(m_execution, warp,
-                                   m_execution.schedule == Schedule::Lockstep ? 1 : kLongestTurnInstructions);
+        const Turn turn = m_interpreter.takeTurn(
+            warp, m_execution.schedule == Schedule::Lockstep ? 1 : kLongestTurnInstructions);
         if (warp.live == 0)
             retire(warp);
         return turn;
@@ -211,26 +191,14 @@ private:
     void checkProgress() {
         m_turns = 0;
         m_pager.keepAhead(m_execution.result.events);
-        if (m_stop.stop_requested())
-            throw Cancelled();
-        const auto now = std::chrono::steady_clock::now();
-        if (const LaunchNotice& notice = m_execution.request.options.onProgress;
-            notice && now - m_lastNotice > kTimeBetweenNotices) {
-            m_lastNotice = now;
-            notice({.blocksDone = m_blocksDone, .blocks = m_blockCount});
-        }
-        if (now - m_begin > m_execution.request.options.timeout)
-            stopLoopingThreads(m_execution, m_blocks, LaunchEnd::TimedOut);
-        else
-            m_hangDetector.check(m_execution, m_blocks);
+        m_watchdog.check(m_execution, m_blocks, {.blocksDone = m_blocksDone, .blocks = m_blockCount});
     }
 
     Execution& m_execution;
+    Interpreter m_interpreter{m_execution};
     const LaunchConfig& m_config;
     std::stop_token m_stop;
     std::uint64_t m_sharedBytes;
-    std::chrono::steady_clock::time_point m_begin = std::chrono::steady_clock::now();
-    std::chrono::steady_clock::time_point m_lastNotice = m_begin;
     /// Of the blocks to run. `m_chosen` names them, unless they are all.
     std::uint64_t m_blockCount = m_config.grid.count();
     std::vector<std::uint32_t> m_chosen;
@@ -239,7 +207,7 @@ private:
     std::list<Block> m_blocks;
     /// The live warps of the resident blocks, in the order in which they get turns.
     std::deque<Warp*> m_queue;
-    HangDetector m_hangDetector;
+    Watchdog m_watchdog{m_stop, m_execution.request.options.onProgress};
     LogPager m_pager;
     std::uint64_t m_started = 0;
     std::uint64_t m_turns = 0;

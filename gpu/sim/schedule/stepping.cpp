@@ -63,16 +63,7 @@ void settleOthers(Execution& execution, Block& block) {
 } // namespace
 
 LaneMask leadingLanes(const Warp& warp, LaneMask lanes) {
-    std::uint32_t lowest = ~0U;
-    LaneMask leading = 0;
-    forEachLane(lanes, [&](unsigned lane) {
-        if (warp.pc[lane] < lowest) {
-            lowest = warp.pc[lane];
-            leading = 0;
-        }
-        leading |= warp.pc[lane] == lowest ? 1U << lane : 0;
-    });
-    return leading;
+    return lanesHolding(warp.pc, lanes, leastOf(warp.pc, lanes));
 }
 
 LaneMask movableLanes(const Execution& execution, const Warp& warp) {
@@ -89,11 +80,11 @@ LaneMask lanesAwaitingMove(const Warp& warp, LaneMask lanes) {
     case OpKind::Load:
     case OpKind::Store:
     case OpKind::Atomic:
-        return lanesLeavingThread(warp, op, lanesPassingGuard(warp, op, lanes));
+        return lanesLeavingThread(warp, op, lanesPassingGuard(warp.registers, op, lanes));
     case OpKind::Print:
     case OpKind::Trap:
     case OpKind::Unsupported:
-        return lanesPassingGuard(warp, op, lanes);
+        return lanesPassingGuard(warp.registers, op, lanes);
     case OpKind::Collective:
     case OpKind::Exit:
     case OpKind::Barrier:
@@ -102,14 +93,14 @@ LaneMask lanesAwaitingMove(const Warp& warp, LaneMask lanes) {
         // Nothing of a warp is logged, and no time passes for it, before the user has moved it.
         return warp.hasStarted || (op.kind == OpKind::Collective && op.site == nullptr)
                    ? 0
-                   : lanesPassingGuard(warp, op, lanes);
+                   : lanesPassingGuard(warp.registers, op, lanes);
     default:
         return 0;
     }
 }
 
 void lookAhead(Execution& execution, Warp& warp) {
-    if (warp.hasStarted || !warp.rows.empty())
+    if (warp.hasStarted || warp.memory)
         return;
     execution.equip(warp);
     settleWarp(execution, warp);
@@ -117,8 +108,7 @@ void lookAhead(Execution& execution, Warp& warp) {
 
 bool step(Execution& execution, Warp& warp, LaneMask lanes) {
     const bool wasAwaited = lanesAwaitingMove(warp, lanes) != 0;
-    if (!std::exchange(warp.hasStarted, true))
-        execution.logEach(warp, warp.live, SiteId{0});
+    startWarp(execution, warp);
     if (wasAwaited)
         runOne(execution, warp, lanes);
     settleWarp(execution, warp);

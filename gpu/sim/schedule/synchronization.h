@@ -4,19 +4,33 @@
 
 namespace blockscope::sim {
 
-// The places where threads wait for each other. The lanes that arrive have already left the warp's group.
+// The places where threads wait for each other.
 
+/// The lanes have already left the warp's group.
 void arriveAtBarrier(Execution& execution, Warp& warp, const Op& op, LaneMask lanes);
 /// Threads that have ended count as arrived, so an exit can complete a barrier.
 void recheckBarriers(Execution& execution, Warp& warp);
 
-void arriveAtCollective(Execution& execution, Warp& warp, const Op& op, LaneMask lanes);
+[[nodiscard]] Op::Execute collectiveExecutor();
 /// Completes each collective whose lanes have all arrived or ended.
 void recheckCollectives(const Execution& execution, Warp& warp);
 
-/// The predicate that a lane brings to a vote or to a barrier's reduction.
-[[nodiscard]] inline bool voteOf(const Warp& warp, const Op& op, unsigned lane) {
-    return fromBits<bool>(warp.input(op.inputs[op.predicate])[lane]) != op.predicateIsNegated;
+/// Calls `visit` with each instruction that some of `lanes` wait in, and those lanes.
+template <typename Visit>
+void forEachWait(const Warp& warp, LaneMask lanes, Visit visit) {
+    while (lanes != 0) {
+        const LaneMask together = lanesHolding(warp.pc, lanes, warp.pc[firstLane(lanes)]);
+        visit(warp.waitedIn(firstLane(lanes)), together);
+        lanes &= ~together;
+    }
+}
+
+/// Those of `lanes` that bring a true predicate to a vote or to a barrier's reduction.
+[[nodiscard]] inline LaneMask yesVotesOf(const Warp& warp, const Op& op, LaneMask lanes) {
+    LanesOf<std::uint32_t> votes;
+    warp.registers.readAll(op.rows.inputs[op.predicate], votes);
+    return lanes & (lanesWhere([&](unsigned lane) { return fromBits<bool>(votes[lane]); }) ^
+                    onesIf<LaneMask>(op.predicateIsNegated));
 }
 
 } // namespace blockscope::sim

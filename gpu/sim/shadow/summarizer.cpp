@@ -1,0 +1,269 @@
+#include "gpu/sim/shadow/summarizer.h"
+
+#include "gpu/device/shadow/shadow_memory.h"
+#include "gpu/sim/execution.h"
+
+namespace blockscope::sim {
+namespace {
+
+/// Fewer lanes are quicker one by one.
+constexpr int kFewestLanesCheckedTogether = 4;
+
+/// The thread's x, y and z across the grid.
+Dim3 placeInGrid(const LaunchConfig& config, const Warp& warp, unsigned lane) {
+    const Dim3 block = config.grid.coordinatesOf(warp.block->index);
+    const Dim3 thread = config.block.coordinatesOf(warp.indexInBlock * kWarpSize + lane);
+    return {block.x * config.block.x + thread.x, block.y * config.block.y + thread.y, block.z | thread.z};
+}
+
+shadow::Thread threadOf(const Warp& warp, unsigned lane) {
+    return {warp.firstThread + lane, warp.indexInBlock * kWarpSize + lane, warp.block->slot,
+            warp.threadState(lane)};
+}
+
+/// Puts lanes of one request that are in the same phases through the shadow words.
+class WordCheck {
+public:
+    WordCheck(shadow::State& state, const Warp& warp, unsigned lane, const shadow::SiteFacts& site,
+              const Request& request)
+        : m_state(state), m_request(request), m_buffer(indexOf(request.buffer)),
+          m_access(shadow::accessOf(state, threadOf(warp, lane), site, m_buffer)),
+          m_firstThread(warp.firstThread), m_words(shadow::wordsOf(state, m_buffer, warp.block->slot)),
+          m_granuleShift(shadow::stateOf(state, m_buffer).granuleShift), m_usedBytes(site.usedBytesOrPlace),
+          m_sizeBytes(site.sizeBytes) {}
+
+    void check(LaneMask lanes) {
+        const RequestShape& shape = *m_request.shape;
+        if (shape.firsts == 0 || m_sizeBytes >> m_granuleShift == 0)
+            return checkEach(lanes, 0, m_usedBytes);
+        // Of the lanes with one address, the first and the last stand for all.
+        const std::uint32_t granuleBytes = 1U << m_granuleShift;
+        for (const LaneMask distinct : {lanes & shape.firsts, lanes & shape.lasts})
+            for (std::uint32_t at = 0; distinct != 0 && at < m_sizeBytes; at += granuleBytes)
+                if ((m_usedBytes >> at & ((1U << granuleBytes) - 1)) != 0)
+                    checkTogether(distinct, at);
+    }
+
+private:
+    [[gnu::noinline, gnu::flatten]] void checkEach(LaneMask lanes, std::uint32_t atBytes,
+                                                   std::uint32_t usedBytes) {
+        shadow::Access access = m_access;
+        forEachLane(lanes, [&](unsigned lane) {
+            access.thread = m_firstThread + lane;
+            shadow::checkAccess(m_state, access, access.thread, m_buffer, m_words, m_granuleShift,
+                                m_request.offsetBytes + m_request.shape->distances[lane] + atBytes,
+                                usedBytes);
+        });
+    }
+
+    [[nodiscard]] shadow::Access accessOf(unsigned lane) const {
+        shadow::Access access = m_access;
+        access.thread = m_firstThread + lane;
+        return access;
+    }
+
+    /// For lanes with a word each. The rule is applied once for all whose words it cannot tell apart.
+    void checkTogether(LaneMask lanes, std::uint32_t atBytes) {
+        if (std::popcount(lanes) < kFewestLanesCheckedTogether)
+            return checkEach(lanes, atBytes, 1);
+        const RequestShape& shape = *m_request.shape;
+        std::uint64_t* const first = m_words + ((m_request.offsetBytes + atBytes) >> m_granuleShift);
+        const bool isContiguous =
+            shape.layout == RequestShape::Layout::Contiguous && m_sizeBytes == 1U << m_granuleShift;
+        Lanes words;
+        if (isContiguous)
+            setLanes(words, kAllLanes, [&](unsigned lane) { return first[lane]; });
+        else
+            setLanes(words, kAllLanes,
+                     [&](unsigned lane) { return first[shape.distances[lane] >> m_granuleShift]; });
+        LanesOf<std::uint32_t> distances;
+        LanesOf<std::uint32_t> states;
+        setLanes(distances, kAllLanes, [&](unsigned lane) {
+            return accessOf(lane).distanceTo(static_cast<std::uint32_t>(words[lane]));
+        });
+        // What another block has left in shared memory does not count.
+        const std::uint32_t stale = m_access.isShared ? 3 : 4;
+        setLanes(states, kAllLanes, [&](unsigned lane) {
+            return static_cast<std::uint32_t>(words[lane] >> 32) &
+                   onesIf<std::uint32_t>(distances[lane] != stale);
+        });
+        LaneMask changed = 0;
+        LaneMask conflicting = 0;
+        for (LaneMask left = lanes; left != 0;) {
+            const unsigned leader = firstLane(left);
+            const LaneMask same =
+                left & lanesWhere([&, state = states[leader], distance = distances[leader]](unsigned lane) {
+                    return ((states[lane] ^ state) | (distances[lane] ^ distance)) == 0;
+                });
+            left &= ~same;
+            shadow::Word word = shadow::Word::unpacked(words[leader]);
+            const std::uint32_t owner = word.owner;
+            if (word.note(accessOf(leader))) {
+                conflicting |= same;
+            } else if (const std::uint64_t bits = word.packed(); bits != words[leader]) {
+                const auto keeps = onesIf<std::uint32_t>(word.owner == owner);
+                setLanes(words, same, [&](unsigned lane) {
+                    return bits >> 32 << 32 | (static_cast<std::uint32_t>(words[lane]) & keeps) |
+                           ((m_firstThread + lane) & ~keeps);
+                });
+                changed |= same;
+            }
+        }
+        if (isContiguous && changed == kAllLanes) {
+            for (unsigned lane = 0; lane < kWarpSize; ++lane)
+                first[lane] = words[lane];
+        } else {
+            forEachLane(changed,
+                        [&](unsigned lane) { first[shape.distances[lane] >> m_granuleShift] = words[lane]; });
+        }
+        if (conflicting != 0)
+            checkEach(conflicting, atBytes, 1);
+    }
+
+    shadow::State& m_state;
+    const Request& m_request;
+    std::uint32_t m_buffer;
+    shadow::Access m_access;
+    std::uint32_t m_firstThread;
+    std::uint64_t* m_words;
+    std::uint32_t m_granuleShift;
+    std::uint32_t m_usedBytes;
+    std::uint32_t m_sizeBytes;
+};
+
+} // namespace
+
+Summarizer::Summarizer(Execution& execution, const shadow::State& state)
+    : m_execution(execution), m_state(state), m_checkWords(vectorized<checkWords>()),
+      m_noteSynchronization(vectorized<noteSynchronization>()) {
+    for (std::size_t site = 0; site < execution.program.kernel->sites().size(); ++site)
+        m_sites.push_back({shadowFactsOf(*execution.program.kernel, static_cast<SiteId>(site))});
+}
+
+void Summarizer::startBlock(Block& block) {
+    if (m_execution.isParallel())
+        m_storedShared.assign(block.shared.size() / kSectorBytes + 1, 0);
+    if (m_state.samples == nullptr && m_state.blockLogs == nullptr)
+        return;
+    const auto startOf = [&](const Warp& warp, unsigned lane) {
+        const Dim3 at =
+            m_state.blockLogs == nullptr ? placeInGrid(m_execution.request.config, warp, lane) : Dim3();
+        return std::bit_cast<std::uint64_t>(shadow::startOfThread(m_state, block.index, at.x, at.y, at.z));
+    };
+    // If any thread of a block logs, its first does.
+    if (startOf(block.warps.front(), 0) == 0)
+        return;
+    for (Warp& warp : block.warps) {
+        forEachLane(warp.live, [&](unsigned lane) { warp.threadStates[lane] = startOf(warp, lane); });
+        warp.logsEvents = lanesHolding(warp.threadStates, kAllLanes, 0) != kAllLanes;
+    }
+}
+
+shadow::UseEntry* Summarizer::useOf(SiteId site, BufferId buffer) {
+    shadow::UseEntry* const use = shadow::useOf(m_state, indexOf(site), indexOf(buffer));
+    if (use == nullptr)
+        m_execution.end(LaunchEnd::LogFull);
+    return use;
+}
+
+bool Summarizer::turnTo(SiteState& site, BufferId buffer) {
+    shadow::BufferState& bytes = shadow::stateOf(m_state, indexOf(buffer));
+    shadow::UseEntry* const use = useOf(SiteId{site.facts.site}, buffer);
+    if (use == nullptr || !shadow::isExpected(bytes, site.facts)) {
+        m_execution.end(LaunchEnd::LogFull);
+        return false;
+    }
+    site = {site.facts, buffer, &bytes, use, &shadow::countsOf(m_state, *use, 0)};
+    return true;
+}
+
+void Summarizer::checkWords(Summarizer& self, const Warp& warp, const SiteState& site,
+                            const Request& request) {
+    // Tiles of one warp may have passed different numbers of `__syncwarp`s.
+    for (LaneMask left = request.lanes; left != 0;) {
+        const unsigned first = firstLane(left);
+        LaneMask same = left;
+        for (unsigned lane = 0; self.m_state.tileLanes < kWarpSize && lane < kWarpSize;
+             lane += self.m_state.tileLanes)
+            if (const LaneMask tile = left & shadow::tileOf(lane, self.m_state.tileLanes);
+                tile != 0 && warp.threadState(firstLane(tile)).warpPhase != warp.threadState(first).warpPhase)
+                same &= ~tile;
+        WordCheck(self.m_state, warp, first, site.facts, request).check(same);
+        left &= ~same;
+    }
+    if (self.m_state.conflictCount > 0 && self.m_execution.isParallel())
+        self.m_execution.end(LaunchEnd::LogFull);
+}
+
+LaneMask Summarizer::chooseLogged(Warp& warp, const SiteState& site, const Request& request) {
+    LaneMask wanted = 0;
+    forEachLane(request.lanes, [&](unsigned lane) {
+        shadow::Thread thread = threadOf(warp, lane);
+        const Dim3 at = (thread.state.logs & shadow::kLogsSamples) != 0
+                            ? placeInGrid(m_execution.request.config, warp, lane)
+                            : Dim3();
+        if (shadow::wantsAccess(m_state, thread, *site.use, site.facts, indexOf(request.buffer),
+                                request.offsetBytes + request.shape->distances[lane],
+                                at.y * shadow::kSampledSide + at.x,
+                                [&](const Event& event) { m_execution.append(warp, lane, event); })) {
+            wanted |= 1U << lane;
+            warp.setThreadState(lane, thread.state);
+        }
+    });
+    return wanted;
+}
+
+void Summarizer::beginWarpSync(const Warp& warp, LaneMask lanes) {
+    m_quietLanes =
+        lanes & lanesWhere([&](unsigned lane) { return warp.threadState(lane).hasLoggedInPhase == 0; });
+}
+
+[[gnu::noinline]] bool Summarizer::noteEvent(Warp& warp, unsigned lane, const Event& event) {
+    if (event.wasSkipped()) {
+        shadow::UseEntry* const use = useOf(event.site, event.buffer);
+        const auto trouble =
+            (event.flags & kOutOfBounds) != 0 ? shadow::Trouble::OutOfBounds : shadow::Trouble::Misaligned;
+        return use != nullptr &&
+               (shadow::noteTrouble(*use, trouble) || (warp.threadState(lane).logs & shadow::kLogsAll) != 0);
+    }
+    const shadow::SiteFacts& site = m_sites[indexOf(event.site)].facts;
+    shadow::Thread thread = threadOf(warp, lane);
+    const auto log = [&](const Event& extra) { m_execution.append(warp, lane, extra); };
+    if ((event.flags & kStartsRequest) != 0 && site.kind == EventKind::Barrier && event.value2 == 0)
+        shadow::checkArrival(m_state, thread, site, log);
+    const bool isWanted =
+        shadow::noteEvent(m_state, thread, site, event.value, event.value2, m_quietLanes, log);
+    warp.setThreadState(lane, thread.state);
+    return isWanted;
+}
+
+void Summarizer::noteUnlogged(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value,
+                              std::uint64_t value2) {
+    const shadow::SiteFacts& facts = m_sites[indexOf(site)].facts;
+    if (facts.kind == EventKind::Barrier && value2 == 0 && lanes == warp.live) {
+        if (facts.usedBytesOrPlace != 0)
+            shadow::checkArrival(m_state, threadOf(warp, firstLane(lanes)), facts, [&](const Event& event) {
+                m_execution.append(warp, firstLane(lanes), event);
+            });
+        ++warp.commonPhases;
+    } else if (facts.kind <= EventKind::WarpSync) {
+        m_noteSynchronization(*this, warp, lanes,
+                              {.value = value, .value2 = value2, .site = site, .kind = facts.kind});
+    }
+}
+
+/// Lanes that start from the same state, in one tile, end in the same.
+void Summarizer::noteSynchronization(Summarizer& self, Warp& warp, LaneMask lanes, const Event& event) {
+    Event own = event;
+    for (own.flags = kStartsRequest; lanes != 0; own.flags = 0) {
+        const unsigned first = firstLane(lanes);
+        const LaneMask tile =
+            event.kind == EventKind::WarpSync ? shadow::tileOf(first, self.m_state.tileLanes) : kAllLanes;
+        const LaneMask same = lanesHolding(warp.threadStates, lanes & tile, warp.threadStates[first]);
+        self.noteEvent(warp, first, own);
+        fillLanes(warp.threadStates, same, warp.threadStates[first]);
+        lanes &= ~same;
+    }
+}
+
+} // namespace blockscope::sim

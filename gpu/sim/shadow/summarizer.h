@@ -1,0 +1,99 @@
+#pragma once
+
+#include "gpu/device/shadow/shadow_check.h"
+#include "gpu/sim/memory/request_shape.h"
+#include "gpu/sim/warp.h"
+
+namespace blockscope::sim {
+
+/// Puts the events of a summarized launch through the shadow check, and says which of them to log.
+class Summarizer {
+public:
+    Summarizer(Execution& execution, const shadow::State& state);
+
+    [[nodiscard]] shadow::State& state() { return m_state; }
+
+    /// Gives its threads their states.
+    void startBlock(Block& block);
+    void noteBlockStart(std::uint32_t block, std::uint32_t sm, std::uint64_t time) {
+        shadow::startBlock(m_state, block, sm, time);
+    }
+    void noteBlockEnd(std::uint32_t block, std::uint64_t time) { shadow::endBlock(m_state, block, time); }
+
+    /// For a request that is about to be made. Returns the lanes to log. It may end the launch, and the
+    /// request must then not be made.
+    LaneMask noteAccesses(Warp& warp, const Op& op, const Request& request);
+    /// Call it before the events of a request.
+    void beginWarpSync(const Warp& warp, LaneMask lanes);
+    /// For a skipped access, or an event that is no access. Returns true if it is to be logged.
+    bool noteEvent(Warp& warp, unsigned lane, const Event& event);
+    /// The same for a whole request of a warp that logs no such events.
+    void noteUnlogged(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value, std::uint64_t value2);
+
+private:
+    /// A site, with the buffer of its last request.
+    struct SiteState {
+        shadow::SiteFacts facts;
+        BufferId buffer = kNoBuffer;
+        const shadow::BufferState* bytes = nullptr;
+        shadow::UseEntry* use = nullptr;
+        shadow::UseCounts* counts = nullptr;
+    };
+
+    [[nodiscard]] shadow::UseEntry* useOf(SiteId site, BufferId buffer);
+    /// Returns false if it has ended the launch.
+    bool turnTo(SiteState& site, BufferId buffer);
+    /// True if a request to shared memory need not go through the shadow words.
+    bool skipsWords(const Warp& warp, const Op& op, const Request& request);
+    static void checkWords(Summarizer& self, const Warp& warp, const SiteState& site, const Request& request);
+    static void noteSynchronization(Summarizer& self, Warp& warp, LaneMask lanes, const Event& event);
+    LaneMask chooseLogged(Warp& warp, const SiteState& site, const Request& request);
+
+    Execution& m_execution;
+    shadow::State m_state;
+    std::vector<SiteState> m_sites;
+    /// Empty unless blocks run in parallel: a bit for each byte of shared memory that the block has stored
+    /// to.
+    std::vector<std::uint32_t> m_storedShared;
+    LaneMask m_quietLanes = 0;
+    decltype(&checkWords) m_checkWords;
+    decltype(&noteSynchronization) m_noteSynchronization;
+};
+
+inline bool Summarizer::skipsWords(const Warp& warp, const Op& op, const Request& request) {
+    if (m_storedShared.empty())
+        return false;
+    std::uint32_t* const stored =
+        m_storedShared.data() + (request.bytes - warp.block->shared.data()) / kSectorBytes;
+    std::uint32_t unwritten = 0;
+    if (op.access.isSafeInPhase) {
+        for (const auto& [distance, bytes] : request.shape->usedSectors())
+            unwritten |= bytes & ~stored[distance];
+    } else if (op.kind == OpKind::Store) {
+        for (const auto& [distance, bytes] : request.shape->usedSectors())
+            stored[distance] |= bytes;
+    }
+    return op.access.isSafeInPhase && unwritten == 0;
+}
+
+inline LaneMask Summarizer::noteAccesses(Warp& warp, const Op& op, const Request& request) {
+    SiteState& site = m_sites[indexOf(op.access.site)];
+    if (site.buffer != request.buffer && !turnTo(site, request.buffer))
+        return 0;
+    const RequestShape& shape = *request.shape;
+    shadow::countRequest(*site.counts, std::popcount(request.lanes), shape.cost.taken, shape.cost.ideal);
+    const bool isShared = shadow::isShared(indexOf(request.buffer));
+    if (!isShared) {
+        shadow::markPages(*site.use, request.offsetBytes + shape.lowest, request.offsetBytes + shape.highest);
+        const shadow::BufferState bytes = *site.bytes;
+        const shadow::SiteFacts facts = site.facts;
+        const std::uint64_t first = request.offsetBytes / kSectorBytes;
+        for (const auto& [distance, bits] : shape.usedSectors())
+            shadow::markFootprint(bytes, facts, first + distance, bits);
+    }
+    if (isShared ? !skipsWords(warp, op, request) : site.bytes->words != nullptr)
+        m_checkWords(*this, warp, site, request);
+    return warp.logsEvents ? chooseLogged(warp, site, request) : 0;
+}
+
+} // namespace blockscope::sim

@@ -1,0 +1,107 @@
+#include "gpu/sim/shadow/thread_shadow.h"
+
+namespace blockscope::sim {
+namespace {
+
+std::uint64_t wordsOfBitmap(std::uint64_t sizeBytes) {
+    return sizeBytes / kSectorBytes + 1;
+}
+
+/// Returns false if the two conflict.
+bool addFootprint(const shadow::BufferState& to, const shadow::BufferState& from, IndexSet::Range words) {
+    if (to.words == nullptr) {
+        for (std::uint64_t word = words.begin; word < words.end; ++word)
+            to.read[word] |= from.read[word];
+        return true;
+    }
+    std::uint32_t conflicts = 0;
+    std::uint32_t commonAtomics = 0;
+    for (std::uint64_t word = words.begin; word < words.end; ++word) {
+        conflicts |= (to.written[word] & (from.read[word] | from.written[word] | from.atomic[word])) |
+                     (to.atomic[word] & (from.read[word] | from.written[word])) |
+                     (to.read[word] & (from.written[word] | from.atomic[word]));
+        commonAtomics |= to.atomic[word] & from.atomic[word];
+    }
+    for (std::uint64_t word = words.begin; commonAtomics != 0 && word < words.end; ++word) {
+        forEachLane(to.atomic[word] & from.atomic[word], [&](unsigned byte) {
+            std::uint64_t& bits = to.words[(word * kSectorBytes + byte) >> to.granuleShift];
+            shadow::Word cell = shadow::Word::unpacked(bits);
+            cell.noteSeveralWriters();
+            bits = cell.packed();
+        });
+    }
+    for (const auto part :
+         {&shadow::BufferState::read, &shadow::BufferState::written, &shadow::BufferState::atomic})
+        std::transform(to.*part + words.begin, to.*part + words.end, from.*part + words.begin,
+                       to.*part + words.begin, std::bit_or<>());
+    return conflicts == 0;
+}
+
+} // namespace
+
+ThreadShadow::ThreadShadow(const Execution& execution, const shadow::State& first)
+    : m_state(first), m_global(first.global, first.global + execution.memory.allocations.size()),
+      m_shared(first.shared, first.shared + execution.sharedPlaces.size()),
+      m_sharedWords(first.sharedWordsPerSlot), m_uses(first.useMask + 1), m_counts(m_uses.size()),
+      m_samples(first.samples != nullptr ? m_uses.size() * shadow::kSampledSide * shadow::kSampledSide : 0) {
+    std::uint64_t words = 0;
+    for (std::size_t number = 0; number < m_global.size(); ++number) {
+        m_sizesBytes.push_back(execution.memory.space.allocations()[number].sizeBytes);
+        words += wordsOfBitmap(m_sizesBytes.back()) * (m_global[number].words != nullptr ? 3 : 1);
+    }
+    m_bitmaps = ZeroedBytes(words * sizeof(std::uint32_t));
+    auto* next = reinterpret_cast<std::uint32_t*>(m_bitmaps.data());
+    for (std::size_t number = 0; number < m_global.size(); ++number)
+        for (std::uint32_t** bitmap :
+             {&m_global[number].read, &m_global[number].written, &m_global[number].atomic})
+            if (*bitmap != nullptr)
+                *bitmap = std::exchange(next, next + wordsOfBitmap(m_sizesBytes[number]));
+    for (shadow::BufferState& variable : m_shared)
+        variable.words = m_sharedWords.data() + (variable.words - first.shared->words);
+    m_state.global = m_global.data();
+    m_state.shared = m_shared.data();
+    m_state.uses = m_uses.data();
+    m_state.counts = m_counts.data();
+    m_state.stripeMask = 0;
+    m_state.samples = m_samples.empty() ? nullptr : m_samples.data();
+    m_state.blockSlots = &m_slot;
+}
+
+bool ThreadShadow::addTo(shadow::State& first, const shadow::State& own) const {
+    first.conflictCount |= own.conflictCount;
+    first.hasPartialBarriers |= own.hasPartialBarriers;
+    first.smallerTiles |= own.smallerTiles;
+    first.usesAreFull |= own.usesAreFull;
+    std::map<std::uint32_t, IndexSet> pages;
+    for (const shadow::UseEntry& entry : m_uses) {
+        if (entry.key == 0)
+            continue;
+        const std::uint32_t buffer = entry.key & 0xffff;
+        shadow::UseEntry* const use = shadow::useOf(first, entry.key >> 16, buffer);
+        if (use == nullptr)
+            continue;
+        use->lowPage = std::max(use->lowPage, entry.lowPage);
+        use->endPage = std::max(use->endPage, entry.endPage);
+        if (entry.endPage != 0)
+            pages[buffer] |= IndexSet(~entry.lowPage, entry.endPage);
+        const shadow::UseCounts& more = shadow::countsOf(own, entry, 0);
+        for (const auto count : {&shadow::UseCounts::requests, &shadow::UseCounts::idleLanes,
+                                 &shadow::UseCounts::idealCostAboveOne, &shadow::UseCounts::costAboveIdeal})
+            shadow::countsOf(first, *use, 0).*count += more.*count;
+    }
+    bool isApart = true;
+    for (std::uint32_t number = 0; number < m_global.size(); ++number) {
+        first.global[number].unexpectedWrites |= m_global[number].unexpectedWrites;
+        if (const auto touched = pages.find(number); touched != pages.end())
+            touched->second.forEachRange([&](IndexSet::Range range) {
+                constexpr std::uint64_t kWordsPerPage = (1 << shadow::kPageShift) / kSectorBytes;
+                isApart &=
+                    addFootprint(first.global[number], m_global[number],
+                                 {range.begin * kWordsPerPage,
+                                  std::min(range.end * kWordsPerPage, wordsOfBitmap(m_sizesBytes[number]))});
+            });
+    }
+    return isApart;
+}
+
+} // namespace blockscope::sim

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "gpu/device/shadow/shadow_state.h"
+#include "gpu/platform/zeroed_bytes.h"
+#include "gpu/sim/execution.h"
+
+namespace blockscope::sim {
+
+/// The shadow state of one more host thread. It shares the words of global memory with the others, without
+/// locks: two threads can disturb each other only at a cell that both touch, and their own bitmaps of the
+/// bytes that they used tell whether that is a conflict. Conflicts are noted anyhow, since one ends the
+/// launch.
+class ThreadShadow {
+public:
+    /// `first` is the state of the thread that made the launch.
+    ThreadShadow(const Execution& execution, const shadow::State& first);
+
+    [[nodiscard]] const shadow::State& initialState() const { return m_state; }
+
+    /// Adds what `own`, which began as `initialState()`, has found. Returns false if a cell that it used
+    /// conflicts with what `first` has.
+    [[nodiscard]] bool addTo(shadow::State& first, const shadow::State& own) const;
+
+private:
+    shadow::State m_state;
+    std::vector<std::uint64_t> m_sizesBytes;
+    ZeroedBytes m_bitmaps;
+    std::vector<shadow::BufferState> m_global;
+    std::vector<shadow::BufferState> m_shared;
+    std::vector<std::uint64_t> m_sharedWords;
+    std::vector<shadow::UseEntry> m_uses;
+    std::vector<shadow::UseCounts> m_counts;
+    std::vector<std::uint8_t> m_samples;
+    shadow::Slot m_slot;
+};
+
+} // namespace blockscope::sim

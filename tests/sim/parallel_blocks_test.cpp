@@ -1,0 +1,84 @@
+// The blocks of a summarized launch run on several cores, and no result may show how many.
+#include "tests/device/test_kernel.h"
+#include "tests/harness/run_facts.h"
+
+namespace blockscope {
+namespace {
+
+constexpr std::uint32_t kParallelBlocks = 600;
+constexpr std::uint32_t kParallelThreads = 64;
+
+struct ParallelCase {
+    std::string name;
+    std::string body;
+    std::optional<FindingKind> finding;
+    /// False if it sums floats, or races.
+    bool hasOneResult = true;
+};
+
+/// Each thread first works for a while, so that every host thread gets some blocks.
+Trace runOnCores(const ParallelCase& test, std::optional<std::uint32_t> cores) {
+    TestKernel kernel{.body = "unsigned r = t; for (int i = 0; i < 300; ++i) r = r * r + 12345 + t;\n" +
+                              test.body,
+                      .config = {.grid = {kParallelBlocks}, .block = {kParallelThreads}},
+                      .cells = kParallelBlocks * kParallelThreads};
+    kernel.options.cores = cores;
+    kernel.options.maxEvents = cores ? 1 : kernel.options.maxEvents;
+    return kernel.simulate();
+}
+
+class ParallelBlocks : public testing::TestWithParam<ParallelCase> {};
+
+TEST_P(ParallelBlocks, GiveOneTraceOnAnyNumberOfCoresAndTheFindingsOfTheWholeLog) {
+    SKIP_WITHOUT_NVRTC();
+    const Trace alone = runOnCores(GetParam(), 1);
+    ASSERT_TRUE(alone.hasSummary());
+    for (const std::uint32_t cores : {2, 7})
+        EXPECT_TRUE(runOnCores(GetParam(), cores) == alone) << cores << " cores";
+
+    const Trace logged = runOnCores(GetParam(), std::nullopt);
+    ASSERT_FALSE(logged.hasSummary());
+    const Analysis summarized = analyze(alone, {}, Depth::Findings);
+    const Analysis whole = analyze(logged, {}, Depth::Findings);
+    EXPECT_TRUE(std::ranges::equal(summarized.findings, whole.findings, {}, &Finding::kind, &Finding::kind));
+    EXPECT_EQ(summarized.findings.empty() ? std::nullopt : std::optional(summarized.findings.front().kind),
+              GetParam().finding);
+    const auto costOf = [](const LineMeasure& line) {
+        return std::tuple(line.sectors, line.idealSectors, line.passes);
+    };
+    if (!GetParam().finding) {
+        EXPECT_TRUE(std::ranges::equal(summarized.measures, whole.measures, {}, costOf, costOf));
+    }
+    if (GetParam().hasOneResult) {
+        EXPECT_TRUE(std::ranges::equal(alone.buffers, logged.buffers, {}, &Buffer::after, &Buffer::after));
+        EXPECT_EQ(alone.output, logged.output);
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Simulator, ParallelBlocks,
+    testing::ValuesIn(std::vector<ParallelCase>{
+        {"InPlace", "a[t] += r; __syncthreads(); b[t] = a[t ^ 33];"},
+        {"Scattered", "a[t * 7919 % 38400] = b[r % 5000] + ((char*)b)[r % 77] + r;"},
+        {"FloatSums", "atomicAdd((float*)a + r % 3, 1.0f / (1 + r % 1000));", {}, false},
+        {"Histogram", "__shared__ int s[64]; s[t % 64] = 0; __syncthreads(); atomicAdd(s + (r >> 26), 1);"
+                      "__syncthreads(); atomicAdd(a + t % 64, s[t % 64]);"},
+        {"ReadsItsOwnAtomics", "atomicAdd(a + blockIdx.x, r); __syncthreads(); b[t] = a[blockIdx.x];"},
+        {"PaddedTile",
+         "__shared__ int s[8][33]; s[t % 64 / 8][t % 8] = r; __syncthreads(); a[t] = s[t % 8][t % 64 / 8];"},
+        {"Prints", "a[t] = r; if (t == 30000) printf(\"%u\", r);"},
+        {"FarBlocksRace", "a[t] = r; if (t == 38399) b[0] = a[5];", FindingKind::Race, false},
+        {"AtomicsRaceWithARead", "atomicAdd(a, r); if (t == 20000) b[0] = a[0];", FindingKind::Race, false},
+        {"ReadsThePadding",
+         "__shared__ int s[65]; s[t % 64] = r; __syncthreads(); a[t] = s[t % 64 + (t == 25663)];",
+         FindingKind::UninitializedRead},
+        {"OneBlockSkipsABarrier",
+         "__shared__ int s[64]; for (int i = 0; i < 3 + b[0]; ++i) { s[t % 64] = r + i; __syncthreads();"
+         "a[t] += s[63 - t % 64]; if (blockIdx.x != 411) __syncthreads(); }",
+         FindingKind::Race, false},
+        {"Overruns", "a[t + 1] = r;", FindingKind::OutOfBounds},
+        {"Hangs", "a[t] = r; while (t == 33333 && b[0] == 0) {}", FindingKind::Hang, false}}),
+    [](const auto& each) { return each.param.name; });
+
+} // namespace
+} // namespace blockscope
