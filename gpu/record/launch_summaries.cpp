@@ -1,5 +1,6 @@
 #include "gpu/record/launch_summaries.h"
 
+#include "gpu/analysis/checks/toolkit_calls.h"
 #include "gpu/analysis/footprint.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/device/address_space.h"
@@ -37,6 +38,18 @@ std::set<BufferId> keysOf(const std::map<BufferId, std::uint32_t>& written) {
 void expectWrite(std::map<BufferId, std::uint32_t>& written, BufferId buffer, std::uint32_t sizeBytes) {
     std::uint32_t& narrowest = written.try_emplace(buffer, sizeBytes).first->second;
     narrowest = std::min(narrowest, sizeBytes);
+}
+
+/// The analysis would dismiss them, and to judge them takes far longer than the launch.
+void dismissLibraryConflicts(const Trace& trace, const Launch& launch, ShadowResult& shadow) {
+    if (shadow.conflicts.empty())
+        return;
+    ToolkitCalls toolkit(trace, launch);
+    std::erase_if(shadow.conflicts, [&](const auto& each) { return toolkit.isLibraryScratch(each.first); });
+    std::erase_if(shadow.examples,
+                  [&](const shadow::Conflict& each) { return toolkit.isLibraryScratch(each.buffer()); });
+    if (shadow.conflicts.empty())
+        shadow.conflictCount = 0;
 }
 
 /// Enough for all that a summarized launch logs unasked.
@@ -142,11 +155,8 @@ std::optional<LaunchResult> LaunchSummaries::tryLogged(const MadeLaunch& made) {
     return std::nullopt;
 }
 
-LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
-    m_hasSummary = true;
-    const auto number = static_cast<std::uint32_t>(m_run.trace.launches.size());
+LaunchResult LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& launch) {
     const LaunchConfig& config = launch.config;
-    made.request.mode = LaunchMode::Summarized;
     Learnt& learnt = m_learnt[made.request.kernel.get()];
     ShadowPlan& plan = made.request.shadow = {.written = expectedWrites(made.request),
                                               .tileLanes = learnt.tileLanes,
@@ -180,18 +190,30 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
                 expectWrite(plan.written, each->first, sizeBytes);
         }
     }
+    learnt.needsSchedule = result.shadow.conflictCount > 0 || !result.events.empty();
+    for (const auto& [buffer, footprint] : result.shadow.footprints)
+        if (const IndexSet changed = footprint.changed(); !changed.isEmpty() && !m_run.device.isLost())
+            m_history.noteLaunchWrite(static_cast<std::uint32_t>(m_run.trace.launches.size()), buffer,
+                                      changed.extent(), true);
+    m_repeats.add(made.firstSite, made.request, result);
+    return result;
+}
+
+LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
+    m_hasSummary = true;
+    const auto number = static_cast<std::uint32_t>(m_run.trace.launches.size());
+    made.request.mode = LaunchMode::Summarized;
+    std::optional<LaunchResult> repeated = m_repeats.find(made.firstSite, made.firstTime, made.request);
+    LaunchResult result = repeated ? std::move(*repeated) : planAndLaunch(made, launch);
     const ShadowResult& shadow = result.shadow;
-    learnt.needsSchedule = shadow.conflictCount > 0 || !result.events.empty();
     launch.end = result.end;
     launch.summary = std::move(result.shadow.summary);
     launch.summary->blocksAreIndependent =
-        !made.request.kernel->observesWrites() && !config.cooperative &&
+        !made.request.kernel->observesWrites() && !launch.config.cooperative &&
         std::ranges::none_of(shadow.conflicts, [&](const auto& each) {
             return m_run.trace.buffer(each.first).space == MemorySpace::Global;
         });
-    for (const auto& [buffer, footprint] : shadow.footprints)
-        if (const IndexSet changed = footprint.changed(); !changed.isEmpty() && !m_run.device.isLost())
-            m_history.noteLaunchWrite(number, buffer, changed.extent(), true);
+    dismissLibraryConflicts(m_run.trace, launch, result.shadow);
     noteWriters(shadow);
 
     std::vector<Event> events = gatherEvidence(made, launch, result);
@@ -227,6 +249,7 @@ LaunchResult LaunchSummaries::replay(std::uint32_t number, const MadeLaunch& mad
                       .wantsBlockLives = !summary.blocks.empty()};
     LaunchResult result;
     m_history.rewound(number, keysOf(request.shadow.written), [&] { result = launch(made, request); });
+    dismissLibraryConflicts(m_run.trace, original, result.shadow);
     alignWith(summary, original.threadsPerBlock(), result);
     m_replayedAccesses += kAccessesPerReplay;
     for (const SiteUse& use : result.shadow.summary.uses)
@@ -348,6 +371,7 @@ void LaunchSummaries::noteTransfer(const Transfer& transfer, const StreamClock& 
 }
 
 void LaunchSummaries::noteHostWrite(BufferId buffer, IndexSet::Range bytes) {
+    m_repeats.noteWrite(buffer);
     m_history.noteHostWrite(static_cast<std::uint32_t>(m_run.trace.launches.size()), buffer, bytes,
                             !m_pending.empty());
     const auto summary = m_buffers.find(buffer);
@@ -370,6 +394,7 @@ void LaunchSummaries::noteHostWait(std::uint32_t settled) {
 
 void LaunchSummaries::forget(BufferId buffer) {
     m_history.forget(buffer);
+    m_repeats.noteWrite(buffer);
     m_concurrent.forget(buffer);
     m_initialized.erase(buffer);
 }

@@ -3,6 +3,7 @@
 #include "gpu/device/renumbering.h"
 #include "gpu/record/concurrent_footprints.h"
 #include "gpu/record/memory_history.h"
+#include "gpu/record/repeated_launches.h"
 #include "gpu/record/suspects.h"
 
 namespace blockscope {
@@ -46,7 +47,10 @@ public:
     void noteTransfer(const Transfer& transfer, const StreamClock& clock);
     /// Call it before the host writes there.
     void noteHostWrite(BufferId buffer, IndexSet::Range bytes);
-    void noteUnknownWrites() { m_history.forgetBackups(); }
+    void noteUnknownWrites() {
+        m_history.forgetBackups();
+        m_repeats.clear();
+    }
     /// The host has waited for all operations with a lower `StreamPlace::number`.
     void noteHostWait(std::uint32_t settled);
     void forget(BufferId buffer);
@@ -75,6 +79,8 @@ private:
     [[nodiscard]] Renumbering numbersOf(const MadeLaunch& made) const;
     [[nodiscard]] std::map<BufferId, std::uint32_t> expectedWrites(const LaunchRequest& request) const;
     [[nodiscard]] LaunchResult launch(const MadeLaunch& made, LaunchRequest request);
+    /// Fills in the plan of `made`, and launches it until that plan holds.
+    [[nodiscard]] LaunchResult planAndLaunch(MadeLaunch& made, const Launch& launch);
     [[nodiscard]] std::chrono::duration<double> timeForReplays() const;
     [[nodiscard]] LaunchResult replay(std::uint32_t number, const MadeLaunch& made, const Launch& original,
                                       const LogFilter& filter, std::uint64_t mostEvents);
@@ -90,6 +96,7 @@ private:
 
     Run m_run;
     MemoryHistory m_history;
+    RepeatedLaunches m_repeats;
     ConcurrentFootprints m_concurrent;
     /// By buffer that starts as garbage.
     BufferBytes m_initialized;

@@ -122,11 +122,12 @@ void Execution::append(const Warp& warp, unsigned lane, Event event) {
 
 void Execution::logEach(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value, std::uint64_t value2) {
     const EventKind kind = program.kernel->site(site).kind;
-    if (!warp.logsEvents && kind < EventKind::Print) {
-        if (summarizer)
-            summarizer->noteUnlogged(warp, lanes, site, value, value2);
+    if (kind < EventKind::Print && lanes != 0)
+        lanes = summarizer        ? summarizer->noteUnlogged(warp, lanes, site, value, value2)
+                : warp.logsEvents ? lanes
+                                  : 0;
+    if (lanes == 0)
         return;
-    }
     RequestLog events(*this, warp, site, kind);
     forEachLane(lanes, [&](unsigned lane) { events.add(lane, value, value2); });
 }

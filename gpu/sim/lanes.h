@@ -4,6 +4,10 @@
 
 #include <bit>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 // Values across the lanes of a warp. The loops here run over all lanes and have no branches, so that the
 // compiler makes vector instructions of them; see `vectorized`.
 
@@ -47,10 +51,22 @@ void forEachLane(LaneMask lanes, Visit visit) {
 
 template <typename Test>
 [[nodiscard]] LaneMask lanesWhere(Test test) {
+#ifdef __SSE2__
+    alignas(64) LanesOf<std::uint32_t> holds;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        holds[lane] = onesIf<std::uint32_t>(test(lane));
+    const auto half = [&](unsigned first) -> LaneMask {
+        const auto* const parts = reinterpret_cast<const __m128i*>(&holds[first]);
+        return _mm_movemask_epi8(
+            _mm_packs_epi16(_mm_packs_epi32(parts[0], parts[1]), _mm_packs_epi32(parts[2], parts[3])));
+    };
+    return half(0) | half(kWarpSize / 2) << kWarpSize / 2;
+#else
     LaneMask lanes = 0;
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
         lanes |= kLaneBits[lane] & onesIf<LaneMask>(test(lane));
     return lanes;
+#endif
 }
 
 /// Asks for the value of every lane before it changes any, and then sets those of `lanes`.

@@ -108,9 +108,9 @@ struct alignas(CacheLine) Warp {
         state.phase += commonPhases;
         return state;
     }
-    void setThreadState(unsigned lane, shadow::ThreadState state) {
+    [[nodiscard]] std::uint64_t bitsOf(shadow::ThreadState state) const {
         state.phase -= commonPhases;
-        threadStates[lane] = std::bit_cast<std::uint64_t>(state);
+        return std::bit_cast<std::uint64_t>(state);
     }
     [[nodiscard]] LaneMask unblocked() const { return live & ~atBarrier & ~atCollective; }
     /// The instruction that a waiting lane waits in.

@@ -93,6 +93,32 @@ TEST_P(SummarizedLaunch, AWriteThroughALoadedPointerIsCheckedAndMadeOnce) {
     EXPECT_EQ(trace.buffer(onlyFindingOf(trace).buffer.value()).name, "b");
 }
 
+TEST_P(SummarizedLaunch, ARepeatedOneSeesEachChangeOfItsInputsAndOutputs) {
+    const TestKernel kernel{.body = "a[t] = b[t] + 1;", .options = {.maxEvents = 1}};
+    Recorder recorder(*device, kernel.compile(), kernel.options);
+    const BufferId a = recorder.allocate({.name = "a", .shape = {32}});
+    const BufferId b = recorder.allocate({.name = "b", .shape = {32}});
+    const auto firstOfAAfter = [&](BufferId to, BufferId from) {
+        recorder.runLogged(
+            {"k", kernel.config, {bytesOf(recorder.addressOf(to)), bytesOf(recorder.addressOf(from))}});
+        return readAs<int>(recorder.read(a), 0);
+    };
+    EXPECT_EQ(firstOfAAfter(a, b), 1);
+    EXPECT_EQ(firstOfAAfter(a, b), 1);
+    recorder.write(b, bytesOf(5));
+    EXPECT_EQ(firstOfAAfter(a, b), 6);
+    recorder.write(a, bytesOf(0));
+    EXPECT_EQ(firstOfAAfter(a, b), 6);
+    EXPECT_EQ(firstOfAAfter(a, a), 7);
+    EXPECT_EQ(firstOfAAfter(a, a), 8);
+    EXPECT_EQ(firstOfAAfter(a, b), 6);
+    const Trace trace = recorder.finish();
+    const LaunchSummary& first = trace.launches[0].summary.value();
+    const LaunchSummary& second = trace.launches[1].summary.value();
+    EXPECT_EQ(second.uses, first.uses);
+    EXPECT_GT(second.blocks.at(0).begin, first.endTime);
+}
+
 TEST_P(SummarizedLaunch, NeighboursInOneWordDoNotRace) {
     const Trace trace = run({.body = "for (int c = 0; c < 3; ++c) ((unsigned char*)a)[3 * t + c] += c;",
                              .config = {.grid = {3}, .block = {37}}});

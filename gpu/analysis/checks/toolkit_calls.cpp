@@ -3,13 +3,21 @@
 #include "gpu/analysis/order/launch_footprint.h"
 
 #include <map>
+#include <utility>
 
 namespace blockscope {
 
 void ToolkitCalls::findUses() {
+    if (std::exchange(m_hasUses, true))
+        return;
     std::map<std::tuple<BufferId, SourcePosition, std::vector<SourcePosition>>, std::size_t> calls;
     const auto note = [&](SiteId id, BufferId buffer) {
         const Site& site = m_trace.sites[indexOf(id)];
+        // A site with no line of the user's has been given the place of the launch.
+        if (!site.isInHeader || site.position != m_launch.launchedAt)
+            m_ofUser.insert(buffer);
+        else if (site.observes())
+            m_polled.insert(buffer);
         if (!site.isInHeader)
             return;
         const auto [entry, isNew] = m_indexOfUse.try_emplace(touchKeyOf(buffer, id));
@@ -33,19 +41,29 @@ void ToolkitCalls::findUses() {
 }
 
 const ToolkitCalls::Use& ToolkitCalls::useOf(const Event& access) {
-    if (m_uses.empty())
-        findUses();
+    findUses();
     return m_uses[m_indexOfUse.at(touchKeyOf(access.buffer, access.site))];
 }
 
+bool ToolkitCalls::isLibraryScratch(BufferId buffer) {
+    if (m_launch.line != 0)
+        return false;
+    findUses();
+    return !m_ofUser.contains(buffer) &&
+           (m_trace.buffer(buffer).space == MemorySpace::Shared || m_polled.contains(buffer));
+}
+
 bool ToolkitCalls::readsOwnScratch(const Event& access) {
-    return access.kind == EventKind::Load && m_trace.siteOf(access).isInHeader &&
-           m_trace.buffer(access.buffer).space == MemorySpace::Shared && useOf(access).startsWithStore;
+    return m_trace.siteOf(access).isInHeader && m_trace.buffer(access.buffer).space == MemorySpace::Shared &&
+           (isLibraryScratch(access.buffer) ||
+            (access.kind == EventKind::Load && useOf(access).startsWithStore));
 }
 
 bool ToolkitCalls::dismissesRace(const Event& a, const Event& b, Severity severity) {
     if (!m_trace.siteOf(a).isInHeader || !m_trace.siteOf(b).isInHeader)
         return false;
+    if (isLibraryScratch(a.buffer))
+        return true;
     const auto isProtocol = [&](const Use& use) {
         // Stores of one value and volatile flags are how libraries talk among their threads.
         if (severity == Severity::Warning && use.loads && use.writes)

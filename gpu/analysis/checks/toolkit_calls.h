@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/finding.h"
 
+#include <set>
 #include <unordered_map>
 
 namespace blockscope {
@@ -13,6 +14,9 @@ class ToolkitCalls {
 public:
     ToolkitCalls(const Trace& trace, const Launch& launch) : m_trace(trace), m_launch(launch) {}
 
+    /// True if the kernel is a library's, and the buffer is how its threads talk: shared memory, or global
+    /// memory that it polls. No line of the user's may touch it in this launch.
+    [[nodiscard]] bool isLibraryScratch(BufferId buffer);
     /// True if a load is of shared memory that its call starts by writing. The library then knows which cells
     /// it has filled, and reads beyond them only what it goes on to ignore.
     [[nodiscard]] bool readsOwnScratch(const Event& access);
@@ -34,7 +38,10 @@ private:
 
     const Trace& m_trace;
     const Launch& m_launch;
-    /// Both are empty until the first question.
+    bool m_hasUses = false;
+    /// The buffers that the user's lines touch, and those that a library's kernel polls.
+    std::set<BufferId> m_ofUser;
+    std::set<BufferId> m_polled;
     std::vector<Use> m_uses;
     /// By buffer and site.
     std::unordered_map<std::uint32_t, std::size_t> m_indexOfUse;

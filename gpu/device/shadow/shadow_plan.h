@@ -93,6 +93,8 @@ struct ShadowResult {
     /// It stops at about `shadow::kMostConflictsCounted`.
     std::uint32_t conflictCount = 0;
     bool hasPartialBarriers = false;
+    /// It took no schedule, so the same inputs give the same again.
+    bool ranInParallel = false;
     /// Only the blocks that log were run.
     bool leftOutBlocks = false;
 

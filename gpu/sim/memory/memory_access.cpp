@@ -106,16 +106,23 @@ std::optional<Request> requestOf(Execution& execution, const Op& op, LaneMask la
         execution.shapes.find(addresses, RequestShapes::keyOf(kind, lanes, address));
     if (shape == nullptr || !isSound(access, *shape, target))
         return std::nullopt;
-    if (access.isLogged && execution.shapes.isKept(*shape))
-        execution.lastRequests[indexOf(access.site)] = {shape,
-                                                        kind,
-                                                        address - target.offsetBytes,
-                                                        target.sizeBytes,
-                                                        target.isShared() ? nullptr : target.begin,
-                                                        target.variableOffsetBytes,
-                                                        target.buffer};
+    if (access.isLogged && execution.shapes.isKept(*shape)) {
+        LastRequest& last = execution.lastRequests[indexOf(access.site)];
+        last = {kind,
+                address - target.offsetBytes,
+                target.sizeBytes,
+                target.isShared() ? nullptr : target.begin,
+                target.variableOffsetBytes,
+                target.buffer,
+                last.shapes};
+        last.shapes[LastRequest::placeOf(address)] = shape;
+    }
     return Request{lanes, target.buffer, toBits(target.offsetBytes), target.begin + target.offsetBytes,
                    shape};
+}
+
+bool mayLog(const Execution& execution, const Warp& warp, const Op& op, const Request& request) {
+    return warp.logsEvents && (!execution.summarizer || execution.summarizer->mayLog(warp, op, request));
 }
 
 /// Checks and makes a request to global or shared memory. Returns the lanes to log.
@@ -308,7 +315,7 @@ bool accessMemory(Execution& execution, Warp& warp, const Op& op, LaneMask lanes
     }
     Lanes addresses;
     Payloads payloads;
-    const bool needsPayloads = warp.logsEvents || comparesPolls(execution, warp, op);
+    const bool needsPayloads = mayLog(execution, warp, op, *request) || comparesPolls(execution, warp, op);
     if (needsPayloads) {
         setLanes(addresses, kAllLanes,
                  [&](unsigned lane) { return static_cast<Address>(bases[lane] + op.addressOffset); });
@@ -332,14 +339,16 @@ bool accessAsBefore(Execution& execution, Warp& warp, const Op& op, LaneMask lan
     const LastRequest& last = execution.lastRequests[indexOf(op.access.site)];
     const Target target{.sizeBytes = last.sizeBytes,
                         .offsetBytes = static_cast<std::int64_t>(address - last.address)};
-    if (warp.logsEvents || (op.folds && warp.tracksPolls) || last.shape == nullptr ||
-        last.shape->key != RequestShapes::keyOf(last.kind, lanes, address) ||
-        !isSound(op.access, *last.shape, target) || !last.shape->fits(bases))
+    const RequestShape* const shape = last.shapes[LastRequest::placeOf(address)];
+    if ((op.folds && warp.tracksPolls) || shape == nullptr ||
+        shape->key != RequestShapes::keyOf(last.kind, lanes, address) ||
+        !isSound(op.access, *shape, target) || !shape->fits(bases))
         return op.executeAnyhow(execution, warp, op, lanes);
     std::byte* const begin =
         last.bytes != nullptr ? last.bytes : warp.block->shared.data() + last.variableOffsetBytes;
-    const Request request{lanes, last.buffer, toBits(target.offsetBytes), begin + target.offsetBytes,
-                          last.shape};
+    const Request request{lanes, last.buffer, toBits(target.offsetBytes), begin + target.offsetBytes, shape};
+    if (mayLog(execution, warp, op, request))
+        return op.executeAnyhow(execution, warp, op, lanes);
     execution.noteUnfolded(warp, op, lanes);
     makeRequest(execution, warp, op, request, [&] {
         if constexpr (Kind == OpKind::Load)

@@ -143,7 +143,11 @@ struct Request {
 
 /// What the last request of a site has found out. The next one mostly has the same buffer and shape.
 struct LastRequest {
-    const RequestShape* shape = nullptr;
+    /// A loop may step through the places in a sector, and each gives another shape.
+    [[nodiscard]] static std::size_t placeOf(std::uint64_t firstAddress) {
+        return (firstAddress ^ firstAddress >> 2) % 8;
+    }
+
     /// As `RequestShapes::kindOf`.
     std::uint64_t kind = 0;
     /// Of the buffer.
@@ -153,6 +157,8 @@ struct LastRequest {
     std::byte* bytes = nullptr;
     std::uint32_t variableOffsetBytes = 0;
     BufferId buffer = kNoBuffer;
+    /// By `placeOf`.
+    std::array<const RequestShape*, 8> shapes{};
 };
 
 } // namespace blockscope::sim

@@ -42,21 +42,52 @@ unsigned combinerOf(const ptx::Instruction& instruction) {
                                     : 0b1100;
 }
 
+template <typename T>
+bool isAmong(unsigned outcomes, T a, T b) {
+    const auto where = [](bool holds, unsigned outcome) { return onesIf<unsigned>(holds) & outcome; };
+    unsigned outcome = where(a < b, kLess) | where(a == b, kEqual) | where(a > b, kGreater);
+    if constexpr (std::is_floating_point_v<T>)
+        outcome |= where(std::isunordered(a, b), kUnordered);
+    return (outcome & outcomes) != 0;
+}
+
+/// A setp with no other modifier. The common ones take a single comparison, which may be negated.
+template <typename T>
+Compute plainComparison(unsigned outcomes) {
+    constexpr unsigned kAll = kLess | kEqual | kGreater | (std::is_floating_point_v<T> ? kUnordered : 0);
+    Compute compute = rowwise<T, T>([outcomes](T a, T b) { return isAmong(outcomes, a, b); });
+    const auto offer = [&](unsigned own, auto compare) {
+        if ((outcomes & kAll) == own)
+            compute = rowwise<T, T>(compare);
+        else if ((~outcomes & kAll) == own)
+            compute = rowwise<T, T>(std::not_fn(compare));
+    };
+    offer(kLess, std::less<T>());
+    offer(kGreater, std::greater<T>());
+    offer(kEqual, std::equal_to<T>());
+    if constexpr (std::is_floating_point_v<T>) {
+        offer(kLess | kEqual, std::less_equal<T>());
+        offer(kGreater | kEqual, std::greater_equal<T>());
+    }
+    return compute;
+}
+
 /// setp and set. The second result, of `p|q`, combines the opposite of the comparison.
 template <typename T>
 Compute comparison(const ptx::Instruction& instruction, unsigned outcomes, std::uint64_t trueBits) {
     const unsigned combiner = combinerOf(instruction);
     const unsigned flip = instruction.operands.back().negated ? 1 : 0;
-    const auto holds = [outcomes, rules = FloatRules(instruction)](T a, T b) {
-        unsigned outcome = 0;
-        if constexpr (std::is_floating_point_v<T>) {
-            a = rules.input(a);
-            b = rules.input(b);
-            outcome = onesIf<unsigned>(std::isunordered(a, b)) & kUnordered;
-        }
-        outcome |= (onesIf<unsigned>(a < b) & kLess) | (onesIf<unsigned>(a == b) & kEqual) |
-                   (onesIf<unsigned>(a > b) & kGreater);
-        return (outcome & outcomes) != 0;
+    const FloatRules rules(instruction);
+    if constexpr (sizeof(T) >= 4) {
+        if (trueBits == 1 && instruction.operands.size() == 3 && instruction.operands[0].items.empty() &&
+            rules.areDefault())
+            return plainComparison<T>(outcomes);
+    }
+    const auto holds = [=](T a, T b) {
+        if constexpr (std::is_floating_point_v<T>)
+            return isAmong(outcomes, rules.input(a), rules.input(b));
+        else
+            return isAmong(outcomes, a, b);
     };
     if (trueBits == 1 && instruction.operands.size() == 3 && instruction.operands[0].items.empty())
         return rowwise<T, T>(holds);

@@ -102,12 +102,21 @@ void completeCollectives(const Execution& execution, Warp& warp) {
     }
 }
 
-[[gnu::noinline]] void logWarpSync(Execution& execution, Warp& warp, const Op& op, LaneMask lanes,
-                                   const LanesOf<LaneMask>& masks) {
-    if (execution.summarizer)
-        execution.summarizer->beginWarpSync(warp, lanes);
+void logWarpSync(Execution& execution, Warp& warp, const Op& op, LaneMask lanes,
+                 const LanesOf<LaneMask>& masks) {
+    execution.noteProgress(warp, lanes);
+    LaneMask logged = warp.logsEvents ? lanes : 0;
+    if (execution.summarizer) {
+        if (warp.logsEvents)
+            execution.summarizer->beginWarpSync(warp, lanes);
+        for (LaneMask same = logged = 0; (lanes &= ~same) != 0;) {
+            same = lanesHolding(masks, lanes, masks[firstLane(lanes)]);
+            logged |= execution.summarizer->noteUnlogged(warp, same, op.facts->site.value(),
+                                                         masks[firstLane(lanes)], 0);
+        }
+    }
     std::uint8_t flags = kStartsRequest;
-    forEachLane(lanes, [&](unsigned lane) {
+    forEachLane(logged, [&](unsigned lane) {
         execution.log(warp, lane,
                       {.value = masks[lane],
                        .site = *op.facts->site,
@@ -122,16 +131,8 @@ bool arriveAtCollective(Execution& execution, Warp& warp, const Op& op, LaneMask
     LanesOf<LaneMask> masks;
     warp.registers.readAll(op.members, masks);
     setLanes(warp.waitsFor, lanes, [&](unsigned lane) { return masks[lane] | kLaneBits[lane]; });
-    if (op.site != nullptr) {
-        execution.noteProgress(warp, lanes);
-        if (warp.logsEvents)
-            logWarpSync(execution, warp, op, lanes, masks);
-        for (LaneMask left = warp.logsEvents ? 0 : lanes; left != 0;) {
-            const LaneMask same = lanesHolding(masks, left, masks[firstLane(left)]);
-            execution.logEach(warp, same, *op.facts->site, masks[firstLane(left)]);
-            left &= ~same;
-        }
-    }
+    if (op.site != nullptr)
+        logWarpSync(execution, warp, op, lanes, masks);
     completeCollectives(execution, warp);
     return false;
 }

@@ -95,27 +95,27 @@ private:
         Block& block = m_block.front();
         m_execution.startBlock(block, index);
         const std::uint64_t firstRequest = m_execution.activity;
-        const std::uint32_t delay =
-            m_execution.schedule == Schedule::Staggered ? kLongestDelayTurns * 3 / 4 : 0;
         std::uint64_t steps = 0;
         while (block.liveWarps > 0 && !mustStop()) {
-            steps += delay + playRound(block);
+            steps += playRound(block);
             if (m_grid.mayWait && m_execution.activity - firstRequest > kMostRequestsOfPollingBlock)
                 m_execution.end(LaunchEnd::Hung);
         }
         return m_grid.isSerial ? m_execution.activity - firstRequest : steps;
     }
 
-    /// Gives each warp that can run a turn. Returns the most requests that one made.
+    /// Gives each warp that can run a turn. Returns the steps that the slowest would take under the schedule.
     std::uint64_t playRound(Block& block) {
         const std::uint32_t turnsBefore = m_turns;
-        std::uint64_t mostRequests = 0;
+        std::uint64_t mostSteps = 0;
         for (Warp& warp : block.warps) {
             if (warp.unblocked() == 0 || m_execution.hasEnded)
                 continue;
             const std::uint64_t before = m_execution.activity;
             m_interpreter.takeTurn(warp, kLongestParallelTurnInstructions);
-            mostRequests = std::max(mostRequests, m_execution.activity - before);
+            const bool waits = m_execution.schedule == Schedule::Staggered && !m_grid.steps.empty();
+            mostSteps = std::max(mostSteps, m_execution.activity - before +
+                                                (waits ? block.random() % (kLongestDelayTurns + 1) : 0));
             if (warp.live == 0)
                 m_execution.release(warp);
             ++m_turns;
@@ -129,7 +129,7 @@ private:
             m_watchdog.check(m_execution, m_block,
                              {.blocksDone = m_grid.blocksDone, .blocks = m_grid.blocks});
         }
-        return mostRequests;
+        return mostSteps;
     }
 
     Execution& m_execution;
@@ -225,6 +225,7 @@ void runBlocksInParallel(Execution& execution, const std::stop_token& stop) {
         result.shadow.needsSchedule = true;
         return;
     }
+    result.shadow.ranInParallel = true;
     std::ranges::stable_sort(result.events, {}, &Event::thread);
     noteBlockLives(execution, grid);
 }

@@ -135,7 +135,7 @@ private:
 
 Summarizer::Summarizer(Execution& execution, const shadow::State& state)
     : m_execution(execution), m_state(state), m_checkWords(vectorized<checkWords>()),
-      m_noteSynchronization(vectorized<noteSynchronization>()) {
+      m_noteAlike(vectorized<noteAlike>()) {
     for (std::size_t site = 0; site < execution.program.kernel->sites().size(); ++site)
         m_sites.push_back({shadowFactsOf(*execution.program.kernel, static_cast<SiteId>(site))});
 }
@@ -195,6 +195,19 @@ void Summarizer::checkWords(Summarizer& self, const Warp& warp, const SiteState&
         self.m_execution.end(LaunchEnd::LogFull);
 }
 
+bool Summarizer::mayLog(const Warp& warp, const Op& op, const Request& request) const {
+    if (m_state.blockLogs == nullptr || (m_state.blockLogs[warp.block->index] & shadow::kLogsAll) != 0 ||
+        m_sites[indexOf(op.access.site)].facts.synchronizes)
+        return true;
+    const std::uint32_t* const watched = shadow::stateOf(m_state, indexOf(request.buffer)).watched;
+    if (watched == nullptr)
+        return false;
+    const std::uint64_t first = (request.offsetBytes + request.shape->lowest) / kSectorBytes;
+    const std::uint64_t last =
+        (request.offsetBytes + request.shape->highest + op.access.neededBytes - 1) / kSectorBytes;
+    return last - first > 4 * kWarpSize || std::any_of(watched + first, watched + last + 1, std::identity());
+}
+
 LaneMask Summarizer::chooseLogged(Warp& warp, const SiteState& site, const Request& request) {
     LaneMask wanted = 0;
     forEachLane(request.lanes, [&](unsigned lane) {
@@ -207,7 +220,7 @@ LaneMask Summarizer::chooseLogged(Warp& warp, const SiteState& site, const Reque
                                 at.y * shadow::kSampledSide + at.x,
                                 [&](const Event& event) { m_execution.append(warp, lane, event); })) {
             wanted |= 1U << lane;
-            warp.setThreadState(lane, thread.state);
+            warp.threadStates[lane] = warp.bitsOf(thread.state);
         }
     });
     return wanted;
@@ -218,7 +231,7 @@ void Summarizer::beginWarpSync(const Warp& warp, LaneMask lanes) {
         lanes & lanesWhere([&](unsigned lane) { return warp.threadState(lane).hasLoggedInPhase == 0; });
 }
 
-[[gnu::noinline]] bool Summarizer::noteEvent(Warp& warp, unsigned lane, const Event& event) {
+bool Summarizer::noteEvent(Warp& warp, unsigned lane, const Event& event) {
     if (event.wasSkipped()) {
         shadow::UseEntry* const use = useOf(event.site, event.buffer);
         const auto trouble =
@@ -229,41 +242,44 @@ void Summarizer::beginWarpSync(const Warp& warp, LaneMask lanes) {
     const shadow::SiteFacts& site = m_sites[indexOf(event.site)].facts;
     shadow::Thread thread = threadOf(warp, lane);
     const auto log = [&](const Event& extra) { m_execution.append(warp, lane, extra); };
-    if ((event.flags & kStartsRequest) != 0 && site.kind == EventKind::Barrier && event.value2 == 0)
-        shadow::checkArrival(m_state, thread, site, log);
     const bool isWanted =
         shadow::noteEvent(m_state, thread, site, event.value, event.value2, m_quietLanes, log);
-    warp.setThreadState(lane, thread.state);
+    warp.threadStates[lane] = warp.bitsOf(thread.state);
     return isWanted;
 }
 
-void Summarizer::noteUnlogged(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value,
-                              std::uint64_t value2) {
+LaneMask Summarizer::noteUnlogged(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value,
+                                  std::uint64_t value2) {
     const shadow::SiteFacts& facts = m_sites[indexOf(site)].facts;
-    if (facts.kind == EventKind::Barrier && value2 == 0 && lanes == warp.live) {
-        if (facts.usedBytesOrPlace != 0)
-            shadow::checkArrival(m_state, threadOf(warp, firstLane(lanes)), facts, [&](const Event& event) {
-                m_execution.append(warp, firstLane(lanes), event);
-            });
+    const bool isOfBlock = facts.kind == EventKind::Barrier && value2 == 0;
+    if (isOfBlock && facts.usedBytesOrPlace != 0)
+        shadow::checkArrival(m_state, threadOf(warp, firstLane(lanes)), facts,
+                             [&](const Event& event) { m_execution.append(warp, firstLane(lanes), event); });
+    if (!warp.logsEvents && isOfBlock && lanes == warp.live)
         ++warp.commonPhases;
-    } else if (facts.kind <= EventKind::WarpSync) {
-        m_noteSynchronization(*this, warp, lanes,
-                              {.value = value, .value2 = value2, .site = site, .kind = facts.kind});
-    }
+    else if (warp.logsEvents || facts.kind <= EventKind::WarpSync)
+        return m_noteAlike(*this, warp, lanes,
+                           {.value = value, .value2 = value2, .site = site, .kind = facts.kind});
+    return 0;
 }
 
 /// Lanes that start from the same state, in one tile, end in the same.
-void Summarizer::noteSynchronization(Summarizer& self, Warp& warp, LaneMask lanes, const Event& event) {
-    Event own = event;
-    for (own.flags = kStartsRequest; lanes != 0; own.flags = 0) {
+LaneMask Summarizer::noteAlike(Summarizer& self, Warp& warp, LaneMask lanes, const Event& event) {
+    LaneMask logging = 0;
+    while (lanes != 0) {
         const unsigned first = firstLane(lanes);
         const LaneMask tile =
             event.kind == EventKind::WarpSync ? shadow::tileOf(first, self.m_state.tileLanes) : kAllLanes;
         const LaneMask same = lanesHolding(warp.threadStates, lanes & tile, warp.threadStates[first]);
-        self.noteEvent(warp, first, own);
-        fillLanes(warp.threadStates, same, warp.threadStates[first]);
+        shadow::Thread thread = threadOf(warp, first);
+        if (shadow::noteEvent(self.m_state, thread, self.m_sites[indexOf(event.site)].facts, event.value,
+                              event.value2, self.m_quietLanes, [](const Event&) {}))
+            logging |= same;
+        else
+            fillLanes(warp.threadStates, same, warp.bitsOf(thread.state));
         lanes &= ~same;
     }
+    return logging;
 }
 
 } // namespace blockscope::sim

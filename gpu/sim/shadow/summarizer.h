@@ -23,12 +23,15 @@ public:
     /// For a request that is about to be made. Returns the lanes to log. It may end the launch, and the
     /// request must then not be made.
     LaneMask noteAccesses(Warp& warp, const Op& op, const Request& request);
+    /// For a warp that `logsEvents`. False only if `noteAccesses` would return no lane.
+    [[nodiscard]] bool mayLog(const Warp& warp, const Op& op, const Request& request) const;
     /// Call it before the events of a request.
     void beginWarpSync(const Warp& warp, LaneMask lanes);
     /// For a skipped access, or an event that is no access. Returns true if it is to be logged.
     bool noteEvent(Warp& warp, unsigned lane, const Event& event);
-    /// The same for a whole request of a warp that logs no such events.
-    void noteUnlogged(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value, std::uint64_t value2);
+    /// For a whole request of one of the kinds before `Print`. It takes the lanes that log nothing there, and
+    /// returns the others, which are left to `noteEvent`.
+    LaneMask noteUnlogged(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value, std::uint64_t value2);
 
 private:
     /// A site, with the buffer of its last request.
@@ -46,7 +49,7 @@ private:
     /// True if a request to shared memory need not go through the shadow words.
     bool skipsWords(const Warp& warp, const Op& op, const Request& request);
     static void checkWords(Summarizer& self, const Warp& warp, const SiteState& site, const Request& request);
-    static void noteSynchronization(Summarizer& self, Warp& warp, LaneMask lanes, const Event& event);
+    static LaneMask noteAlike(Summarizer& self, Warp& warp, LaneMask lanes, const Event& event);
     LaneMask chooseLogged(Warp& warp, const SiteState& site, const Request& request);
 
     Execution& m_execution;
@@ -57,7 +60,7 @@ private:
     std::vector<std::uint32_t> m_storedShared;
     LaneMask m_quietLanes = 0;
     decltype(&checkWords) m_checkWords;
-    decltype(&noteSynchronization) m_noteSynchronization;
+    decltype(&noteAlike) m_noteAlike;
 };
 
 inline bool Summarizer::skipsWords(const Warp& warp, const Op& op, const Request& request) {
@@ -93,7 +96,7 @@ inline LaneMask Summarizer::noteAccesses(Warp& warp, const Op& op, const Request
     }
     if (isShared ? !skipsWords(warp, op, request) : site.bytes->words != nullptr)
         m_checkWords(*this, warp, site, request);
-    return warp.logsEvents ? chooseLogged(warp, site, request) : 0;
+    return warp.logsEvents && mayLog(warp, op, request) ? chooseLogged(warp, site, request) : 0;
 }
 
 } // namespace blockscope::sim
