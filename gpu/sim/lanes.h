@@ -55,10 +55,12 @@ template <typename Test>
     alignas(64) LanesOf<std::uint32_t> holds;
     for (unsigned lane = 0; lane < kWarpSize; ++lane)
         holds[lane] = onesIf<std::uint32_t>(test(lane));
+    const auto four = [&](unsigned first) {
+        return _mm_load_si128(reinterpret_cast<const __m128i*>(&holds[first]));
+    };
+    const auto eight = [&](unsigned first) { return _mm_packs_epi32(four(first), four(first + 4)); };
     const auto half = [&](unsigned first) -> LaneMask {
-        const auto* const parts = reinterpret_cast<const __m128i*>(&holds[first]);
-        return _mm_movemask_epi8(
-            _mm_packs_epi16(_mm_packs_epi32(parts[0], parts[1]), _mm_packs_epi32(parts[2], parts[3])));
+        return _mm_movemask_epi8(_mm_packs_epi16(eight(first), eight(first + 8)));
     };
     return half(0) | half(kWarpSize / 2) << kWarpSize / 2;
 #else

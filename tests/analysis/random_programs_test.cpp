@@ -231,7 +231,8 @@ TEST(RandomPrograms, AnalysisAgreesWithEveryPairCompared) {
         eraseMergedPairs(analysis, claims.groups, truth.groups);
         ASSERT_EQ(claims.groups, truth.groups) << "seed " << seed;
         ASSERT_EQ(claims.cells, truth.cells) << "seed " << seed;
-        ASSERT_THAT(analysis.incompleteReasons, testing::IsEmpty()) << "seed " << seed;
+        ASSERT_EQ(analysis.incompleteReasons.size(), sketch.trace.launches.empty() ? 1 : 0)
+            << "seed " << seed;
         ASSERT_EQ(analyze(sketch.trace, {}, Depth::Findings).findings, analysis.findings) << "seed " << seed;
         racy += truth.cells.empty() ? 0 : 1;
     }
