@@ -28,7 +28,7 @@ std::optional<std::filesystem::path> pathWithin(const std::filesystem::path& fol
     return relative.empty() || *relative.begin() == ".." ? std::nullopt : std::optional(relative);
 }
 
-bool liesOpenlyIn(const std::filesystem::path& place, const std::filesystem::path& folder) {
+bool isUnhiddenWithin(const std::filesystem::path& place, const std::filesystem::path& folder) {
     const std::optional<std::filesystem::path> within = pathWithin(folder, place);
     return within && std::ranges::none_of(*within, [](const std::filesystem::path& part) {
                return part != "." && part.native().starts_with('.');

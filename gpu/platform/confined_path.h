@@ -14,7 +14,7 @@ namespace blockscope {
                                                               const std::filesystem::path& place);
 
 /// True if `place` really lies in `folder`, and nothing on the way there is hidden.
-[[nodiscard]] bool liesOpenlyIn(const std::filesystem::path& place, const std::filesystem::path& folder);
+[[nodiscard]] bool isUnhiddenWithin(const std::filesystem::path& place, const std::filesystem::path& folder);
 
 /// Absolute, and free of ".", ".." and a final slash. Links are not followed.
 [[nodiscard]] std::filesystem::path normalAbsolute(const std::filesystem::path& place);

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -51,8 +52,8 @@ std::string journalStampOf(const fs::path& path) {
            std::to_string(status.st_mtim.tv_nsec);
 }
 
-/// What the system makes up, such as /dev/stdout, is no file of the user's.
-bool isMadeUpPath(const std::string& path) {
+/// True for what the kernel provides, such as /dev/stdout.
+bool isPseudoFile(const std::string& path) {
     return path.starts_with("/proc/") || path.starts_with("/sys/") ||
            (path.starts_with("/dev/") && !path.starts_with("/dev/shm/"));
 }
@@ -60,13 +61,13 @@ bool isMadeUpPath(const std::string& path) {
 /// With no link before its last part, and none there if `followsLink`. Empty if no call can change it.
 fs::path journalPathOf(fs::path path, bool followsLink) {
     constexpr int kMostLinks = 40;
-    for (int links = 0; links < kMostLinks && !isMadeUpPath(path); ++links) {
+    for (int links = 0; links < kMostLinks && !isPseudoFile(path); ++links) {
         if (!path.has_filename())
             path = path.parent_path();
         std::error_code missing;
         const fs::path name = path.filename();
         path = fs::canonical(path.parent_path(), missing) / name;
-        if (missing || name == "." || name == ".." || isMadeUpPath(path))
+        if (missing || name == "." || name == ".." || isPseudoFile(path))
             break;
         if (!followsLink || !fs::is_symlink(path, missing))
             return path;
@@ -75,13 +76,24 @@ fs::path journalPathOf(fs::path path, bool followsLink) {
     return {};
 }
 
+/// It stays open, since a process that outlives its run still names it.
+int descriptorOfLibrary(std::string_view library) {
+    static const Descriptor kept = [library] {
+        Descriptor file(memfd_create("blockscope-journal", MFD_CLOEXEC));
+        if (write(file.number(), library.data(), library.size()) != std::ssize(library))
+            throw Error(std::string("cannot keep track of the program's files: ") + std::strerror(errno),
+                        "Free some memory.");
+        return file;
+    }();
+    return kept.number();
+}
+
 } // namespace
 
 JournaledRun::JournaledRun(const FileJournal& journal, const std::string& key, fs::path workingFolder,
                            std::string_view library, const std::stop_token& stop)
     : m_folder(journal.folder / key), m_workingFolder(std::move(workingFolder)),
-      m_library(memfd_create("blockscope-journal", MFD_CLOEXEC)),
-      m_listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)),
+      m_library(descriptorOfLibrary(library)), m_listener(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0)),
       // Beside the journal, which is removed at once if its owner is killed.
       m_before(journal.folder.string() + "-saved-") {
     // The system picks an abstract name.
@@ -89,7 +101,6 @@ JournaledRun::JournaledRun(const FileJournal& journal, const std::string& key, f
     socklen_t addressBytes = sizeof address;
     auto* const anyAddress = reinterpret_cast<sockaddr*>(&address);
     if ((mkdir(m_folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) ||
-        write(m_library.number(), library.data(), library.size()) != std::ssize(library) ||
         bind(m_listener.number(), anyAddress, sizeof address.sun_family) != 0 ||
         listen(m_listener.number(), SOMAXCONN) != 0 ||
         getsockname(m_listener.number(), anyAddress, &addressBytes) != 0)
@@ -143,10 +154,15 @@ void JournaledRun::undoEarlierRuns() {
 
 void JournaledRun::prepare(Command& command, std::map<int, int>& descriptors) const {
     const char* const others = std::getenv("LD_PRELOAD");
-    command.environment["LD_PRELOAD"] = (others == nullptr ? "" : std::string(others) + ":") +
-                                        "/proc/self/fd/" + std::to_string(kLibraryDescriptor);
+    // A process may close what it inherits before it starts another, as Python does, so our own descriptor is
+    // the better name. In a sandbox, the program may not open that.
+    const fs::path library = prctl(PR_GET_DUMPABLE) == 1
+                                 ? fs::canonical("/proc/self/fd") / std::to_string(m_library)
+                                 : fs::path("/proc/self/fd") / std::to_string(kLibraryDescriptor);
+    command.environment["LD_PRELOAD"] =
+        (others == nullptr ? "" : std::string(others) + ":") + library.native();
     command.environment["BLOCKSCOPE_JOURNAL_SOCKET"] = m_socketName;
-    descriptors[kLibraryDescriptor] = m_library.number();
+    descriptors[kLibraryDescriptor] = m_library;
 }
 
 void JournaledRun::serve(const std::stop_token& stop) {

@@ -55,7 +55,7 @@ private:
     Descriptor m_journalLock;
     /// Held from the first change on, so that no other check's changes are undone with ours.
     Descriptor m_workingFolderLock;
-    Descriptor m_library;
+    int m_library;
     Descriptor m_listener;
     std::string m_socketName;
     bool m_isKept = false;

@@ -7,6 +7,7 @@
 #include "gpu/support/wording.h"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace blockscope {
 namespace {
@@ -84,13 +85,25 @@ std::string findingListText(const std::vector<ReportedFinding>& findings, const 
     return text;
 }
 
+/// Its path if another source has the same file name, as each student's has.
+std::string unambiguousName(const Outcome& outcome, const std::string& name) {
+    const auto source = std::ranges::find(outcome.sources, name, &SourceFile::name);
+    const auto hasSameFileName = [&source](const SourceFile& other) {
+        return std::filesystem::path(other.path).filename() == std::filesystem::path(source->path).filename();
+    };
+    return source != outcome.sources.end() && !source->path.empty() &&
+                   std::ranges::count_if(outcome.sources, hasSameFileName) > 1
+               ? source->path
+               : name;
+}
+
 std::string findingsText(const Outcome& outcome, std::size_t runCount) {
     std::string text = "Findings: " + findingsSummary(outcome) + "\n";
     for (const std::string& reason : outcome.incompleteReasons)
         text += wrapped("Incomplete: " + reason, 2);
     if (outcome.program && !outcome.program->launches.empty())
         for (const std::string& name : outcome.program->uncheckedSources)
-            text += wrapped(uncheckedSourceText(name), 2);
+            text += wrapped(uncheckedSourceText(unambiguousName(outcome, name)), 2);
     return text + findingListText(outcome.findings, outcome, runCount);
 }
 

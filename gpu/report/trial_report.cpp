@@ -1,5 +1,6 @@
 #include "gpu/formats/json_fields.h"
 #include "gpu/report/report.h"
+#include "gpu/run/program_outcome.h"
 #include "gpu/run/trial_series.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
@@ -61,6 +62,14 @@ std::string sweepTable(const Sweep& sweep) {
     return text;
 }
 
+std::vector<std::string> sourcesNeverChecked(const TrialTally& tally) {
+    std::vector<std::string> names;
+    for (const auto& [source, runs] : tally.uncheckedRuns)
+        if (runs == tally.logged.runs)
+            names.push_back(source);
+    return names;
+}
+
 std::string trialVerdicts(const TrialSeries& series) {
     const TrialTally tally = series.tally();
     std::string result = resultSummary(tally.logged);
@@ -71,8 +80,11 @@ std::string trialVerdicts(const TrialSeries& series) {
     std::vector<std::string> findings = findingSummaries(tally);
     if (tally.incomplete > 0)
         findings.push_back("incomplete in " + partText(tally.incomplete, tally.logged.runs));
+    std::string unchecked;
+    for (const std::string& source : sourcesNeverChecked(tally))
+        unchecked += "  " + printable(uncheckedSourceText(source)) + "\n";
     return "Result:   " + (result.empty() ? "unchecked" : printable(result)) +
-           "\nFindings: " + (findings.empty() ? "none" : joinedTrialWords(findings, ", ")) + "\n";
+           "\nFindings: " + (findings.empty() ? "none" : joinedTrialWords(findings, ", ")) + "\n" + unchecked;
 }
 
 json::Json resultCountJson(const ResultCount& count) {
@@ -149,6 +161,8 @@ std::string reportJson(const TrialSeries& series) {
                       {"seed", request.seed.value_or(RunInfo().seed)},
                       {"ignores_seeds", series.ignoresSeeds()}};
     report.update(tallyJson(series.tally()));
+    if (request.isProgram())
+        report["unchecked_sources"] = sourcesNeverChecked(series.tally());
     report["outcomes"] = outcomesJson(series.histogram());
     report["sweep"] = series.sweep() ? sweepJson(*series.sweep()) : json::Json();
     return json::toText(report);

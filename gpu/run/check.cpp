@@ -113,15 +113,17 @@ void mergeRun(Outcome& merged, const Outcome& run) {
             merged.incompleteReasons.push_back(reason);
 }
 
-/// Only an as-written run that made the same launches, and got through them, speaks for the source.
+/// Only an as-written run that made the same launches, and finished them, shows that the source is free of
+/// it.
 bool isOnlyANote(const ReportedFinding& found, const std::vector<Outcome>& runs) {
-    const auto clearsSource = [&](const Outcome& run) {
+    const auto madeSameLaunches = [&](const Outcome& run) {
         return isAsWritten(run) && std::ranges::all_of(found.launches, [&](const LaunchIdentity& launch) {
                    const auto made = run.wholeLaunches.find(launch.call);
                    return made != run.wholeLaunches.end() && launch.repeat < made->second;
                });
     };
-    return mayBeTheOptimizers(found) && !found.launches.empty() && std::ranges::any_of(runs, clearsSource) &&
+    return mayBeTheOptimizers(found) && !found.launches.empty() &&
+           std::ranges::any_of(runs, madeSameLaunches) &&
            std::ranges::none_of(found.runs, [&](std::size_t index) { return isAsWritten(runs[index]); });
 }
 

@@ -1,6 +1,7 @@
 #include "gpu/run/program_outcome.h"
 
 #include "gpu/source/source_scan.h"
+#include "gpu/support/file_kinds.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
@@ -97,8 +98,9 @@ std::vector<std::string> uncheckedSourcesOf(const Trace& trace) {
         if (launch.end != LaunchEnd::Refused)
             launched.insert(launch.file);
     std::vector<std::string> names;
+    // A header's macro defines its kernels in the file that uses it.
     for (const SourceFile& source : trace.sources)
-        if (!launched.contains(source.name) && definesKernel(source.text))
+        if (!launched.contains(source.name) && definesKernel(source.text, isCudaFile(source.name)))
             names.push_back(source.name);
     return names;
 }

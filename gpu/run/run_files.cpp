@@ -1,5 +1,6 @@
 #include "gpu/run/run_files.h"
 
+#include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvcc_flags.h"
 #include "gpu/platform/confined_path.h"
 #include "gpu/platform/file_status.h"
@@ -151,7 +152,7 @@ RunFiles filesOfProgram(const RunRequest& request, std::span<const std::string> 
     }
     for (const std::string& path : sent)
         addSentPath(files, path);
-    // The user has typed the arguments, but a string is the author's word.
+    // The user chose the arguments. A string comes from the source's author, who is not trusted.
     for (const std::string& literal : scan.literals) {
         addPlaceOf(files, workingFolder / literal);
         if (isRegularFile(workingFolder / literal))
@@ -206,6 +207,13 @@ RunFiles filesOf(const RunRequest& request, std::span<const std::string> sent,
     if (request.deviceModel && request.deviceModel->ends_with(".toml"))
         files.code.emplace_back(*request.deviceModel);
     return files;
+}
+
+std::string rerunKeyOf(const RunRequest& request) {
+    std::vector<std::string> parts{request.target, request.program.workingDirectory.value_or(""),
+                                   request.program.input.value_or("")};
+    parts.insert(parts.end(), request.program.arguments.begin(), request.program.arguments.end());
+    return hashOf(parts);
 }
 
 RunPath workingFolderOf(const RunRequest& request) {

@@ -35,6 +35,10 @@ using IncludeFilter = std::function<bool(const std::filesystem::path&)>;
 [[nodiscard]] RunFiles filesOf(const RunRequest& request, std::span<const std::string> sent = {},
                                const IncludeFilter& mayInclude = {});
 
+/// The same for runs that repeat each other. With other arguments or input, a program may be meant to read
+/// what it wrote before.
+[[nodiscard]] std::string rerunKeyOf(const RunRequest& request);
+
 /// Absolute.
 [[nodiscard]] std::filesystem::path workingFolderOf(const RunRequest& request);
 /// Each argument, and what follows its first "=", taken as a path from the working folder.

@@ -1,12 +1,12 @@
 #include "gpu/run/runner.h"
 
 #include "gpu/compile/compiler.h"
-#include "gpu/compile/disk_cache.h"
 #include "gpu/compile/nvcc_build.h"
 #include "gpu/device/replay.h"
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/run/backend_choice.h"
 #include "gpu/run/recordings.h"
+#include "gpu/run/run_files.h"
 #include "gpu/scenario/scenario_edits.h"
 #include "gpu/scenario/scenario_ptx.h"
 #include "gpu/sim/simulator.h"
@@ -67,14 +67,6 @@ LaunchNotice launchNoticeFor(const ProgressNotice& report) {
         report({RunStage::Launch, launch.launch + 1, launch.kernel, launch.blocksDone, launch.blocks,
                 launch.isReplay});
     };
-}
-
-/// With other arguments or input, a program may be meant to read what it wrote before.
-std::string journalKeyOf(const RunRequest& request) {
-    std::vector<std::string> parts{request.target, request.program.workingDirectory.value_or(""),
-                                   request.program.input.value_or("")};
-    parts.insert(parts.end(), request.program.arguments.begin(), request.program.arguments.end());
-    return hashOf(parts);
 }
 
 void requireAllMovesMade(const ManualRun& manual) {
@@ -205,7 +197,7 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     const std::filesystem::path folder = request.program.workingDirectory.value_or("");
     std::optional<JournaledRun> journaled;
     if (m_journal)
-        journaled.emplace(*m_journal, journalKeyOf(request), folder, compileChangeNotices(stop), stop);
+        journaled.emplace(*m_journal, rerunKeyOf(request), folder, compileChangeNotices(stop), stop);
     reportLaunches(0);
     Trace trace = runtime::runProgram(
         program, {request.program.arguments, folder, reportLaunches, journaled ? &*journaled : nullptr},

@@ -73,6 +73,8 @@ struct Trial {
     /// Of the launch with the largest grid: its blocks, and how many the device holds at once (0 if unknown).
     std::uint64_t blocks = 0;
     std::uint32_t residentBlocks = 0;
+    /// A program's sources none of whose kernels ran.
+    std::vector<std::string> uncheckedSources;
 
     bool operator==(const Trial&) const = default;
 };

@@ -1,6 +1,7 @@
 #include "gpu/run/trial_run.h"
 
 #include "gpu/analysis/analysis.h"
+#include "gpu/run/program_outcome.h"
 
 #include <algorithm>
 #include <cmath>
@@ -79,6 +80,7 @@ void describeLoggedRun(Trial& trial, const Trace& trace, const Analysis& analysi
         if (finding.severity == Severity::Error)
             std::erase(trial.warnings, finding.kind);
     trial.incomplete = !analysis.incompleteReasons.empty();
+    trial.uncheckedSources = uncheckedSourcesOf(trace);
     for (const Buffer& buffer : trace.buffers)
         trial.checkedCells += buffer.isChecked() ? buffer.cellCount() : 0;
     if (const Buffer* cell = loneCheckedCell(trace)) {

@@ -83,6 +83,8 @@ void TrialTally::add(const Trial& trial) {
             errors.insert(kind);
     }
     incomplete += trial.incomplete ? 1 : 0;
+    for (const std::string& source : trial.uncheckedSources)
+        ++uncheckedRuns[source];
 }
 
 void TrialTally::add(const TrialTally& other) {
@@ -92,6 +94,8 @@ void TrialTally::add(const TrialTally& other) {
     for (const auto& [kind, runs] : other.findings)
         findings[kind] += runs;
     incomplete += other.incomplete;
+    for (const auto& [source, runs] : other.uncheckedRuns)
+        uncheckedRuns[source] += runs;
     errors.insert(other.errors.begin(), other.errors.end());
 }
 

@@ -36,6 +36,8 @@ struct TrialTally {
     std::uint32_t incomplete = 0;
     /// The kinds that were more than a warning in some run.
     std::set<FindingKind> errors;
+    /// For each source, the logged runs in which none of its kernels ran.
+    std::map<std::string, std::uint32_t> uncheckedRuns;
 
     void add(const Trial& trial);
     void add(const TrialTally& other);

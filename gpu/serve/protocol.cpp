@@ -112,6 +112,7 @@ struct Fields<Trial> {
         field("expected", trial.expected);
         field("blocks", trial.blocks);
         field("resident_blocks", trial.residentBlocks);
+        field("unchecked_sources", trial.uncheckedSources, Presence::MayBeAbsent);
     }
 };
 

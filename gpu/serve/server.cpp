@@ -195,6 +195,9 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
             request = remote->unpack(*job.files, run.request);
         }
         const RemoteFolder* files = remote ? &*remote : nullptr;
+        // A GPU in exclusive mode takes one process, and the check's worker is another.
+        if (run.check)
+            std::ignore = std::exchange(runner, Runner());
         return run.check ? makeCheck(run, *run.check, request, files, stop)
                          : makeRun(run, std::move(request), files, runner, parts.kept, stop, onProgress);
     } catch (const Cancelled&) {

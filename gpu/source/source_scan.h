@@ -32,7 +32,7 @@ struct SourceToken {
 /// True if a source file's contents, in any encoding that `decodeSource` reads, hold a definition of main.
 [[nodiscard]] bool definesMain(std::string_view text);
 
-/// True if `text` holds a `__global__` function with a body, outside macros.
-[[nodiscard]] bool definesKernel(std::string_view text);
+/// True if `text` holds a `__global__` function with a body. One in a macro counts if `countsMacros`.
+[[nodiscard]] bool definesKernel(std::string_view text, bool countsMacros);
 
 } // namespace blockscope

@@ -1,6 +1,7 @@
 // Each run of a program starts from the same files, and the folder ends as one run would leave it.
 
 #include "gpu/platform/child_process.h"
+#include "gpu/serve/remote/remote_session.h"
 #include "tests/cli/program_files.h"
 
 #include <csignal>
@@ -72,6 +73,7 @@ INSTANTIATE_TEST_SUITE_P(Kinds, RepeatedChange,
                                          "mv tree moved", "mv tree moved; ln -s moved tree",
                                          "ln secret other; echo y >>other",
                                          "test -x secret || chmod 700 secret", "rm in; mkdir in",
+                                         "bash -c 'exec 202<&-; exec sh -c \"echo more >>in\"'",
                                          "cd tree; echo up >>../in; echo out >/dev/stdout 2>/dev/null"));
 
 TEST_F(RepeatedRuns, OfTrialsStartFromTheSameFiles) {
@@ -87,6 +89,30 @@ TEST_F(RepeatedRuns, OfTrialsOnAServerStartFromTheSameFiles) {
                                                       "sim", "--runs", "3", "--", "true", "log"});
     EXPECT_THAT(result.out, testing::HasSubstr("race in 3 of 3")) << result.err;
     EXPECT_EQ(readWholeFile(folder.pathOf("log")), "old\nran\n");
+}
+
+TEST_F(RepeatedRuns, OfAWindowOnAServerShareTheirStartAndKeepWhatTheUserChanges) {
+    const std::string cli = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "blockscope-cli";
+    RemoteSession session({.address = {.runner = "env", .program = cli}}, Prompts::NotOnTerminal);
+    const auto outputOfRun = [&](const std::string& script) {
+        return session
+            .trace({.target = program,
+                    .backend = Backend::Simulator,
+                    .program = {.arguments = {script, "log", "out", "new/file"},
+                                .workingDirectory = folder.path()}})
+            .output;
+    };
+    const std::string script = "cat log; ls; mkdir new; echo a >>out; echo b >>new/file";
+    const std::string first = outputOfRun(script);
+    EXPECT_EQ(first, "old\nran\ndone\nlog\n");
+    EXPECT_EQ(outputOfRun(script), first);
+    EXPECT_EQ(outputOfRun(script), first);
+    EXPECT_EQ(shellIn(folder, "cat log out new/file; find . -name '*~'"), "old\nran\na\nb\n");
+
+    folder.write("log", "mine\n");
+    for (int run = 0; run < 2; ++run)
+        EXPECT_EQ(outputOfRun(script), "mine\nran\ndone\nlog\n");
+    EXPECT_EQ(outputOfRun("cat out new/file"), "a\nb\n");
 }
 
 TEST_F(RepeatedRuns, OfTwoChecksAtOnceLoseNoLine) {

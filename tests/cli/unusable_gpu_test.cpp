@@ -24,6 +24,13 @@ TEST(MockDriver, ThatReservesFewAddressesIsUsed) {
     EXPECT_EQ(chooseDevice({.target = "lost-update"}, gpuInHello("")).id, "Mock GPU");
 }
 
+TEST(MockDriver, InExclusiveModeIsLeftToTheWorkersOfAServersBatch) {
+    const CliResult result = runCli(
+        {"check", "vector-add", "lost-update", "--runner", "env", "--backend", "gpu", "--timeout", "5"},
+        mockDriverWith("exclusive"));
+    EXPECT_THAT(result.out, AllOf(HasSubstr("Mock GPU"), testing::Not(HasSubstr("busy or unavailable"))));
+}
+
 using UnusableGpu = testing::TestWithParam<std::pair<const char*, const char*>>;
 
 TEST_P(UnusableGpu, GivesWayToTheSimulatorAndSaysWhy) {

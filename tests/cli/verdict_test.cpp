@@ -151,6 +151,7 @@ int main(int argc, char**) {
 TEST_F(Verdicts, SavingManagedMemoryBeforeTheWaitIsARace) {
     folder.write("p.cu", R"(#include <cstdio>
 #include <fstream>
+#include <sys/socket.h>
 #include <unistd.h>
 __global__ void k(int* p) { p[blockIdx.x * 1024 + threadIdx.x] = 1; }
 int main(int argc, char** argv) {
@@ -160,9 +161,17 @@ int main(int argc, char** argv) {
     if (argc > 2) cudaDeviceSynchronize();
     if (*argv[1] == 'f') return fwrite(p, 4, 4096, tmpfile()) != 4096;
     if (*argv[1] == 'w') return write(fileno(tmpfile()), p, 16384) != 16384;
-    return !std::ofstream("out").write((char*)p, 16384);
+    if (*argv[1] == 'p') return pwrite64(fileno(tmpfile()), p, 16384, 0) != 16384;
+    if (*argv[1] == 's') return !std::ofstream("out").write((char*)p, 16384);
+    int ends[2];
+    socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
+    iovec part{p, 16384};
+    msghdr message{nullptr, 0, &part, 1};
+    if ((*argv[1] == 'm' ? sendmsg(ends[0], &message, 0) : send(ends[0], p, 16384, 0)) != 16384) return 1;
+    cudaDeviceSynchronize();
+    return recvmsg(ends[1], &message, MSG_WAITALL) != 16384 || p[4095] != 1;
 })");
-    for (const char* way : {"fwrite", "write", "stream"}) {
+    for (const char* way : {"fwrite", "write", "pwrite64", "stream", "message", "bytes"}) {
         const nlohmann::json report = reportIn(cli({"run", "p.cu", "--json", "--", way}));
         EXPECT_EQ(report["program_exit"], 0) << way;
         ASSERT_EQ(report["findings"].size(), 1) << way;
@@ -209,6 +218,17 @@ TEST_F(Verdicts, ASourceWhoseKernelsNeverRanIsNamed) {
     EXPECT_EQ(report["sources"].size(), 3);
     EXPECT_EQ(report["unchecked_sources"], nlohmann::json{"b.cu"});
     EXPECT_THAT(sarifRules({"a.cu", "b.cu"}), ElementsAre("unchecked-source"));
+    EXPECT_THAT(cli({"trials", "a.cu", "b.cu", "--runs", "2"}).out, HasSubstr("b.cu is unchecked"));
+    EXPECT_EQ(reportIn(cli({"trials", "a.cu", "b.cu", "--runs", "2", "--json"}))["unchecked_sources"],
+              nlohmann::json{"b.cu"});
+
+    folder.write("bob/a.cu", "__global__ void b() {}");
+    EXPECT_THAT(cli({"run", "a.cu", "bob/a.cu"}).out, ContainsRegex("bob/a.cu[ \n]+is"));
+
+    folder.write("by_macro.cu", "#define KERNEL(name) __global__ void name() {}\nKERNEL(made)\n");
+    folder.write("no_kernel.cu", "#define KERNEL __global__\nvoid host() {}\n");
+    EXPECT_EQ(reportIn(cli({"run", "a.cu", "by_macro.cu", "no_kernel.cu", "--json"}))["unchecked_sources"],
+              nlohmann::json{"by_macro.cu"});
 }
 
 TEST_F(Verdicts, OnlyTheSameLaunchMakesAFindingANote) {

@@ -159,9 +159,11 @@ TEST_F(SourceWindow, LayingOutDeletesNoPanelSinceAPanelMayHaveCausedIt) {
 
 TEST(EndingInMidRun, ClosingTheWindowLeavesNoProcess) {
     const PtxScenario scenario;
+    // The first call starts the shell that removes the journal when this process ends.
+    const ServerCommand server = ServerCommand::besideThisProgram();
     const std::size_t others = descendantsOf(getpid()).size();
     {
-        Workspace workspace(ServerCommand::besideThisProgram());
+        Workspace workspace(server);
         MainWindow window(&workspace);
         window.show();
         workspace.start({.target = scenario.path(),

@@ -6,6 +6,11 @@
 #include <cstring>
 #include <map>
 #include <string_view>
+#include <utility>
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 namespace {
 
@@ -18,6 +23,8 @@ constexpr std::size_t kMostReservedBytes = std::size_t{64} << 30;
 std::size_t reservedBytes = 0;
 std::uint64_t nextFreeAddress = std::uint64_t{1} << 33;
 std::uint64_t kernelResult = 0;
+/// Held while this process has a context on a GPU in exclusive mode.
+int exclusiveLock = -1;
 
 bool hasFault(std::string_view name) {
     const char* fault = std::getenv("MOCK_DRIVER_FAULT");
@@ -41,7 +48,6 @@ int give(Target* target, Value value) {
 extern "C" {
 
 SUCCEEDS(cuInit)
-SUCCEEDS(cuCtxDestroy_v2)
 SUCCEEDS(cuCtxSetCurrent)
 SUCCEEDS(cuCtxSynchronize)
 SUCCEEDS(cuCtxGetLimit)
@@ -90,7 +96,17 @@ int cuDeviceTotalMem_v2(std::size_t* sizeBytes) {
     return give(sizeBytes, kMemoryBytes);
 }
 
-int cuCtxCreate_v2() {
+int cuCtxDestroy_v2() {
+    close(std::exchange(exclusiveLock, -1));
+    return 0;
+}
+
+int cuCtxCreate_v2(void** context) {
+    *context = &exclusiveLock;
+    if (const char* folder = std::getenv("LD_LIBRARY_PATH"); folder != nullptr && hasFault("exclusive")) {
+        exclusiveLock = open(folder, O_RDONLY | O_CLOEXEC);
+        return flock(exclusiveLock, LOCK_EX | LOCK_NB) == 0 ? 0 : kUnavailable;
+    }
     return hasFault("busy") ? kUnavailable : 0;
 }
 

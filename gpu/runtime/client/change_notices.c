@@ -56,7 +56,7 @@ static int announceTwo(enum Change change, int folder, const char* path, int toF
         end = appendPath(end, toFolder, to);
     const socklen_t addressBytes = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(journal.sun_path + 1);
     const int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    // A process that outlives the run finds nobody there, and goes its own way.
+    // A process that outlives the run cannot connect, and its changes are not undone.
     char isAllowed = 1;
     if (TEMP_FAILURE_RETRY(connect(link, (const struct sockaddr*)&journal, addressBytes)) == 0 &&
         (TEMP_FAILURE_RETRY(send(link, notice, end - notice, MSG_NOSIGNAL)) < 0 ||

@@ -122,6 +122,11 @@ void touchPages(const void* bytes, std::size_t sizeBytes) {
         std::ignore = +static_cast<const volatile char*>(bytes)[offset];
 }
 
+void touchParts(const iovec* parts, std::size_t count) {
+    for (std::size_t i = 0; i < count && count <= IOV_MAX; ++i)
+        touchPages(parts[i].iov_base, parts[i].iov_len);
+}
+
 } // namespace
 
 int ownSigaction(int signal, const struct sigaction* wanted, struct sigaction* old)
@@ -212,6 +217,20 @@ ssize_t ownRecv(int socket, void* bytes, std::size_t count, int flags) {
     return ownRecvfrom(socket, bytes, count, flags, nullptr, nullptr);
 }
 
+ssize_t ownRecvmsg(int socket, msghdr* message, int flags) BLOCKSCOPE_REPLACES(recvmsg);
+ssize_t ownRecvmsg(int socket, msghdr* message, int flags) {
+    return fillParts(message->msg_iov, message->msg_iovlen, [&](const iovec* to, std::size_t size) {
+        msghdr copy = *message;
+        copy.msg_iov = const_cast<iovec*>(to);
+        copy.msg_iovlen = size;
+        const ssize_t stored = BLOCKSCOPE_NEXT(recvmsg)(socket, &copy, flags);
+        message->msg_namelen = copy.msg_namelen;
+        message->msg_controllen = copy.msg_controllen;
+        message->msg_flags = copy.msg_flags;
+        return stored;
+    });
+}
+
 ssize_t ownPreadv64(int file, const iovec* parts, int count, off_t offset) BLOCKSCOPE_REPLACES(preadv64);
 ssize_t ownPreadv64(int file, const iovec* parts, int count, off_t offset) {
     return ownPreadv(file, parts, count, offset);
@@ -243,9 +262,33 @@ ssize_t ownPwrite(int file, const void* bytes, std::size_t count, off_t offset) 
 
 ssize_t ownWritev(int file, const iovec* parts, int count) BLOCKSCOPE_REPLACES(writev);
 ssize_t ownWritev(int file, const iovec* parts, int count) {
-    for (int i = 0; i < count; ++i)
-        touchPages(parts[i].iov_base, parts[i].iov_len);
+    touchParts(parts, count);
     return BLOCKSCOPE_NEXT(writev)(file, parts, count);
+}
+
+ssize_t ownPwrite64(int file, const void* bytes, std::size_t count, off_t offset)
+    BLOCKSCOPE_REPLACES(pwrite64);
+ssize_t ownPwrite64(int file, const void* bytes, std::size_t count, off_t offset) {
+    return ownPwrite(file, bytes, count, offset);
+}
+
+ssize_t ownSendto(int socket, const void* bytes, std::size_t count, int flags, const sockaddr* receiver,
+                  socklen_t receiverBytes) BLOCKSCOPE_REPLACES(sendto);
+ssize_t ownSendto(int socket, const void* bytes, std::size_t count, int flags, const sockaddr* receiver,
+                  socklen_t receiverBytes) {
+    touchPages(bytes, count);
+    return BLOCKSCOPE_NEXT(sendto)(socket, bytes, count, flags, receiver, receiverBytes);
+}
+
+ssize_t ownSend(int socket, const void* bytes, std::size_t count, int flags) BLOCKSCOPE_REPLACES(send);
+ssize_t ownSend(int socket, const void* bytes, std::size_t count, int flags) {
+    return ownSendto(socket, bytes, count, flags, nullptr, 0);
+}
+
+ssize_t ownSendmsg(int socket, const msghdr* message, int flags) BLOCKSCOPE_REPLACES(sendmsg);
+ssize_t ownSendmsg(int socket, const msghdr* message, int flags) {
+    touchParts(message->msg_iov, message->msg_iovlen);
+    return BLOCKSCOPE_NEXT(sendmsg)(socket, message, flags);
 }
 
 } // namespace blockscope::client

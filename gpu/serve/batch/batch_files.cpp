@@ -51,20 +51,20 @@ BatchFiles::BatchFiles(std::span<const RunRequest> requests, std::vector<std::st
 }
 
 void BatchFiles::findCommonData(std::span<const RunRequest> requests, const RunFiles& added) {
-    std::map<Path, std::size_t> votes;
+    std::map<Path, std::size_t> mentions;
     for (const RunRequest& request : requests) {
         try {
             for (const Path& file : of(request).withheld)
-                ++votes[normalAbsolute(file)];
+                ++mentions[normalAbsolute(file)];
         } catch (const Error&) {
             continue; // It is reported in its turn.
         }
     }
     const Path workingFolder = workingFolderOf(requests.front());
-    for (const auto& [file, count] : votes) {
+    for (const auto& [file, count] : mentions) {
         const bool isCode = isSourceFile(file.native()) || isHeaderFile(file.native());
         if (std::ranges::count(added.withheld, file, normalAbsolute) > 0 ||
-            (2 * count > requests.size() && !isCode && liesOpenlyIn(file, workingFolder)))
+            (2 * count > requests.size() && !isCode && isUnhiddenWithin(file, workingFolder)))
             m_commonData.push_back(nameFromHere(file));
     }
 }
@@ -105,9 +105,9 @@ bool BatchFiles::mayInclude(const Path& file, const Path& target) const {
         return true;
     if (isOfAnother(real, target))
         return false;
-    if (liesOpenlyIn(real, home) && isOwnFolder(home))
+    if (isUnhiddenWithin(real, home) && isOwnFolder(home))
         return true;
-    const auto holdsIt = [&real](const Path& folder) { return liesOpenlyIn(real, folder); };
+    const auto holdsIt = [&real](const Path& folder) { return isUnhiddenWithin(real, folder); };
     const auto isSent = [&real](const std::string& sent) { return liesBelow(real, withoutLinks(sent)); };
     return std::ranges::any_of(m_sent, isSent) ||
            (isHeaderFile(real.native()) && (holdsIt(home) || std::ranges::any_of(m_courseFolders, holdsIt)));

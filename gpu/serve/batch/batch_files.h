@@ -7,7 +7,7 @@
 namespace blockscope {
 
 /// Decides which files each of several targets is given. What the user has named goes to all: arguments,
-/// `--with` and `--send`. A target's own text is somebody else's word, and gets it no file of another target.
+/// `--with` and `--send`. A target's source is not trusted, and cannot get it a file of another target.
 class BatchFiles {
 public:
     /// With `sharesCommonData`, all also get the data files that a string names in a `--with` source or in

@@ -219,16 +219,18 @@ std::optional<protocol::ServerMessage> RemoteSession::awaitReply(protocol::Reque
 
 protocol::Finished RemoteSession::run(protocol::Run run, const std::stop_token& stop,
                                       const ProgressNotice& onProgress) {
-    const RunFiles given = filesFor(run.request);
-    return runWith(given, std::move(run), stop, onProgress);
+    RunFiles given = filesFor(run.request);
+    return runWith(std::move(given), std::move(run), stop, onProgress);
 }
 
-protocol::Finished RemoteSession::runWith(const RunFiles& given, protocol::Run run,
-                                          const std::stop_token& stop, const ProgressNotice& onProgress) {
+protocol::Finished RemoteSession::runWith(RunFiles given, protocol::Run run, const std::stop_token& stop,
+                                          const ProgressNotice& onProgress) {
     run.wantProgress = static_cast<bool>(onProgress);
     run.wantWritten = run.request.isProgram() && !run.check && !run.replay && !m_heldFiles;
     // First, so that nobody queues to hear of a file that is missing.
-    const std::optional<FileBundle> files = packFiles(run.request, given);
+    std::optional<FileBundle> files = packFiles(run.request, given);
+    if (files)
+        m_store.undoEarlierRuns(run.request, given, *files);
     for (int server = 0; server < kMostServersForARun; ++server) {
         const protocol::Hello hello = connect(stop);
         requireServerCanRun(m_start, hello, run.request);

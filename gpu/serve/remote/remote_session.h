@@ -42,13 +42,12 @@ public:
     [[nodiscard]] protocol::Finished run(protocol::Run run, const std::stop_token& stop = {},
                                          const ProgressNotice& onProgress = {});
     /// The same with just these files.
-    [[nodiscard]] protocol::Finished runWith(const RunFiles& given, protocol::Run run,
-                                             const std::stop_token& stop,
+    [[nodiscard]] protocol::Finished runWith(RunFiles given, protocol::Run run, const std::stop_token& stop,
                                              const ProgressNotice& onProgress = {});
     /// The same, for a trace alone.
     [[nodiscard]] Trace trace(const RunRequest& request, const std::stop_token& stop = {},
                               const ProgressNotice& onProgress = {});
-    /// For runs that must all start from the same files: what the next one writes is kept back until
+    /// For runs of which only the first leaves its files: what the next one writes is kept back until
     /// `storeHeldFiles`, which returns sentences for the user, and what the others write is dropped.
     void holdWrittenFiles() { m_holdsWritten = true; }
     [[nodiscard]] std::vector<std::string> storeHeldFiles();
