@@ -18,12 +18,12 @@ constexpr std::uint32_t kLongestBackoffNs = 131072;
 class AccessLogger {
 public:
     AccessLogger(LogWriter& writer, const Kernel& kernel, const ptx::Instruction& instruction,
-                 const InstructionFacts& facts, LaunchMode mode)
+                 const InstructionFacts& facts, LaunchMode mode, bool hasJitter)
         : m_writer(writer), m_kernel(kernel), m_instruction(instruction), m_facts(facts),
           m_site(kernel.site(*facts.site)), m_siteNumber(to_string(indexOf(*facts.site))),
           m_space(ptx::spaceOf(instruction)), m_type(instruction.types().front()),
           m_bits(to_string(m_type.bits)), m_logsAll(mode != LaunchMode::Checked),
-          m_isSummarized(mode == LaunchMode::Summarized) {}
+          m_isSummarized(mode == LaunchMode::Summarized), m_hasJitter(hasJitter) {}
 
     void run() {
         addAddress();
@@ -31,11 +31,9 @@ public:
             m_writer.add("isspacep.local %bs_p, %bs_address; @!%bs_p bra $bs_visible##; #0 bra $bs_done##; "
                          "$bs_visible##:",
                          {ptx::print(m_instruction)});
-        if (m_logsAll) {
-            m_writer.add("ld.param.u32 %bs_b, [#ARGUMENT.jitterNs]; setp.eq.u32 %bs_p, %bs_b, 0; "
-                         "@%bs_p bra $bs_awake##;");
+        if (m_logsAll && m_hasJitter) {
+            m_writer.add("ld.param.u32 %bs_b, [#ARGUMENT.jitterNs];");
             m_writer.addRandomSleep("%bs_b");
-            m_writer.add("$bs_awake##:");
         }
         addCheck();
         if (m_isSummarized) {
@@ -328,13 +326,14 @@ $bs_tried##:
     std::string m_bits;
     bool m_logsAll;
     bool m_isSummarized;
+    bool m_hasJitter;
 };
 
 } // namespace
 
 void addLoggedAccess(LogWriter& writer, const Kernel& kernel, const ptx::Instruction& instruction,
-                     const InstructionFacts& facts, LaunchMode mode) {
-    AccessLogger(writer, kernel, instruction, facts, mode).run();
+                     const InstructionFacts& facts, LaunchMode mode, bool hasJitter) {
+    AccessLogger(writer, kernel, instruction, facts, mode, hasJitter).run();
 }
 
 void addPollState(LogWriter& writer, SiteId site) {

@@ -63,12 +63,17 @@ FunctionHandle GpuContext::function(const std::string& ptx, const std::string& n
     if (!module) {
         std::array<char, 2048> log{};
         std::array options{JitOption::ErrorLog, JitOption::ErrorLogBytes, JitOption::OptimizationLevel};
-        const std::uintptr_t level = build == Build::AsWritten ? 0 : 4;
-        std::array<void*, 3> values{log.data(), std::bit_cast<void*>(log.size() - 1),
-                                    std::bit_cast<void*>(level)};
         ModuleHandle loaded = nullptr;
-        const Status status =
-            api.loadModule(&loaded, ptx.c_str(), options.size(), options.data(), values.data());
+        const auto loadAt = [&](std::uintptr_t level) {
+            std::array<void*, 3> values{log.data(), std::bit_cast<void*>(log.size() - 1),
+                                        std::bit_cast<void*>(level)};
+            return api.loadModule(&loaded, ptx.c_str(), options.size(), options.data(), values.data());
+        };
+        Status status = loadAt(build == Build::AsWritten ? 0 : 4);
+        // CUDA 13.0's optimizer runs out of predicates in CUB's radix sort once that has calls in it.
+        if (status != Status::Success &&
+            std::string_view(log.data()).find("Register allocation failed") != std::string_view::npos)
+            status = loadAt(0);
         if (status != Status::Success && status != Status::UnsupportedPtxVersion && log.front() != '\0')
             throw Error("the driver could not compile the kernel: " + std::string(log.data()),
                         "Check that ptxas accepts the PTX, or use --backend sim.");

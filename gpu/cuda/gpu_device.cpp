@@ -195,11 +195,12 @@ private:
 
     FunctionHandle functionFor(const LaunchRequest& request, LaunchMode mode,
                                std::optional<std::uint32_t> mostRegisters = {}) {
-        FunctionHandle& function = m_functions[{request.kernel, mode, mostRegisters}];
+        const bool hasJitter = request.options.jitterNs > 0;
+        FunctionHandle& function = m_functions[{request.kernel, mode, hasJitter, mostRegisters}];
         if (function != nullptr)
             return function;
         const PhaseTimer timer("JIT");
-        function = usableContext().function(instrument(*request.kernel, mode, mostRegisters),
+        function = usableContext().function(instrument(*request.kernel, mode, hasJitter, mostRegisters),
                                             request.kernel->flat().name, request.options.build);
         return function;
     }
@@ -308,7 +309,7 @@ private:
     std::uint32_t m_timerTick = 1;
     bool m_isLost = false;
     /// Of the current run.
-    std::map<std::tuple<std::shared_ptr<const Kernel>, LaunchMode, std::optional<std::uint32_t>>,
+    std::map<std::tuple<std::shared_ptr<const Kernel>, LaunchMode, bool, std::optional<std::uint32_t>>,
              FunctionHandle>
         m_functions;
     ShadowMemory m_shadow{*this};

@@ -17,8 +17,8 @@ constexpr std::uint32_t kRoundsBetweenLooks = 60;
 
 class Instrumenter {
 public:
-    Instrumenter(const Kernel& kernel, LaunchMode mode)
-        : m_kernel(kernel), m_mode(mode), m_writer(kernel, mode) {}
+    Instrumenter(const Kernel& kernel, LaunchMode mode, bool hasJitter)
+        : m_kernel(kernel), m_mode(mode), m_hasJitter(hasJitter), m_writer(kernel, mode) {}
 
     std::string prologue() {
         m_writer.addPrologue();
@@ -48,7 +48,7 @@ private:
         case EventKind::Load:
         case EventKind::Store:
         case EventKind::Atomic:
-            return addLoggedAccess(m_writer, m_kernel, instruction, facts, m_mode);
+            return addLoggedAccess(m_writer, m_kernel, instruction, facts, m_mode, m_hasJitter);
         case EventKind::Barrier:
         case EventKind::BarrierArrive:
         case EventKind::WarpSync:
@@ -176,6 +176,7 @@ private:
 
     const Kernel& m_kernel;
     LaunchMode m_mode;
+    bool m_hasJitter;
     LogWriter m_writer;
 };
 
@@ -192,7 +193,8 @@ std::string shadowFunctions() {
 
 } // namespace
 
-std::string instrument(const Kernel& kernel, LaunchMode mode, std::optional<std::uint32_t> mostRegisters) {
+std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
+                       std::optional<std::uint32_t> mostRegisters) {
     ptx::Module module = kernel.flat().toModule();
     if (mode == LaunchMode::Plain)
         return ptx::print(module);
@@ -204,7 +206,7 @@ std::string instrument(const Kernel& kernel, LaunchMode mode, std::optional<std:
                                    .dimensions = {sizeof(LogArguments)}});
     if (mostRegisters)
         function.tunings = {{"maxnreg", {*mostRegisters}}};
-    Instrumenter instrumenter(kernel, mode);
+    Instrumenter instrumenter(kernel, mode, hasJitter);
     function.body.insert(function.body.begin(), ptx::Directive{instrumenter.prologue()});
     std::size_t index = 0;
     for (ptx::Statement& statement : function.body)
@@ -213,7 +215,8 @@ std::string instrument(const Kernel& kernel, LaunchMode mode, std::optional<std:
                 statement = ptx::Directive{instrumenter.replacement(*instruction, facts)};
     std::string text = ptx::print(module);
     return mode == LaunchMode::Summarized
-               ? text.insert(text.find('\n', text.find(".address_size")), shadowFunctions())
+               ? text.insert(text.find('\n', text.find(".address_size")),
+                             shadowFunctions() + LogWriter(kernel, mode).recordFunction())
                : text;
 }
 

@@ -130,13 +130,59 @@ void LogWriter::addShadowCall(std::string_view function, SiteId site, const std:
         {std::to_string(shadow::kLogsEventBit)});
 }
 
+void LogWriter::addRecord(SiteId site) {
+    const std::string number = std::to_string(indexOf(site));
+    const std::string kind = std::to_string(indexOf(m_kernel.site(site).kind) << 16);
+    if (m_mode != LaunchMode::Summarized) {
+        add("activemask.b32 %bs_a;");
+        return addRecordOfLanes(number, kind);
+    }
+    add(R"(
+    @!%bs_logs bra $bs_recorded##;
+    { .param .align 8 .b64 bs_fields[8];
+    ld.param.u64 %bs_y, [#ARGUMENT.control]; st.param.b64 [bs_fields], %bs_y;
+    ld.param.u64 %bs_y, [#ARGUMENT.log]; st.param.b64 [bs_fields+8], %bs_y;
+    ld.param.u64 %bs_y, [#ARGUMENT.capacity]; st.param.b64 [bs_fields+16], %bs_y;
+    st.param.b64 [bs_fields+24], %bs_value;
+    st.param.b64 [bs_fields+32], %bs_value2;
+    st.param.b64 [bs_fields+40], %bs_offset;
+    mov.b64 %bs_x, {%bs_thread, %bs_phase}; st.param.b64 [bs_fields+48], %bs_x;
+    mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0; add.u32 %bs_b, %bs_flags, #1;
+    mov.b64 %bs_x, {%bs_a, %bs_b}; st.param.b64 [bs_fields+56], %bs_x;
+    call bsRecord, (bs_fields); }
+$bs_recorded##:)",
+        {number, kind});
+}
+
+std::string LogWriter::recordFunction() {
+    static_assert(offsetof(LogArguments, control) == 0 && offsetof(LogArguments, log) == 8 &&
+                      offsetof(LogArguments, capacity) == 16,
+                  "bsRecord's parameter starts as LogArguments does");
+    // Lanes from different sites may meet in it.
+    add(R"(
+.func bsRecord(.param .align 8 .b64 #0[8]) {
+    .reg .pred %bs_p;
+    .reg .b32 %bs_a, %bs_b, %bs_c, %bs_first, %bs_thread, %bs_phase, %bs_buffer, %bs_flags, %bs_site, %bs_kind;
+    .reg .b64 %bs_x, %bs_y, %bs_value, %bs_value2, %bs_offset;
+    ld.param.u64 %bs_value, [#0+24];
+    ld.param.u64 %bs_value2, [#0+32];
+    ld.param.u64 %bs_offset, [#0+40];
+    ld.param.u64 %bs_x, [#0+48]; mov.b64 {%bs_thread, %bs_phase}, %bs_x;
+    ld.param.u64 %bs_x, [#0+56]; mov.b64 {%bs_a, %bs_b}, %bs_x;
+    and.b32 %bs_site, %bs_a, 0xffff; shr.u32 %bs_buffer, %bs_a, 16;
+    and.b32 %bs_flags, %bs_b, 0xffff; xor.b32 %bs_kind, %bs_b, %bs_flags;
+    activemask.b32 %bs_a;
+    match.any.sync.b32 %bs_a, %bs_site, %bs_a;)",
+        {std::string(kLogParameter)});
+    addRecordOfLanes("%bs_site", "%bs_kind");
+    add("ret; }");
+    return take();
+}
+
 // The lanes that are together take their records with one atomic. A thread has its record's place before
 // it goes on, so the log's order never contradicts program order or synchronization.
-void LogWriter::addRecord(SiteId site) {
-    if (m_mode == LaunchMode::Summarized)
-        add("@!%bs_logs bra $bs_recorded##;");
+void LogWriter::addRecordOfLanes(const std::string& site, const std::string& kind) {
     add(R"(
-    activemask.b32 %bs_a;
     mov.u32 %bs_b, %lanemask_lt;
     and.b32 %bs_b, %bs_b, %bs_a;
     popc.b32 %bs_b, %bs_b;
@@ -168,10 +214,8 @@ void LogWriter::addRecord(SiteId site) {
     mad.lo.u32 %bs_b, %bs_flags, 0x1000000, %bs_b;
     add.u32 %bs_b, %bs_b, #1;
     mov.b64 %bs_x, {%bs_a, %bs_b};
-    @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};
-$bs_recorded##:)",
-        {std::to_string(indexOf(site)), std::to_string(indexOf(m_kernel.site(site).kind) << 16),
-         std::to_string(kStartsRequest), std::to_string(sizeof(Event))});
+    @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};)",
+        {site, kind, std::to_string(kStartsRequest), std::to_string(sizeof(Event))});
 }
 
 void LogWriter::addPlainRecord(SiteId site, const ptx::Operand& value, const ptx::Operand& value2) {

@@ -23,12 +23,14 @@ public:
     /// Logs an event from `%bs_value`, `%bs_value2`, `%bs_offset`, `%bs_buffer` and `%bs_flags`. In a
     /// summarized launch it does so only if `%bs_logs` holds. At most once for each instruction.
     void addRecord(SiteId site);
+    /// The function that `addRecord` calls in a summarized launch. Such a launch seldom logs, and a record at
+    /// each site would take most of the driver's time to compile it.
+    [[nodiscard]] std::string recordFunction();
     /// Logs an event that is no access. The values are operands of up to 64 bits.
     void addPlainRecord(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
                         const ptx::Operand& value2 = ptx::Operand::integer(0));
     /// In a summarized launch: calls the shadow check's `function` with `site` and two registers, of 64 and
-    /// 32
-    /// bits, and sets `%bs_logs` as it answers.
+    /// 32 bits, and sets `%bs_logs` as it answers.
     void addShadowCall(std::string_view function, SiteId site, const std::string& wide,
                        const std::string& narrow);
     /// Copies the low `bits` of an operand into a 64-bit register, with zeros above.
@@ -39,6 +41,8 @@ public:
     void addRandomSleep(const std::string& limit);
 
 private:
+    /// For the lanes of `%bs_a`. `site` and `kind`, which is shifted up by 16 bits, are operands.
+    void addRecordOfLanes(const std::string& site, const std::string& kind);
     /// The arguments are registers, each with its width.
     void addCall(std::string_view function, const std::pair<std::string, int>& result,
                  std::initializer_list<std::pair<std::string, int>> arguments);

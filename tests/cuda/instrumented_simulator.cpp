@@ -101,7 +101,8 @@ private:
     }
 
     std::shared_ptr<const Kernel> instrumented(const LaunchRequest& request) {
-        const std::string text = cuda::instrument(*request.kernel, request.mode);
+        const std::string text =
+            cuda::instrument(*request.kernel, request.mode, request.options.jitterNs > 0);
         std::shared_ptr<const Kernel>& kernel = m_kernels[text];
         if (!kernel) {
             expectAssembles(text);

@@ -236,7 +236,10 @@ TEST_F(SummarizedProgram, OpensWithThePicturesOfItsWholeLog) {
 }
 
 TEST_F(SummarizedProgram, AClickOnABlockFetchesAllThatItDid) {
-    const RunPointer whole = openBoth(program("clean", std::nullopt));
+    RunRequest request = program("clean", std::nullopt);
+    // Then the block has a part of the launch's time to itself.
+    request.schedule = Schedule::Serial;
+    const RunPointer whole = openBoth(request);
     clickBlock(3);
     const BufferCopy tile{buffer("tile"), 0, BlockId{3}};
     for (const HeatmapMode mode : {HeatmapMode::Value, HeatmapMode::WrittenBy, HeatmapMode::WriteCount})
