@@ -1,9 +1,11 @@
 #include "gpu/sim/program.h"
 
+#include "gpu/ptx/passes/local_places.h"
 #include "gpu/sim/memory/memory_access.h"
 #include "gpu/sim/memory/memory_map.h"
 #include "gpu/sim/memory/safe_accesses.h"
 #include "gpu/sim/ops/half.h"
+#include "gpu/sim/ops/simplify.h"
 #include "gpu/sim/row_allocation.h"
 #include "gpu/sim/schedule/synchronization.h"
 #include "gpu/support/error.h"
@@ -71,29 +73,46 @@ bool dependsOnSchedule(const Op& op) {
             (op.site->observes() || (op.site->isAtomic() && op.site->kind < EventKind::Atomic)));
 }
 
+void dropIdleOps(std::vector<Op>& ops) {
+    const auto isIdle = [](const Op& op) { return op.kind == OpKind::Nothing; };
+    std::vector<std::uint32_t> keptBefore{0};
+    for (const Op& op : ops)
+        keptBefore.push_back(keptBefore.back() + (isIdle(op) ? 0 : 1));
+    std::erase_if(ops, isIdle);
+    for (Op& op : ops)
+        op.target = keptBefore[op.target];
+}
+
 class Decoder {
 public:
     explicit Decoder(std::shared_ptr<const Kernel> kernel) : m_flat(kernel->flat()) {
         m_program.kernel = std::move(kernel);
     }
 
-    Program run(Build build) {
+    Program run(Build build, Steps steps) {
         m_program.parameterBytes = layOut(m_flat.parameters);
         for (const ptx::Variable& parameter : m_flat.parameters)
             m_program.parameterOffsets.push_back(static_cast<std::uint32_t>(m_addresses[parameter.name]));
         m_program.localBytes = layOut(m_flat.locals);
         for (const SharedVariable& variable : m_program.kernel->sharedVariables())
             m_addresses[variable.symbol] = kSharedStart + variable.offsetBytes;
-        const Replacements fused = build == Build::Optimized ? fuseProducts(m_flat) : Replacements();
-        m_rows = allocateRows(m_flat, fused, m_program.registers);
+        Replacements replaced = build == Build::Optimized ? fuseProducts(m_flat) : Replacements();
+        if (steps == Steps::Fewest)
+            simplify(m_flat, replaced);
+        if (!m_flat.locals.empty())
+            m_localPlaces = ptx::findLocalPlaces(m_flat);
+        m_rows = allocateRows(m_flat, replaced, m_program.registers);
         m_carry = m_program.registers.add(Width::Predicate);
         m_program.ops.reserve(m_flat.code.size());
         for (std::size_t i = 0; i < m_flat.code.size(); ++i)
-            m_program.ops.push_back(decodeInstruction(fused.contains(i) ? fused.at(i) : m_flat.code[i],
+            m_program.ops.push_back(decodeInstruction(replaced.contains(i) ? replaced.at(i) : m_flat.code[i],
                                                       m_program.kernel->factsOf(i)));
         m_program.dependsOnSchedule =
             m_rows.contains("%smid") || std::ranges::any_of(m_program.ops, dependsOnSchedule);
-        markSafeAccesses(m_program);
+        if (steps == Steps::Fewest) {
+            markSafeAccesses(m_program);
+            dropIdleOps(m_program.ops);
+        }
         return std::move(m_program);
     }
 
@@ -207,8 +226,15 @@ private:
         op.kind = decodeOperation(op, instruction);
         if (!m_isUnderstood)
             op.kind = OpKind::Unsupported;
-        if (op.kind >= OpKind::Load && op.kind <= OpKind::Atomic)
-            chooseAccessExecutor(op);
+        if (op.kind < OpKind::Load || op.kind > OpKind::Atomic)
+            return op;
+        if (const auto place = m_localPlaces.empty() ? std::nullopt : m_localPlaces[m_program.ops.size()];
+            place && op.site == nullptr) {
+            op.access.space = ptx::Space::Local;
+            op.address = constant(m_addresses.at(m_flat.locals[place->variable].name) + place->offsetBytes);
+            op.addressOffset = 0;
+        }
+        chooseAccessExecutor(op);
         return op;
     }
 
@@ -335,13 +361,15 @@ private:
     std::map<std::pair<std::uint64_t, Width>, Row> m_constants;
     RowLayout m_constantLayout;
     Row m_carry;
+    /// By instruction; empty if there are no locals.
+    std::vector<std::optional<ptx::LocalPlace>> m_localPlaces;
     bool m_isUnderstood = true;
 };
 
 } // namespace
 
-Program decode(std::shared_ptr<const Kernel> kernel, Build build) {
-    return Decoder(std::move(kernel)).run(build);
+Program decode(std::shared_ptr<const Kernel> kernel, Build build, Steps steps) {
+    return Decoder(std::move(kernel)).run(build, steps);
 }
 
 } // namespace blockscope::sim

@@ -126,7 +126,12 @@ struct Program {
     bool dependsOnSchedule = false;
 };
 
+enum class Steps : std::uint8_t {
+    AsInCode, ///< An op for each instruction, as schedules and messages need.
+    Fewest,   ///< For blocks that run in parallel.
+};
+
 /// An instruction that is not supported becomes an `Unsupported` op, which matters only if it is reached.
-[[nodiscard]] Program decode(std::shared_ptr<const Kernel> kernel, Build build);
+[[nodiscard]] Program decode(std::shared_ptr<const Kernel> kernel, Build build, Steps steps);
 
 } // namespace blockscope::sim

@@ -73,17 +73,15 @@ public:
 private:
     LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) override {
         const PhaseTimer timer("kernel");
-        auto decoded = m_programs.find(request.kernel.get());
-        if (decoded == m_programs.end())
-            decoded =
-                m_programs.emplace(request.kernel.get(), sim::decode(request.kernel, request.options.build))
-                    .first;
-        const sim::Program& program = decoded->second;
-        sim::Execution execution(m_model, request, program, m_memory);
+        const bool isParallel = request.mode == LaunchMode::Summarized && request.shadow.threads > 0 &&
+                                !programOf(request, sim::Steps::Fewest).dependsOnSchedule;
+        sim::Execution execution(m_model, request,
+                                 programOf(request, isParallel ? sim::Steps::Fewest : sim::Steps::AsInCode),
+                                 m_memory);
         const auto begin = std::chrono::steady_clock::now();
         if (request.mode == LaunchMode::Summarized)
             execution.summarizer.emplace(execution, m_shadow.prepare(request, residentBlocks(request)));
-        if (execution.summarizer && request.shadow.threads > 0 && !program.dependsOnSchedule)
+        if (isParallel)
             sim::runBlocksInParallel(execution, stop);
         else
             sim::runGrid(execution, stop);
@@ -93,6 +91,13 @@ private:
         execution.result.output = execution.prints.text();
         execution.result.lostPrints = execution.prints.lostRecords();
         return std::move(execution.result);
+    }
+
+    const sim::Program& programOf(const LaunchRequest& request, sim::Steps steps) {
+        sim::Program& program = m_programs[{request.kernel.get(), steps}];
+        if (!program.kernel)
+            program = sim::decode(request.kernel, request.options.build, steps);
+        return program;
     }
 
     /// Scratch memory has the host's own addresses, so that the shadow check can follow its pointers.
@@ -109,7 +114,7 @@ private:
 
     DeviceInfo m_model;
     sim::GlobalMemory m_memory{AddressSpace(AddressSpace::kUsualBase)};
-    std::map<const Kernel*, sim::Program> m_programs;
+    std::map<std::pair<const Kernel*, sim::Steps>, sim::Program> m_programs;
     std::map<DevicePointer, ZeroedBytes> m_scratch;
     ShadowMemory m_shadow{*this};
 };

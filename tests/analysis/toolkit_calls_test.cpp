@@ -81,6 +81,30 @@ TEST_P(LibraryCalls, OnlyTheCallersMistakesAreReported) {
                                      "uninitialized-read error values 5"));
 }
 
+TEST(LibraryKernels, TheirScratchIsNotJudgedButTheUsersDataIs) {
+    if (nvccStatus().path.empty())
+        GTEST_SKIP() << "nvcc was not found";
+    const TemporaryFolder folder;
+    folder.write("scan.cu", R"(#include <thrust/execution_policy.h>
+#include <thrust/scan.h>
+#include <thrust/scatter.h>
+int main() {
+    int *values, *out;
+    cudaMalloc(&values, 40000);
+    cudaMalloc(&out, 40000);
+    cudaMemset(values, 0, 40000);
+    thrust::inclusive_scan(thrust::device, values, values + 10000, out);
+    thrust::scatter(thrust::device, values, values + 1000, values, out);
+})");
+    for (const std::uint64_t maxEvents : {1, 1'000'000}) {
+        const Trace trace = Runner().run(
+            {.target = folder.pathOf("scan.cu"), .backend = Backend::Simulator, .maxEvents = maxEvents});
+        EXPECT_THAT(summaryOf(trace, analyze(trace)),
+                    testing::ElementsAre(testing::StartsWith("race warning out 10")));
+        EXPECT_TRUE(maxEvents > 1 || trace.launches.at(1).eventCount == 0);
+    }
+}
+
 INSTANTIATE_TEST_SUITE_P(Both, LibraryCalls, testing::Values(Build::Optimized, Build::AsWritten));
 
 } // namespace

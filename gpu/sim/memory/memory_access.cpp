@@ -369,6 +369,15 @@ void chooseByElement(Op& op) {
         });
 }
 
+/// For a variable whose place the code gives.
+bool accessLocalVariable(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    const std::uint64_t offsetBytes = addressOfLane(warp, op, 0);
+    if ((offsetBytes & (op.access.elementBytes - 1U)) != 0 || !fitsLocalMemory(warp, op, offsetBytes))
+        return accessLaneByLane(execution, warp, op, lanes);
+    transferLocal(warp, op, lanes, offsetBytes);
+    return false;
+}
+
 /// Every lane reads the same, which nearly every kernel starts with.
 bool loadParameter(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     const std::uint64_t offsetBytes = addressOfLane(warp, op, 0);
@@ -389,6 +398,8 @@ bool loadParameter(Execution& execution, Warp& warp, const Op& op, LaneMask lane
 void chooseAccessExecutor(Op& op) {
     if (op.access.space == ptx::Space::Parameter && op.address.isConstant)
         op.execute = vectorized<loadParameter>();
+    else if (op.access.space == ptx::Space::Local && op.address.isConstant && op.kind != OpKind::Atomic)
+        op.execute = vectorized<accessLocalVariable>();
     else if (op.address.width == Width::Narrow)
         chooseByElement<std::uint32_t>(op);
     else
