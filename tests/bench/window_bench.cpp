@@ -1,6 +1,6 @@
 // Prints the rows of docs/performance.md that concern the window, which opens off screen at 1600 x 900.
-// Usage, from the repository's root: blockscope-window-bench [sliders] [frames] [FILE.cu [-DNAME...]]
-// A program is timed alone, since the peak of memory is that of the process.
+// Usage, from the repository's root: blockscope-window-bench [sliders [SCENARIO...]] [frames] [FILE.cu
+// [-DNAME...]] A program is timed alone, since the peak of memory is that of the process.
 #include "app/gui/window/main_window.h"
 #include "app/gui/window/setting_slider.h"
 #include "app/session/run/run_channel.h"
@@ -17,17 +17,25 @@
 #include <QSlider>
 #include <QWheelEvent>
 
+#include <QDeadlineTimer>
 #include <cstdio>
 
 namespace blockscope {
 namespace {
 
 constexpr int kSamples = 60;
-constexpr std::size_t kFoundingScenarios = 5;
+/// What takes longer than this in all is done less often, but at least `kFewestSamples` times.
+constexpr std::chrono::seconds kTimeForSamples{3};
+constexpr int kFewestSamples = 8;
 
 struct Times {
     double medianMs = 0;
     double slowMs = 0;
+
+    static Times of(std::vector<double> samples) {
+        std::ranges::sort(samples);
+        return {samples.at(samples.size() / 2), samples.at((samples.size() * 95 - 1) / 100)};
+    }
 };
 
 class BenchWindow {
@@ -50,15 +58,15 @@ public:
     /// percentile.
     Times time(const std::function<void(int)>& act) {
         std::vector<double> times;
-        for (int sample = 0; sample < kSamples; ++sample) {
+        const QDeadlineTimer enough(kTimeForSamples);
+        for (int sample = 0; sample < (enough.hasExpired() ? kFewestSamples : kSamples); ++sample) {
             QElapsedTimer clock;
             clock.start();
             act(sample);
             awaitPicture();
             times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
         }
-        std::ranges::sort(times);
-        return {times[kSamples / 2], times[kSamples * 95 / 100 - 1]};
+        return Times::of(std::move(times));
     }
 
     void awaitPicture() {
@@ -93,16 +101,24 @@ void timeSlider(BenchWindow& bench, const Scenario& scenario, Backend backend) {
         if (std::ranges::count(bench.run().analysis.findings, FindingKind::Hang, &Finding::kind) == 0)
             break;
     }
-    const auto* setting = bench.window.findChild<SettingSlider*>();
+    const QList<SettingSlider*> settings = bench.window.findChildren<SettingSlider*>();
+    const auto movable = std::ranges::find_if(settings, [](const SettingSlider* each) {
+        return each->isVisible() && each->setting().stopCount() > 1;
+    });
+    if (movable == settings.end()) {
+        std::printf("  %-46s has no slider\n", scenario.id.c_str());
+        return;
+    }
+    const SettingSlider* setting = *movable;
     auto* slider = setting->findChild<QSlider*>();
     const int usual = slider->value();
     const int beside = usual < slider->maximum() ? usual + 1 : usual - 1;
     QElapsedTimer clock;
-    double childMs = 0;
-    double analyzedMs = 0;
+    std::vector<double> childMs;
+    std::vector<double> analyzedMs;
     const QObject listener;
-    const auto addTo = [&clock](double& meanMs) {
-        return [&clock, &meanMs] { meanMs += static_cast<double>(clock.nsecsElapsed()) / 1e6 / kSamples; };
+    const auto addTo = [&clock](std::vector<double>& samples) {
+        return [&clock, &samples] { samples.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6); };
     };
     QObject::connect(bench.workspace.findChild<RunChannel*>(), &RunChannel::finished, &listener,
                      addTo(childMs));
@@ -118,15 +134,19 @@ void timeSlider(BenchWindow& bench, const Scenario& scenario, Backend backend) {
     std::printf("  %-46s %7zu events  median %6.1f ms  95%% %6.1f ms  redraw %4.1f ms  %5.1fx  (run by %.1f "
                 "ms, taken in by %.1f ms)\n",
                 name.c_str(), bench.run().trace.events.size(), moved.medianMs, moved.slowMs, redrawn.medianMs,
-                moved.medianMs / redrawn.medianMs, childMs, analyzedMs);
+                moved.medianMs / redrawn.medianMs, Times::of(childMs).medianMs,
+                Times::of(analyzedMs).medianMs);
 }
 
-void timeSliders(Backend backend) {
+/// Of all scenarios, unless `words` name some.
+void timeSliders(Backend backend, const QStringList& words) {
     std::puts(backend == Backend::Gpu ? "Slider to picture on the GPU; target: 95% within 33 ms"
                                       : "Slider to picture in the simulator; target: at most 2.5x a redraw");
     BenchWindow bench;
-    for (const auto& scenario : std::span(builtInScenarios()).first(kFoundingScenarios))
-        timeSlider(bench, *scenario, backend);
+    const auto isNamed = [&words](const auto& scenario) { return words.contains(scenario->id.c_str()); };
+    for (const auto& scenario : builtInScenarios())
+        if (isNamed(scenario) || std::ranges::none_of(builtInScenarios(), isNamed))
+            timeSlider(bench, *scenario, backend);
 }
 
 void turnWheel(QWidget* plot, QPoint notches) {
@@ -234,9 +254,9 @@ void runBenchmarks(const QStringList& rows) {
     if (!rows.isEmpty() && isCudaFile(rows.front().toStdString()))
         return timeLargeProgram(rows.front(), rows.mid(1));
     if (rows.isEmpty() || rows.contains("sliders")) {
-        timeSliders(Backend::Simulator);
+        timeSliders(Backend::Simulator, rows);
         if (gpuStatus().device)
-            timeSliders(Backend::Gpu);
+            timeSliders(Backend::Gpu, rows);
         else
             std::printf("Slider to picture on the GPU: skipped, since %s\n", gpuStatus().problem.c_str());
     }
