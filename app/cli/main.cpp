@@ -127,6 +127,8 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
                      "A temporary folder, so that a program's reruns start from the same files")
         ->type_name("DIR")
         ->check(CLI::ExistingDirectory);
+    // Only for the window, so it is in no group of the help.
+    const CLI::Option* flat = program.get_subcommand("serve")->add_flag("--flat-traces")->group("");
     requireKnownCommand(program, arguments);
     if (!parseCommandLine(program, static_cast<int>(arguments.size()), arguments.data()))
         return ExitStatus::Clean;
@@ -143,7 +145,7 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
     else if (program.got_subcommand("doctor"))
         std::cout << (line.remote.address.isSet() ? remoteDoctorText(line.remote) : doctorText());
     else
-        serve(idleSeconds, journalFolder);
+        serve(idleSeconds, journalFolder, flat->count() > 0);
     return ExitStatus::Clean;
 }
 

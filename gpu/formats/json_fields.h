@@ -13,6 +13,8 @@
 namespace blockscope::json {
 
 using Json = nlohmann::ordered_json;
+/// For reading long texts: an ordered object copies all of its members whenever it grows.
+using Unordered = nlohmann::json;
 
 template <typename T, template <typename...> class Template>
 constexpr bool kIsA = false;
@@ -42,8 +44,9 @@ enum class Keys : std::uint8_t { AllRequired, AllOptional };
 }
 
 /// Gives a discarded value for what is no JSON, or is past a limit of `findJsonExcess`.
-[[nodiscard]] inline Json parse(std::string_view text) {
-    return findJsonExcess(text) ? Json(Json::value_t::discarded) : Json::parse(text, nullptr, false);
+template <typename Value = Json>
+[[nodiscard]] Value parse(std::string_view text) {
+    return findJsonExcess(text) ? Value(Value::value_t::discarded) : Value::parse(text, nullptr, false);
 }
 
 template <typename T>
@@ -63,9 +66,13 @@ template <typename T>
         return items;
     } else {
         Json object = Json::object();
-        Fields<T>::visit(
-            [&object](const char* name, const auto& member, Presence = {}) { object[name] = write(member); },
-            value);
+        auto& members = object.get_ref<Json::object_t&>();
+        std::size_t count = 0;
+        Fields<T>::visit([&count](const char*, const auto&, Presence = {}) { ++count; }, value);
+        members.reserve(count);
+        Fields<T>::visit([&members](const char* name, const auto& member,
+                                    Presence = {}) { members.emplace_back(name, write(member)); },
+                         value);
         return object;
     }
 }
@@ -76,15 +83,16 @@ inline void require(bool isSo, const std::string& path, const char* wanted) {
 }
 
 template <typename T>
-void read(const Json& from, T& value, const std::string& path, Keys keys);
+void read(const auto& from, T& value, const std::string& path, Keys keys);
 
 template <typename T>
-void readFields(const Json& from, T& value, const std::string& path, Keys keys) {
+void readFields(const auto& from, T& value, const std::string& path, Keys keys) {
     require(from.is_object(), path, "an object");
     const std::string prefix = path.empty() ? "" : path + ".";
-    std::vector<std::string> names;
+    std::vector<std::string_view> names;
     const auto readField = [&](const char* name, auto& member, Presence presence = Presence::Always) {
-        names.emplace_back(name);
+        if (keys == Keys::AllOptional)
+            names.emplace_back(name);
         if (const auto found = from.find(name); found != from.end())
             read(*found, member, prefix + name, keys);
         else if (keys == Keys::AllRequired && presence == Presence::Always)
@@ -97,37 +105,37 @@ void readFields(const Json& from, T& value, const std::string& path, Keys keys) 
 }
 
 template <typename T>
-void read(const Json& from, T& value, const std::string& path, Keys keys) {
+void read(const auto& from, T& value, const std::string& path, Keys keys) {
     if constexpr (std::is_same_v<T, std::string>) {
         require(from.is_string(), path, "a string");
-        value = from.get<std::string>();
+        value = from.template get<std::string>();
     } else if constexpr (kIsId<T>) {
         std::underlying_type_t<T> number = 0;
         read(from, number, path, keys);
         value = T{number};
     } else if constexpr (std::is_enum_v<T>) {
-        const auto named = from.is_string() ? enumNamed<T>(from.get<std::string>()) : std::nullopt;
+        const auto named = from.is_string() ? enumNamed<T>(from.template get<std::string>()) : std::nullopt;
         if (!named)
-            throw Mismatch(path, "cannot be " + toText(from));
+            throw Mismatch(path, "cannot be " + from.dump());
         value = *named;
     } else if constexpr (std::is_same_v<T, bool>) {
         require(from.is_boolean(), path, "true or false");
-        value = from.get<bool>();
+        value = from.template get<bool>();
     } else if constexpr (std::is_integral_v<T>) {
         require(from.is_number_unsigned()
-                    ? std::in_range<T>(from.get<std::uint64_t>())
-                    : from.is_number_integer() && std::in_range<T>(from.get<std::int64_t>()),
+                    ? std::in_range<T>(from.template get<std::uint64_t>())
+                    : from.is_number_integer() && std::in_range<T>(from.template get<std::int64_t>()),
                 path, "a whole number within its range");
-        value = from.get<T>();
+        value = from.template get<T>();
     } else if constexpr (std::is_floating_point_v<T>) {
         require(from.is_number(), path, "a number");
-        value = from.get<T>();
+        value = from.template get<T>();
     } else if constexpr (kIsA<T, std::optional>) {
         if (!from.is_null())
             read(from, value.emplace(), path, keys);
     } else if constexpr (kIsA<T, std::vector>) {
         require(from.is_array(), path, "a list");
-        for (const Json& item : from)
+        for (const auto& item : from)
             read(item, value.emplace_back(), path, keys);
     } else if constexpr (kIsA<T, std::map>) {
         require(from.is_object(), path, "an object");

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "gpu/platform/large_array.h"
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -18,7 +20,9 @@ struct NpyArray {
 /// `T` must be what the array's dtype describes.
 template <typename T>
 [[nodiscard]] std::vector<T> itemsOf(const NpyArray& array) {
-    std::vector<T> items(array.data.size() / sizeof(T));
+    std::vector<T> items;
+    reserveLarge(items, array.data.size() / sizeof(T));
+    items.resize(array.data.size() / sizeof(T));
     array.data.copy(reinterpret_cast<char*>(items.data()), array.data.size());
     return items;
 }

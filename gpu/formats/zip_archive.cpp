@@ -1,5 +1,6 @@
 #include "gpu/formats/zip_archive.h"
 
+#include "gpu/platform/large_array.h"
 #include "gpu/support/error.h"
 
 #include <zip.h>
@@ -14,6 +15,8 @@ using ZipHandle = std::unique_ptr<zip_t, void (*)(zip_t*)>;
 
 /// Events shrink almost as well at this level as at the default, in a fraction of the time.
 constexpr unsigned kDeflateLevel = 3;
+/// To start a deflater takes longer than a shorter entry is worth.
+constexpr std::size_t kLeastDeflatedBytes = 256;
 constexpr std::size_t kUnpackedPieceBytes = 1 << 20;
 /// 1 January 1980, the earliest date that a zip can hold.
 constexpr zip_uint16_t kZipEpoch = 0x21;
@@ -57,7 +60,8 @@ Bytes writeZip(std::span<const ZipEntry> entries, bool compress) {
     ZipHandle archive = openZip(memory, ZIP_TRUNCATE);
     requirePacked(archive != nullptr);
     for (const ZipEntry& entry : entries)
-        addZipEntry(archive.get(), entry, compress);
+        addZipEntry(archive.get(), entry,
+                    compress && entry.head.size() + entry.body.size() >= kLeastDeflatedBytes);
     // Closing frees the archive, but only if it succeeds.
     zip_t* const closing = archive.release();
     if (zip_close(closing) != 0)
@@ -111,7 +115,7 @@ std::string ZipReader::read(const std::string& name, std::uint64_t mostBytes) {
         throw Error(name + ": " + zip_strerror(m_archive.get()), "");
     // Piece by piece, so that memory is taken for what the entry holds, and not for what it claims.
     std::string contents;
-    contents.reserve(entry.size);
+    reserveLarge(contents, entry.size);
     bool isWhole = true;
     for (std::size_t done = 0; isWhole && done < entry.size; done = contents.size()) {
         const std::size_t piece = std::min<std::size_t>(entry.size - done, kUnpackedPieceBytes);

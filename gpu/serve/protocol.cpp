@@ -1,5 +1,6 @@
 #include "gpu/serve/protocol.h"
 
+#include "gpu/platform/large_array.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/trace/detail_fields.h"
 #include "gpu/trace/json_dim3.h"
@@ -289,6 +290,16 @@ Error brokenServer(const std::string& problem) {
             "Check that the command starts 'blockscope-cli serve' of this version, and prints nothing else."};
 }
 
+/// Takes what `trace` still lacks from the start of `arrived`, and returns how many bytes that was.
+std::size_t extendTrace(Bytes& trace, std::size_t wholeBytes, std::string_view arrived) {
+    constexpr std::size_t kMostBytesOnTrust = std::size_t{1} << 30;
+    reserveLarge(trace, std::min(wholeBytes, kMostBytesOnTrust));
+    const auto bytes =
+        std::as_bytes(std::span(arrived)).first(std::min(arrived.size(), wholeBytes - trace.size()));
+    trace.insert(trace.end(), bytes.begin(), bytes.end());
+    return bytes.size();
+}
+
 ServerMessage decodeHeader(const Json& header) {
     const Json type = memberOf(header, "type");
     if (type == "hello") {
@@ -395,6 +406,8 @@ std::optional<TargetReport> decodeTargetReport(std::string_view text) try {
 }
 
 void Decoder::feed(std::string_view bytes) {
+    if (m_unfinished && m_pending.empty())
+        bytes.remove_prefix(extendTrace(m_unfinished->trace, m_traceBytes, bytes));
     m_pending += bytes;
 }
 
@@ -443,14 +456,8 @@ bool Decoder::skipPreamble() {
 std::optional<ServerMessage> Decoder::takeTrace() {
     if (!m_unfinished)
         return std::nullopt;
-    // A trace is moved on as it arrives, so that it is never held twice.
-    constexpr std::size_t kMostBytesOnTrust = std::size_t{1} << 30;
     Bytes& trace = m_unfinished->trace;
-    trace.reserve(std::min(m_traceBytes, kMostBytesOnTrust));
-    const auto bytes =
-        std::as_bytes(std::span(m_pending)).first(std::min(m_pending.size(), m_traceBytes - trace.size()));
-    trace.insert(trace.end(), bytes.begin(), bytes.end());
-    m_pending.erase(0, bytes.size());
+    m_pending.erase(0, extendTrace(trace, m_traceBytes, m_pending));
     if (trace.size() < m_traceBytes)
         return std::nullopt;
     return *std::exchange(m_unfinished, std::nullopt);

@@ -13,6 +13,7 @@
 #include "gpu/support/error.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/trace/event_array.h"
+#include "gpu/trace/flat_trace.h"
 #include "gpu/trace/trace_file.h"
 
 #include <thread>
@@ -44,6 +45,7 @@ struct ServerParts {
     JobQueue queue;
     /// See `protocol::Run::keepsTrace`. Only the thread that makes the runs touches it.
     std::optional<Trace> kept;
+    bool sendsFlatTraces = false;
 };
 
 void readRequests(JobQueue& queue, int endSignal) {
@@ -96,9 +98,9 @@ void readRequests(JobQueue& queue, int endSignal) {
 }
 
 protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const RemoteFolder* remote,
-                           Runner& runner, std::optional<Trace>& kept, const std::stop_token& stop,
+                           Runner& runner, ServerParts& parts, const std::stop_token& stop,
                            const ProgressNotice& onProgress) {
-    kept.reset();
+    parts.kept.reset();
     request.keepsContents = !request.isProgram() || (run.wantContents && (run.wantTrace || !run.trial));
     TimeLimit limit(request, onProgress);
     TrialRun made = run.trial ? runTrial(runner, request, stop, onProgress)
@@ -116,14 +118,16 @@ protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const R
         made.trace.run.deviceTitle = protocol::titleOnHost(made.trace.run.deviceTitle, *run.host);
 
     if (run.wantTrace && (!run.trial || isTraceWanted(made, *run.trial)))
-        reply.trace = traceToBytes(made.trace, run.compresses ? Compression::Deflate : Compression::None);
+        reply.trace = parts.sendsFlatTraces ? flatTraceOf(made.trace)
+                                            : traceToBytes(made.trace, run.compresses ? Compression::Deflate
+                                                                                      : Compression::None);
     if (run.wantReport)
         reply.reportJson = reportJson(made.trace, limit.analyzeInTime(made.trace, stop, Depth::Findings),
                                       run.request.recording ? Freshness::Recorded : Freshness::Live);
     if (run.trial)
         reply.trial = made.trial;
     if (run.keepsTrace && made.trace.hasSummary())
-        kept = std::move(made.trace);
+        parts.kept = std::move(made.trace);
     return reply;
 }
 
@@ -199,7 +203,7 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
         if (run.check)
             std::ignore = std::exchange(runner, Runner());
         return run.check ? makeCheck(run, *run.check, request, files, stop)
-                         : makeRun(run, std::move(request), files, runner, parts.kept, stop, onProgress);
+                         : makeRun(run, std::move(request), files, runner, parts, stop, onProgress);
     } catch (const Cancelled&) {
         return protocol::Stopped{run.id};
     } catch (const std::exception& exception) {
@@ -222,9 +226,10 @@ protocol::Hello ownHello(Runner& runner) {
 
 } // namespace
 
-void serve(std::optional<double> idleSeconds, const std::string& journalFolder) {
+void serve(std::optional<double> idleSeconds, const std::string& journalFolder, bool sendsFlatTraces) {
     keepFreedMemory();
     const auto parts = std::make_shared<ServerParts>();
+    parts->sendsFlatTraces = sendsFlatTraces;
     JobQueue& queue = parts->queue;
     Runner runner;
     parts->replies.send(protocol::encode(ownHello(runner)));

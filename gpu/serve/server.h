@@ -18,6 +18,9 @@ constexpr int kRenewalStatus = 75;
 /// with nothing to do, at once when the input ends, and when a cancelled run does not stop.
 ///
 /// With a `journalFolder`, the reruns of a program start from the same files; see `FileJournal`.
-void serve(std::optional<double> idleSeconds = std::nullopt, const std::string& journalFolder = {});
+///
+/// With `sendsFlatTraces` the client is a window of the same build; see "gpu/trace/flat_trace.h".
+void serve(std::optional<double> idleSeconds = std::nullopt, const std::string& journalFolder = {},
+           bool sendsFlatTraces = false);
 
 } // namespace blockscope

@@ -4,6 +4,7 @@
 #include "gpu/formats/zip_archive.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/trace/event_array.h"
+#include "gpu/trace/flat_trace.h"
 #include "gpu/trace/trace_manifest.h"
 
 #include <algorithm>
@@ -71,13 +72,7 @@ std::size_t readSummaries(ZipReader& archive, Trace& trace) {
             std::vector<IndexSet::Run> runs;
             const std::uint64_t words = buffer.sizeBytes() / IndexSet::kWordBits + 1;
             read(bufferEntry(i, name), kRunDtype, words, runs);
-            std::uint64_t next = 0;
-            for (const IndexSet::Run& run : runs) {
-                if (run.firstWord < std::exchange(next, run.endWord) || run.endWord <= run.firstWord ||
-                    run.endWord > words)
-                    throw Error(bufferEntry(i, name) + " is no set of its buffer's bytes", "");
-                (buffer.summary.*member).append(run);
-            }
+            buffer.summary.*member = bytesOfBuffer(runs, buffer, bufferEntry(i, name));
         }
     }
     for (std::size_t i = 0; i < trace.launches.size(); ++i)
@@ -105,11 +100,15 @@ void addSummaries(const Trace& trace, std::vector<ZipEntry>& entries) {
         add(detailEntry(i), kEventDtype, trace.details[i].events);
 }
 
-Bytes readContents(ZipReader& archive, const std::string& name, const Buffer& buffer) {
+/// Shares the bytes of `other` if they are the same, as an input's are before and after.
+SharedBytes readContents(ZipReader& archive, const std::string& name, const Buffer& buffer,
+                         const SharedBytes& other) {
     const CellType type = buffer.type;
     const std::string file = archive.read(name, buffer.sizeBytes() + kLongestNpyHeaderBytes);
-    const auto bytes = std::as_bytes(std::span(parseNpy(file, npyDtypeOf(type), sizeOf(type), name).data));
-    return {bytes.begin(), bytes.end()};
+    const NpyArray array = parseNpy(file, npyDtypeOf(type), sizeOf(type), name);
+    if (array.data == std::string_view(reinterpret_cast<const char*>(other.data()), other.size()))
+        return other;
+    return itemsOf<std::byte>(array);
 }
 
 /// No array is unpacked that is much larger than the manifest says.
@@ -125,18 +124,16 @@ void readArrays(ZipReader& archive, Trace& trace) {
             const std::string name = bufferEntry(i, contents);
             if (!archive.has(name))
                 continue;
-            buffer.*member = readContents(archive, name, buffer);
+            buffer.*member = readContents(archive, name, buffer, buffer.before);
             ++entriesRead;
         }
-        // Most inputs end as they began.
-        if (buffer.after == buffer.before)
-            buffer.after = buffer.before;
     }
     for (std::size_t i = 0; trace.program && i < trace.program->snapshots.size(); ++i, ++entriesRead) {
         Snapshot& snapshot = trace.program->snapshots[i];
         if (indexOf(snapshot.buffer) >= trace.buffers.size())
             throw Error("a snapshot names no buffer", "");
-        snapshot.contents = readContents(archive, snapshotEntry(i), trace.buffer(snapshot.buffer));
+        const Buffer& buffer = trace.buffer(snapshot.buffer);
+        snapshot.contents = readContents(archive, snapshotEntry(i), buffer, buffer.after);
     }
     // No checksum covers an entry's name, and expected values under a damaged one must not go unnoticed.
     if (entriesRead + (archive.has(kViewEntry) ? 1 : 0) != archive.entryCount())
@@ -204,7 +201,8 @@ Bytes traceToBytes(const Trace& trace, Compression compression) {
 }
 
 Trace traceFromBytes(std::span<const std::byte> bytes, const std::string& origin) {
-    Trace trace = uncheckedTraceIn(bytes, origin);
+    Trace trace = isFlatTrace(bytes) ? unpacking(origin, [&] { return readFlatTrace(bytes); })
+                                     : uncheckedTraceIn(bytes, origin);
     validateTrace(trace, origin);
     return trace;
 }
@@ -230,7 +228,9 @@ Trace loadTrace(const std::filesystem::path& path) {
 TraceWithView loadTraceWithView(const std::filesystem::path& path) {
     const std::string file = readFileUpTo(path, kLargestTraceBytes);
     const auto bytes = std::as_bytes(std::span(file));
-    return {traceFromBytes(bytes, path), viewIn(bytes)};
+    Trace trace = uncheckedTraceIn(bytes, path);
+    validateTrace(trace, path);
+    return {std::move(trace), viewIn(bytes)};
 }
 
 } // namespace blockscope

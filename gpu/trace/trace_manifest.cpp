@@ -1,5 +1,6 @@
 #include "gpu/trace/trace_manifest.h"
 
+#include "gpu/formats/binary_fields.h"
 #include "gpu/trace/detail_fields.h"
 #include "gpu/trace/json_dim3.h"
 #include "gpu/trace/trace_file.h"
@@ -311,24 +312,68 @@ struct Fields<Trace> {
     }
 };
 
+namespace {
+
+struct Manifest {
+    const Trace& trace;
+};
+
+} // namespace
+
+template <>
+struct Fields<Manifest> {
+    static void visit(auto field, const Manifest& manifest) {
+        const auto& kinds = EnumNames<EventKind>::kNames;
+        field("format", std::string("blockscope-trace"));
+        field("version", kTraceVersion);
+        field("event_kinds", std::vector<std::string>(kinds.begin(), kinds.end()));
+        Fields<Trace>::visit(field, manifest.trace);
+    }
+};
+
 std::string writeManifest(const Trace& trace) {
-    json::Json manifest{{"format", "blockscope-trace"},
-                        {"version", kTraceVersion},
-                        {"event_kinds", EnumNames<EventKind>::kNames}};
-    manifest.update(json::write(trace));
-    return json::toText(manifest, 1) + "\n";
+    // Nobody reads a longer one by eye, and its indentation would be half of it.
+    constexpr std::size_t kMostLaunchesIndented = 1000;
+    return json::toText(json::write(Manifest{trace}),
+                        trace.launches.size() <= kMostLaunchesIndented ? 1 : -1) +
+           "\n";
+}
+
+Bytes writeBinaryManifest(const Trace& trace) {
+    binary::Writer writer;
+    writer.write(trace);
+    return writer.take();
+}
+
+Trace readBinaryManifest(std::span<const std::byte> bytes) {
+    Trace trace;
+    binary::Reader(bytes).read(trace);
+    return trace;
+}
+
+IndexSet bytesOfBuffer(std::span<const IndexSet::Run> runs, const Buffer& buffer, const std::string& where) {
+    const std::uint64_t words = buffer.sizeBytes() / IndexSet::kWordBits + 1;
+    IndexSet set;
+    std::uint64_t next = 0;
+    for (const IndexSet::Run& run : runs) {
+        if (run.firstWord < std::exchange(next, run.endWord) || run.endWord <= run.firstWord ||
+            run.endWord > words)
+            throw Error(where + " is no set of its buffer's bytes", "");
+        set.append(run);
+    }
+    return set;
 }
 
 Trace readManifest(std::string_view text, const std::string& origin) {
-    const json::Json manifest = json::parse(text);
-    if (!manifest.is_object() || manifest.value("format", json::Json()) != "blockscope-trace") {
+    const auto manifest = json::parse<json::Unordered>(text);
+    if (!manifest.is_object() || manifest.value("format", json::Unordered()) != "blockscope-trace") {
         const std::optional<Excess> excess = findJsonExcess(text);
         throw damagedTrace(origin, "manifest.json is not a trace's manifest" +
                                        (excess ? ": it " + excess->problem : ""));
     }
     try {
         std::uint32_t version = 0;
-        json::read(manifest.value("version", json::Json()), version, "version", json::Keys::AllRequired);
+        json::read(manifest.value("version", json::Unordered()), version, "version", json::Keys::AllRequired);
         if (version < kOldestTraceVersion || version > kTraceVersion)
             throw Error(origin,
                         "the trace has format version " + std::to_string(version) +

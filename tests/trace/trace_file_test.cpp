@@ -2,6 +2,7 @@
 
 #include "gpu/formats/npy.h"
 #include "gpu/formats/zip_archive.h"
+#include "gpu/trace/flat_trace.h"
 #include "gpu/trace/trace_manifest.h"
 #include "tests/harness/refusal.h"
 #include "tests/harness/temporary_folder.h"
@@ -84,6 +85,32 @@ TEST(TraceFile, KeepsEveryField) {
     saveTrace(storedSample(), folder.pathOf("t.bstrace"));
     EXPECT_EQ(loadTrace(folder.pathOf("t.bstrace")), storedSample());
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+TEST(FlatTrace, KeepsEveryFieldAndSharesEqualContents) {
+    Trace trace = storedSample();
+    EXPECT_EQ(traceFromBytes(flatTraceOf(trace)), trace);
+    trace.buffers[0].after = Bytes(trace.buffers[0].before.get());
+    trace.buffers[0].summary = {{1, 2}, IndexSet(0, 8), IndexSet(4, 8)};
+    trace.launches[0].summary = LaunchSummary{.blocks = std::vector<BlockLife>(2)};
+    trace.launches[0].inputs = LaunchInputs{.symbol = "k", .arguments = {{1, 2}}, .variables = {{"v", 3}}};
+    trace.details = {{.request = {.blocks = {BlockId{1}}}, .events = trace.events}};
+    const Trace read = traceFromBytes(flatTraceOf(trace));
+    EXPECT_EQ(read, trace);
+    EXPECT_EQ(read.buffers[0].after.data(), read.buffers[0].before.data());
+}
+
+TEST(FlatTrace, IsRefusedIfCutShortOrUnsoundOrInAFile) {
+    const Bytes bytes = flatTraceOf(storedSample());
+    for (std::size_t size = 1; size < bytes.size(); ++size)
+        EXPECT_THAT(refusalOf([&] { (void)traceFromBytes(std::span(bytes).first(size)); }),
+                    HasSubstr("no sound trace"));
+    Trace unsound = storedSample();
+    unsound.events[0].site = SiteId{1};
+    EXPECT_THAT(refusalOf([&] { (void)traceFromBytes(flatTraceOf(unsound)); }), HasSubstr("names no site"));
+    const TemporaryFolder folder;
+    writeWholeFile(folder.pathOf("t.bstrace"), {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    EXPECT_THAT(refusalOf([&] { (void)loadTrace(folder.pathOf("t.bstrace")); }), HasSubstr("no zip archive"));
 }
 
 TEST(TraceFile, KeepsAViewAndOpensWithoutOneThatIsDamaged) {

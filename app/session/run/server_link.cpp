@@ -11,7 +11,7 @@ ServerCommand ServerCommand::besideThisProgram() {
     // All of this process's servers share it, so that a comparison starts from the same files too.
     static const ScratchFolder journal;
     return {QCoreApplication::applicationDirPath() + "/blockscope-cli",
-            {"serve", "--journal", QString::fromStdString(journal.path())}};
+            {"serve", "--flat-traces", "--journal", QString::fromStdString(journal.path())}};
 }
 
 ServerLink::ServerLink(ServerCommand command, QObject* parent)
@@ -45,8 +45,13 @@ void ServerLink::start() {
 
 void ServerLink::send(const protocol::ClientMessage& message) {
     start();
-    if (m_process->state() != QProcess::NotRunning)
-        m_process->write(QByteArray::fromStdString(protocol::encode(message)));
+    if (m_process->state() == QProcess::NotRunning)
+        return;
+    const bool isWaiting = m_process->state() == QProcess::Running && m_process->bytesToWrite() == 0;
+    m_process->write(QByteArray::fromStdString(protocol::encode(message)));
+    // The event loop would send it only after laying out and painting, which the run can overlap.
+    if (isWaiting)
+        m_process->waitForBytesWritten(0);
 }
 
 void ServerLink::abandon() {
