@@ -42,6 +42,8 @@ struct Resources {
     std::map<DevicePointer, std::unique_ptr<MappedMemory>> scratch;
 };
 
+constexpr std::size_t kMostFunctionsKept = 64;
+
 /// The most registers a thread may have if an SM is to hold `blocks` blocks. An SM has four register files,
 /// which hand out whole warps in steps of 8 registers a thread.
 std::uint32_t registersAllowing(std::uint32_t blocks, const LaunchConfig& config) {
@@ -100,9 +102,12 @@ public:
 
     void freeAll() override {
         m_space.clear();
-        m_functions.clear();
         m_shadow.release();
-        usableContext().trimKernels();
+        GpuContext& current = usableContext();
+        if (m_functions.size() > kMostFunctionsKept) {
+            m_functions.clear();
+            current.trimKernels();
+        }
         std::erase_if(m_gpu->buffers,
                       [](const auto& each) { return each.second.sizeBytes() > kLargestKeptBufferBytes; });
     }
@@ -196,7 +201,8 @@ private:
     FunctionHandle functionFor(const LaunchRequest& request, LaunchMode mode,
                                std::optional<std::uint32_t> mostRegisters = {}) {
         const bool hasJitter = request.options.jitterNs > 0;
-        FunctionHandle& function = m_functions[{request.kernel, mode, hasJitter, mostRegisters}];
+        FunctionHandle& function =
+            m_functions[{request.kernel, request.options.build, mode, hasJitter, mostRegisters}];
         if (function != nullptr)
             return function;
         const PhaseTimer timer("JIT");
@@ -308,8 +314,8 @@ private:
     std::uint64_t m_printfBufferBytes = 0;
     std::uint32_t m_timerTick = 1;
     bool m_isLost = false;
-    /// Of the current run.
-    std::map<std::tuple<std::shared_ptr<const Kernel>, LaunchMode, bool, std::optional<std::uint32_t>>,
+    /// The next run often has the same kernels, which then need not be instrumented again.
+    std::map<std::tuple<std::shared_ptr<const Kernel>, Build, LaunchMode, bool, std::optional<std::uint32_t>>,
              FunctionHandle>
         m_functions;
     ShadowMemory m_shadow{*this};

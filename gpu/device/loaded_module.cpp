@@ -1,6 +1,6 @@
 #include "gpu/device/loaded_module.h"
 
-#include "gpu/device/kernel.h"
+#include "gpu/device/kernel_cache.h"
 #include "gpu/ptx/passes/call_graph.h"
 #include "gpu/ptx/passes/device_heap.h"
 #include "gpu/ptx/syntax/names.h"
@@ -85,7 +85,7 @@ const std::shared_ptr<const Kernel>& LoadedModule::kernel(const std::string& nam
                                                      .type = "u32",
                                                      .name = std::string(kGridWorkspace),
                                                      .dimensions = {2}});
-    loaded = std::make_shared<Kernel>(ptx::flatten(*m_module, ptx::findKernel(*m_module, name), bindings));
+    loaded = cachedKernel(m_module, name, bindings);
     return loaded;
 }
 

@@ -5,6 +5,7 @@
 #include "gpu/device/renumbering.h"
 #include "gpu/ptx/passes/flatten.h"
 #include "gpu/ptx/syntax/parser.h"
+#include "gpu/support/error.h"
 
 #include <algorithm>
 #include <set>
@@ -148,6 +149,46 @@ ShadowPlan shadowPlanFor(const Trace& trace, const DetailRequest& request) {
             .wantsBlockLives = !summary.blocks.empty()};
 }
 
+/// Blocks that conflict somewhere may still be replayed alone, if they prove to read nothing that the launch
+/// writes. That is worth trying where the whole launch takes long. A GPU runs every block in any case.
+bool isWorthTryingAlone(const Launch& launch, const DetailRequest& request, const LaunchRequest& again,
+                        const Device& device) {
+    constexpr std::uint64_t kAccessesOfLongLaunch = 1 << 22;
+    std::uint64_t accesses = 0;
+    for (const SiteUse& use : launch.uses())
+        accesses += use.accesses;
+    return accesses >= kAccessesOfLongLaunch && !again.shadow.mayLeaveOutBlocks && request.cells.empty() &&
+           device.info().backend == Backend::Simulator && !again.kernel->observesWrites() &&
+           !launch.config.cooperative && launch.end == LaunchEnd::Finished;
+}
+
+/// Empty if the blocks that `again` logs may depend on others. Memory is then as it was.
+std::optional<LaunchResult> replayAlone(const Trace& trace, const Launch& launch, LaunchRequest again,
+                                        const Renumbering& numbers, const ReplayPlan& plan, Device& device,
+                                        const std::stop_token& stop) {
+    std::map<BufferId, Bytes> before;
+    for (const auto& [buffer, narrowest] : writesOf(trace, launch)) {
+        const auto address = plan.addresses.find(buffer);
+        if (address == plan.addresses.end())
+            throw unfitInputs();
+        device.read(DevicePointer{address->second}, before[buffer] = Bytes(trace.buffer(buffer).sizeBytes()));
+    }
+    again.shadow.mayLeaveOutBlocks = true;
+    LaunchResult result = device.launch(again, stop);
+    LaunchResult renumbered = result;
+    numbers.apply(renumbered);
+    const auto dependsOnOthers = [&](const Event& event) {
+        const bool isRead = event.kind == EventKind::Load ||
+                            (event.kind == EventKind::Atomic && trace.siteOf(event).resultIsUsed);
+        return isRead && before.contains(event.buffer);
+    };
+    if (result.end == LaunchEnd::Finished && std::ranges::none_of(renumbered.events, dependsOnOthers))
+        return result;
+    for (const auto& [buffer, contents] : before)
+        device.write(DevicePointer{plan.addresses.at(buffer)}, contents);
+    return std::nullopt;
+}
+
 } // namespace
 
 std::string whyNotReplayable(const Trace& trace, std::uint32_t launch) {
@@ -184,7 +225,11 @@ Detail fetchDetail(const Trace& trace, const DetailRequest& request, Device& dev
             labelled(options.onProgress, {.launch = number, .kernel = launch.kernel, .isReplay = true});
         if (number == request.launch)
             again.shadow = numbers.forLaunch(shadowPlanFor(trace, request));
-        LaunchResult result = device.launch(again, stop);
+        std::optional<LaunchResult> alone =
+            number == request.launch && isWorthTryingAlone(launch, request, again, device)
+                ? replayAlone(trace, launch, again, numbers, plan, device, stop)
+                : std::nullopt;
+        LaunchResult result = alone ? std::move(*alone) : device.launch(again, stop);
         timeLeft -= result.elapsed;
         // The run's blocks may have gone in parallel, and so have taken their atomics in another order.
         detail.isSameExecution &= !launch.summary || again.kernel->observesWrites() ||

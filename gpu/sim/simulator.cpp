@@ -11,6 +11,8 @@
 namespace blockscope {
 namespace {
 
+constexpr std::size_t kMostProgramsKept = 32;
+
 class Simulator final : public Device {
 public:
     explicit Simulator(DeviceInfo model) : m_model(std::move(model)) {}
@@ -35,7 +37,8 @@ public:
     void freeAll() override {
         m_memory.space.clear();
         m_memory.allocations.clear();
-        m_programs.clear();
+        if (m_programs.size() > kMostProgramsKept)
+            m_programs.clear();
         m_shadow.release();
     }
 
@@ -94,7 +97,7 @@ private:
     }
 
     const sim::Program& programOf(const LaunchRequest& request, sim::Steps steps) {
-        sim::Program& program = m_programs[{request.kernel.get(), steps}];
+        sim::Program& program = m_programs[{request.kernel.get(), request.options.build, steps}];
         if (!program.kernel)
             program = sim::decode(request.kernel, request.options.build, steps);
         return program;
@@ -114,7 +117,8 @@ private:
 
     DeviceInfo m_model;
     sim::GlobalMemory m_memory{AddressSpace(AddressSpace::kUsualBase)};
-    std::map<std::pair<const Kernel*, sim::Steps>, sim::Program> m_programs;
+    /// Each keeps its kernel alive. The next run often has the same ones.
+    std::map<std::tuple<const Kernel*, Build, sim::Steps>, sim::Program> m_programs;
     std::map<DevicePointer, ZeroedBytes> m_scratch;
     ShadowMemory m_shadow{*this};
 };

@@ -1,4 +1,5 @@
 // What a launch that is checked as a stream must find and keep, on both back ends.
+#include "gpu/device/kernel_cache.h"
 #include "gpu/device/replay.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/device/test_kernel.h"
@@ -283,6 +284,38 @@ TEST_P(SummarizedLaunch, TheDetailOfALaterLaunchIsWhatAWholeLogHas) {
     trace.launches[2].inputs.value().arguments.pop_back();
     EXPECT_THAT(refusalOf([&] { std::ignore = fetchDetail(trace, {.launch = 2}, *device, {}); }),
                 HasSubstr("does not fit"));
+}
+
+TEST_P(SummarizedLaunch, ABlockOfALongRacyLaunchIsReplayedAloneUnlessItReadsWhatOthersWrite) {
+    const Trace trace = run({.body = "int sum = 1; for (int i = 0; i < 1100; ++i) sum += a[(t + i) % 256]; "
+                                     "if (threadIdx.x == 0) atomicAdd(b, sum); if (t == 4000) b[1] = b[0];",
+                             .config = {.grid = {64}, .block = {64}}});
+    const auto foundByAtomicOf = [&](std::uint32_t block) {
+        const Detail detail = fetchDetail(trace, {.blocks = {BlockId{block}}}, *device, {});
+        const std::vector<Event> atomics = eventsOfKind({.events = detail.events}, EventKind::Atomic);
+        EXPECT_TRUE(detail.isWhole);
+        EXPECT_EQ(atomics.size(), 1);
+        return std::pair(atomics.at(0).value, detail.isSameExecution);
+    };
+    const auto [alone, isSameAlone] = foundByAtomicOf(61);
+    const auto [among, isSameAmong] = foundByAtomicOf(62);
+    EXPECT_FALSE(isSameAlone);
+    if (GetParam() == Backend::Simulator) {
+        EXPECT_EQ(alone, 0);
+        EXPECT_TRUE(isSameAmong);
+        EXPECT_THAT(among, testing::AllOf(testing::Gt(0), testing::Lt(64)));
+    }
+}
+
+TEST_P(SummarizedLaunch, AKernelIsMadeAgainOnlyForOtherAddresses) {
+    const auto code = std::make_shared<const ptx::Module>(
+        ptx::parse(TestKernel{.body = "a[t] = step;", .declarations = "__device__ int step = 3;"}.ptx()));
+    const auto kernelAt = [&](std::uint64_t address) {
+        return cachedKernel(code, "k", {[address](const ptx::Variable&) { return address; }});
+    };
+    const auto first = kernelAt(256);
+    EXPECT_NE(kernelAt(512), first);
+    EXPECT_EQ(kernelAt(256), first);
 }
 
 TEST_P(SummarizedLaunch, ADeviceRunsWhatAWaitDependsOnInOrder) {
