@@ -105,7 +105,8 @@ public:
             m_order.enter(index);
             if (event.touchesMemory())
                 noteAccess(index, event);
-            else
+            // In a sparse log, a block may end with an access.
+            if (!event.touchesMemory() || (isPartial && m_order.endsBlock()))
                 noteOther(event);
         }
         return m_hasSuspect;
@@ -155,14 +156,15 @@ private:
         }
     }
 
-    /// The order hears of no access, fence or warp sync, and so builds no clocks for them.
+    /// The order hears of no access, fence or warp sync before a block's end, and so builds no clocks for
+    /// them.
     void noteOther(const Event& event) {
         if (m_order.endsBlock()) {
             m_words.dropBlock(m_trace, m_number, m_order.block(), [](const BufferCopy&, const auto&) {});
             m_current = {};
         }
         if (event.kind == EventKind::Barrier || event.kind == EventKind::BarrierArrive ||
-            event.kind == EventKind::ThreadEnd)
+            event.kind == EventKind::ThreadEnd || m_order.endsBlock())
             m_order.leave();
     }
 

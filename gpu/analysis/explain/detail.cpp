@@ -7,6 +7,7 @@
 #include "gpu/support/error.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <set>
 #include <unordered_map>
 
@@ -68,9 +69,11 @@ public:
     /// `moved` has the events of the examples, and gets their new places.
     LaunchMerge(const Trace& recorded, const Launch& launch, std::map<EventIndex, EventIndex>& moved)
         : m_recorded(recorded), m_launch(launch), m_moved(moved) {
+        m_occurrences.reserve(launch.eventCount);
+        m_entries.reserve(launch.eventCount);
         for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
             const Event& event = recorded.events[index];
-            Occurrences& same = m_occurrences[EventIdentity(event)];
+            Occurrences& same = m_occurrences.try_emplace(EventIdentity(event), &m_arena).first->second;
             const std::size_t execution = (event.flags & (kWithinLaunch | kBetweenLaunches)) / kWithinLaunch;
             const std::uint32_t nth = same.seen.at(execution)++;
             if (nth == same.entries.size()) {
@@ -140,7 +143,9 @@ private:
     };
 
     struct Occurrences {
-        std::vector<std::size_t> entries;
+        explicit Occurrences(std::pmr::memory_resource* arena) : entries(arena) {}
+
+        std::pmr::vector<std::size_t> entries;
         /// By execution, and then in the detail.
         std::array<std::uint32_t, 5> seen{};
     };
@@ -188,7 +193,8 @@ private:
     const Launch& m_launch;
     std::map<EventIndex, EventIndex>& m_moved;
     std::vector<Entry> m_entries;
-    std::unordered_map<EventIdentity, Occurrences, EventIdentity::Hash> m_occurrences;
+    std::pmr::monotonic_buffer_resource m_arena;
+    std::pmr::unordered_map<EventIdentity, Occurrences, EventIdentity::Hash> m_occurrences{&m_arena};
 };
 
 /// The pass over a whole log, for the blocks of one launch that have theirs.

@@ -30,12 +30,15 @@ private:
     };
     struct Thread {
         std::uint32_t phase = 0;
+        /// It made one of the accesses. No other thread lists its events.
+        bool isAskedFor = false;
         std::vector<const Event*> events;
     };
     struct Block {
         std::size_t accesses = 0;
         std::vector<Entry> entries;
-        std::unordered_map<ThreadId, Thread> threads;
+        /// By index in the block.
+        std::vector<Thread> threads;
     };
 
     const Launch& m_launch;
