@@ -231,8 +231,10 @@ void ExportJob::addFrame(std::size_t frame) {
     const std::size_t end = m_figure->lastPosition();
     const std::size_t last = std::clamp<std::size_t>(end, 1, std::max(1, m_order.animation.frames - 1));
     if (frame > last)
-        return finishWith([gif = m_gif, path = m_order.path](const std::stop_token& stop) {
-            writeExport(gif->finish(), path, stop);
+        return afterEncoding([this] {
+            finishWith([gif = m_gif, path = m_order.path](const std::stop_token& stop) {
+                writeExport(gif->finish(), path, stop);
+            });
         });
     const auto steps = static_cast<double>(last);
     const double whole =
@@ -240,14 +242,29 @@ void ExportJob::addFrame(std::size_t frame) {
     const double seconds = frame == last ? kSecondsAtTheEnd : whole / steps;
     emit advanced(static_cast<double>(frame) / (steps + 1));
     m_figure->seek(end * frame / last);
-    drawFigure([this, frame, seconds](const Drawing& drawing) {
-        m_worker->start(
-            [gif = m_gif, drawing, seconds](const std::stop_token& /*stop*/) {
-                gif->add(imageOf(drawing), seconds);
-                return true;
-            },
-            [this, frame](bool /*done*/) { addFrame(frame + 1); });
+    // The next frame is drawn while this one is encoded.
+    drawFigure([this, frame, seconds](Drawing drawn) {
+        afterEncoding([this, frame, seconds, drawing = std::make_shared<const Drawing>(std::move(drawn))] {
+            m_afterEncoding.emplace();
+            m_worker->start(
+                [gif = m_gif, drawing, seconds](const std::stop_token& /*stop*/) {
+                    gif->add(imageOf(*drawing), seconds);
+                    return true;
+                },
+                [this](bool /*done*/) {
+                    if (const auto next = std::exchange(m_afterEncoding, std::nullopt); next && *next)
+                        (*next)();
+                });
+            addFrame(frame + 1);
+        });
     });
+}
+
+void ExportJob::afterEncoding(std::function<void()> then) {
+    if (m_afterEncoding)
+        m_afterEncoding = std::move(then);
+    else
+        then();
 }
 
 } // namespace blockscope

@@ -52,12 +52,16 @@ private:
     void writeData();
     void startGif();
     void addFrame(std::size_t frame);
+    /// Calls `then` once the frame before is in the GIF, and never if that fails.
+    void afterEncoding(std::function<void()> then);
 
     ExportSource m_source;
     ExportOrder m_order;
     BackgroundJob* m_worker;
     std::unique_ptr<Figure> m_figure;
     std::shared_ptr<GifWriter> m_gif;
+    /// Set while a frame is being encoded: what is to follow, which may be nothing yet.
+    std::optional<std::function<void()>> m_afterEncoding;
     QTimer m_progressTimer;
 };
 

@@ -5,6 +5,7 @@
 #include <QBoxLayout>
 
 #include <algorithm>
+#include <cmath>
 
 namespace blockscope {
 
@@ -40,10 +41,27 @@ void FindingNote::setWords(const QString& message, const QString& advice, const 
 }
 
 int FindingNote::fitInto(const QSize& room, std::initializer_list<int> sizes) {
-    const auto fits = [&](int pixels) { return heightAt(room.width(), pixels) <= room.height(); };
+    const auto fits = [&](int pixels) { return fitsAt(room, pixels); };
     const int pixels = *std::find_if(sizes.begin(), sizes.end() - 1, fits);
     setTextSize(pixels);
     return heightAt(room.width(), pixels);
+}
+
+bool FindingNote::fitsAt(const QSize& room, int pixels) {
+    // Text grows nearly in proportion to its size, and the spaces at the ends of lines take no room.
+    constexpr int kMeasuredPixels = 13;
+    constexpr double kLeastShare = 0.95;
+    const QMargins margins = layout()->contentsMargins();
+    const int width = std::max(1, room.shrunkBy(margins).width());
+    int least = 0;
+    for (const QLabel* label : m_labels) {
+        const double advance =
+            advanceOf(label->text(), Theme::font(kMeasuredPixels)) * pixels / kMeasuredPixels;
+        least += static_cast<int>(std::ceil(kLeastShare * advance / width)) *
+                 QFontMetrics(Theme::font(pixels)).height();
+    }
+    return (least == 0 || least <= room.shrunkBy(margins).height()) &&
+           heightAt(room.width(), pixels) <= room.height();
 }
 
 int FindingNote::heightAt(int width, int pixels) {

@@ -29,6 +29,8 @@ public:
     int fitInto(const QSize& room, std::initializer_list<int> sizes);
     /// The height that it takes with text of that size. It may leave the text at any size.
     [[nodiscard]] int heightAt(int width, int pixels);
+    /// True if that height is within `room`. It measures only where an estimate leaves that open.
+    [[nodiscard]] bool fitsAt(const QSize& room, int pixels);
     void setTextSize(int pixels);
 
 private:

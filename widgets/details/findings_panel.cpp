@@ -169,8 +169,8 @@ void FindingsPanel::arrange() {
     for (const int pixels : kDetailsTextSizes) {
         growth = growthOfRows(pixels, width);
         const int left = room - std::min(count, 4) * FindingsList::heightOfRow(growth);
-        noteHeight = m_note->heightAt(width, pixels);
-        if (noteHeight <= left || pixels == kDetailsTextSizes.back()) {
+        if (pixels == kDetailsTextSizes.back() || m_note->fitsAt({width, left}, pixels)) {
+            noteHeight = m_note->heightAt(width, pixels);
             m_note->setTextSize(pixels);
             break;
         }

@@ -45,12 +45,23 @@ CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy
         m_log = request.index->logOf(copy, stop);
     if (m_mode == HeatmapMode::NeverWritten)
         m_start = request.index->startOf(copy.buffer, m_memory.launch(), stop);
-    const BufferUse& use = m_run->uses[indexOf(copy.buffer)];
-    m_showsOnlyValues = m_mode == HeatmapMode::Value && !m_memory.moment() &&
-                        m_buffer->space == MemorySpace::Global && !m_buffer->isChecked() &&
-                        !m_buffer->after.empty() &&
-                        (use.filled.empty() ? m_buffer->initialized : use.isFilled) &&
-                        !request.index->rangeOf(copy, HeatmapIndex::Contents::Final, stop).hasNonFinite;
+    if (m_mode == HeatmapMode::Value && m_buffer->space == MemorySpace::Global && !m_buffer->isChecked())
+        findPlainValues(*request.index, stop);
+}
+
+void CellColoring::findPlainValues(HeatmapIndex& index, const std::stop_token& stop) {
+    using Contents = HeatmapIndex::Contents;
+    const BufferUse& use = m_run->uses[indexOf(m_copy.buffer)];
+    if ((!m_memory.moment() || m_memory.endsByLog()) &&
+        (use.filled.empty() ? m_buffer->initialized : use.isFilled) &&
+        !index.rangeOf(m_copy, Contents::Final, stop).hasNonFinite)
+        m_valuesAfterWrites = m_buffer->after.get();
+    if (!m_memory.moment() || m_memory.launch() != 0 ||
+        (m_memory.missesWrites() && m_memory.moment() != Moment::start()))
+        return;
+    const auto start = index.startOf(m_copy.buffer, 0, stop);
+    if (start->filled.empty() && !index.rangeOf(m_copy, Contents::Start, stop).hasNonFinite)
+        m_valuesBeforeWrites = start->values;
 }
 
 CellColoring CellColoring::ofExpected() const {
@@ -249,19 +260,16 @@ CellState CellColoring::stateOf(std::size_t cell) const {
     }
 }
 
-bool CellColoring::holdValueOf(std::size_t model, std::size_t first, std::size_t count) const {
-    const std::size_t cellBytes = sizeOf(m_buffer->type);
-    const std::byte* const bytes = m_buffer->after.data() + first * cellBytes;
-    return std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) == 0 &&
-           (model == first || std::memcmp(bytes, m_buffer->after.data() + model * cellBytes, cellBytes) == 0);
-}
-
 std::optional<bool> CellColoring::differInValue(std::size_t first, std::size_t count) const {
-    if (!m_isSummarized || m_memory.moment())
+    if (!m_isSummarized)
         return std::nullopt;
     const BufferUse& use = m_run->uses[indexOf(m_copy.buffer)];
     if (m_mode == HeatmapMode::Races)
         return m_run->summary->hasRaces(m_copy.buffer) ? std::nullopt : std::optional(false);
+    if (m_memory.moment())
+        return m_mode == HeatmapMode::Value || m_mode == HeatmapMode::Wrong || showsReaders()
+                   ? std::nullopt
+                   : std::optional(false);
     if (m_mode != HeatmapMode::Value) {
         const bool isAboutWrites = m_mode == HeatmapMode::WrittenBy || m_mode == HeatmapMode::WriteCount ||
                                    (m_mode == HeatmapMode::NeverWritten && use.isFilled);

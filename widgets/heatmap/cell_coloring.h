@@ -19,10 +19,12 @@ public:
     [[nodiscard]] CellColoring ofExpected() const;
 
     [[nodiscard]] CellState stateOf(std::size_t cell) const;
-    /// True if every cell shows a finite value and nothing else, so that no cell outranks another.
-    [[nodiscard]] bool showsOnlyValues() const { return m_showsOnlyValues; }
-    /// With that, true if `count` cells from `first` on all hold the value of `model`.
-    [[nodiscard]] bool holdValueOf(std::size_t model, std::size_t first, std::size_t count) const;
+    /// What cells show that none of their writes has reached yet, and those that have had them all. Each is
+    /// empty unless all such cells show a finite value and nothing else, so that none outranks another.
+    [[nodiscard]] std::span<const std::byte> valuesBeforeWrites() const { return m_valuesBeforeWrites; }
+    [[nodiscard]] std::span<const std::byte> valuesAfterWrites() const { return m_valuesAfterWrites; }
+    /// The state of a cell that shows these bits and nothing else.
+    [[nodiscard]] CellState plainValue(std::uint64_t bits) const;
     /// A quick look at `count` cells from `first` on. If their states differ in nothing but a finite value,
     /// it tells whether they do. Empty if only `stateOf` can say.
     [[nodiscard]] std::optional<bool> differInValue(std::size_t first, std::size_t count) const;
@@ -42,7 +44,7 @@ public:
     [[nodiscard]] bool mayHaveMoreRaces() const { return m_mayHaveMoreRaces; }
 
 private:
-    [[nodiscard]] CellState plainValue(std::uint64_t bits) const;
+    void findPlainValues(HeatmapIndex& index, const std::stop_token& stop);
     [[nodiscard]] CellState valueState(std::size_t cell) const;
     [[nodiscard]] CellState writerState(std::size_t cell) const;
     [[nodiscard]] CellState readerState(std::size_t cell) const;
@@ -68,7 +70,9 @@ private:
     std::shared_ptr<const CellLog> m_log;
     std::shared_ptr<const BufferAtLaunch> m_start;
     std::shared_ptr<const Provenance> m_provenance;
-    bool m_showsOnlyValues = false;
+    /// Both are the run's own bytes.
+    std::span<const std::byte> m_valuesBeforeWrites;
+    std::span<const std::byte> m_valuesAfterWrites;
 };
 
 } // namespace blockscope

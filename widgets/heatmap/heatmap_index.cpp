@@ -10,6 +10,9 @@
 namespace blockscope {
 namespace {
 
+/// Large buffers often hold one value for long, and a stretch of it is looked at only once.
+constexpr std::size_t kCellsPerStretch = 1024;
+
 RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
     RunSurvey survey{.buffers = std::vector<RunSurvey::Traffic>(trace.buffers.size())};
     std::uint64_t latest = 0;
@@ -186,8 +189,11 @@ std::shared_ptr<const BufferAtLaunch> HeatmapIndex::startOf(BufferId buffer, std
                                                             const std::stop_token& stop) {
     const Buffer& own = m_run->trace.buffer(buffer);
     const auto filled = keep(m_filled, buffer, [&] {
-        if (own.space == MemorySpace::Global && !m_run->uses[indexOf(buffer)].filled.empty())
-            return m_run->filledAtStart(buffer, stop);
+        if (own.space == MemorySpace::Global && !m_run->uses[indexOf(buffer)].filled.empty()) {
+            std::vector<bool> atStart = m_run->filledAtStart(buffer, stop);
+            return std::find(atStart.begin(), atStart.end(), false) == atStart.end() ? std::vector<bool>()
+                                                                                     : atStart;
+        }
         return std::vector<bool>(own.initialized ? 0 : own.cellCount());
     });
     const std::scoped_lock lock(m_mutex);
@@ -217,10 +223,19 @@ ValueRange HeatmapIndex::rangeOf(const BufferCopy& copy, Contents contents, cons
                 return isFilled || m_run->knowsValue(copy.buffer, cell, map ? map->cells[cell] : CellFacts());
             return !start || start->filled.empty() || start->filled[cell];
         };
+        const std::size_t cellBytes = sizeOf(buffer.type);
+        const bool areAllKnown = contents == Contents::Final ? isFilled : !start || start->filled.empty();
         ValueRange range;
-        for (std::size_t cell = 0, cells = values.size() / sizeOf(buffer.type); cell < cells; ++cell)
-            if (isKnown(cell))
-                range.include(cellValue(buffer.type, values, cell));
+        for (std::size_t first = 0, cells = values.size() / cellBytes; first < cells;
+             first += kCellsPerStretch) {
+            const std::size_t count = std::min(kCellsPerStretch, cells - first);
+            const std::byte* const bytes = values.data() + first * cellBytes;
+            const bool areEqual =
+                areAllKnown && std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) == 0;
+            for (std::size_t cell = first; cell < first + (areEqual ? 1 : count); ++cell)
+                if (areAllKnown || isKnown(cell))
+                    range.include(cellValue(buffer.type, values, cell));
+        }
         return range;
     });
 }

@@ -25,6 +25,8 @@ public:
     /// Some writes to it may be missing from the log.
     [[nodiscard]] bool missesWrites() const { return m_missesWrites; }
 
+    /// Nothing but the logged writes still to come will change it. Mid-run only.
+    [[nodiscard]] bool endsByLog() const { return m_endsByLog; }
     /// It is the shared memory of a block of which the log lacks what came before this moment.
     [[nodiscard]] bool isUnlogged() const { return m_isUnlogged; }
 
@@ -47,7 +49,6 @@ private:
     EventIndex m_launchStart = 0;
     /// The host may have changed it unseen, as it can managed memory.
     bool m_driftsUnseen = false;
-    /// Nothing but the logged writes still to come will change it.
     bool m_endsByLog = false;
 };
 

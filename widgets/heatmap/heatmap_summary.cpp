@@ -119,7 +119,7 @@ public:
         PatchRow& row = m_rows[{size, index}];
         if (row.phase != phase) {
             const bool isNew = row.patches.empty();
-            row = summarize(source, size, rows, stop);
+            row = summarize(source, size, rows, phase.stage, stop);
             row.phase = phase;
             m_patchCount += isNew ? row.patches.size() + kPatchesARowCosts : 0;
         }
@@ -131,31 +131,44 @@ private:
         (sizeof(PatchRow) + 2 * sizeof(CellBin)) / sizeof(CellBin);
 
     /// The first cell of a patch stands for it, so only a patch of equal values is read whole.
-    static void sampleValues(const CellSource& source, PatchSize size, CellSpan rows, PatchRow& made) {
+    static void sampleValues(const CellSource& source, std::span<const std::byte> values, PatchSize size,
+                             CellSpan rows, PatchRow& made) {
         const CellGrid& grid = source.grid;
+        const CellType type = source.coloring.buffer().type;
+        const std::size_t cellBytes = sizeOf(type);
+        const auto holdValueOf = [&](std::size_t model, std::size_t first, std::size_t count) {
+            const std::byte* const bytes = values.data() + first * cellBytes;
+            return std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) == 0 &&
+                   (model == first || std::memcmp(bytes, values.data() + model * cellBytes, cellBytes) == 0);
+        };
         const std::size_t start = rows.first * grid.columns;
         const std::size_t end = std::min(rows.end() * grid.columns, grid.cells);
-        const bool areAllEqual = source.coloring.holdValueOf(start, start, end - start);
-        const CellBin firstPatch = source.binOf(start);
+        const bool areAllEqual = holdValueOf(start, start, end - start);
+        const CellState firstState = source.coloring.plainValue(bitsOfCell(type, values, start));
         auto next = made.patches.begin();
         for (std::size_t left = 0; left < grid.columns && start + left < end; left += size.columns) {
-            CellBin& patch = *next++ = areAllEqual ? firstPatch : source.binOf(start + left);
-            patch.cell = start + left;
+            CellBin& patch = *next++ = {start + left, firstState};
+            if (areAllEqual)
+                continue;
+            patch.state.detail = bitsOfCell(type, values, patch.cell);
             const std::size_t width = std::min(size.columns, grid.columns - left);
-            for (std::size_t first = patch.cell; first < end && !patch.mixed && !areAllEqual;
-                 first += grid.columns)
-                patch.mixed = !source.coloring.holdValueOf(patch.cell, first, std::min(width, end - first));
+            for (std::size_t first = patch.cell; first < end && !patch.mixed; first += grid.columns)
+                patch.mixed = !holdValueOf(patch.cell, first, std::min(width, end - first));
         }
-        made.tally.add(made.patches.front().state, end - start);
+        made.tally.add(firstState, end - start);
     }
 
-    static PatchRow summarize(const CellSource& source, PatchSize size, CellSpan rows,
+    static PatchRow summarize(const CellSource& source, PatchSize size, CellSpan rows, CellPhase::Stage stage,
                               const std::stop_token& stop) {
+        using Stage = CellPhase::Stage;
         const CellGrid& grid = source.grid;
         PatchRow made{.patches = std::vector<CellBin>((grid.columns + size.columns - 1) / size.columns)};
-        if (source.coloring.showsOnlyValues() && source.touched == nullptr) {
+        const std::span<const std::byte> values = stage < Stage::AmongAccesses
+                                                      ? source.coloring.valuesBeforeWrites()
+                                                      : source.coloring.valuesAfterWrites();
+        if (stage != Stage::AmongAccesses && !values.empty() && source.touched == nullptr) {
             throwIfStopped(stop);
-            sampleValues(source, size, rows, made);
+            sampleValues(source, values, size, rows, made);
             return made;
         }
         const int shift = std::countr_zero(size.columns);

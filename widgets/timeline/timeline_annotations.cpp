@@ -59,10 +59,19 @@ void drawArrowHead(QPainter& painter, const QPointF& tip, const QPointF& behind)
 /// Points along the part of `arrow` that is within `area`, as small boxes.
 std::vector<QRectF> samplesOfArrow(const QPainterPath& arrow, const QRectF& area) {
     std::vector<QRectF> samples;
+    std::vector<QPointF> controls;
+    for (int i = 0; i < arrow.elementCount(); ++i)
+        controls.push_back(arrow.elementAt(i));
     const int count = std::clamp(static_cast<int>(arrow.length() / 6), 8, 2000);
-    for (int i = 0; !arrow.isEmpty() && i <= count; ++i)
-        if (const QPointF point = arrow.pointAtPercent(static_cast<double>(i) / count); area.contains(point))
-            samples.emplace_back(point - QPointF(2, 2), QSizeF(4, 4));
+    // It is one line or one Bezier curve. `pointAtPercent` would measure it again for each point.
+    std::vector<QPointF> points;
+    for (int i = 0; !arrow.isEmpty() && i <= count; ++i) {
+        for (points = controls; points.size() > 1; points.pop_back())
+            for (std::size_t at = 0; at + 1 < points.size(); ++at)
+                points[at] += (points[at + 1] - points[at]) * i / count;
+        if (area.contains(points.front()))
+            samples.emplace_back(points.front() - QPointF(2, 2), QSizeF(4, 4));
+    }
     return samples;
 }
 
@@ -219,6 +228,12 @@ void CalloutDrawing::paint(QPainter& painter) const {
     painter.save();
     painter.setClipRect(callout.area.adjusted(-scaled(2), -scaled(12), scaled(4), scaled(12)));
     painter.setRenderHint(QPainter::Antialiasing);
+    std::array<QLineF, 2> heads;
+    if (!m_arrow.isEmpty()) {
+        const double nearEnd = std::min(0.5, scaled(5.0) / m_arrow.length());
+        heads = {QLineF(m_arrow.currentPosition(), m_arrow.pointAtPercent(1 - nearEnd)),
+                 QLineF(m_arrow.elementAt(0), m_arrow.pointAtPercent(nearEnd))};
+    }
     for (const QPen& pen : {QPen(theme().panel, scaled(4.5)), QPen(ink, scaled(2.0))}) {
         painter.setPen(pen);
         painter.setBrush(theme().panel);
@@ -230,10 +245,8 @@ void CalloutDrawing::paint(QPainter& painter) const {
         painter.setPen(
             QPen(pen.color(), pen.widthF() - scaled(1.0), Qt::SolidLine, Qt::RoundCap, Qt::RoundJoin));
         painter.setBrush(pen.color());
-        const double nearEnd = std::min(0.5, scaled(5.0) / m_arrow.length());
-        drawArrowHead(painter, m_arrow.pointAtPercent(1), m_arrow.pointAtPercent(1 - nearEnd));
-        if (!callout.ordered)
-            drawArrowHead(painter, m_arrow.pointAtPercent(0), m_arrow.pointAtPercent(nearEnd));
+        for (const QLineF& head : std::span(heads).first(callout.ordered ? 1 : 2))
+            drawArrowHead(painter, head.p1(), head.p2());
     }
     for (const AccessMark& mark : callout.marks)
         drawMark(painter, mark.box, mark.shape, mark.color);

@@ -21,8 +21,17 @@ void paintZigzag(QPainter& painter, const QRectF& box, const QColor& color) {
     painter.save();
     painter.setClipRect(box, Qt::IntersectClip);
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setPen(QPen(color, scaled(1.2)));
-    painter.drawPolyline(points);
+    painter.setPen(QPen(color, scaled(1.2), Qt::SolidLine, Qt::FlatCap));
+    // Qt takes quadratic time to rasterize a wide path, so it gets pieces that meet halfway along a stroke.
+    const qsizetype piece = paintsVectors(painter) ? points.size() : 16;
+    for (qsizetype first = 0; first + 1 < points.size(); first += piece) {
+        QPolygonF part = points.mid(first, piece + 2);
+        if (first + piece + 1 < points.size())
+            part.back() = (part[piece] + part.back()) / 2;
+        if (first > 0)
+            part.front() = (points[first] + points[first + 1]) / 2;
+        painter.drawPolyline(part);
+    }
     painter.restore();
 }
 

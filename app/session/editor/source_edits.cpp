@@ -197,7 +197,7 @@ bool SourceEdits::differsFromRun() const {
         return shown() != nullptr;
     return std::ranges::any_of(m_active->drafts(), [this](const Draft& draft) {
         const SourceFile* ran = sourceNamed(m_selection->run()->whole().trace, draft.name());
-        return ran && qtText(decodeSource(ran->text)) != draft.text();
+        return ran && qtText(ran->text) != draft.text() && qtText(decodeSource(ran->text)) != draft.text();
     });
 }
 
