@@ -1,6 +1,6 @@
 #include "gpu/analysis/checks/example_ranker.h"
 
-#include "gpu/analysis/sparse_array.h"
+#include <unordered_map>
 
 namespace blockscope {
 
@@ -30,11 +30,11 @@ void ExampleRanker::measureProgress() {
         std::uint32_t steps = 0;
         std::array<const Event*, 2> lastLoads{};
     };
-    SparseArray<Thread> threads;
+    std::unordered_map<ThreadId, Thread> threads;
     const std::span<const Event> events = m_trace.eventsOf(m_launch);
     m_progress.reserve(events.size());
     for (const Event& event : events) {
-        Thread& thread = threads[indexOf(event.thread)];
+        Thread& thread = threads[event.thread];
         thread.steps = event.kind == EventKind::Barrier
                            ? (thread.steps / kStepsPerBarrier + 1) * kStepsPerBarrier
                            : thread.steps + 1;
@@ -46,6 +46,8 @@ void ExampleRanker::measureProgress() {
             if (event.kind == EventKind::Store && load != nullptr && load->buffer == event.buffer &&
                 load->offsetBytes == event.offsetBytes)
                 m_progress[load - events.data()] = thread.steps + 1;
+        if (event.kind == EventKind::ThreadEnd)
+            threads.erase(event.thread);
     }
 }
 
