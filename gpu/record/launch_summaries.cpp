@@ -5,6 +5,7 @@
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/device/address_space.h"
 #include "gpu/device/kernel.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/support/parallel.h"
 #include "gpu/support/phase_timer.h"
 
@@ -166,7 +167,7 @@ LaunchResult LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& laun
                                                               m_sampledLaunches[made.firstSite]++ <
                                                                   kSampledLaunchesPerKernel};
     if (!learnt.needsSchedule)
-        plan.threads = m_run.options.cores.value_or(std::max(1U, std::thread::hardware_concurrency()));
+        plan.threads = m_run.options.cores.value_or(usableCores());
     LaunchResult result;
     for (int guess = 1;; ++guess) {
         m_history.backUp(keysOf(plan.written));

@@ -3,6 +3,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <map>
+#include <mutex>
 
 namespace blockscope::client {
 namespace {
@@ -18,11 +20,26 @@ struct Configuration {
 thread_local std::array<Configuration, 16> pushedConfigurations;
 thread_local std::size_t pushedCount = 0;
 
+/// Asks once for each kernel. A static's destructor may launch one too, so the answers are never freed.
+cudaError_t getParameterSizes(const char* function, const void* kernel, std::string& sizes) {
+    static std::mutex mutex;
+    static auto& known = *new std::map<const void*, std::string>;
+    const std::scoped_lock lock(mutex);
+    if (const auto found = known.find(kernel); found != known.end()) {
+        sizes = found->second;
+        return cudaSuccess;
+    }
+    const cudaError_t error =
+        forward(function, wire::GetParameters{addressOf(kernel)}, nullptr, {nullptr, 0, &sizes});
+    if (error == cudaSuccess)
+        known.emplace(kernel, sizes);
+    return error;
+}
+
 cudaError_t launch(const char* function, const void* kernel, const Configuration& config, void** arguments,
                    bool isCooperative = false) {
     std::string sizes;
-    if (const cudaError_t error =
-            forward(function, wire::GetParameters{addressOf(kernel)}, nullptr, {nullptr, 0, &sizes}))
+    if (const cudaError_t error = getParameterSizes(function, kernel, sizes))
         return error;
     if (arguments == nullptr && !sizes.empty())
         return refuse(cudaErrorInvalidValue, "the kernel has parameters, but the list of arguments is null",

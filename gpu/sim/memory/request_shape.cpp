@@ -77,7 +77,7 @@ void measure(RequestShape& shape, const ShapeKey& key) {
     });
     shape.sectorCount = sectors;
     shape.firsts = mayRecur == 0 && std::cmp_equal(cells, std::popcount(key.lanes)) ? key.lanes : 0;
-    shape.lasts = 0;
+    shape.followed = 0;
     Lanes places;
     shape.cost = key.isShared    ? costInBanks(placesOf(shape, key, places), key.lanes, key.sizeBytes)
                  : mayRecur != 0 ? costInSectors(placesOf(shape, key, places), key.sizeBytes)
@@ -89,7 +89,7 @@ void findSharedAddresses(RequestShape& shape, LaneMask lanes) {
     while (lanes != 0) {
         const LaneMask same = lanesHolding(shape.distances, lanes, shape.distances[firstLane(lanes)]);
         shape.firsts |= same & -same;
-        shape.lasts |= std::bit_floor(same & (same - 1));
+        shape.followed |= std::has_single_bit(same) ? 0 : same & -same;
         lanes &= ~same;
     }
     const auto begin = shape.sectors.begin();

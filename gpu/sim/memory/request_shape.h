@@ -36,9 +36,9 @@ struct alignas(CacheLine) RequestShape {
     // The rest is filled for a summarized launch.
     std::uint8_t sectorCount = 0;
     RequestCost cost;
-    /// The first lane with each address, and the last with each that several have; 0 if not known.
+    /// The first lane with each address, or 0 if not known; and those of them whose address others have too.
     LaneMask firsts = 0;
-    LaneMask lasts = 0;
+    LaneMask followed = 0;
     /// A sector may come more than once.
     std::array<SectorBytes, kWarpSize> sectors;
 

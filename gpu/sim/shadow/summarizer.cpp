@@ -34,25 +34,25 @@ public:
 
     void check(LaneMask lanes) {
         const RequestShape& shape = *m_request.shape;
-        if (shape.firsts == 0 || m_sizeBytes >> m_granuleShift == 0)
-            return checkEach(lanes, 0, m_usedBytes);
-        // Of the lanes with one address, the first and the last stand for all.
+        if (shape.firsts == 0 || m_sizeBytes >> m_granuleShift == 0 ||
+            (shape.followed != 0 && m_access.tileLanes < kWarpSize))
+            return checkEach(lanes, 0, 0, m_usedBytes);
         const std::uint32_t granuleBytes = 1U << m_granuleShift;
-        for (const LaneMask distinct : {lanes & shape.firsts, lanes & shape.lasts})
-            for (std::uint32_t at = 0; distinct != 0 && at < m_sizeBytes; at += granuleBytes)
-                if ((m_usedBytes >> at & ((1U << granuleBytes) - 1)) != 0)
-                    checkTogether(distinct, at);
+        for (std::uint32_t at = 0; at < m_sizeBytes; at += granuleBytes)
+            if ((m_usedBytes >> at & ((1U << granuleBytes) - 1)) != 0)
+                checkTogether(lanes & shape.firsts, at);
     }
 
 private:
-    [[gnu::noinline, gnu::flatten]] void checkEach(LaneMask lanes, std::uint32_t atBytes,
+    /// For one of `followed`, the next lane stands for those with the same address.
+    [[gnu::noinline, gnu::flatten]] void checkEach(LaneMask lanes, LaneMask followed, std::uint32_t atBytes,
                                                    std::uint32_t usedBytes) {
         shadow::Access access = m_access;
         forEachLane(lanes, [&](unsigned lane) {
             access.thread = m_firstThread + lane;
-            shadow::checkAccess(m_state, access, access.thread, m_buffer, m_words, m_granuleShift,
-                                m_request.offsetBytes + m_request.shape->distances[lane] + atBytes,
-                                usedBytes);
+            shadow::checkAccess(
+                m_state, access, access.thread + (followed >> lane & 1), m_buffer, m_words, m_granuleShift,
+                m_request.offsetBytes + m_request.shape->distances[lane] + atBytes, usedBytes);
         });
     }
 
@@ -64,9 +64,9 @@ private:
 
     /// For lanes with a word each. The rule is applied once for all whose words it cannot tell apart.
     void checkTogether(LaneMask lanes, std::uint32_t atBytes) {
-        if (std::popcount(lanes) < kFewestLanesCheckedTogether)
-            return checkEach(lanes, atBytes, 1);
         const RequestShape& shape = *m_request.shape;
+        if (std::popcount(lanes) < kFewestLanesCheckedTogether)
+            return checkEach(lanes, shape.followed, atBytes, 1);
         std::uint64_t* const first = m_words + ((m_request.offsetBytes + atBytes) >> m_granuleShift);
         const bool isContiguous =
             shape.layout == RequestShape::Layout::Contiguous && m_sizeBytes == 1U << m_granuleShift;
@@ -91,14 +91,19 @@ private:
         LaneMask conflicting = 0;
         for (LaneMask left = lanes; left != 0;) {
             const unsigned leader = firstLane(left);
+            const bool isFollowed = hasLane(shape.followed, leader);
             const LaneMask same =
-                left & lanesWhere([&, state = states[leader], distance = distances[leader]](unsigned lane) {
+                left & (isFollowed ? shape.followed : ~shape.followed) &
+                lanesWhere([&, state = states[leader], distance = distances[leader]](unsigned lane) {
                     return ((states[lane] ^ state) | (distances[lane] ^ distance)) == 0;
                 });
             left &= ~same;
             shadow::Word word = shadow::Word::unpacked(words[leader]);
             const std::uint32_t owner = word.owner;
-            if (word.note(accessOf(leader))) {
+            bool conflicts = word.note(accessOf(leader));
+            if (isFollowed)
+                conflicts = word.note(accessOf(leader + 1)) || conflicts;
+            if (conflicts) {
                 conflicting |= same;
             } else if (const std::uint64_t bits = word.packed(); bits != words[leader]) {
                 const auto keeps = onesIf<std::uint32_t>(word.owner == owner);
@@ -117,7 +122,7 @@ private:
                         [&](unsigned lane) { first[shape.distances[lane] >> m_granuleShift] = words[lane]; });
         }
         if (conflicting != 0)
-            checkEach(conflicting, atBytes, 1);
+            checkEach(conflicting, shape.followed, atBytes, 1);
     }
 
     shadow::State& m_state;
