@@ -347,13 +347,17 @@ std::string encode(const ClientMessage& message) {
 }
 
 std::string encodeLine(const ServerMessage& message) {
+    return encodeLine(message, bytesAfterLine(message).size());
+}
+
+std::string encodeLine(const ServerMessage& message, std::size_t traceBytes) {
     Json header = headerOf(message, kServerTypes.at(message.index()));
     if (std::holds_alternative<Hello>(message))
         header["protocol"] = kVersion;
     const auto* finished = std::get_if<Finished>(&message);
     if (finished == nullptr)
         return json::toText(header) + "\n";
-    header["trace_bytes"] = finished->trace.size();
+    header["trace_bytes"] = traceBytes;
     header["report"] = finished->reportJson.empty() ? Json() : json::parse(finished->reportJson);
     return json::toText(header) + "\n";
 }

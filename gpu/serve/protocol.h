@@ -142,6 +142,8 @@ using ServerMessage = std::variant<Hello, Finished, Failed, Stopped, Leaving, Pr
 [[nodiscard]] std::string encode(const ServerMessage& message);
 /// The two parts of that, for a trace too large to copy.
 [[nodiscard]] std::string encodeLine(const ServerMessage& message);
+/// The same for a reply whose trace the caller sends after it.
+[[nodiscard]] std::string encodeLine(const ServerMessage& message, std::size_t traceBytes);
 [[nodiscard]] std::string_view bytesAfterLine(const ServerMessage& message);
 
 /// A line that cannot be read gives the reply that it should get.

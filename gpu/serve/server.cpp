@@ -46,6 +46,9 @@ struct ServerParts {
     /// See `protocol::Run::keepsTrace`. Only the thread that makes the runs touches it.
     std::optional<Trace> kept;
     bool sendsFlatTraces = false;
+    /// Of the reply that is being sent. `flat` refers to `sent` or to `kept`.
+    std::optional<Trace> sent;
+    std::optional<FlatTrace> flat;
 };
 
 void readRequests(JobQueue& queue, int endSignal) {
@@ -117,17 +120,20 @@ protocol::Finished makeRun(const protocol::Run& run, RunRequest request, const R
     if (run.host)
         made.trace.run.deviceTitle = protocol::titleOnHost(made.trace.run.deviceTitle, *run.host);
 
-    if (run.wantTrace && (!run.trial || isTraceWanted(made, *run.trial)))
-        reply.trace = parts.sendsFlatTraces ? flatTraceOf(made.trace)
-                                            : traceToBytes(made.trace, run.compresses ? Compression::Deflate
-                                                                                      : Compression::None);
+    const bool sendsTrace = run.wantTrace && (!run.trial || isTraceWanted(made, *run.trial));
+    if (sendsTrace && !parts.sendsFlatTraces)
+        reply.trace = traceToBytes(made.trace, run.compresses ? Compression::Deflate : Compression::None);
     if (run.wantReport)
         reply.reportJson = reportJson(made.trace, limit.analyzeInTime(made.trace, stop, Depth::Findings),
                                       run.request.recording ? Freshness::Recorded : Freshness::Live);
     if (run.trial)
         reply.trial = made.trial;
-    if (run.keepsTrace && made.trace.hasSummary())
-        parts.kept = std::move(made.trace);
+    std::optional<Trace>& place = run.keepsTrace && made.trace.hasSummary() ? parts.kept : parts.sent;
+    const Trace& trace = place.emplace(std::move(made.trace));
+    if (sendsTrace && parts.sendsFlatTraces)
+        parts.flat.emplace(trace);
+    else
+        parts.sent.reset();
     return reply;
 }
 
@@ -215,6 +221,24 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
     }
 }
 
+void sendReply(ServerParts& parts, const protocol::ServerMessage& reply, std::string_view ending) {
+    const auto send = [&parts](std::string_view part) {
+        parts.replies.send(part, [&parts] { parts.queue.noteSignOfLife(); });
+    };
+    const std::string line =
+        parts.flat ? protocol::encodeLine(reply, parts.flat->sizeBytes()) : protocol::encodeLine(reply);
+    parts.queue.beginReply();
+    send(line);
+    send(protocol::bytesAfterLine(reply));
+    if (parts.flat)
+        parts.flat->writeTo([&send](std::span<const std::byte> piece) {
+            send({reinterpret_cast<const char*>(piece.data()), piece.size()});
+        });
+    send(ending);
+    parts.flat.reset();
+    parts.sent.reset();
+}
+
 protocol::Hello ownHello(Runner& runner) {
     return {.programVersion = BLOCKSCOPE_VERSION,
             .gpu = runner.gpu(),
@@ -258,7 +282,6 @@ void serve(std::optional<double> idleSeconds, const std::string& journalFolder, 
                                           run->trial ? KeptRun::First : KeptRun::Latest});
         const protocol::ServerMessage reply =
             run != nullptr ? replyTo(*run, *job, runner, *parts) : std::get<protocol::Failed>(job->work);
-        const std::string line = protocol::encodeLine(reply);
         std::string ending;
         // srun passes output on a line at a time.
         if (run != nullptr && run->compresses)
@@ -266,10 +289,7 @@ void serve(std::optional<double> idleSeconds, const std::string& journalFolder, 
         if (runner.isDeviceLost())
             ending += protocol::encode(
                 protocol::Leaving{"The last kernel left the GPU unusable for this process."});
-        queue.beginReply();
-        for (const std::string_view part :
-             {std::string_view(line), protocol::bytesAfterLine(reply), std::string_view(ending)})
-            parts->replies.send(part, [&queue] { queue.noteSignOfLife(); });
+        sendReply(*parts, reply, ending);
         if (runner.isDeviceLost())
             std::_Exit(idleSeconds ? kRenewalStatus : 0);
         queue.pop();

@@ -2,9 +2,11 @@
 
 #include "gpu/formats/binary_fields.h"
 #include "gpu/platform/large_array.h"
+#include "gpu/trace/trace_file.h"
 #include "gpu/trace/trace_manifest.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope {
 namespace {
@@ -13,6 +15,7 @@ constexpr std::string_view kFlatMagic = "blockscope-flat " BLOCKSCOPE_VERSION "\
 /// In place of an array's size: these contents equal those that they are compared with.
 constexpr std::uint64_t kSameContents = ~std::uint64_t{0};
 constexpr std::size_t kFlatAlignment = 8;
+constexpr std::size_t kFlatPieceBytes = 16 << 20;
 
 std::size_t paddingAfter(std::size_t sizeBytes) {
     return -sizeBytes % kFlatAlignment;
@@ -42,44 +45,24 @@ void visitFlatArrays(auto& trace, auto& arrays) {
     }
 }
 
-class FlatTraceWriter {
-public:
-    /// `all` must outlive the writer.
-    void items(const auto& all) { m_arrays.emplace_back(std::as_bytes(std::span(all))); }
+struct FlatArrayList {
+    std::vector<std::optional<std::span<const std::byte>>> arrays;
+
+    void items(const auto& all) { arrays.emplace_back(std::as_bytes(std::span(all))); }
     void set(const IndexSet& set, const Buffer& /*buffer*/) { items(set.runs()); }
     void contents(const SharedBytes& own, const SharedBytes& other) {
         if (own == other)
-            m_arrays.emplace_back();
+            arrays.emplace_back();
         else
             items(own.get());
     }
-
-    [[nodiscard]] Bytes joined() const {
-        std::size_t mostBytes = kFlatMagic.size() + kFlatAlignment;
-        for (const auto& array : m_arrays)
-            mostBytes += sizeof(std::uint64_t) + (array ? array->size() : 0) + kFlatAlignment;
-        Bytes bytes;
-        reserveLarge(bytes, mostBytes);
-        const auto append = [&bytes](std::span<const std::byte> more) {
-            bytes.insert(bytes.end(), more.begin(), more.end());
-            bytes.resize(bytes.size() + paddingAfter(more.size()));
-        };
-        append(std::as_bytes(std::span(kFlatMagic)));
-        for (const auto& array : m_arrays) {
-            append(bytesOf<std::uint64_t>(array ? array->size() : kSameContents));
-            if (array)
-                append(*array);
-        }
-        return bytes;
-    }
-
-private:
-    std::vector<std::optional<std::span<const std::byte>>> m_arrays;
 };
 
 class FlatTraceReader {
 public:
-    explicit FlatTraceReader(std::span<const std::byte> bytes) : m_reader(bytes) { take(kFlatMagic.size()); }
+    explicit FlatTraceReader(std::span<std::byte> bytes) : m_bytes(bytes), m_reader(bytes) {
+        take(kFlatMagic.size());
+    }
 
     [[nodiscard]] std::span<const std::byte> nextArray() { return take(m_reader.next<std::uint64_t>()); }
     [[nodiscard]] bool isAtEnd() const { return m_reader.isAtEnd(); }
@@ -98,12 +81,20 @@ public:
 
 private:
     template <typename T>
-    static std::vector<T> copyOfItems(std::span<const std::byte> bytes) {
+    std::vector<T> copyOfItems(std::span<const std::byte> bytes) {
         static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= kFlatAlignment);
         const auto* const first = reinterpret_cast<const T*>(bytes.data());
         std::vector<T> all;
         reserveLarge(all, bytes.size() / sizeof(T));
-        all.assign(first, first + bytes.size() / sizeof(T));
+        for (std::span left(first, bytes.size() / sizeof(T)); !left.empty();) {
+            const std::span piece = left.first(std::min(left.size(), kFlatPieceBytes / sizeof(T)));
+            all.insert(all.end(), piece.begin(), piece.end());
+            left = left.subspan(piece.size());
+            if (m_bytes.size() >= kLargeArrayBytes)
+                adviseOnPages(
+                    m_bytes.subspan(std::as_bytes(piece).data() - m_bytes.data(), piece.size_bytes()),
+                    PageAdvice::Release);
+        }
         return all;
     }
 
@@ -113,30 +104,63 @@ private:
         return taken;
     }
 
+    std::span<std::byte> m_bytes;
     binary::Reader m_reader;
 };
 
 } // namespace
 
-Bytes flatTraceOf(const Trace& trace) {
-    const Bytes manifest = writeBinaryManifest(trace);
-    FlatTraceWriter writer;
-    writer.items(manifest);
-    visitFlatArrays(trace, writer);
-    return writer.joined();
+FlatTrace::FlatTrace(const Trace& trace) : m_manifest(writeBinaryManifest(trace)) {
+    FlatArrayList list;
+    visitFlatArrays(trace, list);
+    m_arrays = std::move(list.arrays);
 }
 
-bool isFlatTrace(std::span<const std::byte> bytes) {
-    return std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size())
-        .starts_with(kFlatMagic);
+std::size_t FlatTrace::sizeBytes() const {
+    const auto padded = [](std::size_t size) { return size + paddingAfter(size); };
+    std::size_t sum = padded(kFlatMagic.size()) + sizeof(std::uint64_t) + padded(m_manifest.size());
+    for (const auto& array : m_arrays)
+        sum += sizeof(std::uint64_t) + (array ? padded(array->size()) : 0);
+    return sum;
 }
 
-Trace readFlatTrace(std::span<const std::byte> bytes) {
-    FlatTraceReader reader(bytes);
-    Trace trace = readBinaryManifest(reader.nextArray());
-    visitFlatArrays(trace, reader);
-    if (!reader.isAtEnd())
-        throw Error("it has an array that belongs to no buffer", "");
+void FlatTrace::writeTo(const std::function<void(std::span<const std::byte>)>& write) const {
+    // Shorter parts are gathered.
+    constexpr std::size_t kLeastWriteBytes = 64 << 10;
+    Bytes gathered;
+    const auto append = [&](std::span<const std::byte> part) {
+        if (part.size() < kLeastWriteBytes)
+            gathered.insert(gathered.end(), part.begin(), part.end());
+        if (std::max(part.size(), gathered.size()) >= kLeastWriteBytes)
+            write(std::exchange(gathered, {}));
+        if (part.size() >= kLeastWriteBytes)
+            write(part);
+        gathered.resize(gathered.size() + paddingAfter(part.size()));
+    };
+    const auto appendArray = [&](const std::optional<std::span<const std::byte>>& array) {
+        append(bytesOf<std::uint64_t>(array ? array->size() : kSameContents));
+        append(array.value_or(std::span<const std::byte>()));
+    };
+    append(std::as_bytes(std::span(kFlatMagic)));
+    appendArray(m_manifest);
+    std::ranges::for_each(m_arrays, appendArray);
+    write(gathered);
+}
+
+Trace traceFromReply(Bytes bytes) {
+    if (!std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()).starts_with(kFlatMagic))
+        return traceFromBytes(bytes);
+    Trace trace;
+    try {
+        FlatTraceReader reader(bytes);
+        trace = readBinaryManifest(reader.nextArray());
+        visitFlatArrays(trace, reader);
+        if (!reader.isAtEnd())
+            throw Error("it has an array that belongs to no buffer", "");
+    } catch (const Error& error) {
+        throw damagedTrace("trace", error.cause());
+    }
+    validateTrace(trace, "trace");
     return trace;
 }
 

@@ -4,7 +4,6 @@
 #include "gpu/formats/zip_archive.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/trace/event_array.h"
-#include "gpu/trace/flat_trace.h"
 #include "gpu/trace/trace_manifest.h"
 
 #include <algorithm>
@@ -201,8 +200,7 @@ Bytes traceToBytes(const Trace& trace, Compression compression) {
 }
 
 Trace traceFromBytes(std::span<const std::byte> bytes, const std::string& origin) {
-    Trace trace = isFlatTrace(bytes) ? unpacking(origin, [&] { return readFlatTrace(bytes); })
-                                     : uncheckedTraceIn(bytes, origin);
+    Trace trace = uncheckedTraceIn(bytes, origin);
     validateTrace(trace, origin);
     return trace;
 }
@@ -228,9 +226,7 @@ Trace loadTrace(const std::filesystem::path& path) {
 TraceWithView loadTraceWithView(const std::filesystem::path& path) {
     const std::string file = readFileUpTo(path, kLargestTraceBytes);
     const auto bytes = std::as_bytes(std::span(file));
-    Trace trace = uncheckedTraceIn(bytes, path);
-    validateTrace(trace, path);
-    return {std::move(trace), viewIn(bytes)};
+    return {traceFromBytes(bytes, path), viewIn(bytes)};
 }
 
 } // namespace blockscope

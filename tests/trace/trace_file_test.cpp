@@ -87,15 +87,39 @@ TEST(TraceFile, KeepsEveryField) {
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
+Bytes flatTraceOf(const Trace& trace) {
+    const FlatTrace flat(trace);
+    Bytes bytes;
+    flat.writeTo(
+        [&](std::span<const std::byte> piece) { bytes.insert(bytes.end(), piece.begin(), piece.end()); });
+    EXPECT_EQ(bytes.size(), flat.sizeBytes());
+    return bytes;
+}
+
+TEST(FlatTrace, KeepsLargeArraysWhileItGivesBackTheirMemory) {
+    Trace trace = storedSample();
+    trace.program.reset();
+    const std::size_t cells = (20 << 20) + 3;
+    Bytes before(cells);
+    for (std::size_t cell = 0; cell < cells; ++cell)
+        before[cell] = static_cast<std::byte>(cell % 251 + 1);
+    trace.buffers.push_back({.name = "large",
+                             .type = CellType::UInt8,
+                             .shape = {cells},
+                             .before = before,
+                             .after = Bytes(before.rbegin(), before.rend())});
+    EXPECT_TRUE(traceFromReply(flatTraceOf(trace)) == trace);
+}
+
 TEST(FlatTrace, KeepsEveryFieldAndSharesEqualContents) {
     Trace trace = storedSample();
-    EXPECT_EQ(traceFromBytes(flatTraceOf(trace)), trace);
+    EXPECT_EQ(traceFromReply(flatTraceOf(trace)), trace);
     trace.buffers[0].after = Bytes(trace.buffers[0].before.get());
     trace.buffers[0].summary = {{1, 2}, IndexSet(0, 8), IndexSet(4, 8)};
     trace.launches[0].summary = LaunchSummary{.blocks = std::vector<BlockLife>(2)};
     trace.launches[0].inputs = LaunchInputs{.symbol = "k", .arguments = {{1, 2}}, .variables = {{"v", 3}}};
     trace.details = {{.request = {.blocks = {BlockId{1}}}, .events = trace.events}};
-    const Trace read = traceFromBytes(flatTraceOf(trace));
+    const Trace read = traceFromReply(flatTraceOf(trace));
     EXPECT_EQ(read, trace);
     EXPECT_EQ(read.buffers[0].after.data(), read.buffers[0].before.data());
 }
@@ -103,11 +127,11 @@ TEST(FlatTrace, KeepsEveryFieldAndSharesEqualContents) {
 TEST(FlatTrace, IsRefusedIfCutShortOrUnsoundOrInAFile) {
     const Bytes bytes = flatTraceOf(storedSample());
     for (std::size_t size = 1; size < bytes.size(); ++size)
-        EXPECT_THAT(refusalOf([&] { (void)traceFromBytes(std::span(bytes).first(size)); }),
+        EXPECT_THAT(refusalOf([&] { (void)traceFromReply(Bytes(bytes.data(), bytes.data() + size)); }),
                     HasSubstr("no sound trace"));
     Trace unsound = storedSample();
     unsound.events[0].site = SiteId{1};
-    EXPECT_THAT(refusalOf([&] { (void)traceFromBytes(flatTraceOf(unsound)); }), HasSubstr("names no site"));
+    EXPECT_THAT(refusalOf([&] { (void)traceFromReply(flatTraceOf(unsound)); }), HasSubstr("names no site"));
     const TemporaryFolder folder;
     writeWholeFile(folder.pathOf("t.bstrace"), {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     EXPECT_THAT(refusalOf([&] { (void)loadTrace(folder.pathOf("t.bstrace")); }), HasSubstr("no zip archive"));

@@ -1,5 +1,6 @@
 #include "gpu/run/runner.h"
 #include "tests/widgets/user_actions.h"
+#include "widgets/heatmap/cell_coloring.h"
 #include "widgets/heatmap/heatmap_index.h"
 #include "widgets/heatmap/heatmap_picture.h"
 #include "widgets/timeline/slot_pyramid.h"
@@ -62,6 +63,28 @@ TEST(LevelOfDetail, AHeatmapIsTheSameWhateverWasShownBefore) {
                 expectAsIfFresh(request);
             }
         }
+    }
+}
+
+TEST(LevelOfDetail, RowsBeforeAndAfterTheirWritesShowWhatEachCellHoldsThen) {
+    Trace trace = Runner().run(
+        {.target = "vector-add", .parameters = {{"blocks", 200}}, .backend = Backend::Simulator});
+    Buffer& sums = trace.buffers[indexOf(trace.findBuffer("c").value())];
+    sums.expected.clear();
+    sums.initialized = true;
+    sums.before = trace.buffer(trace.findBuffer("a").value()).before;
+    const RunPointer run = analyzeRun(trace, Origin::Live);
+    const StepIndex steps(run);
+    HeatmapRequest request = heatmapRequestFor(run, "c");
+    for (const std::size_t quarters : {0, 1, 3, 2}) {
+        request.moment = steps.momentAt(steps.count() * quarters / 4);
+        const HeatmapPane pane = reduceHeatmap(request, {}).panes.at(0);
+        ASSERT_FALSE(pane.coloring->valuesBeforeWrites().empty() ||
+                     pane.coloring->valuesAfterWrites().empty());
+        for (int bin = 0; bin < std::ssize(pane.shownCells); ++bin)
+            ASSERT_EQ(pane.colors.pixel(bin % pane.colors.width(), bin / pane.colors.width()),
+                      pane.coloring->colorOf(pane.coloring->stateOf(pane.shownCells[bin])).rgb())
+                << quarters << " " << bin;
     }
 }
 

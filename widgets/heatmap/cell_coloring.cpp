@@ -24,6 +24,17 @@ bool isSummarizedWrite(const Trace& trace, EventIndex write) {
     return trace.launches[trace.launchIndexOf(write)].summary.has_value();
 }
 
+/// True if the summaries name one and the same block as the last writer of all these cells.
+bool haveOneWritingBlock(const AnalyzedRun& run, BufferId id, std::size_t first, std::size_t count) {
+    const std::size_t words = sizeOf(run.trace.buffer(id).type) / BufferSummary::kBytesPerWriter;
+    const std::span<const std::uint32_t> writers = run.whole().recorded->trace.buffer(id).summary.writers;
+    if (words == 0 || writers.size() < (first + count) * words)
+        return false;
+    const std::span<const std::uint32_t> own = writers.subspan(first * words, count * words);
+    return std::equal(own.begin() + 1, own.end(), own.begin()) &&
+           run.summarizedWriterOf(id, first).kind == BlockWriter::Kind::Block;
+}
+
 } // namespace
 
 CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy, const ValueRange& scale,
@@ -273,14 +284,19 @@ std::optional<bool> CellColoring::differInValue(std::size_t first, std::size_t c
     if (m_mode != HeatmapMode::Value) {
         const bool isAboutWrites = m_mode == HeatmapMode::WrittenBy || m_mode == HeatmapMode::WriteCount ||
                                    (m_mode == HeatmapMode::NeverWritten && use.isFilled);
-        return isAboutWrites && use.writes == 0 ? std::optional(false) : std::nullopt;
+        const bool goesByBlock = m_mode == HeatmapMode::WrittenBy || m_mode == HeatmapMode::NeverWritten;
+        return (isAboutWrites && use.writes == 0) ||
+                       (goesByBlock && haveOneWritingBlock(*m_run, m_copy.buffer, first, count))
+                   ? std::optional(false)
+                   : std::nullopt;
     }
     if (!use.isFilled || m_buffer->isChecked() || m_buffer->after.empty())
         return std::nullopt;
     const std::size_t cellBytes = sizeOf(m_buffer->type);
     const std::byte* const bytes = m_buffer->after.data() + first * cellBytes;
     const bool differ = std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) != 0;
-    for (std::size_t cell = first; isFloatingPoint(m_buffer->type) && differ && cell < first + count; ++cell)
+    const bool mayBeInfinite = isFloatingPoint(m_buffer->type) && m_valuesAfterWrites.empty();
+    for (std::size_t cell = first; mayBeInfinite && differ && cell < first + count; ++cell)
         if (!std::isfinite(cellValue(m_buffer->type, m_buffer->after, cell)))
             return std::nullopt;
     return differ;

@@ -10,8 +10,38 @@
 namespace blockscope {
 namespace {
 
-/// Large buffers often hold one value for long, and a stretch of it is looked at only once.
-constexpr std::size_t kCellsPerStretch = 1024;
+template <typename Number>
+ValueRange rangeOfNumbers(std::span<const std::byte> values) {
+    ValueRange range;
+    for (std::size_t at = 0; at + sizeof(Number) <= values.size(); at += sizeof(Number))
+        // Most are within the range so far, and a NaN never is.
+        if (const auto value = static_cast<double>(readAs<Number>(values, at));
+            !(value >= range.lowest && value <= range.highest))
+            range.include(value);
+    return range;
+}
+
+/// The types that large buffers have get a loop of their own.
+ValueRange rangeOfAll(CellType type, std::span<const std::byte> values) {
+    switch (type) {
+    case CellType::UInt8:
+        return rangeOfNumbers<std::uint8_t>(values);
+    case CellType::Int32:
+        return rangeOfNumbers<std::int32_t>(values);
+    case CellType::UInt32:
+        return rangeOfNumbers<std::uint32_t>(values);
+    case CellType::Float32:
+        return rangeOfNumbers<float>(values);
+    case CellType::Float64:
+        return rangeOfNumbers<double>(values);
+    default:
+        break;
+    }
+    ValueRange range;
+    for (std::size_t cell = 0, cells = values.size() / sizeOf(type); cell < cells; ++cell)
+        range.include(cellValue(type, values, cell));
+    return range;
+}
 
 RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
     RunSurvey survey{.buffers = std::vector<RunSurvey::Traffic>(trace.buffers.size())};
@@ -218,24 +248,13 @@ ValueRange HeatmapIndex::rangeOf(const BufferCopy& copy, Contents contents, cons
                                                                                 : std::span(buffer.expected);
         const CellMap* map = m_run->cellsOf(copy);
         const bool isFilled = m_run->uses[indexOf(copy.buffer)].isFilled;
-        const auto isKnown = [&](std::size_t cell) {
-            if (contents == Contents::Final)
-                return isFilled || m_run->knowsValue(copy.buffer, cell, map ? map->cells[cell] : CellFacts());
-            return !start || start->filled.empty() || start->filled[cell];
-        };
-        const std::size_t cellBytes = sizeOf(buffer.type);
-        const bool areAllKnown = contents == Contents::Final ? isFilled : !start || start->filled.empty();
+        if (contents == Contents::Final ? isFilled : !start || start->filled.empty())
+            return rangeOfAll(buffer.type, values);
         ValueRange range;
-        for (std::size_t first = 0, cells = values.size() / cellBytes; first < cells;
-             first += kCellsPerStretch) {
-            const std::size_t count = std::min(kCellsPerStretch, cells - first);
-            const std::byte* const bytes = values.data() + first * cellBytes;
-            const bool areEqual =
-                areAllKnown && std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) == 0;
-            for (std::size_t cell = first; cell < first + (areEqual ? 1 : count); ++cell)
-                if (areAllKnown || isKnown(cell))
-                    range.include(cellValue(buffer.type, values, cell));
-        }
+        for (std::size_t cell = 0, cells = values.size() / sizeOf(buffer.type); cell < cells; ++cell)
+            if (start ? start->filled[cell]
+                      : m_run->knowsValue(copy.buffer, cell, map ? map->cells[cell] : CellFacts()))
+                range.include(cellValue(buffer.type, values, cell));
         return range;
     });
 }

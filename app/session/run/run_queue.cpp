@@ -4,6 +4,7 @@
 #include "gpu/device/device_model.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/trace/event_array.h"
+#include "gpu/trace/flat_trace.h"
 #include "gpu/trace/trace_file.h"
 #include "widgets/model/detail_requests.h"
 
@@ -101,7 +102,7 @@ void RunQueue::open(const QString& traceFile) {
 void RunQueue::show(const std::shared_ptr<const Bytes>& trace) {
     m_waiting.reset();
     cancelCurrent();
-    analyzeInBackground([trace] { return traceFromBytes(*trace); }, Origin::Live, {});
+    analyzeInBackground([trace] { return traceFromReply(*trace); }, Origin::Live, {});
     advance();
 }
 
@@ -153,7 +154,7 @@ void RunQueue::receive(protocol::Finished& reply) {
         return settlePlainRuns(plainRunsIn(reply.reportJson));
     const auto bytes = std::make_shared<Bytes>(std::move(reply.trace));
     const auto load = [bytes, remarks = reply.remarks] {
-        Trace trace = traceFromBytes(std::exchange(*bytes, {}));
+        Trace trace = traceFromReply(std::exchange(*bytes, {}));
         if (trace.program)
             std::ranges::copy(remarks, std::back_inserter(trace.program->remarks));
         return trace;

@@ -4,6 +4,7 @@
 #include "gpu/analysis/checks/block_tracker.h"
 #include "gpu/analysis/checks/race_checker.h"
 #include "gpu/analysis/explain/writer_tracker.h"
+#include "gpu/platform/large_array.h"
 #include "gpu/support/error.h"
 
 #include <algorithm>
@@ -334,8 +335,11 @@ Trace withDetailInLog(const Trace& recorded, const Detail* detail, std::vector<F
                 .output = recorded.output,
                 .plainRuns = recorded.plainRuns,
                 .program = recorded.program};
+    // All but the summary, which can be as large as the buffer.
     for (const Buffer& buffer : recorded.buffers)
-        shown.buffers.emplace_back(buffer).summary = {};
+        shown.buffers.push_back({buffer.name, buffer.space, buffer.type, buffer.shape, buffer.initialized,
+                                 buffer.internal, buffer.before, buffer.after, buffer.expected,
+                                 buffer.tolerance, buffer.allocatedAt, buffer.freedAfterLaunches});
     std::optional<Detail> fetched;
     if (detail != nullptr) {
         fetched = {detail->request, {}, detail->isWhole, detail->isSameExecution};
@@ -345,7 +349,7 @@ Trace withDetailInLog(const Trace& recorded, const Detail* detail, std::vector<F
     for (const Finding& finding : findings)
         for (const EventIndex event : finding.example)
             moved[event] = event;
-    shown.events.reserve(recorded.events.size() + (detail != nullptr ? detail->events.size() : 0));
+    reserveLarge(shown.events, recorded.events.size() + (detail != nullptr ? detail->events.size() : 0));
     for (std::uint32_t number = 0; number < recorded.launches.size(); ++number) {
         const Launch& launch = recorded.launches[number];
         const auto first = static_cast<EventIndex>(shown.events.size());
@@ -358,7 +362,8 @@ Trace withDetailInLog(const Trace& recorded, const Detail* detail, std::vector<F
                 .appendTo(shown.events, isFetched ? &*fetched : nullptr,
                           isFetched ? std::span(detail->events) : std::span<const Event>(), own, stop);
         } else {
-            std::ranges::copy(recorded.eventsOf(launch), std::back_inserter(shown.events));
+            const std::span<const Event> events = recorded.eventsOf(launch);
+            shown.events.insert(shown.events.end(), events.begin(), events.end());
         }
         shown.launches[number].firstEvent = first;
         shown.launches[number].eventCount = static_cast<std::uint32_t>(shown.events.size() - first);
