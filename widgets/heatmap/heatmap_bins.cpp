@@ -79,17 +79,20 @@ BinGrid fillBins(const HeatmapPane& pane, const CellSource& source, CellSummarie
             left >= columns.first && std::min(left + size.columns, pane.grid.columns) <= columns.end();
         binColumns.push_back(isWhole ? std::optional(binColumnOf(left)) : std::nullopt);
     }
-    const auto addPatches = [&](std::size_t top, std::span<const CellBin> patches) {
+    const auto addPatches = [&](std::size_t top, std::size_t left, std::span<const CellBin> patches) {
         const bool isWhole = top >= rows.first && std::min(top + size.rows, pane.grid.rows) <= rows.end();
         const std::size_t binRow = isWhole ? binRowOf(top) : 0;
-        for (std::size_t i = 0; i < binColumns.size(); ++i) {
-            if (!isWhole || !binColumns[i])
-                addVisibleCells(top, (firstPatch + i) * size.columns);
-            else if (patches[firstPatch + i].cell != kNoCell)
-                result.bins[binRow + *binColumns[i]].add(patches[firstPatch + i]);
+        const std::size_t first = left / size.columns;
+        const std::size_t end = std::min(first + patches.size(), firstPatch + binColumns.size());
+        for (std::size_t patch = std::max(first, firstPatch); patch < end; ++patch) {
+            const std::optional<std::size_t>& binColumn = binColumns[patch - firstPatch];
+            if (!isWhole || !binColumn)
+                addVisibleCells(top, patch * size.columns);
+            else if (patches[patch - first].cell != kNoCell)
+                result.bins[binRow + *binColumn].add(patches[patch - first]);
         }
     };
-    summaries.forEachPatchRow(source, size, rows, addPatches, stop);
+    summaries.forEachStrip(source, size, rows, columns, addPatches, stop);
     return result;
 }
 

@@ -12,6 +12,9 @@ constexpr std::size_t kMostSummaries = 16;
 /// Zooming through a huge buffer would otherwise come to keep every cell.
 constexpr std::size_t kMostPatches = std::size_t{1} << 21;
 
+/// A row of patches is made in strips, so that a zoom pays only for the columns in view.
+constexpr std::size_t kPatchesPerStrip = 64;
+
 constexpr TimeSpan kNoAccesses{std::numeric_limits<std::uint64_t>::max(), 0};
 
 /// By row, the times of the first and the last access that can change how a cell looks.
@@ -96,7 +99,7 @@ void CellBin::add(const CellBin& other) {
 
 class CellSummaries::Summary {
 public:
-    struct PatchRow {
+    struct Strip {
         std::optional<CellPhase> phase;
         std::vector<CellBin> patches;
         CellTally tally;
@@ -106,33 +109,41 @@ public:
 
     [[nodiscard]] const SummaryKey& key() const { return m_key; }
 
-    /// Valid until the next call.
-    const PatchRow& rowAt(const CellSource& source, PatchSize size, std::size_t index,
-                          const std::stop_token& stop) {
-        const std::size_t first = index * size.rows;
-        const CellSpan rows{first, std::min(size.rows, source.grid.rows - first)};
-        const CellPhase phase = phaseOf(source, rows, stop);
-        if (m_patchCount > kMostPatches) {
-            m_rows.clear();
-            m_patchCount = 0;
+    /// Calls `visit(top, left, strip)` for each strip that has a cell of `rows` and `columns`.
+    template <typename Visit>
+    void forEachStrip(const CellSource& source, PatchSize size, CellSpan rows, CellSpan columns,
+                      const std::stop_token& stop, Visit visit) {
+        const CellGrid& grid = source.grid;
+        const std::size_t width = size.columns * kPatchesPerStrip;
+        for (std::size_t top = rows.first / size.rows * size.rows; top < rows.end(); top += size.rows) {
+            const CellSpan ownRows{top, std::min(size.rows, grid.rows - top)};
+            const CellPhase phase = phaseOf(source, ownRows, stop);
+            if (m_patchCount > kMostPatches) {
+                m_strips.clear();
+                m_patchCount = 0;
+            }
+            for (std::size_t left = columns.first / width * width;
+                 left < columns.end() && top * grid.columns + left < grid.cells; left += width) {
+                Strip& strip = m_strips[{size, top, left}];
+                if (strip.phase != phase) {
+                    const bool isNew = strip.patches.empty();
+                    strip = summarize(source, size, ownRows, {left, std::min(width, grid.columns - left)},
+                                      phase.stage, stop);
+                    strip.phase = phase;
+                    m_patchCount += isNew ? strip.patches.size() + kPatchesAStripCosts : 0;
+                }
+                visit(top, left, strip);
+            }
         }
-        PatchRow& row = m_rows[{size, index}];
-        if (row.phase != phase) {
-            const bool isNew = row.patches.empty();
-            row = summarize(source, size, rows, phase.stage, stop);
-            row.phase = phase;
-            m_patchCount += isNew ? row.patches.size() + kPatchesARowCosts : 0;
-        }
-        return row;
     }
 
 private:
-    static constexpr std::size_t kPatchesARowCosts =
-        (sizeof(PatchRow) + 2 * sizeof(CellBin)) / sizeof(CellBin);
+    static constexpr std::size_t kPatchesAStripCosts =
+        (sizeof(Strip) + 2 * sizeof(CellBin)) / sizeof(CellBin);
 
     /// The first cell of a patch stands for it, so only a patch of equal values is read whole.
     static void sampleValues(const CellSource& source, std::span<const std::byte> values, PatchSize size,
-                             CellSpan rows, PatchRow& made) {
+                             CellSpan rows, CellSpan columns, Strip& made) {
         const CellGrid& grid = source.grid;
         const CellType type = source.coloring.buffer().type;
         const std::size_t cellBytes = sizeOf(type);
@@ -141,40 +152,45 @@ private:
             return std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) == 0 &&
                    (model == first || std::memcmp(bytes, values.data() + model * cellBytes, cellBytes) == 0);
         };
-        const std::size_t start = rows.first * grid.columns;
+        const std::size_t start = rows.first * grid.columns + columns.first;
         const std::size_t end = std::min(rows.end() * grid.columns, grid.cells);
-        const bool areAllEqual = holdValueOf(start, start, end - start);
+        const auto areEqual = [&](std::size_t corner, std::size_t width) {
+            for (std::size_t first = corner; first < end; first += grid.columns)
+                if (!holdValueOf(corner, first, std::min(width, end - first)))
+                    return false;
+            return true;
+        };
+        const bool areAllEqual = areEqual(start, columns.count);
         const CellState firstState = source.coloring.plainValue(bitsOfCell(type, values, start));
         auto next = made.patches.begin();
-        for (std::size_t left = 0; left < grid.columns && start + left < end; left += size.columns) {
+        for (std::size_t left = 0; left < columns.count && start + left < end; left += size.columns) {
             CellBin& patch = *next++ = {start + left, firstState};
             if (areAllEqual)
                 continue;
             patch.state.detail = bitsOfCell(type, values, patch.cell);
-            const std::size_t width = std::min(size.columns, grid.columns - left);
-            for (std::size_t first = patch.cell; first < end && !patch.mixed; first += grid.columns)
-                patch.mixed = !holdValueOf(patch.cell, first, std::min(width, end - first));
+            patch.mixed = !areEqual(patch.cell, std::min(size.columns, columns.count - left));
         }
-        made.tally.add(firstState, end - start);
+        for (std::size_t first = start; first < end; first += grid.columns)
+            made.tally.add(firstState, std::min(columns.count, end - first));
     }
 
-    static PatchRow summarize(const CellSource& source, PatchSize size, CellSpan rows, CellPhase::Stage stage,
-                              const std::stop_token& stop) {
+    static Strip summarize(const CellSource& source, PatchSize size, CellSpan rows, CellSpan columns,
+                           CellPhase::Stage stage, const std::stop_token& stop) {
         using Stage = CellPhase::Stage;
         const CellGrid& grid = source.grid;
-        PatchRow made{.patches = std::vector<CellBin>((grid.columns + size.columns - 1) / size.columns)};
+        Strip made{.patches = std::vector<CellBin>((columns.count + size.columns - 1) / size.columns)};
         const std::span<const std::byte> values = stage < Stage::AmongAccesses
                                                       ? source.coloring.valuesBeforeWrites()
                                                       : source.coloring.valuesAfterWrites();
         if (stage != Stage::AmongAccesses && !values.empty() && source.touched == nullptr) {
             throwIfStopped(stop);
-            sampleValues(source, values, size, rows, made);
+            sampleValues(source, values, size, rows, columns, made);
             return made;
         }
         const int shift = std::countr_zero(size.columns);
         for (std::size_t row = rows.first; row < rows.end(); ++row) {
-            const std::size_t rowStart = row * grid.columns;
-            const std::size_t rowEnd = std::min(rowStart + grid.columns, grid.cells);
+            const std::size_t rowStart = row * grid.columns + columns.first;
+            const std::size_t rowEnd = std::min(rowStart + columns.count, grid.cells);
             for (std::size_t first = rowStart; first < rowEnd; first += size.columns) {
                 if (first % 4096 < size.columns)
                     throwIfStopped(stop);
@@ -207,7 +223,8 @@ private:
 
     SummaryKey m_key;
     std::vector<TimeSpan> m_accessTimes;
-    std::map<std::pair<PatchSize, std::size_t>, PatchRow> m_rows;
+    /// By size, top and left.
+    std::map<std::tuple<PatchSize, std::size_t, std::size_t>, Strip> m_strips;
     std::size_t m_patchCount = 0;
 };
 
@@ -234,20 +251,21 @@ CellSummaries::Summary& CellSummaries::summaryOf(const CellSource& source) {
     return m_kept.front();
 }
 
-void CellSummaries::forEachPatchRow(const CellSource& source, PatchSize size, CellSpan rows,
-                                    const PatchRowVisitor& visit, const std::stop_token& stop) {
+void CellSummaries::forEachStrip(const CellSource& source, PatchSize size, CellSpan rows, CellSpan columns,
+                                 const StripVisitor& visit, const std::stop_token& stop) {
     const std::scoped_lock lock(m_mutex);
-    Summary& summary = summaryOf(source);
-    for (std::size_t index = rows.first / size.rows; index * size.rows < rows.end(); ++index)
-        visit(index * size.rows, summary.rowAt(source, size, index, stop).patches);
+    summaryOf(source).forEachStrip(source, size, rows, columns, stop,
+                                   [&visit](std::size_t top, std::size_t left, const Summary::Strip& strip) {
+                                       visit(top, left, strip.patches);
+                                   });
 }
 
 CellTally CellSummaries::tally(const CellSource& source, PatchSize size, const std::stop_token& stop) {
     const std::scoped_lock lock(m_mutex);
-    Summary& summary = summaryOf(source);
     CellTally all;
-    for (std::size_t index = 0; index * size.rows < source.grid.rows; ++index)
-        all.add(summary.rowAt(source, size, index, stop).tally);
+    summaryOf(source).forEachStrip(
+        source, size, {0, source.grid.rows}, {0, source.grid.columns}, stop,
+        [&all](std::size_t, std::size_t, const Summary::Strip& strip) { all.add(strip.tally); });
     return all;
 }
 

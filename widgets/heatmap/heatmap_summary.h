@@ -50,14 +50,16 @@ public:
 
         auto operator<=>(const PatchSize&) const = default;
     };
-    using PatchRowVisitor = std::function<void(std::size_t firstRow, std::span<const CellBin> patches)>;
+    /// Gets some patches side by side, and the row and the column of their first cell.
+    using StripVisitor =
+        std::function<void(std::size_t top, std::size_t left, std::span<const CellBin> patches)>;
 
     CellSummaries();
     ~CellSummaries();
 
-    /// Calls `visit` for each row of patches that has one of `rows`.
-    void forEachPatchRow(const CellSource& source, PatchSize size, CellSpan rows,
-                         const PatchRowVisitor& visit, const std::stop_token& stop);
+    /// Calls `visit` for each strip of patches that has a cell of `rows` and `columns`, row by row.
+    void forEachStrip(const CellSource& source, PatchSize size, CellSpan rows, CellSpan columns,
+                      const StripVisitor& visit, const std::stop_token& stop);
     /// Of all cells. It costs least with the size that a picture of the whole buffer uses.
     [[nodiscard]] CellTally tally(const CellSource& source, PatchSize size, const std::stop_token& stop);
 
