@@ -50,10 +50,13 @@ target_link_libraries(blockscope_gpu INTERFACE blockscope_serve)
 if(NOT BLOCKSCOPE_SANITIZE)
     target_compile_options(blockscope_sim PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O3> -fno-math-errno -fno-trapping-math)
 endif()
-set_source_files_properties(sim/interpreter.cpp sim/memory/memory_access.cpp sim/memory/request_shape.cpp
-                            sim/shadow/summarizer.cpp sim/schedule/collectives.cpp
-                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(trace/trace_manifest.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(trace/trace_manifest.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# With a batch size of 0, scripts/lint reads each target as one file, which must then have all of its sources.
+if(NOT CMAKE_UNITY_BUILD_BATCH_SIZE EQUAL 0)
+    set_source_files_properties(sim/interpreter.cpp sim/memory/memory_access.cpp sim/memory/request_shape.cpp
+                                sim/shadow/summarizer.cpp sim/schedule/collectives.cpp trace/trace_manifest.cpp
+                                PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endif()
 if(CUDAToolkit_FOUND)
     cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH cuda_root)
     target_compile_definitions(blockscope_compile PRIVATE BLOCKSCOPE_CUDA_ROOT="${cuda_root}")

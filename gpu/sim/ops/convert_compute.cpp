@@ -44,7 +44,7 @@ Compute floatToInteger(const ptx::Instruction& instruction, ptx::Type type) {
     const auto most = static_cast<To>(range.most());
     // Both are 0 or powers of two, and so exact.
     const auto least = static_cast<From>(range.least());
-    const From beyond = 2 * static_cast<From>(range.most() / 2 + 1);
+    const From beyond = 2 * static_cast<From>((range.most() >> 1) + 1);
     return rowwise<From>([=, rules = FloatRules(instruction), round = RoundToWhole(instruction)](From value) {
         const From whole = round(rules.input(value));
         const From raised = whole > least ? whole : least;
