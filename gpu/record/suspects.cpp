@@ -273,7 +273,10 @@ private:
                     IndexSet(block, block + 1);
             }
         }
-        if (!conflicts.watched.empty())
+        // Where every block logs its synchronization, examples on all suspect cells cost as much as all
+        // cases.
+        if (!conflicts.watched.empty() &&
+            (!m_kernel.ordersBlocks() || conflicts.watched != m_suspects.shadow.conflicts))
             check(conflicts, m_wanted.replayEvents);
         LogFilter unwritten;
         for (const auto& [buffer, bytes] : m_suspects.unwritten)
