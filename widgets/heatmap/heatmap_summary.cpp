@@ -101,7 +101,9 @@ class CellSummaries::Summary {
 public:
     struct Strip {
         std::optional<CellPhase> phase;
+        /// Only the first, if the others differ from it in nothing but their cell.
         std::vector<CellBin> patches;
+        std::size_t patchCount = 0;
         CellTally tally;
     };
 
@@ -162,11 +164,12 @@ private:
         };
         const bool areAllEqual = areEqual(start, columns.count);
         const CellState firstState = source.coloring.plainValue(bitsOfCell(type, values, start));
-        auto next = made.patches.begin();
-        for (std::size_t left = 0; left < columns.count && start + left < end; left += size.columns) {
-            CellBin& patch = *next++ = {start + left, firstState};
-            if (areAllEqual)
-                continue;
+        made.patchCount = (std::min(columns.count, end - start) + size.columns - 1) / size.columns;
+        made.patches.assign(areAllEqual ? 1 : made.patchCount, {start, firstState});
+        for (std::size_t index = 0; !areAllEqual && index < made.patchCount; ++index) {
+            const std::size_t left = index * size.columns;
+            CellBin& patch = made.patches[index];
+            patch.cell = start + left;
             patch.state.detail = bitsOfCell(type, values, patch.cell);
             patch.mixed = !areEqual(patch.cell, std::min(size.columns, columns.count - left));
         }
@@ -178,7 +181,7 @@ private:
                            CellPhase::Stage stage, const std::stop_token& stop) {
         using Stage = CellPhase::Stage;
         const CellGrid& grid = source.grid;
-        Strip made{.patches = std::vector<CellBin>((columns.count + size.columns - 1) / size.columns)};
+        Strip made;
         const std::span<const std::byte> values = stage < Stage::AmongAccesses
                                                       ? source.coloring.valuesBeforeWrites()
                                                       : source.coloring.valuesAfterWrites();
@@ -187,6 +190,8 @@ private:
             sampleValues(source, values, size, rows, columns, made);
             return made;
         }
+        made.patchCount = (columns.count + size.columns - 1) / size.columns;
+        made.patches.resize(made.patchCount);
         const int shift = std::countr_zero(size.columns);
         for (std::size_t row = rows.first; row < rows.end(); ++row) {
             const std::size_t rowStart = row * grid.columns + columns.first;
@@ -254,10 +259,15 @@ CellSummaries::Summary& CellSummaries::summaryOf(const CellSource& source) {
 void CellSummaries::forEachStrip(const CellSource& source, PatchSize size, CellSpan rows, CellSpan columns,
                                  const StripVisitor& visit, const std::stop_token& stop) {
     const std::scoped_lock lock(m_mutex);
-    summaryOf(source).forEachStrip(source, size, rows, columns, stop,
-                                   [&visit](std::size_t top, std::size_t left, const Summary::Strip& strip) {
-                                       visit(top, left, strip.patches);
-                                   });
+    std::array<CellBin, kPatchesPerStrip> alike;
+    const auto visitStrip = [&](std::size_t top, std::size_t left, const Summary::Strip& strip) {
+        if (strip.patches.size() == strip.patchCount)
+            return visit(top, left, strip.patches);
+        for (std::size_t index = 0; index < strip.patchCount; ++index)
+            (alike[index] = strip.patches.front()).cell += index * size.columns;
+        visit(top, left, std::span(alike).first(strip.patchCount));
+    };
+    summaryOf(source).forEachStrip(source, size, rows, columns, stop, visitStrip);
 }
 
 CellTally CellSummaries::tally(const CellSource& source, PatchSize size, const std::stop_token& stop) {
