@@ -116,11 +116,12 @@ Check RunPlace::check(const RunRequest& request, const TraceNotice& notice) {
     const RunRequest whole = withStandardInput(request);
     static_cast<void>(packFiles(whole, m_session->filesFor(whole)));
     m_session->holdWrittenFiles();
-    Check check = runCheck({deviceFor(whole),
-                            [this](const RunRequest& each, const ProgressNotice& report) {
-                                return m_session->trace(each, {}, report);
-                            }},
-                           whole, {}, notice, progress.notice());
+    Check check =
+        runCheck({deviceFor(whole),
+                  [this](const RunRequest& each, const std::stop_token& stop, const ProgressNotice& report) {
+                      return m_session->trace(each, stop, report);
+                  }},
+                 whole, {}, notice, progress.notice());
     const std::vector<std::string> remarks = m_session->storeHeldFiles();
     if (check.merged.program)
         std::ranges::copy(remarks, std::back_inserter(check.merged.program->run.remarks));

@@ -71,8 +71,8 @@ void addReportFindings(HtmlPage& page, const AnalyzedRun& run) {
         page.addText("h3", qtText(finding.title));
         page.addText(
             "p",
-            QStringList{qtText(nameOf(finding.severity)), qtText(nameOf(finding.kind)), casesText(finding)}
-                .join(kSeparator),
+            QStringList{qtText(gradeOf(finding)), qtText(nameOf(finding.kind)), casesText(finding)}.join(
+                kSeparator),
             "muted");
         page.addMarkup("<ul>");
         for (const FindingSite& site : finding.sites)

@@ -1,7 +1,9 @@
 #include "gpu/analysis/analysis.h"
 
+#include "gpu/analysis/checks/intended_races.h"
 #include "gpu/analysis/checks/stream_races.h"
 #include "gpu/analysis/launch_analysis.h"
+#include "gpu/analysis/wording/fix_proposals.h"
 
 #include <algorithm>
 
@@ -14,6 +16,8 @@ int rankOf(const Trace& trace, const Finding& finding) {
     if (finding.kind == FindingKind::LaunchError || finding.kind == FindingKind::Hang ||
         finding.kind == FindingKind::Trap || finding.kind == FindingKind::InvalidCall)
         return 0;
+    if (finding.isIntended)
+        return 7;
     if (finding.severity == Severity::Warning)
         return 6;
     if (finding.kind != FindingKind::Race)
@@ -38,7 +42,9 @@ Analysis analyze(const Trace& trace, const std::stop_token& stop, Depth depth, O
     StreamRaces between = findStreamRaces(
         trace, operations,
         {.cells = depth == Depth::Pictures ? &analysis.cells : nullptr, .stop = stop, .onStop = onStop});
+    proposeWaits(trace, between.races);
     std::ranges::move(between.races, std::back_inserter(analysis.findings));
+    markIntendedRaces(trace, analysis.findings);
     if (!between.doubt.empty())
         analysis.incompleteReasons.push_back(std::move(between.doubt));
     analysis.isPartial = analysis.isPartial || between.isPartial;

@@ -45,6 +45,19 @@ struct FindingSite {
     bool operator==(const FindingSite&) const = default;
 };
 
+/// An edit of one source file: `text`, whose lines all end, takes the place of the lines from `firstLine` to
+/// `lastLine`.
+struct Fix {
+    std::string file;
+    std::uint32_t firstLine = 0;
+    std::uint32_t lastLine = 0;
+    std::string text;
+    /// The edit in words; empty if the finding's advice says it.
+    std::string advice;
+
+    bool operator==(const Fix&) const = default;
+};
+
 /// All cases of one kind on the same source lines and buffer.
 struct Finding {
     FindingKind kind = FindingKind::Race;
@@ -70,11 +83,20 @@ struct Finding {
     std::vector<std::uint32_t> launches;
     /// A summarized launch had too many cases to judge them all, so there may be more than `count`.
     bool mayHaveMoreCases = false;
+    /// The user has marked this race, so it does not fail the run.
+    bool isIntended = false;
+    /// Edits that may remove it, the likeliest first. None has been tried.
+    std::vector<Fix> proposals;
 
     /// True for a race that stands for many pairs of lines.
     [[nodiscard]] bool isMerged() const { return kind == FindingKind::Race && sites.size() > 2; }
 
     bool operator==(const Finding&) const = default;
 };
+
+/// "error", "warning" or "intended race"
+[[nodiscard]] inline std::string_view gradeOf(const Finding& finding) {
+    return finding.isIntended ? "intended race" : nameOf(finding.severity);
+}
 
 } // namespace blockscope

@@ -4,6 +4,7 @@
 #include "gpu/analysis/checks/faults.h"
 #include "gpu/analysis/checks/hangs.h"
 #include "gpu/analysis/checks/incomplete_reasons.h"
+#include "gpu/analysis/checks/intended_races.h"
 #include "gpu/analysis/checks/prefilter.h"
 #include "gpu/analysis/checks/race_checker.h"
 #include "gpu/analysis/checks/uninitialized_reads.h"
@@ -261,13 +262,14 @@ std::vector<Finding> findRacesAndUninitializedReads(const Trace& trace, const st
                                         .findings;
     std::erase_if(findings,
                   [](const Finding& finding) { return finding.kind == FindingKind::BarrierDivergence; });
+    markIntendedRaces(trace, findings);
     return findings;
 }
 
 Verdict verdictOf(const Analysis& analysis) {
-    return !analysis.findings.empty()           ? Verdict::Findings
-           : analysis.incompleteReasons.empty() ? Verdict::Clean
-                                                : Verdict::Incomplete;
+    return !std::ranges::all_of(analysis.findings, &Finding::isIntended) ? Verdict::Findings
+           : analysis.incompleteReasons.empty()                          ? Verdict::Clean
+                                                                         : Verdict::Incomplete;
 }
 
 } // namespace blockscope

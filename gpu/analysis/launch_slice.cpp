@@ -171,7 +171,8 @@ Trace sliceLaunches(const Trace& whole, std::uint32_t first, std::uint32_t last,
                 .sites = whole.sites,
                 .launches = {whole.launches.begin() + first, whole.launches.begin() + last + 1},
                 .output = whole.output,
-                .plainRuns = whole.plainRuns};
+                .plainRuns = whole.plainRuns,
+                .intendedRaces = whole.intendedRaces};
     const EventIndex firstEvent = whole.launches[first].firstEvent;
     const EventIndex endEvent = whole.launches[last].firstEvent + whole.launches[last].eventCount;
     slice.events.assign(whole.events.begin() + firstEvent, whole.events.begin() + endEvent);

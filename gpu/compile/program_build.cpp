@@ -7,6 +7,7 @@
 #include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/support/file_kinds.h"
+#include "gpu/support/names.h"
 #include "gpu/support/phase_timer.h"
 
 #include <algorithm>
@@ -213,6 +214,33 @@ BuiltProgram buildAfresh(const BuildRecipe& recipe, const std::stop_token& stop)
                 "Run it again once they are saved.");
 }
 
+/// Compiles copies of all of the user's files, under their own names.
+BuiltProgram buildEdited(const BuildRecipe& recipe, const BuiltProgram& original,
+                         const std::map<std::string, std::string>& edits, const std::stop_token& stop) {
+    std::vector<UserFile> files;
+    for (std::size_t i = 0; i < original.sources.size(); ++i)
+        files.push_back({original.compiledPaths[i], original.sources[i].text});
+    for (const auto& [name, text] : edits) {
+        const auto source = std::ranges::find(original.sources, name, &SourceFile::name);
+        if (source == original.sources.end())
+            throw unknownName(original.sources.front().name, "source file", name,
+                              namesIn(original.sources, &SourceFile::name));
+        files[source - original.sources.begin()].bytes = text;
+    }
+    // The original's name changes with everything else that the build depends on.
+    const std::string key =
+        hashOf(std::array{cacheKeyOf(recipe, files), original.executable.filename().string()});
+    if (const std::optional<CachedProgram> cached = DiskCache::ofUser().find(key))
+        return programOf(cached->executable, files);
+    const std::shared_future client =
+        std::async(std::launch::async, compileClient, recipe.flags.usesPerThreadStream(), stop).share();
+    NvccBuild nvcc(recipe, files, stop);
+    BuiltProgram program = programOf({}, files);
+    finishBuild(nvcc, nvcc.compile(), client, program);
+    program.executable = keepExecutable(key, {}, nvcc.executable());
+    return program;
+}
+
 } // namespace
 
 std::optional<std::size_t> BuiltProgram::findSource(const std::string& compiledPath) const {
@@ -237,7 +265,11 @@ BuiltProgram buildProgram(const ProgramSources& sources, Build build, const std:
     std::optional<CachedProgram> cached = DiskCache::ofUser().find(key);
     if (!cached && usesProcessCache)
         cached = processCache().find(key);
-    return cached ? programOf(cached->executable, cached->userFiles) : buildAfresh(recipe, stop);
+    BuiltProgram program =
+        cached ? programOf(cached->executable, cached->userFiles) : buildAfresh(recipe, stop);
+    if (!sources.edits.empty())
+        program = buildEdited(recipe, program, sources.edits, stop);
+    return program;
 }
 
 } // namespace blockscope

@@ -4,6 +4,7 @@
 #include "gpu/trace/trace.h"
 
 #include <filesystem>
+#include <map>
 #include <stop_token>
 
 namespace blockscope {
@@ -14,6 +15,8 @@ struct ProgramSources {
     std::vector<std::filesystem::path> files;
     /// One word each: "-Iinclude", "-DN=4", "-std=c++17".
     std::vector<std::string> flags;
+    /// Text that is compiled in place of a file, by `SourceFile::name`. It must include no further header.
+    std::map<std::string, std::string> edits;
 };
 
 struct BuiltProgram {

@@ -2,6 +2,7 @@
 
 #include "gpu/device/instruction_sites.h"
 #include "gpu/ptx/passes/provenance.h"
+#include "gpu/ptx/passes/swap_guesses.h"
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 
@@ -98,6 +99,7 @@ void Kernel::layOutShared() {
 void Kernel::describeInstructions() {
     const auto provenance = ptx::findProvenance(m_flat);
     ptx::Loops loops = ptx::findLoops(m_flat);
+    const std::set<std::size_t> guesses = ptx::findSwapGuesses(m_flat);
     std::vector<int> bestFit(m_shared.size());
     m_facts.resize(m_flat.code.size());
     for (std::size_t i = 0; i < m_flat.code.size(); ++i) {
@@ -128,6 +130,11 @@ void Kernel::describeInstructions() {
         }
         if (site->kind == EventKind::Load || site->kind == EventKind::Atomic)
             site->resultIsUsed = instruction.usedBytes != 0;
+        // The swap checks its guess, so that may race with atomics. It tells the thread nothing for certain.
+        if (guesses.contains(i) && !site->isAtomic()) {
+            site->resultIsUsed = site->ordering == Ordering::Volatile;
+            site->ordering = Ordering::Relaxed;
+        }
         // A load that is wholly unused is one that the source asked for.
         if (site->kind == EventKind::Load && (site->usedBytes & instruction.usedBytes) != 0)
             site->usedBytes &= static_cast<std::uint16_t>(instruction.usedBytes);

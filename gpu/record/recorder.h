@@ -62,6 +62,11 @@ public:
     void setPrintfBufferBytes(std::uint64_t sizeBytes) { m_options.printfBufferBytes = sizeBytes; }
     /// The launches from now on may take this long, whatever the earlier ones took.
     void setTimeLeft(std::chrono::duration<double> time) { m_options.timeout = m_elapsed + time; }
+    /// Call it before the first launch: an intended race must not end the search for others on its buffer.
+    void setSources(std::vector<SourceFile> sources, std::vector<std::string> intendedRaces = {}) {
+        m_trace.sources = std::move(sources);
+        m_trace.intendedRaces = std::move(intendedRaces);
+    }
     [[nodiscard]] const LaunchOptions& options() const { return m_options; }
     [[nodiscard]] Device& device() const { return m_device; }
     /// What has been recorded so far.

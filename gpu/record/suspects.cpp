@@ -39,7 +39,12 @@ class Judge {
 public:
     Judge(const Trace& trace, const Launch& launch, const Kernel& kernel, const Suspects& suspects,
           const WantedDetail& wanted, const Replay& replay, std::stop_token stop)
-        : m_trace{.run = trace.run, .buffers = trace.buffers, .sites = trace.sites, .launches = {launch}},
+        : m_trace{.run = trace.run,
+                  .sources = trace.sources,
+                  .buffers = trace.buffers,
+                  .sites = trace.sites,
+                  .launches = {launch},
+                  .intendedRaces = trace.intendedRaces},
           m_launch(m_trace.launches.front()), m_kernel(kernel), m_suspects(suspects), m_wanted(wanted),
           m_replay(replay), m_stop(std::move(stop)), m_allBlocks(0, launch.config.grid.count()) {
         m_launch.place.reset();
@@ -84,7 +89,7 @@ public:
     }
 
 private:
-    using FindingKey = std::tuple<FindingKind, Severity, BufferId, std::uint32_t, std::uint32_t>;
+    using FindingKey = std::tuple<FindingKind, Severity, BufferId, std::uint32_t, std::uint32_t, bool>;
 
     void judge() {
         LogFilter all{m_suspects.shadow.conflicts, {}, m_suspects.shadow.conflictBlocks};
@@ -109,7 +114,7 @@ private:
             m_suspects.shadow.conflictCount > 0)
             giveUp("they did not come again when it was replayed, so it may race only now and then. Run it "
                    "again");
-        m_evidence.logsEveryCase |= m_evidence.buffers.empty();
+        m_evidence.logsEveryCase |= m_known.empty();
     }
 
     [[nodiscard]] bool isShared(BufferId buffer) const {
@@ -208,7 +213,8 @@ private:
             const std::uint32_t first = lineOf(finding.example.front());
             const std::uint32_t last = lineOf(finding.example.back());
             found[{finding.kind, finding.severity, m_trace.events[finding.example.front()].buffer,
-                   std::min(first, last), std::max(first, last)}] = std::move(finding.example);
+                   std::min(first, last), std::max(first, last), finding.isIntended}] =
+                std::move(finding.example);
         }
         return found;
     }
@@ -224,6 +230,8 @@ private:
         const std::size_t knownBefore = m_known.size();
         for (const auto& [key, example] : found) {
             known += m_known.insert(key).second ? 0 : 1;
+            if (const bool isIntended = std::get<bool>(key); isIntended)
+                continue;
             m_evidence.buffers.insert(std::get<BufferId>(key));
             if (std::get<Severity>(key) == Severity::Error || m_evidence.conflictsAreRaces)
                 m_settled.insert(std::get<BufferId>(key));

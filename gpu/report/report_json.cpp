@@ -7,23 +7,27 @@ namespace {
 
 using json::Json;
 
+Json pathJson(const std::string& file, const std::vector<SourceFile>& sources) {
+    const auto source = std::ranges::find(sources, file, &SourceFile::name);
+    return source != sources.end() && !source->path.empty() ? Json(source->path) : Json();
+}
+
 Json siteJson(const FindingSite& site, const std::vector<SourceFile>& sources) {
-    const auto source = std::ranges::find(sources, site.file, &SourceFile::name);
-    const bool hasPath = source != sources.end() && !source->path.empty();
     return {{"file", site.file},
             {"line", site.line},
             {"role", site.role},
-            {"path", hasPath ? Json(source->path) : Json()}};
+            {"path", pathJson(site.file, sources)}};
 }
 
 Json findingsJson(const std::vector<ReportedFinding>& findings, const std::vector<SourceFile>& sources) {
     Json list = Json::array();
-    for (const auto& [finding, buffer, runs, launches] : findings) {
+    for (const auto& [finding, buffer, runs, launches, fix] : findings) {
         Json sites = Json::array();
         for (const FindingSite& site : finding.sites)
             sites.push_back(siteJson(site, sources));
         list.push_back({{"kind", nameOf(finding.kind)},
                         {"severity", nameOf(finding.severity)},
+                        {"intended", finding.isIntended},
                         {"buffer", buffer.empty() ? Json() : Json(buffer)},
                         {"count", finding.count},
                         {"may_have_more_cases", finding.mayHaveMoreCases},
@@ -33,6 +37,12 @@ Json findingsJson(const std::vector<ReportedFinding>& findings, const std::vecto
                         {"sites", sites}});
         if (!runs.empty())
             list.back()["runs"] = runs;
+        if (fix)
+            list.back()["fix"] = {{"file", fix->file},
+                                  {"first_line", fix->firstLine},
+                                  {"last_line", fix->lastLine},
+                                  {"text", fix->text},
+                                  {"path", pathJson(fix->file, sources)}};
     }
     return list;
 }

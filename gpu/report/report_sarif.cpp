@@ -165,6 +165,27 @@ private:
             result["relatedLocations"].push_back(siteLocation(sites[i]));
             result["relatedLocations"].back()["id"] = i;
         }
+        if (finding.value("intended", false)) {
+            result["level"] = "note";
+            result["suppressions"] = Json::array({Json{{"kind", "inSource"}}});
+        }
+        if (finding.contains("fix"))
+            result["fixes"] = Json::array({fixJson(finding.at("fix"), finding.at("advice"))});
+    }
+
+    [[nodiscard]] Json fixJson(const Json& fix, const std::string& advice) const {
+        const std::string file = fix.at("path").is_string()
+                                     ? fix.at("path").get<std::string>()
+                                     : m_target + "/" + fix.at("file").get<std::string>();
+        // A region of whole lines leaves out the end of the last.
+        std::string text = fix.at("text");
+        if (text.ends_with('\n'))
+            text.pop_back();
+        const Json replacement{
+            {"deletedRegion", {{"startLine", fix.at("first_line")}, {"endLine", fix.at("last_line")}}},
+            {"insertedContent", {{"text", text}}}};
+        const Json change{{"artifactLocation", artifact(file)}, {"replacements", Json::array({replacement})}};
+        return {{"description", sarifMessage(advice)}, {"artifactChanges", Json::array({change})}};
     }
 
     void addSource(const Json& source, const Json& unchecked) {

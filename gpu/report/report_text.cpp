@@ -2,12 +2,14 @@
 #include "gpu/report/buffer_text.h"
 #include "gpu/report/report.h"
 #include "gpu/run/check.h"
+#include "gpu/run/fix_trial.h"
 #include "gpu/support/names.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 namespace blockscope {
 namespace {
@@ -72,13 +74,34 @@ std::string findingText(const ReportedFinding& reported, std::string_view headin
            wrapped(finding.message, 4) + wrapped(finding.advice, 4);
 }
 
+std::string fixText(const Fix& fix, const Outcome& outcome) {
+    const std::vector<FixLine> diff = diffOf(fix, outcome.sources);
+    const auto range = [&](char leftOut) {
+        return std::to_string(fix.firstLine) + "," +
+               std::to_string(std::ssize(diff) - std::ranges::count(diff, leftOut, &FixLine::mark));
+    };
+    std::string text =
+        wrapped("Fix, tried: with it this finding goes, no other comes, and the result is no worse.", 4) +
+        "      --- " + printable(fix.file) + "\n      +++ " + printable(fix.file) + "\n      @@ -" +
+        range('+') + " +" + range('-') + " @@\n";
+    for (const FixLine& line : diff)
+        text += "      " + printable(line.mark + line.text) + "\n";
+    return text;
+}
+
 /// A finding's heading is its severity, unless `heading` is given.
 std::string findingListText(const std::vector<ReportedFinding>& findings, const Outcome& outcome,
                             std::size_t runCount, std::optional<std::string_view> heading = {}) {
     std::string text;
+    std::optional<Fix> lastFix;
     for (const ReportedFinding& each :
-         std::span(findings).first(std::min(findings.size(), kMostFindingsShown)))
-        text += findingText(each, heading.value_or(nameOf(each.finding.severity)), outcome, runCount);
+         std::span(findings).first(std::min(findings.size(), kMostFindingsShown))) {
+        text += findingText(each, heading.value_or(gradeOf(each.finding)), outcome, runCount);
+        if (each.fix)
+            text += std::exchange(lastFix, each.fix) == each.fix
+                        ? wrapped("The fix above removes this too.", 4)
+                        : fixText(*each.fix, outcome);
+    }
     if (findings.size() > kMostFindingsShown)
         text += "\n  ... and " + withThousands(findings.size() - kMostFindingsShown) +
                 " more; --json has them all\n";

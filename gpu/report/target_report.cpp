@@ -31,7 +31,7 @@ std::string gistOf(const Outcome& outcome) {
     for (const ReportedFinding& found : outcome.findings)
         if (const std::string kind(nameOf(found.finding.kind)); std::ranges::count(kinds, kind) == 0)
             kinds.push_back(kind);
-    if (!kinds.empty())
+    if (outcome.verdict == Verdict::Findings)
         return findingsSummary(outcome) + ": " + listed(kinds) +
                (outcome.incompleteReasons.empty() ? "" : "; also incomplete");
     if (outcome.result == Result::Wrong && !outcome.program)
@@ -67,7 +67,7 @@ TargetReport targetReportOf(const std::string& target, const Check& check) {
             .status = status,
             .text = reportText(check),
             .json = reportJson(check),
-            .summary = {status == ExitStatus::FindingOrWrong && merged.findings.empty()
+            .summary = {status == ExitStatus::FindingOrWrong && merged.verdict != Verdict::Findings
                             ? kWrongWord
                             : kStatusWords[indexOf(status)],
                         merged.program ? endingSummary(merged.program->run) : "",

@@ -3,7 +3,9 @@
 #include "gpu/compile/program_build.h"
 #include "gpu/platform/scratch_folder.h"
 #include "gpu/run/finding_union.h"
+#include "gpu/run/fix_trial.h"
 #include "gpu/run/recordings.h"
+#include "gpu/support/timed_stop.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
@@ -15,6 +17,10 @@ namespace {
 
 /// Enough to bring back the races that logging hides on an H100.
 constexpr std::uint32_t kCheckJitterNs = 4000;
+/// Fixes are tried for this long, plus twice the time of the check, as far as the time limit allows.
+constexpr double kLeastSecondsForFixes = 60;
+/// Each costs two builds.
+constexpr int kMostFixesTried = 10;
 
 std::vector<RunRequest> requestsOfCheck(const RunRequest& request, const DeviceInfo& device) {
     std::vector<Build> builds{Build::AsWritten, Build::Optimized};
@@ -136,6 +142,88 @@ bool isOnlyAsWrittenCutShort(const std::vector<Outcome>& runs) {
            !isAsWritten(runs.back());
 }
 
+struct MadeRun {
+    RunRequest request;
+    Outcome outcome;
+};
+
+/// Gives the findings of a check their fixes, by making its runs again with each proposed edit.
+class FixSearch {
+public:
+    FixSearch(const CheckSite& site, const std::vector<MadeRun>& made, Check& check,
+              const ProgressNotice& onProgress)
+        : m_site(site), m_made(made), m_findings(check.merged.findings), m_known(m_findings),
+          m_onProgress(onProgress ? onProgress : [](const RunProgress&) {}) {
+        m_known.insert(m_known.end(), check.notes.begin(), check.notes.end());
+    }
+
+    /// Compiling counts against `seconds` too.
+    void run(double seconds, const std::stop_token& stop) {
+        const auto hasNoProposal = [](const ReportedFinding& each) { return each.finding.proposals.empty(); };
+        const auto isWhole = [](const MadeRun& run) { return run.outcome.cutoff < Cutoff::Limit; };
+        if (seconds <= 0 || std::ranges::all_of(m_findings, hasNoProposal) ||
+            !std::ranges::all_of(m_made, isWhole))
+            return;
+        const TimedStop limit(stop, std::chrono::duration<double>(seconds));
+        try {
+            int tried = 0;
+            for (std::size_t index = 0; index < m_findings.size(); ++index)
+                for (const Fix& fix : m_known[index].finding.proposals)
+                    if (!m_findings[index].fix && tried++ < kMostFixesTried)
+                        tryFix(fix, index, limit.token());
+        } catch (const Cancelled&) {
+            if (stop.stop_requested())
+                throw;
+        }
+    }
+
+private:
+    /// Empty if the edit does not compile or cannot be run.
+    std::optional<Outcome> rerun(const MadeRun& made, const Fix& fix, const std::stop_token& stop) const {
+        if (stop.stop_requested() || (m_site.isDeviceLost && m_site.isDeviceLost()))
+            throw Cancelled();
+        RunRequest request = made.request;
+        request.edits[fix.file] = fixedText(fix, made.outcome.sources);
+        try {
+            const Trace trace = m_site.run(request, stop, m_onProgress);
+            return outcomeOf(trace, analyze(trace, stop, Depth::Findings));
+        } catch (const Error&) {
+            return std::nullopt;
+        }
+    }
+
+    void tryFix(const Fix& fix, std::size_t target, const std::stop_token& stop) {
+        std::set<std::size_t> left;
+        std::optional<Build> settledBuild;
+        for (const MadeRun& made : m_made) {
+            if (settledBuild == made.outcome.run.build)
+                continue;
+            const std::optional<Outcome> after = rerun(made, fix, stop);
+            const auto shown = after ? findingsLeftBy(fix, made.outcome, *after, m_known) : std::nullopt;
+            if (!after || !shown || shown->contains(target))
+                return;
+            left.insert(shown->begin(), shown->end());
+            if (after->ignoresSchedule)
+                settledBuild = after->run.build;
+        }
+        for (std::size_t index = 0; index < m_findings.size(); ++index) {
+            ReportedFinding& found = m_findings[index];
+            if (found.fix || found.finding.isIntended || left.contains(index))
+                continue;
+            found.fix = fix;
+            if (!fix.advice.empty())
+                found.finding.advice = fix.advice;
+        }
+    }
+
+    const CheckSite& m_site;
+    const std::vector<MadeRun>& m_made;
+    std::vector<ReportedFinding>& m_findings;
+    /// Those, and then the notes.
+    std::vector<ReportedFinding> m_known;
+    ProgressNotice m_onProgress;
+};
+
 } // namespace
 
 std::string runLabel(const RunInfo& run) {
@@ -167,7 +255,8 @@ Check mergeRuns(std::vector<Outcome> runs) {
     std::vector<ReportedFinding> notes;
     for (ReportedFinding& found : findingsOfAll(runs))
         (isOnlyANote(found, runs) ? notes : merged.findings).push_back(std::move(found));
-    if (!merged.findings.empty())
+    if (std::ranges::any_of(merged.findings,
+                            [](const ReportedFinding& each) { return !each.finding.isIntended; }))
         merged.verdict = Verdict::Findings;
     else if (!merged.incompleteReasons.empty())
         merged.verdict = Verdict::Incomplete;
@@ -178,9 +267,8 @@ Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token&
                const TraceNotice& notice, const ProgressNotice& onProgress) {
     refuseRecording(request, "check");
     const CheckSite here{runner.deviceFor(request),
-                         [&](const RunRequest& each, const ProgressNotice& report) {
-                             return runner.run(each, stop, {}, report);
-                         },
+                         [&](const RunRequest& each, const std::stop_token& ending,
+                             const ProgressNotice& report) { return runner.run(each, ending, {}, report); },
                          [&runner] { return runner.isDeviceLost(); }};
     if (onProgress)
         onProgress({.stage = RunStage::Compiling});
@@ -198,7 +286,9 @@ Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop
     std::vector<RunRequest> requests = requestsOfCheck(request, site.device);
     TimeLimit limit(request, onProgress);
     std::vector<Outcome> runs;
+    std::vector<MadeRun> made;
     std::size_t needlessRuns = 0;
+    const auto start = std::chrono::steady_clock::now();
     for (RunRequest& each : requests) {
         if (!runs.empty() && runs.back().ignoresSchedule && runs.back().run.build == each.build) {
             ++needlessRuns;
@@ -214,12 +304,13 @@ Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop
                 ". Raise --timeout, or choose a --build and a --schedule or --jitter.");
             break;
         }
-        const Trace trace =
-            site.run(each, limit.beginRun(static_cast<std::uint32_t>(&each - requests.data() + 1),
-                                          static_cast<std::uint32_t>(requests.size())));
+        const Trace trace = site.run(each, stop,
+                                     limit.beginRun(static_cast<std::uint32_t>(&each - requests.data() + 1),
+                                                    static_cast<std::uint32_t>(requests.size())));
         if (notice)
             notice(trace);
         runs.push_back(outcomeOf(trace, limit.analyzeInTime(trace, stop, Depth::Findings)));
+        made.push_back({each, runs.back()});
         if (site.isDeviceLost && site.isDeviceLost() && &each != &requests.back()) {
             runs.back().incompleteReasons.emplace_back(
                 "A kernel left the GPU unusable, so the check's other runs were not made.");
@@ -229,6 +320,10 @@ Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop
     std::stable_partition(runs.begin(), runs.end(), isAsWritten);
     Check check = mergeRuns(std::move(runs));
     check.skippedRuns = requests.size() - check.runs.size() - needlessRuns;
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start;
+    const double seconds = kLeastSecondsForFixes + 2 * spent.count();
+    FixSearch(site, made, check, onProgress)
+        .run(std::min(seconds, limit.secondsLeft().value_or(seconds)), stop);
     return check;
 }
 

@@ -28,14 +28,15 @@ using TraceNotice = std::function<void(const Trace&)>;
 /// Runs both builds: in the simulator under every schedule, on a GPU without and with jitter. A build,
 /// schedule or jitter that `request` names is the only one tried. Runs that would only meet the same limit as
 /// an earlier one are left out. Each run of a program starts from the same files, and
-/// those of the first stay. The time limit is for all runs together. Throws `Error` or `Cancelled`.
+/// those of the first stay. The runs are then made again with each edit that a finding proposes, to give it a
+/// `fix`. The time limit is for all runs together. Throws `Error` or `Cancelled`.
 [[nodiscard]] Check runCheck(Runner& runner, const RunRequest& request, const std::stop_token& stop = {},
                              const TraceNotice& notice = {}, const ProgressNotice& onProgress = {});
 
 /// What makes a check's runs, where that is no `Runner` of this process.
 struct CheckSite {
     DeviceInfo device;
-    std::function<Trace(const RunRequest&, const ProgressNotice&)> run;
+    std::function<Trace(const RunRequest&, const std::stop_token&, const ProgressNotice&)> run;
     /// True once no further run can be made. Never, if empty.
     std::function<bool()> isDeviceLost;
 };

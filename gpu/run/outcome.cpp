@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <functional>
 
 namespace blockscope {
 namespace {
@@ -14,12 +15,13 @@ std::string wordResult(Result result, std::uint64_t wrongCells, std::uint64_t ch
     return withThousands(wrongCells) + " of " + counted(checkedCells, "cell") + " wrong";
 }
 
-template <typename Findings, typename SeverityOf>
-std::string wordFindings(Verdict verdict, const Findings& findings, SeverityOf severityOf) {
+template <typename Findings, typename FindingOf>
+std::string wordFindings(Verdict verdict, const Findings& findings, FindingOf findingOf) {
     std::vector<std::string> counts;
-    for (const Severity severity : {Severity::Error, Severity::Warning})
-        if (const auto count = std::ranges::count(findings, severity, severityOf); count > 0)
-            counts.push_back(counted(count, nameOf(severity)));
+    const auto gradeOfEach = [&](const auto& each) { return gradeOf(std::invoke(findingOf, each)); };
+    for (const std::string_view grade : {"error", "warning", "intended race"})
+        if (const auto count = std::ranges::count(findings, grade, gradeOfEach); count > 0)
+            counts.push_back(counted(count, grade));
     if (counts.empty())
         return verdict == Verdict::Incomplete ? "incomplete" : "none";
     return listed(counts);
@@ -84,9 +86,10 @@ Outcome outcomeOf(const Trace& trace, const Analysis& analysis) {
             outcome.summarizedAccesses += use.requests > 0 ? use.accesses : 0;
     // With no race, and no atomic or volatile read that is acted on, no thread can tell one order from
     // another.
-    outcome.ignoresSchedule = (trace.program || trace.hasSummary()) &&
-                              (analysis.verdict == Verdict::Clean || trace.launches.empty()) &&
-                              std::ranges::none_of(trace.sites, &Site::observes);
+    outcome.ignoresSchedule =
+        (trace.program || trace.hasSummary()) &&
+        ((analysis.verdict == Verdict::Clean && analysis.findings.empty()) || trace.launches.empty()) &&
+        std::ranges::none_of(trace.sites, &Site::observes);
     for (const Finding& finding : analysis.findings) {
         outcome.findings.push_back({finding, finding.buffer ? trace.buffer(*finding.buffer).name : ""});
         for (const EventIndex event : finding.example)
@@ -116,12 +119,11 @@ std::string resultSummary(const Outcome& outcome) {
 }
 
 std::string findingsSummary(const Analysis& analysis) {
-    return wordFindings(analysis.verdict, analysis.findings, &Finding::severity);
+    return wordFindings(analysis.verdict, analysis.findings, std::identity());
 }
 
 std::string findingsSummary(const Outcome& outcome) {
-    return wordFindings(outcome.verdict, outcome.findings,
-                        [](const ReportedFinding& each) { return each.finding.severity; });
+    return wordFindings(outcome.verdict, outcome.findings, &ReportedFinding::finding);
 }
 
 std::string plainRunsSummary(const PlainRuns& runs) {

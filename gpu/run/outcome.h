@@ -50,6 +50,8 @@ struct ReportedFinding {
     std::vector<std::size_t> runs;
     /// Those that its example's events are in.
     std::vector<LaunchIdentity> launches;
+    /// In a check: an edit with which its runs lost this finding, gained none, and came out no worse.
+    std::optional<Fix> fix;
 };
 
 /// What kept a run from reaching its end.

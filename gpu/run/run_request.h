@@ -43,7 +43,7 @@ struct RunRequest {
     std::optional<std::uint64_t> maxEvents;
     std::optional<BlockRange> loggedBlocks;
     ProgramOptions program;
-    /// Text that takes the place of a scenario's source or headers, by file name. A program takes none.
+    /// Text that takes the place of a source or header, by file name. The files stay as they are.
     std::map<std::string, std::string> edits;
     /// The expected values come from the edited text too, and not from the scenario's own.
     bool expectsFromEdits = false;

@@ -99,7 +99,7 @@ void requireSoundLimits(const RunRequest& request) {
 }
 
 ProgramSources programSourcesOf(const RunRequest& request) {
-    ProgramSources sources{{request.target}, request.program.compilerFlags};
+    ProgramSources sources{{request.target}, request.program.compilerFlags, request.edits};
     sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
     return sources;
 }
@@ -178,9 +178,6 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
         throw Error(request.target,
                     "a whole program cannot be scheduled by hand: each move would run it again",
                     "Put the kernel in a scenario folder, or choose a --schedule.");
-    if (!request.edits.empty())
-        throw Error(request.target, "a program is compiled from its files, and takes no edits",
-                    "Save the files, and run it again.");
     const DeviceInfo info = deviceFor(request);
     LaunchOptions options = launchOptionsFor(request, info);
     options.timeout =

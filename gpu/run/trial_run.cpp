@@ -73,11 +73,11 @@ void describeLoggedRun(Trial& trial, const Trace& trace, const Analysis& analysi
     trial.seed = trace.run.seed;
     trial.logged = trialOutcomeOf(trace);
     for (const Finding& finding : analysis.findings)
-        if (std::ranges::count(trial.findings, finding.kind) == 0)
+        if (!finding.isIntended && std::ranges::count(trial.findings, finding.kind) == 0)
             trial.findings.push_back(finding.kind);
     trial.warnings = trial.findings;
     for (const Finding& finding : analysis.findings)
-        if (finding.severity == Severity::Error)
+        if (!finding.isIntended && finding.severity == Severity::Error)
             std::erase(trial.warnings, finding.kind);
     trial.incomplete = !analysis.incompleteReasons.empty();
     trial.uncheckedSources = uncheckedSourcesOf(trace);

@@ -64,7 +64,9 @@ RuntimeCalls::RuntimeCalls(CompiledProgram& program, Device& device, const Launc
     : m_program(program), m_recorder(device, options, std::move(stop)),
       m_deadline(std::chrono::steady_clock::now() +
                  std::chrono::duration_cast<std::chrono::steady_clock::duration>(options.timeout)),
-      m_limits(defaultLimitsOf(device.info())) {}
+      m_limits(defaultLimitsOf(device.info())) {
+    m_recorder.setSources(program.built().sources);
+}
 
 template <typename Call>
 void RuntimeCalls::dispatch(const wire::Request& request) {
@@ -324,7 +326,6 @@ Trace RuntimeCalls::finish(ProgramRun run, std::string output) {
         m_remarks.emplace_back("Some of what the kernels printed is missing, as it would be on a GPU: the "
                                "program ended without waiting for them. Call cudaDeviceSynchronize() first.");
     trace.output = std::move(output);
-    trace.sources = m_program.built().sources;
     trace.ptx = m_program.ptx();
     run.remarks.insert(run.remarks.begin(), m_remarks.begin(), m_remarks.end());
     run.failedCalls = std::move(m_failedCalls);

@@ -96,6 +96,8 @@ struct Variant {
     std::vector<LaunchPlan> launches;
     std::optional<Expression> printfBufferBytes;
     std::uint32_t gpuJitterNs = 0;
+    /// As in `Trace`.
+    std::vector<std::string> intendedRaces;
     std::string firstBuffer;
     HeatmapMode firstMode = HeatmapMode::Value;
 

@@ -336,6 +336,9 @@ Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token&
     for (Buffer& buffer : buffers)
         pass.add(std::move(buffer));
     pass.setVariables(variables);
+    std::vector<SourceFile> sources = run.scenario.headers;
+    sources.insert(sources.begin(), run.scenario.source);
+    pass.recorder().setSources(std::move(sources), run.variant.intendedRaces);
     const auto start = std::chrono::steady_clock::now();
     pass.runLogged(run.variant.launches);
 
@@ -345,8 +348,6 @@ Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token&
     trace.subject = subjectOf(run);
     if (keptExpected)
         trace.subject.explanation.insert(0, kExpectedKeptNotice);
-    trace.sources = run.scenario.headers;
-    trace.sources.insert(trace.sources.begin(), run.scenario.source);
     trace.ptx = run.ptx.text;
     return trace;
 }

@@ -101,6 +101,7 @@ public:
             m_variant.gpuJitterNs = static_cast<std::uint32_t>(jitter->integer(0, kMaxJitterNs));
         requireReferenceForChecks();
         readFirstView();
+        readIntendedRaces();
         readFindings();
         return std::move(m_variant);
     }
@@ -279,6 +280,13 @@ private:
             m_variant.firstMode = mode->enumerator<HeatmapMode>();
     }
 
+    /// The names are not looked up: shared and `__device__` variables need no table.
+    void readIntendedRaces() {
+        if (const TomlValue* names = inherited("intended_races"))
+            for (const TomlValue& name : names->items())
+                m_variant.intendedRaces.push_back(name.string());
+    }
+
     void readFindings() {
         const TomlValue* findings = m_own.find("findings");
         if (findings != nullptr && findings->isTable())
@@ -316,8 +324,9 @@ private:
 } // namespace
 
 std::vector<std::string> withInheritedKeys(std::vector<std::string> ownKeys) {
-    return extended(std::move(ownKeys), {"parameter", "buffer", "shared", "setup", "reference", "show_buffer",
-                                         "show_mode", "gpu_jitter_ns", "printf_buffer_bytes"});
+    return extended(std::move(ownKeys),
+                    {"parameter", "buffer", "shared", "setup", "reference", "show_buffer", "show_mode",
+                     "intended_races", "gpu_jitter_ns", "printf_buffer_bytes"});
 }
 
 Variant readVariant(const TomlValue& top, const TomlValue& own, ArrayFiles& arrays,

@@ -128,6 +128,8 @@ struct Trace {
     std::optional<ManualRun> manual;
     /// What replays of summarized launches have fetched so far.
     std::vector<Detail> details;
+    /// The names of the buffers whose races the scenario calls intended.
+    std::vector<std::string> intendedRaces;
 
     [[nodiscard]] bool hasSummary() const;
 

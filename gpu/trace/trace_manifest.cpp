@@ -305,6 +305,7 @@ struct Fields<Trace> {
         field("sites", trace.sites);
         field("output", trace.output);
         field("sources", trace.sources);
+        field("intended_races", trace.intendedRaces, Presence::MayBeAbsent);
         field("ptx", trace.ptx);
         field("program", trace.program, Presence::MayBeAbsent);
         field("by_hand", trace.manual, Presence::MayBeAbsent);

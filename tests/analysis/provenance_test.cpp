@@ -204,7 +204,7 @@ TEST_F(CellCaseTest, GarbageIsTracedToItsRead) {
 }
 
 TEST_F(CellCaseTest, ACompareAndSwapLoopIsNotToldToUseABarrier) {
-    const Asked asked("int old = *data, guess;\n"
+    const Asked asked("int old = *data, guess; flag[t] = old;\n"
                       "do { guess = old; old = atomicCAS(data, guess, guess + 1); } while (old != guess);",
                       Build::Optimized, {.block = {64}});
     ASSERT_EQ(asked.analysis.findings.size(), 1U);

@@ -81,10 +81,10 @@ const std::vector<Twins> racesWithinBlocks{
         if (FIXED) __syncthreads();
         rows[t].cells[2] = other.cells[t % 3] + t;)",
      {"race error data 1,3"}, "*no barrier between them*"},
-    {"GuessOfARetriedSwap", {.block = {8}}, R"(
-        int seen = FIXED ? atomicOr(data, 0) : data[0], guess;
+    {"GuessThatIsAlsoStored", {.block = {8}}, R"(
+        int seen = FIXED ? atomicOr(data, 0) : data[0], guess; flag[t] = seen;
         do { guess = seen; seen = atomicCAS(data, guess, guess + 1); } while (seen != guess);)",
-     {"race warning data 1,2"}, "*the read at line 1 may be stale. A compare-and-swap that retries * does no harm*"},
+     {"race warning data 1,2"}, "*the read at line 1 may be stale. A stale guess does the compare-and-swap no harm*"},
     {"SwapWhoseResultIsIgnored", {.block = {8}}, R"(
         if (FIXED) atomicAdd(data, 1); else { int guess = data[0];
         atomicCAS(data, guess, guess + 1); })",

@@ -99,7 +99,13 @@ Reference::Edges Reference::synchronizationEdges(const Edges& seen) const {
     for (EventIndex access = 0; access < m_facts.size(); ++access) {
         for (EventIndex other = 0; other < m_facts.size() && m_facts[access].bytes != 0; ++other) {
             const bool isFence = m_facts[other].event.kind == EventKind::Fence;
-            if (m_facts[other].site->releases() && (other == access || (isFence && m_before[access][other])))
+            const Event& own = m_facts[access].event;
+            const Event& earlier = m_facts[other].event;
+            const bool isOwnWriteThere = other < access && m_facts[other].bytes != 0 && earlier.writes() &&
+                                         earlier.thread == own.thread && earlier.buffer == own.buffer &&
+                                         earlier.offsetBytes == own.offsetBytes;
+            if (m_facts[other].site->releases() &&
+                (other == access || isOwnWriteThere || (isFence && m_before[access][other])))
                 releases[access].push_back(other);
             if (m_facts[other].site->acquires() && (other == access || (isFence && m_before[other][access])))
                 acquires[access].push_back(other);

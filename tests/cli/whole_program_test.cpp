@@ -114,9 +114,11 @@ TEST_F(WholeProgram, SavedOnWindowsGivesTheSameFindingsAtTheSameLines) {
     const auto findingsOf = [&](const std::string& file) {
         json findings =
             reportIn(cli({"check", file, "-std=c++17", "--schedule", "staggered", "--json"})).at("findings");
-        for (json& finding : findings)
+        for (json& finding : findings) {
+            finding.at("fix").erase("path");
             for (json& site : finding.at("sites"))
                 site.erase("path");
+        }
         return findings;
     };
     const json original = findingsOf(testFolder("cases") / name);

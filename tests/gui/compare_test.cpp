@@ -2,9 +2,11 @@
 #include "app/session/compare/second_queue.h"
 #include "app/session/settings/appearance.h"
 #include "gpu/compile/compiler.h"
+#include "gpu/compile/toolkit.h"
 #include "gpu/trace/trace_file.h"
 #include "tests/gui/inspection.h"
 #include "tests/gui/window_fixture.h"
+#include "tests/harness/temporary_folder.h"
 #include "tests/widgets/run_sketch.h"
 #include "widgets/compare/compare_view.h"
 #include "widgets/compare/diff_panel.h"
@@ -64,6 +66,39 @@ RunRequest variantOf(const std::string& target, const std::string& variant) {
     RunRequest request = simulated(target);
     request.variant = variant;
     return request;
+}
+
+TEST_F(Compare, OneButtonTriesAFixAndShowsBothRuns) {
+    if (compilerStatus().version.empty())
+        GTEST_SKIP() << "NVRTC was not found";
+    open(simulated("tile-reuse"));
+    clickButton(window, "Try a fix");
+    awaitPicture();
+    EXPECT_THAT(verdictsOn("left"), Contains(Says("Race")));
+    EXPECT_THAT(verdictsOn("right"), IsSupersetOf({Says("Result: right"), Says("No findings")}));
+    EXPECT_THAT(diffOn(1), Contains(Says("__syncthreads();")));
+    EXPECT_THAT(workspace.form()->plan()->request.edits, IsEmpty());
+}
+
+TEST_F(Compare, AProgramsFixIsShownOnlyIfItWorks) {
+    if (nvccStatus().path.empty())
+        GTEST_SKIP() << "nvcc was not found";
+    const TemporaryFolder folder;
+    for (const bool isFixable : {false, true}) {
+        const std::string name = isFixable ? "sum.cu" : "index.cu";
+        folder.write(name, std::string("__global__ void add(int* a) { a[threadIdx.x] += 1; }\n"
+                                       "int main() { int* a; cudaMallocManaged(&a, 256); add<<<2, 32>>>(a);\n"
+                                       "cudaDeviceSynchronize(); return ") +
+                               (isFixable ? "a[0] != 2; }\n" : "a[63] != 1; }\n"));
+        open(simulated(folder.pathOf(name)));
+        clickButton(window, "Try a fix");
+        ASSERT_TRUE(
+            QTest::qWaitFor([this] { return !comparison->isActive() || comparison->other(); }, kPatienceMs));
+        awaitPicture();
+        EXPECT_EQ(comparison->isActive(), isFixable);
+        EXPECT_EQ(showsProblem(), !isFixable);
+    }
+    EXPECT_THAT(diffOn(1), Contains(Says("atomicAdd(&a[threadIdx.x], 1);")));
 }
 
 TEST_F(Compare, ABugStandsBesideItsFirstFixWithTheLineThatMendsIt) {

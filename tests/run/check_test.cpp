@@ -97,7 +97,7 @@ TEST(Check, DoesNotRepeatABuildThatMetALimit) {
     Runner runner;
     std::vector<Build> announced;
     const RunRequest request{.target = "lost-update", .backend = Backend::Simulator};
-    const auto runAndCutShort = [&](const RunRequest& each, const ProgressNotice&) {
+    const auto runAndCutShort = [&](const RunRequest& each, const std::stop_token&, const ProgressNotice&) {
         Trace trace = runner.run(each);
         trace.launches.back().end = LaunchEnd::Unsupported;
         return trace;

@@ -59,7 +59,7 @@ TEST(TimeLimit, AnAnalysisThatIsStoppedIsNeverClean) {
 TEST(RunProgress, ACheckNumbersItsRunsAndNamesTheirStages) {
     Runner runner;
     std::vector<std::string> lines;
-    std::ignore = runCheck(runner, {.target = "lost-update", .schedule = Schedule::Serial}, {}, {},
+    std::ignore = runCheck(runner, {.target = "block-swap", .schedule = Schedule::Serial}, {}, {},
                            [&](const RunProgress& progress) {
                                if (progress.stage != RunStage::Launch)
                                    lines.push_back(progressText(progress));

@@ -18,11 +18,15 @@ namespace blockscope {
 DetailsPanel::DetailsPanel(Selection* selection, QWidget* parent)
     : Panel(parent), m_selection(selection),
       m_tabs(new SegmentedControl({tr("Findings"), tr("Cell"), tr("Output")})), m_pages(new QStackedWidget),
-      m_output(new OutputView) {
+      m_output(new OutputView), m_fix(new QAction(tr("Try a fix"), this)) {
+    m_fix->setToolTip(tr("Run this again with an edit that should remove the finding, and show both runs. "
+                         "Your files stay as they are."));
+    m_fix->setVisible(false);
     const FindingsPanel::Actions actions{
         .previous = addKey(tr("Previous finding"), Qt::SHIFT | Qt::Key_F8, &DetailsPanel::stepFinding, true),
         .next = addKey(tr("Next finding"), Qt::Key_F8, &DetailsPanel::stepFinding, false),
-        .wrongCell = addKey(tr("Next wrong cell"), Qt::Key_F7, &DetailsPanel::stepWrongCell, false)};
+        .wrongCell = addKey(tr("Next wrong cell"), Qt::Key_F7, &DetailsPanel::stepWrongCell, false),
+        .fix = m_fix};
     addKey(tr("Previous wrong cell"), Qt::SHIFT | Qt::Key_F7, &DetailsPanel::stepWrongCell, true);
     connect(addAction(tr("Back along the links between cells"), QKeySequence(Qt::Key_Backspace)),
             &QAction::triggered, selection, &Selection::goBack);
@@ -43,6 +47,11 @@ DetailsPanel::DetailsPanel(Selection* selection, QWidget* parent)
     connect(m_tabs, &SegmentedControl::picked, selection,
             [selection](int index) { selection->turnTo(static_cast<DetailsPage>(index)); });
     refresh();
+}
+
+void DetailsPanel::offerFixes(const std::function<void()>& tryFix) {
+    connect(m_fix, &QAction::triggered, this, tryFix);
+    m_fix->setVisible(true);
 }
 
 QAction* DetailsPanel::addKey(const QString& text, const QKeySequence& key, void (DetailsPanel::*step)(bool),
@@ -82,7 +91,8 @@ DetailsPage DetailsPanel::pageToShow() const {
     if (offers(DetailsPage::Cell))
         return DetailsPage::Cell;
     // With nothing to find fault with, what a program printed is the news.
-    return m_whole && m_whole->trace.program && m_whole->analysis.verdict == Verdict::Clean
+    return m_whole && m_whole->trace.program && m_whole->analysis.verdict == Verdict::Clean &&
+                   m_whole->analysis.findings.empty()
                ? DetailsPage::Output
                : DetailsPage::Findings;
 }

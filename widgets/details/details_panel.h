@@ -20,6 +20,9 @@ class DetailsPanel : public Panel {
 public:
     explicit DetailsPanel(Selection* selection, QWidget* parent = nullptr);
 
+    /// Shows a button that calls `tryFix` for a finding that proposes an edit.
+    void offerFixes(const std::function<void()>& tryFix);
+
 protected:
     bool event(QEvent* event) override;
 
@@ -38,6 +41,7 @@ private:
     QStackedWidget* m_pages;
     CellPanel* m_cell = nullptr;
     OutputView* m_output;
+    QAction* m_fix;
     /// The whole run whose output is shown.
     RunPointer m_whole;
 };

@@ -154,10 +154,11 @@ void FindingsList::fill() {
         entry->setText(qtText(finding.title));
         entry->setData(Lines, lines);
         entry->setData(Qt::AccessibleDescriptionRole, lines);
-        entry->setData(ToneOfRow, static_cast<int>(toneOf(finding.severity)));
+        entry->setData(ToneOfRow,
+                       static_cast<int>(finding.isIntended ? Tone::Neutral : toneOf(finding.severity)));
         entry->setToolTip(plainToolTip(
             QString("%1\n%2\n%3, %4")
-                .arg(qtText(finding.title), lines, qtText(nameOf(finding.severity)), casesText(finding))));
+                .arg(qtText(finding.title), lines, qtText(gradeOf(finding)), casesText(finding))));
     }
     showPreferences();
 }

@@ -76,8 +76,9 @@ FindingsPanel::FindingsPanel(Selection* selection, const Actions& actions, QWidg
     : QScrollArea(parent), m_selection(selection), m_bar(new QWidget),
       m_position(plainLabel({}, Theme::strongFont(11), theme().muted)),
       m_previous(smallButtonFor(actions.previous, "\u2039")), m_next(smallButtonFor(actions.next, "\u203a")),
-      m_wrongCell(smallButtonFor(actions.wrongCell, tr("Explain a wrong cell"))),
-      m_list(new FindingsList(selection)), m_note(new FindingNote({"message", "advice", "doubts"})) {
+      m_wrongCell(smallButtonFor(actions.wrongCell, tr("Explain a wrong cell"))), m_fixAction(actions.fix),
+      m_fix(smallButtonFor(actions.fix, tr("Try a fix"))), m_list(new FindingsList(selection)),
+      m_note(new FindingNote({"message", "advice", "doubts"})) {
     setFrameShape(QFrame::NoFrame);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
@@ -89,6 +90,7 @@ FindingsPanel::FindingsPanel(Selection* selection, const Actions& actions, QWidg
     for (QWidget* part : QWidgetList{m_previous, m_next, m_position})
         bar->addWidget(part);
     bar->addStretch(1);
+    bar->addWidget(m_fix);
     bar->addWidget(m_wrongCell);
     auto* contents = new QWidget;
     contents->setObjectName("contents");
@@ -98,6 +100,7 @@ FindingsPanel::FindingsPanel(Selection* selection, const Actions& actions, QWidg
 
     for (const auto signal : {&Selection::runChanged, &Selection::findingChanged})
         connect(selection, signal, this, &FindingsPanel::refresh);
+    connect(m_fixAction, &QAction::changed, this, &FindingsPanel::refresh);
     refresh();
 }
 
@@ -108,6 +111,8 @@ void FindingsPanel::refresh() {
     for (QPushButton* button : {m_previous, m_next})
         button->setVisible(count > 1);
     m_wrongCell->setVisible(run && run->analysis.wrongCells > 0);
+    m_fix->setVisible(m_fixAction->isVisible() && run && run->origin != Origin::File && finding &&
+                      !finding->proposals.empty());
     m_bar->setVisible(finding || !m_wrongCell->isHidden());
     if (run)
         showWords(*run);
@@ -139,18 +144,22 @@ void FindingsPanel::showPosition(int width) {
     const Finding* finding = m_selection->finding();
     if (!finding) {
         m_position->clear();
+        m_wrongCell->setText(tr("Explain a wrong cell"));
         return;
     }
     const QString place = tr("%1 of %2")
                               .arg(numberText(m_selection->findingIndex() + 1),
                                    numberText(m_selection->run()->analysis.findings.size()));
-    const QString graded = place + kSeparator + qtText(nameOf(finding->severity));
+    const QString graded = place + kSeparator + qtText(gradeOf(*finding));
     const QString cases = casesText(*finding);
-    for (const QString& text : QStringList{graded + ", " + cases, graded, place}) {
-        m_position->setText(text);
-        m_bar->layout()->invalidate();
-        if (m_bar->sizeHint().width() <= width)
-            break;
+    for (const QString& wrongCell : {tr("Explain a wrong cell"), tr("Wrong cell")}) {
+        m_wrongCell->setText(wrongCell);
+        for (const QString& text : QStringList{graded + ", " + cases, graded, place}) {
+            m_position->setText(text);
+            m_bar->layout()->invalidate();
+            if (m_bar->sizeHint().width() <= width)
+                return;
+        }
     }
 }
 

@@ -22,6 +22,8 @@ public:
         QAction* previous = nullptr;
         QAction* next = nullptr;
         QAction* wrongCell = nullptr;
+        /// Its button is there while it is visible and the finding proposes an edit.
+        QAction* fix = nullptr;
     };
 
     FindingsPanel(Selection* selection, const Actions& actions, QWidget* parent = nullptr);
@@ -42,6 +44,8 @@ private:
     QPushButton* m_previous;
     QPushButton* m_next;
     QPushButton* m_wrongCell;
+    QAction* m_fixAction;
+    QPushButton* m_fix;
     FindingsList* m_list;
     FindingNote* m_note;
 };

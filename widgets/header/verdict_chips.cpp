@@ -34,6 +34,8 @@ Chip findingsChip(const std::vector<Finding>& findings) {
     QString text = qtText(findings.front().title);
     if (findings.size() > 1)
         text = QObject::tr("%1, and %2 more").arg(text, numberText(findings.size() - 1));
+    if (std::ranges::all_of(findings, &Finding::isIntended))
+        return Chip::pill(Tone::Neutral, Mark::Triangle, QObject::tr("Intended: %1").arg(text));
     const Severity worst = std::ranges::max_element(findings, {}, &Finding::severity)->severity;
     return Chip::pill(toneOf(worst), Mark::Triangle, text);
 }
@@ -105,7 +107,7 @@ std::vector<Chip> verdictChips(const AnalyzedRun& run) {
             blocks->first == blocks->last
                 ? QObject::tr("Only block %1 logged").arg(blocks->first)
                 : QObject::tr("Only blocks %1 to %2 logged").arg(blocks->first).arg(blocks->last)));
-    if (analysis.verdict == Verdict::Clean)
+    if (analysis.verdict == Verdict::Clean && analysis.findings.empty())
         chips.push_back(Chip::pill(Tone::Good, Mark::Check, QObject::tr("No findings")));
     if (const auto unchecked = uncheckedSourcesOf(run.whole().trace);
         !unchecked.empty() && !run.trace.launches.empty())

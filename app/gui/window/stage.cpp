@@ -219,8 +219,11 @@ Panel* Stage::makePanel(PanelId panel) const {
         return new OutcomesPanel(m_workspace->trials());
     case PanelId::Source:
         return new EditorPanel(m_workspace->edits(), selection);
-    case PanelId::Details:
-        return new DetailsPanel(selection);
+    case PanelId::Details: {
+        auto* details = new DetailsPanel(selection);
+        details->offerFixes([comparison = m_workspace->comparison()] { comparison->tryFixes(); });
+        return details;
+    }
     case PanelId::Scheduler:
         return new SchedulerPanel(m_workspace->manual());
     }

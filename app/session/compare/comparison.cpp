@@ -1,6 +1,7 @@
 #include "app/session/compare/comparison.h"
 
 #include "app/session/compare/second_queue.h"
+#include "gpu/run/fix_trial.h"
 #include "gpu/support/error.h"
 #include "gpu/support/file_kinds.h"
 #include "widgets/compare/selection_link.h"
@@ -46,6 +47,8 @@ std::optional<Contrast> Comparison::contrast() const {
 QString Comparison::otherNameForm() const {
     if (isKept())
         return tr("Kept: %1");
+    if (fixTrial() != nullptr)
+        return tr("With the fix: %1");
     const std::optional<Contrast> followed = contrast();
     return followed && followed->edits && followed->edits->empty() ? tr("Before the edit: %1")
                                                                    : QString("%1");
@@ -56,6 +59,8 @@ std::shared_ptr<const Scenario> Comparison::scenario() const {
 }
 
 QString Comparison::choiceName() const {
+    if (const FixTrial* trial = fixTrial())
+        return trial->hasPassed ? tr("The fix") : tr("Trying a fix");
     if (m_kind == Kind::Following)
         return contrastName(m_contrast, *m_form);
     if (m_kind == Kind::Kept)
@@ -140,6 +145,58 @@ void Comparison::follow(const Contrast& contrast) {
     submitFollower(Pace::AtOnce, true);
 }
 
+void Comparison::tryFixes() {
+    if (m_shownRun && m_shown->finding() != nullptr)
+        tryProposal({m_shownRun, m_shown->findingIndex()});
+}
+
+const Comparison::FixTrial* Comparison::fixTrial() const {
+    return m_kind == Kind::Following && m_fixTrial.before && m_contrast.edits == m_fixTrial.edits
+               ? &m_fixTrial
+               : nullptr;
+}
+
+void Comparison::tryProposal(FixTrial trial) {
+    const std::vector<Fix>& proposals = trial.before->analysis.findings.at(trial.finding).proposals;
+    const std::optional<RunPlan>& plan = m_form->plan();
+    if (trial.proposal >= proposals.size() || !plan) {
+        stop();
+        emit failed({tr("No edit that was tried fixes this finding"),
+                     tr("Each did not compile or run, left the finding, brought another, or made the result "
+                        "worse.")});
+        return;
+    }
+    const Fix& fix = proposals[trial.proposal];
+    trial.edits = plan->request.edits;
+    trial.edits[fix.file] = fixedText(fix, trial.before->trace.sources);
+    m_fixTrial = std::move(trial);
+    follow({.edits = m_fixTrial.edits});
+}
+
+bool Comparison::rejectsFix(const RunPointer& run) {
+    if (fixTrial() == nullptr || m_fixTrial.hasPassed)
+        return false;
+    if (run) {
+        const AnalyzedRun& shown = *m_fixTrial.before;
+        const Outcome before = outcomeOf(shown.trace, shown.analysis);
+        const auto left =
+            findingsLeftBy(shown.analysis.findings[m_fixTrial.finding].proposals[m_fixTrial.proposal], before,
+                           outcomeOf(run->trace, run->analysis), before.findings);
+        m_fixTrial.hasPassed = left && !left->contains(m_fixTrial.finding);
+    }
+    if (m_fixTrial.hasPassed)
+        return false;
+    // The queue is still in the middle of its signal.
+    QMetaObject::invokeMethod(
+        this,
+        [this] {
+            if (fixTrial() != nullptr && !m_fixTrial.hasPassed)
+                tryProposal({m_fixTrial.before, m_fixTrial.finding, m_fixTrial.proposal + 1});
+        },
+        Qt::QueuedConnection);
+    return true;
+}
+
 void Comparison::keep() {
     if (!m_shownRun)
         return;
@@ -161,6 +218,7 @@ void Comparison::stop() {
     m_queue->close();
     m_run.reset();
     m_request.reset();
+    m_fixTrial = {};
     become(Kind::None);
 }
 
@@ -224,6 +282,8 @@ void Comparison::shownRunChanged() {
 }
 
 void Comparison::receive(const RunPointer& run) {
+    if (rejectsFix(run))
+        return;
     m_run = run;
     m_problem.reset();
     showOther();
@@ -231,6 +291,8 @@ void Comparison::receive(const RunPointer& run) {
 }
 
 void Comparison::fail(const Problem& problem) {
+    if (rejectsFix(nullptr))
+        return;
     m_problem = problem;
     m_run.reset();
     showOther();

@@ -44,6 +44,8 @@ public:
     /// Whatever `request` has in common with the form's own request follows the sidebar from now on.
     void startWith(const RunRequest& request);
     void follow(const Contrast& contrast);
+    /// Runs the edits that the picked finding proposes, one by one, and stays with the first that fixes it.
+    void tryFixes();
     /// The visible run stays on the right.
     void keep();
     void openFile(const QString& traceFile);
@@ -58,6 +60,22 @@ private:
     /// `Awaited` needs the form's plan, or a run to keep, before it can become one of the others.
     enum class Kind : std::uint8_t { None, Awaited, Following, Kept, Fixed };
 
+    /// The search for the fix of one finding.
+    struct FixTrial {
+        RunPointer before;
+        std::size_t finding = 0;
+        /// The proposal that the second run has, and the edits that came of it.
+        std::size_t proposal = 0;
+        std::map<std::string, std::string> edits;
+        bool hasPassed = false;
+    };
+
+    /// Null unless the second run has a proposed edit.
+    [[nodiscard]] const FixTrial* fixTrial() const;
+    void tryProposal(FixTrial trial);
+    /// True if the second run was an edit on trial that did not do, so that the search has gone on. `run` is
+    /// null if it failed.
+    bool rejectsFix(const RunPointer& run);
     void become(Kind kind);
     void await(std::optional<RunRequest> request);
     /// Leaves `Kind::Awaited` if it can.
@@ -81,6 +99,7 @@ private:
     SelectionLink* m_link = nullptr;
     Kind m_kind = Kind::None;
     Contrast m_contrast;
+    FixTrial m_fixTrial;
     std::optional<RunRequest> m_request;
     std::optional<Problem> m_problem;
     Viewing m_viewing;

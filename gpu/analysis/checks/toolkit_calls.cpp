@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/order/launch_footprint.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -59,10 +60,30 @@ bool ToolkitCalls::readsOwnScratch(const Event& access) {
             (access.kind == EventKind::Load && useOf(access).startsWithStore));
 }
 
+bool ToolkitCalls::isSafeInPlace(const Event& a, const Event& b) {
+    const Event& load = a.writes() ? b : a;
+    const Event& store = a.writes() ? a : b;
+    const auto pollsAnother = [&](BufferId buffer) { return buffer != a.buffer && isLibraryScratch(buffer); };
+    if (m_launch.line != 0 || load.writes() || m_ofUser.contains(a.buffer) ||
+        std::ranges::none_of(m_polled, pollsAnother))
+        return false;
+    // A block learns where to write from the blocks before it, which have read their input by then.
+    const BlockId writer = m_launch.blockOf(store.thread);
+    if (m_launch.blockOf(load.thread) <= writer)
+        return m_launch.blockOf(load.thread) < writer;
+    // A later block reads the last item of this one, which is written only if it stays as it is.
+    if (m_loads.empty())
+        for (const Event& event : m_trace.eventsOf(m_launch))
+            if (event.kind == EventKind::Load && m_trace.buffer(event.buffer).space == MemorySpace::Global)
+                m_loads.emplace(m_launch.blockOf(event.thread), event.buffer, event.offsetBytes, event.value,
+                                event.value2);
+    return m_loads.contains({writer, store.buffer, store.offsetBytes, store.value, store.value2});
+}
+
 bool ToolkitCalls::dismissesRace(const Event& a, const Event& b, Severity severity) {
     if (!m_trace.siteOf(a).isInHeader || !m_trace.siteOf(b).isInHeader)
         return false;
-    if (isLibraryScratch(a.buffer))
+    if (isLibraryScratch(a.buffer) || isSafeInPlace(a, b))
         return true;
     const auto isProtocol = [&](const Use& use) {
         // Stores of one value and volatile flags are how libraries talk among their threads.

@@ -35,6 +35,8 @@ private:
     /// `access` is in a header.
     const Use& useOf(const Event& access);
     void findUses();
+    /// True if a library's kernel works in place, and its look-back between blocks keeps the two apart.
+    bool isSafeInPlace(const Event& a, const Event& b);
 
     const Trace& m_trace;
     const Launch& m_launch;
@@ -42,6 +44,8 @@ private:
     /// The buffers that the user's lines touch, and those that a library's kernel polls.
     std::set<BufferId> m_ofUser;
     std::set<BufferId> m_polled;
+    /// The block, buffer, offset and value of each load. Filled when first needed.
+    std::set<std::tuple<BlockId, BufferId, std::int64_t, std::uint64_t, std::uint64_t>> m_loads;
     std::vector<Use> m_uses;
     /// By buffer and site.
     std::unordered_map<std::uint32_t, std::size_t> m_indexOfUse;

@@ -3,6 +3,7 @@
 #include "gpu/analysis/cell_bytes.h"
 #include "gpu/analysis/checks/example_ranker.h"
 #include "gpu/analysis/checks/finding_groups.h"
+#include "gpu/analysis/checks/intended_races.h"
 #include "gpu/analysis/explain/cell_races.h"
 #include "gpu/analysis/footprint.h"
 #include "gpu/analysis/wording/race_wording.h"
@@ -148,6 +149,7 @@ private:
             describeRaceBriefly(m_trace, finding);
             brief = finding.message;
             describeRace(m_trace, finding);
+            markIntendedRaces(m_trace, {&finding, 1});
         }
         CellCase found{copy, cell, std::move(finding), std::move(brief)};
         found.group = groupOf(found.finding);

@@ -314,8 +314,17 @@ void SyncOrder::publish(const Address& address, const Site& site) {
     if (m_block->threads.empty() && !site.releases())
         return;
     Scoped released = clocksOf(m_indexInBlock).fenced;
-    if (site.releases())
+    if (site.releases()) {
         released.block = released.device = snapshot();
+        Scoped& own = m_block->released[{address, m_indexInBlock}];
+        own.block = released.block;
+        if (site.scope != Scope::Block)
+            own.device = released.device;
+    } else if (const auto own = m_block->released.find({address, m_indexInBlock});
+               own != m_block->released.end()) {
+        released.block.join(own->second.block);
+        released.device.join(own->second.device);
+    }
     if (!released.block.isEmpty()) {
         Published& own = m_block->published[address];
         if (own.sequence != sequence.first)

@@ -120,6 +120,9 @@ private:
         std::map<EventIndex, BarrierPhase> phases;
         /// Kept here and not with the release sequences, so that it goes when the block ends.
         std::map<Address, Published> published;
+        /// By address and thread: what its releasing writes there have released. Its later atomic or volatile
+        /// writes there release that too.
+        std::map<std::pair<Address, std::uint32_t>, Scoped> released;
     };
     /// An atomic or volatile write, and the read-modify-writes of the same bytes that have followed it.
     struct ReleaseSequence {

@@ -1,9 +1,13 @@
 #include "gpu/analysis/wording/race_wording.h"
 
 #include "gpu/analysis/order/surroundings.h"
+#include "gpu/analysis/wording/fix_proposals.h"
+#include "gpu/analysis/wording/iterations.h"
 #include "gpu/analysis/wording/phrases.h"
 
+#include <cctype>
 #include <map>
+#include <set>
 
 namespace blockscope {
 namespace {
@@ -12,6 +16,9 @@ struct Explanation {
     /// Follows "nothing orders the two:".
     std::string reason;
     std::string advice;
+    std::vector<Fix> proposals;
+    /// Sentences that follow the reason, each after a space.
+    std::string remark;
 };
 
 /// A flag that was written after one access and read before the other.
@@ -22,10 +29,12 @@ struct Signal {
 
 class RacePair {
 public:
-    RacePair(const Trace& trace, const SurroundingsIndex& index, EventIndex first, EventIndex second)
-        : m_trace(trace), m_launch(trace.launches[trace.launchIndexOf(first)]), m_first(first),
-          m_second(second), m_a(trace.events[first]), m_b(trace.events[second]), m_aroundA(index.around(m_a)),
-          m_aroundB(index.around(m_b)) {}
+    RacePair(const Trace& trace, SourceStatements& sources, const SurroundingsIndex& index, EventIndex first,
+             EventIndex second)
+        : m_trace(trace), m_sources(sources), m_launch(trace.launches[trace.launchIndexOf(first)]),
+          m_first(first), m_second(second), m_a(trace.events[first]), m_b(trace.events[second]),
+          m_aroundA(index.around(m_a)), m_aroundB(index.around(m_b)), m_nestingA(sources.nestingOf(m_a)),
+          m_nestingB(sources.nestingOf(m_b)) {}
 
     void describe(Finding& race, bool isBrief) const {
         race.title = std::string("Race between ") + (isSameBlock() ? "threads" : "blocks") + " on " +
@@ -35,8 +44,10 @@ public:
             return describeLostUpdate(race, isBrief);
         const Explanation explanation = brokenHandoff ? *brokenHandoff : explain();
         race.advice = explanation.advice;
+        race.proposals = explanation.proposals;
         if (isBrief) {
-            race.message = "Nothing orders " + pairPhrase() + ": " + explanation.reason + ".";
+            race.message =
+                "Nothing orders " + pairPhrase() + ": " + explanation.reason + "." + explanation.remark;
             return;
         }
         const bool isOneValue = m_a.kind == EventKind::Store && m_b.kind == EventKind::Store &&
@@ -47,7 +58,8 @@ public:
                                               : "it";
         race.message = capitalized(accessPhrase(m_trace, m_first)) + " and " +
                        threadPhrase(m_trace, m_second) + " " + verbOf(m_b) + " " + cell + " at " +
-                       lineOf(m_b) + ", but nothing orders the two: " + explanation.reason + ".";
+                       lineOf(m_b) + ", but nothing orders the two: " + explanation.reason + "." +
+                       explanation.remark;
     }
 
 private:
@@ -107,7 +119,74 @@ private:
                                       cellPhrase(m_trace, m_a)) +
                        " and write it back at " + lines +
                        ", but nothing makes them take turns, so one update can be lost.";
+        const bool isOneLine = lineOf(m_a) == lineOf(m_b);
+        const Nesting& update = isOneLine && m_b.writes() ? m_nestingB : m_nestingA;
+        if (const auto index = isOneLine ? ownCellIndex(update, differingCoordinates()) : std::nullopt) {
+            race.advice =
+                "The index " + *index + " at " + lines +
+                " looks meant to give each thread its own cell, yet is the same for these two. Check "
+                "how it is computed, and that threads beyond the edge of the data are left out.";
+            return;
+        }
         race.advice = "Update the cell with an atomic, such as atomicAdd, or give each thread its own cell.";
+        SourceEdit edit;
+        makeAtomic(edit, update);
+        if (!isOneLine)
+            makeAtomic(edit, m_nestingB);
+        edit.addTo(race.proposals);
+    }
+
+    /// Those in which the two threads differ, such as "blockIdx.x".
+    [[nodiscard]] std::vector<std::string> differingCoordinates() const {
+        std::vector<std::string> names;
+        const auto compare = [&](const std::string& name, Dim3 extent, std::uint32_t first,
+                                 std::uint32_t second) {
+            for (const auto& [axis, of] : {std::pair{".x", &Dim3::x}, {".y", &Dim3::y}, {".z", &Dim3::z}})
+                if (extent.coordinatesOf(first).*of != extent.coordinatesOf(second).*of)
+                    names.push_back(name + axis);
+        };
+        compare("threadIdx", m_launch.config.block, m_launch.indexInBlock(m_a.thread),
+                m_launch.indexInBlock(m_b.thread));
+        compare("blockIdx", m_launch.config.grid, indexOf(m_launch.blockOf(m_a.thread)),
+                indexOf(m_launch.blockOf(m_b.thread)));
+        return names;
+    }
+
+    /// The edit that gives those of `links` that have block scope that of the device.
+    [[nodiscard]] std::vector<Fix> widerScopeFor(std::initializer_list<const Event*> links) const {
+        SourceEdit edit;
+        std::set<std::string> lines;
+        for (const Event* link : links)
+            if (siteOf(*link).scope == Scope::Block && lines.insert(lineOf(*link)).second)
+                widenScope(edit, m_sources.nestingOf(*link));
+        std::vector<Fix> fixes;
+        edit.addTo(fixes);
+        return fixes;
+    }
+
+    /// For accesses that a barrier, or the end of a launch, would keep apart. `lead` goes before the reason,
+    /// and `otherwise` before the advice, which then goes on in lower case.
+    [[nodiscard]] Explanation explainMissingBarrier(const std::string& lead = {},
+                                                    const std::string& otherwise = {}) const {
+        Explanation explanation{lead + placeReason(), separateThem() + "."};
+        if (isSameBlock()) {
+            const Iterations iterations = iterationsOf(
+                m_trace, {m_a, m_aroundA, m_nestingA, findingSiteOf(m_trace, m_first).role},
+                {m_b, m_aroundB, m_nestingB, findingSiteOf(m_trace, m_second).role}, isSameWarp());
+            if (!iterations.passedBarrier.empty())
+                explanation.reason = lead + warpReason() + "; the barrier at " + iterations.passedBarrier +
+                                     " orders the two lines only within one iteration";
+            explanation.remark = iterations.sentence;
+            explanation.proposals =
+                proposeBarriers(m_trace, m_nestingA, m_nestingB, isSameWarp(), iterations.isOneIteration);
+        }
+        if (!explanation.proposals.empty())
+            explanation.advice = explanation.proposals.front().advice;
+        explanation.advice = capitalized(explanation.advice);
+        if (!otherwise.empty())
+            explanation.advice.front() = static_cast<char>(std::tolower(explanation.advice.front()));
+        explanation.advice.insert(0, otherwise);
+        return explanation;
     }
 
     [[nodiscard]] Explanation explain() const {
@@ -116,25 +195,25 @@ private:
         if (a.isAtomic() && b.isAtomic())
             return {"they are in different blocks, and the atomic at " +
                         lineOf(a.scope == Scope::Block ? m_a : m_b) + " covers its own block only",
-                    "Use an atomic of device scope: atomicAdd, not atomicAdd_block."};
+                    "Use an atomic of device scope: atomicAdd, not atomicAdd_block.",
+                    widerScopeFor({&m_a, &m_b})};
         if (const auto divergence = explainDivergence())
             return *divergence;
         if (const auto stale = explainStaleRead())
             return *stale;
         if (a.ordering != Ordering::Weak && b.ordering != Ordering::Weak)
-            return {"volatile makes an access neither atomic nor ordered, and " + placeReason(),
-                    "If one thread waits for the other, use atomic loads and stores with acquire and release "
-                    "order. Otherwise " +
-                        separateThem() + "."};
+            return explainMissingBarrier(
+                "volatile makes an access neither atomic nor ordered, and ",
+                "If one thread waits for the other, use atomic loads and stores with acquire and release "
+                "order. Otherwise ");
         if (a.isAtomic() || b.isAtomic())
-            return {"only one of them is atomic, and " + placeReason(),
-                    "Make both atomic, or " + separateThem() + "."};
+            return explainMissingBarrier("only one of them is atomic, and ", "Make both atomic, or ");
         if ((m_a.writes() && m_b.writes() && a.position.line == b.position.line) ||
             readsBack(m_a, m_aroundA, m_b) || readsBack(m_b, m_aroundB, m_a))
             return {placeReason(), std::string("Give each ") + (isSameBlock() ? "thread" : "block") +
                                        " its own cells of " + m_trace.buffer(m_a.buffer).name +
                                        (m_a.reads() || m_b.reads() ? "." : ", or write them with atomics.")};
-        return {placeReason(), capitalized(separateThem()) + "."};
+        return explainMissingBarrier();
     }
 
     /// The atomic that the thread of `load` goes on to make on that cell, with no barrier first; or null.
@@ -173,9 +252,11 @@ private:
         };
         const std::string readAtomically = " atomically too, as a relaxed cuda::atomic_ref load does.";
         if (is(".cas") && siteOf(*atomic).resultIsUsed)
-            return Explanation{reason, "A compare-and-swap that retries after a stale guess does no harm. To "
-                                       "remove the race, read the guess" +
-                                           readAtomically};
+            return Explanation{
+                reason,
+                "A stale guess does the compare-and-swap no harm, but this value decides more than that. To "
+                "remove the race, read the guess" +
+                    readAtomically};
         if (is(".cas"))
             return Explanation{reason,
                                "The compare-and-swap at " + lineOf(*atomic) +
@@ -242,13 +323,16 @@ private:
                (isSameWarp() ? " leaves one of them out" : " covers one warp only");
     }
 
+    [[nodiscard]] std::string warpReason() const {
+        return isSameWarp() ? "they are lanes of one warp, which need not run in step"
+                            : "they are in different warps";
+    }
+
     /// Where the two threads are, and why what the code has between them does not help.
     [[nodiscard]] std::string placeReason() const {
         if (isSameBlock()) {
             const std::string obstacle = obstacleInBlock();
-            return (isSameWarp() ? "they are lanes of one warp, which need not run in step"
-                                 : "they are in different warps") +
-                   (obstacle.empty() ? ", with no barrier between them" : "; " + obstacle);
+            return warpReason() + (obstacle.empty() ? ", with no barrier between them" : "; " + obstacle);
         }
         std::string obstacles;
         if (const Event* barrier = nearby(EventKind::Barrier))
@@ -303,29 +387,52 @@ private:
     [[nodiscard]] std::optional<Explanation> explainSignal(Signal signal, const Event* release,
                                                            const Event* acquire) const {
         const std::string flag = "a signal passes through " + cellPhrase(m_trace, *signal.write) + ", with ";
-        const std::string before = "before the signal is sent at " + lineOf(*signal.write);
-        const std::string after = "after it is read at " + lineOf(*signal.read);
-        const std::string add = "Add __threadfence() ";
         if (siteOf(*signal.write).ordering == Ordering::Weak)
             return Explanation{flag + "a plain store at " + lineOf(*signal.write) +
                                    ", which publishes nothing",
                                "Send it with an atomic, such as atomicExch, after a __threadfence()."};
-        if (release == nullptr && acquire == nullptr)
-            return Explanation{flag + "no fence on either side", add + before + ", and " + after + "."};
-        if (release == nullptr)
-            return Explanation{flag + "no fence on the sending side", add + before + "."};
-        if (acquire == nullptr)
-            return Explanation{flag + "no fence on the receiving side",
-                               add + "after the signal is read at " + lineOf(*signal.read) + "."};
+        if (release == nullptr || acquire == nullptr)
+            return explainMissingFence(signal, flag, release == nullptr, acquire == nullptr);
         for (const Event* link : {release, signal.write, signal.read, acquire})
             if (!isSameBlock() && siteOf(*link).scope == Scope::Block)
                 return Explanation{flag + "only block scope at " + lineOf(*link) +
                                        ", and they are in different blocks",
-                                   "Use device scope at " + lineOf(*link) + "."};
+                                   "Use device scope at " + lineOf(*link) + ".",
+                                   widerScopeFor({release, signal.write, signal.read, acquire})};
         return std::nullopt;
     }
 
+    [[nodiscard]] Explanation explainMissingFence(Signal signal, const std::string& flag, bool lacksRelease,
+                                                  bool lacksAcquire) const {
+        const std::string side = !lacksAcquire ? "the sending" : !lacksRelease ? "the receiving" : "either";
+        Explanation explanation{flag + "no fence on " + side + " side", "Add __threadfence() "};
+        SourceEdit edit;
+        if (lacksRelease) {
+            addReleaseFence(edit, m_nestingA, m_sources.nestingOf(*signal.write));
+            explanation.advice +=
+                "before the signal is sent at " + lineOf(*signal.write) + (lacksAcquire ? ", and " : "");
+        }
+        if (lacksAcquire) {
+            const std::string place =
+                addAcquireFence(edit, m_trace, m_sources.nestingOf(*signal.read), m_nestingB);
+            explanation.advice +=
+                std::string("after ") + (lacksRelease ? "it" : "the signal") + " is read at " +
+                lineOf(*signal.read) +
+                (place.empty() || place == "after " + lineOf(*signal.read) ? "" : ", that is " + place);
+        }
+        explanation.advice += ".";
+        edit.addTo(explanation.proposals);
+        const std::string& ticket = siteOf(*signal.read).instruction;
+        if (!lacksRelease && !isSameBlock() && lineOf(*signal.write) == lineOf(*signal.read) &&
+            (ticket.find(".inc") != std::string::npos || ticket.find(".add") != std::string::npos))
+            explanation.remark =
+                " This is the well-known last-block pattern. NVIDIA's guide also leaves out the "
+                "reader's fence, but the memory model asks for it.";
+        return explanation;
+    }
+
     const Trace& m_trace;
+    SourceStatements& m_sources;
     const Launch& m_launch;
     EventIndex m_first;
     EventIndex m_second;
@@ -333,9 +440,12 @@ private:
     const Event& m_b;
     Surroundings m_aroundA;
     Surroundings m_aroundB;
+    Nesting m_nestingA;
+    Nesting m_nestingB;
 };
 
 void describeAll(const Trace& trace, std::span<Finding> races, bool isBrief) {
+    SourceStatements sources(trace);
     std::map<std::uint32_t, std::vector<Finding*>> byLaunch;
     for (Finding& race : races)
         byLaunch[trace.launchIndexOf(race.example.at(0))].push_back(&race);
@@ -345,7 +455,8 @@ void describeAll(const Trace& trace, std::span<Finding> races, bool isBrief) {
             accesses.insert(accesses.end(), race->example.begin(), race->example.end());
         const SurroundingsIndex index(trace, trace.launches[launch], accesses);
         for (Finding* race : ofLaunch) {
-            RacePair(trace, index, race->example.at(0), race->example.at(1)).describe(*race, isBrief);
+            RacePair(trace, sources, index, race->example.at(0), race->example.at(1))
+                .describe(*race, isBrief);
             race->message += mergedLinesSentence(trace, *race);
         }
     }
