@@ -16,14 +16,22 @@ class FormerLines {
 public:
     FormerLines(const Fix& fix, const std::vector<SourceFile>& sources) : m_fix(fix) {
         std::uint32_t former = fix.firstLine;
-        for (const FixLine& line : diffOf(fix, sources)) {
-            if (line.mark != '-')
-                m_ofNewLines.push_back(line.mark == ' ' ? former : 0);
-            former += line.mark == '+' ? 0 : 1;
+        const std::vector<FixLine> diff = diffOf(fix, sources);
+        for (auto line = diff.begin(); line != diff.end();) {
+            const auto kept = std::ranges::find(line, diff.end(), ' ', &FixLine::mark);
+            const auto removed = std::ranges::count(line, kept, '-', &FixLine::mark);
+            const auto added = kept - line - removed;
+            for (std::uint32_t i = 0; i < added; ++i)
+                m_ofNewLines.push_back(removed == added ? former + i : removed == 1 ? former : 0);
+            former += static_cast<std::uint32_t>(removed);
+            if (line = kept; line != diff.end()) {
+                m_ofNewLines.push_back(former++);
+                ++line;
+            }
         }
     }
 
-    /// 0 for a line that the fix wrote.
+    /// 0 for a line that the fix wrote, unless it is plain which line it rewrites.
     [[nodiscard]] std::uint32_t of(const FindingSite& site) const {
         if (site.file != m_fix.file || site.line < m_fix.firstLine)
             return site.line;

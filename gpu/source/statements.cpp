@@ -7,6 +7,8 @@ namespace {
 
 /// Whatever lies deeper is one simple statement.
 constexpr int kDeepestStatement = 100;
+/// On its line: the head of its function, say.
+constexpr std::size_t kMostTokensBeforeStatement = 200;
 
 Statement readStatement(Tokens rest, int depth);
 
@@ -84,15 +86,18 @@ StatementTree::StatementTree(std::string_view text) : m_text(text), m_tokens(sca
     m_file = readBlock(m_tokens, m_tokens, 0);
 }
 
-std::vector<const Statement*> StatementTree::around(std::uint32_t line, std::uint32_t column) const {
-    const auto onLine = std::ranges::equal_range(m_tokens, line, {}, &SourceToken::line);
-    if (onLine.empty())
-        return {};
-    // A column may be that of the blank before its statement.
-    const std::size_t lineStart = lineStartAt(beginOf(onLine.front()));
-    const SourceToken* place =
-        &*std::find_if(onLine.begin(), onLine.end() - 1,
-                       [&](const SourceToken& token) { return endOf(token) >= lineStart + column; });
+std::vector<const Statement*> StatementTree::around(std::uint32_t line) const {
+    const Tokens onLine = std::ranges::equal_range(m_tokens, line, {}, &SourceToken::line);
+    for (const SourceToken& token : tokensBetween(onLine, 0, kMostTokensBeforeStatement)) {
+        std::vector<const Statement*> path = around(&token);
+        if (!path.empty() && path.back()->tokens.data() == &token &&
+            path.back()->kind != Statement::Kind::Block)
+            return path;
+    }
+    return onLine.empty() ? std::vector<const Statement*>() : around(onLine.data());
+}
+
+std::vector<const Statement*> StatementTree::around(const SourceToken* place) const {
     std::vector<const Statement*> path;
     for (const Statement* outer = &m_file;;) {
         const auto inner = std::ranges::find_if(outer->children, [place](const Statement& child) {

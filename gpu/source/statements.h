@@ -28,8 +28,10 @@ public:
     StatementTree& operator=(const StatementTree&) = delete;
 
     [[nodiscard]] std::string_view text() const { return m_text; }
-    /// The statements around a place, from the body of its function inwards. Empty if its line has no code.
-    [[nodiscard]] std::vector<const Statement*> around(std::uint32_t line, std::uint32_t column) const;
+    /// From the body of its function inwards: the statements around the first that starts on the line, or
+    /// else the one that goes on there. Empty if there is none. The compiler gives all of a line one column,
+    /// so that tells no more.
+    [[nodiscard]] std::vector<const Statement*> around(std::uint32_t line) const;
 
     /// Offsets into the text.
     [[nodiscard]] std::size_t beginOf(const SourceToken& token) const {
@@ -46,6 +48,8 @@ public:
     [[nodiscard]] std::string textOf(Tokens tokens) const;
 
 private:
+    [[nodiscard]] std::vector<const Statement*> around(const SourceToken* place) const;
+
     std::string_view m_text;
     /// Without preprocessor directives.
     std::vector<SourceToken> m_tokens;

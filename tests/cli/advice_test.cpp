@@ -120,6 +120,38 @@ TEST_P(Advice, AStatementOnTheLineOfItsBranchOrLoopIsFixed) {
             HasSubstr(edit));
 }
 
+TEST_P(Advice, FixesReachThroughCallsBranchesAndUnrolledSteps) {
+    folder.write("p.cu", R"(__device__ void lock(int* m) { while (atomicCAS(m, 0, 1) != 0); }
+__device__ void unlock(int* m) { atomicExch(m, 0); }
+__device__ int mutex, total, out[64];
+__global__ void locked() {
+  lock(&mutex);
+  total = total + 1;
+  unlock(&mutex);
+}
+__global__ void guarded(int n) {
+  __shared__ int s[64];
+  int t = threadIdx.x;
+  if (t < n) {
+    s[t] = t;
+    out[t] = s[63 - t];
+  }
+}
+__global__ void folded() {
+  int t = threadIdx.x;
+  out[t] += out[t + 16];
+}
+int main() { locked<<<4, 1>>>(); guarded<<<1, 64>>>(64); folded<<<1, 32>>>(); })");
+    std::map<std::string, std::string> fixes;
+    for (const nlohmann::json& race : findingsOf({"check", "p.cu", "--build", "optimized"}))
+        fixes[race.at("buffer")] = race.at("fix").at("text");
+    EXPECT_EQ(
+        fixes["total"],
+        "  lock(&mutex);\n  __threadfence();\n  total = total + 1;\n  __threadfence();\n  unlock(&mutex);\n");
+    EXPECT_EQ(fixes["s"], "    s[t] = t;\n  }\n  __syncthreads();\n  if (t < n) {\n");
+    EXPECT_EQ(fixes["out"], "  const auto value = out[t + 16];\n  __syncthreads();\n  out[t] += value;\n");
+}
+
 TEST_P(Advice, TheHostIsToldWhereToWait) {
     folder.write("p.cu", R"(__global__ void fill(int* a) { a[threadIdx.x] = 1; }
 int main() {

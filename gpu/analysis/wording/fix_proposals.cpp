@@ -202,8 +202,7 @@ private:
         const StatementPlace& branch = m_first[std::max<std::size_t>(m_depth, 2) - 2];
         if (!isLoneIf(branch) || branch.parent->kind != StatementKind::Block || !mayStandAt(m_depth - 2))
             return {};
-        edit.insertAfter(last,
-                         "} " + m_call + "; if (" + branch.tree->textOf(branch.statement->head) + ") {");
+        edit.insertOutside(branch, last, m_call + ";");
         return "End the branch after " + place + ", and put " + m_call + " there, where all threads reach it";
     }
 

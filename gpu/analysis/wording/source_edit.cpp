@@ -38,7 +38,7 @@ Nesting SourceStatements::nestingOf(const SourcePosition& position) {
         return {};
     const StatementTree& tree = m_trees.try_emplace(file->name, file->text).first->second;
     Nesting nesting;
-    for (const Statement* statement : tree.around(position.line, position.column))
+    for (const Statement* statement : tree.around(position.line))
         nesting.push_back(nesting.empty() ? StatementPlace{&*file, &tree, statement, nullptr, statement}
                                           : nesting.back().child(*statement));
     return nesting;
@@ -113,6 +113,14 @@ SourceEdit& SourceEdit::insertBefore(const StatementPlace& place, const std::str
 
 SourceEdit& SourceEdit::insertAfter(const StatementPlace& place, const std::string& statement) {
     append(place, separatorAt(place) + statement);
+    return *this;
+}
+
+SourceEdit& SourceEdit::insertOutside(const StatementPlace& branch, const StatementPlace& after,
+                                      const std::string& statement) {
+    const std::string separator = separatorAt(branch);
+    append(after, separator + "}" + separator + statement + separator + "if (" +
+                      branch.tree->textOf(branch.statement->head) + ") {");
     return *this;
 }
 

@@ -50,6 +50,9 @@ class SourceEdit {
 public:
     SourceEdit& insertBefore(const StatementPlace& place, const std::string& statement);
     SourceEdit& insertAfter(const StatementPlace& place, const std::string& statement);
+    /// Ends the `if` at `branch` after one of its statements, and starts another like it after `statement`.
+    SourceEdit& insertOutside(const StatementPlace& branch, const StatementPlace& after,
+                              const std::string& statement);
     SourceEdit& replace(const StatementPlace& place, const std::vector<std::string>& statements);
     /// `tokens` are of the statement at `place`.
     SourceEdit& replaceTokens(const StatementPlace& place, Tokens tokens, const std::string& text);
