@@ -22,7 +22,7 @@ int rankOf(const Trace& trace, const Finding& finding) {
         return 6;
     if (finding.kind != FindingKind::Race)
         return finding.kind == FindingKind::PrintfOverflow ? 5 : 1;
-    if (!finding.exampleTransfers.empty() ||
+    if (finding.example.empty() || !finding.exampleTransfers.empty() ||
         trace.launchIndexOf(finding.example.front()) != trace.launchIndexOf(finding.example.back()))
         return 2;
     const Event& a = trace.events[finding.example.front()];

@@ -308,6 +308,29 @@ std::vector<std::string> NvccBuild::hostCompilerWords() const {
     return words;
 }
 
+std::uint32_t countRegisters(const std::string& ptx, const std::string& kernel, std::uint32_t capability,
+                             std::uint32_t mostRegisters) {
+    const auto numberAfter = [](const std::string& text, std::string_view lead) {
+        const std::size_t at = text.rfind(lead);
+        return static_cast<std::uint32_t>(
+            at == std::string::npos ? 0 : std::strtoul(text.c_str() + at + lead.size(), nullptr, 10));
+    };
+    std::vector<std::string> words{
+        "-cubin", "-w", "-Xptxas=-v,--options-file=entry", "counted.ptx",
+        "-arch=sm_" + std::to_string(std::max(capability, numberAfter(ptx, "\n.target sm_")))};
+    if (mostRegisters > 0)
+        words.push_back("-maxrregcount=" + std::to_string(mostRegisters));
+    std::vector<std::string> key = words;
+    key.insert(key.end(), {nvccStatus().version, kernel, ptx});
+    const std::string report = DiskCache::ofUser().text(hashOf(key) + ".registers", [&] {
+        const ScratchFolder scratch;
+        scratch.write("counted.ptx", ptx);
+        scratch.write("entry", "-e " + kernel + "\n");
+        return runNvcc(words, scratch.path(), {}).output;
+    });
+    return numberAfter(report, ": Used ");
+}
+
 std::string toolchainFingerprint() {
     std::vector<std::string> parts{BLOCKSCOPE_VERSION, nvccStatus().version, std::string(kKeepLinesWords),
                                    std::string(kDefaultLevelWords)};

@@ -50,6 +50,11 @@ private:
     std::set<std::string> m_copied;
 };
 
+/// The registers a thread that ptxas gives the kernel of this mangled name on such a device, or on the PTX's
+/// own target if that is newer; 0 if ptxas fails. `mostRegisters` is `-maxrregcount`, or 0. It is cached.
+[[nodiscard]] std::uint32_t countRegisters(const std::string& ptx, const std::string& kernel,
+                                           std::uint32_t capability, std::uint32_t mostRegisters);
+
 /// Changes with nvcc, the host compiler, the environment that they read, and the client's source.
 [[nodiscard]] std::string toolchainFingerprint();
 

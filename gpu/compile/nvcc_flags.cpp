@@ -27,6 +27,8 @@ enum class FlagUse : std::uint8_t {
     HostLevel,
     Language,
     Relocatable,
+    MostRegisters,
+    AssemblerOptions,
 };
 
 struct FlagRule {
@@ -51,9 +53,11 @@ constexpr std::array kFlagRules{
              "-res-usage --resource-usage -src-in-ptx --source-in-ptx -pthread -O -no-compress --no-compress "
              "-forward-unknown-to-host-compiler --forward-unknown-to-host-compiler",
              false, FlagUse::Ignore},
-    FlagRule{"-code --gpu-code -Xptxas --ptxas-options -maxrregcount --maxrregcount -Werror --Werror -cudart "
+    FlagRule{"-code --gpu-code -Werror --Werror -cudart "
              "--cudart -diag-suppress --diag-suppress --threads --output-file -o",
              true, FlagUse::Ignore},
+    FlagRule{"-maxrregcount --maxrregcount", true, FlagUse::MostRegisters},
+    FlagRule{"-Xptxas --ptxas-options", true, FlagUse::AssemblerOptions},
     FlagRule{"-O --optimize", true, FlagUse::HostLevel},
     FlagRule{"-arch --gpu-architecture -gencode --generate-code", true, FlagUse::Architecture},
     FlagRule{"-include --pre-include", true, FlagUse::FirstInclude},
@@ -155,7 +159,7 @@ void addLibrary(NvccFlags& flags, const std::string& name) {
 
 /// Of several targets the oldest is taken, since every newer GPU runs it too.
 void addArchitecture(NvccFlags& flags, const Flag& flag) {
-    if (flag.value == "native" || flag.value == "all" || flag.value == "all-major")
+    if (flag.value == "all" || flag.value == "all-major")
         return;
     for (const std::string& piece : piecesOf(flag.value, "=,")) {
         if ((!piece.starts_with("sm_") && !piece.starts_with("compute_")) || !meansNothingToShell(piece))
@@ -209,6 +213,15 @@ void applyFlag(NvccFlags& flags, const Flag& flag) {
             throw Error("'" + flag.value + "' is no value for " + flag.name, "See nvcc --help.");
         return flags.nvccWords.push_back(flag.value.empty() ? flag.name : flag.name + "=" + flag.value);
     case FlagUse::Ignore:
+        return;
+    case FlagUse::MostRegisters:
+        flags.mostRegisters = static_cast<std::uint32_t>(std::strtoul(flag.value.c_str(), nullptr, 10));
+        return;
+    case FlagUse::AssemblerOptions:
+        if (const std::vector<std::string> pieces = piecesOf(flag.value, ",= "); !pieces.empty())
+            for (std::size_t i = 1; i < pieces.size(); ++i)
+                if (pieces[i - 1].ends_with("-maxrregcount"))
+                    applyFlag(flags, {FlagUse::MostRegisters, flag.name, pieces[i]});
         return;
     case FlagUse::Define:
         return addDefinitions(flags, flag);
@@ -265,10 +278,15 @@ std::vector<std::string> NvccFlags::allWords() const {
     return words;
 }
 
-NvccFlags readNvccFlags(std::span<const std::string> words) {
+NvccFlags readNvccFlags(std::span<const std::string> words, std::uint32_t nativeCapability) {
     NvccFlags flags;
-    while (!words.empty())
-        applyFlag(flags, takeFlag(words));
+    while (!words.empty()) {
+        Flag flag = takeFlag(words);
+        if (flag.use == FlagUse::Architecture && flag.value == "native")
+            flag.value =
+                "sm_" + std::to_string(std::max<std::uint32_t>(nativeCapability, kOldestArchitecture));
+        applyFlag(flags, flag);
+    }
     if (flags.architecture.empty())
         flags.architecture = "compute_" + std::to_string(kOldestArchitecture);
     return flags;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -12,6 +13,8 @@ namespace blockscope {
 struct NvccFlags {
     /// Such as "compute_75".
     std::string architecture;
+    /// Of `-maxrregcount`; 0 if it was not given. It changes no PTX.
+    std::uint32_t mostRegisters = 0;
     /// `-x cu`: .cpp and .c files are CUDA too.
     bool allFilesAreCuda = false;
     /// The optimization level of host code, such as "-O3"; empty if none was given.
@@ -33,7 +36,8 @@ struct NvccFlags {
 };
 
 /// Reads flags as nvcc does. Throws `Error` for one that is unsupported or unknown.
-[[nodiscard]] NvccFlags readNvccFlags(std::span<const std::string> words);
+/// `-arch=native` means `nativeCapability`, such as 86.
+[[nodiscard]] NvccFlags readNvccFlags(std::span<const std::string> words, std::uint32_t nativeCapability = 0);
 
 /// The next step for a program that needs -rdc.
 inline constexpr const char* kAvoidSeparateCompilation =

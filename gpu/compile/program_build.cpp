@@ -50,7 +50,7 @@ void addSourceFile(BuildRecipe& recipe, const std::filesystem::path& typed) {
 BuildRecipe recipeFor(const ProgramSources& sources, Build build) {
     if (sources.files.empty())
         throw Error("no source file was given", "Name a .cu file with main().");
-    BuildRecipe recipe{{}, readNvccFlags(sources.flags), build, {}};
+    BuildRecipe recipe{{}, readNvccFlags(sources.flags, sources.nativeCapability), build, {}};
     for (const std::filesystem::path& file : sources.files)
         addSourceFile(recipe, file);
     return recipe;
@@ -269,6 +269,7 @@ BuiltProgram buildProgram(const ProgramSources& sources, Build build, const std:
         cached ? programOf(cached->executable, cached->userFiles) : buildAfresh(recipe, stop);
     if (!sources.edits.empty())
         program = buildEdited(recipe, program, sources.edits, stop);
+    program.mostRegisters = recipe.flags.mostRegisters;
     return program;
 }
 

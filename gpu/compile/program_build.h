@@ -17,6 +17,8 @@ struct ProgramSources {
     std::vector<std::string> flags;
     /// Text that is compiled in place of a file, by `SourceFile::name`. It must include no further header.
     std::map<std::string, std::string> edits;
+    /// What `-arch=native` means: ten times the device's major version, plus the minor one.
+    std::uint32_t nativeCapability = 0;
 };
 
 struct BuiltProgram {
@@ -27,6 +29,8 @@ struct BuiltProgram {
     std::vector<SourceFile> sources;
     /// The same files as the compiler spells them, in the PTX and in the line tables.
     std::vector<std::string> compiledPaths;
+    /// Of `-maxrregcount`; 0 if it was not given.
+    std::uint32_t mostRegisters = 0;
 
     /// Index into `sources` of a path as the compiler wrote it; empty if the file is not the user's.
     [[nodiscard]] std::optional<std::size_t> findSource(const std::string& compiledPath) const;

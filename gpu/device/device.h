@@ -36,6 +36,8 @@ struct LaunchOptions {
     std::chrono::duration<double> timeout{10};
     /// The device's own size if empty.
     std::optional<std::uint64_t> printfBufferBytes;
+    /// By ptxas's count, for a device that cannot tell; 0 if unknown.
+    std::uint32_t registersPerThread = 0;
     /// If set, a `Recorder` summarizes a launch that has other blocks, and logs these whole.
     std::optional<BlockRange> loggedBlocks;
     /// False leaves `Buffer::before` and `after` empty, where nothing will compare, draw or save them.

@@ -30,6 +30,8 @@ struct DeviceInfo {
     std::uint32_t computeCapability = 75;
     std::uint64_t memoryBytes = std::uint64_t{8} << 30;
 
+    /// The shared memory that the system takes for each block.
+    [[nodiscard]] std::uint32_t reservedSharedBytes() const;
     /// Blocks that the whole device holds at once, going by threads and shared memory; 0 if none fits.
     [[nodiscard]] std::uint32_t residentBlocks(std::uint64_t blockThreads,
                                                std::uint64_t blockSharedBytes) const;

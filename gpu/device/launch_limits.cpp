@@ -49,6 +49,12 @@ std::optional<std::string> findBrokenSharedLimit(const DeviceInfo& info, const L
 
 } // namespace
 
+std::uint32_t warpsThatRegistersHold(std::uint32_t registersPerThread) {
+    // Each quarter of an SM has 16,384 registers, and gives a warp a multiple of 256.
+    const std::uint32_t perWarp = std::max(1U, (registersPerThread * kWarpSize + 255) / 256) * 256;
+    return 4 * (16384 / perWarp);
+}
+
 std::optional<BrokenLimit> diagnoseLaunch(Device& device, const LaunchRequest& request) {
     const DeviceInfo& info = device.info();
     if (auto broken = findBrokenShape(info, request))
@@ -57,6 +63,13 @@ std::optional<BrokenLimit> diagnoseLaunch(Device& device, const LaunchRequest& r
         return BrokenLimit{LimitKind::SharedMemory, *broken};
     if (request.config.cooperative && !info.cooperativeLaunch)
         return BrokenLimit{LimitKind::Cooperation, info.title + " has no cooperative launch"};
+    const std::uint32_t registers = request.options.registersPerThread;
+    if (const std::uint32_t most = warpsThatRegistersHold(registers) * kWarpSize;
+        request.config.block.count() > most)
+        return BrokenLimit{LimitKind::Resources, "a block has " + figure(request.config.block.count()) +
+                                                     " threads of " + figure(registers) +
+                                                     " registers each, and the registers of one SM hold " +
+                                                     figure(most) + " such threads"};
     const std::uint32_t resident = device.residentBlocks(request);
     if (resident == 0)
         return BrokenLimit{LimitKind::Resources,

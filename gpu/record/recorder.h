@@ -60,6 +60,7 @@ public:
     /// Gives each of the module's variables its initial value again.
     void resetVariables(ModuleId id);
     void setPrintfBufferBytes(std::uint64_t sizeBytes) { m_options.printfBufferBytes = sizeBytes; }
+    void setRegistersPerThread(std::uint32_t count) { m_options.registersPerThread = count; }
     /// The launches from now on may take this long, whatever the earlier ones took.
     void setTimeLeft(std::chrono::duration<double> time) { m_options.timeout = m_elapsed + time; }
     /// Call it before the first launch: an intended race must not end the search for others on its buffer.

@@ -101,6 +101,12 @@ void requireSoundLimits(const RunRequest& request) {
 ProgramSources programSourcesOf(const RunRequest& request) {
     ProgramSources sources{{request.target}, request.program.compilerFlags, request.edits};
     sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
+    if (std::ranges::any_of(sources.flags,
+                            [](const std::string& flag) { return flag.ends_with("native"); })) {
+        GpuStatus gpu = mayUseGpu(request) ? gpuStatus() : GpuStatus();
+        gpu.nvccVersion = nvccStatus().version;
+        sources.nativeCapability = chooseDevice(request, gpu).computeCapability;
+    }
     return sources;
 }
 
@@ -208,7 +214,8 @@ runtime::CompiledProgram& Runner::compiled(const RunRequest& request, Build buil
                                            const std::stop_token& stop) {
     BuiltProgram built = buildProgram(programSourcesOf(request), build, stop);
     const auto kept = std::ranges::find_if(m_programs, [&](const runtime::CompiledProgram& program) {
-        return program.built().executable == built.executable && program.built().sources == built.sources;
+        return program.built().executable == built.executable && program.built().sources == built.sources &&
+               program.built().mostRegisters == built.mostRegisters;
     });
     if (kept != m_programs.end())
         m_programs.splice(m_programs.begin(), m_programs, kept);

@@ -1,5 +1,6 @@
 #include "gpu/runtime/compiled_program.h"
 
+#include "gpu/compile/nvcc_build.h"
 #include "gpu/ptx/passes/tidy.h"
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/ptx/syntax/printer.h"
@@ -29,6 +30,14 @@ std::shared_ptr<const ptx::Module> CompiledProgram::module(std::size_t number, c
     module = std::make_shared<const ptx::Module>(std::move(numbered));
     m_ptx += text;
     return module;
+}
+
+std::uint32_t CompiledProgram::registersOf(std::size_t number, const std::string& ptx,
+                                           const std::string& kernel, std::uint32_t capability) {
+    const auto [known, isNew] = m_registers.try_emplace({number, kernel, capability});
+    if (isNew)
+        known->second = countRegisters(ptx, kernel, capability, m_built.mostRegisters);
+    return known->second;
 }
 
 } // namespace blockscope::runtime

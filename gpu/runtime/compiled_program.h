@@ -17,6 +17,9 @@ public:
     /// and what they lead to are kept. Throws `Error`.
     [[nodiscard]] std::shared_ptr<const ptx::Module> module(std::size_t number, const std::string& ptx,
                                                             std::span<const std::string> variables);
+    /// See `countRegisters`. `ptx` is that of module `number`.
+    [[nodiscard]] std::uint32_t registersOf(std::size_t number, const std::string& ptx,
+                                            const std::string& kernel, std::uint32_t capability);
     /// Those modules, one after another. Their instructions' `ptxLine` counts in this text.
     [[nodiscard]] const std::string& ptx() const { return m_ptx; }
 
@@ -25,6 +28,7 @@ private:
     HostLines m_hostLines;
     std::map<std::size_t, std::shared_ptr<const ptx::Module>> m_modules;
     std::string m_ptx;
+    std::map<std::tuple<std::size_t, std::string, std::uint32_t>, std::uint32_t> m_registers;
 };
 
 } // namespace blockscope::runtime

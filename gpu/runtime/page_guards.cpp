@@ -1,5 +1,6 @@
 #include "gpu/runtime/page_guards.h"
 
+#include "gpu/analysis/footprint.h"
 #include "gpu/device/kernel.h"
 #include "gpu/platform/memory_file.h"
 
@@ -13,7 +14,10 @@ namespace {
 using Access = wire::Guard::Access;
 
 /// Each closed range splits a mapping, and the system limits their number.
-constexpr std::ptrdiff_t kMostClosedRanges = 64;
+constexpr std::size_t kMostClosedRanges = 64;
+constexpr std::size_t kMostUsersPerBuffer = 512;
+/// A loop that takes turns with the parts of a buffer repeats itself within so many operations.
+constexpr std::size_t kUsersCompared = 16;
 
 /// A kernel can hand data to host code while it runs, through a flag and ordering at the system's scope.
 bool signalsHost(const Site& site) {
@@ -22,101 +26,223 @@ bool signalsHost(const Site& site) {
     return site.kind != EventKind::Load && site.releases() && site.scope == Scope::System;
 }
 
-bool isMeantForHost(const Site& site) {
-    return site.ordering == Ordering::Volatile || (site.isAtomic() && site.scope == Scope::System);
+/// The bytes of a buffer that a launch accesses at the sites for which `isWanted` holds. Of a summarized
+/// launch it is known only which buffers have such accesses.
+IndexSet bytesAtSites(const Trace& trace, const Launch& launch, BufferId buffer,
+                      const std::function<bool(const Site&)>& isWanted) {
+    for (const SiteUse& use : launch.uses())
+        if (use.buffer == buffer && isWanted(trace.sites[indexOf(use.site)]))
+            return {0, trace.buffer(buffer).sizeBytes()};
+    std::vector<IndexSet::Range> ranges;
+    for (const Event& event : trace.eventsOf(launch))
+        if (const auto begin = static_cast<std::uint64_t>(event.offsetBytes);
+            event.touchesMemory() && event.buffer == buffer && isWanted(trace.siteOf(event)))
+            ranges.push_back({begin, begin + trace.siteOf(event).sizeBytes});
+    return IndexSet::of(std::move(ranges));
 }
 
-/// What host code may do to bytes that the device reads or writes.
-Access accessBeside(bool deviceWrites) {
-    return deviceWrites ? Access::None : Access::Read;
+/// Few ranges of whole units that hold all of `bytes`.
+std::vector<IndexSet::Range> coverOf(const IndexSet& bytes, std::uint64_t unitBytes) {
+    std::vector<IndexSet::Range> cover;
+    for (const IndexSet::Run& run : bytes.runs()) {
+        const std::uint64_t first = run.firstWord * IndexSet::kWordBits + std::countr_zero(run.bits);
+        const std::uint64_t last = run.endWord * IndexSet::kWordBits - std::countl_zero(run.bits) - 1;
+        const IndexSet::Range units{first / unitBytes * unitBytes, (last / unitBytes + 1) * unitBytes};
+        if (!cover.empty() && (units.begin <= cover.back().end || cover.size() == kMostClosedRanges))
+            cover.back().end = units.end;
+        else
+            cover.push_back(units);
+    }
+    return cover;
 }
 
 } // namespace
 
-void PageGuards::close(BufferId buffer, Closed bytes) {
-    Watched& watched = m_watched.at(buffer);
-    const std::uint64_t page = pageBytes();
-    bytes.begin = (bytes.begin + page - 1) / page * page;
-    bytes.end = (bytes.end == watched.addresses.sizeBytes ? bytes.end + page - 1 : bytes.end) / page * page;
-    std::erase_if(watched.closed, [&](const Closed& other) {
-        return bytes.begin <= other.begin && other.end <= bytes.end && bytes.access <= other.access &&
-               m_order.clockOf(bytes.user).follows(other.user);
-    });
-    if (bytes.begin >= bytes.end ||
-        std::ranges::count(watched.closed, bytes.access, &Closed::access) >= kMostClosedRanges)
+void PageGuards::watch(BufferId buffer, wire::Range addresses, bool isRegistered) {
+    m_watched[buffer] = {addresses, isRegistered};
+}
+
+void PageGuards::forget(BufferId buffer, std::vector<wire::Guard>& guards) {
+    if (isRegistered(buffer))
+        guards.push_back({m_watched.at(buffer).addresses, Access::All, true});
+    m_watched.erase(buffer);
+    m_guarded.erase(buffer);
+    m_changed.erase(buffer);
+}
+
+bool PageGuards::isRegistered(BufferId buffer) const {
+    const auto watched = m_watched.find(buffer);
+    return watched != m_watched.end() && watched->second.isRegistered;
+}
+
+std::optional<std::pair<BufferId, std::uint64_t>> PageGuards::findRegistered(wire::Address address) const {
+    std::optional<std::pair<BufferId, std::uint64_t>> inPage;
+    const std::uint64_t page = address / pageBytes();
+    for (const auto& [buffer, watched] : m_watched) {
+        const auto [begin, sizeBytes] = watched.addresses;
+        if (!watched.isRegistered || page < begin / pageBytes() ||
+            page > (begin + sizeBytes - 1) / pageBytes())
+            continue;
+        if (address - begin < sizeBytes)
+            return std::pair(buffer, address - begin);
+        inPage = {buffer, sizeBytes};
+    }
+    return inPage;
+}
+
+void PageGuards::close(BufferId buffer, Closed added) {
+    if (added.bytes.isEmpty())
         return;
-    watched.closed.push_back(std::move(bytes));
+    Watched& watched = m_watched.at(buffer);
+    std::vector<Closed>& closed = watched.closed;
+    const auto isBefore = [&](const Closed& other) {
+        return other.access == added.access && other.isFlag == added.isFlag &&
+               m_order.clockOf(added.user).follows(other.user);
+    };
+    const auto recent = closed.end() - static_cast<std::ptrdiff_t>(std::min(closed.size(), kUsersCompared));
+    closed.erase(std::remove_if(recent, closed.end(),
+                                [&](const Closed& other) {
+                                    return isBefore(other) && (other.bytes - added.bytes).isEmpty();
+                                }),
+                 closed.end());
+    if (closed.size() >= kMostUsersPerBuffer)
+        if (const auto last = std::find_if(closed.rbegin(), closed.rend(), isBefore); last != closed.rend()) {
+            added.bytes |= last->bytes;
+            added.isMerged = true;
+            closed.erase(std::next(last).base());
+        }
+    added.cover = coverOf(added.bytes, watched.isRegistered ? 1 : pageBytes());
+    closed.push_back(std::move(added));
     m_guarded.insert(buffer);
     m_changed.insert(buffer);
 }
 
 void PageGuards::closeAfter(const Trace& trace, const Launch& launch, const Kernel& kernel,
                             const std::map<BufferId, Footprint>& footprints) {
-    if (m_watched.empty() || !launch.place || std::ranges::any_of(kernel.sites(), signalsHost))
+    if (m_watched.empty() || !launch.place)
         return;
-    // Of a summarized launch it is known only which buffers have such accesses.
-    std::map<BufferId, std::vector<IndexSet::Range>> meantForHost;
-    for (const SiteUse& use : launch.uses())
-        if (m_watched.contains(use.buffer) && isMeantForHost(trace.sites[indexOf(use.site)]))
-            meantForHost[use.buffer].push_back({0, trace.buffer(use.buffer).sizeBytes()});
-    for (const Event& event : std::ranges::any_of(kernel.sites(), isMeantForHost) ? trace.eventsOf(launch)
-                                                                                  : std::span<const Event>())
-        if (const auto begin = static_cast<std::uint64_t>(event.offsetBytes);
-            event.touchesMemory() && m_watched.contains(event.buffer) && isMeantForHost(trace.siteOf(event)))
-            meantForHost[event.buffer].push_back({begin, begin + trace.siteOf(event).sizeBytes});
-    for (const auto& entry : footprints) {
-        const BufferId buffer = entry.first;
+    const bool signals = std::ranges::any_of(kernel.sites(), signalsHost);
+    const auto isMeantForHost = [signals](const Site& site) {
+        return site.ordering == Ordering::Volatile ||
+               (site.isAtomic() && (signals || site.scope == Scope::System));
+    };
+    const bool hasFlags = std::ranges::any_of(kernel.sites(), isMeantForHost);
+    for (const auto& [buffer, footprint] : footprints) {
         if (!m_watched.contains(buffer))
             continue;
-        const IndexSet open = IndexSet::of(std::move(meantForHost[buffer]));
-        for (const bool writes : {true, false})
-            ((writes ? entry.second.changed() : entry.second.read) - open)
-                .forEachRange([&](IndexSet::Range range) {
-                    if (range.end - range.begin >= pageBytes() ||
-                        range.end == m_watched.at(buffer).addresses.sizeBytes)
-                        close(buffer, {*launch.place, accessBeside(writes), range.begin, range.end});
-                });
+        const IndexSet flags = hasFlags ? bytesAtSites(trace, launch, buffer, isMeantForHost) : IndexSet();
+        const IndexSet changed = footprint.changed();
+        close(buffer, {*launch.place, Access::None, changed - flags});
+        close(buffer, {*launch.place, Access::Read, footprint.read - flags});
+        if (signals)
+            close(buffer, {*launch.place, Access::None, changed & flags, true});
     }
 }
 
 void PageGuards::closeAfter(const Transfer& transfer) {
-    if (transfer.rows == 1 && m_watched.contains(transfer.buffer))
-        close(transfer.buffer, {transfer.place, accessBeside(transfer.writes), transfer.offsetBytes,
-                                transfer.offsetBytes + transfer.rowBytes});
+    if (!m_watched.contains(transfer.buffer))
+        return;
+    IndexSet bytes;
+    forEachRow(transfer, [&](ByteRange row) { bytes.append(IndexSet::Range{row.begin, row.end}); });
+    close(transfer.buffer, {transfer.place, transfer.writes ? Access::None : Access::Read, std::move(bytes)});
 }
 
-void PageGuards::openEnded() {
+void PageGuards::setFunctionRuns(bool runs) {
+    m_functionRuns = runs;
+    m_changed.insert(m_guarded.begin(), m_guarded.end());
+}
+
+bool PageGuards::isSuspended(const Closed& closed) const {
+    return m_functionRuns && m_order.hostFunctionFollows(closed.user);
+}
+
+void PageGuards::openIf(const std::function<bool(const Closed&)>& isOver) {
     std::erase_if(m_guarded, [&](BufferId buffer) {
-        const auto watched = m_watched.find(buffer);
-        if (watched == m_watched.end())
-            return true;
-        if (std::erase_if(watched->second.closed,
-                          [&](const Closed& each) { return m_order.hasEnded(each.user); }) > 0)
+        std::vector<Closed>& closed = m_watched.at(buffer).closed;
+        if (std::erase_if(closed, isOver) > 0)
             m_changed.insert(buffer);
-        return watched->second.closed.empty();
+        return closed.empty();
     });
 }
 
-bool PageGuards::openAfterFault(BufferId buffer, std::uint64_t offsetBytes) {
-    const auto watched = m_watched.find(buffer);
-    if (watched == m_watched.end() || std::ranges::none_of(watched->second.closed, [&](const Closed& each) {
-            return each.begin <= offsetBytes && offsetBytes < each.end;
-        }))
-        return false;
-    watched->second.closed.clear();
-    m_changed.insert(buffer);
-    return offsetBytes < watched->second.addresses.sizeBytes;
+PageGuards::Ruling PageGuards::judge(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault) {
+    const auto found = m_watched.find(buffer);
+    if (found == m_watched.end())
+        return {};
+    Watched& watched = found->second;
+    const auto forbids = [&](const Closed& each) {
+        return (fault.writes || each.access == Access::None) && !m_order.hasEnded(each.user) &&
+               !isSuspended(each);
+    };
+    // The newest user comes first: a flag that it set covers those before it.
+    const auto other = std::find_if(watched.closed.rbegin(), watched.closed.rend(), [&](const Closed& each) {
+        return each.bytes.contains(offsetBytes) && forbids(each);
+    });
+    if (other != watched.closed.rend() && other->isFlag) {
+        openIf([this, signaller = other->user](const Closed& each) {
+            return each.user.number == signaller.number || m_order.clockOf(signaller).follows(each.user);
+        });
+        return {};
+    }
+    const Access page = watched.covers[0].contains(offsetBytes)   ? Access::None
+                        : watched.covers[1].contains(offsetBytes) ? Access::Read
+                                                                  : Access::All;
+    Ruling ruling;
+    if (other != watched.closed.rend()) {
+        ruling = {.isRace = true, .givesUp = other->isMerged};
+    } else if (page != Access::All && !fault.canStep) {
+        ruling.givesUp = true;
+    } else if (page != Access::All) {
+        const std::uint64_t begin = offsetBytes / pageBytes() * pageBytes();
+        IndexSet allowed(begin, begin + pageBytes());
+        for (const Closed& each : watched.closed)
+            if (each.bytes.intersects({begin, begin + pageBytes()}) && forbids(each))
+                allowed = allowed - each.bytes;
+        allowed.forEachRange([&](IndexSet::Range range) {
+            if (range.begin <= offsetBytes && offsetBytes < range.end)
+                ruling = {.page = page,
+                          .alike = {watched.addresses.begin + range.begin, range.end - range.begin}};
+        });
+    }
+    if (ruling.isRace || ruling.givesUp) {
+        watched.closed.clear();
+        m_changed.insert(buffer);
+    }
+    return ruling;
+}
+
+bool PageGuards::updateCovers(Watched& watched) const {
+    std::array<std::vector<IndexSet::Range>, 2> ranges;
+    for (const Closed& each : watched.closed)
+        if (!isSuspended(each))
+            std::ranges::copy(each.cover, std::back_inserter(ranges.at(indexOf(each.access))));
+    const std::array covers{IndexSet::of(std::move(ranges[0])), IndexSet::of(std::move(ranges[1]))};
+    return std::exchange(watched.covers, covers) != covers;
+}
+
+std::vector<BufferId> PageGuards::update() {
+    if (!m_order.isInHostFunction())
+        openIf([this](const Closed& each) { return m_order.hasEnded(each.user); });
+    std::vector<BufferId> changed;
+    for (const BufferId buffer : std::exchange(m_changed, {}))
+        if (updateCovers(m_watched.at(buffer)))
+            changed.push_back(buffer);
+    return changed;
 }
 
 void PageGuards::addProtections(BufferId buffer, std::vector<wire::Guard>& guards) const {
-    const auto watched = m_watched.find(buffer);
-    if (watched == m_watched.end())
+    const auto found = m_watched.find(buffer);
+    if (found == m_watched.end())
         return;
+    const Watched& watched = found->second;
+    if (watched.isRegistered)
+        guards.push_back({watched.addresses, Access::All, true});
     for (const Access access : {Access::Read, Access::None})
-        for (const Closed& each : watched->second.closed)
-            if (each.access == access)
-                guards.push_back(
-                    {{watched->second.addresses.begin + each.begin, each.end - each.begin}, access});
+        for (const IndexSet::Range range :
+             coverOf(watched.covers.at(indexOf(access)), watched.isRegistered ? 1 : pageBytes()))
+            guards.push_back({{watched.addresses.begin + range.begin, range.end - range.begin},
+                              access,
+                              watched.isRegistered});
 }
 
 } // namespace blockscope::runtime

@@ -5,33 +5,48 @@
 #include "gpu/trace/trace.h"
 
 #include <set>
-#include <utility>
 
 namespace blockscope::runtime {
 
-/// Keeps host code out of the pages of managed and pinned memory that the device writes, and from writing
-/// those that it reads, until the host has waited for it. Work is done as it is issued, so a missing wait
-/// would otherwise go unseen. A page is closed only if all of its bytes are used, so that any fault in it is
-/// a race.
+/// Keeps host code out of the bytes of managed, pinned and registered memory that the device writes, and from
+/// writing those that it reads, until the host has waited for it. Work is done as it is issued, so a missing
+/// wait would otherwise go unseen. Every page with such a byte is closed, and host code that touches its
+/// other bytes is let through one instruction at a time.
 class PageGuards {
 public:
+    /// What a fault turns out to be.
+    struct Ruling {
+        bool isRace = false;
+        /// Part of the buffer goes unguarded from here on, perhaps with no race.
+        bool givesUp = false;
+        /// How the page is protected. Unless that is `All`, the access needs a step.
+        wire::Guard::Access page = wire::Guard::Access::All;
+        /// For a step: the addresses around it, in its page, for which the ruling is the same.
+        wire::Range alike;
+    };
+
     explicit PageGuards(const StreamOrder& order) : m_order(order) {}
 
-    /// Makes a buffer one that is guarded.
-    void watch(BufferId buffer, wire::Range addresses) { m_watched[buffer].addresses = addresses; }
-    void forget(BufferId buffer) { m_watched.erase(buffer); }
+    /// Makes a buffer one that is guarded. `addresses` are where host code has it.
+    void watch(BufferId buffer, wire::Range addresses, bool isRegistered = false);
+    /// Appends what opens its registered memory, if it has any.
+    void forget(BufferId buffer, std::vector<wire::Guard>& guards);
+    [[nodiscard]] bool watchesAny() const { return !m_watched.empty(); }
+    /// The buffer that stands in for registered memory at this address, or else in its page, and the offset.
+    [[nodiscard]] std::optional<std::pair<BufferId, std::uint64_t>>
+    findRegistered(wire::Address address) const;
+    [[nodiscard]] bool isRegistered(BufferId buffer) const;
 
     void closeAfter(const Trace& trace, const Launch& launch, const Kernel& kernel,
                     const std::map<BufferId, Footprint>& footprints);
     void closeAfter(const Transfer& transfer);
-    /// Opens what the host has waited for.
-    void openEnded();
-    /// If the page at `offsetBytes` is closed, opens all of its buffer. True if that byte of the buffer was
-    /// closed.
-    bool openAfterFault(BufferId buffer, std::uint64_t offsetBytes);
+    /// While a host function runs, what it follows is open.
+    void setFunctionRuns(bool runs);
+    /// After a race, or if the access needs a step that cannot be made, all of the buffer is opened.
+    [[nodiscard]] Ruling judge(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault);
 
-    /// The buffers in which pages were closed or opened since the last call.
-    [[nodiscard]] std::set<BufferId> takeChanged() { return std::exchange(m_changed, {}); }
+    /// Opens what the host has waited for, and returns the buffers whose protections have changed.
+    [[nodiscard]] std::vector<BufferId> update();
     /// Appends the closed pages of a buffer, in the order in which the program must protect them.
     void addProtections(BufferId buffer, std::vector<wire::Guard>& guards) const;
 
@@ -40,23 +55,34 @@ private:
         StreamPlace user;
         /// What is left to host code.
         wire::Guard::Access access = wire::Guard::Access::None;
-        /// Offsets into the buffer, at page boundaries.
-        std::uint64_t begin = 0;
-        std::uint64_t end = 0;
+        IndexSet bytes;
+        /// The kernel signals the host through these bytes, so host code that reads them has waited for it.
+        bool isFlag = false;
+        /// It holds bytes of earlier operations of that stream too.
+        bool isMerged = false;
+        /// Few ranges that cover the bytes: whole pages, except in registered memory.
+        std::vector<IndexSet::Range> cover;
     };
     struct Watched {
         wire::Range addresses;
+        bool isRegistered = false;
         std::vector<Closed> closed;
+        /// The covers of what is closed to all access, and to writes.
+        std::array<IndexSet, 2> covers;
     };
 
-    /// Closes the pages that lie wholly between the two offsets of `bytes`.
-    void close(BufferId buffer, Closed bytes);
+    void close(BufferId buffer, Closed added);
+    void openIf(const std::function<bool(const Closed&)>& isOver);
+    [[nodiscard]] bool isSuspended(const Closed& closed) const;
+    /// Returns true if the covers have changed.
+    bool updateCovers(Watched& watched) const;
 
     const StreamOrder& m_order;
     std::map<BufferId, Watched> m_watched;
-    /// Those that have closed pages, and those whose pages have changed.
+    /// Those that have closed bytes, and those whose covers are out of date.
     std::set<BufferId> m_guarded;
     std::set<BufferId> m_changed;
+    bool m_functionRuns = false;
 };
 
 } // namespace blockscope::runtime

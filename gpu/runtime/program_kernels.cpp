@@ -1,6 +1,7 @@
 #include "gpu/runtime/program_kernels.h"
 
 #include "gpu/device/kernel.h"
+#include "gpu/device/launch_limits.h"
 #include "gpu/runtime/call_failure.h"
 #include "gpu/support/wording.h"
 
@@ -8,6 +9,10 @@
 
 namespace blockscope::runtime {
 namespace {
+
+constexpr std::uint32_t kMostRegistersPerThread = 255;
+/// Programs divide by the count, and this many never limit occupancy.
+constexpr std::uint32_t kRegistersIfUnknown = 32;
 
 std::uint32_t saturated(std::uint64_t number) {
     return static_cast<std::uint32_t>(
@@ -91,6 +96,22 @@ std::vector<std::uint32_t> ProgramKernels::parameterSizes(wire::Address kernel) 
     return sizes;
 }
 
+std::uint32_t ProgramKernels::registersOf(wire::Address kernel) {
+    const Symbol& symbol = symbolOfKernel(kernel);
+    return m_recorder.options().build == Build::AsWritten
+               ? 0
+               : m_program.registersOf(symbol.module, m_modules[symbol.module].ptx, symbol.name,
+                                       m_recorder.device().info().computeCapability);
+}
+
+std::uint32_t ProgramKernels::limitingRegisters(wire::Address kernel, std::uint64_t threads) {
+    // A GPU counts for itself, and ptxas keeps to __launch_bounds__.
+    const bool mustFit = m_recorder.device().info().backend == Backend::Gpu ||
+                         threads <= warpsThatRegistersHold(kMostRegistersPerThread) * kWarpSize ||
+                         m_recorder.kernelOf(callOf(kernel))->threadBound();
+    return mustFit ? 0 : registersOf(kernel);
+}
+
 wire::DescribeKernel::Answer ProgramKernels::describe(wire::Address kernel) {
     const DeviceInfo& info = m_recorder.device().info();
     KernelCall call = callOf(kernel);
@@ -98,16 +119,22 @@ wire::DescribeKernel::Answer ProgramKernels::describe(wire::Address kernel) {
     std::uint32_t& threads = call.config.block.x;
     threads = saturated(
         std::min<std::uint64_t>(info.threadsPerBlock, loaded.threadBound().value_or(info.threadsPerBlock)));
+    // A library asks this of kernels with bounds before each launch, and does not need their count.
+    const std::uint32_t registers = loaded.threadBound() ? 0 : registersOf(kernel);
+    threads = std::min(threads, warpsThatRegistersHold(registers) * kWarpSize);
     while (threads > kWarpSize && m_recorder.residentBlocks(call) == 0)
         threads -= kWarpSize;
     std::uint64_t localBytes = 0;
     for (const ptx::Variable& local : loaded.flat().locals)
         localBytes += local.sizeBytes();
     const std::string& target = loaded.flat().target;
-    return {loaded.staticSharedBytes(), localBytes, static_cast<std::int32_t>(threads),
+    return {loaded.staticSharedBytes(),
+            localBytes,
+            static_cast<std::int32_t>(threads),
             symbolOfKernel(kernel).mostDynamicSharedBytes.value_or(
                 static_cast<std::int32_t>(info.sharedBytesPerBlock - loaded.staticSharedBytes())),
-            std::atoi(target.c_str() + target.find('_') + 1)};
+            std::atoi(target.c_str() + target.find('_') + 1),
+            static_cast<std::int32_t>(registers == 0 ? kRegistersIfUnknown : registers)};
 }
 
 void ProgramKernels::allowDynamicShared(const wire::AllowDynamicShared& call) {
@@ -124,9 +151,18 @@ std::int32_t ProgramKernels::blocksPerSm(const wire::GetBlocksPerSm& call) {
     const DeviceInfo& info = m_recorder.device().info();
     const LaunchConfig config{.block = {static_cast<std::uint32_t>(call.threads)},
                               .dynamicSharedBytes = saturated(call.dynamicSharedBytes)};
-    if (config.block.x > info.threadsPerBlock || config.dynamicSharedBytes > info.sharedBytesPerBlockOptIn)
+    const KernelCall asked = callOf(call.kernel, config);
+    const Kernel& kernel = *m_recorder.kernelOf(asked);
+    const std::uint64_t allowedBytes = symbolOfKernel(call.kernel)
+                                           .mostDynamicSharedBytes.value_or(static_cast<std::int32_t>(
+                                               info.sharedBytesPerBlock - kernel.staticSharedBytes()));
+    if (config.block.x > info.threadsPerBlock || config.dynamicSharedBytes > allowedBytes)
         return 0;
-    return static_cast<std::int32_t>(m_recorder.residentBlocks(callOf(call.kernel, config)) / info.smCount);
+    const std::uint32_t registers =
+        info.backend == Backend::Gpu || kernel.threadBound() ? 0 : registersOf(call.kernel);
+    const std::uint32_t warps = (config.block.x + kWarpSize - 1) / kWarpSize;
+    return static_cast<std::int32_t>(
+        std::min(m_recorder.residentBlocks(asked) / info.smCount, warpsThatRegistersHold(registers) / warps));
 }
 
 KernelCall ProgramKernels::callFor(const wire::Launch& launch, std::span<const std::byte> arguments) {

@@ -23,6 +23,8 @@ public:
     [[nodiscard]] wire::DescribeKernel::Answer describe(wire::Address kernel);
     void allowDynamicShared(const wire::AllowDynamicShared& call);
     [[nodiscard]] std::int32_t blocksPerSm(const wire::GetBlocksPerSm& call);
+    /// The kernel's registers a thread, if they could keep a block of this size from running; else 0.
+    [[nodiscard]] std::uint32_t limitingRegisters(wire::Address kernel, std::uint64_t threads);
     /// All but its place in the streams and in the source.
     [[nodiscard]] KernelCall callFor(const wire::Launch& launch, std::span<const std::byte> arguments);
 
@@ -39,6 +41,8 @@ private:
         std::optional<std::int32_t> mostDynamicSharedBytes;
     };
 
+    /// 0 if unknown, or in the as-written build, whose count is not that of the code that really runs.
+    [[nodiscard]] std::uint32_t registersOf(wire::Address kernel);
     [[nodiscard]] ModuleId load(std::size_t module);
     [[nodiscard]] Symbol& symbolOfKernel(wire::Address kernel);
     [[nodiscard]] KernelCall callOf(wire::Address kernel, const LaunchConfig& config = {});

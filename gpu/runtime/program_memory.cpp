@@ -2,6 +2,7 @@
 
 #include "gpu/runtime/call_failure.h"
 #include "gpu/support/wording.h"
+#include <algorithm>
 
 namespace blockscope::runtime {
 
@@ -19,6 +20,8 @@ wire::Allocation ProgramMemory::allocate(const wire::Allocate& call, const CallS
                               (m_recorder.device().info().backend == Backend::Simulator
                                    ? "; if your GPU has more, choose a larger --device-model, such as h100"
                                    : ""));
+    const std::optional<StreamPlace> inStream =
+        call.isFromPool ? std::optional(m_order.issueWithoutBytes(call.stream)) : std::nullopt;
     const BufferId id = m_recorder.allocate(
         {.name = "alloc" + std::to_string(m_origins.allocatedAt.size()),
          .type = CellType::UInt8,
@@ -31,14 +34,24 @@ wire::Allocation ProgramMemory::allocate(const wire::Allocate& call, const CallS
         m_usedBytes += allocation.range.sizeBytes;
     else
         allocation.fileOffset = m_host.add(id);
-    if (call.kind != MemoryKind::Device && !call.isStandIn)
+    if (call.standsInFor != 0)
+        m_guards.watch(id, {call.standsInFor, allocation.range.sizeBytes}, true);
+    else if (call.kind != MemoryKind::Device)
         m_guards.watch(id, allocation.range);
-    if (call.isFromPool)
+    if (inStream) {
         m_fromPool.insert(allocation.range.begin);
+        m_lifetimes.noteAllocation(id, operationAt(*inStream, site));
+    }
     return m_allocations[id] = allocation;
 }
 
-wire::Allocation ProgramMemory::free(const wire::Free& call) {
+BufferLifetimes::Operation ProgramMemory::operationAt(const StreamPlace& place, const CallSite& site) const {
+    return {place,
+            {site.function, site.position(), place.stream,
+             static_cast<std::uint32_t>(m_recorder.trace().launches.size())}};
+}
+
+wire::Allocation ProgramMemory::free(const wire::Free& call, const CallSite& site) {
     if (call.begin == 0)
         return {};
     const auto place = m_recorder.locate(call.begin);
@@ -50,10 +63,15 @@ wire::Allocation ProgramMemory::free(const wire::Free& call) {
     if ((freed.kind == MemoryKind::Pinned) != call.isPinned)
         throw CallFailure(wire::Status::InvalidValue,
                           call.isPinned ? "this memory needs cudaFree" : "this memory needs cudaFreeHost");
+    std::optional<BufferLifetimes::Operation> unwaited;
+    if (!call.waits || isFromPool(call.begin))
+        unwaited = operationAt(
+            m_order.issueWithoutBytes(call.waits ? std::nullopt : std::optional(call.stream)), site);
+    m_lifetimes.noteFree(place->buffer, unwaited);
     m_usedBytes -= freed.kind == MemoryKind::Device ? freed.range.sizeBytes : 0;
     m_allocations.erase(place->buffer);
     m_fromPool.erase(call.begin);
-    m_guards.forget(place->buffer);
+    m_guards.forget(place->buffer, m_protections);
     m_host.remove(place->buffer);
     m_recorder.release(place->buffer);
     return freed;
@@ -64,7 +82,7 @@ void ProgramMemory::reset() {
         if (!m_origins.allocatedAt.contains(id))
             m_host.takeFromDevice(id);
         else if (!isFromPool(allocation.range.begin))
-            free({allocation.range.begin, allocation.kind == MemoryKind::Pinned});
+            free({allocation.range.begin, allocation.kind == MemoryKind::Pinned, true}, {});
     for (const auto& [id, address] : m_recorder.liveBuffers())
         m_snapshots.noteChange(id);
 }
@@ -92,26 +110,59 @@ wire::Allocation ProgramMemory::describe(wire::Address address) const {
                : wire::Allocation{{address - place->offsetBytes, buffer.sizeBytes()}, MemoryKind::Device};
 }
 
-bool ProgramMemory::resumeAfterFault(const wire::Fault& fault, const CallSite& site) {
-    const auto place = m_recorder.locate(fault.address);
-    const std::size_t sizeBytes = place ? m_host.bytesOf(place->buffer).size() : 0;
-    if (!place || place->offsetBytes >= (sizeBytes + pageBytes() - 1) / pageBytes() * pageBytes())
-        return false;
-    // Not every system says whether it was a write.
-    const IndexSet::Range opened = m_host.allowWrite(place->buffer, place->offsetBytes);
-    if (m_guards.openAfterFault(place->buffer, place->offsetBytes)) {
+wire::Fault::Answer ProgramMemory::judgeHostAccess(BufferId buffer, std::uint64_t offsetBytes,
+                                                   const wire::Fault& fault, const CallSite& site) {
+    const PageGuards::Ruling ruling = m_guards.judge(buffer, offsetBytes, fault);
+    if (ruling.givesUp)
+        noteUnchecked(
+            "Host code works beside the device's bytes in managed, pinned or registered memory too "
+            "often to be followed, so not all of its accesses before a wait were checked. Give each "
+            "part a buffer of its own, or start it at a multiple of 4,096 bytes.");
+    if (ruling.isRace) {
         m_transfers.push_back(
             {.position = site.position(),
-             .buffer = place->buffer,
+             .buffer = buffer,
              .writes = fault.writes,
-             .offsetBytes = place->offsetBytes,
+             .offsetBytes = offsetBytes,
              .rowBytes = 1,
              .launchesBefore = static_cast<std::uint32_t>(m_recorder.trace().launches.size()),
              .place = m_order.issueOnHost()});
         m_recorder.noteTransfer(m_transfers.back(), m_order.clockOf(m_transfers.back().place));
     }
-    addProtections(place->buffer, opened, m_protections);
-    return true;
+    return {true, ruling.page, ruling.alike};
+}
+
+wire::Fault::Answer ProgramMemory::resolveFault(const wire::Fault& fault, const CallSite& site) {
+    // What the caller has learnt from another thread may open the page.
+    m_protections = takeGuardChanges();
+    if (const auto registered = m_guards.findRegistered(fault.address))
+        return judgeHostAccess(registered->first, registered->second, fault, site);
+    const auto place = m_recorder.locate(fault.address);
+    const std::size_t sizeBytes = place ? m_host.bytesOf(place->buffer).size() : 0;
+    if (!place || place->offsetBytes >= (sizeBytes + pageBytes() - 1) / pageBytes() * pageBytes())
+        return {false};
+    const wire::Fault::Answer answer = m_guards.isRegistered(place->buffer)
+                                           ? wire::Fault::Answer{true}
+                                           : judgeHostAccess(place->buffer, place->offsetBytes, fault, site);
+    // Not every system says whether it was a write, but one that is stepped as a read faults again.
+    if (answer.afterStep == wire::Guard::Access::All || fault.writes)
+        addProtections(place->buffer, m_host.allowWrite(place->buffer, place->offsetBytes), m_protections);
+    return answer;
+}
+
+void ProgramMemory::noteLateCall(const CallSite& site) {
+    if (m_guards.watchesAny())
+        noteUnchecked(
+            "A host function held up its stream, so the call at " + site.position().file + ":" +
+            std::to_string(site.position().line) +
+            " ran late. What host code did to managed, pinned or registered memory meanwhile was not "
+            "checked against it.");
+}
+
+void ProgramMemory::noteUnchecked(const std::string& sentence) {
+    constexpr std::size_t kMostSentences = 8;
+    if (m_unchecked.size() < kMostSentences && std::ranges::count(m_unchecked, sentence) == 0)
+        m_unchecked.push_back(sentence);
 }
 
 void ProgramMemory::addProtections(BufferId buffer, std::optional<IndexSet::Range> pages,
@@ -121,8 +172,7 @@ void ProgramMemory::addProtections(BufferId buffer, std::optional<IndexSet::Rang
 }
 
 std::vector<wire::Guard> ProgramMemory::takeGuardChanges() {
-    m_guards.openEnded();
-    for (const BufferId buffer : m_guards.takeChanged())
+    for (const BufferId buffer : m_guards.update())
         addProtections(buffer, std::nullopt, m_protections);
     return std::exchange(m_protections, {});
 }
@@ -144,6 +194,10 @@ void ProgramMemory::beforeLaunch(std::span<const Bytes> arguments) {
 void ProgramMemory::afterLaunch(const Launch& launch, const Kernel& kernel) {
     const std::map<BufferId, Footprint>& footprints = m_recorder.lastEffects().footprints;
     for (const auto& [id, footprint] : footprints) {
+        if (launch.place)
+            m_lifetimes.noteUse(id, {*launch.place,
+                                     {"", launch.launchedAt, launch.place->stream,
+                                      static_cast<std::uint32_t>(m_recorder.trace().launches.size() - 1)}});
         const IndexSet changed = footprint.changed();
         if (changed.isEmpty())
             continue;
@@ -161,7 +215,9 @@ void ProgramMemory::moveInto(ProgramRun& run) {
         m_host.pushChanges([](const std::vector<BufferId>&) {});
     m_snapshots.moveInto(run);
     run.transfers = std::move(m_transfers);
-    run.joins = m_order.joins();
+    run.uncheckedHostCode = std::move(m_unchecked);
+    m_lifetimes.moveInto(run);
+    m_order.describe(run);
 }
 
 } // namespace blockscope::runtime

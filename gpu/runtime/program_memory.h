@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/runtime/buffer_lifetimes.h"
 #include "gpu/runtime/host_memory.h"
 #include "gpu/runtime/page_guards.h"
 #include "gpu/runtime/program_link.h"
@@ -30,7 +31,7 @@ public:
     }
 
     wire::Allocation allocate(const wire::Allocate& call, const CallSite& site);
-    wire::Allocation free(const wire::Free& call);
+    wire::Allocation free(const wire::Free& call, const CallSite& site);
     /// `cudaFree` does not wait for the device before it frees what `cudaMallocAsync` gave.
     [[nodiscard]] bool isFromPool(wire::Address begin) const { return m_fromPool.contains(begin); }
     /// Frees all allocations but the pool's, and gives the host what the device holds in each `__managed__`
@@ -44,8 +45,13 @@ public:
     /// Returns true if the host has waited for the copy.
     bool copy(const wire::Copy& call, const CallSite& site);
     void fill(const wire::Fill& call, const CallSite& site);
-    /// Returns true if host code may go on, because the fault was at a page that was only protected.
-    bool resumeAfterFault(const wire::Fault& fault, const CallSite& site);
+    /// Host code may go on if the fault was at a page that was only protected.
+    wire::Fault::Answer resolveFault(const wire::Fault& fault, const CallSite& site);
+    void setHostFunctionRuns(bool runs) { m_guards.setFunctionRuns(runs); }
+    /// A launch or copy was carried out only after its caller had gone on.
+    void noteLateCall(const CallSite& site);
+    /// `sentence` says what is not checked. It makes the run incomplete.
+    void noteUnchecked(const std::string& sentence);
     [[nodiscard]] std::vector<wire::Guard> takeGuardChanges();
 
     void beforeLaunch(std::span<const Bytes> arguments);
@@ -65,6 +71,11 @@ private:
     [[nodiscard]] std::optional<Transfer> planTransfer(const wire::Rows& side, Transfer shape,
                                                        wire::Stream stream);
     void record(Transfer transfer, const StreamPlace& place);
+    /// Records a race if the access is one.
+    wire::Fault::Answer judgeHostAccess(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault,
+                                        const CallSite& site);
+    [[nodiscard]] BufferLifetimes::Operation operationAt(const StreamPlace& place,
+                                                         const CallSite& site) const;
 
     Recorder& m_recorder;
     StreamOrder& m_order;
@@ -72,6 +83,8 @@ private:
     ProgramLink m_link;
     HostMemory m_host;
     PageGuards m_guards;
+    BufferLifetimes m_lifetimes{m_order};
+    std::vector<std::string> m_unchecked;
     /// For the reply to the current call.
     std::vector<wire::Guard> m_protections;
     Snapshots m_snapshots;

@@ -7,6 +7,7 @@
 #include "gpu/runtime/client/error_words.h"
 #include "gpu/runtime/device_attributes.h"
 #include "gpu/runtime/kernel_faults.h"
+#include "gpu/source/thread_synchronization.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
 #include "gpu/support/wording.h"
@@ -35,7 +36,8 @@ template <typename Call>
 constexpr bool kOutlivesFault =
     kIsOneOf<Call, wire::GetDeviceAddresses, wire::GetAttribute, wire::GetMemoryInfo, wire::ResetDevice,
              wire::RegisterModule, wire::RegisterSymbol, wire::LocateVariable, wire::Copy, wire::Free,
-             wire::WaitForDevice, wire::WaitForStream, wire::WaitForEvent, wire::Fault, wire::NoteFailure>;
+             wire::WaitForDevice, wire::WaitForStream, wire::WaitForEvent, wire::Fault, wire::NoteFailure,
+             wire::BeginHostFunction, wire::EndHostFunction, wire::NoteUnguarded>;
 
 std::string textOf(const Bytes& bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -66,12 +68,16 @@ RuntimeCalls::RuntimeCalls(CompiledProgram& program, Device& device, const Launc
                  std::chrono::duration_cast<std::chrono::steady_clock::duration>(options.timeout)),
       m_limits(defaultLimitsOf(device.info())) {
     m_recorder.setSources(program.built().sources);
+    if (namesOtherThreadSynchronization(program.built().sources))
+        m_order.allowUnseenThreadOrder();
 }
 
 template <typename Call>
 void RuntimeCalls::dispatch(const wire::Request& request) {
     if (!kOutlivesFault<Call>)
         requireNoStickyError();
+    if (kIsOneOf<Call, wire::Launch, wire::Copy, wire::Fill> && request.isLate)
+        m_memory.noteLateCall(m_site);
     const auto call = readAs<Call>(request.call);
     if constexpr (std::is_void_v<decltype(carryOut(call))>) {
         carryOut(call);
@@ -94,6 +100,7 @@ std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Byte
             m_program.hostLines().positionsOf({request.stack.begin(), std::ranges::find(request.stack, 0)});
     m_payload = std::move(payload);
     m_response = {};
+    m_order.setCaller(request.caller, request.callNumber);
     try {
         if (m_order.issuedCount() >= kMostOperations)
             throw Error("the program has made " + withThousands(kMostOperations) +
@@ -222,6 +229,7 @@ void RuntimeCalls::carryOut(const wire::Launch& launch) {
     call.place = m_order.issue(launch.stream);
     call.clock = &m_order.clockOf(*call.place);
     noteUses(call, *kernel);
+    m_recorder.setRegistersPerThread(m_kernels.limitingRegisters(launch.kernel, call.config.block.count()));
     m_memory.beforeLaunch(call.arguments);
     m_recorder.setTimeLeft(m_deadline - std::chrono::steady_clock::now());
     const bool hasEnded = m_recorder.runLogged(call);
@@ -248,7 +256,7 @@ wire::Allocation RuntimeCalls::carryOut(const wire::Free& call) {
         endWait();
     }
     requireNoStickyError();
-    return m_memory.free(call);
+    return m_memory.free(call, m_site);
 }
 
 void RuntimeCalls::carryOut(const wire::Copy& call) {
@@ -289,11 +297,24 @@ float RuntimeCalls::carryOut(const wire::GetElapsedMs& call) {
     return elapsedMs;
 }
 
-bool RuntimeCalls::carryOut(const wire::Fault& fault) {
-    if (m_memory.resumeAfterFault(fault, m_site))
-        return true;
-    m_hostFault = {fault, m_site.position(), m_recorder.locate(fault.address)};
-    return false;
+void RuntimeCalls::carryOut(const wire::BeginHostFunction& call) {
+    m_order.beginHostFunction(call.stream);
+    m_memory.setHostFunctionRuns(true);
+    endWait();
+}
+
+void RuntimeCalls::carryOut(const wire::NoteUnguarded& /*call*/) {
+    m_memory.noteUnchecked(
+        "Host code's accesses to some memory from cudaHostRegister were not checked against "
+        "the device's, since it shares pages with other data. Register whole pages from "
+        "aligned_alloc, or use cudaMallocHost.");
+}
+
+wire::Fault::Answer RuntimeCalls::carryOut(const wire::Fault& fault) {
+    const wire::Fault::Answer answer = m_memory.resolveFault(fault, m_site);
+    if (!answer.mayRetry)
+        m_hostFault = {fault, m_site.position(), m_recorder.locate(fault.address)};
+    return answer;
 }
 
 std::string RuntimeCalls::describeCrash(const Trace& trace, int signal) const {

@@ -51,7 +51,10 @@ private:
     void carryOut(const wire::WaitForStream& call);
     void carryOut(const wire::WaitForEvent& call);
     float carryOut(const wire::GetElapsedMs& call);
-    bool carryOut(const wire::Fault& fault);
+    wire::Fault::Answer carryOut(const wire::Fault& fault);
+    void carryOut(const wire::BeginHostFunction& call);
+    void carryOut(const wire::EndHostFunction& /*call*/) { m_memory.setHostFunctionRuns(false); }
+    void carryOut(const wire::NoteUnguarded& call);
     void carryOut(const wire::NoteFailure& call);
     auto carryOut(const wire::LocateVariable& call) { return m_kernels.locateVariable(call.hostAddress); }
     auto carryOut(const wire::DescribeKernel& call) { return m_kernels.describe(call.kernel); }
@@ -64,7 +67,9 @@ private:
     auto carryOut(const wire::DestroyStream& call) { m_order.destroy(call.stream); }
     auto carryOut(const wire::CreateEvent& call) { return m_order.createEvent(call.isTimed); }
     auto carryOut(const wire::DestroyEvent& call) { m_order.destroy(call.event); }
-    auto carryOut(const wire::RecordEvent& call) { m_order.record(call.event, call.stream); }
+    auto carryOut(const wire::RecordEvent& call) {
+        m_order.record(call.event, call.stream, m_site.position());
+    }
     auto carryOut(const wire::JoinStreams& /*call*/) { m_order.joinStreams(); }
     auto carryOut(const wire::MakeStreamWait& call) { m_order.makeWait(call.stream, call.event); }
 

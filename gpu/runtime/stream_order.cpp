@@ -10,7 +10,9 @@ namespace blockscope::runtime {
 namespace {
 
 constexpr std::uint32_t kNonBlockingFlag = 1;
-constexpr StreamId kHostStream{std::numeric_limits<std::uint32_t>::max()};
+/// Host threads take the highest ids, and joins those below.
+constexpr std::uint32_t kLastStream = std::numeric_limits<std::uint32_t>::max();
+constexpr std::size_t kMostReplacedRecords = 1000;
 /// A handle is a stream's id times this, since CUDA keeps the smallest values for its default streams.
 constexpr std::uint64_t kHandleStep = 16;
 /// More marks than this become a join.
@@ -21,6 +23,41 @@ StreamMark markOf(const StreamPlace& place) {
 }
 
 } // namespace
+
+void StreamOrder::setCaller(const wire::Caller& caller, std::uint32_t callNumber) {
+    m_thread = caller.thread % wire::kThreads;
+    m_callNumber = callNumber;
+    m_isAlone = caller.isAlone;
+    m_hasSeveralThreads = m_hasSeveralThreads || !m_isAlone;
+    host().clock.addAllBelow(m_settled);
+    for (std::uint32_t other = 0; other < wire::kThreads; ++other) {
+        if (other == m_thread || caller.clock[other] <= host().seen[other])
+            continue;
+        host().seen[other] = caller.clock[other];
+        const std::map<std::uint32_t, Done>& history = m_threads[other].history;
+        if (const auto after = history.upper_bound(caller.clock[other]); after != history.begin())
+            hostWaitsFor(std::prev(after)->second);
+    }
+}
+
+void StreamOrder::beginHostFunction(wire::Stream stream) {
+    const Done before = frontOf(stream);
+    m_thread = wire::kFunctionThread;
+    m_isAlone = false;
+    host().clock.addAllBelow(m_settled);
+    hostWaitsFor(before);
+}
+
+bool StreamOrder::mayHaveEnded(const StreamPlace& place) const {
+    return m_hasSeveralThreads && place.number < m_firstWaits.size() && m_firstWaits[place.number] != 0;
+}
+
+void StreamOrder::describe(ProgramRun& run) const {
+    run.joins = m_joins;
+    run.replacedRecords = m_replacedRecords;
+    if (m_hasSeveralThreads)
+        run.firstWaits = m_firstWaits;
+}
 
 StreamOrder::Stream& StreamOrder::streamOf(wire::Stream stream) {
     const auto found = m_streams.find(stream);
@@ -87,16 +124,16 @@ void StreamOrder::merge(Done& done, const Done& more) {
         std::erase_if(done, [&](const StreamMark& other) { return implies(mark, other); });
         done.push_back(mark);
     }
-    std::erase_if(done, [this](const StreamMark& mark) { return mark.below <= m_hostClock.settled(); });
+    std::erase_if(done, [this](const StreamMark& mark) { return mark.below <= m_settled; });
     if (done.size() > kMostMarks) {
-        const auto stream = static_cast<StreamId>(indexOf(kHostStream) - 1 - m_joins.size());
+        const auto stream = static_cast<StreamId>(kLastStream - wire::kThreads - m_joins.size());
         done = {markOf(m_joins.emplace_back(placeAfter(done, stream, false)))};
     }
 }
 
 StreamOrder::Done& StreamOrder::frontOf(wire::Stream stream) {
     Stream& found = streamOf(stream);
-    merge(found.done, m_host);
+    merge(found.done, host().done);
     merge(found.done, m_joined);
     if (stream == wire::Stream{})
         merge(found.done, m_blocking);
@@ -113,8 +150,10 @@ void StreamOrder::addToStream(wire::Stream stream, const Done& done) {
 }
 
 StreamPlace StreamOrder::placeAfter(Done done, StreamId stream, bool isOperation) {
-    StreamPlace place{stream, m_issued++, m_hostClock.settled(), std::move(done)};
+    StreamPlace place{stream, m_issued++, m_settled, std::move(done)};
     m_clocks.add(place, isOperation);
+    if (isOperation && m_mayHaveUnseenOrder)
+        m_unawaited[stream].push_back(place.number);
     return place;
 }
 
@@ -128,20 +167,31 @@ StreamPlace StreamOrder::issue(wire::Stream stream) {
     return place;
 }
 
+StreamPlace StreamOrder::issueWithoutBytes(std::optional<wire::Stream> stream) {
+    StreamPlace place = stream ? issue(*stream) : issueOnHost();
+    m_joins.push_back(place);
+    return place;
+}
+
 StreamPlace StreamOrder::issueOnHost() {
-    StreamPlace place = placeAfter(m_host, kHostStream, false);
+    StreamPlace place = placeAfter(host().done, StreamId{kLastStream - m_thread}, false);
     hostWaitsFor({markOf(place)});
     return place;
 }
 
-void StreamOrder::record(wire::Event event, wire::Stream stream) {
+void StreamOrder::record(wire::Event event, wire::Stream stream, const SourcePosition& position) {
     Event& recorded = eventOf(event);
     recorded.done = frontOf(stream);
+    const auto id = static_cast<StreamId>(indexOf(stream) / kHandleStep);
+    if (const auto old = std::exchange(recorded.unawaited, ReplacedRecord{{id, m_issued}, position});
+        old && old->covered.stream != id && m_replacedRecords.size() < kMostReplacedRecords)
+        m_replacedRecords.push_back({old->covered, old->position, position});
     recorded.time = std::chrono::steady_clock::now();
 }
 
 void StreamOrder::makeWait(wire::Stream stream, wire::Event event) {
     addToStream(stream, eventOf(event).done);
+    eventOf(event).unawaited.reset();
 }
 
 void StreamOrder::joinStreams() {
@@ -161,21 +211,52 @@ float StreamOrder::elapsedMs(wire::Event start, wire::Event end) {
 
 bool StreamOrder::hasHappened(wire::Event event) {
     return std::ranges::all_of(eventOf(event).done,
-                               [this](const StreamMark& mark) { return m_hostClock.holds(mark); });
+                               [this](const StreamMark& mark) { return host().clock.holds(mark); });
 }
 
 void StreamOrder::hostWaitsFor(const Done& done) {
-    m_clocks.include(m_hostClock, done);
-    m_clocks.settle(m_hostClock, m_issued);
-    merge(m_host, done);
-    m_clocks.include(m_hostClock, m_host);
+    HostThread& thread = host();
+    m_clocks.include(thread.clock, done);
+    m_clocks.settle(thread.clock, m_issued);
+    if (m_isAlone)
+        m_settled = thread.clock.settled();
+    merge(thread.done, done);
+    m_clocks.include(thread.clock, thread.done);
+    noteWait();
+}
+
+void StreamOrder::noteWait() {
+    HostThread& thread = host();
+    if (m_isAlone)
+        thread.history.clear();
+    if (thread.history.empty() || thread.history.rbegin()->second != thread.done)
+        thread.history[m_callNumber] = thread.done;
+    for (auto each = m_unawaited.begin(); each != m_unawaited.end();) {
+        auto& [stream, numbers] = *each;
+        m_firstWaits.resize(m_issued);
+        for (; !numbers.empty() && numbers.front() < thread.clock.of(stream); numbers.pop_front())
+            m_firstWaits[numbers.front()] = m_issued;
+        each = numbers.empty() ? m_unawaited.erase(each) : std::next(each);
+    }
 }
 
 void StreamOrder::waitForDevice() {
-    m_hostClock.addAllBelow(m_issued);
-    m_host.clear();
+    if (!m_isAlone) {
+        Done all;
+        for (const StreamMark& mark : std::exchange(m_ofDestroyed, {}))
+            merge(all, {mark});
+        m_ofDestroyed = all;
+        merge(all, m_joined);
+        for (const auto& [handle, stream] : m_streams)
+            merge(all, stream.done);
+        return hostWaitsFor(all);
+    }
+    m_settled = m_issued;
+    host().clock.addAllBelow(m_settled);
+    host().done.clear();
     m_joined.clear();
     m_ofDestroyed.clear();
+    noteWait();
 }
 
 void StreamOrder::waitFor(wire::Stream stream) {
@@ -184,6 +265,7 @@ void StreamOrder::waitFor(wire::Stream stream) {
 
 void StreamOrder::waitFor(wire::Event event) {
     hostWaitsFor(eventOf(event).done);
+    eventOf(event).unawaited.reset();
 }
 
 } // namespace blockscope::runtime

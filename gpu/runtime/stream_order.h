@@ -2,17 +2,31 @@
 
 #include "gpu/analysis/order/stream_clock.h"
 #include "gpu/runtime/client/wire.h"
+#include "gpu/trace/program_run.h"
 
 #include <chrono>
+#include <deque>
 #include <map>
 #include <optional>
 
 namespace blockscope::runtime {
 
 /// A program's streams and events, and the order that they and the host's waits give its operations.
-/// All host threads count as one. A call with a handle that does not exist throws `CallFailure`.
+/// A wait counts for the thread that made it, and for those that follow that one. A call with a handle that
+/// does not exist throws `CallFailure`.
 class StreamOrder {
 public:
+    /// Says who makes the calls from now on. Until then it is the program's only thread.
+    void setCaller(const wire::Caller& caller, std::uint32_t callNumber);
+    /// Says that host threads may order each other in ways that `wire::Caller` does not show.
+    void allowUnseenThreadOrder() { m_mayHaveUnseenOrder = true; }
+    /// The thread of host functions takes over as the caller, after the stream's work so far.
+    void beginHostFunction(wire::Stream stream);
+    [[nodiscard]] bool isInHostFunction() const { return m_thread == wire::kFunctionThread; }
+    [[nodiscard]] bool hostFunctionFollows(const StreamPlace& place) const {
+        return m_threads[wire::kFunctionThread].clock.follows(place);
+    }
+
     [[nodiscard]] wire::Stream createStream(const wire::CreateStream& description);
     [[nodiscard]] wire::CreateStream describe(wire::Stream stream);
     void destroy(wire::Stream stream);
@@ -23,15 +37,19 @@ public:
 
     /// Places the next launch or transfer.
     [[nodiscard]] StreamPlace issue(wire::Stream stream);
+    /// Places an allocation or a free, in a stream or else on the host.
+    [[nodiscard]] StreamPlace issueWithoutBytes(std::optional<wire::Stream> stream);
     /// Places an access by host code.
     [[nodiscard]] StreamPlace issueOnHost();
     [[nodiscard]] std::uint32_t issuedCount() const {
         return m_issued - static_cast<std::uint32_t>(m_joins.size());
     }
+    /// Gives `run` its joins, replaced records and first waits.
+    void describe(ProgramRun& run) const;
     /// For `ProgramRun::joins`.
     [[nodiscard]] const std::vector<StreamPlace>& joins() const { return m_joins; }
 
-    void record(wire::Event event, wire::Stream stream);
+    void record(wire::Event event, wire::Stream stream, const SourcePosition& position = {});
     void makeWait(wire::Stream stream, wire::Event event);
     /// See `wire::JoinStreams`.
     void joinStreams();
@@ -42,8 +60,12 @@ public:
     void waitForDevice();
     void waitFor(wire::Stream stream);
     void waitFor(wire::Event event);
-    /// True once the host has waited for that operation.
-    [[nodiscard]] bool hasEnded(const StreamPlace& place) const { return m_hostClock.follows(place); }
+    /// True once the caller has waited for that operation.
+    [[nodiscard]] bool hasEnded(const StreamPlace& place) const {
+        return m_threads[m_thread].clock.follows(place);
+    }
+    /// True if some thread has, and may have told the caller unseen.
+    [[nodiscard]] bool mayHaveEnded(const StreamPlace& place) const;
     /// What an operation that was placed follows.
     [[nodiscard]] const StreamClock& clockOf(const StreamPlace& place) const {
         return m_clocks.at(place.number);
@@ -61,6 +83,17 @@ private:
         bool isTimed = true;
         Done done;
         std::optional<std::chrono::steady_clock::time_point> time;
+        /// Its last record, until something waits for it.
+        std::optional<ReplacedRecord> unawaited;
+    };
+    struct HostThread {
+        /// What it has waited for, as marks and in full.
+        Done done;
+        StreamClock clock;
+        /// `done` after each call that changed it, by the call's number.
+        std::map<std::uint32_t, Done> history;
+        /// The `wire::Caller::clock` that `done` includes.
+        std::array<std::uint32_t, wire::kThreads> seen{};
     };
 
     Stream& streamOf(wire::Stream stream);
@@ -71,6 +104,9 @@ private:
     void merge(Done& done, const Done& more);
     [[nodiscard]] StreamPlace placeAfter(Done done, StreamId stream, bool isOperation);
     void hostWaitsFor(const Done& done);
+    /// Follows each change to what the caller has waited for.
+    void noteWait();
+    HostThread& host() { return m_threads[m_thread]; }
 
     std::map<wire::Stream, Stream> m_streams{{wire::Stream{}, {}}};
     std::map<wire::Event, Event> m_events;
@@ -82,9 +118,18 @@ private:
     /// since.
     Done m_joined;
     Done m_ofDestroyed;
-    /// What the host has waited for, as marks and in full.
-    Done m_host;
-    StreamClock m_hostClock;
+    std::vector<HostThread> m_threads{wire::kThreads};
+    std::uint32_t m_thread = 0;
+    std::uint32_t m_callNumber = 0;
+    bool m_isAlone = true;
+    bool m_hasSeveralThreads = false;
+    bool m_mayHaveUnseenOrder = false;
+    /// Every thread has waited for the operations below this number.
+    std::uint32_t m_settled = 0;
+    /// The numbers of the operations that no thread has waited for.
+    std::map<StreamId, std::deque<std::uint32_t>> m_unawaited;
+    std::vector<std::uint32_t> m_firstWaits;
+    std::vector<ReplacedRecord> m_replacedRecords;
     std::uint32_t m_issued = 0;
     std::uint32_t m_streamsMade = 0;
     std::uint64_t m_eventsMade = 0;

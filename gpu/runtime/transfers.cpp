@@ -106,6 +106,8 @@ void ProgramMemory::moveBytes(const std::optional<Transfer>& source, const std::
 void ProgramMemory::record(Transfer transfer, const StreamPlace& place) {
     transfer.place = place;
     m_guards.closeAfter(transfer);
+    m_lifetimes.noteUse(transfer.buffer,
+                        {place, {transfer.call, transfer.position, place.stream, transfer.launchesBefore}});
     m_recorder.noteTransfer(transfer, m_order.clockOf(place));
     m_transfers.push_back(std::move(transfer));
 }

@@ -57,6 +57,39 @@ struct FailedCall {
     bool operator==(const FailedCall&) const = default;
 };
 
+/// A launch or copy uses a buffer, and nothing orders it after the buffer's `cudaMallocAsync`, or before a
+/// free that does not wait for the device.
+struct LifetimeRace {
+    struct Side {
+        /// The runtime function. Empty for a launch.
+        std::string call;
+        SourcePosition position;
+        StreamId stream{};
+        /// How many of the trace's launches the host had issued before it.
+        std::uint32_t launchesBefore = 0;
+
+        bool operator==(const Side&) const = default;
+    };
+
+    BufferId buffer{};
+    Side use;
+    Side allocationOrFree;
+    bool isFree = false;
+    std::uint64_t count = 1;
+
+    bool operator==(const LifetimeRace&) const = default;
+};
+
+/// A `cudaEventRecord` that nothing waited for before one on another stream replaced it.
+struct ReplacedRecord {
+    /// What a wait would have covered.
+    StreamMark covered;
+    SourcePosition position;
+    SourcePosition replacedAt;
+
+    bool operator==(const ReplacedRecord&) const = default;
+};
+
 enum class ProgramEnd : std::uint8_t {
     Exited,   ///< `main` returned, or the program called exit. `status` is its exit status.
     Crashed,  ///< `status` is the signal, and `detail` says what is known: "SIGSEGV: the host read ...".
@@ -83,12 +116,19 @@ struct ProgramRun {
     /// By launch, with those from before it first. They cover the first `snapshotLaunches` launches.
     std::vector<Snapshot> snapshots;
     std::uint32_t snapshotLaunches = 0;
-    /// Places at which nothing happens, each on a stream of its own. A mark for one stands for all of its
-    /// marks, which keeps every `StreamPlace::after` short.
+    /// Places at which no byte moves: allocations and frees in a stream, and joins. A join has a stream of
+    /// its own, and a mark for it stands for all of its marks, which keeps every `StreamPlace::after` short.
     std::vector<StreamPlace> joins;
     /// Without those that another finding explains: a refused launch, a copy that does not fit, a kernel's
     /// fault.
     std::vector<FailedCall> failedCalls;
+    std::vector<LifetimeRace> lifetimeRaces;
+    std::vector<ReplacedRecord> replacedRecords;
+    /// By `StreamPlace::number`: the first number given out after any host thread had waited for that
+    /// operation, or 0. Empty unless host threads may order each other by means that are not followed.
+    std::vector<std::uint32_t> firstWaits;
+    /// Sentences on what host code did that could not be checked. They make the run incomplete.
+    std::vector<std::string> uncheckedHostCode;
 
     /// True if it ended by itself, with a status other than 0.
     [[nodiscard]] bool hasFailed() const { return end == ProgramEnd::Exited && status != 0; }

@@ -73,6 +73,36 @@ struct Fields<FailedCall> {
 };
 
 template <>
+struct Fields<LifetimeRace::Side> {
+    static void visit(auto field, auto& side) {
+        field("call", side.call);
+        field("position", side.position);
+        field("stream", side.stream);
+        field("launches_before", side.launchesBefore);
+    }
+};
+
+template <>
+struct Fields<LifetimeRace> {
+    static void visit(auto field, auto& race) {
+        field("buffer", race.buffer);
+        field("use", race.use);
+        field("allocation_or_free", race.allocationOrFree);
+        field("is_free", race.isFree);
+        field("count", race.count);
+    }
+};
+
+template <>
+struct Fields<ReplacedRecord> {
+    static void visit(auto field, auto& record) {
+        field("covered", record.covered);
+        field("position", record.position);
+        field("replaced_at", record.replacedAt);
+    }
+};
+
+template <>
 struct Fields<ProgramRun> {
     static void visit(auto field, auto& program) {
         field("arguments", program.arguments);
@@ -86,6 +116,10 @@ struct Fields<ProgramRun> {
         field("snapshot_launches", program.snapshotLaunches);
         field("joins", program.joins, Presence::MayBeAbsent);
         field("failed_calls", program.failedCalls, Presence::MayBeAbsent);
+        field("lifetime_races", program.lifetimeRaces, Presence::MayBeAbsent);
+        field("replaced_records", program.replacedRecords, Presence::MayBeAbsent);
+        field("first_waits", program.firstWaits, Presence::MayBeAbsent);
+        field("unchecked_host_code", program.uncheckedHostCode, Presence::MayBeAbsent);
     }
 };
 

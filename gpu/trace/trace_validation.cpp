@@ -146,6 +146,12 @@ const char* flawOf(const Transfer& transfer, const Trace& trace) {
     return fitsIn(transfer, trace.buffer(transfer.buffer).sizeBytes()) ? nullptr : "lies outside its buffer";
 }
 
+const char* flawOf(const LifetimeRace& race, const Trace& trace) {
+    const bool lacksLaunch = race.use.call.empty() && race.use.launchesBefore >= trace.launches.size();
+    return indexOf(race.buffer) >= trace.buffers.size() || lacksLaunch ? "names no buffer or no launch"
+                                                                       : nullptr;
+}
+
 const char* flawOf(const Snapshot& snapshot, const Trace& trace) {
     if (indexOf(snapshot.buffer) >= trace.buffers.size() || snapshot.launch >= trace.launches.size())
         return "names no buffer or no launch";
@@ -217,6 +223,8 @@ void requireSoundTrace(const Trace& trace, const std::string& origin, bool needs
 
     for (std::size_t i = 0; trace.program && i < trace.program->transfers.size(); ++i)
         require("transfer", i, flawOf(trace.program->transfers[i], trace));
+    for (std::size_t i = 0; trace.program && i < trace.program->lifetimeRaces.size(); ++i)
+        require("race with an allocation or free", i, flawOf(trace.program->lifetimeRaces[i], trace));
     for (std::size_t i = 0; trace.program && i < trace.program->snapshots.size(); ++i)
         require("snapshot", i, flawOf(trace.program->snapshots[i], trace));
 

@@ -72,8 +72,8 @@ void expectTheSameWhenSummarized(const std::string& name, const std::string& bac
                 << file << ", " << build;
 }
 
-TEST(CaseFiles, AreTwentyTwoLabelledBugsWithTheirTwins) {
-    EXPECT_EQ(caseNames().size(), 22);
+TEST(CaseFiles, AreLabelledBugsWithTheirTwins) {
+    EXPECT_GE(caseNames().size(), 22);
     EXPECT_EQ(filesEndingIn(testFolder("cases"), ".ok.cu"), caseNames());
     for (const std::string& name : caseNames()) {
         EXPECT_TRUE(enumNamed<FindingKind>(labelOfCase(name + ".bug.cu"))) << name;

@@ -8,8 +8,10 @@ namespace {
 
 class RuntimeConformance : public ProgramTest {
 protected:
-    Trace expectRecordedOutput(const std::string& name, const std::string& argument = {}) {
+    Trace expectRecordedOutput(const std::string& name, const std::string& argument = {},
+                               std::vector<std::string> flags = {}) {
         RunRequest request = requestFor("conformance/" + name + ".cu", {argument});
+        request.program.compilerFlags = std::move(flags);
         if (GetParam() == Backend::Simulator)
             request.deviceModel = "h100";
         Trace trace = runner.run(request);
@@ -41,6 +43,33 @@ TEST_P(RuntimeConformance, FaultsStick) {
         expectRecordedOutput("faults", fault);
     EXPECT_THAT(expectRecordedOutput("faults", "assert").program.value_or(ProgramRun()).errorOutput,
                 testing::HasSubstr("block: [0,0,0], thread: [0,0,0] Assertion `value == 1` failed."));
+}
+
+TEST_P(RuntimeConformance, CorrectHostCodeIsClean) {
+    for (const char* name : {"hostfunc_gate", "registered_struct"})
+        EXPECT_EQ(nameOf(analyze(expectRecordedOutput(name)).verdict), "clean") << name;
+}
+
+TEST_P(RuntimeConformance, HostThreadsHaveTheirOwnStreamsAndErrors) {
+    const Analysis analysis = analyze(expectRecordedOutput("host_threads"));
+    EXPECT_THAT(kindsFoundBy(analysis), testing::ElementsAre("invalid-call"));
+    EXPECT_THAT(analysis.incompleteReasons, testing::IsEmpty());
+}
+
+TEST_P(RuntimeConformance, TheNativeArchitectureIsTheDevices) {
+    expectRecordedOutput("arch_native", "", {"-arch=native"});
+}
+
+TEST_P(RuntimeConformance, PitchesThatDoNotFitFail) {
+    EXPECT_THAT(kindsFoundBy(analyze(expectRecordedOutput("copies_pitched"))),
+                testing::ElementsAre("invalid-call"));
+}
+
+TEST_P(RuntimeConformance, RegistersAndReservedSharedMemoryLimitALaunch) {
+    for (const char* name : {"occupancy", "too_many_registers"})
+        EXPECT_THAT(kindsFoundBy(analyze(expectRecordedOutput(name, "", {"-arch=sm_90"}))),
+                    testing::ElementsAre("launch-error"))
+            << name;
 }
 
 BLOCKSCOPE_ON_BOTH_BACK_ENDS(RuntimeConformance);

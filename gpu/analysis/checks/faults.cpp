@@ -3,7 +3,9 @@
 #include "gpu/analysis/checks/finding_groups.h"
 #include "gpu/analysis/order/partial_log.h"
 #include "gpu/analysis/wording/bounds_wording.h"
+#include "gpu/analysis/wording/likely_causes.h"
 #include "gpu/analysis/wording/phrases.h"
+#include "gpu/analysis/wording/stream_race_wording.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
@@ -63,6 +65,10 @@ void describeTrap(const Trace& trace, Finding& finding) {
         assertion.empty()
             ? "Find the condition that leads there. A grid sync traps unless the launch is cooperative."
             : "Find out why the condition does not hold.";
+    if (std::string cause = likelyCauseOfTrap(trace, trap); !cause.empty()) {
+        finding.title = "A grid sync in a launch that is not cooperative";
+        finding.advice = std::move(cause);
+    }
 }
 
 void describeOverflow(const Trace& trace, Finding& finding, const Launch& launch) {
@@ -110,6 +116,11 @@ Finding describeRefusal(const Launch& launch) {
         .message = kernelPhrase(launch) + " never ran: " + launch.detail + ".",
         .advice =
             "Stay within that limit, and call cudaGetLastError() after each launch: it fails silently."};
+    if (launch.detail.find(" registers") != std::string::npos)
+        refusal.advice = "Use smaller blocks, or give the kernel __launch_bounds__(" +
+                         std::to_string(launch.config.block.count()) +
+                         ") so that it uses fewer registers. "
+                         "Call cudaGetLastError() after each launch: it fails silently.";
     if (launch.launchedAt.line != 0)
         refusal.sites = {{launch.launchedAt.file, launch.launchedAt.line, "launch"}};
     if (refusal.sites.empty() || launch.line != 0)
@@ -189,9 +200,12 @@ std::vector<Finding> findFaults(const Trace& trace) {
         if (trace.program->transfers[index].isOutOfBounds)
             outOfBounds.add({index, true});
     std::vector<Finding> findings;
-    if (trace.program)
+    if (trace.program) {
         for (const FailedCall& call : trace.program->failedCalls)
             findings.push_back(describeFailedCall(trace, call));
+        for (const LifetimeRace& race : trace.program->lifetimeRaces)
+            findings.push_back(describeLifetimeRace(trace, race));
+    }
     for (const auto& [groups, describe] : {std::pair{&outOfBounds, &describeOutOfBounds},
                                            {&misaligned, &describeMisaligned},
                                            {&traps, &describeTrap}}) {

@@ -81,6 +81,7 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
     if (partial != trace.launches.end() && trace.run.loggedBlocks)
         reasons.push_back(partialLogReason(*trace.run.loggedBlocks, *partial));
     if (trace.program) {
+        std::ranges::copy(trace.program->uncheckedHostCode, std::back_inserter(reasons));
         const bool lastLaunchSaysWhy =
             !trace.launches.empty() && trace.launches.back().end > LaunchEnd::Refused;
         if (std::string reason = programEndReason(*trace.program, lastLaunchSaysWhy); !reason.empty())

@@ -217,7 +217,8 @@ private:
     bool report(AccessRef earlier, AccessRef later, Severity severity, bool isUndecided = false) {
         if ((!isWanted(earlier) && !isWanted(later)) || !isOnWantedBytes(earlier) || !isOnWantedBytes(later))
             return false;
-        isUndecided = isUndecided || m_signals.mayOrder(earlier, later);
+        isUndecided = isUndecided || m_signals.mayOrder(earlier, later) ||
+                      anyThreadWaitedBetween(m_trace, placeOf(m_trace, earlier), placeOf(m_trace, later));
         (isUndecided ? m_doubts : m_races).add(earlier, later, severity);
         m_raceCount += isUndecided ? 0 : 1;
         return !isUndecided;

@@ -46,6 +46,13 @@ StreamClocks clocksOf(const Trace& trace, const std::vector<Operation>& operatio
 
 } // namespace
 
+bool anyThreadWaitedBetween(const Trace& trace, const StreamPlace& earlier, const StreamPlace& later) {
+    if (!trace.program || earlier.number >= trace.program->firstWaits.size())
+        return false;
+    const std::uint32_t waited = trace.program->firstWaits[earlier.number];
+    return waited != 0 && waited <= later.number;
+}
+
 std::vector<Operation> operationsOf(const Trace& trace) {
     std::vector<Operation> operations = inIssueOrder(trace);
     if (std::ranges::count(operations, nullptr, &Operation::place) > 0)

@@ -27,6 +27,11 @@ struct Operation {
     [[nodiscard]] bool isHostCode() const { return transfer != nullptr && transfer->call.empty(); }
 };
 
+/// True if some host thread waited for `earlier` before `later` was issued, and may have told the others in a
+/// way that is not followed.
+[[nodiscard]] bool anyThreadWaitedBetween(const Trace& trace, const StreamPlace& earlier,
+                                          const StreamPlace& later);
+
 /// In the order issued.
 [[nodiscard]] std::vector<Operation> operationsOf(const Trace& trace);
 

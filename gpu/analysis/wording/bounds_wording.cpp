@@ -1,6 +1,7 @@
 #include "gpu/analysis/wording/bounds_wording.h"
 
 #include "gpu/analysis/footprint.h"
+#include "gpu/analysis/wording/likely_causes.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/support/wording.h"
 
@@ -55,6 +56,8 @@ void describeBadAccess(const Trace& trace, Finding& finding) {
                          ? "An unsigned index, such as threadIdx.x - 1, has probably gone below 0 and "
                            "wrapped round. Guard it."
                          : "Check the index that is really used against the size, or make the buffer larger.";
+    if (std::string cause = likelyCauseOfBadAccess(trace, finding.example[0]); !cause.empty())
+        finding.advice = std::move(cause);
 }
 
 void describeBadTransfer(const Trace& trace, Finding& finding) {
@@ -82,6 +85,8 @@ void describeBadTransfer(const Trace& trace, Finding& finding) {
         finding.message += " has " + bytesPhrase(sizeBytes);
         finding.advice = "Compare the size with the allocation's" + atLinePhrase(trace, buffer.allocatedAt) +
                          ": both are in bytes. Check what each CUDA call returns.";
+        if (std::string cause = likelyCauseOfBadTransfer(trace, transfer); !cause.empty())
+            finding.advice = std::move(cause);
     }
     finding.message += ", so the call failed and moved nothing.";
 }

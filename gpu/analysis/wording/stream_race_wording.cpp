@@ -2,6 +2,8 @@
 
 #include "gpu/analysis/checks/finding_groups.h"
 #include "gpu/analysis/footprint.h"
+#include "gpu/analysis/order/operations.h"
+#include "gpu/analysis/wording/likely_causes.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/support/wording.h"
 
@@ -115,11 +117,52 @@ void describeStreamRace(const Trace& trace, Finding& race) {
     race.message = capitalized(first.accessText(cell)) + " and " + second.accessText("it") +
                    ", but nothing orders the two: " + missingOrderReason(first, second) + "." +
                    mergedLinesSentence(trace, race);
-    race.advice = missingOrderAdvice(first, second);
+    race.advice = likelyCauseOfStreamRace(trace, first.place(), second.place());
+    if (race.advice.empty())
+        race.advice = missingOrderAdvice(first, second);
+}
+
+Finding describeLifetimeRace(const Trace& trace, const LifetimeRace& race) {
+    const LifetimeRace::Side& call = race.allocationOrFree;
+    const std::string& buffer = trace.buffer(race.buffer).name;
+    const bool isLaunch = race.use.call.empty();
+    const std::string user = isLaunch ? kernelPhrase(trace.launches[race.use.launchesBefore]) : race.use.call;
+    const std::string use =
+        (isLaunch ? "the launch of " : "the ") + user + atLinePhrase(trace, race.use.position);
+    const std::string other = "the " + call.call + atLinePhrase(trace, call.position);
+    const bool isInStream = call.call != "cudaFree";
+    Finding finding{.kind = FindingKind::Race, .buffer = race.buffer, .count = race.count};
+    finding.title = "Race between " + user + " and " + call.call + " on " + buffer;
+    finding.message = capitalized(use) + " uses " + buffer + " on " + streamPhrase(race.use.stream) +
+                      ", and " + other + (race.isFree ? " frees" : " allocates") +
+                      (isInStream ? " it on " + streamPhrase(call.stream) : " it") +
+                      ", but nothing orders the two: the memory may " +
+                      (race.isFree ? "be given away while it is in use." : "not be there yet.");
+    finding.advice = "Put both on the same stream. Or call cudaEventRecord after " +
+                     (race.isFree ? use : other) + ", and cudaStreamWaitEvent on " +
+                     streamPhrase(race.isFree ? call.stream : race.use.stream) + " before " +
+                     (race.isFree ? other : use) + ".";
+    if (!isInStream)
+        finding.advice = "cudaFree does not wait for work on memory from cudaMallocAsync. Synchronize first, "
+                         "or call cudaFreeAsync on " +
+                         streamPhrase(race.use.stream) + ".";
+    finding.sites = {{race.use.position.file, race.use.position.line, isLaunch ? "launch" : "call"}};
+    finding.sites.insert(race.isFree ? finding.sites.end() : finding.sites.begin(),
+                         {call.position.file, call.position.line, race.isFree ? "free" : "allocation"});
+    if (!trace.launches.empty())
+        finding.launches = {
+            std::min(race.use.launchesBefore, static_cast<std::uint32_t>(trace.launches.size() - 1))};
+    return finding;
 }
 
 std::string describeUndecidedPairs(const Trace& trace, std::span<const Finding> pairs) {
     const auto [first, second] = sidesOf(trace, pairs.front());
+    if (anyThreadWaitedBetween(trace, first.place(), second.place()))
+        return "Only a wait by another host thread or a host function could order " + first.operation() +
+               " and " + second.operation() + ", which both use " +
+               trace.buffer(pairs.front().buffer.value_or(kNoBuffer)).name +
+               ". Of what orders host threads, joins, mutexes and condition variables are followed, but not "
+               "atomics, futures or OpenMP.";
     const auto others = static_cast<std::int64_t>(pairs.size() - 1);
     return "No stream, event or synchronize orders " + first.operation() + " and " + second.operation() +
            ", which both use " + trace.buffer(pairs.front().buffer.value_or(kNoBuffer)).name +

@@ -10,4 +10,6 @@ void describeStreamRace(const Trace& trace, Finding& race);
 /// The reason why the run is incomplete, for groups of pairs that may or may not be such races.
 [[nodiscard]] std::string describeUndecidedPairs(const Trace& trace, std::span<const Finding> pairs);
 
+[[nodiscard]] Finding describeLifetimeRace(const Trace& trace, const LifetimeRace& race);
+
 } // namespace blockscope

@@ -1,6 +1,7 @@
 #include "gpu/analysis/wording/uninitialized_wording.h"
 
 #include "gpu/analysis/footprint.h"
+#include "gpu/analysis/wording/likely_causes.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/support/wording.h"
 
@@ -40,6 +41,8 @@ void explainByFills(const Trace& trace, const std::vector<std::uint32_t>& fills,
     finding.advice = looksLikeACount
                          ? fill.call + " takes a size in bytes: multiply the count by the element's sizeof."
                          : "Fill every cell that the kernel reads, or read only those that were filled.";
+    if (std::string cause = likelyCauseOfUnfilledRead(trace, read, fill); !cause.empty())
+        finding.advice = std::move(cause);
 }
 
 } // namespace

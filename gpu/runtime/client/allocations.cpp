@@ -11,12 +11,14 @@ using wire::MemoryKind;
 constexpr std::size_t kPitchAlignmentBytes = 512;
 
 cudaError_t allocate(const char* function, void** pointer, MemoryKind kind, std::size_t rowBytes,
-                     std::size_t rows = 1, bool isFromPool = false) {
+                     std::size_t rows = 1, std::optional<wire::Stream> ofPool = {}) {
     if (pointer == nullptr)
         return refuseNullResult(function);
     wire::Allocation allocation;
-    if (const cudaError_t error =
-            forward(function, wire::Allocate{kind, rowBytes, rows, false, isFromPool}, &allocation))
+    if (const cudaError_t error = forward(
+            function,
+            wire::Allocate{kind, rowBytes, rows, 0, ofPool.has_value(), ofPool.value_or(wire::Stream{})},
+            &allocation))
         return error;
     if (kind != MemoryKind::Device && allocation.range.sizeBytes > 0 && !mapHostMemory(allocation))
         return refuse(cudaErrorMemoryAllocation, "the system has no room for this much host memory",
@@ -59,8 +61,8 @@ cudaError_t cudaMalloc(void** devPtr, size_t size) {
     return allocate(__func__, devPtr, MemoryKind::Device, size);
 }
 
-cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t /*hStream*/) {
-    return allocate(__func__, devPtr, MemoryKind::Device, size, 1, true);
+cudaError_t cudaMallocAsync(void** devPtr, size_t size, cudaStream_t hStream) {
+    return allocate(__func__, devPtr, MemoryKind::Device, size, 1, streamFrom(hStream));
 }
 
 cudaError_t cudaMallocPitch(void** devPtr, size_t* pitch, size_t width, size_t height) {
@@ -90,15 +92,15 @@ cudaError_t cudaHostAlloc(void** pHost, size_t size, unsigned /*flags*/) {
 }
 
 cudaError_t cudaFree(void* devPtr) {
-    return release(__func__, {addressOf(devPtr), false, true});
+    return release(__func__, {addressOf(devPtr), false, true, {}});
 }
 
-cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t /*hStream*/) {
-    return release(__func__, {addressOf(devPtr), false, false});
+cudaError_t cudaFreeAsync(void* devPtr, cudaStream_t hStream) {
+    return release(__func__, {addressOf(devPtr), false, false, streamFrom(hStream)});
 }
 
 cudaError_t cudaFreeHost(void* ptr) {
-    return release(__func__, {addressOf(ptr), true, true});
+    return release(__func__, {addressOf(ptr), true, true, {}});
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {

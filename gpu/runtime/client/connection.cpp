@@ -1,4 +1,6 @@
 #include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/host_threads.h"
+#include "gpu/runtime/client/registered_pages.h"
 
 #include <atomic>
 #include <cerrno>
@@ -17,8 +19,9 @@
 namespace blockscope::client {
 namespace {
 
-std::mutex turn;
+OwnMutex turn;
 thread_local bool isExchanging = false;
+std::atomic<std::uint64_t> callsOtherThanFaults{0};
 
 /// Empty until `isDeviceAddress` has asked for them.
 std::atomic<wire::Address> deviceAddressesBegin{0};
@@ -84,9 +87,7 @@ void applyGuards(std::uint64_t count) {
     for (; count > 0; --count) {
         wire::Guard guard;
         receiveAll(&guard, sizeof guard);
-        constexpr std::array kProtections{PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
-        mprotect(pointerFrom(guard.pages.begin), guard.pages.sizeBytes,
-                 kProtections.at(static_cast<std::size_t>(guard.access)));
+        guard.isRegistered ? guardRegisteredBytes(guard) : protect(guard);
     }
 }
 
@@ -109,7 +110,10 @@ __attribute__((constructor(101))) void start() {
     fcntl(wire::kSocket, F_SETFD, FD_CLOEXEC);
     fcntl(wire::kHostMemoryFile, F_SETFD, FD_CLOEXEC);
     // As on a terminal, so that a crash or a kill loses no whole line.
-    std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+    // The buffers are not on the heap, where they could share a page with registered memory.
+    static std::array<std::array<char, BUFSIZ>, 2> buffers;
+    std::setvbuf(stdout, buffers[0].data(), _IOLBF, BUFSIZ);
+    std::setvbuf(stdin, buffers[1].data(), _IOFBF, BUFSIZ);
 }
 
 } // namespace
@@ -117,13 +121,14 @@ __attribute__((constructor(101))) void start() {
 wire::Reply exchange(wire::Request request, const Payloads& payloads) {
     const int programsErrno = errno;
     request.payloadBytes = payloads.sentBytes;
-    recordStack(request);
     wire::Reply reply;
     std::string output;
     std::string errorOutput;
     {
         const std::scoped_lock lock(turn);
         isExchanging = true;
+        request.callNumber = nextCallNumber();
+        callsOtherThanFaults += request.number == wire::numberOf<wire::Fault>() ? 0 : 1;
         sendAll(&request, sizeof request);
         sendAll(payloads.sent, payloads.sentBytes);
         reply = awaitLastReply(payloads);
@@ -140,11 +145,34 @@ wire::Reply exchange(wire::Request request, const Payloads& payloads) {
     return reply;
 }
 
-bool reportFault(const void* address, bool writes) {
-    bool mayRetry = false;
-    if (!isExchanging)
-        forward("", wire::Fault{addressOf(address), writes}, &mayRetry);
-    return mayRetry;
+void describeCaller(wire::Request& request) {
+    request.caller = currentCaller();
+    recordStack(request);
+}
+
+wire::Fault::Answer reportFault(const wire::Fault& fault) {
+    // For reads, and for writes.
+    thread_local std::array<std::pair<std::uint64_t, wire::Fault::Answer>, 2> lastAnswers{};
+    auto& [calls, answer] = lastAnswers[fault.writes ? 1 : 0];
+    if (isExchanging)
+        return {};
+    if (!fault.canStep || calls != callsOtherThanFaults ||
+        fault.address - answer.alike.begin >= answer.alike.sizeBytes) {
+        calls = callsOtherThanFaults;
+        answer = {};
+        forward("", fault, &answer);
+    }
+    return answer;
+}
+
+std::size_t pageBytes() {
+    return getpagesize();
+}
+
+void protect(const wire::Guard& guard) {
+    constexpr std::array kProtections{PROT_NONE, PROT_READ, PROT_READ | PROT_WRITE};
+    mprotect(pointerFrom(guard.pages.begin), guard.pages.sizeBytes,
+             kProtections.at(static_cast<std::size_t>(guard.access)));
 }
 
 bool isKnownDeviceAddress(const void* pointer) {

@@ -3,7 +3,7 @@
 // This folder is the CUDA runtime that a program is linked against. It is compiled on the user's machine as
 // C++17, against the toolkit that is there, and forwards each call to gpu/runtime in Blockscope's process.
 
-#include "gpu/runtime/client/wire.h"
+#include "gpu/runtime/client/call_order.h"
 
 #include <cuda_runtime_api.h>
 
@@ -17,12 +17,27 @@ struct Payloads {
     const void* sent = nullptr;
     std::size_t sentBytes = 0;
     std::string* received = nullptr;
-    /// For a copy: moves a piece of it into or out of `staging`.
+    /// For a copy with a pageable side: moves a piece of it into or out of `staging`.
     std::function<void(const wire::Range& piece, char* staging)> movePiece;
 };
 
 /// Sends a request and waits for its reply. Any thread may call it.
 wire::Reply exchange(wire::Request request, const Payloads& payloads);
+/// The same in its turn among the host functions. A request that is queued behind one succeeds.
+wire::Reply submit(wire::Request request, const Payloads& payloads, const CallOrder& order);
+/// Fills in the calling thread and its stack.
+void describeCaller(wire::Request& request);
+
+template <typename Call>
+wire::Request requestFor(const char* function, const Call& call) {
+    wire::Request request;
+    static_assert(sizeof call <= sizeof request.call);
+    request.number = wire::numberOf<Call>();
+    std::strncpy(request.function.data(), function, request.function.size() - 1);
+    std::memcpy(request.call.data(), &call, sizeof call);
+    describeCaller(request);
+    return request;
+}
 
 /// Makes `error` the thread's last, unless it is success, and returns it.
 cudaError_t remembered(cudaError_t error);
@@ -46,12 +61,8 @@ inline cudaError_t requireDevice(int device, const char* function = __builtin_FU
 template <typename Call>
 cudaError_t forward(const char* function, const Call& call,
                     typename wire::AnswerOf<Call>::Type* answer = nullptr, const Payloads& payloads = {}) {
-    wire::Request request;
-    static_assert(sizeof call <= sizeof request.call && sizeof *answer <= sizeof wire::Reply::answer);
-    request.number = wire::numberOf<Call>();
-    std::strncpy(request.function.data(), function, request.function.size() - 1);
-    std::memcpy(request.call.data(), &call, sizeof call);
-    const wire::Reply reply = exchange(request, payloads);
+    static_assert(sizeof *answer <= sizeof wire::Reply::answer);
+    const wire::Reply reply = submit(requestFor(function, call), payloads, orderOf(call));
     if (answer != nullptr && reply.status == wire::Status::Success)
         std::memcpy(static_cast<void*>(answer), reply.answer.data(), sizeof *answer);
     return remembered(static_cast<cudaError_t>(reply.status));
@@ -81,8 +92,13 @@ bool isDeviceAddress(const void* pointer);
 /// As `isDeviceAddress`, but false before the first managed or pinned memory or copy. It asks Blockscope
 /// nothing, so any code may call it at any time.
 bool isKnownDeviceAddress(const void* pointer);
-/// Tells Blockscope of a SIGSEGV, unless it came within a call. True if the access can be tried again.
-bool reportFault(const void* address, bool writes);
+/// Tells Blockscope of a SIGSEGV, unless it came within a call.
+wire::Fault::Answer reportFault(const wire::Fault& fault);
+std::size_t pageBytes();
+inline wire::Address pageOf(wire::Address address) {
+    return address / pageBytes() * pageBytes();
+}
+void protect(const wire::Guard& guard);
 /// Settles which default stream is meant.
 wire::Stream streamFrom(cudaStream_t stream);
 /// Makes managed or pinned memory appear at its address. False if the system refuses.

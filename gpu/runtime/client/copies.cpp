@@ -55,11 +55,11 @@ cudaError_t copy(const char* function, const wire::Rows& target, const wire::Row
                           stream.has_value(),
                           kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice,
                           kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice};
-    const StandInsInUse standIns;
     Payloads payloads;
-    payloads.movePiece = [&](const wire::Range& piece, char* staging) {
-        movePiece(isSent ? from : to, isSent, shape, piece, staging);
-    };
+    if (isSent || isReceived)
+        payloads.movePiece = [&](const wire::Range& piece, char* staging) {
+            movePiece(isSent ? from : to, isSent, shape, piece, staging);
+        };
     const cudaError_t error = forward(function, call, nullptr, payloads);
     if (error == cudaSuccess && isSent && isReceived)
         copyRows(to, from, shape);
@@ -100,6 +100,17 @@ wire::Rows sliceOf(const cudaPitchedPtr& volume, const cudaPos& corner, std::siz
 cudaError_t copyVolume(const char* function, const cudaMemcpy3DParms* volume, OnStream stream = {}) {
     if (volume == nullptr || volume->srcArray != nullptr || volume->dstArray != nullptr)
         return refuse(cudaErrorInvalidValue, "its parameters are null, or name a CUDA array", function);
+    const cudaExtent& extent = volume->extent;
+    for (const auto& [side, corner] :
+         {std::pair(volume->srcPtr, volume->srcPos), std::pair(volume->dstPtr, volume->dstPos)}) {
+        if (extent.depth > 1 && extent.height > side.ysize)
+            return refuse(cudaErrorInvalidPitchValue, "the extent has more rows than a slice's ysize",
+                          function);
+        if (extent.width <= side.pitch && corner.x + extent.width > side.pitch)
+            return refuse(cudaErrorInvalidValue,
+                          "a position's x plus the extent's width is beyond the pitch; give both in bytes",
+                          function);
+    }
     cudaError_t error = cudaSuccess;
     for (std::size_t slice = 0; slice < volume->extent.depth && error == cudaSuccess; ++slice)
         error = copy(function, sliceOf(volume->dstPtr, volume->dstPos, slice),
@@ -111,7 +122,6 @@ cudaError_t copyVolume(const char* function, const cudaMemcpy3DParms* volume, On
 cudaError_t fill(const char* function, const wire::Rows& target, int value, const Shape& shape,
                  OnStream stream = {}) {
     const wire::Rows to = standingIn(target);
-    const StandInsInUse standIns;
     return forward(function, wire::Fill{to, shape.rowBytes, shape.rows, streamFrom(stream.value_or(nullptr)),
                                         stream.has_value(), static_cast<std::uint8_t>(value)});
 }

@@ -36,6 +36,18 @@ cudaError_t getParameterSizes(const char* function, const void* kernel, std::str
     return error;
 }
 
+/// Pointers to registered memory become the device's, also inside a struct.
+void appendArgument(std::string& packed, const void* argument, std::size_t sizeBytes) {
+    const std::size_t begin = packed.size();
+    packed.append(static_cast<const char*>(argument), sizeBytes);
+    for (std::size_t at = begin; at + sizeof(void*) <= packed.size(); at += sizeof(void*)) {
+        void* pointer = nullptr;
+        std::memcpy(&pointer, packed.data() + at, sizeof pointer);
+        pointer = standInFor(pointer, true);
+        std::memcpy(packed.data() + at, &pointer, sizeof pointer);
+    }
+}
+
 cudaError_t launch(const char* function, const void* kernel, const Configuration& config, void** arguments,
                    bool isCooperative = false) {
     std::string sizes;
@@ -48,18 +60,10 @@ cudaError_t launch(const char* function, const void* kernel, const Configuration
     for (std::size_t i = 0; i < sizes.size() / sizeof(std::uint32_t); ++i) {
         std::uint32_t sizeBytes = 0;
         std::memcpy(&sizeBytes, sizes.data() + i * sizeof sizeBytes, sizeof sizeBytes);
-        const void* argument = arguments[i];
-        void* pointer = nullptr;
-        if (sizeBytes == sizeof pointer) {
-            std::memcpy(&pointer, argument, sizeof pointer);
-            pointer = standInFor(pointer);
-            argument = &pointer;
-        }
-        packed.append(static_cast<const char*>(argument), sizeBytes);
+        appendArgument(packed, arguments[i], sizeBytes);
     }
     // A kernel that hangs ends the process here, and half a line would be lost.
     std::fflush(stdout);
-    const StandInsInUse standIns;
     const cudaError_t error = forward(function,
                                       wire::Launch{addressOf(kernel),
                                                    {config.grid.x, config.grid.y, config.grid.z},
@@ -152,8 +156,7 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attr, const void* func) {
     found.maxThreadsPerBlock = kernel.mostThreads;
     found.maxDynamicSharedSizeBytes = kernel.mostDynamicSharedBytes;
     found.ptxVersion = found.binaryVersion = kernel.ptxVersion;
-    // PTX does not say. Programs divide by it, and this many never limit occupancy.
-    found.numRegs = 32;
+    found.numRegs = kernel.registers;
     found.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
     return give(attr, found);
 }

@@ -3,46 +3,119 @@
 // on such pages or take the faults away.
 
 #include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/library_functions.h"
+#include "gpu/runtime/client/registered_pages.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <climits>
 #include <csignal>
 #include <cstdio>
-#include <memory>
+#include <cstdlib>
 
-#include <dlfcn.h>
+#include <atomic>
 #include <sys/random.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <ucontext.h>
 #include <unistd.h>
 
-/// The C library's own function of that name.
-#define BLOCKSCOPE_NEXT(name)                                                                                \
-    ([] {                                                                                                    \
-        static const auto next = reinterpret_cast<decltype(&::name)>(dlsym(RTLD_NEXT, #name));               \
-        return next;                                                                                         \
-    }())
-/// Declares a function that the program and its libraries get in place of `name`, unless it has its own.
-#define BLOCKSCOPE_REPLACES(name) __asm__(#name) __attribute__((weak))
-
 namespace blockscope::client {
 namespace {
 
-/// What the program has asked for on SIGSEGV.
-struct sigaction programsAction {};
+using Access = wire::Guard::Access;
 
-void onFault(int signal, siginfo_t* info, void* context) {
-    bool writes = false;
+/// Each step takes two signals. After so many, a closed page that host code needs stays open.
+constexpr std::uint64_t kMostSteps = 200'000;
+std::atomic<std::uint64_t> stepsTaken{0};
+
+/// What the program has asked for on SIGSEGV and on SIGTRAP.
+std::array<struct sigaction, 2> programsActions{};
+
+bool isHandledHere(int signal) {
+    return signal == SIGSEGV || signal == SIGTRAP;
+}
+
+struct sigaction& programsAction(int signal) {
+    return programsActions[signal == SIGSEGV ? 0 : 1];
+}
+
+/// The pages that are open for the one instruction that this thread is making, and their guards after it.
+struct Step {
+    std::array<wire::Guard, 32> pages;
+    std::size_t count = 0;
+
+    [[nodiscard]] bool hasOpened(wire::Address page) const {
+        return std::any_of(pages.begin(), pages.begin() + count,
+                           [page](const wire::Guard& each) { return each.pages.begin == page; });
+    }
+};
+thread_local Step currentStep;
+
 #ifdef __x86_64__
-    writes = (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
+constexpr bool kHasTrapFlag = true;
+
+bool isWrite(void* context) {
+    return (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
+}
+
+void setTrapFlag(void* context, bool isSet) {
+    constexpr greg_t kTrapFlag = 0x100;
+    greg_t& flags = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL];
+    flags = isSet ? flags | kTrapFlag : flags & ~kTrapFlag;
+}
+#else
+constexpr bool kHasTrapFlag = false;
+
+bool isWrite(void* /*context*/) {
+    return false;
+}
+
+void setTrapFlag(void* /*context*/, bool /*isSet*/) {}
 #endif
-    if (info->si_code > 0 && reportFault(info->si_addr, writes))
+
+/// Lets the instruction that faulted at `address` run, and has SIGTRAP come after it.
+void beginStep(const void* address, bool writes, Access afterwards, void* context) {
+    ++stepsTaken;
+    const wire::Guard guard{
+        {pageOf(addressOf(address)), pageBytes()}, afterwards, !isKnownDeviceAddress(address)};
+    currentStep.pages[currentStep.count++] = guard;
+    guard.isRegistered ? holdPagesOpen() : protect({guard.pages, writes ? Access::All : Access::Read});
+    setTrapFlag(context, true);
+}
+
+void endStep(void* context) {
+    for (; currentStep.count > 0; --currentStep.count) {
+        const wire::Guard& guard = currentStep.pages[currentStep.count - 1];
+        guard.isRegistered ? endHoldOnPages() : protect(guard);
+    }
+    setTrapFlag(context, false);
+}
+
+/// True if the instruction can be tried again.
+bool resolveFault(const void* address, void* context) {
+    // Not every system says whether it was a write, but only a write faults in a page that is open to reads.
+    const bool writes = isWrite(context) || currentStep.hasOpened(pageOf(addressOf(address)));
+    const bool canStep =
+        kHasTrapFlag && stepsTaken < kMostSteps && currentStep.count < currentStep.pages.size();
+    if (isBesideGuardedBytes(address, writes)) {
+        canStep ? beginStep(address, writes, Access::None, context) : abandonRegisteredPages();
+        return true;
+    }
+    const wire::Fault::Answer answer = reportFault({addressOf(address), writes, canStep});
+    if (answer.afterStep != Access::All)
+        beginStep(address, writes, answer.afterStep, context);
+    return answer.mayRetry;
+}
+
+void onSignal(int signal, siginfo_t* info, void* context) {
+    if (signal == SIGTRAP && currentStep.count > 0)
+        return endStep(context);
+    if (signal == SIGSEGV && info->si_code > 0 && resolveFault(info->si_addr, context))
         return;
-    const struct sigaction action = programsAction;
+    const struct sigaction action = programsAction(signal);
     if ((action.sa_flags & SA_RESETHAND) != 0)
-        programsAction = {};
+        programsAction(signal) = {};
     if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN)
         return (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, info, context)
                                                    : action.sa_handler(signal);
@@ -54,9 +127,10 @@ void onFault(int signal, siginfo_t* info, void* context) {
 
 __attribute__((constructor(101))) void catchFaults() {
     struct sigaction action {};
-    action.sa_sigaction = onFault;
+    action.sa_sigaction = onSignal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    BLOCKSCOPE_NEXT(sigaction)(SIGSEGV, &action, nullptr);
+    for (const int signal : {SIGSEGV, SIGTRAP})
+        BLOCKSCOPE_NEXT(sigaction)(signal, &action, nullptr);
 }
 
 template <typename Change>
@@ -65,33 +139,43 @@ int keepFaultsUnblocked(Change change, int how, const sigset_t* wanted, sigset_t
         return change(how, wanted, old);
     sigset_t signals = *wanted;
     sigdelset(&signals, SIGSEGV);
+    sigdelset(&signals, SIGTRAP);
     return change(how, &signals, old);
 }
+
+bool mayBeProtected(const iovec* parts, std::size_t count) {
+    return count <= IOV_MAX && std::any_of(parts, parts + count, [](const iovec& part) {
+               return isKnownDeviceAddress(part.iov_base) || touchesClosedPage(part.iov_base, part.iov_len);
+           });
+}
+
+/// Whole pages, as O_DIRECT wants them, with room for all the parts. `iov_base` is null if there is no room.
+struct OrdinaryMemory : iovec {
+    OrdinaryMemory(const iovec* parts, std::size_t count) : iovec{} {
+        for (std::size_t i = 0; i < count; ++i)
+            iov_len += parts[i].iov_len;
+        iov_base = std::aligned_alloc(pageBytes(), pageOf(iov_len) + pageBytes());
+    }
+    OrdinaryMemory(const OrdinaryMemory&) = delete;
+    OrdinaryMemory& operator=(const OrdinaryMemory&) = delete;
+    ~OrdinaryMemory() { std::free(iov_base); }
+
+    [[nodiscard]] char* at(std::size_t offset) const { return static_cast<char*>(iov_base) + offset; }
+};
 
 /// The system cannot fault on the program's behalf, so `call` fills ordinary memory, from which the bytes are
 /// copied. It gets the parts to fill, and returns how many bytes it stored.
 template <typename Call>
 ssize_t fillParts(const iovec* parts, std::size_t count, Call call) {
-    if (count > IOV_MAX || std::none_of(parts, parts + count, [](const iovec& part) {
-            return isKnownDeviceAddress(part.iov_base);
-        }))
+    if (!mayBeProtected(parts, count))
         return call(parts, count);
-    std::size_t sizeBytes = 0;
-    for (std::size_t i = 0; i < count; ++i)
-        sizeBytes += parts[i].iov_len;
-    // As O_DIRECT wants it.
-    constexpr std::size_t kAlignmentBytes = 4096;
-    const std::unique_ptr<char, decltype(&std::free)> ordinary(
-        static_cast<char*>(
-            std::aligned_alloc(kAlignmentBytes, (sizeBytes / kAlignmentBytes + 1) * kAlignmentBytes)),
-        std::free);
-    if (!ordinary)
+    const OrdinaryMemory whole(parts, count);
+    if (whole.iov_base == nullptr)
         return -1;
-    const iovec whole{ordinary.get(), sizeBytes};
     const ssize_t stored = call(&whole, 1);
     for (std::size_t i = 0, done = 0; i < count && static_cast<ssize_t>(done) < stored;
          done += parts[i++].iov_len)
-        std::memcpy(parts[i].iov_base, ordinary.get() + done, std::min(parts[i].iov_len, stored - done));
+        std::memcpy(parts[i].iov_base, whole.at(done), std::min(parts[i].iov_len, stored - done));
     return stored;
 }
 
@@ -104,7 +188,7 @@ ssize_t fillBytes(void* bytes, std::size_t sizeBytes, Call call) {
 
 template <typename Read>
 std::size_t readItems(Read read, void* items, std::size_t itemBytes, std::size_t count, FILE* file) {
-    if (!isKnownDeviceAddress(items) || itemBytes == 0)
+    if (const iovec part{items, itemBytes * count}; itemBytes == 0 || !mayBeProtected(&part, 1))
         return read(items, itemBytes, count, file);
     return std::max<ssize_t>(0,
                              fillBytes(items, itemBytes * count,
@@ -114,17 +198,23 @@ std::size_t readItems(Read read, void* items, std::size_t itemBytes, std::size_t
            itemBytes;
 }
 
-/// Takes the faults that a system call which reads these bytes could not, so that an early one is a finding.
-void touchPages(const void* bytes, std::size_t sizeBytes) {
-    constexpr std::size_t kPageBytes = 4096;
-    for (std::size_t offset = 0; offset < sizeBytes && isKnownDeviceAddress(bytes);
-         offset += kPageBytes - (addressOf(bytes) + offset) % kPageBytes)
-        std::ignore = +static_cast<const volatile char*>(bytes)[offset];
+/// As `fillParts`, for a call that reads the parts. The copy takes the faults, so an early one is a finding.
+template <typename Call>
+ssize_t sendParts(const iovec* parts, std::size_t count, Call call) {
+    if (!mayBeProtected(parts, count))
+        return call(parts, count);
+    const OrdinaryMemory whole(parts, count);
+    if (whole.iov_base == nullptr)
+        return -1;
+    for (std::size_t i = 0, done = 0; i < count; done += parts[i++].iov_len)
+        std::memcpy(whole.at(done), parts[i].iov_base, parts[i].iov_len);
+    return call(&whole, 1);
 }
 
-void touchParts(const iovec* parts, std::size_t count) {
-    for (std::size_t i = 0; i < count && count <= IOV_MAX; ++i)
-        touchPages(parts[i].iov_base, parts[i].iov_len);
+template <typename Call>
+ssize_t sendBytes(const void* bytes, std::size_t sizeBytes, Call call) {
+    const iovec part{const_cast<void*>(bytes), sizeBytes};
+    return sendParts(&part, 1, [&](const iovec* parts, std::size_t) { return call(parts->iov_base); });
 }
 
 } // namespace
@@ -132,11 +222,11 @@ void touchParts(const iovec* parts, std::size_t count) {
 int ownSigaction(int signal, const struct sigaction* wanted, struct sigaction* old)
     BLOCKSCOPE_REPLACES(sigaction);
 int ownSigaction(int signal, const struct sigaction* wanted, struct sigaction* old) {
-    if (signal != SIGSEGV)
+    if (!isHandledHere(signal))
         return BLOCKSCOPE_NEXT(sigaction)(signal, wanted, old);
-    const struct sigaction previous = programsAction;
+    const struct sigaction previous = programsAction(signal);
     if (wanted != nullptr)
-        programsAction = *wanted;
+        programsAction(signal) = *wanted;
     if (old != nullptr)
         *old = previous;
     return 0;
@@ -144,7 +234,7 @@ int ownSigaction(int signal, const struct sigaction* wanted, struct sigaction* o
 
 sighandler_t ownSignal(int signal, sighandler_t handler) BLOCKSCOPE_REPLACES(signal);
 sighandler_t ownSignal(int signal, sighandler_t handler) {
-    if (signal != SIGSEGV)
+    if (!isHandledHere(signal))
         return BLOCKSCOPE_NEXT(signal)(signal, handler);
     struct sigaction action {};
     action.sa_handler = handler;
@@ -244,26 +334,29 @@ ssize_t ownGetrandom(void* bytes, std::size_t count, unsigned flags) {
 std::size_t ownFwrite(const void* items, std::size_t itemBytes, std::size_t count, FILE* file)
     BLOCKSCOPE_REPLACES(fwrite);
 std::size_t ownFwrite(const void* items, std::size_t itemBytes, std::size_t count, FILE* file) {
-    touchPages(items, itemBytes * count);
-    return BLOCKSCOPE_NEXT(fwrite)(items, itemBytes, count, file);
+    return std::max<ssize_t>(0, sendBytes(items, itemBytes * count, [&](const void* from) {
+                                 return static_cast<ssize_t>(
+                                     BLOCKSCOPE_NEXT(fwrite)(from, itemBytes, count, file));
+                             }));
 }
 
 ssize_t ownWrite(int file, const void* bytes, std::size_t count) BLOCKSCOPE_REPLACES(write);
 ssize_t ownWrite(int file, const void* bytes, std::size_t count) {
-    touchPages(bytes, count);
-    return BLOCKSCOPE_NEXT(write)(file, bytes, count);
+    return sendBytes(bytes, count,
+                     [&](const void* from) { return BLOCKSCOPE_NEXT(write)(file, from, count); });
 }
 
 ssize_t ownPwrite(int file, const void* bytes, std::size_t count, off_t offset) BLOCKSCOPE_REPLACES(pwrite);
 ssize_t ownPwrite(int file, const void* bytes, std::size_t count, off_t offset) {
-    touchPages(bytes, count);
-    return BLOCKSCOPE_NEXT(pwrite)(file, bytes, count, offset);
+    return sendBytes(bytes, count,
+                     [&](const void* from) { return BLOCKSCOPE_NEXT(pwrite)(file, from, count, offset); });
 }
 
 ssize_t ownWritev(int file, const iovec* parts, int count) BLOCKSCOPE_REPLACES(writev);
 ssize_t ownWritev(int file, const iovec* parts, int count) {
-    touchParts(parts, count);
-    return BLOCKSCOPE_NEXT(writev)(file, parts, count);
+    return sendParts(parts, count, [&](const iovec* from, std::size_t size) {
+        return BLOCKSCOPE_NEXT(writev)(file, from, static_cast<int>(size));
+    });
 }
 
 ssize_t ownPwrite64(int file, const void* bytes, std::size_t count, off_t offset)
@@ -276,8 +369,9 @@ ssize_t ownSendto(int socket, const void* bytes, std::size_t count, int flags, c
                   socklen_t receiverBytes) BLOCKSCOPE_REPLACES(sendto);
 ssize_t ownSendto(int socket, const void* bytes, std::size_t count, int flags, const sockaddr* receiver,
                   socklen_t receiverBytes) {
-    touchPages(bytes, count);
-    return BLOCKSCOPE_NEXT(sendto)(socket, bytes, count, flags, receiver, receiverBytes);
+    return sendBytes(bytes, count, [&](const void* from) {
+        return BLOCKSCOPE_NEXT(sendto)(socket, from, count, flags, receiver, receiverBytes);
+    });
 }
 
 ssize_t ownSend(int socket, const void* bytes, std::size_t count, int flags) BLOCKSCOPE_REPLACES(send);
@@ -287,8 +381,12 @@ ssize_t ownSend(int socket, const void* bytes, std::size_t count, int flags) {
 
 ssize_t ownSendmsg(int socket, const msghdr* message, int flags) BLOCKSCOPE_REPLACES(sendmsg);
 ssize_t ownSendmsg(int socket, const msghdr* message, int flags) {
-    touchParts(message->msg_iov, message->msg_iovlen);
-    return BLOCKSCOPE_NEXT(sendmsg)(socket, message, flags);
+    return sendParts(message->msg_iov, message->msg_iovlen, [&](const iovec* from, std::size_t size) {
+        msghdr copy = *message;
+        copy.msg_iov = const_cast<iovec*>(from);
+        copy.msg_iovlen = size;
+        return BLOCKSCOPE_NEXT(sendmsg)(socket, &copy, flags);
+    });
 }
 
 } // namespace blockscope::client

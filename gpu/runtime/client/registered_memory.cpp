@@ -1,6 +1,7 @@
 #include "gpu/runtime/client/registered_memory.h"
 
 #include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/host_threads.h"
 
 #include <algorithm>
 #include <map>
@@ -17,7 +18,7 @@ struct Registration {
 };
 
 struct Registrations {
-    std::mutex mutex;
+    OwnMutex mutex;
     std::map<char*, Registration> byBegin;
 
     /// The one that overlaps these bytes, or the end.
@@ -38,16 +39,19 @@ Registrations& registrations() {
 
 } // namespace
 
-void* standInFor(void* pointer) {
+void* standInFor(void* pointer, bool mayBeEnd) {
     const std::scoped_lock lock(registrations().mutex);
-    const auto entry = registrations().find(pointer, 1);
+    auto entry = registrations().find(pointer, 1);
+    if (entry == registrations().byBegin.end() && mayBeEnd && pointer != nullptr)
+        entry = registrations().find(static_cast<char*>(pointer) - 1, 1);
     if (entry == registrations().byBegin.end())
         return pointer;
     Registration& registration = entry->second;
     wire::Allocation allocation;
     if (registration.standIn == nullptr &&
         forward("cudaHostRegister",
-                wire::Allocate{wire::MemoryKind::Pinned, registration.sizeBytes, 1, true, false},
+                wire::Allocate{
+                    wire::MemoryKind::Pinned, registration.sizeBytes, 1, addressOf(entry->first), false, {}},
                 &allocation) == cudaSuccess &&
         mapHostMemory(allocation))
         registration.standIn = pointerFrom<char*>(allocation.range.begin);
@@ -98,11 +102,19 @@ cudaError_t cudaHostRegister(void* ptr, size_t size, unsigned /*flags*/) {
 }
 
 cudaError_t cudaHostUnregister(void* ptr) {
-    const std::scoped_lock lock(registrations().mutex);
-    const auto entry = registrations().byBegin.extract(static_cast<char*>(ptr));
-    if (!entry)
+    std::unique_lock lock(registrations().mutex);
+    const auto entry = registrations().byBegin.find(static_cast<char*>(ptr));
+    if (entry == registrations().byBegin.end())
         return refuse(cudaErrorHostMemoryNotRegistered, "no registered range starts there");
-    return forward(__func__, wire::Free{addressOf(entry.mapped().standIn), true, true});
+    const wire::Address standIn = addressOf(entry->second.standIn);
+    lock.unlock();
+    // Copies that are queued behind a host function still need the stand-in.
+    if (standIn != 0)
+        forward(__func__, wire::WaitForDevice{});
+    lock.lock();
+    registrations().byBegin.erase(static_cast<char*>(ptr));
+    lock.unlock();
+    return forward(__func__, wire::Free{standIn, true, true, {}});
 }
 
 cudaError_t cudaHostGetDevicePointer(void** pDevice, void* pHost, unsigned flags) {

@@ -5,8 +5,9 @@
 
 namespace blockscope::client {
 
-/// The device's pointer for one into registered memory; any other comes back as it is.
-void* standInFor(void* pointer);
+/// The device's pointer for one into registered memory; any other comes back as it is. With `mayBeEnd`, one
+/// just past the end counts too.
+void* standInFor(void* pointer, bool mayBeEnd = false);
 
 /// Makes the stand-ins equal to the registered memory, and at its end takes back what the device changed.
 class StandInsInUse {

@@ -1,4 +1,5 @@
 #include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/host_functions.h"
 
 #include <algorithm>
 
@@ -16,6 +17,8 @@ cudaError_t createStream(const char* function, cudaStream_t* stream, unsigned fl
     if (const cudaError_t error = forward(
             function, wire::CreateStream{flags, std::clamp(priority, kHighestPriority, 0), false}, &made))
         return error;
+    if (flags == cudaStreamNonBlocking)
+        noteNonBlocking(made);
     return give(stream, pointerFrom<cudaStream_t>(made), function);
 }
 
@@ -27,6 +30,20 @@ cudaError_t createEvent(const char* function, cudaEvent_t* event, unsigned flags
             forward(function, wire::CreateEvent{(flags & cudaEventDisableTiming) == 0}, &made))
         return error;
     return give(event, pointerFrom<cudaEvent_t>(made), function);
+}
+
+/// Work is done as it is issued, so a query finds it ended unless a host function holds it back. The host
+/// then knows as much as a wait would tell it.
+template <typename Wait>
+cudaError_t query(const char* function, const Wait& wait) {
+    return isHeldBack(orderOf(wait)) ? cudaErrorNotReady : forward(function, wait);
+}
+
+cudaError_t launchOnHost(const char* function, cudaStream_t stream, std::function<void(cudaError_t)> run) {
+    const cudaError_t error = forward(function, wire::DescribeStream{streamFrom(stream)});
+    if (error != cudaErrorInvalidResourceHandle)
+        queueHostFunction(function, streamFrom(stream), std::move(run));
+    return error;
 }
 
 } // namespace
@@ -90,33 +107,28 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return forward(__func__, wire::WaitForStream{streamFrom(stream)});
 }
 
-// Work is done as it is issued, so a query always finds it ended, and the host then knows as much as a wait
-// would tell it.
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-    return forward(__func__, wire::WaitForStream{streamFrom(stream)});
+    return query(__func__, wire::WaitForStream{streamFrom(stream)});
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
     return forward(__func__, wire::MakeStreamWait{streamFrom(stream), eventFrom(event)});
 }
 
-// A host function can tell the rest of the program that its stream has come this far, so it counts as a wait.
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void* userData) {
-    const cudaError_t error = fn == nullptr ? refuse(cudaErrorInvalidValue, "the function is null")
-                                            : forward(__func__, wire::WaitForStream{streamFrom(stream)});
-    if (error == cudaSuccess)
-        fn(userData);
-    return error;
+    if (fn == nullptr)
+        return refuse(cudaErrorInvalidValue, "the function is null");
+    return launchOnHost(__func__, stream, [fn, userData](cudaError_t error) {
+        if (error == cudaSuccess)
+            fn(userData);
+    });
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void* userData,
                                   unsigned flags) {
     if (callback == nullptr || flags != 0)
         return refuse(cudaErrorInvalidValue, "the function is null, or the flags are not 0");
-    const cudaError_t error = forward(__func__, wire::WaitForStream{streamFrom(stream)});
-    if (error != cudaErrorInvalidResourceHandle)
-        callback(stream, error, userData);
-    return error;
+    return launchOnHost(__func__, stream, [=](cudaError_t error) { callback(stream, error, userData); });
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t* event) {
@@ -144,7 +156,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return forward(__func__, wire::WaitForEvent{eventFrom(event)});
+    return query(__func__, wire::WaitForEvent{eventFrom(event)});
 }
 
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {

@@ -59,6 +59,30 @@ struct Rows {
     std::uint64_t pitchBytes = 0;
 };
 
+/// Says what host code may do to pages of managed or pinned memory. They are closed while the device may
+/// still be writing in them, and read-only while it may be reading in them, so that code which comes early
+/// faults. They are read-only too while the device has the same bytes, so that a change is noticed.
+struct Guard {
+    enum class Access : std::uint8_t { None, Read, All };
+    Range pages;
+    Access access = Access::All;
+    /// `pages` are then bytes of registered memory. All of a registration is opened before any is closed.
+    bool isRegistered = false;
+};
+
+/// Host threads are numbered below this. Those that share a number count as one.
+constexpr std::uint32_t kThreads = 64;
+/// The one that runs host functions.
+constexpr std::uint32_t kFunctionThread = kThreads - 1;
+
+struct Caller {
+    std::uint32_t thread = 0;
+    /// For each other thread: its calls up to this number happen before this one.
+    std::array<std::uint32_t, kThreads> clock{};
+    /// The program has no other thread that could make a call.
+    bool isAlone = true;
+};
+
 // The calls. One that answers with more than its status names the type as `Answer`.
 
 struct GetDeviceAddresses {
@@ -108,6 +132,7 @@ struct DescribeKernel {
         std::int32_t mostThreads;
         std::int32_t mostDynamicSharedBytes;
         std::int32_t ptxVersion;
+        std::int32_t registers;
     };
     Address kernel;
 };
@@ -136,16 +161,20 @@ struct Allocate {
     MemoryKind kind;
     std::uint64_t rowBytes;
     std::uint64_t rows;
-    /// It stands in for registered memory, and only the runtime's own host code touches it.
-    bool isStandIn;
-    /// It comes from `cudaMallocAsync`.
+    /// The registered memory for which it stands in, or 0. Only the runtime's own host code touches a
+    /// stand-in.
+    Address standsInFor;
+    /// It comes from `cudaMallocAsync`, in `stream`.
     bool isFromPool;
+    Stream stream;
 };
 struct Free {
     using Answer = Allocation;
     Address begin;
     bool isPinned;
     bool waits;
+    /// For one that does not wait.
+    Stream stream;
 };
 struct DescribePointer {
     using Answer = Allocation;
@@ -214,12 +243,26 @@ struct WaitForStream {
 struct WaitForEvent {
     Event event;
 };
-/// Host code touched an address that it may not. The answer is true if it can try again.
+/// `kFunctionThread` runs a host function that the caller put into this stream.
+struct BeginHostFunction {
+    Stream stream;
+};
+struct EndHostFunction {};
+/// Host code touched an address that it may not.
 struct Fault {
-    using Answer = bool;
+    struct Answer {
+        bool mayRetry;
+        /// Set if the page must be opened for this one instruction, and then be protected so again.
+        Guard::Access afterStep = Guard::Access::All;
+        /// The same answer holds for such accesses to these bytes, until a call other than this is made.
+        Range alike;
+    };
     Address address;
     bool writes;
+    bool canStep;
 };
+/// The program's side could not close some registered memory.
+struct NoteUnguarded {};
 
 /// The program's side has failed a call by itself. The payload is the reason.
 struct NoteFailure {
@@ -232,7 +275,8 @@ using Calls =
                RegisterSymbol, LocateVariable, GetParameters, DescribeKernel, AllowDynamicShared,
                GetBlocksPerSm, Launch, Allocate, Free, DescribePointer, Copy, Fill, CreateStream,
                DescribeStream, DestroyStream, CreateEvent, DestroyEvent, RecordEvent, MakeStreamWait,
-               GetElapsedMs, WaitForDevice, WaitForStream, WaitForEvent, Fault, NoteFailure, JoinStreams>;
+               GetElapsedMs, WaitForDevice, WaitForStream, WaitForEvent, Fault, NoteFailure, JoinStreams,
+               BeginHostFunction, EndHostFunction, NoteUnguarded>;
 
 template <typename Call, std::uint32_t Number = 0>
 constexpr std::uint32_t numberOf() {
@@ -254,6 +298,11 @@ struct AnswerOf<Call, std::void_t<typename Call::Answer>> {
 struct Request {
     std::uint32_t number = 0;
     std::uint64_t payloadBytes = 0;
+    /// Counts the calls of all threads.
+    std::uint32_t callNumber = 0;
+    Caller caller;
+    /// It was queued behind a host function, and its caller has gone on.
+    bool isLate = false;
     /// The runtime function that the program called.
     std::array<char, 64> function{};
     /// Return addresses, innermost first, and then zeros.
@@ -275,15 +324,6 @@ struct Reply {
     /// How many `Guard`s follow.
     std::uint64_t guards = 0;
     std::array<std::byte, 48> answer{};
-};
-
-/// Says what host code may do to pages of managed or pinned memory. They are closed while the device may
-/// still be writing all of them, and read-only while it may be reading them, so that code which comes early
-/// faults. They are read-only too while the device has the same bytes, so that a change is noticed.
-struct Guard {
-    enum class Access : std::uint8_t { None, Read, All };
-    Range pages;
-    Access access = Access::All;
 };
 
 } // namespace blockscope::wire

@@ -7,7 +7,9 @@ __global__ void consume(const int* cells, int* out) { out[threadIdx.x] = cells[t
 
 int main(int, char** argv) {
     const std::string order = argv[1];
-    int *cells, *out, *other, *pinned, host[32];
+    int *cells, *out, *other, *pinned;
+    alignas(4096) static int page[1024];
+    auto& host = reinterpret_cast<int(&)[32]>(page);
     cudaStream_t first, second, third, apart;
     cudaEvent_t event;
     cudaMalloc(&cells, sizeof host);
@@ -23,7 +25,7 @@ int main(int, char** argv) {
     cudaDeviceSynchronize();
 
     if (order == "registered-copy")
-        cudaHostRegister(host, sizeof host, cudaHostRegisterDefault);
+        cudaHostRegister(page, sizeof page, cudaHostRegisterDefault);
     if (order == "early-event" || order == "elapsed-time")
         cudaEventRecord(event, first);
     if (order == "async-copy" || order == "blocking-copy")

@@ -1,0 +1,132 @@
+#include "gpu/analysis/wording/likely_causes.h"
+
+#include "gpu/analysis/wording/phrases.h"
+#include "gpu/support/wording.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+std::string sizeInElementsAdvice(const Trace& trace, const Buffer& buffer, std::int64_t elementBytes) {
+    const auto sizeBytes = static_cast<std::int64_t>(buffer.sizeBytes());
+    return "The size is probably in elements rather than bytes: the allocation" +
+           atLinePhrase(trace, buffer.allocatedAt) + " asks for " + counted(sizeBytes, "byte") + ", and " +
+           counted(sizeBytes, "element") + " of " + counted(elementBytes, "byte") + " need " +
+           withThousands(sizeBytes * elementBytes) +
+           ". Multiply the count by the element's sizeof, in cudaMalloc and in each copy.";
+}
+
+/// The size of an element, if the launch uses as many of them as the buffer has bytes; else 0.
+std::int64_t elementBytesIfMiscounted(const Trace& trace, const Launch& launch, const Event& access) {
+    const Buffer& buffer = trace.buffer(access.buffer);
+    const auto sizeBytes = static_cast<std::int64_t>(buffer.sizeBytes());
+    const std::int64_t accessBytes = trace.siteOf(access).sizeBytes;
+    if (sizeBytes == 0 || access.offsetBytes < 0)
+        return 0;
+    // Only the first bad accesses of a summarized launch are known, so its threads stand for the elements.
+    if (launch.summary) {
+        const auto spare =
+            static_cast<std::int64_t>(launch.config.grid.count() * launch.config.block.count()) - sizeBytes;
+        return accessBytes > 1 && spare >= 0 && spare < static_cast<std::int64_t>(launch.config.block.count())
+                   ? accessBytes
+                   : 0;
+    }
+    std::int64_t end = 0;
+    for (const Event& event : trace.eventsOf(launch))
+        if (event.isAccess() && event.buffer == access.buffer)
+            end = std::max<std::int64_t>(end, event.offsetBytes + trace.siteOf(event).sizeBytes);
+    // A struct's fields are narrower than its elements.
+    const std::int64_t elementBytes = (end + sizeBytes - 1) / sizeBytes;
+    const bool endsInLastElement = end > (sizeBytes - 1) * elementBytes;
+    return endsInLastElement && elementBytes > 1 && elementBytes % accessBytes == 0 && accessBytes > 1 &&
+                   elementBytes < sizeBytes
+               ? elementBytes
+               : 0;
+}
+
+/// Line `line` of `text`, counting from 1.
+std::string_view lineOfText(std::string_view text, std::uint32_t line) {
+    for (; line > 1 && !text.empty(); --line)
+        text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    return text.substr(0, text.find('\n'));
+}
+
+bool namesSizeof(const Trace& trace, const SourcePosition& position) {
+    const auto source = std::ranges::find(trace.sources, position.file, &SourceFile::name);
+    return source != trace.sources.end() &&
+           lineOfText(source->text, position.line).find("sizeof") != std::string_view::npos;
+}
+
+} // namespace
+
+std::string likelyCauseOfBadAccess(const Trace& trace, EventIndex access) {
+    const Event& event = trace.events[access];
+    const Buffer& buffer = trace.buffer(event.buffer);
+    const std::int64_t elementBytes = trace.siteOf(event).sizeBytes;
+    if (const std::int64_t unwrapped = event.offsetBytes + (elementBytes << 32);
+        event.offsetBytes < 0 && unwrapped >= 0 && unwrapped < static_cast<std::int64_t>(buffer.sizeBytes()))
+        return "The index has probably overflowed an int: without the overflow it is " +
+               withThousands(unwrapped / elementBytes) +
+               ", which is in bounds. Compute it in size_t, and cast before you multiply.";
+    if (buffer.allocatedAt.line == 0 || namesSizeof(trace, buffer.allocatedAt))
+        return {};
+    const std::int64_t miscounted =
+        elementBytesIfMiscounted(trace, trace.launches[trace.launchIndexOf(access)], event);
+    return miscounted == 0 ? "" : sizeInElementsAdvice(trace, buffer, miscounted);
+}
+
+std::string likelyCauseOfBadTransfer(const Trace& trace, const Transfer& transfer) {
+    const Buffer& buffer = trace.buffer(transfer.buffer);
+    if (buffer.allocatedAt.line == 0 || namesSizeof(trace, buffer.allocatedAt) || transfer.rows != 1 ||
+        transfer.offsetBytes != 0 || buffer.sizeBytes() == 0 || transfer.rowBytes % buffer.sizeBytes() != 0)
+        return {};
+    const std::uint64_t ratio = transfer.rowBytes / buffer.sizeBytes();
+    const bool isUntyped = sizeOf(buffer.type) == 1;
+    return ratio > 1 && (ratio == sizeOf(buffer.type) || (isUntyped && (ratio == 4 || ratio == 8)))
+               ? sizeInElementsAdvice(trace, buffer, static_cast<std::int64_t>(ratio))
+               : "";
+}
+
+std::string likelyCauseOfUnfilledRead(const Trace& trace, const Event& read, const Transfer& fill) {
+    const std::uint64_t offset = static_cast<std::uint64_t>(read.offsetBytes) - fill.offsetBytes;
+    if (fill.rows <= 1 || fill.pitchBytes <= fill.rowBytes || offset / fill.pitchBytes >= fill.rows ||
+        offset % fill.pitchBytes < fill.rowBytes)
+        return {};
+    return "That byte is padding between rows, so the width was probably taken for the pitch: " +
+           transferPhrase(trace, fill) + " wrote rows of " +
+           counted(static_cast<std::int64_t>(fill.rowBytes), "byte") + " that start " +
+           withThousands(static_cast<std::int64_t>(fill.pitchBytes)) +
+           " apart. Step from row to row by the pitch, which is in bytes: (char*)base + y * pitch.";
+}
+
+std::string likelyCauseOfStreamRace(const Trace& trace, const StreamPlace& first, const StreamPlace& second) {
+    if (!trace.program)
+        return {};
+    for (const ReplacedRecord& record : trace.program->replacedRecords)
+        if (record.covered.stream == first.stream && first.number < record.covered.below &&
+            record.covered.below <= second.number)
+            return "An event is recorded twice: on " + streamPhrase(first.stream) +
+                   atLinePhrase(trace, record.position) + ", and on another stream" +
+                   atLinePhrase(trace, record.replacedAt) +
+                   " before anything waits for it. A wait covers only the latest record. Use one event for "
+                   "each stream, and wait for them all.";
+    return {};
+}
+
+std::string likelyCauseOfTrap(const Trace& trace, EventIndex trap) {
+    const Launch& launch = trace.launches[trace.launchIndexOf(trap)];
+    const SourcePosition& position = trace.siteOf(trace.events[trap]).position;
+    const auto source = std::ranges::find(trace.sources, position.file, &SourceFile::name);
+    // A grid sync finds its barrier through these registers, which only a cooperative launch sets.
+    if (launch.config.cooperative || !launch.detail.empty() || source == trace.sources.end() ||
+        trace.ptx.find("%envreg") == std::string::npos ||
+        lineOfText(source->text, position.line).find("sync") == std::string_view::npos)
+        return {};
+    return "A grid sync needs a cooperative launch, and the launch" + atLinePhrase(trace, launch.launchedAt) +
+           " is a plain one. " +
+           (trace.program ? "Use cudaLaunchCooperativeKernel, with" : "Make it cooperative, with") +
+           " no more blocks than the device holds at once.";
+}
+
+} // namespace blockscope
