@@ -87,7 +87,8 @@ StatementTree::StatementTree(std::string_view text) : m_text(text), m_tokens(sca
 }
 
 std::vector<const Statement*> StatementTree::around(std::uint32_t line) const {
-    const Tokens onLine = std::ranges::equal_range(m_tokens, line, {}, &SourceToken::line);
+    const Tokens onLine(std::ranges::lower_bound(m_tokens, line, {}, &SourceToken::line),
+                        std::ranges::upper_bound(m_tokens, line, {}, &SourceToken::line));
     for (const SourceToken& token : tokensBetween(onLine, 0, kMostTokensBeforeStatement)) {
         std::vector<const Statement*> path = around(&token);
         if (!path.empty() && path.back()->tokens.data() == &token &&
