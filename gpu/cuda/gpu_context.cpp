@@ -70,7 +70,7 @@ FunctionHandle GpuContext::function(const std::string& ptx, const std::string& n
             return api.loadModule(&loaded, ptx.c_str(), options.size(), options.data(), values.data());
         };
         Status status = loadAt(build == Build::AsWritten ? 0 : 4);
-        // CUDA 13.0's optimizer runs out of predicates in CUB's radix sort once that has calls in it.
+        // The optimizer can run out of predicates in an instrumented kernel.
         if (status != Status::Success &&
             std::string_view(log.data()).find("Register allocation failed") != std::string_view::npos)
             status = loadAt(0);

@@ -262,8 +262,10 @@ private:
                 : std::min<std::uint64_t>(request.config.grid.count(), residentBlocks(request));
         const auto wantedPerSm =
             static_cast<std::uint32_t>((wantedBlocks + m_info.smCount - 1) / m_info.smCount);
-        FunctionHandle function = functionFor(request, request.mode);
-        if (context().blocksPerSm(function, request.config) < wantedPerSm)
+        // A summarized kernel nearly always needs the cap, and is too large to compile twice.
+        FunctionHandle function =
+            isSummarized && wantedPerSm > 1 ? nullptr : functionFor(request, request.mode);
+        if (function == nullptr || context().blocksPerSm(function, request.config) < wantedPerSm)
             function = functionFor(request, request.mode, registersAllowing(wantedPerSm, request.config));
         const std::uint32_t blocksPerSm = context().blocksPerSm(function, request.config);
         const bool keepsOccupancy = blocksPerSm >= wantedPerSm;

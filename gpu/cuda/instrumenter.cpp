@@ -209,10 +209,17 @@ std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
     Instrumenter instrumenter(kernel, mode, hasJitter);
     function.body.insert(function.body.begin(), ptx::Directive{instrumenter.prologue()});
     std::size_t index = 0;
-    for (ptx::Statement& statement : function.body)
-        if (const auto* instruction = std::get_if<ptx::Instruction>(&statement))
-            if (const InstructionFacts& facts = kernel.factsOf(index++); facts.site)
-                statement = ptx::Directive{instrumenter.replacement(*instruction, facts)};
+    for (ptx::Statement& statement : function.body) {
+        const auto* instruction = std::get_if<ptx::Instruction>(&statement);
+        if (instruction == nullptr)
+            continue;
+        // CUDA 13.0's ptxas fuses ballots in a row until it has too few predicates left for a kernel with
+        // calls, as in CUB's radix sort. It keeps them apart at a `pmevent`, which only a profiler sees.
+        if (const InstructionFacts& facts = kernel.factsOf(index++); facts.site)
+            statement = ptx::Directive{instrumenter.replacement(*instruction, facts)};
+        else if (mode == LaunchMode::Summarized && instruction->has("ballot"))
+            statement = ptx::Directive{"pmevent 1; " + ptx::print(*instruction)};
+    }
     std::string text = ptx::print(module);
     return mode == LaunchMode::Summarized
                ? text.insert(text.find('\n', text.find(".address_size")),
