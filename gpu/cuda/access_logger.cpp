@@ -262,7 +262,7 @@ private:
     /// Values cannot pair a lock's releases with its acquires, and tickets around an access leave ties. So
     /// the access and its record are made under a lock chosen by the address. The lanes go round together
     /// until each has had its turn: none is ever parked while it holds a lock. An access that is not logged
-    /// takes none.
+    /// takes none. The team's mask gets the lane's own bit for the reason that `bsAccess` gives.
     void addUnderOrderLock() {
         m_writer.add(R"(
     mov.u32 %bs_a, %smid;
@@ -278,6 +278,8 @@ private:
     ld.param.u64 %bs_lock, [#ARGUMENT.control];
     mad.wide.u32 %bs_lock, %bs_a, 4, %bs_lock;
     activemask.b32 %bs_team;
+    mov.u32 %bs_a, %lanemask_eq;
+    or.b32 %bs_team, %bs_team, %bs_a;
     setp.eq.u32 %bs_pending, 0, 0;
     mov.u32 %bs_backoff, #2;
 $bs_try##:

@@ -167,7 +167,9 @@ extern "C" __device__ __noinline__ std::uint64_t bsAccess(ControlBlock* control,
     const auto site = bitCast<SiteFacts>(siteFacts);
     const std::uint32_t buffer = bufferAndFlags & 0xffff;
     const std::uint32_t flags = bufferAndFlags >> 16;
-    const std::uint32_t active = __activemask();
+    // With the lane's own bit added, ptxas no longer takes the mask to be the same in all lanes that run together.
+    // Two groups that came apart may merge in here, and one would then leave its own lanes waiting for ever.
+    const std::uint32_t active = __activemask() | 1U << thread.indexInBlock % kWarpSize;
     UseEntry* use = useOf(state, site.site, buffer);
     const bool stops = use == nullptr || (flags == 0 && !isExpected(stateOf(state, buffer), site));
     if (__any_sync(active, stops))

@@ -211,6 +211,19 @@ TEST_P(SummarizedLaunch, SuspectsThatDoNotFitOneLogAreAllJudged) {
     }
 }
 
+TEST_P(SummarizedLaunch, LanesThatPollApartAndVoteTogetherDoNotHang) {
+    const Trace trace = run({.body = R"(const int awaited = blockIdx.x - 1 - threadIdx.x;
+        int seen;
+        do {
+            __threadfence_block();
+            seen = awaited < 0 ? 1 : ((volatile int*)a)[awaited];
+        } while (__any_sync(~0u, seen == 0));
+        if (threadIdx.x == 0) atomicExch(a + blockIdx.x, 1);)",
+                             .config = {.grid = {100}, .block = {32}}});
+    EXPECT_EQ(trace.launches[0].end, LaunchEnd::Finished);
+    EXPECT_EQ(finalValues(trace, "a")[99], 1);
+}
+
 TEST_P(SummarizedLaunch, AHangNamesItsCell) {
     const Finding hang = onlyFindingOf(
         run({.body = "while (atomicAdd(a + 5, 0) == 0) {}", .config = {.grid = {10'000}, .block = {32}}}));
