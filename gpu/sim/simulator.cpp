@@ -3,6 +3,7 @@
 #include "gpu/device/shadow/shadow_memory.h"
 #include "gpu/sim/schedule/parallel_blocks.h"
 #include "gpu/sim/schedule/scheduler.h"
+#include "gpu/support/parallel.h"
 #include "gpu/support/phase_timer.h"
 
 #include <algorithm>
@@ -12,6 +13,16 @@ namespace blockscope {
 namespace {
 
 constexpr std::size_t kMostProgramsKept = 32;
+
+/// Calls `work` with the start and the size of each piece, none of them empty.
+template <typename Work>
+void inPiecesOfBytes(std::size_t sizeBytes, Work work) {
+    constexpr std::size_t kStepBytes = 16;
+    if (sizeBytes > 0)
+        inPieces((sizeBytes + kStepBytes - 1) / kStepBytes, [&](std::size_t begin, std::size_t end) {
+            work(begin * kStepBytes, std::min(end * kStepBytes, sizeBytes) - begin * kStepBytes);
+        });
+}
 
 class Simulator final : public Device {
 public:
@@ -52,12 +63,17 @@ public:
     void releaseScratch(DevicePointer scratch) noexcept override { m_scratch.erase(scratch); }
 
     void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) override {
-        write(to, bytesIn(from, sizeBytes));
+        const std::span<std::byte> target = bytesIn(to, sizeBytes);
+        const std::span<std::byte> source = bytesIn(from, sizeBytes);
+        inPiecesOfBytes(sizeBytes, [&](std::size_t first, std::size_t count) {
+            std::memcpy(&target[first], &source[first], count);
+        });
     }
 
     void clear(DevicePointer begin, std::size_t sizeBytes) override {
-        if (sizeBytes > 0)
-            std::memset(bytesIn(begin, sizeBytes).data(), 0, sizeBytes);
+        const std::span<std::byte> bytes = bytesIn(begin, sizeBytes);
+        inPiecesOfBytes(sizeBytes,
+                        [&](std::size_t first, std::size_t count) { std::memset(&bytes[first], 0, count); });
     }
 
     void write(DevicePointer to, std::span<const std::byte> from) override {

@@ -60,6 +60,7 @@ void drawArrowHead(QPainter& painter, const QPointF& tip, const QPointF& behind)
 std::vector<QRectF> samplesOfArrow(const QPainterPath& arrow, const QRectF& area) {
     std::vector<QRectF> samples;
     std::vector<QPointF> controls;
+    controls.reserve(arrow.elementCount());
     for (int i = 0; i < arrow.elementCount(); ++i)
         controls.push_back(arrow.elementAt(i));
     const int count = std::clamp(static_cast<int>(arrow.length() / 6), 8, 2000);

@@ -262,10 +262,11 @@ void RunQueue::analyzeInBackground(std::function<Trace()> read, Origin origin, c
                           m_plainOfArrived = plain;
                           // None follow a run that hung or faulted.
                           if (std::ranges::count(run->trace.launches, LaunchEnd::Finished, &Launch::end) <
-                              std::ssize(run->trace.launches))
+                              std::ssize(run->trace.launches)) {
                               settlePlainRuns({});
-                          else if (plain)
+                          } else if (plain) {
                               m_plainTimer.start(kStreamAtRest);
+                          }
                           emit arrived(run);
                       });
 }
