@@ -3,6 +3,7 @@
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/sim/request_log.h"
 #include "gpu/trace/event_storage.h"
+#include "gpu/trace/move_wording.h"
 
 #include <cstring>
 #include <utility>
@@ -25,6 +26,11 @@ void fillRegisters(const Warp& warp, const LanesOf<std::uint32_t>* threadSpecial
 }
 
 } // namespace
+
+std::uint32_t residentBlocksOf(const DeviceInfo& model, const LaunchRequest& request) {
+    return model.residentBlocks(request.config.block.count(),
+                                request.kernel->staticSharedBytes() + request.config.dynamicSharedBytes);
+}
 
 Execution::Execution(const DeviceInfo& deviceModel, const LaunchRequest& launch, const Program& code,
                      GlobalMemory& buffers)
@@ -67,7 +73,7 @@ void Execution::startBlock(Block& block, std::uint32_t index) {
         warp.program = &program;
         warp.firstThread = index * threads + number * kWarpSize;
         warp.indexInBlock = number;
-        warp.live = kAllLanes >> (kWarpSize - std::min(kWarpSize, threads - number * kWarpSize));
+        warp.live = lanesOfWarp(threads, number);
         warp.logsEvents = request.mode == LaunchMode::Logged;
         warp.tracksPolls = tracksEveryPoll && program.pollCount > 0;
     }

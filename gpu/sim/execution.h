@@ -21,6 +21,9 @@ class AtomicQueue;
 /// Under the staggered schedule.
 constexpr std::uint32_t kLongestDelayTurns = 15;
 
+/// How many blocks of the launch the model holds at once.
+[[nodiscard]] std::uint32_t residentBlocksOf(const DeviceInfo& model, const LaunchRequest& request);
+
 /// Where a shared variable lies in a block's memory.
 struct SharedPlace {
     std::uint32_t offsetBytes = 0;

@@ -85,8 +85,7 @@ public:
     }
 
     std::uint32_t residentBlocks(const LaunchRequest& request) override {
-        return m_model.residentBlocks(request.config.block.count(), request.kernel->staticSharedBytes() +
-                                                                        request.config.dynamicSharedBytes);
+        return sim::residentBlocksOf(m_model, request);
     }
 
 private:

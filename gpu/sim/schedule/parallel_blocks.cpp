@@ -173,11 +173,8 @@ private:
 
 /// Gives the blocks the places and times that the device would have for them.
 void noteBlockLives(Execution& execution, const Grid& grid) {
-    const LaunchConfig& config = execution.request.config;
-    const std::uint64_t resident = std::min<std::uint64_t>(
-        grid.blocks,
-        execution.model.residentBlocks(config.block.count(), execution.program.kernel->staticSharedBytes() +
-                                                                 config.dynamicSharedBytes));
+    const std::uint64_t resident =
+        std::min<std::uint64_t>(grid.blocks, residentBlocksOf(execution.model, execution.request));
     Summarizer& summarizer = *execution.summarizer;
     if (grid.steps.empty()) {
         summarizer.noteBlockStart(0, 0, 0);

@@ -21,8 +21,7 @@ constexpr std::uint64_t kTurnsBetweenChecks = 2048;
 class Scheduler {
 public:
     Scheduler(Execution& execution, std::stop_token stop)
-        : m_execution(execution), m_config(execution.request.config), m_stop(std::move(stop)),
-          m_sharedBytes(execution.program.kernel->staticSharedBytes() + m_config.dynamicSharedBytes) {
+        : m_execution(execution), m_config(execution.request.config), m_stop(std::move(stop)) {
         const ShadowPlan& plan = execution.request.shadow;
         if (execution.summarizer && plan.filter && plan.mayLeaveOutBlocks &&
             plan.filter->blocks().count() < m_blockCount) {
@@ -37,7 +36,7 @@ public:
 
     void run() {
         const DeviceInfo& model = m_execution.model;
-        const std::uint32_t resident = model.residentBlocks(m_config.block.count(), m_sharedBytes);
+        const std::uint32_t resident = residentBlocksOf(model, m_execution.request);
         for (std::uint32_t slot = 0; slot < resident && m_started < m_blockCount; ++slot)
             startBlock(m_blocks.emplace_back(
                 Block{.sm = static_cast<std::uint16_t>(slot % model.smCount), .slot = slot}));
@@ -198,7 +197,6 @@ private:
     Interpreter m_interpreter{m_execution};
     const LaunchConfig& m_config;
     std::stop_token m_stop;
-    std::uint64_t m_sharedBytes;
     /// Of the blocks to run. `m_chosen` names them, unless they are all.
     std::uint64_t m_blockCount = m_config.grid.count();
     std::vector<std::uint32_t> m_chosen;
