@@ -148,7 +148,7 @@ QPalette paletteOf(const Theme& colors) {
 
 QFont fontOf(const char* family, int pixels, QFont::Weight weight) {
     QFont font(family);
-    font.setPixelSize(scaled(pixels));
+    font.setPixelSize(scaled(std::max(pixels, Theme::kSmallestTextPixels)));
     font.setWeight(weight);
     font.setHintingPreference(QFont::PreferVerticalHinting);
     // Colored fringes suit one screen only, and these pixels end up on slides.

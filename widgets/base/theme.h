@@ -86,7 +86,10 @@ struct Theme {
     /// The text color that reads best on `fill`.
     [[nodiscard]] QColor inkOn(const QColor& fill) const;
 
-    /// `pixels` is the size at 100%: these three apply `scaled`.
+    /// No text is smaller than this at 100%. A presentation is laid out as 853 x 480 pixels are at 100%, so
+    /// that this becomes 18 pixels at 720p.
+    static constexpr int kSmallestTextPixels = 12;
+    /// `pixels` is the size at 100%: these three apply `kSmallestTextPixels` and `scaled`.
     [[nodiscard]] static QFont font(int pixels = 13);
     [[nodiscard]] static QFont strongFont(int pixels = 13);
     [[nodiscard]] static QFont codeFont(int pixels = 12);
