@@ -15,6 +15,7 @@ protected:
 TEST_P(HostMemoryOfAProgram, ChangesReachTheDeviceHoweverTheyAreMade) {
     for (const auto& [action, output] : {std::pair{"code", "0\n"},
                                          {"system", "99999 99998 99997 99996 99995 7 "},
+                                         {"structs", "1 47 1 3 1 1 256 1\n"},
                                          {"thread", "20000000\n"},
                                          {"handler", "1 caught 2 caught "},
                                          {"pieces", "1 1 1\n"}}) {
@@ -27,6 +28,12 @@ TEST_P(HostMemoryOfAProgram, ChangesReachTheDeviceHoweverTheyAreMade) {
 TEST_P(HostMemoryOfAProgram, AWriteBesideAKernelsPagesLeavesThemGuarded) {
     EXPECT_THAT(kindsFoundBy(analyze(traceOf("beside-then-early"), {}, Depth::Findings)),
                 testing::ElementsAre("race"));
+}
+
+TEST_P(HostMemoryOfAProgram, ASystemCallBeforeTheWaitWorksAndIsARace) {
+    const Trace trace = traceOf("early-stat");
+    EXPECT_EQ(trace.output, "0\n");
+    EXPECT_THAT(kindsFoundBy(analyze(trace, {}, Depth::Findings)), testing::ElementsAre("race"));
 }
 
 TEST_P(HostMemoryOfAProgram, ACopyFromABadPointerIsACrash) {

@@ -2,7 +2,6 @@
 
 #include "gpu/runtime/client/connection.h"
 #include "gpu/runtime/client/host_threads.h"
-#include "gpu/runtime/client/library_functions.h"
 
 #include <algorithm>
 #include <atomic>
@@ -157,18 +156,6 @@ void endHoldOnPages() {
     const std::scoped_lock lock(guardedTable.mutex);
     if (--guardedTable.holds == 0)
         guardedTable.close();
-}
-
-FILE* ownFopen(const char* path, const char* mode) BLOCKSCOPE_REPLACES(fopen);
-FILE* ownFopen(const char* path, const char* mode) {
-    openSharedPages();
-    return BLOCKSCOPE_NEXT(fopen)(path, mode);
-}
-
-FILE* ownFopen64(const char* path, const char* mode) BLOCKSCOPE_REPLACES(fopen64);
-FILE* ownFopen64(const char* path, const char* mode) {
-    openSharedPages();
-    return BLOCKSCOPE_NEXT(fopen64)(path, mode);
 }
 
 } // namespace blockscope::client

@@ -9,8 +9,14 @@
 #include <thread>
 #include <vector>
 
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 constexpr int kCells = 1 << 20;
@@ -64,6 +70,30 @@ void changeBySystem() {
     int sockets[2];
     socketpair(AF_UNIX, SOCK_STREAM, 0, sockets);
     show(write(sockets[0], &values[7], 4) == 4 && recv(sockets[1], cells + 9, 4, 0) == 4, 9);
+}
+
+template <typename Type>
+Type* at(int index) {
+    return reinterpret_cast<Type*>(cells + index);
+}
+
+void changeByStructs() {
+    const auto show = [](bool worked, int index) { std::printf("%d ", worked ? seenByDevice(index) : -1); };
+    const int mode = offsetof(struct stat, st_mode) / sizeof(int);
+    std::printf("%d ", stat("/", at<struct stat>(1020)) == 0 && S_ISDIR(seenByDevice(1020 + mode)));
+    show(chdir("/") == 0 && getcwd(at<char>(5000), 100) == at<char>(5000), 5000);
+    std::printf("%d ", pipe(cells + 8) == 0 && write(seenByDevice(9), "abc", 3) == 3);
+    show(ioctl(cells[8], FIONREAD, cells + 10) == 0, 10);
+    *at<pollfd>(12) = {cells[8], POLLIN};
+    seenByDevice(1);
+    std::printf("%d ", poll(at<pollfd>(12), 1, 0) == 1 && seenByDevice(13) >> 16 == POLLIN);
+    std::printf("%d ", syscall(SYS_fstat, cells[8], cells + 2040) == 0 && S_ISFIFO(seenByDevice(2040 + mode)));
+    if (vfork() == 0)
+        _exit(1);
+    show(wait(cells + 20) > 0, 20);
+    // The kernel writes beside the path, and is not waited for.
+    move<<<1, 1>>>(cells, 5100, 1);
+    std::printf("%d\n", open(at<char>(5000), O_RDONLY) >= 0);
 }
 
 void changeByThread() {
@@ -122,6 +152,12 @@ int main(int, char** argv) {
         changeByCode();
     if (action == "system")
         changeBySystem();
+    if (action == "structs")
+        changeByStructs();
+    if (action == "early-stat") {
+        fillPages<<<2, 1024>>>(cells);
+        std::printf("%d\n", stat("/", at<struct stat>(0)));
+    }
     if (action == "thread")
         changeByThread();
     if (action == "handler")
