@@ -15,7 +15,6 @@
 
 #include <QApplication>
 #include <QFileInfo>
-#include <QScreen>
 #include <QTemporaryDir>
 
 #include <QTimer>
@@ -78,7 +77,7 @@ int runWindow(const CommandLine& command) {
     if (!command.panels.empty())
         workspace.arrangement()->setPanels(command.panels);
     MainWindow window(&workspace);
-    window.resize(defaultPictureSize(View::Window).boundedTo(window.screen()->availableSize()));
+    window.fitScreen();
     preferences.keepPlaceOf(&window);
     window.show();
     if (command.lesson)

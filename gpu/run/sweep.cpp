@@ -102,6 +102,7 @@ std::uint32_t Sweep::runsLeft() const {
 
 void Sweep::add(const Trial& trial) {
     SweepPoint& point = m_points.at(next() - m_points.data());
+    m_trials.push_back(trial);
     point.tally.add(trial);
     point.blocks = trial.blocks;
     point.residentBlocks = trial.residentBlocks;

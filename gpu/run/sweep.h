@@ -34,6 +34,8 @@ public:
     [[nodiscard]] const Setting& range() const { return m_range; }
     /// By value. Some may have no run yet.
     [[nodiscard]] const std::vector<SweepPoint>& points() const { return m_points; }
+    /// In the order in which they were counted.
+    [[nodiscard]] const std::vector<Trial>& trials() const { return m_trials; }
     /// Null when all is done.
     [[nodiscard]] const SweepPoint* next() const;
     /// Counts a run of `next()`.
@@ -65,6 +67,7 @@ private:
     std::uint32_t m_runsEach;
     std::uint32_t m_smCount;
     std::vector<SweepPoint> m_points;
+    std::vector<Trial> m_trials;
     bool m_spread = false;
 };
 

@@ -33,6 +33,20 @@ Setting narrowedToPlan(Setting slider, const TrialPlan& plan) {
     return slider;
 }
 
+std::shared_ptr<const Scenario> scenarioOfRecord(const TrialRecord& record) {
+    if (!record.scenarioName)
+        return nullptr;
+    Variant variant{.title = record.variantTitle};
+    for (const Setting& slider : record.sliders)
+        variant.parameters.push_back({.id = slider.id,
+                                      .label = slider.label,
+                                      .min = Expression(slider.min),
+                                      .max = Expression(std::max(slider.max, slider.value)),
+                                      .step = Expression(slider.step),
+                                      .doubling = slider.doubling});
+    return std::make_shared<Scenario>(Scenario{.name = *record.scenarioName, .variants = {variant}});
+}
+
 } // namespace
 
 TrialSeries::TrialSeries(RunRequest request, std::shared_ptr<const Scenario> scenario, DeviceInfo device,
@@ -56,6 +70,35 @@ TrialSeries::TrialSeries(RunRequest request, std::shared_ptr<const Scenario> sce
     m_defaultJitterNs = settings.defaultJitterNs;
     if (m_plan.swept)
         planSweep(settings);
+}
+
+TrialSeries TrialSeries::of(const TrialRecord& record) {
+    TrialSeries series(record.request, scenarioOfRecord(record), record.device, record.plan);
+    for (const Trial& trial : record.trials)
+        if (series.next())
+            series.add(trial);
+    return series;
+}
+
+TrialRecord TrialSeries::record() const {
+    TrialRecord record{.request = {.target = std::filesystem::path(m_request.target).filename(),
+                                   .parameters = m_request.parameters,
+                                   .schedule = m_request.schedule,
+                                   .seed = m_request.seed,
+                                   .build = m_request.build,
+                                   .jitterNs = m_request.jitterNs.value_or(m_defaultJitterNs)},
+                       .device = m_device,
+                       .plan = m_plan,
+                       .trials = m_sweep ? m_sweep->trials() : m_trials};
+    record.request.program.arguments = m_request.program.arguments;
+    if (m_scenario) {
+        record.scenarioName = subjectWords().front();
+        record.variantTitle = variant().title;
+        record.sliders = settingsFor(variant(), m_device, m_request.parameters, OutOfRange::Reject).sliders;
+    }
+    if (m_sweep)
+        record.plan = {m_plan.runs, m_sweep->range().id, m_sweep->range().min, m_sweep->range().max};
+    return record;
 }
 
 void TrialSeries::planSweep(const Settings& settings) {

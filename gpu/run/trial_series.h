@@ -22,6 +22,18 @@ struct TrialPlan {
     bool operator==(const TrialPlan&) const = default;
 };
 
+/// What a file needs to show a series again without its scenario or program.
+struct TrialRecord {
+    RunRequest request;
+    DeviceInfo device;
+    TrialPlan plan;
+    /// These three are empty for a program.
+    std::optional<std::string> scenarioName;
+    std::string variantTitle;
+    std::vector<Setting> sliders;
+    std::vector<Trial> trials;
+};
+
 /// Many runs of one request, or a sweep of one of its parameters. It says what to run next and counts what
 /// came of it; the caller makes the runs.
 class TrialSeries {
@@ -29,6 +41,10 @@ public:
     /// `scenario` is null for a program. Throws `Error`.
     TrialSeries(RunRequest request, std::shared_ptr<const Scenario> scenario, DeviceInfo device,
                 TrialPlan plan);
+
+    /// Counts the runs of `record` again. Its `request()` is not fit to be run. Throws `Error`.
+    [[nodiscard]] static TrialSeries of(const TrialRecord& record);
+    [[nodiscard]] TrialRecord record() const;
 
     /// Empty when all is done.
     [[nodiscard]] std::optional<RunRequest> next() const;

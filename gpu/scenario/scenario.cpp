@@ -36,12 +36,14 @@ std::shared_ptr<const Scenario> readScenario(const ScenarioFolder& folder) {
     const std::string description = folder.spellingOf(kScenarioFile);
     const TomlValue top = TomlValue::parse(folder.read(description), folder.pathOf(description));
     top.requireFormatUpTo(kScenarioFormat, "scenario");
-    top.allowKeys(withInheritedKeys({"format", "name", "title", "order", "source", "variant"}));
+    top.allowKeys(withInheritedKeys({"format", "name", "title", "group", "order", "source", "variant"}));
 
     auto scenario = std::make_shared<Scenario>();
     scenario->id = folder.id();
     scenario->name = top.find("name") != nullptr ? top.at("name").string() : scenario->id;
     scenario->title = top.find("title") != nullptr ? top.at("title").string() : scenario->name;
+    if (const TomlValue* group = top.find("group"))
+        scenario->group = group->string();
     if (const TomlValue* order = top.find("order"))
         scenario->order = order->integer();
     readSources(top.at("source"), folder, *scenario);

@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/finding.h"
 #include "gpu/formats/expression.h"
+#include "gpu/scenario/first_view.h"
 
 #include <memory>
 #include <set>
@@ -100,6 +101,7 @@ struct Variant {
     std::vector<std::string> intendedRaces;
     std::string firstBuffer;
     HeatmapMode firstMode = HeatmapMode::Value;
+    FirstView firstView;
 
     /// For tests only: the kinds of finding that it gives, at the settings where `findingsWhen` is not 0.
     std::map<Build, std::set<FindingKind>> declaredFindings;
@@ -122,6 +124,8 @@ struct Scenario {
     std::string title;
     /// The explanation's text before its first variant, in Markdown.
     std::string introduction;
+    /// Its heading in lists, such as "Memory traffic"; may be empty.
+    std::string group;
     /// Lists show the lowest first.
     std::int64_t order = 0;
     /// CUDA C++, or PTX if the name ends in .ptx.

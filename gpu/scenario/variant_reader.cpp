@@ -278,6 +278,10 @@ private:
         }
         if (const TomlValue* mode = inherited("show_mode"))
             m_variant.firstMode = mode->enumerator<HeatmapMode>();
+        if (const TomlValue* panel = inherited("show_panel"))
+            m_variant.firstView.picture = panel->enumerator<FirstPicture>();
+        if (const TomlValue* rows = inherited("show_timeline"))
+            m_variant.firstView.timelineRows = rows->enumerator<TimelineRows>();
     }
 
     /// The names are not looked up: shared and `__device__` variables need no table.
@@ -324,9 +328,9 @@ private:
 } // namespace
 
 std::vector<std::string> withInheritedKeys(std::vector<std::string> ownKeys) {
-    return extended(std::move(ownKeys),
-                    {"parameter", "buffer", "shared", "setup", "reference", "show_buffer", "show_mode",
-                     "intended_races", "gpu_jitter_ns", "printf_buffer_bytes"});
+    return extended(std::move(ownKeys), {"parameter", "buffer", "shared", "setup", "reference", "show_buffer",
+                                         "show_mode", "show_panel", "show_timeline", "intended_races",
+                                         "gpu_jitter_ns", "printf_buffer_bytes"});
 }
 
 Variant readVariant(const TomlValue& top, const TomlValue& own, ArrayFiles& arrays,

@@ -2,6 +2,7 @@
 
 #include "gpu/platform/large_array.h"
 #include "gpu/platform/whole_file.h"
+#include "gpu/run/trial_series.h"
 #include "gpu/trace/detail_fields.h"
 #include "gpu/trace/json_dim3.h"
 #include "gpu/trace/trace_file.h"
@@ -114,6 +115,42 @@ struct Fields<Trial> {
         field("blocks", trial.blocks);
         field("resident_blocks", trial.residentBlocks);
         field("unchecked_sources", trial.uncheckedSources, Presence::MayBeAbsent);
+    }
+};
+
+template <>
+struct Fields<TrialPlan> {
+    static void visit(auto field, auto& plan) {
+        field("runs", plan.runs);
+        field("swept", plan.swept);
+        field("from", plan.from);
+        field("to", plan.to);
+    }
+};
+
+template <>
+struct Fields<Setting> {
+    static void visit(auto field, auto& slider) {
+        field("id", slider.id);
+        field("label", slider.label);
+        field("min", slider.min);
+        field("max", slider.max);
+        field("step", slider.step);
+        field("doubling", slider.doubling);
+        field("value", slider.value);
+    }
+};
+
+template <>
+struct Fields<TrialRecord> {
+    static void visit(auto field, auto& record) {
+        field("request", record.request);
+        field("device", record.device);
+        field("plan", record.plan);
+        field("scenario_name", record.scenarioName);
+        field("variant_title", record.variantTitle);
+        field("sliders", record.sliders);
+        field("trials", record.trials);
     }
 };
 
@@ -405,6 +442,16 @@ std::string encodeTargetReport(const TargetReport& report) {
 
 std::optional<TargetReport> decodeTargetReport(std::string_view text) try {
     return fieldsOf<TargetReport>(json::parse(text));
+} catch (const json::Mismatch&) {
+    return std::nullopt;
+}
+
+std::string encodeTrialRecord(const TrialRecord& record) {
+    return json::toText(json::write(record));
+}
+
+std::optional<TrialRecord> decodeTrialRecord(std::string_view text) try {
+    return fieldsOf<TrialRecord>(json::parse(text));
 } catch (const json::Mismatch&) {
     return std::nullopt;
 }

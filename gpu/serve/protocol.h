@@ -9,6 +9,10 @@
 
 #include <variant>
 
+namespace blockscope {
+struct TrialRecord;
+}
+
 /// The messages between `blockscope-cli serve` and its client. docs/formats.md gives their JSON.
 namespace blockscope::protocol {
 
@@ -152,6 +156,10 @@ using ServerMessage = std::variant<Hello, Finished, Failed, Stopped, Leaving, Pr
 /// `Finished::checked` alone. Empty if `text` is none.
 [[nodiscard]] std::string encodeTargetReport(const TargetReport& report);
 [[nodiscard]] std::optional<TargetReport> decodeTargetReport(std::string_view text);
+
+/// A trace file's outcomes.json, whose parts are those of the messages. Empty if `text` is none.
+[[nodiscard]] std::string encodeTrialRecord(const TrialRecord& record);
+[[nodiscard]] std::optional<TrialRecord> decodeTrialRecord(std::string_view text);
 
 /// Cuts a server's output into messages, however it arrives.
 class Decoder {

@@ -14,7 +14,6 @@ namespace {
 
 constexpr const char* kManifestEntry = "manifest.json";
 constexpr const char* kEventsEntry = "events.npy";
-constexpr const char* kViewEntry = "view.toml";
 constexpr const char* kBlockDtype = "[('begin', '<u8'), ('end', '<u8'), ('sm', '<u4'), ('state', '<u4')]";
 constexpr const char* kRunDtype = "[('first_word', '<u8'), ('end_word', '<u8'), ('bits', '<u8')]";
 constexpr const char* kWriterDtype = "'<u4'";
@@ -25,7 +24,11 @@ constexpr std::uint64_t kLongestNpyHeaderBytes = 64 << 10;
 /// Deflate cannot do better, so an archive that claims more is refused before memory is set aside for it.
 constexpr std::uint64_t kBestDeflateRatio = 1032;
 
-constexpr std::uint64_t kLongestViewBytes = 8 << 10;
+/// With the most bytes that each may have.
+constexpr std::array kViewEntries{
+    std::tuple{"view.toml", &ViewEntries::view, std::uint64_t{8} << 10},
+    std::tuple{"compared.bstrace", &ViewEntries::compared, kLargestTraceBytes},
+    std::tuple{"outcomes.json", &ViewEntries::outcomes, std::uint64_t{128} << 20}};
 
 constexpr std::array kBufferContents{std::pair{"before", &Buffer::before}, std::pair{"after", &Buffer::after},
                                      std::pair{"expected", &Buffer::expected}};
@@ -134,8 +137,10 @@ void readArrays(ZipReader& archive, Trace& trace) {
         const Buffer& buffer = trace.buffer(snapshot.buffer);
         snapshot.contents = readContents(archive, snapshotEntry(i), buffer, buffer.after);
     }
+    for (const auto& [name, member, mostBytes] : kViewEntries)
+        entriesRead += archive.has(name) ? 1 : 0;
     // No checksum covers an entry's name, and expected values under a damaged one must not go unnoticed.
-    if (entriesRead + (archive.has(kViewEntry) ? 1 : 0) != archive.entryCount())
+    if (entriesRead != archive.entryCount())
         throw Error("it has an entry that belongs to no buffer", "");
 }
 
@@ -165,12 +170,18 @@ Trace uncheckedTraceIn(std::span<const std::byte> bytes, const std::string& orig
     return trace;
 }
 
-std::string viewIn(std::span<const std::byte> bytes) {
-    try {
-        return ZipReader(bytes, kLongestViewBytes).read(kViewEntry);
-    } catch (const Error&) {
-        return {};
+ViewEntries viewIn(std::span<const std::byte> bytes) {
+    ViewEntries entries;
+    for (const auto& [name, member, mostBytes] : kViewEntries) {
+        try {
+            entries.*member =
+                ZipReader(bytes, std::min<std::uint64_t>(mostBytes, kBestDeflateRatio * bytes.size()))
+                    .read(name);
+        } catch (const Error&) {
+            // The run is still worth having.
+        }
     }
+    return entries;
 }
 
 std::vector<ZipEntry> zipEntriesOf(const Trace& trace) {
@@ -211,16 +222,18 @@ Trace traceForReportFromBytes(std::span<const std::byte> bytes, const std::strin
     return trace;
 }
 
-void saveTrace(const Trace& trace, const std::filesystem::path& path, std::string_view view) {
+void saveTrace(const Trace& trace, const std::filesystem::path& path, ViewEntries view) {
     std::vector<ZipEntry> entries = zipEntriesOf(trace);
-    if (!view.empty())
-        entries.push_back({kViewEntry, std::string(view), {}});
+    for (const auto& [name, member, mostBytes] : kViewEntries)
+        if (!(view.*member).empty())
+            entries.push_back({name, std::move(view.*member), {}});
     const Bytes bytes = writeZip(entries, true);
     writeWholeFile(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }
 
 Trace loadTrace(const std::filesystem::path& path) {
-    return loadTraceWithView(path).trace;
+    const std::string file = readFileUpTo(path, kLargestTraceBytes);
+    return traceFromBytes(std::as_bytes(std::span(file)), path);
 }
 
 TraceWithView loadTraceWithView(const std::filesystem::path& path) {

@@ -22,16 +22,25 @@ enum class Compression : std::uint8_t { None, Deflate };
 /// The same for a trace that is only to be reported on: a program's buffers may have no contents.
 [[nodiscard]] Trace traceForReportFromBytes(std::span<const std::byte> bytes, const std::string& origin);
 
-/// Compressed. The file appears whole or not at all. A `view` becomes its view.toml. Throws `Error`.
-void saveTrace(const Trace& trace, const std::filesystem::path& path, std::string_view view = {});
+/// The parts of a file that only the window understands. Each is empty if it is absent, damaged or too long.
+struct ViewEntries {
+    /// view.toml
+    std::string view;
+    /// compared.bstrace
+    std::string compared;
+    /// outcomes.json
+    std::string outcomes;
+};
+
+/// Compressed. The file appears whole or not at all. Throws `Error`.
+void saveTrace(const Trace& trace, const std::filesystem::path& path, ViewEntries view = {});
 
 /// Throws `Error`.
 [[nodiscard]] Trace loadTrace(const std::filesystem::path& path);
 
 struct TraceWithView {
     Trace trace;
-    /// The text of view.toml, which only the window understands. Empty if it is absent, damaged or too long.
-    std::string view;
+    ViewEntries entries;
 };
 
 /// Throws `Error`, but never for the view.

@@ -60,7 +60,7 @@ TEST_F(ExportCommand, EachViewHasItsPlotsTheVerdictsAndTheSourceLabel) {
         const QImage picture = exported(swap + " --size 1280x720 --view " + view);
         ASSERT_EQ(picture.size(), QSize(1280, 720));
         EXPECT_EQ(countPixels(picture, theme().values.at(1)) > 1000, view != "timeline");
-        EXPECT_EQ(countPixels(picture, theme().blocks[2]) > 2000, view != "heatmap");
+        EXPECT_EQ(countPixels(picture, theme().blocks[2]) > 2000, view == "timeline");
         const QImage header = picture.copy(0, 0, 1280, 240);
         EXPECT_GT(countPixels(header, theme().badSoft), 5000);
         EXPECT_GT(countPixels(header, theme().neutralSoft), 2000);
@@ -165,6 +165,13 @@ TEST_F(ExportCommand, ALessonBecomesAPdfAFolderOrAPage) {
     EXPECT_EQ(page.elements.count("svg"), 3);
     EXPECT_THAT(page.elements, AllOf(Contains("details"), Not(Contains("script"))));
     EXPECT_THAT(wordsOf("mine.toml --step 2"), Says("Both sides."));
+}
+
+TEST_F(ExportCommand, ALessonsSummaryIsASlideOfItsWords) {
+    writeWholeFile(
+        folder.filePath("words.toml").toStdString(),
+        "format = 1\n[[step]]\nkind = 'summary'\ntitle = 'To take home'\npoints = ['Barriers wait']\n");
+    EXPECT_THAT(wordsOf("words.toml --step 1"), AllOf(Says("To take home"), Says("Barriers wait")));
 }
 
 TEST_F(ExportCommand, ALessonRunsNoProgramUnasked) {

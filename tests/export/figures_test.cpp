@@ -233,7 +233,7 @@ TEST_F(Figures, TheMenuWritesReportTraceAndData) {
                 ElementsAre("events.csv", "events.json", "report.html", "run.bstrace"));
     const TraceWithView saved = loadTraceWithView(folder.filePath("run.bstrace").toStdString());
     EXPECT_EQ(saved.trace.events.size(), selection.run()->trace.events.size());
-    EXPECT_THAT(saved.view, HasSubstr("sum"));
+    EXPECT_THAT(saved.entries.view, HasSubstr("sum"));
 
     const ReadMarkup report = readMarkup(folder.filePath("report.html"));
     EXPECT_THAT(report.text,

@@ -160,7 +160,7 @@ TEST_F(Compare, PickingTheRightSidesVariantSwapsAndAnotherScenarioStartsAnew) {
     EXPECT_EQ(nameOn("left"), fix);
     EXPECT_EQ(nameOn("right"), bug);
 
-    clickRow(child<QListWidget>(window, "scenarios"), "Block swap");
+    pickScenario("Block swap");
     EXPECT_EQ(comparison->other(), nullptr);
     awaitPicture();
     EXPECT_EQ(nameOn("left"), "One kernel");

@@ -23,7 +23,7 @@ protected:
     }
 
     void visit(const QString& scenario) {
-        clickRow(child<QListWidget>(window, "scenarios"), scenario);
+        pickScenario(scenario);
         awaitPicture();
     }
 
@@ -87,7 +87,7 @@ TEST_F(Drafting, TheTextTheCursorAndUndoOutliveAThemeAndAnArrangement) {
     retypeLine(update, "mine");
     workspace.appearance()->switchShade();
     awaitPicture();
-    workspace.arrangement()->hide(PanelId::Source);
+    workspace.arrangement()->setShows(PanelId::Source, false);
     awaitPicture();
     workspace.arrangement()->show(PanelId::Source);
     awaitPicture();
@@ -182,7 +182,7 @@ TEST_F(Editing, AnErrorStandsAtItsLineAndThePictureStays) {
 
 TEST_F(Editing, WithThePaneOutOfSightTheBannerHasTheError) {
     retypeLine(update, "    *sum += prat;");
-    workspace.arrangement()->hide(PanelId::Source);
+    workspace.arrangement()->setShows(PanelId::Source, false);
     awaitPicture();
     press(Qt::Key_F5);
     awaitPicture();
@@ -221,7 +221,7 @@ TEST_F(Editing, ABuiltInIsSavedAsAFolderThatOpensAndRuns) {
 
     answering({QString::fromStdString(folder.pathOf("my-sum"))},
               [this] { press(Qt::Key_S, Qt::ControlModifier); });
-    EXPECT_EQ(child<QListWidget>(window, "scenarios")->currentItem()->text(), "my-sum");
+    EXPECT_EQ(child<QAbstractButton>(window, "scenario")->text(), "my-sum");
     EXPECT_THAT(verdicts(), Contains("No findings"));
     EXPECT_THAT(textOf("title"), Not(Says("Edited")));
     EXPECT_EQ(workspace.form()->plan()->request.parameters.at("threads"), 4);

@@ -17,14 +17,14 @@ namespace {
 
 using namespace testing;
 
-/// The panel by itself, as small as the window ever makes it, on runs from a real server.
+/// The panel by itself, as small as it is in a window of 1280 x 720, on runs from a real server.
 class Explaining : public Test {
 protected:
     Explaining() {
         auto* column = new QVBoxLayout(&page);
         column->addWidget(chip);
         column->addWidget(panel);
-        panel->setFixedSize(420, 270);
+        panel->setFixedSize(420, 292);
         page.show();
         page.activateWindow();
         EXPECT_TRUE(QTest::qWaitForWindowActive(&page));

@@ -27,7 +27,7 @@ protected:
 
     void runMany(const QString& button) {
         QSignalSpy busy(workspace.trials(), &Trials::busyChanged);
-        clickButton(window, button);
+        clickInMenu("Run", button);
         while (workspace.trials()->isBusy())
             ASSERT_TRUE(busy.wait(kPatienceMs));
         settle(window);
@@ -100,10 +100,10 @@ TEST_F(GpuWindow, AHangIsDrawnAndBySchedulerComesBackToTheGpu) {
     inspect("hang");
     EXPECT_THAT(verdicts(), Contains(Says("Hang")));
     open({.target = "neighbor-read"});
-    clickButton(window, "By hand");
+    clickInMenu("Run", "By hand");
     awaitPicture();
     EXPECT_THAT(verdicts(), Contains(Says("by hand")));
-    clickButton(window, "By hand");
+    clickInMenu("Run", "By hand");
     clickButton(window, "Lanes");
     inspect("warp");
     EXPECT_THAT(verdicts(), Contains(Says("Live GPU")));

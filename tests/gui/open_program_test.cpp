@@ -101,7 +101,7 @@ TEST_F(OpenProgram, TheButtonAndItsShortcutAskForFiles) {
     QTest::keyClick(&window, Qt::Key_O, Qt::ControlModifier);
     ASSERT_TRUE(QTest::qWaitFor([this] { return window.findChild<QFileDialog*>() != nullptr; }, kPatienceMs));
     answer();
-    clickButton(window, "Open your program");
+    clickInMenu("File", "Open your program");
     answer();
     EXPECT_THAT(requests, AllOf(SizeIs(2), Each(Field(&RunRequest::target, lab.toStdString()))));
 }
@@ -127,14 +127,13 @@ TEST_F(OpenProgram, ThePanelsOptionsReachTheRunAndOutlastAVisitToAScenario) {
     EXPECT_EQ(asked.loggedBlocks, (BlockRange{2, 5}));
     EXPECT_EQ(asked.schedule, Schedule::Reverse);
 
-    auto* targets = child<QListWidget>(window, "scenarios");
-    clickRow(targets, "Lost update");
+    pickScenario("Lost update");
     EXPECT_EQ(requests.back().program, ProgramOptions());
     EXPECT_EQ(requests.back().loggedBlocks, std::nullopt);
     EXPECT_FALSE(child<QWidget>(window, "arguments")->isVisible());
     save("my lab/lab.cu", "int main() { return 1; }");
     expectNoRerun();
-    clickRow(targets, "lab.cu");
+    pickScenario("lab.cu");
     EXPECT_EQ(requests.back(), asked);
 }
 
@@ -291,12 +290,11 @@ TEST_F(RunProgram, AStudentFindsARaceBreaksTheBuildAndMendsIt) {
     EXPECT_THAT(verdicts(), Contains("No findings"));
     EXPECT_EQ(numbersInHeatmap(), "4 4 4 4") << "after the second launch";
 
-    auto* targets = child<QListWidget>(window, "scenarios");
-    clickRow(targets, "Lost update");
+    pickScenario("Lost update");
     awaitPicture();
     EXPECT_EQ(numbersInHeatmap(1), "28");
     EXPECT_FALSE(child<QWidget>(window, "launch")->isVisible());
-    clickRow(targets, "lab.cu");
+    pickScenario("lab.cu");
     awaitPicture();
     EXPECT_EQ(numbersInHeatmap(), "6 6 6 6");
 }

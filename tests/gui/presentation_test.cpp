@@ -1,5 +1,6 @@
 #include "app/gui/window/lesson_dialog.h"
 #include "app/gui/window/sidebar.h"
+#include "app/gui/window/speaker_notes.h"
 #include "app/session/lesson/lesson_document.h"
 #include "app/session/workspace/presentation.h"
 #include "app/session/workspace/view_restorer.h"
@@ -8,6 +9,7 @@
 #include "tests/harness/temporary_folder.h"
 #include "widgets/base/choice_list.h"
 #include "widgets/model/run_wording.h"
+#include "widgets/source/source_view.h"
 
 #include <QFileDialog>
 #include <QLineEdit>
@@ -64,10 +66,12 @@ TEST_F(Presenting, HidesEachResultUntilItIsRevealedAndGivesTheLayoutBack) {
     const QString wrongSum = numbersInHeatmap();
     clickButton(window, "Present");
     project({1280, 720});
-    EXPECT_EQ(themeSettings().textPercent, 120);
+    EXPECT_EQ(themeSettings().textPercent, 150);
     EXPECT_FALSE(child<Sidebar>(window)->isVisible());
-    EXPECT_THAT(verdicts(), AllOf(Contains("Result hidden"), Contains(Says("Simulator")),
-                                  Each(Not(AnyOf(Says("wrong"), Says("Race"))))));
+    EXPECT_THAT(verdicts(), ElementsAre("Result hidden"));
+    EXPECT_THAT(textOf("origin"), Says("Simulator"));
+    EXPECT_EQ(textOf("title"), "Predict the result");
+    EXPECT_THAT(child<SourceView>(window, "source")->text(), AllOf(Says("void kernel("), Not(Says("racy"))));
     EXPECT_EQ(numbersInHeatmap(), "0");
     EXPECT_FALSE(showsPanel("timeline") || showsPanel("details"));
 
@@ -75,6 +79,7 @@ TEST_F(Presenting, HidesEachResultUntilItIsRevealedAndGivesTheLayoutBack) {
     awaitPicture();
     EXPECT_THAT(verdicts(), Contains("Result: wrong"));
     EXPECT_EQ(numbersInHeatmap(), wrongSum);
+    EXPECT_THAT(child<SourceView>(window, "source")->text(), Says("void racy("));
 
     press(Qt::Key_B, Qt::ControlModifier);
     clickRow(child<QListWidget>(window, "variants"), "Atomic add");
@@ -113,6 +118,62 @@ TEST_F(Presenting, PageKeysWalkThroughQuestionsAndCaptions) {
     turnPage(Qt::Key_PageUp);
     EXPECT_THAT(words(), ElementsAre("1 of 2", "One", "<b>This</b>"));
     EXPECT_EQ(numbersInHeatmap(), "0 0 2 0 0 5 0 7");
+}
+
+TEST_F(Presenting, RightAndSpaceWalkFromTheTitleToTheSummaryWithNotesBeside) {
+    dropLesson(
+        "[[step]]\nkind = 'title'\ntitle = '<i>Races</i>'\n"
+        "[[step]]\ncaption = 'It is 22'\nnotes = 'Ask first'\ntarget = 'lost-update'\nbackend = 'sim'\n"
+        "panels = ['heatmap']\nline = ['lost_update.cu', 11]\n"
+        "[[step]]\nkind = 'summary'\ntitle = 'To take home'\npoints = ['One', 'Two']");
+    turnPage(Qt::Key_F11);
+    project({1280, 720});
+    EXPECT_EQ(textOf("slideTitle"), "<i>Races</i>");
+    EXPECT_FALSE(child<QWidget>(window, "verdicts")->isVisible());
+    press(Qt::Key_N, Qt::ControlModifier);
+    const QPointer notes = child<SpeakerNotes>(window);
+
+    turnPage(Qt::Key_Right);
+    EXPECT_THAT(verdicts(), ElementsAre("Result hidden"));
+    EXPECT_EQ(textOf("answer"), "Still hidden: It is 22");
+    EXPECT_EQ(child<QPlainTextEdit>(*notes)->toPlainText(), "Ask first");
+    EXPECT_EQ(textOf("upNext"), "Next: To take home");
+    EXPECT_THAT(layoutFaults(*notes), IsEmpty());
+    turnPage(Qt::Key_Space);
+    EXPECT_EQ(textOf("explanation"), "It is 22");
+    EXPECT_TRUE(showsPanel("source")) << "the step cites a line";
+
+    notes->activateWindow();
+    ASSERT_TRUE(QTest::qWaitForWindowActive(notes));
+    QTest::keyClick(notes->windowHandle(), Qt::Key_Right);
+    EXPECT_EQ(textOf("slideTitle"), "To take home");
+    // At the end, the key must not reach a button.
+    child<QAbstractButton>(*child<QWidget>(window, "place")->parentWidget())->setFocus();
+    turnPage(Qt::Key_Space);
+    EXPECT_EQ(textOf("place"), "3 of 3");
+    turnPage(Qt::Key_Left);
+    EXPECT_EQ(textOf("explanation"), "It is 22");
+    turnPage(Qt::Key_Escape);
+    EXPECT_TRUE(!notes || !notes->isVisible());
+}
+
+TEST_F(Presenting, DetailsWithoutTheSourceQuoteTheirLines) {
+    dropLesson("[[step]]\nhidden = false\ntarget = 'lost-update'\nbackend = 'sim'\npanels = ['details']");
+    EXPECT_EQ(textOf("quotedLines"), "11  *sum += part;");
+    clickInMenu("View", "Source");
+    EXPECT_FALSE(child<QWidget>(window, "quotedLines")->isVisible());
+}
+
+TEST_F(Presenting, AnEditBeforeTheRevealKeepsTheKernelsNames) {
+    open(simulated("lost-update"));
+    turnPage(Qt::Key_F11);
+    project({1280, 720});
+    press(Qt::Key_E, Qt::ControlModifier);
+    press(Qt::Key_Space);
+    const auto* source = child<SourceView>(window, "source");
+    EXPECT_FALSE(source->isReadOnly());
+    EXPECT_THAT(source->text(), AllOf(Says("racy("), Not(Says("void kernel("))));
+    EXPECT_THAT(verdicts(), ElementsAre("Result hidden"));
 }
 
 TEST_F(Presenting, AStepThatCannotRunSaysSoAndTheNextOneWorks) {
@@ -159,10 +220,10 @@ TEST_F(Presenting, AnAddedViewIsSavedAndComesBackWhole) {
     clickButton(*dialog, "Save");
     clickButton(*dialog, "Close");
 
-    clickRow(child<QListWidget>(window, "scenarios"), "Scan");
+    pickScenario("Scan");
     clickButton(window, "Timeline");
     awaitPicture();
-    clickInMenu("Recent", "mine.toml");
+    clickInMenu("File", "Recent", "mine.toml");
     awaitPicture();
     EXPECT_EQ(captureView(workspace), view);
     EXPECT_EQ(heatmap().mode, HeatmapMode::WrittenBy);
@@ -208,6 +269,12 @@ TEST_P(GivingTheShippedLesson, EveryStepShowsItsOwnRunAndNothingIsCutOff) {
     project(GetParam().first);
     for (const LessonStep& step : workspace.lesson()->lesson().steps) {
         SCOPED_TRACE(step.title);
+        if (!step.hasRun()) {
+            EXPECT_EQ(textOf("slideTitle"), qtText(step.title));
+            EXPECT_THAT(layoutFaults(window), IsEmpty());
+            turnPage(Qt::Key_PageDown);
+            continue;
+        }
         if (step.hidden) {
             EXPECT_EQ(textOf("explanation"), qtText(step.question));
             EXPECT_THAT(verdicts(), Contains("Result hidden"));

@@ -81,7 +81,7 @@ protected:
         workspace.appearance()->choose({});
         workspace.arrangement()->setPanels({});
         workspace.arrangement()->setShares({});
-        workspace.arrangement()->setShowsSidebar(true);
+        workspace.arrangement()->setShows(Extra::Sidebar, true);
         window.resize(1280, 720);
         open(simulated("lost-update"));
         EXPECT_EQ(workspace.selection()->run()->trace.subject.scenario, "lost-update");

@@ -55,7 +55,7 @@ TEST_F(RecordingInWindow, FollowsTheVariantAndGivesWayWhereThereIsNone) {
     EXPECT_EQ(shownTrace().subject.variant, "sleep");
     EXPECT_THAT(verdicts(), Contains(Says("Recording")));
 
-    clickRow(child<QListWidget>(window, "scenarios"), "Histogram");
+    pickScenario("Histogram");
     clickVariant(1);
     EXPECT_THAT(verdicts(), Not(Contains(Says("Recording"))));
     EXPECT_EQ(devices()->findText("Recording", Qt::MatchStartsWith), -1);

@@ -68,6 +68,7 @@ protected:
 TEST_F(RemoteWindow, ConnectingRunsThereAndDisconnectingComesBack) {
     const Preferences preferences(QString::fromStdString(sshd->pathOf("window.ini")), &workspace);
     open(simulated("lost-update"));
+    clickButton(window, "Device and schedule");
     connectThroughDialog("-oProxyCommand=true");
     EXPECT_THAT(textOf("refusal"), Says("no server's name"));
     enter(child<QLineEdit>(window, "host"), "gpu1");

@@ -101,13 +101,56 @@ TEST_F(SavedTrace, GivesWayToChosenPanelsAndToALessonStep) {
     EXPECT_FALSE(selection.moment());
 }
 
+TEST_F(SavedTrace, BringsBackItsComparison) {
+    open(simulated("lost-update"));
+    clickButton(window, "Compare");
+    awaitPicture();
+    const Trace other = workspace.comparison()->other()->run()->trace;
+    saveViewedRun(captureViewedRun(workspace).value(), file);
+    clickButton(window, "Compare");
+    open(simulated("scan"));
+
+    open({.target = file});
+    ASSERT_TRUE(workspace.comparison()->other());
+    EXPECT_EQ(workspace.comparison()->other()->run()->trace, other);
+    EXPECT_THAT(child<ChipFlow>(window, "rightVerdicts")->texts(), testing::Contains("Result: right"));
+}
+
+TEST_F(SavedTrace, BringsBackItsOutcomesAndRunsNoneOfThem) {
+    Trials& trials = *workspace.trials();
+    const auto facts = [&trials] {
+        const TrialSeries& series = trials.series().value();
+        return std::tuple(series.runsDone(), series.trials(), series.subjectWords(), series.sourceWords(),
+                          series.sweep() ? series.sweep()->summary() : "");
+    };
+    for (const TrialPlan& plan : {TrialPlan{.runs = 12}, TrialPlan{.runs = 2, .swept = ""}}) {
+        open(simulated("neighbor-read"));
+        EXPECT_FALSE(trials.series());
+        trials.start(plan);
+        ASSERT_TRUE(QTest::qWaitFor([&trials] { return !trials.isBusy(); }, kPatienceMs));
+        const auto before = facts();
+        saveViewedRun(captureViewedRun(workspace).value(), file);
+        trials.clear();
+        openSomethingElse();
+
+        const QSignalSpy runs(workspace.form(), &RunForm::wantsRun);
+        open({.target = file});
+        EXPECT_EQ(facts(), before);
+        EXPECT_TRUE(child<QWidget>(window, "outcomesPanel")->isVisible());
+        EXPECT_FALSE(trials.isOutOfDate());
+        plan.swept ? trials.openValue(32) : trials.openBar(0);
+        EXPECT_THAT(trials.notice(), Says("only the counts"));
+        EXPECT_EQ(runs.count(), 0);
+    }
+}
+
 TEST_F(SavedTrace, IsExportedAsItWasSaved) {
     saveBusyView();
     const std::string plain = folder.pathOf("plain.bstrace");
     saveTrace(loadTrace(file), plain,
-              "buffer = 'a'\nmode = 'write-count'\nrow_width = 48\nall_buffers = false");
+              {"buffer = 'a'\nmode = 'write-count'\nrow_width = 48\nall_buffers = false"});
     const std::string bare = folder.pathOf("bare.bstrace");
-    saveTrace(loadTrace(file), bare, "all_buffers = false");
+    saveTrace(loadTrace(file), bare, {"all_buffers = false"});
     const auto picture = [this](const std::string& trace, const QStringList& options) {
         const QString png = QString::fromStdString(folder.pathOf("out.png"));
         const QStringList words{"export", QString::fromStdString(trace), "--view", "heatmap", "-o", png};
@@ -136,7 +179,7 @@ TEST_F(SavedTraceWithNoServer, OpensWhateverItsViewSaysAndRunsNothing) {
     QSignalSpy runs(workspace.form(), &RunForm::wantsRun);
     const auto openWith = [&](const std::string& view) {
         SCOPED_TRACE(view.substr(0, 80));
-        saveTrace(trace, file, view);
+        saveTrace(trace, file, {view, "no trace", "{\"trials\": 3}"});
         const RunPointer before = workspace.selection()->run();
         open({.target = file});
         EXPECT_NE(workspace.selection()->run(), before);
@@ -156,7 +199,7 @@ TEST_F(SavedTraceWithNoServer, OpensWhateverItsViewSaysAndRunsNothing) {
     openWith("mode = 'races'\nzoom_time = [2, 1]\npanels = ['warp', 'nothing']\nshares = 3\nnew_key = 1");
     EXPECT_EQ(workspace.selection()->mode(), HeatmapMode::Races);
     EXPECT_EQ(workspace.selection()->framing(), Framing());
-    EXPECT_EQ(workspace.arrangement()->panels(), Arrangement::usualPanels());
+    EXPECT_EQ(workspace.arrangement()->panels(), Arrangement::fourPanels());
     openWith("target = 'lab.cu'\npanels = ['outcomes', 'scheduler']\n[compare]\ntarget = "
              "'lab.cu'\n[trials]\nruns = 5");
     EXPECT_EQ(workspace.arrangement()->panels(), (Arrangement::Panels{PanelId::Timeline, PanelId::Details}));

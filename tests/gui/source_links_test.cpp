@@ -150,10 +150,10 @@ TEST_F(SourceLinks, NothingIsMarkedWhileTheResultIsConcealed) {
                            theme().panel) !=
                source()->boxOfLine(line).toRect().height() * (source()->viewport()->width() - 82);
     };
-    EXPECT_TRUE(isInView(source(), lineWith(source(), "void busyWait")));
+    EXPECT_TRUE(isInView(source(), lineWith(source(), "int wait =")));
     EXPECT_TRUE(inkAt("while (wait--)"));
     EXPECT_TRUE(inkAt("return four[0]"));
-    EXPECT_FALSE(inkAt("void sleepFirst")) << "another variant may be the answer";
+    EXPECT_FALSE(inkAt("__nanosleep")) << "another variant may be the answer";
 }
 
 TEST_F(SourceLinks, WithNoFindingTheSlowestLineIsInViewOrPinned) {

@@ -1,6 +1,6 @@
-#include "app/gui/window/key_list.h"
 #include "app/gui/window/preferences.h"
 #include "app/gui/window/sidebar.h"
+#include "app/gui/window/stage.h"
 #include "app/session/settings/appearance.h"
 #include "app/session/settings/recent_files.h"
 #include "tests/gui/inspection.h"
@@ -62,8 +62,17 @@ TEST_F(ThemeAndLayout, WithTooLittleRoomThePanelsTakeTurns) {
     window.resize(1920, 1080);
     workspace.appearance()->choose({.textPercent = 200});
     open(simulated("block-swap"));
-    EXPECT_THAT(panelWidgets(), ElementsAre("heatmap"));
-    for (const QString title : {"Timeline", "Source", "Details"}) {
+    EXPECT_THAT(panelWidgets(), UnorderedElementsAre("heatmap", "source"));
+    for (const char* title : {"Timeline", "Details"}) {
+        clickButton(*child<Stage>(window), title);
+        awaitPicture();
+        EXPECT_THAT(layoutFaults(window), IsEmpty());
+    }
+    EXPECT_THAT(panelWidgets(), UnorderedElementsAre("timeline", "details"));
+
+    window.resize(1700, 1080);
+    awaitPicture();
+    for (const QString title : {"Heatmap", "Timeline", "Source", "Details"}) {
         clickButton(*child<QWidget>(window, "panelTabs"), title);
         awaitPicture();
         EXPECT_THAT(panelWidgets(), ElementsAre(title.toLower()));
@@ -93,13 +102,14 @@ TEST_F(ThemeAndLayout, EveryControlHasANameAndIsReachedByTab) {
     open(simulated("block-swap"));
     const auto inspect = [this](const char* state) {
         awaitPicture();
+        activate();
         EXPECT_THAT(accessFaults(window), IsEmpty()) << state;
         EXPECT_THAT(layoutFaults(window), IsEmpty()) << state;
     };
     press(Qt::Key_F8);
     inspect("at first");
     for (const char* button : {"Lanes", "Outcomes", "By hand", "By hand", "Compare", "Compare"}) {
-        clickButton(window, button);
+        button == QString("By hand") ? clickInMenu("Run", button) : clickButton(window, button);
         inspect(button);
     }
     press(Qt::Key_F11);
@@ -117,11 +127,11 @@ TEST_F(ThemeAndLayout, NoKeyHasTwoMeaningsAndF1ListsThem) {
     EXPECT_EQ(keys.removeDuplicates(), 0);
 
     press(Qt::Key_F1);
-    const auto* list = child<QTreeWidget>(*child<KeyList>(window));
+    const auto* list = child<QTreeWidget>(*child<QWidget>(window, "help"));
     for (const char* key : {"F5", "F11", "K", "Ctrl+L", "Ctrl+E"})
         EXPECT_THAT(list->findItems(key, Qt::MatchExactly), SizeIs(1)) << key;
     EXPECT_THAT(list->findItems("Next: reveal the result", Qt::MatchStartsWith, 1), SizeIs(1));
-    settle(*child<KeyList>(window));
+    settle(*child<QWidget>(window, "help"));
     EXPECT_GE(list->viewport()->width(),
               list->columnWidth(0) + static_cast<const QAbstractItemView*>(list)->sizeHintForColumn(1));
 }
@@ -166,7 +176,7 @@ TEST_F(ThemeAndLayout, DamagedPreferencesGiveASoundWindow) {
     const Preferences preferences(qtText(folder.pathOf("window.ini")), &workspace);
     open(simulated("scan"));
     EXPECT_EQ(themeSettings(), ThemeSettings());
-    EXPECT_THAT(panelWidgets(), SizeIs(4));
+    EXPECT_THAT(panelWidgets(), UnorderedElementsAre("heatmap", "source"));
     EXPECT_THAT(workspace.recentFiles()->entries(), IsEmpty());
 }
 

@@ -184,7 +184,7 @@ using OutcomesInTheWindow = WindowFixture;
 TEST_F(OutcomesInTheWindow, RunAHundredTimesBringsUpThePanelAndKeepsTheVerdictsApart) {
     open({.target = "scratch-reuse", .variant = "one-loop", .deviceModel = "classroom"});
     QSignalSpy busy(workspace.trials(), &Trials::busyChanged);
-    clickButton(window, "Run x 100");
+    clickInMenu("Run", "Run x 100");
     while (workspace.trials()->isBusy())
         ASSERT_TRUE(busy.wait(kPatienceMs));
     settle(window);

@@ -5,10 +5,11 @@
 #include "app/session/workspace/workspace.h"
 #include "tests/widgets/user_actions.h"
 #include "widgets/heatmap/heatmap_plot.h"
+#include "widgets/model/arrangement.h"
 
 #include <QApplication>
 #include <QLabel>
-#include <QMenu>
+#include <QMenuBar>
 #include <QMimeData>
 #include <QSpinBox>
 
@@ -18,11 +19,18 @@ inline RunRequest simulated(const std::string& target, const std::string& model 
     return {.target = target, .deviceModel = model};
 }
 
-/// The real window on a real server.
+inline void pickScenarioIn(QWidget& window, const QString& name) {
+    QTest::mouseClick(child<QAbstractButton>(window, "scenario"), Qt::LeftButton);
+    clickRow(child<QListWidget>(window, "scenarios"), name);
+}
+
+/// The real window on a real server, with four panels and the run options in view.
 class WindowFixture : public testing::Test {
 protected:
     explicit WindowFixture(const ServerCommand& server = ServerCommand::besideThisProgram())
         : workspace(server) {
+        workspace.arrangement()->setPanels(Arrangement::fourPanels());
+        workspace.arrangement()->setShows(Extra::RunOptions, true);
         window.resize(1280, 720);
         window.show();
     }
@@ -54,28 +62,40 @@ protected:
         } while (workspace.isBusy());
     }
 
-    /// As on a keyboard: the keys go to whichever widget has the focus, unless they are a shortcut.
-    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
+    /// As a window manager would, once a menu has closed.
+    void activate() {
         window.activateWindow();
         // A list that has closed would pass for its window in qWaitForWindowActive.
         ASSERT_TRUE(QTest::qWaitFor([this] { return QApplication::focusWindow() == window.windowHandle(); },
                                     kPatienceMs));
+    }
+
+    /// As on a keyboard: the keys go to whichever widget has the focus, unless they are a shortcut.
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
+        activate();
         QTest::keyClick(window.windowHandle(), key, modifiers);
         settle(window);
     }
 
-    /// Opens the menu of a button, and clicks the first entry that starts with `entry`.
-    void clickInMenu(const QString& button, const QString& entry) {
-        whenShown<QMenu>([entry](QMenu* menu) {
-            for (QAction* action : menu->actions())
-                if (action->text().startsWith(entry))
-                    return QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
-            ADD_FAILURE() << "no entry says " << entry.toStdString();
-            menu->close();
-        });
-        clickButton(window, button);
-        settle(window);
+    /// Opens a menu of the bar, and clicks the first entry that starts with `entry`.
+    void clickInMenu(const QString& title, const QString& entry, const QString& inSubmenu = {}) {
+        auto* bar = child<QMenuBar>(window);
+        for (QAction* action : bar->actions()) {
+            if (action->text() != title)
+                continue;
+            QTest::mouseClick(bar, Qt::LeftButton, {}, bar->actionGeometry(action).center());
+            ASSERT_TRUE(action->menu()->isVisible());
+            if (const QAction* clicked = clickEntry(action->menu(), entry); !inSubmenu.isEmpty()) {
+                ASSERT_TRUE(clicked &&
+                            QTest::qWaitFor([clicked] { return clicked->menu()->isVisible(); }, kPatienceMs));
+                clickEntry(clicked->menu(), inSubmenu);
+            }
+            return settle(window);
+        }
+        FAIL() << "no menu is called " << title.toStdString();
     }
+
+    void pickScenario(const QString& name) { pickScenarioIn(window, name); }
 
     /// Calls `act` with the next menu or dialog of that type that opens, even one that blocks its caller.
     template <typename Popup>

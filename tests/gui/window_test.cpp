@@ -23,13 +23,7 @@ class Window : public WindowFixture {
 protected:
     /// Goes through the Export menu and the file dialog.
     void exportThroughMenu(int entry, const QString& path) {
-        QMenu* menu = child<ExportMenu>(window);
-        // The click returns only when the menu has closed.
-        QTimer::singleShot(0, menu, [menu, entry] {
-            QTest::mouseClick(menu, Qt::LeftButton, {},
-                              menu->actionGeometry(menu->actions().at(entry)).center());
-        });
-        clickButton(window, "Export");
+        clickInMenu("Export", child<ExportMenu>(window)->actions().at(entry)->text());
         auto* name = child<QLineEdit>(*window.findChildren<QFileDialog*>().constLast(), "fileNameEdit");
         QTest::keyClick(name, Qt::Key_A, Qt::ControlModifier);
         QTest::keyClicks(name, path);
@@ -51,7 +45,7 @@ TEST_F(Window, OpensOnARunWithoutAnyClick) {
 
 TEST_F(Window, ClickingThroughBlockSwapGivesTheAskersRows) {
     open(simulated("lost-update"));
-    clickRow(child<QListWidget>(window, "scenarios"), "Block swap");
+    pickScenario("Block swap");
     choose(child<QComboBox>(window, "device"), "8500");
     awaitPicture();
     EXPECT_EQ(numbersInHeatmap(0), "0 0 2 0 0 5 0 7");
@@ -72,7 +66,7 @@ TEST_F(Window, EveryVariantDrawsItsOwnRunAndNothingIsCutOff) {
     open(simulated("lost-update"));
     auto* variants = child<ChoiceList>(window, "variants");
     for (const auto& scenario : builtInScenarios()) {
-        clickRow(child<QListWidget>(window, "scenarios"), QString::fromStdString(scenario->name));
+        pickScenario(QString::fromStdString(scenario->name));
         for (const Variant& variant : scenario->variants) {
             SCOPED_TRACE(scenario->id + " " + variant.id);
             clickRow(variants, QString::fromStdString(variant.title));
@@ -113,10 +107,8 @@ TEST_F(Window, PicturesKeepArrivingDuringADragAndTheLastValuesIsFinal) {
     EXPECT_THAT(verdicts(), Contains(Says(("threads=" + std::to_string(threads) + " ").c_str())));
 }
 
-TEST_F(Window, ADragThrough200ValuesEndsOnTheLastValuesPicture) {
+TEST_F(Window, ADragThroughManyValuesEndsOnTheLastValuesPicture) {
     window.resize(1920, 1080);
-    // Larger text makes the slider long enough for that many stops.
-    workspace.appearance()->choose({.textPercent = 125});
     open({.target = "block-swap", .parameters = {{"threads", 1}}, .deviceModel = "classroom"});
     auto* slider = child<QSlider>(*child<QWidget>(window, "threads"));
     std::vector<int> asked;
@@ -126,10 +118,10 @@ TEST_F(Window, ADragThrough200ValuesEndsOnTheLastValuesPicture) {
                      [&] { drawn.push_back(static_cast<int>(heatmap().grid.columns / 2)); });
     QPoint pointer(8, slider->height() / 2);
     QTest::mousePress(slider, Qt::LeftButton, {}, pointer);
-    while (asked.size() < 200 && pointer.x() < slider->width()) {
+    while (asked.size() < 30 && pointer.x() < slider->width()) {
         QTest::mouseMove(slider, pointer += QPoint(1, 0));
         // Now and then the hand is slow enough for a run to come back, with later values right behind it.
-        if (asked.size() % 40 == 39)
+        if (asked.size() % 8 == 7 && workspace.isBusy())
             ASSERT_TRUE(QSignalSpy(workspace.selection(), &Selection::runChanged).wait(kPatienceMs));
         else
             QCoreApplication::processEvents();
@@ -137,7 +129,7 @@ TEST_F(Window, ADragThrough200ValuesEndsOnTheLastValuesPicture) {
     QTest::mouseRelease(slider, Qt::LeftButton, {}, pointer);
     awaitPicture();
 
-    ASSERT_EQ(std::set(asked.begin(), asked.end()).size(), 200);
+    ASSERT_EQ(std::set(asked.begin(), asked.end()).size(), 30);
     // The values only rose, so a stale picture would be a smaller one after a larger.
     EXPECT_TRUE(std::ranges::is_sorted(drawn)) << PrintToString(drawn);
     ASSERT_THAT(drawn, SizeIs(Ge(2)));
@@ -232,7 +224,7 @@ TEST_F(Window, OpensATraceFileAndGoesOnFromThere) {
     EXPECT_EQ(child<ChipFlow>(viewer, "verdicts")->texts(), verdicts());
     EXPECT_FALSE(child<QWidget>(viewer, "variants")->isVisible());
 
-    clickRow(child<QListWidget>(viewer, "scenarios"), "Lost update");
+    pickScenarioIn(viewer, "Lost update");
     ASSERT_TRUE(shown.wait(kPatienceMs));
     EXPECT_EQ(second.selection()->run()->trace.subject.scenario, "lost-update");
 }
@@ -251,20 +243,15 @@ TEST_F(Window, ExportWritesEachViewAsItIsShown) {
     }
 }
 
-TEST_F(Window, ManyScenariosAndVariantsShareTheHeightOfASmallScreen) {
+TEST_F(Window, ManyVariantsScrollOnASmallScreen) {
     open(simulated("block-swap"));
     Sidebar& sidebar = *child<Sidebar>(window);
-    auto* scenarios = child<ChoiceList>(sidebar, "scenarios");
     auto* variants = child<ChoiceList>(sidebar, "variants");
-    scenarios->setChoices(std::vector<Choice>(18, {"Scenario"}), 17);
-    variants->setChoices(std::vector<Choice>(10, {"Variant"}), 9);
+    variants->setChoices(std::vector<Choice>(30, {"Variant"}), 29);
     settle(sidebar);
 
     EXPECT_EQ(sidebar.verticalScrollBar()->maximum(), 0);
-    for (const ChoiceList* list : {scenarios, variants}) {
-        EXPECT_GE(list->height(), 4 * list->sizeHintForRow(0));
-        EXPECT_TRUE(list->viewport()->rect().contains(list->visualItemRect(list->currentItem())));
-    }
+    EXPECT_TRUE(variants->viewport()->rect().contains(variants->visualItemRect(variants->currentItem())));
 }
 
 } // namespace

@@ -236,7 +236,7 @@ TEST_F(DataExports, TheCommandLineWritesTheSameFromARunAndFromItsTrace) {
 
 TEST_F(DataExports, NumPyOpensATraceWithAViewAsTheManualShows) {
     const Trace trace = simulated("block-swap");
-    saveTrace(trace, folder.pathOf("swap.bstrace"), "cell = 3\n");
+    saveTrace(trace, folder.pathOf("swap.bstrace"), {"cell = 3\n"});
     const std::string manual = readWholeFile(testFolder("../docs") / "formats.md");
     const std::size_t begin = manual.find("import json, numpy");
     const std::string example = manual.substr(begin, manual.find("```", begin) - begin);

@@ -10,14 +10,15 @@ namespace {
 
 using namespace testing;
 
-constexpr std::ptrdiff_t kFullyRecordedScenarios = 5;
+const std::set<std::string> kFullyRecordedScenarios{"lost-update", "scratch-reuse", "block-swap",
+                                                    "shared-fill", "producer-consumer"};
 
 TEST(Recordings, CoverTheFoundingScenariosInFullAndTheOthersFirstVariant) {
     const auto& scenarios = builtInScenarios();
     std::size_t wanted = 0;
     for (auto scenario = scenarios.begin(); scenario != scenarios.end(); ++scenario) {
         const std::span variants((*scenario)->variants);
-        const bool isFounding = scenario - scenarios.begin() < kFullyRecordedScenarios;
+        const bool isFounding = kFullyRecordedScenarios.contains((*scenario)->id);
         for (const Variant& variant : isFounding ? variants : variants.first(1)) {
             EXPECT_NE(findRecording((*scenario)->id, variant.id), nullptr)
                 << (*scenario)->id << " " << variant.id;

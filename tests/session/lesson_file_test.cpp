@@ -207,6 +207,8 @@ TEST_F(LessonFile, ASlipIsNamedWithItsLine) {
         {"target = 'skan'", "lesson.toml:3: .*skan"},
         {"target = 'Scan'", "lesson.toml:3: .*Scan.*'scan'"},
         {"caption = 'x'", "lesson.toml:2: .*no 'target'"},
+        {"kind = 'title'\ntarget = 'scan'", "lesson.toml:4: .*target"},
+        {"kind = 'titel'", "lesson.toml:3: .*titel"},
         {"target = 'scan'\nvariant = 'nope'", "lesson.toml:2: .*nope"},
         {"target = 'scan'\ndevice_model = 'h100'\nset = { thread = 4 }", "lesson.toml:2: .*thread"},
         {"target = 'scan'\nmode = 'heat'", "lesson.toml:4: .*heat"},
@@ -219,6 +221,14 @@ TEST_F(LessonFile, ASlipIsNamedWithItsLine) {
     for (const auto& [step, message] : slips)
         EXPECT_THAT(refusal("[[step]]\n" + step), ContainsRegex(message));
     EXPECT_THAT(refusalOfText("format = 2\nnew = 1"), HasSubstr("lesson.toml:1: the lesson needs format 2"));
+}
+
+TEST_F(LessonFile, KeepsTitlesSummariesAndNotes) {
+    const Lesson lesson{"",
+                        {{.title = "Start", .caption = "Why", .notes = "Say\nhello", .kind = StepKind::Title},
+                         {.view = {.request = {.target = "scan"}}, .notes = "Wait"},
+                         {.minutes = 2, .kind = StepKind::Summary, .points = {"One", "Two"}}}};
+    EXPECT_EQ(lessonFromText(lessonText(lesson, file), file), lesson);
 }
 
 TEST_F(LessonFile, NoPathLeavesItsFolder) {
@@ -244,8 +254,11 @@ TEST(ShippedLesson, Takes75MinutesAndCoversTheFoundingProblems) {
     for (const LessonStep& step : loadLesson("founding-problems").steps) {
         minutes += step.minutes;
         targets.insert(step.view.request.target);
-        EXPECT_NE(step.caption, "");
-        EXPECT_EQ(step.hidden, !step.question.empty()) << step.title;
+        EXPECT_NE(step.notes, "") << step.title;
+        if (step.hasRun()) {
+            EXPECT_NE(step.caption, "");
+            EXPECT_EQ(step.hidden, !step.question.empty()) << step.title;
+        }
     }
     EXPECT_EQ(minutes, 75);
     EXPECT_THAT(targets, IsSupersetOf({"lost-update", "scratch-reuse", "block-swap", "shared-fill",

@@ -140,13 +140,13 @@ TEST(FlatTrace, IsRefusedIfCutShortOrUnsoundOrInAFile) {
 TEST(TraceFile, KeepsAViewAndOpensWithoutOneThatIsDamaged) {
     const TemporaryFolder folder;
     const std::string path = folder.pathOf("t.bstrace");
-    saveTrace(storedSample(), path, "cell = 3");
-    EXPECT_EQ(loadTraceWithView(path).view, "cell = 3");
+    saveTrace(storedSample(), path, {"cell = 3"});
+    EXPECT_EQ(loadTraceWithView(path).entries.view, "cell = 3");
     std::string file = readWholeFile(path);
     // The last entry's data ends where the zip's directory starts.
     file[file.find("PK\x01\x02") - 5] ^= 0x10;
     writeWholeFile(path, file);
-    EXPECT_EQ(loadTraceWithView(path).view, "");
+    EXPECT_EQ(loadTraceWithView(path).entries.view, "");
     EXPECT_EQ(loadTrace(path), storedSample());
 }
 

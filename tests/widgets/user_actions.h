@@ -5,6 +5,7 @@
 #include <QAbstractButton>
 #include <QComboBox>
 #include <QListWidget>
+#include <QMenu>
 #include <QSignalSpy>
 #include <QTest>
 #include <QToolTip>
@@ -73,6 +74,19 @@ inline void clickButton(QWidget& root, const QString& text) {
         if (list->isVisible() && list->findText(text) >= 0)
             return choose(list, text);
     FAIL() << "no button says " << text.toStdString();
+}
+
+/// Clicks the first entry of an open menu that starts with `text`. Returns it, or null.
+inline QAction* clickEntry(QMenu* menu, const QString& text) {
+    for (QAction* action : menu->actions()) {
+        if (action->text().startsWith(text)) {
+            QTest::mouseClick(menu, Qt::LeftButton, {}, menu->actionGeometry(action).center());
+            return action;
+        }
+    }
+    ADD_FAILURE() << "no entry says " << text.toStdString();
+    menu->close();
+    return nullptr;
 }
 
 /// Types over what a field holds.

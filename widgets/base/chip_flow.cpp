@@ -1,10 +1,12 @@
 #include "widgets/base/chip_flow.h"
 
+#include "widgets/base/glossary.h"
 #include "widgets/base/labels.h"
 
 #include <QPainter>
 #include <QResizeEvent>
 
+#include <QToolTip>
 #include <algorithm>
 
 namespace blockscope {
@@ -173,12 +175,25 @@ std::vector<QRect> ChipFlow::place(int width) const {
     return boxes;
 }
 
+int ChipFlow::naturalWidth() const {
+    return m_chips.empty() ? 0 : place(QWIDGETSIZE_MAX).back().right() + 1;
+}
+
 int ChipFlow::heightForWidth(int width) const {
     return std::max(m_heldHeight, m_chips.empty() ? m_lineHeight : place(width).back().bottom() + 1);
 }
 
 QSize ChipFlow::sizeHint() const {
     return {200, m_lineHeight};
+}
+
+bool ChipFlow::event(QEvent* event) {
+    if (event->type() != QEvent::ToolTip)
+        return QWidget::event(event);
+    const auto* hover = static_cast<QHelpEvent*>(event);
+    const std::optional<std::size_t> chip = chipAt(hover->pos());
+    QToolTip::showText(hover->globalPos(), chip ? glossaryToolTip(m_chips[*chip].text) : QString(), this);
+    return true;
 }
 
 void ChipFlow::resizeEvent(QResizeEvent* event) {

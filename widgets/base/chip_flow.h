@@ -28,7 +28,7 @@ struct Chip {
     bool operator==(const Chip&) const = default;
 };
 
-/// Chips from left to right, on as many lines as they need.
+/// Chips from left to right, on as many lines as they need. Their tooltips come from the glossary.
 class ChipFlow : public QWidget {
     Q_OBJECT
 
@@ -46,10 +46,13 @@ public:
     /// An index into the chips that were set.
     [[nodiscard]] std::optional<std::size_t> chipAt(const QPoint& position) const;
 
+    /// Of all chips on one line.
+    [[nodiscard]] int naturalWidth() const;
     [[nodiscard]] int heightForWidth(int width) const override;
     [[nodiscard]] QSize sizeHint() const override;
 
 protected:
+    bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 

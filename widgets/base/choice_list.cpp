@@ -13,8 +13,8 @@ constexpr int kChoiceHeight = 24;
 
 class ChoiceDelegate : public QStyledItemDelegate {
 public:
-    ChoiceDelegate(ChoiceList::ThemeSettings themeSettings, ChoiceList* list)
-        : QStyledItemDelegate(list), m_themeSettings(themeSettings), m_list(list) {}
+    ChoiceDelegate(ChoiceList::Style style, ChoiceList* list)
+        : QStyledItemDelegate(list), m_style(style), m_list(list) {}
 
     [[nodiscard]] QSize sizeHint(const QStyleOptionViewItem& /*option*/,
                                  const QModelIndex& /*index*/) const override {
@@ -25,24 +25,31 @@ public:
                const QModelIndex& index) const override {
         const Choice& choice = m_list->choices().at(index.row());
         const bool current = index.row() == m_list->currentRow();
+        if (choice.isHeading) {
+            painter->setFont(Theme::strongFont(12));
+            painter->setPen(theme().muted);
+            painter->drawText(option.rect.adjusted(scaled(2), 0, 0, -scaled(2)), Qt::AlignBottom,
+                              choice.text.toUpper());
+            return;
+        }
         painter->save();
         painter->setRenderHint(QPainter::Antialiasing);
         paintGround(*painter, option, current);
         QRect box = option.rect.adjusted(scaled(8), 0, -scaled(6), 0);
-        if (m_themeSettings != ChoiceList::ThemeSettings::Plain) {
+        if (m_style != ChoiceList::Style::Plain) {
             paintBullet(*painter, {box.left() + scaled(7.0), QRectF(box).center().y()}, current);
             box.adjust(scaled(22), 0, 0, 0);
         }
 
-        painter->setFont(Theme::strongFont(11));
+        painter->setFont(choice.tone == Tone::Neutral ? Theme::font(12) : Theme::strongFont(12));
         painter->setPen(theme().ink(choice.tone));
-        painter->drawText(box, Qt::AlignRight | Qt::AlignVCenter, choice.tag);
-        box.adjust(0, 0, choice.tag.isEmpty() ? 0 : -painter->fontMetrics().horizontalAdvance(choice.tag) - 6,
-                   0);
+        const QString tag =
+            painter->fontMetrics().elidedText(choice.tag, Qt::ElideRight, box.width() * 5 / 8);
+        painter->drawText(box, Qt::AlignRight | Qt::AlignVCenter, tag);
+        box.adjust(0, 0, tag.isEmpty() ? 0 : -painter->fontMetrics().horizontalAdvance(tag) - 6, 0);
 
         painter->setFont(current ? Theme::strongFont() : Theme::font());
-        painter->setPen(current && m_themeSettings == ChoiceList::ThemeSettings::Plain ? theme().accent
-                                                                                       : theme().text);
+        painter->setPen(current && m_style == ChoiceList::Style::Plain ? theme().accent : theme().text);
         painter->drawText(box, Qt::AlignVCenter,
                           painter->fontMetrics().elidedText(choice.text, Qt::ElideRight, box.width()));
         painter->restore();
@@ -51,7 +58,7 @@ public:
 private:
     void paintGround(QPainter& painter, const QStyleOptionViewItem& option, bool current) const {
         painter.setBrush(option.state & QStyle::State_MouseOver ? QBrush(theme().page) : QBrush());
-        if (current && m_themeSettings == ChoiceList::ThemeSettings::Plain)
+        if (current && m_style == ChoiceList::Style::Plain)
             painter.setBrush(theme().accentSoft);
         const bool keyboardFocus =
             option.state.testFlags(QStyle::State_HasFocus | QStyle::State_KeyboardFocusChange);
@@ -66,18 +73,18 @@ private:
         painter.drawEllipse(center, radius, radius);
     }
 
-    ChoiceList::ThemeSettings m_themeSettings;
+    ChoiceList::Style m_style;
     ChoiceList* m_list;
 };
 
 } // namespace
 
-ChoiceList::ChoiceList(ThemeSettings themeSettings, int fewestRows, QWidget* parent)
+ChoiceList::ChoiceList(Style style, int fewestRows, QWidget* parent)
     : QListWidget(parent), m_fewestRows(fewestRows) {
     setFrameShape(QFrame::NoFrame);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Maximum);
-    setItemDelegate(new ChoiceDelegate(themeSettings, this));
+    setItemDelegate(new ChoiceDelegate(style, this));
     viewport()->setAttribute(Qt::WA_Hover);
     connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
         if (!m_isFilling && row >= 0)
@@ -94,6 +101,8 @@ void ChoiceList::setChoices(const std::vector<Choice>& choices, int current) {
             auto* item = new QListWidgetItem(choice.text, this);
             item->setToolTip(plainToolTip(choice.toolTip));
             item->setData(Qt::AccessibleDescriptionRole, choice.tag);
+            if (choice.isHeading)
+                item->setFlags(Qt::NoItemFlags);
         }
         updateGeometry();
     }

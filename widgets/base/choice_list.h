@@ -9,10 +9,12 @@ namespace blockscope {
 
 struct Choice {
     QString text;
-    /// A word or two at the right edge.
+    /// A few words at the right edge.
     QString tag;
     Tone tone = Tone::Neutral;
     QString toolTip;
+    /// It names the rows below it, and cannot be picked.
+    bool isHeading = false;
 
     bool operator==(const Choice&) const = default;
 };
@@ -22,10 +24,10 @@ class ChoiceList : public QListWidget {
     Q_OBJECT
 
 public:
-    enum class ThemeSettings : std::uint8_t { Plain, Radio };
+    enum class Style : std::uint8_t { Plain, Radio };
 
     /// It shrinks no further than `fewestRows`.
-    ChoiceList(ThemeSettings themeSettings, int fewestRows, QWidget* parent = nullptr);
+    ChoiceList(Style style, int fewestRows, QWidget* parent = nullptr);
 
     /// Does not signal. `current` may be -1.
     void setChoices(const std::vector<Choice>& choices, int current);

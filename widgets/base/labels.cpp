@@ -38,10 +38,6 @@ double advanceOf(const QString& text, const QFont& font) {
     return kept[key] = QFontMetricsF(font).horizontalAdvance(text);
 }
 
-QLabel* sectionLabel(const QString& text) {
-    return plainLabel(text.toUpper(), Theme::strongFont(11), theme().muted);
-}
-
 QString plainToolTip(const QString& text) {
     constexpr int kLongestUnwrapped = 90;
     const QStringList lines = text.split('\n');

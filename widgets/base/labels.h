@@ -13,8 +13,6 @@ namespace blockscope {
 void setTextColor(QLabel& label, const QColor& color);
 /// As `QFontMetricsF::horizontalAdvance`, but it remembers: layouts ask for the same few texts over and over.
 [[nodiscard]] double advanceOf(const QString& text, const QFont& font);
-/// The small capitals above a group of controls.
-[[nodiscard]] QLabel* sectionLabel(const QString& text);
 /// Tooltips guess whether their text is HTML; this shows `text` as it is.
 [[nodiscard]] QString plainToolTip(const QString& text);
 

@@ -29,7 +29,7 @@ int foldInto(int room, const QWidgetList& parts) {
                       [](const SegmentedControl* each) { return each->widthWhen(false); });
     for (SegmentedControl* buttons : foldable) {
         const int gain = buttons->widthWhen(false) - buttons->widthWhen(true);
-        const bool folds = width > room && gain > 0;
+        const bool folds = (width > room || buttons->isLong()) && gain > 0;
         buttons->setFolded(folds);
         width -= folds ? gain : 0;
     }
@@ -69,6 +69,8 @@ QString Panel::title() const {
 
 void Panel::hideControls() {
     m_controls->hide();
+    m_title->setMinimumHeight(0);
+    m_heading->setContentsMargins(scaled(14), scaled(6), scaled(12), 0);
 }
 
 void Panel::setTabs(QWidget* tabs) {

@@ -18,7 +18,7 @@ public:
     explicit Panel(QWidget* parent = nullptr);
 
     [[nodiscard]] QString title() const;
-    /// Leaves out the controls, for a figure.
+    /// Leaves out the controls, for a figure or a slide.
     void hideControls();
     /// Puts `tabs` before the title, which then shows only where there is room.
     void setTabs(QWidget* tabs);

@@ -61,6 +61,11 @@ void SegmentedControl::setFolded(bool folded) {
     m_list->setVisible(folded);
 }
 
+bool SegmentedControl::isLong() const {
+    constexpr int kMostButtons = 4;
+    return m_list->count() > kMostButtons;
+}
+
 int SegmentedControl::widthWhen(bool folded) const {
     if (folded)
         return m_list->sizeHint().width();

@@ -18,6 +18,8 @@ public:
     void setCurrent(int index);
     void setSegmentVisible(int index, bool visible);
     void setFolded(bool folded);
+    /// It has so many buttons that a list is calmer, whatever the room.
+    [[nodiscard]] bool isLong() const;
     [[nodiscard]] int widthWhen(bool folded) const;
 
 signals:

@@ -21,10 +21,13 @@ constexpr auto kStyleSheet = R"(
 QToolTip { background: @text; color: @panel; border: none; padding: 5px; }
 blockscope--Panel { background: @panel; border: 1px solid @border; border-radius: 8px; }
 blockscope--Sidebar { background: @panel; border-right: 1px solid @border; }
+QLabel#quotedLines { background: @badSoft; border-radius: 6px; padding: 4px; }
 QFrame#note { background: @page; border-radius: 6px; }
 QFrame#problem { background: @badSoft; border: 1px solid @bad; border-radius: 8px; }
 QFrame#problem QPlainTextEdit { background: @panel; border-radius: 5px; }
 QFrame#busy, QFrame#replayOffer { background: @accentSoft; border: 1px solid @accent; border-radius: 8px; }
+QFrame#hint { background: @accentSoft; border-radius: 8px; }
+QFrame#popup { background: @panel; border: 1px solid @faint; }
 QFrame#dropHint { background: @accentSoft; border: 2px dashed @accent; border-radius: 8px; }
 QWidget#contents { background: @panel; }
 QDialogButtonBox { dialogbuttonbox-buttons-have-icons: 0; }
@@ -39,6 +42,15 @@ QPushButton::menu-indicator { image: none; width: 0; }
 QPushButton#primary { background: @accent; color: @panel; border-color: @accent; padding: 5px 4px; }
 QPushButton#primary:focus, QPushButton#primary:pressed { border-color: @text; }
 QPushButton#primary:disabled { background: @faint; border-color: @faint; }
+QPushButton[quiet="true"] { background: transparent; color: @muted; border-color: transparent; padding: 1px 6px; }
+QPushButton[quiet="true"]:hover, QPushButton[quiet="true"]:focus { border-color: @accent; }
+QPushButton[quiet="true"]:disabled { color: @faint; }
+QPushButton#scenario, QPushButton#stride { text-align: left; padding: 5px 20px 5px 8px; }
+QPushButton#scenario::menu-indicator, QPushButton#stride::menu-indicator {
+    image: url(:/icons/chevron.png); width: 10px; height: 10px; subcontrol-position: right center; right: 6px; }
+QMenuBar { background: @panel; color: @text; border-bottom: 1px solid @border; padding: 1px 4px; }
+QMenuBar::item { padding: 4px 9px; border-radius: 4px; }
+QMenuBar::item:selected { background: @accentSoft; color: @accent; }
 QComboBox, QSpinBox, QLineEdit[field="true"], QPlainTextEdit[field="true"] {
     background: @panel; color: @text; border: 1px solid @border; border-radius: 5px; }
 QComboBox { padding: 4px 0 4px 8px; combobox-popup: 0; }
@@ -79,6 +91,7 @@ QString styleSheetOf(const Theme& colors) {
                                       {"@border", colors.border},
                                       {"@panel", colors.panel},
                                       {"@faint", colors.faint},
+                                      {"@muted", colors.muted},
                                       {"@page", colors.page},
                                       {"@text", colors.text}})
         sheet.replace(name, color.name());
@@ -229,8 +242,7 @@ QString themeStyleSheet() {
 }
 
 void setTheme(const ThemeSettings& wanted) {
-    currentTheme = {wanted.shade, std::clamp(wanted.textPercent, ThemeSettings::kSmallestPercent,
-                                             ThemeSettings::kLargestPercent)};
+    currentTheme = {wanted.shade, std::max(wanted.textPercent, ThemeSettings::kSmallestPercent)};
     QApplication::setPalette(themePalette());
     QApplication::setFont(Theme::font());
     QToolTip::setFont(Theme::font());

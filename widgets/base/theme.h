@@ -32,6 +32,7 @@ struct EnumNames<Shade> {
 /// What the user can set about the appearance.
 struct ThemeSettings {
     static constexpr int kSmallestPercent = 100;
+    /// A presentation on a large screen goes beyond it.
     static constexpr int kLargestPercent = 200;
 
     Shade shade = Shade::Light;

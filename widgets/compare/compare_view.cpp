@@ -133,9 +133,19 @@ void CompareView::addHeading(std::size_t side, QWidget* control) {
     m_grid->setColumnStretch(column, 1);
 }
 
+void CompareView::setShowsControls(bool shows) {
+    if (std::exchange(m_showsControls, shows) == shows)
+        return;
+    m_pages->setVisible(shows);
+    m_chooser->setVisible(shows);
+    for (const auto& [panel, panelWidget] : std::exchange(m_sides[0].panels, {}))
+        delete panelWidget;
+    followOther();
+}
+
 void CompareView::followOther() {
     if (const Selection* other = m_comparison->other())
-        connect(other, &Selection::runChanged, this, &CompareView::refreshHeadings);
+        connect(other, &Selection::runChanged, this, &CompareView::refreshHeadings, Qt::UniqueConnection);
     for (const auto& [panel, panelWidget] : std::exchange(m_sides[1].panels, {}))
         delete panelWidget;
     refreshHeadings();
@@ -165,7 +175,7 @@ void CompareView::refreshHeadings() {
         m_sides[side].name->setAccessibleName(name);
         m_sides[side].name->setToolTip(plainToolTip(name));
         m_sides[side].verdicts->setChips(std::move(chips));
-        m_sides[side].origin->setText(origin.join(kSeparator));
+        m_sides[side].origin->setText(m_showsControls ? origin.join(kSeparator) : origin.value(0));
     }
     fitNames();
     const std::optional<Problem>& problem = m_comparison->problem();
@@ -236,6 +246,8 @@ void CompareView::placePanels() {
             panelWidget->setObjectName(side == 0 ? "leftPanel" : "rightPanel");
             panelWidget->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
             panelWidget->setMinimumSize(1, 1);
+            if (!m_showsControls)
+                static_cast<Panel*>(panelWidget)->hideControls();
             m_grid->addWidget(panelWidget, rowOfPicture(panel), static_cast<int>(side));
             panelWidget->show();
         }

@@ -30,6 +30,8 @@ public:
     /// What is shown follows from the size, never the other way round.
     [[nodiscard]] bool hasHeightForWidth() const override { return false; }
     [[nodiscard]] QSize minimumSizeHint() const override;
+    /// False for a slide, which also leaves out the settings.
+    void setShowsControls(bool shows);
 
 protected:
     bool event(QEvent* event) override;
@@ -74,6 +76,7 @@ private:
     QLabel* m_standIn;
     DiffPanel* m_difference;
     Plan m_plan;
+    bool m_showsControls = true;
 };
 
 } // namespace blockscope

@@ -1,12 +1,14 @@
 #include "widgets/details/details_panel.h"
 
 #include "gpu/support/wording.h"
+#include "widgets/base/labels.h"
 #include "widgets/base/segmented_control.h"
 #include "widgets/details/cell_panel.h"
 #include "widgets/details/findings_panel.h"
 #include "widgets/details/output_view.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/model/selection.h"
+#include "widgets/source/source_marks.h"
 
 #include <QAction>
 #include <QBoxLayout>
@@ -18,7 +20,9 @@ namespace blockscope {
 DetailsPanel::DetailsPanel(Selection* selection, QWidget* parent)
     : Panel(parent), m_selection(selection),
       m_tabs(new SegmentedControl({tr("Findings"), tr("Cell"), tr("Output")})), m_pages(new QStackedWidget),
-      m_output(new OutputView), m_fix(new QAction(tr("Try a fix"), this)) {
+      m_output(new OutputView), m_fix(new QAction(tr("Try a fix"), this)),
+      m_quote(paragraph({}, Theme::codeFont())) {
+    m_quote->setObjectName("quotedLines");
     m_fix->setToolTip(tr("Run this again with an edit that should remove the finding, and show both runs. "
                          "Your files stay as they are."));
     m_fix->setVisible(false);
@@ -36,6 +40,7 @@ DetailsPanel::DetailsPanel(Selection* selection, QWidget* parent)
     m_pages->addWidget(m_output);
     m_tabs->setAccessibleName(tr("Page of details"));
     addControl(m_tabs);
+    body()->addWidget(m_quote);
     body()->addWidget(m_pages, 1);
 
     for (const auto signal : {&Selection::runChanged, &Selection::cellChanged})
@@ -44,6 +49,8 @@ DetailsPanel::DetailsPanel(Selection* selection, QWidget* parent)
         if (before.details != m_selection->framing().details)
             refresh();
     });
+    for (const auto signal : {&Selection::findingChanged, &Selection::explanationChanged})
+        connect(selection, signal, this, &DetailsPanel::quoteLines);
     connect(m_tabs, &SegmentedControl::picked, selection,
             [selection](int index) { selection->turnTo(static_cast<DetailsPage>(index)); });
     refresh();
@@ -114,6 +121,31 @@ void DetailsPanel::refresh() {
     m_pages->setCurrentIndex(indexOf(page));
     setTitle(titleOf(page));
     m_cell->setTellsTitle(title().isEmpty());
+    quoteLines();
+}
+
+void DetailsPanel::setQuotesLines(bool quotes) {
+    m_quotesLines = quotes;
+    quoteLines();
+}
+
+void DetailsPanel::quoteLines() {
+    constexpr qsizetype kMostLines = 3;
+    const auto explanation = m_selection->explanation();
+    const Finding* finding = pageToShow() == DetailsPage::Findings ? m_selection->finding() : nullptr;
+    if (pageToShow() == DetailsPage::Cell && explanation && explanation->cause)
+        finding = &explanation->cause->finding;
+    std::set<SourcePosition> places;
+    for (const FindingSite& site :
+         finding&& m_whole&& m_quotesLines ? finding->sites : std::vector<FindingSite>())
+        places.insert({site.file, site.line});
+    QStringList lines;
+    for (const SourcePosition& place : places)
+        if (const SourceFile* file = sourceNamed(m_whole->trace, place.file); file && place.line > 0)
+            lines << QString::number(place.line).rightJustified(2) + "  " +
+                         qtText(file->text).section('\n', place.line - 1, place.line - 1).simplified();
+    m_quote->setText(lines.mid(0, kMostLines).join('\n'));
+    m_quote->setVisible(!lines.isEmpty());
 }
 
 bool DetailsPanel::event(QEvent* event) {

@@ -22,6 +22,8 @@ public:
 
     /// Shows a button that calls `tryFix` for a finding that proposes an edit.
     void offerFixes(const std::function<void()>& tryFix);
+    /// Where the source is not in view, shows the lines that the finding or the cell's cause names.
+    void setQuotesLines(bool quotes);
 
 protected:
     bool event(QEvent* event) override;
@@ -32,6 +34,7 @@ private:
     void stepFinding(bool backwards);
     void stepWrongCell(bool backwards);
     void refresh();
+    void quoteLines();
     [[nodiscard]] bool offers(DetailsPage page) const;
     [[nodiscard]] DetailsPage pageToShow() const;
     [[nodiscard]] QString titleOf(DetailsPage page) const;
@@ -42,6 +45,8 @@ private:
     CellPanel* m_cell = nullptr;
     OutputView* m_output;
     QAction* m_fix;
+    QLabel* m_quote;
+    bool m_quotesLines = false;
     /// The whole run whose output is shown.
     RunPointer m_whole;
 };

@@ -1,5 +1,6 @@
 #include "widgets/details/finding_note.h"
 
+#include "widgets/base/glossary.h"
 #include "widgets/base/labels.h"
 
 #include <QBoxLayout>
@@ -25,6 +26,7 @@ FindingNote::FindingNote(const std::array<QString, 3>& names, QWidget* parent)
     for (std::size_t each = 0; each < m_labels.size(); ++each) {
         m_labels.at(each)->setObjectName(names.at(each));
         m_labels.at(each)->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        explainTermsIn(*m_labels.at(each));
         words->addWidget(m_labels.at(each));
     }
     setWords({}, {});

@@ -63,9 +63,8 @@ QSize Figure::addViews(const FigureSource& source) {
     column->setSpacing(scaled(8));
     if (!m_spec.isBare) {
         column->setContentsMargins(scaled(16), scaled(12), scaled(16), scaled(14));
-        auto* header = new RunHeader(m_selection);
+        auto* header = new RunHeader(m_selection, RunHeader::Form::Figure);
         column->addWidget(header);
-        header->showAsFigure();
         // The sides of a comparison, and many runs, bring their own verdicts and say where they ran.
         header->setShowsVerdicts(!other && m_spec.view != View::Outcomes);
         const bool namesNoVariant = other && m_spec.title.isEmpty();

@@ -133,8 +133,11 @@ QWidget* FigurePanels::makePanel(PanelId panel, Selection* selection) const {
     }
     case PanelId::Source:
         return asFigurePanel(new SourcePanel(selection));
-    case PanelId::Details:
-        return asFigurePanel(new DetailsPanel(selection));
+    case PanelId::Details: {
+        auto* details = new DetailsPanel(selection);
+        details->setQuotesLines(!m_panels.contains(PanelId::Source));
+        return asFigurePanel(details);
+    }
     case PanelId::Scheduler:
         return asFigurePanel(new SchedulerPanel(m_source.scheduler));
     }

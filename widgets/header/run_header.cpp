@@ -1,6 +1,7 @@
 #include "widgets/header/run_header.h"
 
 #include "widgets/base/chip_flow.h"
+#include "widgets/base/glossary.h"
 #include "widgets/base/labels.h"
 #include "widgets/header/launch_chooser.h"
 #include "widgets/header/verdict_chips.h"
@@ -8,14 +9,27 @@
 #include "widgets/model/selection.h"
 
 #include <QBoxLayout>
+#include <QPushButton>
+#include <QRegularExpression>
 
 namespace blockscope {
 
-RunHeader::RunHeader(Selection* selection, QWidget* parent)
-    : QWidget(parent), m_selection(selection), m_titleRow(new QHBoxLayout), m_buttons(new QHBoxLayout),
-      m_title(paragraph(tr("No run yet"), Theme::strongFont(21))),
-      m_explanation(paragraph({}, Theme::font(14), theme().muted)), m_launches(new LaunchChooser(selection)),
-      m_verdicts(new ChipFlow(28)), m_doubts(paragraph({}, Theme::font(), theme().warning)) {
+namespace {
+
+QString firstSentenceOf(const QString& text) {
+    static const QRegularExpression kGap(R"((?<=[.?!]) (?=\P{Ll}))");
+    return text.left(text.indexOf(kGap));
+}
+
+} // namespace
+
+RunHeader::RunHeader(Selection* selection, Form form, QWidget* parent)
+    : QWidget(parent), m_selection(selection), m_form(form), m_titleRow(new QHBoxLayout),
+      m_buttons(form == Form::Slide ? nullptr : new QHBoxLayout),
+      m_title(paragraph(tr("No run yet"), Theme::strongFont(form == Form::Slide ? 16 : 21))),
+      m_explanation(paragraph({}, Theme::font(14), theme().muted)), m_more(new QPushButton),
+      m_launches(new LaunchChooser(selection)), m_verdicts(new ChipFlow(form == Form::Slide ? 22 : 28)),
+      m_doubts(paragraph({}, Theme::font(), theme().warning)) {
     m_title->setObjectName("title");
     m_explanation->setObjectName("explanation");
     m_verdicts->setObjectName("verdicts");
@@ -23,20 +37,34 @@ RunHeader::RunHeader(Selection* selection, QWidget* parent)
     m_doubts->setObjectName("doubts");
     m_doubts->hide();
     m_launches->hide();
+    m_more->setProperty("quiet", true);
+    m_more->setCheckable(true);
+    m_more->hide();
+    explainTermsIn(*m_explanation);
 
     m_titleRow->setSpacing(scaled(4));
-    m_titleRow->addWidget(m_title, 1);
-    m_titleRow->addLayout(m_buttons);
-    m_buttons->addStretch();
+    auto* words = new QHBoxLayout;
+    words->addWidget(m_explanation, 1);
+    words->addWidget(m_more, 0, Qt::AlignTop);
     auto* column = new QVBoxLayout(this);
     column->setContentsMargins({});
-    column->setSpacing(scaled(3));
+    column->setSpacing(scaled(form == Form::Slide ? 1 : 3));
     column->addLayout(m_titleRow);
-    column->addWidget(m_explanation);
+    column->addLayout(words);
     column->addWidget(m_launches);
-    column->addSpacing(scaled(3));
-    column->addWidget(m_verdicts);
+    if (form == Form::Slide) {
+        m_titleRow->setSpacing(scaled(12));
+        m_titleRow->addWidget(m_title);
+        m_titleRow->addWidget(m_verdicts, 1);
+    } else {
+        m_titleRow->addWidget(m_title, 1);
+        m_titleRow->addLayout(m_buttons);
+        m_buttons->addStretch();
+        column->addSpacing(scaled(3));
+        column->addWidget(m_verdicts);
+    }
     column->addWidget(m_doubts);
+    connect(m_more, &QPushButton::toggled, this, &RunHeader::refresh);
     for (const auto signal : {&Selection::runChanged, &Selection::plainRunsChanged})
         connect(selection, signal, this, &RunHeader::refresh);
     refresh();
@@ -48,19 +76,26 @@ void RunHeader::addButton(QWidget* button) {
 
 void RunHeader::resizeEvent(QResizeEvent* /*event*/) {
     constexpr int kLeastTitleWidth = 300;
+    if (m_form == Form::Slide)
+        return fitSlideTitle();
     const bool fitsBeside = width() - m_buttons->sizeHint().width() >= scaled(kLeastTitleWidth);
     m_titleRow->setDirection(fitsBeside ? QBoxLayout::LeftToRight : QBoxLayout::BottomToTop);
 }
 
-void RunHeader::showAsFigure() {
-    m_isFigure = true;
-    refresh();
+void RunHeader::fitSlideTitle() {
+    // The verdicts go below a title that leaves them too little room.
+    const int title = qCeil(advanceOf(m_title->text(), m_title->font())) + 2;
+    const int room = width() - title - scaled(12);
+    const bool fitsBeside = !m_showsVerdicts || (room > 0 && m_verdicts->naturalWidth() <= room);
+    m_title->setMinimumWidth(fitsBeside && room > 0 ? title : 1);
+    m_titleRow->setSpacing(scaled(fitsBeside ? 12 : 2));
+    m_titleRow->setDirection(fitsBeside ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
 }
 
 void RunHeader::setCaption(const QString& title, const QString& text) {
     m_ownTitle = title;
     m_ownText = text;
-    m_explanation->setFont(Theme::font(text.isEmpty() ? 14 : 15));
+    m_explanation->setFont(Theme::font(text.isEmpty() || m_form == Form::Slide ? 14 : 15));
     setTextColor(*m_explanation, text.isEmpty() ? theme().muted : theme().text);
     refresh();
 }
@@ -78,6 +113,8 @@ void RunHeader::refresh() {
         m_title->setText(m_ownTitle);
         m_explanation->setText(m_ownText);
     }
+    if (m_form == Form::Slide)
+        fitSlideTitle();
 }
 
 void RunHeader::showWords() {
@@ -85,14 +122,20 @@ void RunHeader::showWords() {
     const Subject& subject = run.trace.subject;
     QStringList names{qtText(subject.title), qtText(subject.variantTitle)};
     names.removeAll(QString());
+    // A name such as "Producer not resident" is the answer.
+    if (m_selection->isConcealed() && !run.trace.program)
+        names = {tr("Predict the result")};
     m_title->setText(m_ownTitle.isEmpty() ? names.join(kSeparator) : m_ownTitle);
-    const bool offersLaunches = run.trace.program && run.trace.launches.size() > 1 && !m_isFigure;
+    const bool offersLaunches = run.trace.program && run.trace.launches.size() > 1 && m_form != Form::Figure;
     QString text = m_ownText;
     if (text.isEmpty() && run.trace.program)
         text = offersLaunches ? QString() : launchesText(run.trace, m_selection->run()->launchRange());
     else if (text.isEmpty() && m_showsVerdicts && !m_selection->isConcealed())
         text = qtText(subject.explanation).simplified();
-    m_explanation->setText(text);
+    const QString first = m_ownText.isEmpty() && m_form != Form::Figure ? firstSentenceOf(text) : text;
+    m_more->setText(m_more->isChecked() ? tr("Less") : tr("More"));
+    m_more->setVisible(first != text);
+    m_explanation->setText(m_more->isChecked() ? text : first);
     m_explanation->setVisible(!text.isEmpty());
     m_launches->setVisible(offersLaunches && !m_selection->isConcealed());
 }
@@ -102,6 +145,8 @@ void RunHeader::showVerdicts() {
     std::vector<Chip> chips = m_selection->isConcealed() ? originChips(run) : verdictChips(run);
     if (m_selection->isConcealed())
         chips.insert(chips.begin(), Chip::pill(Tone::Warning, Mark::Ring, tr("Result hidden")));
+    if (m_form == Form::Slide)
+        chips.resize(chips.size() - originChips(run).size());
     m_verdicts->setChips(std::move(chips));
     m_verdicts->setVisible(m_showsVerdicts);
 

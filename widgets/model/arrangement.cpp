@@ -20,6 +20,10 @@ Quarter quarterOf(PanelId panel) {
     return kQuarters.at(indexOf(panel));
 }
 
+bool isPicture(PanelId panel) {
+    return quarterOf(panel) < Quarter::TopRight;
+}
+
 QString titleOf(PanelId panel) {
     const std::array titles{Arrangement::tr("Heatmap"),  Arrangement::tr("Timeline"),
                             Arrangement::tr("Lanes"),    Arrangement::tr("Outcomes"),
@@ -28,7 +32,7 @@ QString titleOf(PanelId panel) {
     return titles.at(indexOf(panel));
 }
 
-Arrangement::Panels Arrangement::usualPanels() {
+Arrangement::Panels Arrangement::fourPanels() {
     return {PanelId::Heatmap, PanelId::Timeline, PanelId::Source, PanelId::Details};
 }
 
@@ -40,9 +44,24 @@ void Arrangement::show(PanelId panel) {
     emit panelsChanged();
 }
 
-void Arrangement::hide(PanelId panel) {
-    if (m_panels.size() > 1 && m_panels.erase(panel) > 0)
-        emit panelsChanged();
+std::size_t Arrangement::pictureCount() const {
+    return std::ranges::count_if(m_panels, isPicture);
+}
+
+void Arrangement::turnTo(PanelId picture) {
+    if (pictureCount() == 1 && !shows(picture))
+        std::erase_if(m_panels, isPicture);
+    show(picture);
+}
+
+void Arrangement::setShows(PanelId panel, bool shows) {
+    if (shows == m_panels.contains(panel) || (!shows && m_panels.size() == 1))
+        return;
+    if (shows)
+        putInQuarter(m_panels, panel);
+    else
+        m_panels.erase(panel);
+    emit panelsChanged();
 }
 
 void Arrangement::setPanels(const Panels& panels) {
@@ -53,9 +72,9 @@ void Arrangement::setPanels(const Panels& panels) {
         emit panelsChanged();
 }
 
-void Arrangement::setShowsSidebar(bool shows) {
-    if (std::exchange(m_showsSidebar, shows) != shows)
-        emit sidebarChanged(shows);
+void Arrangement::setShows(Extra extra, bool shows) {
+    if (shows ? m_extras.insert(extra).second : m_extras.erase(extra) > 0)
+        emit extrasChanged();
 }
 
 void Arrangement::setShares(const Shares& shares) {

@@ -23,6 +23,12 @@ enum class Quarter : std::uint8_t { TopLeft, BottomLeft, TopRight, BottomRight }
 /// For menus and tabs.
 [[nodiscard]] QString titleOf(PanelId panel);
 
+/// The parts of the window, other than panels, that come and go.
+enum class Extra : std::uint8_t { Sidebar, RunOptions, Hint };
+
+/// True for those of the left column.
+[[nodiscard]] bool isPicture(PanelId panel);
+
 /// Which panels are visible, and how they share the window.
 class Arrangement : public QObject {
     Q_OBJECT
@@ -34,14 +40,16 @@ public:
     struct Shares {
         int left = 58;
         int topLeft = 45;
-        int topRight = 50;
+        int topRight = 45;
 
         bool operator==(const Shares&) const = default;
     };
 
     using QObject::QObject;
 
-    [[nodiscard]] static Panels usualPanels();
+    /// One picture and the code.
+    [[nodiscard]] static Panels usualPanels() { return {PanelId::Heatmap, PanelId::Source}; }
+    [[nodiscard]] static Panels fourPanels();
 
     /// Never empty.
     [[nodiscard]] const Panels& panels() const { return m_panels; }
@@ -49,27 +57,30 @@ public:
     /// The one of `panels()` that was asked for last: it shows where there is room for one only.
     [[nodiscard]] PanelId front() const { return shows(m_front) ? m_front : *m_panels.begin(); }
     [[nodiscard]] const Shares& shares() const { return m_shares; }
-    [[nodiscard]] bool showsSidebar() const { return m_showsSidebar; }
+    [[nodiscard]] bool shows(Extra extra) const { return m_extras.contains(extra); }
+    [[nodiscard]] std::size_t pictureCount() const;
 
     /// In place of whichever panel has its quarter.
     void show(PanelId panel);
-    /// The last panel stays.
-    void hide(PanelId panel);
+    /// The same, but in place of the picture if there is just one.
+    void turnTo(PanelId picture);
+    /// Leaves `front()` as it is. The last panel stays.
+    void setShows(PanelId panel, bool shows);
     /// Of two that need one quarter, the later wins. No panels are the usual ones.
     void setPanels(const Panels& panels);
     void setShares(const Shares& shares);
-    void setShowsSidebar(bool shows);
+    void setShows(Extra extra, bool shows);
 
 signals:
     void panelsChanged();
     void sharesChanged();
-    void sidebarChanged(bool shows);
+    void extrasChanged();
 
 private:
     Panels m_panels = usualPanels();
     PanelId m_front = PanelId::Heatmap;
     Shares m_shares;
-    bool m_showsSidebar = true;
+    std::set<Extra> m_extras{Extra::Sidebar};
 };
 
 } // namespace blockscope

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/scenario/first_view.h"
 #include "gpu/support/enum_names.h"
 
 #include <array>
@@ -21,12 +22,6 @@ struct Zoom {
     [[nodiscard]] Zoom panned(double share) const;
 
     bool operator==(const Zoom&) const = default;
-};
-
-enum class TimelineRows : std::uint8_t { Sm, Block, Warp, Thread };
-template <>
-struct EnumNames<TimelineRows> {
-    static constexpr std::array kNames{"sm", "block", "warp", "thread"};
 };
 
 enum class DetailsPage : std::uint8_t { Findings, Cell, Output };

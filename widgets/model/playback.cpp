@@ -70,6 +70,11 @@ void Playback::setSpeed(double speed) {
         emit changed();
 }
 
+void Playback::setStride(Stride stride) {
+    if (std::exchange(m_stride, stride) != stride)
+        emit changed();
+}
+
 void Playback::advance() {
     constexpr double kSecondsARun = 8;
     constexpr double kFewestStepsASecond = 1.25;

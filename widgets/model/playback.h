@@ -10,7 +10,7 @@ namespace blockscope {
 class BackgroundJob;
 class Selection;
 
-/// Moves the selection's moment: plays, and steps by access or barrier.
+/// Moves the selection's moment: plays, and steps by access, barrier or launch.
 class Playback : public QObject {
     Q_OBJECT
 
@@ -23,11 +23,14 @@ public:
     [[nodiscard]] const StepIndex* steps() const;
     [[nodiscard]] bool isPlaying() const { return m_timer.isActive(); }
     [[nodiscard]] double speed() const { return m_speed; }
+    /// What the buttons step by.
+    [[nodiscard]] Stride stride() const { return m_stride; }
 
     /// From the end, starts over. At a speed of 1 a run takes eight seconds, or 0.8 s a step if that is less.
     void play();
     void pause();
     void setSpeed(double speed);
+    void setStride(Stride stride);
 
     /// All of these pause. Steps go only to what the selection's focus has a part in.
     void stepForward(Stride stride);
@@ -38,7 +41,7 @@ public:
     void goToEnd();
 
 signals:
-    /// `steps()`, `isPlaying()` or `speed()`.
+    /// `steps()`, `isPlaying()`, `speed()` or `stride()`.
     void changed();
 
 private:
@@ -59,6 +62,7 @@ private:
     /// What playing picked last. Any other moment is the user's, and pauses.
     std::optional<Moment> m_played;
     double m_speed = 1;
+    Stride m_stride = Stride::Access;
 };
 
 } // namespace blockscope

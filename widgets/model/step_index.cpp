@@ -151,10 +151,11 @@ std::optional<Moment> StepIndex::next(const std::optional<Moment>& from, Stride 
         return std::nullopt;
     const Steps& steps = stride == Stride::Access ? m_accesses : m_barriers;
     std::optional<Moment> found;
-    for (std::size_t step = steps.doneAt(from); !found && step < steps.size(); ++step)
+    for (std::size_t step = steps.doneAt(from); stride != Stride::Launch && !found && step < steps.size();
+         ++step)
         found = momentFor(stride, step, focus);
     const auto boundary = std::ranges::upper_bound(m_launchEnds, *from, cutsEarlier);
-    if (stride == Stride::Barrier && m_launchEnds.end() - boundary > 1 &&
+    if (stride != Stride::Access && m_launchEnds.end() - boundary > 1 &&
         (!found || cutsEarlier(*boundary, *found)))
         return *boundary;
     return found;
@@ -164,11 +165,11 @@ Moment StepIndex::previous(const std::optional<Moment>& from, Stride stride, con
     const Steps& steps = stride == Stride::Access ? m_accesses : m_barriers;
     const auto isEarlier = [&from](const Moment& moment) { return !from || cutsEarlier(moment, *from); };
     std::optional<Moment> found;
-    for (std::size_t step = steps.doneAt(from); !found && step > 0; --step)
+    for (std::size_t step = steps.doneAt(from); stride != Stride::Launch && !found && step > 0; --step)
         if (isEarlier(steps.moments[step - 1]))
             found = momentFor(stride, step - 1, focus);
     Moment latest = found.value_or(Moment::start());
-    for (std::size_t launch = 0; stride == Stride::Barrier && launch + 1 < m_launchEnds.size(); ++launch)
+    for (std::size_t launch = 0; stride != Stride::Access && launch + 1 < m_launchEnds.size(); ++launch)
         if (isEarlier(m_launchEnds[launch]) && cutsEarlier(latest, m_launchEnds[launch]))
             latest = m_launchEnds[launch];
     return latest;

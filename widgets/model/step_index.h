@@ -9,6 +9,8 @@ enum class Stride : std::uint8_t {
     Access,
     /// The last arrival at a barrier, or the end of a launch.
     Barrier,
+    /// The end of a launch.
+    Launch,
 };
 
 /// "The run has ended."

@@ -11,10 +11,20 @@
 #include <QComboBox>
 #include <QKeyEvent>
 
+#include <QRegularExpression>
 #include <algorithm>
 #include <utility>
 
 namespace blockscope {
+namespace {
+
+/// A name such as `racy` or `notResident` would be the answer to the question.
+QString withKernelsUnnamed(QString text) {
+    static const QRegularExpression kName(R"((__global__\s+void\s+)(?!__launch_bounds__)\w+)");
+    return text.replace(kName, "\\1kernel");
+}
+
+} // namespace
 
 SourcePanel::SourcePanel(Selection* selection, QWidget* parent)
     : Panel(parent), m_selection(selection), m_view(new SourceView), m_ptx(new PtxPane(selection)),
@@ -281,11 +291,12 @@ void SourcePanel::showFile() {
     for (const auto& [line, error] : isDrafted ? drafted->errors : std::map<std::uint32_t, QString>())
         notes[line].error = error;
 
-    setTitle(ran || isDrafted     ? qtText(m_file)
-             : m_selection->run() ? tr("This run has no source")
-                                  : tr("Source"));
+    setTitle((ran || isDrafted) && !m_selection->isConcealed() ? qtText(m_file)
+             : m_selection->run() && !ran && !isDrafted        ? tr("This run has no source")
+                                                               : tr("Source"));
     arrangePanes();
-    m_view->showSource(text, std::move(notes), frame);
+    const bool hidesNames = m_selection->isConcealed() && !m_overlay.isBeingEdited;
+    m_view->showSource(hidesNames ? withKernelsUnnamed(text) : text, std::move(notes), frame);
 }
 
 bool SourcePanel::offersPtx() const {

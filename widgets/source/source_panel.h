@@ -30,6 +30,7 @@ struct SourceOverlay {
     std::vector<DraftedFile> files;
     /// The files are not those of the visible run, and take its place.
     bool standsAlone = false;
+    bool isBeingEdited = false;
 };
 
 /// The code that ran, at the selected case or else at the kernel that was launched, with its PTX beside it or

@@ -7,8 +7,9 @@
 
 #include <QAction>
 #include <QBoxLayout>
-#include <QComboBox>
+#include <QMenu>
 #include <QMouseEvent>
+#include <QPushButton>
 #include <QSlider>
 #include <QStyle>
 
@@ -37,12 +38,18 @@ QString transportMomentText(const Trace& trace, const std::optional<Moment>& mom
     return *moment == Moment::start() ? TransportBar::tr("start") : timeText(trace, moment->time);
 }
 
+QString strideName(Stride stride) {
+    return std::array{TransportBar::tr("By access"), TransportBar::tr("By barrier"),
+                      TransportBar::tr("By launch")}
+        .at(static_cast<std::size_t>(stride));
+}
+
 } // namespace
 
 TransportBar::TransportBar(Playback* playback, QWidget* parent)
     : QWidget(parent), m_playback(playback), m_sentenceLabel(plainLabel({}, Theme::font(12))),
       m_moment(plainLabel({}, Theme::codeFont(11), theme().muted)), m_slider(new ScrubSlider),
-      m_speed(new QComboBox) {
+      m_stride(new QPushButton) {
     setAccessibleName(tr("Playback"));
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Fixed);
     m_sentenceLabel->setObjectName("stepSentence");
@@ -56,6 +63,7 @@ TransportBar::TransportBar(Playback* playback, QWidget* parent)
     row->setContentsMargins(scaled(2), 0, 0, 0);
     row->setSpacing(scaled(8));
     row->addLayout(makeButtons());
+    row->addWidget(m_stride);
     auto* scrubbing = new QHBoxLayout;
     scrubbing->setSpacing(scaled(4));
     scrubbing->addWidget(m_slider, 1);
@@ -65,9 +73,8 @@ TransportBar::TransportBar(Playback* playback, QWidget* parent)
     middle->addWidget(m_sentenceLabel);
     middle->addLayout(scrubbing);
     row->addLayout(middle, 1);
-    row->addWidget(m_speed);
     setUpSlider();
-    setUpSpeeds();
+    setUpMenu();
 
     connect(playback, &Playback::changed, this, &TransportBar::showState);
     for (const auto signal : {&Selection::momentChanged, &Selection::focusChanged})
@@ -77,34 +84,30 @@ TransportBar::TransportBar(Playback* playback, QWidget* parent)
 
 QBoxLayout* TransportBar::makeButtons() {
     using Symbol = TransportButton::Symbol;
+    Playback* playback = m_playback;
+    const auto add = [&](const QString& text, const QKeySequence& key, const std::function<void()>& act) {
+        QAction* action = addAction(text, key);
+        action->setToolTip(tr("%1 (%2)").arg(text, key.toString(QKeySequence::NativeText)));
+        connect(action, &QAction::triggered, playback, act);
+        return action;
+    };
+    QAction* back = add(tr("Step back"), Qt::Key_Comma, [=] { playback->stepBack(playback->stride()); });
+    QAction* forward =
+        add(tr("Step forward"), Qt::Key_Period, [=] { playback->stepForward(playback->stride()); });
+    m_play = new TransportButton(add(tr("Play or pause"), Qt::Key_K,
+                                     [=] { playback->isPlaying() ? playback->pause() : playback->play(); }),
+                                 Symbol::Play, false);
+    add(tr("Previous barrier"), Qt::Key_BracketLeft, [=] { playback->stepBack(Stride::Barrier); });
+    add(tr("Next barrier"), Qt::Key_BracketRight, [=] { playback->stepForward(Stride::Barrier); });
+    add(tr("Previous launch"), Qt::Key_BraceLeft, [=] { playback->stepBack(Stride::Launch); });
+    add(tr("Next launch"), Qt::Key_BraceRight, [=] { playback->stepForward(Stride::Launch); });
+    add(tr("To the start"), Qt::CTRL | Qt::Key_Home, [=] { playback->goToStart(); });
+    add(tr("To the end"), Qt::CTRL | Qt::Key_End, [=] { playback->goToEnd(); });
     auto* buttons = new QHBoxLayout;
     buttons->setSpacing(0);
-    const auto add = [&](const QString& text, const QKeySequence& key, Symbol symbol, bool backwards,
-                         auto act) {
-        auto* action = new QAction(text, this);
-        action->setShortcut(key);
-        action->setToolTip(tr("%1 (%2)").arg(text, key.toString(QKeySequence::NativeText)));
-        connect(action, &QAction::triggered, m_playback, act);
-        addAction(action);
-        auto* button = new TransportButton(action, symbol, backwards);
-        buttons->addWidget(button);
-        return button;
-    };
-    Playback* playback = m_playback;
-    m_extras.push_back(add(tr("To the start"), Qt::CTRL | Qt::Key_Home, Symbol::End, true,
-                           [playback] { playback->goToStart(); }));
-    add(tr("Previous barrier or launch"), Qt::Key_BracketLeft, Symbol::Barrier, true,
-        [playback] { playback->stepBack(Stride::Barrier); });
-    add(tr("Previous access"), Qt::Key_Comma, Symbol::Step, true,
-        [playback] { playback->stepBack(Stride::Access); });
-    m_play = add(tr("Play or pause"), Qt::Key_K, Symbol::Play, false,
-                 [playback] { playback->isPlaying() ? playback->pause() : playback->play(); });
-    add(tr("Next access"), Qt::Key_Period, Symbol::Step, false,
-        [playback] { playback->stepForward(Stride::Access); });
-    add(tr("Next barrier or launch"), Qt::Key_BracketRight, Symbol::Barrier, false,
-        [playback] { playback->stepForward(Stride::Barrier); });
-    m_extras.push_back(add(tr("To the end"), Qt::CTRL | Qt::Key_End, Symbol::End, false,
-                           [playback] { playback->goToEnd(); }));
+    buttons->addWidget(new TransportButton(back, Symbol::Step, true));
+    buttons->addWidget(m_play);
+    buttons->addWidget(new TransportButton(forward, Symbol::Step, false));
     return buttons;
 }
 
@@ -115,16 +118,24 @@ void TransportBar::setUpSlider() {
             [playback = m_playback](int position) { playback->seek(static_cast<std::size_t>(position)); });
 }
 
-void TransportBar::setUpSpeeds() {
-    m_speed->setObjectName("speed");
-    m_speed->setAccessibleName(tr("Speed"));
-    m_speed->setToolTip(tr("Speed of playing"));
-    m_speed->setFont(Theme::font(12));
+void TransportBar::setUpMenu() {
+    auto* menu = new QMenu(this);
+    const auto add = [&](const QString& text, auto value, auto get, auto set) {
+        QAction* entry = menu->addAction(text, m_playback, [this, value, set] { (m_playback->*set)(value); });
+        entry->setCheckable(true);
+        connect(menu, &QMenu::aboutToShow, entry,
+                [this, entry, value, get] { entry->setChecked((m_playback->*get)() == value); });
+    };
+    for (const Stride stride : {Stride::Access, Stride::Barrier, Stride::Launch})
+        add(strideName(stride), stride, &Playback::stride, &Playback::setStride);
+    menu->addSeparator();
     for (const double speed : {0.1, 0.5, 1.0, 2.0, 4.0})
-        m_speed->addItem(QString::number(speed) + QChar(0xd7), speed);
-    connect(m_speed, &QComboBox::activated, this,
-            [this] { m_playback->setSpeed(m_speed->currentData().toDouble()); });
-    m_extras.push_back(m_speed);
+        add(tr("Play at %1\u00d7").arg(speed), speed, &Playback::speed, &Playback::setSpeed);
+    m_stride->setObjectName("stride");
+    m_stride->setToolTip(tr("How far a step goes, and the speed of playing"));
+    m_stride->setFont(Theme::font(12));
+    m_stride->setMenu(menu);
+    m_stride->setFixedWidth(scaled(100));
 }
 
 void TransportBar::showState() {
@@ -137,7 +148,7 @@ void TransportBar::showState() {
     m_slider->setEnabled(canMove);
     m_play->setSymbol(m_playback->isPlaying() ? TransportButton::Symbol::Pause
                                               : TransportButton::Symbol::Play);
-    m_speed->setCurrentIndex(m_speed->findData(m_playback->speed()));
+    m_stride->setText(strideName(m_playback->stride()));
     m_moment->setText(selection.run() ? transportMomentText(selection.run()->trace, moment) : QString());
     m_moment->setMinimumWidth(std::max(m_moment->minimumWidth(), m_moment->sizeHint().width()));
 
@@ -165,12 +176,10 @@ void TransportBar::fitSentence() {
 }
 
 QSize TransportBar::minimumSizeHint() const {
-    return {scaled(250), QWidget::minimumSizeHint().height()};
+    return {scaled(300), QWidget::minimumSizeHint().height()};
 }
 
 void TransportBar::resizeEvent(QResizeEvent* /*event*/) {
-    for (QWidget* extra : m_extras)
-        extra->setVisible(width() >= scaled(540));
     layout()->activate();
     fitSentence();
 }

@@ -3,8 +3,8 @@
 #include "widgets/timeline/transport_button.h"
 
 class QBoxLayout;
-class QComboBox;
 class QLabel;
+class QPushButton;
 class QSlider;
 
 namespace blockscope {
@@ -28,18 +28,17 @@ protected:
 private:
     [[nodiscard]] QBoxLayout* makeButtons();
     void setUpSlider();
-    void setUpSpeeds();
+    void setUpMenu();
     void showState();
     void fitSentence();
 
     Playback* m_playback;
     TransportButton* m_play = nullptr;
-    /// A narrow bar does without these. Their keys still work.
-    std::vector<QWidget*> m_extras;
     QLabel* m_sentenceLabel;
     QLabel* m_moment;
     QSlider* m_slider;
-    QComboBox* m_speed;
+    /// Its menu has the strides and the speeds.
+    QPushButton* m_stride;
     QString m_sentence;
 };
 

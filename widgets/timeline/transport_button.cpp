@@ -24,16 +24,6 @@ void drawTransportSymbol(QPainter& painter, TransportButton::Symbol symbol, cons
     case Symbol::Step:
         painter.drawPolyline(QPolygonF({{-2, -4.5}, {2.5, 0}, {-2, 4.5}}));
         break;
-    case Symbol::Barrier:
-        painter.drawLine(QLineF(-6.5, 0, 1, 0));
-        painter.drawPolyline(QPolygonF({{-2, -3.5}, {1.5, 0}, {-2, 3.5}}));
-        for (const double top : {-6.0, -1.0, 4.0})
-            painter.drawLine(QLineF(5.5, top, 5.5, top + 2));
-        break;
-    case Symbol::End:
-        painter.drawPolygon(QPolygonF({{-4, -4}, {1.5, 0}, {-4, 4}}));
-        painter.drawLine(QLineF(4.5, -4.5, 4.5, 4.5));
-        break;
     }
 }
 

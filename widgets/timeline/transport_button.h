@@ -9,7 +9,7 @@ class TransportButton : public QToolButton {
     Q_OBJECT
 
 public:
-    enum class Symbol : std::uint8_t { Play, Pause, Step, Barrier, End };
+    enum class Symbol : std::uint8_t { Play, Pause, Step };
 
     /// A button that goes `backwards` has the mirrored symbol.
     TransportButton(QAction* action, Symbol symbol, bool backwards, QWidget* parent = nullptr);

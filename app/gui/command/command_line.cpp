@@ -12,6 +12,7 @@
 namespace blockscope {
 namespace {
 
+constexpr auto kFirstTarget = "lost-update";
 constexpr auto kTargetHelp =
     "A built-in scenario's id, a scenario folder, a program's source files, or a .bstrace file";
 
@@ -47,7 +48,7 @@ std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) 
 
 std::optional<CommandLine> readWindowCommand(int argc, const char* const* argv) {
     CommandLine command;
-    command.request.target = builtInScenarios().front()->id;
+    command.request.target = kFirstTarget;
     CLI::App program("Runs CUDA kernels and draws which block wrote where.", "blockscope");
     program.footer("To save a picture without opening the window, see: blockscope export --help");
     addTarget(program, command.request, kTargetHelp);

@@ -1,5 +1,6 @@
 #include "app/gui/command/lesson_export.h"
 
+#include "app/export/export_job.h"
 #include "app/export/html_page.h"
 #include "app/export/markup.h"
 #include "app/export/pdf_writer.h"
@@ -11,6 +12,7 @@
 #include "app/session/workspace/workspace.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
+#include "widgets/base/theme_scope.h"
 #include "widgets/model/run_wording.h"
 
 #include <QDir>
@@ -72,6 +74,19 @@ void addLessonSlides(std::vector<LessonSlide>& slides, Workspace& workspace, Les
         slide.drawing = awaitDrawing(workspace, spec);
         slides.push_back(slide);
     }
+}
+
+/// Of a title or a summary, laid out as a presentation is.
+Drawing drawTextStep(const LessonStep& step, const FigureSpec& spec) {
+    const ThemeScope scope(ThemeSettings{spec.themeSettings.shade});
+    TextSlide slide(slideWordsOf(step));
+    slide.setAttribute(Qt::WA_DontShowOnScreen);
+    slide.setFixedSize(spec.size.scaled(960, 540, Qt::KeepAspectRatioByExpanding));
+    slide.show();
+    Drawing drawing = recordDrawing(slide);
+    drawing.pixels = spec.size * spec.density;
+    drawing.title = qtText(step.title);
+    return drawing;
 }
 
 QString slideFileName(const LessonSlide& slide, std::size_t steps) {
@@ -153,6 +168,15 @@ void exportLesson(Workspace& workspace, const ExportOptions& options, const Arra
         const LessonStep& step = lesson.steps[number - 1];
         try {
             ExportOrder order = options.order();
+            if (!step.hasRun()) {
+                if (isOneFile && order.format != ExportFormat::Png && order.format != ExportFormat::Svg)
+                    throw Error("a title or a summary has no run", "Export it as PNG, SVG or PDF.");
+                const Drawing drawing = drawTextStep(step, order.figure);
+                if (isOneFile)
+                    return writeDrawing(drawing, order.format, order.path);
+                slides.push_back({.step = number, .title = qtText(step.title), .drawing = drawing});
+                continue;
+            }
             order.figure = showLessonStep(workspace, restorer, step, options, panels);
             if (isOneFile)
                 return awaitExport(workspace, order);

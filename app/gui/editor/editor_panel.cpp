@@ -85,7 +85,9 @@ void EditorPanel::refresh() {
     // Other text is put in as an edit, at the cursor, only while the user goes on editing.
     if (!m_edits->isEditing())
         view()->setEditing(false);
-    setOverlay(m_edits->overlay());
+    SourceOverlay overlay = m_edits->overlay();
+    overlay.isBeingEdited = m_edits->isEditing();
+    setOverlay(std::move(overlay));
     refreshMode();
 
     const std::optional<RunPlan>& plan = m_edits->form()->plan();

@@ -20,7 +20,6 @@
 #include <QFileDialog>
 #include <QLabel>
 #include <QPlainTextEdit>
-#include <QPushButton>
 #include <QRegularExpression>
 #include <QTextEdit>
 
@@ -100,16 +99,6 @@ ExportMenu::ExportMenu(Workspace* workspace, WindowMaker makeWindow, QWidget* wi
     addFile(tr("This run and view as a trace..."), ExportFormat::Trace, {Qt::CTRL | Qt::SHIFT | Qt::Key_S});
     addFile(tr("Events as JSON for Perfetto..."), ExportFormat::Perfetto);
     addFile(tr("Events as CSV..."), ExportFormat::Csv);
-}
-
-QPushButton* ExportMenu::makeButton() {
-    auto* button = new QPushButton(title());
-    button->setObjectName("exportButton");
-    button->setMenu(this);
-    button->setFont(Theme::font());
-    button->setEnabled(m_selection->run() != nullptr);
-    connect(m_selection, &Selection::runChanged, button, [button] { button->setEnabled(true); });
-    return button;
 }
 
 void ExportMenu::addEntry(const QString& text, const QList<QKeySequence>& keys,

@@ -5,8 +5,6 @@
 
 #include <QMenu>
 
-class QPushButton;
-
 namespace blockscope {
 
 class ExportJob;
@@ -18,9 +16,6 @@ class ExportMenu : public QMenu {
 
 public:
     ExportMenu(Workspace* workspace, WindowMaker makeWindow, QWidget* window);
-
-    /// A button that opens it, once there is a run.
-    [[nodiscard]] QPushButton* makeButton();
 
 signals:
     void exported(const QString& path);

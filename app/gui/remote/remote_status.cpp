@@ -17,7 +17,7 @@ RemoteStatus::RemoteStatus(RemoteControl* remote, QWidget* parent)
     leave->setFont(Theme::font(12));
     leave->setToolTip(tr("Give back the GPU or the place in the queue, and run on this machine"));
     auto* grid = new QGridLayout(this);
-    grid->setContentsMargins(scaled(2), 0, 0, 0);
+    grid->setContentsMargins(scaled(10), 0, scaled(6), 0);
     grid->setVerticalSpacing(0);
     grid->setHorizontalSpacing(scaled(4));
     for (QLabel* label : {m_name, m_text}) {
@@ -33,7 +33,7 @@ RemoteStatus::RemoteStatus(RemoteControl* remote, QWidget* parent)
 }
 
 void RemoteStatus::refresh() {
-    constexpr int kWidestName = 124;
+    constexpr int kWidestName = 108;
     const RemoteGpu& server = *m_remote->server();
     QString details = server.words();
     if (server.trouble())

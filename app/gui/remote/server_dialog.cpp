@@ -65,11 +65,12 @@ ServerDialog::ServerDialog(RemoteControl* remote, QWidget* parent)
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
 }
 
-void ServerDialog::addCommandTo(QWidget* window, RemoteControl* remote) {
-    connect(addCommand(window, tr("Connect to a GPU server"), {Qt::CTRL | Qt::Key_G}), &QAction::triggered,
-            remote, &RemoteControl::askForServer);
+QAction* ServerDialog::addCommandTo(QWidget* window, RemoteControl* remote) {
+    QAction* command = addCommand(window, tr("Connect to a GPU server..."), {Qt::CTRL | Qt::Key_G});
+    connect(command, &QAction::triggered, remote, &RemoteControl::askForServer);
     connect(remote, &RemoteControl::wantsServer, window,
             [window, remote] { (new ServerDialog(remote, window))->open(); });
+    return command;
 }
 
 void ServerDialog::addRecent(QFormLayout& form) {

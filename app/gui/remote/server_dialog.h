@@ -19,7 +19,7 @@ public:
     ServerDialog(RemoteControl* remote, QWidget* parent);
 
     /// Makes it open over `window` on a key, and whenever `remote` wants a server.
-    static void addCommandTo(QWidget* window, RemoteControl* remote);
+    [[nodiscard]] static QAction* addCommandTo(QWidget* window, RemoteControl* remote);
 
     /// Starts to connect, or says what is wrong with the address and stays open.
     void accept() override;

@@ -1,6 +1,5 @@
 #include "app/gui/window/device_panel.h"
 
-#include "app/gui/remote/remote_status.h"
 #include "app/session/remote/remote_control.h"
 #include "app/session/run/run_form.h"
 #include "gpu/run/recordings.h"
@@ -38,8 +37,9 @@ void addEnumItems(QComboBox* chooser, const QStringList& meanings) {
 
 } // namespace
 
-DevicePanel::DevicePanel(RunForm* form, QWidget* parent)
-    : QWidget(parent), m_form(form), m_devices(deviceChooser("device", tr("Where the kernels run"))),
+DevicePanel::DevicePanel(RunForm* form, RemoteControl* remote, QWidget* parent)
+    : QWidget(parent), m_form(form), m_remote(remote),
+      m_devices(deviceChooser("device", tr("Where the kernels run"))),
       m_schedules(deviceChooser("schedule", tr("Schedule: the order in which the simulator runs warps"))),
       m_builds(deviceChooser("build", tr("Build: how the kernels are compiled"))) {
     addEnumItems<Schedule>(m_schedules,
@@ -59,7 +59,7 @@ DevicePanel::DevicePanel(RunForm* form, QWidget* parent)
 
     connect(form, &RunForm::changed, this, &DevicePanel::refresh);
     connect(m_devices, &QComboBox::activated, this, [this](int row) {
-        if (m_remote && row == m_devices->count() - 1) {
+        if (row == m_devices->count() - 1) {
             refresh();
             m_remote->askForServer();
         } else if (row > std::ssize(m_form->deviceModels())) {
@@ -73,12 +73,6 @@ DevicePanel::DevicePanel(RunForm* form, QWidget* parent)
             [this](int row) { m_form->pickSchedule(static_cast<Schedule>(row)); });
     connect(m_builds, &QComboBox::activated, this,
             [this](int row) { m_form->pickBuild(static_cast<Build>(row)); });
-    refresh();
-}
-
-void DevicePanel::offerServer(RemoteControl* remote) {
-    m_remote = remote;
-    layout()->addWidget(new RemoteStatus(remote, this));
     connect(remote->server(), &RemoteGpu::changed, this, [this] {
         // A list that is open would lose the row that the user is at.
         if (!m_devices->view()->isVisible())
@@ -90,7 +84,7 @@ void DevicePanel::offerServer(RemoteControl* remote) {
 void DevicePanel::listGpu(const RunPlan& plan) {
     const std::optional<GpuStatus> gpu =
         m_form->gpu() && plan.unsuitableGpu ? plan.unsuitableGpu : m_form->gpu();
-    if (m_remote && m_remote->server()->isChosen() && !m_remote->server()->hello()) {
+    if (m_remote->server()->isChosen() && !m_remote->server()->hello()) {
         m_devices->addItem(tr("GPU on %1").arg(m_remote->server()->name()));
         qobject_cast<QStandardItemModel*>(m_devices->model())->item(0)->setEnabled(false);
     } else if (gpu && gpu->device) {
@@ -122,8 +116,7 @@ void DevicePanel::listDevices(const RunPlan& plan) {
     }
     m_devices->setCurrentIndex(current);
     listRecording(plan);
-    if (m_remote)
-        m_devices->addItem(tr("Connect to a GPU server..."));
+    m_devices->addItem(tr("Connect to a GPU server..."));
     constexpr int kWidestList = 720;
     m_devices->view()->setMinimumWidth(
         std::min(m_devices->view()->sizeHintForColumn(0) + 16, scaled(kWidestList)));

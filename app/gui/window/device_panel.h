@@ -15,10 +15,7 @@ class DevicePanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit DevicePanel(RunForm* form, QWidget* parent = nullptr);
-
-    /// Adds "Connect to a GPU server" to the devices, and shows how things stand with that server.
-    void offerServer(RemoteControl* remote);
+    DevicePanel(RunForm* form, RemoteControl* remote, QWidget* parent = nullptr);
 
 private:
     void refresh();
@@ -27,7 +24,7 @@ private:
     void listDevices(const RunPlan& plan);
 
     RunForm* m_form;
-    RemoteControl* m_remote = nullptr;
+    RemoteControl* m_remote;
     QComboBox* m_devices;
     QComboBox* m_schedules;
     QComboBox* m_builds;

@@ -25,18 +25,14 @@ Setting jitterSetting(const RunPlan& plan) {
                           .toStdString()};
 }
 
-QString limitsText(const Setting& setting) {
-    return LaunchPanel::tr("%1: %2").arg(qtText(setting.label), qtText(setting.limits));
-}
-
 } // namespace
 
 LaunchPanel::LaunchPanel(RunForm* form, QWidget* parent)
     : QWidget(parent), m_form(form), m_column(new QVBoxLayout(this)),
-      m_limits(paragraph({}, Theme::font(11), theme().muted)) {
+      m_limits(paragraph({}, Theme::font(12), theme().muted)) {
     m_limits->setObjectName("limits");
     m_column->setContentsMargins({});
-    m_column->setSpacing(scaled(2));
+    m_column->setSpacing(scaled(6));
     m_column->addWidget(m_limits);
     connect(form, &RunForm::changed, this, &LaunchPanel::refresh);
     refresh();
@@ -46,8 +42,10 @@ void LaunchPanel::addSlider() {
     const std::size_t index = m_sliders.size();
     auto* slider = m_sliders.emplace_back(new SettingSlider);
     m_column->insertWidget(static_cast<int>(index), slider);
-    connect(slider, &SettingSlider::wantsLimitsShown, this,
-            [this, index](bool refused) { showLimits(index, refused); });
+    connect(slider, &SettingSlider::refused, this, [this, slider] {
+        showRemark(tr("%1: %2").arg(qtText(slider->setting().label), qtText(slider->setting().limits)),
+                   theme().bad);
+    });
     connect(slider, &SettingSlider::moved, this, [this, slider, index](std::int64_t value, Pace pace) {
         if (const auto& plan = m_form->plan(); plan && index < plan->settings.sliders.size())
             m_form->setParameter(slider->setting().id, value, pace);
@@ -71,38 +69,14 @@ void LaunchPanel::refresh() {
         m_sliders[i]->setVisible(i < settings.size());
         m_sliders[i]->setSetting(i < settings.size() ? settings[i] : Setting());
     }
-    if (isRecorded)
-        m_limits->setText(tr("As recorded. Choose a simulator below to change them."));
-    else if (settings.empty())
-        m_limits->setText(tr("This variant has no parameters."));
-    else
-        showLimits(m_explained < settings.size() ? m_explained : 0, false);
-    reserveRoomForLimits();
+    showRemark(isRecorded ? tr("As recorded. Choose the simulator as the device to change them.") : QString(),
+               theme().muted);
 }
 
-void LaunchPanel::showLimits(std::size_t slider, bool refused) {
-    if (!m_sliders[slider]->isEnabled())
-        return;
-    m_explained = slider;
-    m_limits->setText(limitsText(m_sliders[slider]->setting()));
-    setTextColor(*m_limits, refused ? theme().bad : theme().muted);
-}
-
-void LaunchPanel::reserveRoomForLimits() {
-    // Room for the longest, so that nothing moves under the pointer as the text changes.
-    const QFontMetrics metrics = m_limits->fontMetrics();
-    const auto heightOf = [&](const QString& text) {
-        return metrics.boundingRect(0, 0, width(), 0, Qt::TextWordWrap, text).height();
-    };
-    int tallest = heightOf(m_limits->text());
-    for (const SettingSlider* slider : m_sliders)
-        tallest = std::max(tallest, heightOf(limitsText(slider->setting())));
-    m_limits->setFixedHeight(tallest);
-    m_limits->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-}
-
-void LaunchPanel::resizeEvent(QResizeEvent* /*event*/) {
-    reserveRoomForLimits();
+void LaunchPanel::showRemark(const QString& text, const QColor& color) {
+    m_limits->setVisible(!text.isEmpty());
+    m_limits->setText(text);
+    setTextColor(*m_limits, color);
 }
 
 } // namespace blockscope

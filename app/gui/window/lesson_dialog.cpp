@@ -40,7 +40,8 @@ QString stepName(const LessonStep& step) {
 LessonDialog::LessonDialog(Workspace* workspace, QWidget* parent)
     : QDialog(parent), m_workspace(workspace), m_lessonTitle(new QLineEdit), m_steps(new QListWidget),
       m_title(new QLineEdit), m_question(new QLineEdit), m_caption(new QPlainTextEdit),
-      m_minutes(new QSpinBox), m_hidden(new QCheckBox(tr("Hide the result until it is revealed"))),
+      m_points(new QPlainTextEdit), m_notes(new QPlainTextEdit), m_minutes(new QSpinBox),
+      m_hidden(new QCheckBox(tr("Hide the result until it is revealed"))),
       m_controls(new QCheckBox(tr("Show the sliders"))) {
     setWindowTitle(tr("Lesson[*]"));
     setAttribute(Qt::WA_DeleteOnClose);
@@ -59,7 +60,7 @@ LessonDialog::LessonDialog(Workspace* workspace, QWidget* parent)
     grid->setColumnStretch(1, 1);
     for (QPushButton* button : findChildren<QPushButton*>())
         button->setAutoDefault(false);
-    resize(QSize(scaled(860), scaled(380)).boundedTo(parent->size()));
+    resize(QSize(scaled(860), scaled(460)).boundedTo(parent->size()));
 
     connect(buttons, &QDialogButtonBox::accepted, this, &LessonDialog::wantsSave);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::close);
@@ -89,7 +90,8 @@ QLayout* LessonDialog::stepButtons() {
     add(tr("Update"), tr("Give this step the view that the window has now"), [this] {
         if (const auto view = captureView(*m_workspace))
             editSteps([&view](std::vector<LessonStep>& steps, std::size_t current) {
-                steps[current].view = *view;
+                if (steps[current].hasRun())
+                    steps[current].view = *view;
             });
     });
     add(tr("Up"), tr("Move this step up"), [this] { moveStep(-1); });
@@ -105,16 +107,19 @@ QLayout* LessonDialog::stepButtons() {
 
 QWidget* LessonDialog::stepFields() {
     auto* fields = new QWidget;
-    auto* form = new QFormLayout(fields);
+    QFormLayout* form = m_fields = new QFormLayout(fields);
     form->setContentsMargins({});
     m_title->setPlaceholderText(tr("the run's own"));
     m_question->setPlaceholderText(tr("shown while the result is hidden"));
-    m_caption->setTabChangesFocus(true);
+    m_points->setPlaceholderText(tr("one a line"));
+    m_notes->setPlaceholderText(tr("for your own screen"));
     m_minutes->setMaximum(std::numeric_limits<int>::max());
     m_minutes->setButtonSymbols(QSpinBox::NoButtons);
     addLessonField(*form, m_title, "stepTitle", tr("Title"));
     addLessonField(*form, m_question, "question", tr("Question"));
     addLessonField(*form, m_caption, "caption", tr("Caption"));
+    addLessonField(*form, m_points, "points", tr("Points"));
+    addLessonField(*form, m_notes, "notes", tr("Notes"));
     addLessonField(*form, m_minutes, "minutes", tr("Minutes"));
     form->addRow(QString(), m_hidden);
     form->addRow(QString(), m_controls);
@@ -122,7 +127,10 @@ QWidget* LessonDialog::stepFields() {
         connect(field, &QLineEdit::textChanged, this, &LessonDialog::takeFields);
     for (const QCheckBox* box : {m_hidden, m_controls})
         connect(box, &QCheckBox::toggled, this, &LessonDialog::takeFields);
-    connect(m_caption, &QPlainTextEdit::textChanged, this, &LessonDialog::takeFields);
+    for (QPlainTextEdit* field : {m_caption, m_points, m_notes}) {
+        field->setTabChangesFocus(true);
+        connect(field, &QPlainTextEdit::textChanged, this, &LessonDialog::takeFields);
+    }
     connect(m_minutes, &QSpinBox::valueChanged, this, &LessonDialog::takeFields);
     return fields;
 }
@@ -157,6 +165,11 @@ void LessonDialog::showFields() {
     m_title->setText(qtText(step.title));
     m_question->setText(qtText(step.question));
     m_caption->setPlainText(qtText(step.caption));
+    m_points->setPlainText(slideWordsOf(step).points.join('\n'));
+    m_notes->setPlainText(qtText(step.notes));
+    m_fields->setRowVisible(m_points, !step.hasRun());
+    for (QWidget* field : QWidgetList{m_question, m_hidden, m_controls})
+        m_fields->setRowVisible(field, step.hasRun());
     m_minutes->setValue(static_cast<int>(step.minutes));
     m_hidden->setChecked(step.hidden);
     m_controls->setChecked(step.controls);
@@ -166,13 +179,17 @@ void LessonDialog::takeFields() {
     if (m_isFilling)
         return;
     editSteps([this](std::vector<LessonStep>& steps, std::size_t current) {
-        steps[current] = {m_title->text().toStdString(),
-                          m_question->text().toStdString(),
-                          m_caption->toPlainText().toStdString(),
-                          m_hidden->isChecked(),
-                          m_controls->isChecked(),
-                          static_cast<std::uint32_t>(m_minutes->value()),
-                          steps[current].view};
+        LessonStep& step = steps[current];
+        step.title = m_title->text().toStdString();
+        step.question = m_question->text().toStdString();
+        step.caption = m_caption->toPlainText().toStdString();
+        step.notes = m_notes->toPlainText().toStdString();
+        step.hidden = m_hidden->isChecked();
+        step.controls = m_controls->isChecked();
+        step.minutes = static_cast<std::uint32_t>(m_minutes->value());
+        step.points.clear();
+        for (const QString& point : m_points->toPlainText().split('\n', Qt::SkipEmptyParts))
+            step.points.push_back(point.toStdString());
     });
 }
 

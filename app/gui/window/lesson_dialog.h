@@ -5,6 +5,7 @@
 #include <QDialog>
 
 class QCheckBox;
+class QFormLayout;
 class QLineEdit;
 class QListWidget;
 class QPlainTextEdit;
@@ -44,7 +45,10 @@ private:
     QLineEdit* m_title;
     QLineEdit* m_question;
     QPlainTextEdit* m_caption;
+    QPlainTextEdit* m_points;
+    QPlainTextEdit* m_notes;
     QSpinBox* m_minutes;
+    QFormLayout* m_fields = nullptr;
     QCheckBox* m_hidden;
     QCheckBox* m_controls;
     bool m_isFilling = false;

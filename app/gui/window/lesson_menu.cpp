@@ -31,10 +31,11 @@ LessonMenu::LessonMenu(Workspace* workspace, QWidget* window)
     : QMenu(tr("Lesson"), window), m_workspace(workspace),
       m_present(addCommand(window, tr("Present"), {Qt::Key_F11},
                            tr("Full screen, with each result hidden until you reveal it"))),
-      m_next(addCommand(window, tr("Next"), {Qt::Key_PageDown},
+      m_next(addCommand(window, tr("Next"), {Qt::Key_Right, Qt::Key_Space, Qt::Key_PageDown},
                         tr("Reveal the result, or go to the next step"))),
-      m_previous(addCommand(window, tr("Previous"), {Qt::Key_PageUp}, tr("The step before"))),
-      m_reveal(addCommand(window, tr("Reveal"), {Qt::CTRL | Qt::Key_R}, tr("Show or hide the result"))) {
+      m_previous(addCommand(window, tr("Previous"), {Qt::Key_Left, Qt::Key_PageUp}, tr("The step before"))),
+      m_reveal(addCommand(window, tr("Reveal"), {Qt::CTRL | Qt::Key_R}, tr("Show or hide the result"))),
+      m_notes(addCommand(window, tr("Speaker notes"), {Qt::CTRL | Qt::Key_N})) {
     setObjectName("lessonMenu");
     addPresentationKeys();
     addFileEntries();
@@ -69,7 +70,16 @@ void LessonMenu::addFileEntries() {
     addAction(add);
     // The view is whole only once its run is visible.
     connect(add, &QAction::triggered, this, [this] { whenSettled(m_workspace, [this] { addView(); }); });
-    m_needingSteps = {addAction(tr("Steps and captions..."), this, &LessonMenu::showDialog),
+    const auto addWords = [this](const QString& text, const LessonStep& step) {
+        addAction(text, this, [this, step] {
+            showDialog();
+            m_dialog->addStep(step);
+        });
+    };
+    addWords(tr("Add a title"), {.title = tr("Title").toStdString(), .kind = StepKind::Title});
+    addWords(tr("Add a summary"), {.title = tr("Summary").toStdString(), .kind = StepKind::Summary});
+    addAction(m_notes);
+    m_needingSteps = {m_notes, addAction(tr("Steps and captions..."), this, &LessonMenu::showDialog),
                       addAction(tr("Save"), this, [this] { save(false); }),
                       addAction(tr("Save as..."), this, [this] { save(true); }),
                       addAction(tr("Close"), this, [this] {
@@ -82,13 +92,12 @@ void LessonMenu::refresh() {
     const Presentation& presentation = *m_workspace->presentation();
     const std::size_t steps = m_workspace->lesson()->lesson().steps.size();
     const bool isConcealed = m_workspace->selection()->isConcealed();
-    const std::size_t passed = presentation.place() ? *presentation.place() + 1 : 0;
     m_present->setText(presentation.isOn() ? tr("Leave") : tr("Present"));
     m_reveal->setText(isConcealed ? tr("Reveal") : tr("Hide"));
     m_reveal->setEnabled(presentation.isOn());
-    // At other times the lists and the source keep these two keys.
-    m_next->setEnabled(presentation.isOn() && (isConcealed || passed < steps));
-    m_previous->setEnabled(presentation.isOn() && passed > 1);
+    // At other times the lists and the source keep these keys. At a lesson's ends they must not get them.
+    m_next->setEnabled(presentation.isOn());
+    m_previous->setEnabled(presentation.isOn());
     for (QAction* action : m_needingSteps)
         action->setEnabled(steps > 0);
 }

@@ -21,6 +21,7 @@ public:
     [[nodiscard]] QAction* next() const { return m_next; }
     [[nodiscard]] QAction* previous() const { return m_previous; }
     [[nodiscard]] QAction* reveal() const { return m_reveal; }
+    [[nodiscard]] QAction* notes() const { return m_notes; }
 
     /// `name` is a built-in lesson's id, or a file. Goes to its first step. False if it was not opened.
     bool openLesson(const QString& name);
@@ -43,6 +44,7 @@ private:
     QAction* m_next;
     QAction* m_previous;
     QAction* m_reveal;
+    QAction* m_notes;
     QList<QAction*> m_needingSteps;
     QPointer<LessonDialog> m_dialog;
 };

@@ -6,51 +6,97 @@
 #include "app/gui/editor/editor_panel.h"
 #include "app/gui/export/export_menu.h"
 #include "app/gui/window/file_opener.h"
+#include "app/gui/window/help_menu.h"
 #include "app/gui/window/lesson_menu.h"
 #include "app/gui/window/recent_menu.h"
-#include "app/gui/window/run_commands.h"
+#include "app/gui/window/run_menu.h"
+#include "app/gui/window/speaker_notes.h"
 #include "app/gui/window/view_menu.h"
 #include "app/session/editor/source_edits.h"
+#include "app/session/lesson/lesson_document.h"
 #include "app/session/remote/remote_control.h"
 #include "app/session/settings/appearance.h"
 #include "app/session/workspace/presentation.h"
 #include "app/session/workspace/workspace.h"
+#include "widgets/model/cell_explanation.h"
 
 #include <QBoxLayout>
 #include <QCloseEvent>
+#include <QGuiApplication>
 #include <QScreen>
 
 namespace blockscope {
+namespace {
+
+/// Null if there is none but mirrors of `screen`.
+QScreen* screenOtherThan(const QScreen* screen) {
+    for (QScreen* other : QGuiApplication::screens())
+        if (!other->geometry().intersects(screen->geometry()))
+            return other;
+    return nullptr;
+}
+
+} // namespace
 
 QWidget* makeMainWindow(Workspace* workspace) {
     return new MainWindow(workspace);
 }
 
-MainWindow::MainWindow(Workspace* workspace, QWidget* parent) : QWidget(parent) {
-    auto* opener = new FileOpener(this);
-    auto* recent = new RecentMenu(workspace->recentFiles(), this);
-    m_parts = {.workspace = workspace,
-               .runs = new RunCommands(workspace, this),
-               .open = addCommand(this, tr("Open your program"), {Qt::CTRL | Qt::Key_O},
-                                  tr("A .cu file with main(), a scenario.toml, a lesson or a trace. You can "
-                                     "also drop it on the window")),
-               .recent = recent,
-               .view = new ViewMenu(workspace, this),
-               .lesson = new LessonMenu(workspace, this),
-               .exports = new ExportMenu(workspace, makeMainWindow, this)};
+MainWindow::MainWindow(Workspace* workspace, QWidget* parent)
+    : QWidget(parent), m_parts{.workspace = workspace,
+                               .runs = new RunMenu(workspace, this),
+                               .view = new ViewMenu(workspace, this),
+                               .lesson = new LessonMenu(workspace, this),
+                               .findScenario =
+                                   addCommand(this, tr("Find a scenario..."), {Qt::CTRL | Qt::Key_F})} {
+    auto* exports = new ExportMenu(workspace, makeMainWindow, this);
+    m_parts.menus = {makeFileMenu(), m_parts.runs, m_parts.view,
+                     m_parts.lesson, exports,      new HelpMenu(workspace->arrangement(), this)};
     (new QVBoxLayout(this))->setContentsMargins({});
     setWindowTitle("Blockscope");
-    setMinimumSize(smallestPictureSize(View::Window));
+    setMinimumSize(800, 480);
     makePage();
 
-    connect(m_parts.open, &QAction::triggered, opener, &FileOpener::askForFiles);
-    connect(opener, &FileOpener::chosen, workspace, &Workspace::openFiles);
-    connect(m_parts.exports, &ExportMenu::failed, workspace, &Workspace::report);
-    connect(recent, &RecentMenu::chosen, workspace, &Workspace::openFiles);
+    connect(exports, &ExportMenu::failed, workspace, &Workspace::report);
+    connect(m_parts.lesson->notes(), &QAction::triggered, this, [this] {
+        if (m_notes)
+            m_notes->close();
+        else
+            showNotes(screenOtherThan(screen()));
+    });
     connect(workspace->appearance(), &Appearance::changed, this, &MainWindow::requestPage);
     connect(workspace->presentation(), &Presentation::switched, this, &MainWindow::switchPresentation);
     connect(workspace->queue(), &RunQueue::arrived, this, [this] { m_page->banner()->hide(); });
     connect(workspace, &Workspace::failed, this, &MainWindow::report);
+}
+
+QMenu* MainWindow::makeFileMenu() {
+    Workspace* workspace = m_parts.workspace;
+    auto* opener = new FileOpener(this);
+    auto* recent = new RecentMenu(workspace->recentFiles(), this);
+    QAction* open =
+        addCommand(this, tr("Open your program..."), {Qt::CTRL | Qt::Key_O},
+                   tr("A .cu file with main(), a scenario.toml, a lesson or a trace. You can also "
+                      "drop it on the window"));
+    QAction* quit = addCommand(this, tr("Quit"), {Qt::CTRL | Qt::Key_Q});
+    auto* menu = new QMenu(tr("File"), this);
+    menu->addActions({open, recent->menuAction(), m_parts.findScenario});
+    menu->addSeparator();
+    menu->addAction(quit);
+    connect(open, &QAction::triggered, opener, &FileOpener::askForFiles);
+    connect(quit, &QAction::triggered, this, &QWidget::close);
+    connect(opener, &FileOpener::chosen, workspace, &Workspace::openFiles);
+    connect(recent, &RecentMenu::chosen, workspace, &Workspace::openFiles);
+    return menu;
+}
+
+void MainWindow::fitScreen() {
+    // The frame's size is not known before the window is shown.
+    constexpr QSize kLargestFrame(16, 64);
+    const QSize usual = defaultPictureSize(View::Window);
+    resize(usual.boundedTo(screen()->availableSize() - kLargestFrame));
+    if (size() != usual)
+        setWindowState(Qt::WindowMaximized);
 }
 
 void MainWindow::report(const Problem& problem) {
@@ -80,15 +126,47 @@ void MainWindow::makePage() {
 void MainWindow::switchPresentation(bool on) {
     if (on) {
         m_placeBeforePresenting = saveGeometry();
-        // For a display with no window manager, where the state alone changes nothing.
-        setGeometry(screen()->geometry());
-        showFullScreen();
+        const bool hasNotes = std::ranges::any_of(m_parts.workspace->lesson()->lesson().steps,
+                                                  [](const LessonStep& step) { return !step.notes.empty(); });
+        // The primary screen is the lecturer's own.
+        QScreen* own = QGuiApplication::primaryScreen();
+        QScreen* projector = screen() == own ? screenOtherThan(own) : screen();
+        fillScreen(hasNotes && projector ? projector : screen());
+        if (hasNotes && projector)
+            showNotes(screenOtherThan(projector));
     } else {
+        if (m_notes)
+            m_notes->close();
         setWindowState(windowState() & ~Qt::WindowFullScreen);
         restoreGeometry(m_placeBeforePresenting);
     }
     m_parts.workspace->appearance()->fitPresentation(on ? std::optional(size()) : std::nullopt);
     requestPage();
+}
+
+void MainWindow::fillScreen(QScreen* target) {
+    // A window manager moves no window that is maximized or fills a screen.
+    setWindowState(Qt::WindowNoState);
+    setScreen(target);
+    setGeometry(target->geometry());
+    showFullScreen();
+}
+
+void MainWindow::showNotes(QScreen* target) {
+    if (!m_notes) {
+        m_notes = new SpeakerNotes(m_parts.workspace, *m_parts.lesson, this);
+        connect(m_notes, &SpeakerNotes::wantsSwap, this, [this] {
+            QScreen* slides = screen();
+            if (QScreen* other = screenOtherThan(slides)) {
+                fillScreen(other);
+                showNotes(slides);
+            }
+        });
+    }
+    const QRect room = (target ? target : screen())->availableGeometry();
+    m_notes->resize(m_notes->size().boundedTo(room.size() * 0.9));
+    m_notes->move(room.center() - m_notes->rect().center());
+    m_notes->show();
 }
 
 void MainWindow::resizeEvent(QResizeEvent* /*event*/) {
@@ -97,16 +175,27 @@ void MainWindow::resizeEvent(QResizeEvent* /*event*/) {
 }
 
 void MainWindow::keyPressEvent(QKeyEvent* event) {
-    // Not a shortcut, so that a view can drop its pick first.
-    if (event->matches(QKeySequence::Cancel) && m_parts.workspace->presentation()->isOn())
+    // No shortcuts, so that a view can drop its pick first, and the details keep their keys while in view.
+    Selection& selection = *m_parts.workspace->selection();
+    const bool asksForDetails = event->key() == Qt::Key_F7 || event->key() == Qt::Key_F8;
+    if (event->matches(QKeySequence::Cancel) && m_parts.workspace->presentation()->isOn()) {
         m_parts.workspace->presentation()->stop();
-    else
+    } else if (asksForDetails && selection.run() && !selection.isConcealed()) {
+        m_parts.workspace->arrangement()->show(PanelId::Details);
+        if (event->key() == Qt::Key_F8 && selection.finding())
+            selection.pickFinding(selection.findingIndex());
+        else if (const auto wrong = nextWrongCell(selection.run()->trace, std::nullopt, false))
+            selection.pickPlace(*wrong);
+    } else {
         event->ignore();
+    }
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     event->setAccepted(m_parts.workspace->edits()->mayClose(EditDialogs(this)) &&
                        m_parts.lesson->mayReplace());
+    if (event->isAccepted() && m_notes)
+        m_notes->close();
 }
 
 } // namespace blockscope

@@ -13,6 +13,14 @@
 #include <QWidget>
 
 namespace blockscope {
+namespace {
+
+/// With their keys, and whether a new user sees them.
+constexpr std::array kKeptExtras{std::tuple{Extra::Sidebar, "layout/sidebar", true},
+                                 std::tuple{Extra::RunOptions, "layout/runOptions", false},
+                                 std::tuple{Extra::Hint, "layout/hint", true}};
+
+} // namespace
 
 Preferences::Preferences(const QString& file, Workspace* workspace, QObject* parent)
     : QObject(parent), m_settings(file, QSettings::IniFormat), m_workspace(workspace) {
@@ -22,7 +30,7 @@ Preferences::Preferences(const QString& file, Workspace* workspace, QObject* par
     connect(workspace->appearance(), &Appearance::changed, this, &Preferences::saveTheme);
     connect(arrangement, &Arrangement::panelsChanged, this, &Preferences::saveLayout);
     connect(arrangement, &Arrangement::sharesChanged, this, &Preferences::saveLayout);
-    connect(arrangement, &Arrangement::sidebarChanged, this, &Preferences::saveLayout);
+    connect(arrangement, &Arrangement::extrasChanged, this, &Preferences::saveLayout);
     connect(workspace->recentFiles(), &RecentFiles::changed, this, &Preferences::saveRecentFiles);
     connect(workspace->remote(), &RemoteControl::recentChanged, this, &Preferences::saveServers);
 }
@@ -55,16 +63,18 @@ void Preferences::restore() {
         {enumNamed<Shade>(shade).value_or(usual.shade), number("look/textPercent", usual.textPercent)});
 
     Arrangement::Panels panels;
-    for (const QString& name : m_settings.value("layout/panels").toStringList())
+    for (const QString& name : m_settings.value("layout/shown").toStringList())
         if (const auto panel = enumNamed<PanelId>(name.toStdString()))
-            // The moves are not kept, so the scheduler would have nothing to show.
-            panels.insert(*panel == PanelId::Scheduler ? PanelId::Details : *panel);
+            panels.insert(*panel);
+    // The moves are not kept, so the scheduler would have nothing to show.
+    panels.erase(PanelId::Scheduler);
     Arrangement& arrangement = *m_workspace->arrangement();
     const Arrangement::Shares shares;
     arrangement.setPanels(panels);
     arrangement.setShares({number("layout/left", shares.left), number("layout/topLeft", shares.topLeft),
                            number("layout/topRight", shares.topRight)});
-    arrangement.setShowsSidebar(m_settings.value("layout/sidebar", true).toBool());
+    for (const auto& [extra, key, usually] : kKeptExtras)
+        arrangement.setShows(extra, m_settings.value(key, usually).toBool());
 
     for (int index = std::min(m_settings.beginReadArray("recent"), 100); index-- > 0;) {
         m_settings.setArrayIndex(index);
@@ -87,11 +97,12 @@ void Preferences::saveLayout() {
     QStringList names;
     for (const PanelId panel : arrangement.panels())
         names << qtText(nameOf(panel));
-    m_settings.setValue("layout/panels", names);
+    m_settings.setValue("layout/shown", names);
     m_settings.setValue("layout/left", arrangement.shares().left);
     m_settings.setValue("layout/topLeft", arrangement.shares().topLeft);
     m_settings.setValue("layout/topRight", arrangement.shares().topRight);
-    m_settings.setValue("layout/sidebar", arrangement.showsSidebar());
+    for (const auto& [extra, key, usually] : kKeptExtras)
+        m_settings.setValue(key, arrangement.shows(extra));
 }
 
 void Preferences::saveRecentFiles() {

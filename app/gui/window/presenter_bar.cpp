@@ -2,55 +2,86 @@
 
 #include "app/gui/common/action_button.h"
 #include "app/gui/window/lesson_menu.h"
+#include "app/gui/window/page.h"
+#include "app/session/compare/comparison.h"
 #include "app/session/lesson/lesson_document.h"
 #include "app/session/workspace/presentation.h"
 #include "app/session/workspace/workspace.h"
 #include "widgets/base/labels.h"
 #include "widgets/header/run_header.h"
+#include "widgets/header/verdict_chips.h"
 #include "widgets/model/run_wording.h"
 
 #include <QBoxLayout>
 
 namespace blockscope {
 
-PresenterBar::PresenterBar(Workspace* workspace, const LessonMenu& menu, RunHeader* header, QWidget* parent)
-    : QWidget(parent), m_workspace(workspace), m_header(header),
-      m_place(plainLabel({}, Theme::font(), theme().muted)), m_previous(actionButton(menu.previous())),
-      m_next(actionButton(menu.next())) {
+PresenterBar::PresenterBar(const WindowParts& parts, RunHeader* header, QWidget* parent)
+    : QWidget(parent), m_workspace(parts.workspace), m_header(header),
+      m_origin(plainLabel({}, Theme::font(12), theme().muted)),
+      m_place(plainLabel({}, Theme::font(12), theme().muted)),
+      m_previous(actionButton(parts.lesson->previous())), m_reveal(actionButton(parts.lesson->reveal())),
+      m_next(actionButton(parts.lesson->next())) {
+    m_origin->setObjectName("origin");
+    m_origin->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_place->setObjectName("place");
+    auto* menus = new QMenu(tr("Menu"), this);
+    for (QMenu* menu : parts.menus)
+        menus->addMenu(menu);
     auto* row = new QHBoxLayout(this);
-    row->setContentsMargins({});
-    row->setSpacing(scaled(4));
+    row->setContentsMargins(scaled(2), 0, 0, 0);
+    row->setSpacing(scaled(2));
+    row->addWidget(m_origin, 1);
     row->addWidget(m_place);
     row->addSpacing(scaled(4));
-    row->addWidget(m_previous);
-    row->addWidget(actionButton(menu.reveal()));
-    row->addWidget(m_next);
-    connect(workspace->presentation(), &Presentation::changed, this, &PresenterBar::refresh);
+    for (QWidget* button : QWidgetList{m_previous, m_reveal, m_next, menuButton(menus),
+                                       actionButton(parts.lesson->present())}) {
+        button->setProperty("quiet", true);
+        button->setFont(Theme::font(12));
+        row->addWidget(button);
+    }
+    connect(m_workspace->presentation(), &Presentation::changed, this, &PresenterBar::refresh);
+    connect(m_workspace->selection(), &Selection::runChanged, this, &PresenterBar::showOrigin);
+    connect(m_workspace->comparison(), &Comparison::activeChanged, this, &PresenterBar::showOrigin);
     refresh();
 }
 
 void PresenterBar::refresh() {
     const Presentation& presentation = *m_workspace->presentation();
-    const Lesson& lesson = m_workspace->lesson()->lesson();
-    const std::size_t place = presentation.place().value_or(0);
+    const std::size_t steps = m_workspace->lesson()->lesson().steps.size();
     for (QWidget* part : {static_cast<QWidget*>(m_place), m_previous, m_next})
-        part->setVisible(!lesson.steps.empty());
-    m_place->setText(tr("%1 of %2").arg(place + 1).arg(lesson.steps.size()));
-    std::uint64_t before = 0;
-    std::uint64_t all = 0;
-    for (std::size_t index = 0; index < lesson.steps.size(); ++index) {
-        before += index < place ? lesson.steps[index].minutes : 0;
-        all += lesson.steps[index].minutes;
-    }
-    m_place->setToolTip(all == 0 ? QString() : tr("Planned for minute %1 of %2").arg(before).arg(all));
+        part->setVisible(steps > 0);
+    m_place->setText(tr("%1 of %2").arg(presentation.place().value_or(0) + 1).arg(steps));
 
     const LessonStep* step = presentation.shownStep();
     const LessonStep words = step ? *step : LessonStep();
-    QString text = qtText(words.caption);
+    m_reveal->setVisible(words.hasRun());
     if (m_workspace->selection()->isConcealed())
-        text = words.question.empty() ? tr("What will this code leave in memory?") : qtText(words.question);
-    m_header->setCaption(qtText(words.title), text);
+        m_header->setCaption(qtText(words.title), words.question.empty()
+                                                      ? tr("What will this code leave in memory?")
+                                                      : qtText(words.question));
+    else
+        m_header->setCaption(qtText(words.title), qtText(words.caption));
+    showOrigin();
+}
+
+void PresenterBar::showOrigin() {
+    const Selection& selection = *m_workspace->selection();
+    const LessonStep* step = m_workspace->presentation()->shownStep();
+    QStringList parts;
+    // The sides of a comparison say it themselves.
+    if (selection.run() && (!step || step->hasRun()) &&
+        (selection.isConcealed() || !m_workspace->comparison()->isActive()))
+        for (const Chip& chip : originChips(selection.run()->whole()))
+            parts << chip.text;
+    m_origin->setToolTip(plainToolTip(parts.join(kSeparator)));
+    const QString text = parts.value(0);
+    m_origin->setText(
+        m_origin->fontMetrics().elidedText(text, Qt::ElideRight, m_origin->width() - scaled(8)));
+}
+
+void PresenterBar::resizeEvent(QResizeEvent* /*event*/) {
+    showOrigin();
 }
 
 } // namespace blockscope

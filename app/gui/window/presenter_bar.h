@@ -6,24 +6,31 @@ class QLabel;
 
 namespace blockscope {
 
-class LessonMenu;
 class RunHeader;
 class Workspace;
+struct WindowParts;
 
-/// Says where in the lesson the class is, has the buttons that go on, and gives `header` the step's words.
+/// The foot of a presentation: where the run came from, the place in the lesson, and the buttons that go on.
+/// It gives `header` the step's words.
 class PresenterBar : public QWidget {
     Q_OBJECT
 
 public:
-    PresenterBar(Workspace* workspace, const LessonMenu& menu, RunHeader* header, QWidget* parent = nullptr);
+    PresenterBar(const WindowParts& parts, RunHeader* header, QWidget* parent = nullptr);
+
+protected:
+    void resizeEvent(QResizeEvent* event) override;
 
 private:
     void refresh();
+    void showOrigin();
 
     Workspace* m_workspace;
     RunHeader* m_header;
+    QLabel* m_origin;
     QLabel* m_place;
     QWidget* m_previous;
+    QWidget* m_reveal;
     QWidget* m_next;
 };
 

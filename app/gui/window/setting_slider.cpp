@@ -1,11 +1,13 @@
 #include "app/gui/window/setting_slider.h"
 
+#include "widgets/base/glossary.h"
 #include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"
 
 #include <QGridLayout>
 #include <QSlider>
 #include <QSpinBox>
+#include <bit>
 
 namespace blockscope {
 namespace {
@@ -29,12 +31,18 @@ private:
     QSlider* m_slider;
 };
 
+/// A whole number of warps, or a power of two.
+bool isRoundSize(std::int64_t value) {
+    return value % kWarpSize == 0 || (value > 0 && std::has_single_bit(static_cast<std::uint64_t>(value)));
+}
+
 } // namespace
 
 SettingSlider::SettingSlider(QWidget* parent)
     : QWidget(parent), m_label(plainLabel({}, Theme::font())), m_slider(new QSlider(Qt::Horizontal)),
       m_box(new StopBox(m_slider)) {
     m_label->setMinimumWidth(1);
+    explainTermsIn(*m_label);
     auto* grid = new QGridLayout(this);
     grid->setContentsMargins({});
     grid->setSpacing(0);
@@ -42,10 +50,12 @@ SettingSlider::SettingSlider(QWidget* parent)
     grid->addWidget(m_box, 0, 1);
     grid->addWidget(m_slider, 1, 0, 1, 2);
 
-    connect(m_slider, &QSlider::valueChanged, this, [this](int position) {
-        emit moved(m_setting.valueAt(position), Pace::Streaming);
-        emit wantsLimitsShown(false);
+    connect(m_slider, &QSlider::actionTriggered, this, [this](int action) {
+        if (action == QAbstractSlider::SliderMove && m_slider->isSliderDown())
+            m_slider->setSliderPosition(snapped(m_slider->sliderPosition()));
     });
+    connect(m_slider, &QSlider::valueChanged, this,
+            [this](int position) { emit moved(m_setting.valueAt(position), Pace::Streaming); });
     connect(m_box, &QSpinBox::valueChanged, this, &SettingSlider::takeTyped);
 }
 
@@ -55,6 +65,7 @@ void SettingSlider::setSetting(const Setting& setting) {
     m_label->setText(qtText(setting.label));
     for (QWidget* control : std::initializer_list<QWidget*>{m_slider, m_box}) {
         control->setAccessibleName(qtText(setting.label));
+        control->setToolTip(plainToolTip(qtText(setting.limits)));
         control->setAccessibleDescription(qtText(setting.limits));
     }
     const QSignalBlocker quietSlider(m_slider);
@@ -69,11 +80,19 @@ void SettingSlider::setSetting(const Setting& setting) {
 void SettingSlider::takeTyped(int typed) {
     const std::int64_t stop = m_setting.valueAt(m_setting.positionOf(typed));
     emit moved(stop, Pace::AtOnce);
-    emit wantsLimitsShown(stop != typed);
+    if (stop != typed)
+        emit refused();
 }
 
-void SettingSlider::enterEvent(QEnterEvent* /*event*/) {
-    emit wantsLimitsShown(false);
+int SettingSlider::snapped(int position) const {
+    const std::int64_t reach = std::int64_t{scaled(5)} * m_slider->maximum() / std::max(1, m_slider->width());
+    // Of any 32 stops in a row that can be round at all, one is.
+    for (int distance = 0; distance <= std::min<std::int64_t>(reach, kWarpSize); ++distance)
+        for (const int near : {position - distance, position + distance})
+            if (near >= 0 && near <= m_slider->maximum() &&
+                (near == 0 || near == m_slider->maximum() || isRoundSize(m_setting.valueAt(near))))
+                return near;
+    return position;
 }
 
 } // namespace blockscope

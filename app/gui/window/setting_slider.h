@@ -11,7 +11,7 @@ class QSpinBox;
 
 namespace blockscope {
 
-/// A named slider with a box to type its value in.
+/// A named slider with a box to type its value in. A drag snaps to warps, powers of two and the ends.
 class SettingSlider : public QWidget {
     Q_OBJECT
 
@@ -25,14 +25,12 @@ public:
 signals:
     /// `value` is a stop.
     void moved(std::int64_t value, blockscope::Pace pace);
-    /// The user is at this slider. `refused` says that what was typed is no stop.
-    void wantsLimitsShown(bool refused);
-
-protected:
-    void enterEvent(QEnterEvent* event) override;
+    /// Follows `moved` if what was typed is no stop.
+    void refused();
 
 private:
     void takeTyped(int typed);
+    [[nodiscard]] int snapped(int position) const;
 
     Setting m_setting;
     QLabel* m_label;

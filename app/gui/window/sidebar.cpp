@@ -1,25 +1,24 @@
 #include "app/gui/window/sidebar.h"
 
 #include "app/gui/common/action_button.h"
+#include "app/gui/remote/remote_status.h"
 #include "app/gui/window/device_panel.h"
 #include "app/gui/window/launch_panel.h"
 #include "app/gui/window/page.h"
 #include "app/gui/window/program_panel.h"
-#include "app/gui/window/run_commands.h"
+#include "app/gui/window/run_menu.h"
+#include "app/gui/window/scenario_chooser.h"
 #include "app/session/workspace/presentation.h"
 #include "app/session/workspace/workspace.h"
 #include "widgets/base/choice_list.h"
 #include "widgets/base/labels.h"
+#include "widgets/model/arrangement.h"
 #include "widgets/model/run_wording.h"
 
 #include <QBoxLayout>
-#include <QPushButton>
 
 namespace blockscope {
 namespace {
-
-/// The lists' rows are inset by this much, so the other controls are too.
-constexpr int kSidebarInset = 8;
 
 Choice variantChoice(const Variant& variant) {
     const std::array tags{Sidebar::tr("bug"), Sidebar::tr("false fix"), Sidebar::tr("fix")};
@@ -28,80 +27,62 @@ Choice variantChoice(const Variant& variant) {
             qtText(variant.title)};
 }
 
-Choice programChoice(const OpenedProgram& program) {
-    QStringList files{qtText(program.target)};
-    std::ranges::transform(program.options.sources, std::back_inserter(files), qtText);
-    return {.text = files.front().section('/', -1),
-            .tag = files.size() > 1 ? Sidebar::tr("yours, %1 files").arg(files.size()) : Sidebar::tr("yours"),
-            .toolTip = files.join('\n')};
-}
-
+/// By as much as the rows of the list of variants.
 QWidget* inset(QWidget* widget, int above) {
     auto* holder = new QWidget;
     auto* layout = new QVBoxLayout(holder);
-    layout->setContentsMargins(scaled(kSidebarInset), scaled(above), scaled(kSidebarInset - 2), 0);
+    layout->setContentsMargins(scaled(8), scaled(above), scaled(6), 0);
     layout->addWidget(widget);
-    holder->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    holder->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Minimum);
     return holder;
-}
-
-QWidget* openButtons(const WindowParts& parts) {
-    QPushButton* open = actionButton(parts.open);
-    QPushButton* recent = menuButton(parts.recent);
-    auto* buttons = new QWidget;
-    auto* row = new QHBoxLayout(buttons);
-    row->setContentsMargins({});
-    row->setSpacing(scaled(4));
-    row->addWidget(open, 1);
-    row->addWidget(recent);
-    return buttons;
-}
-
-QWidget* runButtons(const RunCommands& commands) {
-    auto* buttons = new QWidget;
-    auto* grid = new QGridLayout(buttons);
-    grid->setContentsMargins({});
-    grid->setSpacing(scaled(4));
-    for (QAction* action : {commands.runAgain(), commands.repeat(), commands.manual(), commands.sweep()}) {
-        QPushButton* button = actionButton(action);
-        const int place = grid->count();
-        button->setObjectName(place == 0 ? "primary" : "");
-        button->setFont(place < 2 ? Theme::strongFont(14) : Theme::font(12));
-        button->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
-        grid->addWidget(button, place / 2, place % 2);
-    }
-    return buttons;
 }
 
 } // namespace
 
 Sidebar::Sidebar(const WindowParts& parts, QWidget* parent)
     : QScrollArea(parent), m_workspace(parts.workspace), m_form(m_workspace->form()),
-      m_scenarios(new ChoiceList(ChoiceList::ThemeSettings::Plain, 4)),
-      m_variants(new ChoiceList(ChoiceList::ThemeSettings::Radio, 4)),
-      m_name(inset(plainLabel("Blockscope", Theme::strongFont(19)), 0)), m_open(inset(openButtons(parts), 0)),
-      m_runButtons(inset(runButtons(*parts.runs), 4)) {
-    m_scenarios->setObjectName("scenarios");
-    m_scenarios->setAccessibleName(tr("Scenario"));
+      m_chooser(new ScenarioChooser(m_form)), m_variants(new ChoiceList(ChoiceList::Style::Radio, 4)),
+      m_scenarioSection(inset(m_chooser, 0)), m_programSection(inset(new ProgramPanel(m_form), 0)),
+      m_launchSection(inset(new LaunchPanel(m_form), 6)),
+      m_optionsSwitch(inset(actionButton(parts.runs->options()), 0)),
+      m_options(inset(new DevicePanel(m_form, m_workspace->remote()), 0)) {
     m_variants->setObjectName("variants");
     m_variants->setAccessibleName(tr("Variant"));
-    m_scenarioSection = {inset(sectionLabel(tr("Scenario")), 4), m_scenarios};
-    m_variantSection = {inset(sectionLabel(tr("Variant")), 4), m_variants};
-    m_programSection = {inset(sectionLabel(tr("Program")), 4), inset(new ProgramPanel(m_form), 0)};
-    m_launchSection = {inset(sectionLabel(tr("Launch")), 4), inset(new LaunchPanel(m_form), 0)};
-    auto* devices = new DevicePanel(m_form);
-    devices->offerServer(m_workspace->remote());
-    m_deviceSection = {inset(sectionLabel(tr("Run on")), 2), inset(devices, 2)};
-    layOut();
+    QPushButton* runAgain = actionButton(parts.runs->runAgain());
+    runAgain->setObjectName("primary");
+    runAgain->setFont(Theme::strongFont(14));
+    m_runAgain = inset(runAgain, 0);
+
+    auto* contents = new QWidget;
+    contents->setObjectName("contents");
+    auto* column = new QVBoxLayout(contents);
+    column->setContentsMargins(scaled(5), scaled(10), scaled(7), scaled(10));
+    column->setSpacing(scaled(6));
+    column->addWidget(m_scenarioSection);
+    column->addWidget(m_variants, 1000);
+    column->addWidget(m_programSection);
+    column->addWidget(m_launchSection);
+    column->addStretch(1);
+    column->addWidget(m_options);
+    column->addWidget(new RemoteStatus(m_workspace->remote(), contents));
+    column->addWidget(m_optionsSwitch);
+    column->addWidget(m_runAgain);
+    setWidget(contents);
     setWidgetResizable(true);
     setFrameShape(QFrame::NoFrame);
     setFocusPolicy(Qt::NoFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    setFixedWidth(scaled(248));
+    setFixedWidth(scaled(232));
 
     connect(m_form, &RunForm::changed, this, &Sidebar::refresh);
     connect(m_workspace->presentation(), &Presentation::changed, this, &Sidebar::refresh);
-    connect(m_scenarios, &ChoiceList::picked, this, &Sidebar::pickTarget);
+    connect(m_workspace->arrangement(), &Arrangement::extrasChanged, this, &Sidebar::refresh);
+    connect(parts.findScenario, &QAction::triggered, this, [this] {
+        m_workspace->arrangement()->setShows(Extra::Sidebar, true);
+        m_scenarioSection->show();
+        // The list opens below the button, which may be yet to be laid out.
+        QMetaObject::invokeMethod(m_chooser, &ScenarioChooser::showList, Qt::QueuedConnection);
+    });
     connect(m_variants, &ChoiceList::picked, this, [this](int row) {
         if (const auto& plan = m_form->plan(); plan && plan->scenario)
             m_form->pickVariant(plan->scenario->variants.at(row).id);
@@ -109,85 +90,32 @@ Sidebar::Sidebar(const WindowParts& parts, QWidget* parent)
     refresh();
 }
 
-void Sidebar::layOut() {
-    auto* contents = new QWidget;
-    contents->setObjectName("contents");
-    auto* column = new QVBoxLayout(contents);
-    column->setContentsMargins(scaled(9), scaled(10), scaled(9), scaled(8));
-    column->setSpacing(scaled(3));
-    column->addWidget(m_name);
-    column->addWidget(m_open);
-    column->addWidget(m_scenarioSection.heading);
-    column->addWidget(m_scenarios, 100);
-    for (const Section* section :
-         {&m_variantSection, &m_programSection, &m_launchSection, &m_deviceSection}) {
-        // Before each heading, some air that a small screen does without. Variants and a program never meet.
-        if (section != &m_programSection) {
-            column->addItem(new QSpacerItem(0, scaled(14), QSizePolicy::Minimum, QSizePolicy::Maximum));
-            column->setStretch(column->count() - 1, 6);
-        }
-        column->addWidget(section->heading);
-        column->addWidget(section->body, section->body == m_variants ? 1000 : 0);
-    }
-    column->addWidget(m_runButtons);
-    column->addStretch(1);
-    setWidget(contents);
-}
-
-void Sidebar::resizeEvent(QResizeEvent* event) {
-    constexpr int kLeastHeightForName = 800;
-    m_name->setVisible(height() >= scaled(kLeastHeightForName));
-    QScrollArea::resizeEvent(event);
-}
-
-void Sidebar::Section::setVisible(bool visible) const {
-    heading->setVisible(visible);
-    body->setVisible(visible);
-}
-
-void Sidebar::listTargets() {
-    std::vector<Choice> targets;
-    int current = -1;
-    const auto add = [&](const std::string& target, const Choice& choice) {
-        if (target == m_form->target())
-            current = static_cast<int>(targets.size());
-        targets.push_back(choice);
-    };
-    for (const OpenedProgram& program : m_form->programs())
-        add(program.target, programChoice(program));
-    for (const auto& [name, scenario] : m_form->scenarios())
-        add(name, {.text = qtText(scenario->name), .toolTip = qtText(scenario->title)});
-    m_scenarios->setChoices(targets, current);
-    m_runButtons->setVisible(current >= 0);
-}
-
-void Sidebar::pickTarget(int row) {
-    const auto programs = static_cast<int>(m_form->programs().size());
-    m_form->pickTarget(row < programs ? m_form->programs().at(row).target
-                                      : m_form->scenarios().at(row - programs).name);
+void Sidebar::listVariants() {
+    const RunPlan& plan = *m_form->plan();
+    std::vector<Choice> variants;
+    std::ranges::transform(plan.scenario->variants, std::back_inserter(variants), variantChoice);
+    // The tags would give the answer away.
+    if (m_workspace->selection()->isConcealed())
+        for (Choice& choice : variants)
+            choice.tag.clear();
+    m_variants->setChoices(variants, static_cast<int>(plan.variant - plan.scenario->variants.data()));
 }
 
 void Sidebar::refresh() {
-    listTargets();
     const std::optional<RunPlan>& plan = m_form->plan();
     const bool hasScenario = plan && plan->scenario;
     const bool isInLesson = m_workspace->presentation()->isOn() && m_workspace->presentation()->place();
-    m_open->setVisible(!isInLesson);
-    m_scenarioSection.setVisible(!isInLesson);
-    m_variantSection.setVisible(hasScenario);
-    m_programSection.setVisible(m_form->program() != nullptr);
+    setVisible(m_workspace->arrangement()->shows(Extra::Sidebar));
+    m_scenarioSection->setVisible(!isInLesson);
+    m_variants->setVisible(hasScenario);
+    m_programSection->setVisible(m_form->program() != nullptr);
     // Of a program's launches only the jitter can be set.
-    m_launchSection.setVisible(hasScenario || (plan && plan->device.backend == Backend::Gpu));
-    m_deviceSection.setVisible(plan.has_value());
-    if (hasScenario) {
-        std::vector<Choice> variants;
-        std::ranges::transform(plan->scenario->variants, std::back_inserter(variants), variantChoice);
-        // The tags would give the answer away.
-        if (m_workspace->selection()->isConcealed())
-            for (Choice& choice : variants)
-                choice.tag.clear();
-        m_variants->setChoices(variants, static_cast<int>(plan->variant - plan->scenario->variants.data()));
-    }
+    m_launchSection->setVisible(hasScenario || (plan && plan->device.backend == Backend::Gpu));
+    m_optionsSwitch->setVisible(plan.has_value());
+    m_options->setVisible(plan && m_workspace->arrangement()->shows(Extra::RunOptions));
+    m_runAgain->setVisible(!m_form->target().empty());
+    if (hasScenario)
+        listVariants();
 }
 
 } // namespace blockscope

@@ -2,10 +2,13 @@
 
 #include <QScrollArea>
 
+class QPushButton;
+
 namespace blockscope {
 
 class ChoiceList;
 class RunForm;
+class ScenarioChooser;
 class Workspace;
 struct WindowParts;
 
@@ -16,37 +19,21 @@ class Sidebar : public QScrollArea {
 public:
     explicit Sidebar(const WindowParts& parts, QWidget* parent = nullptr);
 
-protected:
-    void resizeEvent(QResizeEvent* event) override;
-
 private:
-    void layOut();
-    void listTargets();
-    void pickTarget(int row);
+    void listVariants();
     void refresh();
 
     Workspace* m_workspace;
     RunForm* m_form;
-    ChoiceList* m_scenarios;
+    ScenarioChooser* m_chooser;
     ChoiceList* m_variants;
-    QWidget* m_name;
-    QWidget* m_open;
-    QWidget* m_runButtons;
-
-    /// A heading and its controls.
-    struct Section {
-        QWidget* heading = nullptr;
-        QWidget* body = nullptr;
-
-        void setVisible(bool visible) const;
-    };
-
-    /// Each is hidden where it does not apply.
-    Section m_scenarioSection;
-    Section m_variantSection;
-    Section m_programSection;
-    Section m_launchSection;
-    Section m_deviceSection;
+    /// Each of these is hidden where it does not apply.
+    QWidget* m_scenarioSection;
+    QWidget* m_programSection;
+    QWidget* m_launchSection;
+    QWidget* m_optionsSwitch;
+    QWidget* m_options;
+    QWidget* m_runAgain;
 };
 
 } // namespace blockscope

@@ -40,10 +40,6 @@ QSplitter* stageSplitter(Qt::Orientation orientation) {
     return splitter;
 }
 
-bool isOnLeft(PanelId panel) {
-    return quarterOf(panel) == Quarter::TopLeft || quarterOf(panel) == Quarter::BottomLeft;
-}
-
 bool isOnTop(PanelId panel) {
     return quarterOf(panel) == Quarter::TopLeft || quarterOf(panel) == Quarter::TopRight;
 }
@@ -67,8 +63,10 @@ QWidget* tabsOf(Arrangement* arrangement, const std::vector<PanelId>& panels, Pa
     auto* tabs = new SegmentedControl(names);
     tabs->setObjectName("panelTabs");
     tabs->setCurrent(static_cast<int>(std::ranges::find(panels, current) - panels.begin()));
-    QObject::connect(tabs, &SegmentedControl::picked, arrangement,
-                     [arrangement, panels](int index) { arrangement->show(panels.at(index)); });
+    QObject::connect(tabs, &SegmentedControl::picked, arrangement, [arrangement, panels](int index) {
+        const PanelId panel = panels.at(index);
+        isPicture(panel) ? arrangement->turnTo(panel) : arrangement->show(panel);
+    });
     return tabs;
 }
 
@@ -99,7 +97,16 @@ Stage::Stage(Workspace* workspace, QWidget* parent)
     connect(workspace->arrangement(), &Arrangement::panelsChanged, this, &Stage::requestRefresh);
     connect(workspace->comparison(), &Comparison::activeChanged, this, &Stage::requestRefresh);
     connect(workspace->manual(), &ManualSchedule::activeChanged, this, &Stage::requestRefresh);
-    connect(workspace->selection(), &Selection::runChanged, this, &Stage::requestRefresh);
+    connect(workspace->arrangement(), &Arrangement::extrasChanged, this, &Stage::requestRefresh);
+    connect(workspace->trials(), &Trials::busyChanged, this, &Stage::requestRefresh);
+    connect(workspace->selection(), &Selection::runChanged, this, [this] {
+        m_wasPlayed = false;
+        requestRefresh();
+    });
+    connect(workspace->selection(), &Selection::momentChanged, this, &Stage::showTransport);
+    connect(workspace->selection(), &Selection::cellChanged, this, &Stage::explainClickedCell);
+    // Its keys work while it is hidden.
+    addActions(m_transport->actions());
     refresh();
 }
 
@@ -115,31 +122,70 @@ void Stage::resizeEvent(QResizeEvent* event) {
         refresh();
 }
 
-bool Stage::hasRoomFor(const Arrangement::Panels& panels) const {
-    if (!testAttribute(Qt::WA_Resized))
-        return true;
-    const auto onLeft = static_cast<std::size_t>(std::ranges::count_if(panels, isOnLeft));
-    const std::size_t onRight = panels.size() - onLeft;
-    return (onLeft == 0 || onRight == 0 || width() >= scaled(kLeastTwoColumnWidth)) &&
-           (std::max(onLeft, onRight) < 2 || window()->height() >= scaled(kLeastTwoRowHeight));
-}
-
 Stage::Cast Stage::wantedCast() const {
     const Arrangement& arrangement = *m_workspace->arrangement();
     const RunPointer& run = m_workspace->selection()->run();
     Cast cast{.panels = arrangement.panels(),
               .isConcealed = m_workspace->selection()->isConcealed(),
+              .showsControls = !m_workspace->presentation()->isOn() || arrangement.shows(Extra::Sidebar),
               .isManual = m_workspace->manual()->isActive() || (run && run->trace.isPaused()) ||
                           arrangement.shows(PanelId::Scheduler)};
     if (cast.isConcealed)
         cast.panels = panelsForPredicting(*m_workspace->selection(), arrangement);
     else if (m_workspace->comparison()->isActive())
-        return {.compares = true};
-    if (!hasRoomFor(cast.panels)) {
-        const PanelId front = cast.isConcealed ? PanelId::Source : arrangement.front();
-        cast.waiting = std::exchange(cast.panels, {front});
-    }
+        return {.compares = true, .showsControls = cast.showsControls};
+    fitIntoRoom(cast);
+    if (cast.isConcealed)
+        cast.tabs.clear();
+    else if (cast.showsControls)
+        addTabs(cast);
     return cast;
+}
+
+void Stage::fitIntoRoom(Cast& cast) const {
+    if (!testAttribute(Qt::WA_Resized))
+        return;
+    const PanelId front = cast.isConcealed ? PanelId::Source : m_workspace->arrangement()->front();
+    const auto takeTurns = [&](const std::vector<PanelId>& panels) {
+        const auto visible = std::ranges::find_first_of(panels, m_cast.panels);
+        const PanelId shown = std::ranges::count(panels, front) > 0 ? front
+                              : visible != panels.end()             ? *visible
+                                                                    : panels.front();
+        std::erase_if(cast.panels,
+                      [&](PanelId each) { return each != shown && std::ranges::count(panels, each) > 0; });
+        cast.tabs[shown] = panels;
+    };
+    std::vector<PanelId> left;
+    std::vector<PanelId> right;
+    for (const PanelId panel : cast.panels)
+        (isPicture(panel) ? left : right).push_back(panel);
+    const bool isNarrow = width() < scaled(kLeastTwoColumnWidth);
+    const bool isLow = window()->height() < scaled(kLeastTwoRowHeight);
+    if (isNarrow && !left.empty() && !right.empty())
+        return takeTurns({cast.panels.begin(), cast.panels.end()});
+    if (isLow && left.size() > 1)
+        takeTurns(left);
+    // With no picture, the two lie side by side. The scheduler needs few rows, and the lines that it names.
+    if (isLow && right.size() > 1 && (isNarrow || (!left.empty() && right.back() != PanelId::Scheduler)))
+        takeTurns(right);
+}
+
+void Stage::addTabs(Cast& cast) const {
+    const Arrangement& arrangement = *m_workspace->arrangement();
+    for (const PanelId panel : cast.panels) {
+        std::vector<PanelId> tabs;
+        if (isPicture(panel) && arrangement.pictureCount() == 1) {
+            tabs = {PanelId::Heatmap, PanelId::Timeline, PanelId::Warp};
+            if (panel == PanelId::Outcomes || m_workspace->trials()->series())
+                tabs.push_back(PanelId::Outcomes);
+        } else if (quarterOf(panel) == Quarter::BottomLeft) {
+            tabs = {PanelId::Timeline, PanelId::Warp, PanelId::Outcomes};
+        } else if (quarterOf(panel) == Quarter::BottomRight && cast.isManual) {
+            tabs = {PanelId::Details, PanelId::Scheduler};
+        }
+        if (!tabs.empty())
+            cast.tabs.try_emplace(panel, tabs);
+    }
 }
 
 void Stage::requestRefresh() {
@@ -150,16 +196,29 @@ void Stage::requestRefresh() {
 void Stage::refresh() {
     m_awaitsRefresh = false;
     const Cast before = std::exchange(m_cast, wantedCast());
-    if (before == m_cast)
-        return;
-    showComparison(m_cast.compares);
-    placePanels(before);
-    const bool playsBoth = m_cast.compares && !m_workspace->presentation()->isOn() &&
-                           window()->height() >= scaled(kLeastTwoRowHeight);
-    m_transport->setVisible(
-        playsBoth || (!m_cast.isConcealed && std::ranges::any_of(m_cast.panels, [](PanelId panel) {
-            return panel == PanelId::Heatmap || panel == PanelId::Timeline || panel == PanelId::Warp;
-        })));
+    if (before != m_cast) {
+        showComparison(m_cast.compares);
+        placePanels(before);
+    }
+    showTransport();
+}
+
+void Stage::showTransport() {
+    m_wasPlayed =
+        m_wasPlayed || (m_workspace->selection()->moment() && !m_workspace->selection()->isConcealed());
+    const bool playsBoth = m_cast.compares && window()->height() >= scaled(kLeastTwoRowHeight);
+    const bool hasMoments = std::ranges::any_of(
+        m_cast.panels, [](PanelId panel) { return isPicture(panel) && panel != PanelId::Outcomes; });
+    const bool isPlayable = playsBoth || (hasMoments && !m_cast.isConcealed);
+    m_transport->setVisible(isPlayable && (m_cast.showsControls || m_wasPlayed));
+}
+
+void Stage::explainClickedCell() {
+    const QWidget* focused = window()->focusWidget();
+    if (m_workspace->selection()->cell() && focused && m_left->isAncestorOf(focused) && !m_cast.isManual &&
+        width() >= scaled(kLeastTwoColumnWidth) && !m_workspace->isBusy() &&
+        !m_workspace->arrangement()->shows(PanelId::Details))
+        m_workspace->arrangement()->show(PanelId::Details);
 }
 
 void Stage::showComparison(bool shown) {
@@ -172,6 +231,8 @@ void Stage::showComparison(bool shown) {
         static_cast<QBoxLayout*>(layout())->insertWidget(0, m_comparison, 1);
         m_comparison->show();
     }
+    if (shown)
+        m_comparison->setShowsControls(m_cast.showsControls);
 }
 
 void Stage::placePanels(const Cast& before) {
@@ -180,27 +241,35 @@ void Stage::placePanels(const Cast& before) {
         focused && std::ranges::any_of(findChildren<QWidget*>("panelTabs"), [focused](const QWidget* tabs) {
             return tabs->isAncestorOf(focused);
         });
+    const auto tabsIn = [](const Cast& cast, PanelId panel) {
+        return cast.tabs.contains(panel) ? cast.tabs.at(panel) : std::vector<PanelId>();
+    };
     for (const PanelId panel : before.panels)
-        if (!m_cast.panels.contains(panel) || alternativesOf(panel, before) != alternativesOf(panel, m_cast))
+        if (!m_cast.panels.contains(panel) || tabsIn(before, panel) != tabsIn(m_cast, panel) ||
+            before.showsControls != m_cast.showsControls)
             delete m_panelWidgets.extract(panel).mapped();
     for (const PanelId panel : m_cast.panels) {
         if (m_panelWidgets.contains(panel))
             continue;
         Panel* panelWidget = m_panelWidgets[panel] = makePanel(panel);
         panelWidget->setObjectName(QString(nameOf(panel).data()) + "Panel");
-        (isOnLeft(panel) ? m_left : m_right)->insertWidget(isOnTop(panel) ? 0 : -1, panelWidget);
-        if (const std::vector<PanelId> alternatives = alternativesOf(panel, m_cast); !alternatives.empty()) {
+        (isPicture(panel) ? m_left : m_right)->insertWidget(isOnTop(panel) ? 0 : -1, panelWidget);
+        if (const std::vector<PanelId> alternatives = tabsIn(m_cast, panel); !alternatives.empty()) {
             QWidget* tabs = tabsOf(m_workspace->arrangement(), alternatives, panel);
             panelWidget->setTabs(tabs);
             if (tabsHadFocus)
                 QMetaObject::invokeMethod(tabs, qOverload<>(&QWidget::setFocus), Qt::QueuedConnection);
         }
+        if (!m_cast.showsControls && panel != PanelId::Scheduler)
+            panelWidget->hideControls();
         panelWidget->show();
         if (panel == PanelId::Scheduler && !before.isManual)
             panelWidget->setFocus();
     }
     m_right->setOrientation(m_left->count() > 0 || width() < scaled(kLeastTwoColumnWidth) ? Qt::Vertical
                                                                                           : Qt::Horizontal);
+    if (auto* details = findChild<DetailsPanel*>())
+        details->setQuotesLines(!m_cast.panels.contains(PanelId::Source));
     m_left->setVisible(m_left->count() > 0);
     m_right->setVisible(m_right->count() > 0);
     applyShares();
@@ -228,20 +297,6 @@ Panel* Stage::makePanel(PanelId panel) const {
         return new SchedulerPanel(m_workspace->manual());
     }
     Q_UNREACHABLE();
-}
-
-std::vector<PanelId> Stage::alternativesOf(PanelId panel, const Cast& cast) const {
-    if (cast.isConcealed)
-        return {};
-    if (!cast.waiting.empty())
-        return {cast.waiting.begin(), cast.waiting.end()};
-    if (m_workspace->presentation()->isOn())
-        return {};
-    if (quarterOf(panel) == Quarter::BottomLeft)
-        return {PanelId::Timeline, PanelId::Warp, PanelId::Outcomes};
-    if (quarterOf(panel) == Quarter::BottomRight && cast.isManual)
-        return {PanelId::Details, PanelId::Scheduler};
-    return {};
 }
 
 void Stage::applyShares() {

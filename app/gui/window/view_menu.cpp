@@ -1,7 +1,6 @@
 #include "app/gui/window/view_menu.h"
 
 #include "app/gui/common/action_button.h"
-#include "app/gui/window/key_list.h"
 #include "app/session/settings/appearance.h"
 #include "app/session/workspace/workspace.h"
 
@@ -13,9 +12,6 @@ ViewMenu::ViewMenu(Workspace* workspace, QWidget* window)
     addPanelEntries();
     addSeparator();
     addThemeEntries();
-    addSeparator();
-    connect(addEntry(tr("Keys"), {Qt::Key_F1}), &QAction::triggered, window,
-            [window] { (new KeyList(window))->open(); });
 }
 
 QAction* ViewMenu::addEntry(const QString& text, const QList<QKeySequence>& keys) {
@@ -26,23 +22,30 @@ QAction* ViewMenu::addEntry(const QString& text, const QList<QKeySequence>& keys
 
 void ViewMenu::addPanelEntries() {
     Arrangement* arrangement = m_workspace->arrangement();
-    m_sidebar = addEntry(tr("Sidebar"), {Qt::CTRL | Qt::Key_B});
-    m_sidebar->setCheckable(true);
-    m_sidebar->setChecked(arrangement->showsSidebar());
-    connect(m_sidebar, &QAction::triggered, arrangement, &Arrangement::setShowsSidebar);
-    connect(arrangement, &Arrangement::sidebarChanged, m_sidebar, &QAction::setChecked);
+    QAction* sidebar = addEntry(tr("Sidebar"), {Qt::CTRL | Qt::Key_B});
+    sidebar->setCheckable(true);
+    sidebar->setChecked(arrangement->shows(Extra::Sidebar));
+    connect(sidebar, &QAction::triggered, arrangement,
+            [arrangement](bool shows) { arrangement->setShows(Extra::Sidebar, shows); });
+    connect(arrangement, &Arrangement::extrasChanged, sidebar,
+            [=] { sidebar->setChecked(arrangement->shows(Extra::Sidebar)); });
 
     auto* alone = new QMenu(tr("Show alone"), this);
     for (int index = 0; index < std::ssize(EnumNames<PanelId>::kNames); ++index) {
         const auto panel = static_cast<PanelId>(index);
         QAction* shown = addAction(titleOf(panel));
         shown->setCheckable(true);
-        connect(this, &QMenu::aboutToShow, shown, [=] { shown->setChecked(arrangement->shows(panel)); });
+        shown->setChecked(arrangement->shows(panel));
+        if (panel == PanelId::Details)
+            m_details = shown;
+        connect(arrangement, &Arrangement::panelsChanged, shown,
+                [=] { shown->setChecked(arrangement->shows(panel)); });
         connect(shown, &QAction::triggered, arrangement, [=] {
             if (arrangement->shows(panel))
-                arrangement->hide(panel);
+                arrangement->setShows(panel, false);
             else
                 arrangement->show(panel);
+            shown->setChecked(arrangement->shows(panel));
         });
         QAction* enlarge = addCommand(parentWidget(), tr("%1 alone").arg(titleOf(panel)),
                                       {Qt::CTRL | static_cast<Qt::Key>(Qt::Key_1 + index)});
@@ -50,11 +53,15 @@ void ViewMenu::addPanelEntries() {
         alone->addAction(enlarge);
     }
     addMenu(alone);
-    connect(addEntry(tr("Usual layout"), {Qt::CTRL | Qt::Key_9}), &QAction::triggered, arrangement,
-            [arrangement] {
-                arrangement->setPanels(Arrangement::usualPanels());
-                arrangement->setShares({});
-            });
+    m_details->setToolTip(tr("Explain the findings, a wrong cell or the output (F8, F7)"));
+    const auto addLayout = [&](const QString& text, Qt::Key key, const Arrangement::Panels& panels) {
+        connect(addEntry(text, {Qt::CTRL | key}), &QAction::triggered, arrangement, [arrangement, panels] {
+            arrangement->setPanels(panels);
+            arrangement->setShares({});
+        });
+    };
+    addLayout(tr("One picture and the code"), Qt::Key_8, Arrangement::usualPanels());
+    addLayout(tr("Four panels"), Qt::Key_9, Arrangement::fourPanels());
 }
 
 void ViewMenu::addThemeEntries() {

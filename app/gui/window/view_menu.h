@@ -8,14 +8,14 @@ namespace blockscope {
 
 class Workspace;
 
-/// Panels, theme and text size, and the list of keys.
+/// Panels, theme and text size.
 class ViewMenu : public QMenu {
     Q_OBJECT
 
 public:
     ViewMenu(Workspace* workspace, QWidget* window);
 
-    [[nodiscard]] QAction* sidebar() const { return m_sidebar; }
+    [[nodiscard]] QAction* details() const { return m_details; }
 
 private:
     /// Also puts it in this menu.
@@ -26,7 +26,7 @@ private:
     void showAlone(PanelId panel);
 
     Workspace* m_workspace;
-    QAction* m_sidebar = nullptr;
+    QAction* m_details = nullptr;
     Arrangement::Panels m_beforeAlone;
 };
 

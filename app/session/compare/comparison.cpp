@@ -65,7 +65,9 @@ QString Comparison::choiceName() const {
         return contrastName(m_contrast, *m_form);
     if (m_kind == Kind::Kept)
         return tr("The kept run");
-    return m_request ? QFileInfo(qtText(m_request->target)).fileName() : tr("Another run");
+    return m_request ? QFileInfo(qtText(m_request->target)).fileName()
+           : m_run   ? tr("The saved run")
+                     : tr("Another run");
 }
 
 void Comparison::become(Kind kind) {
@@ -212,6 +214,13 @@ void Comparison::openFile(const QString& traceFile) {
     m_request = RunRequest{.target = traceFile.toStdString()};
     become(Kind::Fixed);
     m_queue->open(traceFile);
+}
+
+void Comparison::showStored(const RunPointer& run) {
+    m_queue->close();
+    m_run = run;
+    m_request.reset();
+    become(Kind::Fixed);
 }
 
 void Comparison::stop() {

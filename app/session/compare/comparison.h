@@ -49,6 +49,8 @@ public:
     /// The visible run stays on the right.
     void keep();
     void openFile(const QString& traceFile);
+    /// `run` came in the same file as the visible run.
+    void showStored(const RunPointer& run);
     void stop();
 
 signals:

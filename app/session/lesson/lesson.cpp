@@ -1,10 +1,17 @@
 #include "app/session/lesson/lesson.h"
 
 #include "gpu/run/run_inputs.h"
+#include "widgets/model/run_wording.h"
 
 #include <algorithm>
 
 namespace blockscope {
+
+TextSlide::Words slideWordsOf(const LessonStep& step) {
+    TextSlide::Words words{qtText(step.title), qtText(step.caption), {}, step.kind == StepKind::Title};
+    std::ranges::transform(step.points, std::back_inserter(words.points), qtText);
+    return words;
+}
 
 bool namesFiles(const RunRequest& request) {
     return std::ranges::count(builtInScenarios(), request.target, &Scenario::id) == 0;
@@ -21,7 +28,8 @@ std::vector<std::string> programsOf(const Lesson& lesson) {
 
 void addInputsOf(const Lesson& lesson, RunInputs& inputs) {
     for (const LessonStep& step : lesson.steps) {
-        inputs.add(step.view.request);
+        if (step.hasRun())
+            inputs.add(step.view.request);
         if (step.view.compared)
             inputs.add(*step.view.compared);
     }

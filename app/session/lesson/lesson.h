@@ -2,6 +2,7 @@
 
 #include "app/session/trials/trials.h"
 #include "gpu/analysis/explain/moment.h"
+#include "widgets/header/text_slide.h"
 #include "widgets/model/arrangement.h"
 #include "widgets/model/focus.h"
 #include "widgets/model/framing.h"
@@ -15,7 +16,7 @@ struct SavedView {
     RunRequest request;
     std::optional<RunRequest> compared;
     std::optional<TrialPlan> trials;
-    Arrangement::Panels panels = Arrangement::usualPanels();
+    Arrangement::Panels panels = Arrangement::fourPanels();
     Arrangement::Shares shares;
     /// What a comparisin views where it has no room for all `panels`.
     std::optional<PanelId> comparePage;
@@ -41,6 +42,12 @@ struct SavedView {
     bool operator==(const SavedView&) const = default;
 };
 
+enum class StepKind : std::uint8_t { Run, Title, Summary };
+template <>
+struct EnumNames<StepKind> {
+    static constexpr std::array kNames{"run", "title", "summary"};
+};
+
 struct LessonStep {
     /// The run's own if empty.
     std::string title;
@@ -53,7 +60,15 @@ struct LessonStep {
     bool controls = false;
     /// The time that the author plans for it.
     std::uint32_t minutes = 0;
+    /// Unused in a title or a summary.
     SavedView view;
+    /// For the lecturer alone.
+    std::string notes;
+    StepKind kind = StepKind::Run;
+    /// The list of a title or a summary.
+    std::vector<std::string> points;
+
+    [[nodiscard]] bool hasRun() const { return kind == StepKind::Run; }
 
     bool operator==(const LessonStep&) const = default;
 };
@@ -64,6 +79,9 @@ struct Lesson {
 
     bool operator==(const Lesson&) const = default;
 };
+
+/// Of a title or a summary.
+[[nodiscard]] TextSlide::Words slideWordsOf(const LessonStep& step);
 
 /// False if the target is a built-in scenario.
 [[nodiscard]] bool namesFiles(const RunRequest& request);

@@ -204,6 +204,18 @@ struct ViewingFields {
     }
 };
 
+/// Those of a title or a summary.
+struct TextStepFields {
+    static void visit(auto field, LessonStep& step) {
+        field("kind", step.kind);
+        field("title", step.title);
+        field("minutes", step.minutes);
+        field("caption", step.caption);
+        field("points", step.points);
+        field("notes", step.notes);
+    }
+};
+
 struct StepFields {
     static void visit(auto field, LessonStep& step) {
         field("title", step.title);
@@ -211,6 +223,7 @@ struct StepFields {
         field("hidden", step.hidden);
         field("question", step.question);
         field("caption", step.caption);
+        field("notes", step.notes);
         field("controls", step.controls);
         RequestFields::visit(field, step.view.request);
         ViewingFields::visit(field, step.view);

@@ -59,7 +59,11 @@ void settleRequest(RunRequest& request, const TomlValue& table, const path& fold
 
 LessonStep readStep(const TomlValue& table, const path& folder) {
     LessonStep step;
-    tomlfields::readFields(table, step, tomlfields::StepFields(), {"compare", "trials"});
+    if (const TomlValue* kind = table.find("kind"); kind && kind->enumerator<StepKind>() != StepKind::Run) {
+        tomlfields::readFields(table, step, tomlfields::TextStepFields());
+        return step;
+    }
+    tomlfields::readFields(table, step, tomlfields::StepFields(), {"kind", "compare", "trials"});
     SavedView& view = step.view;
     if (const TomlValue* other = table.find("compare")) {
         view.compared = other->find("target") ? RunRequest() : view.request;
@@ -76,6 +80,8 @@ LessonStep readStep(const TomlValue& table, const path& folder) {
 }
 
 std::string stepText(LessonStep step, std::size_t number, const path& folder) {
+    if (!step.hasRun())
+        return "\n[[step]]\n" + tomlfields::fieldsText(step, tomlfields::TextStepFields());
     const auto makeRelative = [&](std::string& place) {
         const std::optional<path> relative = pathWithin(folder, place);
         if (!relative)

@@ -1,5 +1,6 @@
 #include "app/session/run/run_queue.h"
 
+#include "app/session/run/opened_trace.h"
 #include "app/session/run/run_channel.h"
 #include "gpu/device/device_model.h"
 #include "gpu/platform/whole_file.h"
@@ -85,17 +86,13 @@ void RunQueue::submit(const RunRequest& request, Pace pace) {
 void RunQueue::open(const QString& traceFile) {
     m_waiting.reset();
     cancelCurrent();
-    m_analysis->start(
-        [path = traceFile.toStdString()](const std::stop_token& stop) {
-            TraceWithView file = loadTraceWithView(path);
-            return std::pair{analyzeRun(std::move(file.trace), Origin::File, stop), std::move(file.view)};
-        },
-        [this](const auto& opened) {
-            const auto& [run, view] = opened;
-            emit arrived(run);
-            if (!view.empty())
-                emit broughtView(view);
-        });
+    m_analysis->start([path = traceFile.toStdString()](
+                          const std::stop_token& stop) { return OpenedTrace::load(path, stop); },
+                      [this](const OpenedTrace& opened) {
+                          emit arrived(opened.run);
+                          if (!opened.view.empty())
+                              emit broughtView(opened);
+                      });
     advance();
 }
 

@@ -10,6 +10,7 @@ class QTemporaryDir;
 namespace blockscope {
 
 class RunChannel;
+struct OpenedTrace;
 
 /// How a request treats the run that is under way.
 enum class Pace : std::uint8_t {
@@ -56,7 +57,7 @@ signals:
     void greeted(const blockscope::GpuStatus& gpu);
     void arrived(const blockscope::RunPointer& run);
     /// Follows `arrived` where a file holds a view.
-    void broughtView(const std::string& view);
+    void broughtView(const blockscope::OpenedTrace& file);
     void failed(const blockscope::Problem& problem);
     void busyChanged(bool busy);
     void fetched(const std::shared_ptr<const blockscope::Detail>& detail);

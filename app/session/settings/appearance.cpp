@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kTextStepPercent = 25;
 /// A presentation is laid out for this many pixels at 100%, so it looks the same on every projector.
-constexpr QSize kSlideSize(1066, 600);
+constexpr QSize kSlideSize(853, 480);
 
 int possiblePercent(int percent) {
     return std::clamp(percent, ThemeSettings::kSmallestPercent, ThemeSettings::kLargestPercent);
@@ -25,11 +25,11 @@ void Appearance::switchShade() {
 }
 
 void Appearance::changeTextSize(int steps) {
-    const int wanted = possiblePercent(themeSettings().textPercent + steps * kTextStepPercent);
+    const int wanted = themeSettings().textPercent + steps * kTextStepPercent;
     if (m_fittingPercent)
-        m_extraPercent = steps == 0 ? 0 : wanted - *m_fittingPercent;
+        m_extraPercent = steps == 0 ? 0 : std::min(wanted - *m_fittingPercent, *m_fittingPercent / 2);
     else
-        m_chosen.textPercent = steps == 0 ? ThemeSettings().textPercent : wanted;
+        m_chosen.textPercent = steps == 0 ? ThemeSettings().textPercent : possiblePercent(wanted);
     apply();
 }
 
@@ -38,15 +38,15 @@ void Appearance::fitPresentation(std::optional<QSize> screen) {
     if (screen) {
         const int percent = std::min(100 * screen->width() / kSlideSize.width(),
                                      100 * screen->height() / kSlideSize.height());
-        m_fittingPercent = possiblePercent(std::max(percent / 10 * 10, m_chosen.textPercent));
+        m_fittingPercent = std::max(percent / 5 * 5, m_chosen.textPercent);
     }
     apply();
 }
 
 void Appearance::apply() {
-    const ThemeSettings wanted{m_chosen.shade, m_fittingPercent
-                                                   ? possiblePercent(*m_fittingPercent + m_extraPercent)
-                                                   : m_chosen.textPercent};
+    const ThemeSettings wanted{m_chosen.shade, m_fittingPercent ? std::max(*m_fittingPercent + m_extraPercent,
+                                                                           ThemeSettings::kSmallestPercent)
+                                                                : m_chosen.textPercent};
     if (wanted == themeSettings())
         return;
     setTheme(wanted);

@@ -77,6 +77,7 @@ void Trials::start(const TrialPlan& plan) {
         emit failed(Problem::of(error));
         return;
     }
+    m_isStored = false;
     m_draft = m_series->plan();
     m_saved.clear();
     noteSourceFiles();
@@ -97,7 +98,15 @@ void Trials::cancel() {
     advance();
 }
 
+void Trials::showStored(TrialSeries series) {
+    clear();
+    m_series = std::move(series);
+    m_isStored = true;
+    publish();
+}
+
 void Trials::clear() {
+    m_isStored = false;
     m_series.reset();
     m_kept = {};
     m_notice.clear();
@@ -184,11 +193,14 @@ bool Trials::hasSourceChanged() const {
 }
 
 void Trials::followForm() {
+    if (m_isStored && !m_postponed && !m_form->target().empty())
+        return clear();
     const std::optional<RunPlan>& run = m_form->plan();
     if (m_postponed && (run || m_form->gpu() || m_form->target().empty()))
         return start(*std::exchange(m_postponed, std::nullopt));
     try {
-        m_outOfDate = m_series && (!run || !m_series->covers(run->request) || hasSourceChanged());
+        m_outOfDate =
+            m_series && !m_isStored && (!run || !m_series->covers(run->request) || hasSourceChanged());
     } catch (const Error&) {
         // The swept value is another scenario's, and this one cannot be set up with it.
         m_outOfDate = true;
@@ -201,7 +213,7 @@ void Trials::followForm() {
 }
 
 std::optional<std::size_t> Trials::shownBar() const {
-    if (!m_series || m_outOfDate)
+    if (!m_series || m_outOfDate || m_isStored)
         return std::nullopt;
     if (m_visibleKept)
         return m_histogram.barOf(*m_visibleKept);
@@ -214,9 +226,17 @@ std::optional<std::size_t> Trials::shownBar() const {
 }
 
 std::optional<std::int64_t> Trials::shownValue() const {
-    if (!m_series || !m_series->sweep() || m_outOfDate)
+    if (!m_series || !m_series->sweep() || m_outOfDate || m_isStored)
         return std::nullopt;
     return m_form->plan()->request.parameters.at(m_series->sweep()->range().id);
+}
+
+bool Trials::refusesToOpen() {
+    if (m_isStored) {
+        m_notice = tr("The file holds only the counts of these runs.");
+        publish();
+    }
+    return m_isStored;
 }
 
 bool Trials::askFormFor(const RunRequest& request) {
@@ -239,6 +259,8 @@ bool Trials::askFormFor(const RunRequest& request) {
 }
 
 void Trials::openBar(std::size_t bar) {
+    if (refusesToOpen())
+        return;
     const OutcomeBar chosen = m_histogram.bars.at(bar);
     const QString name = qtText(chosen.name);
     RunRequest request = m_series->request();
@@ -264,6 +286,8 @@ void Trials::openBar(std::size_t bar) {
 }
 
 void Trials::openValue(std::int64_t value) {
+    if (refusesToOpen())
+        return;
     const std::vector<SweepPoint>& points = m_series->sweep()->points();
     const auto point = std::ranges::find(points, value, &SweepPoint::value);
     RunRequest request = m_series->requestAt(value);

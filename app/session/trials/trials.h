@@ -41,6 +41,9 @@ public:
 
     void start(const TrialPlan& plan) override;
     void cancel() override;
+    /// Shows runs that a trace file holds, until another run is asked for. None of them can be opened.
+    void showStored(TrialSeries series);
+    [[nodiscard]] bool isStored() const { return m_isStored; }
     /// Drops the results too.
     void clear();
     void openBar(std::size_t bar) override;
@@ -64,6 +67,8 @@ private:
     [[nodiscard]] QStringList sourceFiles() const;
     void noteSourceFiles();
     [[nodiscard]] bool hasSourceChanged() const;
+    /// True, with a notice, if the runs came from a file.
+    bool refusesToOpen();
     /// False, with a notice, if the form cannot give that run any more.
     bool askFormFor(const RunRequest& request);
 
@@ -81,6 +86,7 @@ private:
     std::optional<TrialOutcome> m_visibleKept;
     QString m_notice;
     bool m_busy = false;
+    bool m_isStored = false;
     bool m_outOfDate = false;
 };
 

@@ -32,12 +32,19 @@ const LessonStep* Presentation::shownStep() const {
     return m_shown && *m_shown < steps().size() ? &steps()[*m_shown] : nullptr;
 }
 
+std::chrono::minutes Presentation::timeSpent() const {
+    return std::chrono::duration_cast<std::chrono::minutes>(
+        std::chrono::milliseconds(isOn() ? m_sinceStart.elapsed() : 0));
+}
+
 void Presentation::start() {
     if (isOn())
         return;
+    m_sinceStart.start();
     Arrangement& arrangement = *m_workspace->arrangement();
-    m_layoutBefore = {arrangement.panels(), arrangement.shares(), arrangement.showsSidebar()};
-    arrangement.setShowsSidebar(false);
+    m_layoutBefore = {arrangement.panels(), arrangement.shares(), arrangement.shows(Extra::Sidebar)};
+    arrangement.setShows(Extra::Sidebar, false);
+    widenCode();
     setRevealed(false);
     emit switched(true);
     if (!steps().empty())
@@ -51,7 +58,7 @@ void Presentation::stop() {
     Arrangement& arrangement = *m_workspace->arrangement();
     arrangement.setPanels(before->panels);
     arrangement.setShares(before->shares);
-    arrangement.setShowsSidebar(before->showsSidebar);
+    arrangement.setShows(Extra::Sidebar, before->showsSidebar);
     setRevealed(true);
     emit switched(false);
 }
@@ -63,7 +70,14 @@ void Presentation::goTo(std::size_t step, bool revealed) {
     m_awaitsStep = true;
     m_arrivesRevealed = revealed;
     emit changed();
-    m_restorer->restore(steps()[step].view);
+    const auto run = std::ranges::find_if(steps().begin() + static_cast<std::ptrdiff_t>(step), steps().end(),
+                                          &LessonStep::hasRun);
+    if (steps()[step].hasRun() || (!isOn() && run != steps().end())) {
+        m_restorer->restore(run->view);
+    } else {
+        m_restorer->forget();
+        showStep(true);
+    }
 }
 
 void Presentation::next() {
@@ -90,15 +104,27 @@ void Presentation::showStep(bool shown) {
     m_awaitsStep = false;
     m_shown = shown ? m_place : std::nullopt;
     const LessonStep* step = shownStep();
-    if (step && isOn())
-        m_workspace->arrangement()->setShowsSidebar(step->controls);
-    setRevealed(!step || !step->hidden || m_arrivesRevealed);
+    if (step && isOn()) {
+        m_workspace->arrangement()->setShows(Extra::Sidebar, step->controls);
+        widenCode();
+    }
+    setRevealed(!step || !step->hasRun() || !step->hidden || m_arrivesRevealed);
+}
+
+void Presentation::widenCode() {
+    constexpr int kPictureShare = 46;
+    Arrangement& arrangement = *m_workspace->arrangement();
+    if (arrangement.shares() == Arrangement::Shares())
+        arrangement.setShares({.left = kPictureShare});
 }
 
 void Presentation::followRun() {
     const Subject& subject = m_workspace->selection()->newest()->trace.subject;
     const auto before = std::exchange(m_subject, {subject.scenario, subject.variant});
-    if (m_awaitsStep || before == m_subject)
+    // The run of the step before may arrive behind a title or a summary.
+    const bool isCovered =
+        isOn() && shownStep() && !shownStep()->hasRun() && !m_workspace->arrangement()->shows(Extra::Sidebar);
+    if (m_awaitsStep || before == m_subject || isCovered)
         return;
     m_shown.reset();
     setRevealed(false);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "app/session/lesson/lesson.h"
+#include <QElapsedTimer>
+#include <chrono>
 
 namespace blockscope {
 
@@ -21,11 +23,15 @@ public:
     /// The step whose run is visible. Null once the user has gone to another scenario or variant.
     [[nodiscard]] const LessonStep* shownStep() const;
 
+    /// Since `start`.
+    [[nodiscard]] std::chrono::minutes timeSpent() const;
+
     /// At `place()`, or at the first step.
     void start();
     /// The layout from before comes back, and the run stays.
     void stop();
-    /// Outside a presentation too, where nothing is hidden.
+    /// Outside a presentation too, where nothing is hidden and the next run stands in for a title or a
+    /// summary.
     void goTo(std::size_t step, bool revealed = false);
     /// Reveals the result, or else goes to the next step.
     void next();
@@ -47,6 +53,8 @@ private:
 
     [[nodiscard]] const std::vector<LessonStep>& steps() const;
     void showStep(bool shown);
+    /// The usual shares leave too little room for a line of code at a presentation's text size.
+    void widenCode();
     void followRun();
 
     Workspace* m_workspace;
@@ -54,6 +62,7 @@ private:
     std::optional<Layout> m_layoutBefore;
     std::optional<std::size_t> m_place;
     std::optional<std::size_t> m_shown;
+    QElapsedTimer m_sinceStart;
     bool m_awaitsStep = false;
     bool m_arrivesRevealed = false;
     /// The scenario and the visible variant.

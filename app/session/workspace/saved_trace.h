@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/run/trial_series.h"
 #include "widgets/model/analyzed_run.h"
 
 #include <filesystem>
@@ -7,6 +8,7 @@
 
 namespace blockscope {
 
+struct OpenedTrace;
 struct SavedView;
 class Workspace;
 
@@ -15,6 +17,9 @@ struct ViewedRun {
     RunPointer run;
     /// The text of the file's view.toml.
     std::string view;
+    /// The whole run beside it; may be null.
+    RunPointer compared;
+    std::optional<TrialRecord> outcomes;
 };
 
 /// What `workspace` shows now; empty if it shows no run.
@@ -23,8 +28,8 @@ struct ViewedRun {
 /// Writes a .bstrace file that `Workspace::start` opens with this view. For worker threads. Throws `Error`.
 void saveViewedRun(const ViewedRun& viewed, const std::filesystem::path& path);
 
-/// What `text`, the view.toml of `trace`, says of how to look at it; empty if it is no TOML. Keys that are
+/// What the view.toml of `file` says of how to look at it; empty if it is no TOML. Keys that are
 /// unknown or unsound are left out, and so is all that could start a run.
-[[nodiscard]] std::optional<SavedView> storedViewOf(const std::string& text, const Trace& trace);
+[[nodiscard]] std::optional<SavedView> storedViewOf(const OpenedTrace& file);
 
 } // namespace blockscope

@@ -58,6 +58,8 @@ SavedView captureViewing(const Workspace& workspace) {
                    .moment = selection.moment(),
                    .focus = selection.focus(),
                    .framing = selection.framing()};
+    if (workspace.comparison()->isActive())
+        view.comparePage = workspace.comparison()->viewing().page;
     if (selection.finding())
         view.finding = selection.findingIndex();
     view.allLaunches = selection.run()->whole().trace.program && !view.launches;
@@ -74,9 +76,7 @@ std::optional<SavedView> captureView(const Workspace& workspace) {
     view.request = portable(*request);
     if (const auto other = workspace.comparison()->otherRequest())
         view.compared = portable(*other);
-    if (view.compared)
-        view.comparePage = workspace.comparison()->viewing().page;
-    if (workspace.arrangement()->shows(PanelId::Outcomes))
+    if (workspace.arrangement()->shows(PanelId::Outcomes) && !workspace.trials()->isStored())
         view.trials = workspace.trials()->plan();
     return view;
 }
@@ -165,17 +165,21 @@ void ViewRestorer::pickWithinRun(const SavedView& view) {
 }
 
 void ViewRestorer::arrange(const SavedView& view, bool isNewRun) {
+    // What a trace file has brought along stays with it.
+    const bool isSameFile = !isNewRun && isTraceFile(view.request.target);
     if (view.compared)
         m_workspace->comparison()->startWith(*view.compared);
-    else
+    else if (!isSameFile || m_workspace->comparison()->otherRequest())
         m_workspace->comparison()->stop();
     m_workspace->comparison()->viewing() = {.page = view.comparePage};
     Trials& trials = *m_workspace->trials();
-    if (!view.trials)
+    if (!view.trials && !isSameFile)
         trials.clear();
-    else if (isNewRun || trials.plan() != view.trials)
+    else if (view.trials && (isNewRun || trials.plan() != view.trials))
         trials.start(*view.trials);
     m_workspace->arrangement()->setPanels(view.panels);
+    if (view.focus.line && !view.compared)
+        m_workspace->arrangement()->setShows(PanelId::Source, true);
     m_workspace->arrangement()->setShares(view.shares);
 }
 

@@ -5,11 +5,13 @@
 #include "app/session/lesson/lesson_document.h"
 #include "app/session/remote/remote_control.h"
 #include "app/session/run/detail_fetcher.h"
+#include "app/session/run/opened_trace.h"
 #include "app/session/run/source_watcher.h"
 #include "app/session/scheduler/manual_schedule.h"
 #include "app/session/settings/appearance.h"
 #include "app/session/settings/recent_files.h"
 #include "app/session/trials/trials.h"
+#include "app/session/workspace/opening_view.h"
 #include "app/session/workspace/presentation.h"
 #include "app/session/workspace/saved_trace.h"
 #include "app/session/workspace/view_restorer.h"
@@ -46,6 +48,8 @@ Workspace::Workspace(const ServerCommand& server, QObject* parent)
     wireRuns();
     wireWatcher();
     wirePanels();
+    // After the selection has taken a run, and before a lesson's step has its say.
+    m_openingView = new OpeningView(this); // NOLINT(cppcoreguidelines-prefer-member-initializer)
     wireStoredViews();
     // Last, so that it hears of a run after the selection has taken it.
     m_presentation = new Presentation(this); // NOLINT(cppcoreguidelines-prefer-member-initializer)
@@ -89,22 +93,33 @@ void Workspace::wireWatcher() {
 }
 
 void Workspace::wirePanels() {
-    connect(m_trials, &Trials::started, m_arrangement, [this] { m_arrangement->show(PanelId::Outcomes); });
+    connect(m_trials, &Trials::started, m_arrangement, [this] { m_arrangement->turnTo(PanelId::Outcomes); });
     connect(m_manual, &ManualSchedule::activeChanged, m_arrangement, [this] {
-        if (m_manual->isActive())
+        if (m_manual->isActive()) {
+            m_schedulerHidesDetails = m_schedulerHidesDetails || m_arrangement->shows(PanelId::Details);
             m_arrangement->show(PanelId::Scheduler);
-        else if (m_arrangement->shows(PanelId::Scheduler))
+        } else if (std::exchange(m_schedulerHidesDetails, false) &&
+                   m_arrangement->shows(PanelId::Scheduler)) {
             m_arrangement->show(PanelId::Details);
+        } else {
+            m_arrangement->setShows(PanelId::Scheduler, false);
+        }
     });
 }
 
 void Workspace::wireStoredViews() {
     auto* restorer = new ViewRestorer(this, this);
-    connect(m_queue, &RunQueue::broughtView, this, [this, restorer](const std::string& text) {
-        const std::optional<SavedView> view = storedViewOf(text, m_selection->newest()->trace);
+    connect(m_queue, &RunQueue::broughtView, this, [this, restorer](const OpenedTrace& file) {
+        if (file.outcomes)
+            m_trials->showStored(*file.outcomes);
+        // A lesson's step may have chosen another second run.
+        if (file.compared && (m_storedView != StoredView::Ignored || !m_comparison->isActive()))
+            m_comparison->showStored(file.compared);
+        const std::optional<SavedView> view = storedViewOf(file);
         if (!view || m_storedView == StoredView::Ignored)
             return;
         restorer->pickInNewest(*view);
+        m_comparison->viewing().page = view->comparePage;
         if (m_storedView == StoredView::Whole) {
             m_arrangement->setPanels(view->panels);
             m_arrangement->setShares(view->shares);
@@ -113,10 +128,14 @@ void Workspace::wireStoredViews() {
 }
 
 void Workspace::start(const RunRequest& request, StoredView storedView) {
+    if (storedView != StoredView::Whole)
+        m_openingView->skipNextRun();
     if (!isTraceFile(request.target)) {
         m_form->start(request);
         return;
     }
+    if (m_trials->isStored())
+        m_trials->clear();
     m_traceFile = request.target;
     m_storedView = storedView;
     m_form->clearTarget();

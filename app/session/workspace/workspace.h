@@ -11,6 +11,7 @@ class Comparison;
 class DetailFetcher;
 class ManualSchedule;
 class LessonDocument;
+class OpeningView;
 class Playback;
 class Presentation;
 class RecentFiles;
@@ -19,7 +20,7 @@ class SourceEdits;
 class SourceWatcher;
 class Trials;
 
-/// How much to use of the view that a trace file may hold.
+/// How much to use of the view that a trace file may hold, or that a variant opens on.
 enum class StoredView : std::uint8_t { Whole, WithoutPanels, Ignored };
 
 /// The way from what the user asks for to the visible run, and all else that outlives a widget.
@@ -90,7 +91,9 @@ private:
     Appearance* m_appearance;
     RecentFiles* m_recentFiles;
     LessonDocument* m_lesson;
+    OpeningView* m_openingView = nullptr;
     Presentation* m_presentation = nullptr;
+    bool m_schedulerHidesDetails = false;
     /// The one that was opened last.
     std::string m_traceFile;
     StoredView m_storedView = StoredView::Whole;

@@ -1,5 +1,6 @@
 #include "tests/widgets/timeline/timeline_fixture.h"
 
+#include <QPushButton>
 #include <QSlider>
 
 namespace blockscope::test {
@@ -14,6 +15,16 @@ protected:
         return sentence();
     }
 
+    void chooseInMenu(const QString& entry) {
+        auto* button = child<QPushButton>(*bar, "stride");
+        // The click returns only when the menu has closed.
+        QTimer::singleShot(0, button, [button, entry] { clickEntry(button->menu(), entry); });
+        QTest::mouseClick(button, Qt::LeftButton);
+        page.activateWindow();
+        ASSERT_TRUE(QTest::qWaitFor([this] { return QGuiApplication::focusWindow() == page.windowHandle(); },
+                                    kPatienceMs));
+    }
+
     void showSwap() { show(simulate({.target = "block-swap", .deviceModel = "geforce-8500gt"})); }
 };
 
@@ -23,7 +34,7 @@ TEST_F(Stepping, ATinyRunGoesAThreadAtATimeInBothDirections) {
     EXPECT_THAT(after(Qt::Key_Comma), Says("thread 1 writes 22 to sum, line"));
     EXPECT_THAT(after(Qt::Key_Comma), Says("thread 0 writes 6 to sum"));
     EXPECT_THAT(after(Qt::Key_Comma), Says("thread 1 reads 0 from sum"));
-    clickButton(*bar, "Next access");
+    clickButton(*bar, "Step forward");
     EXPECT_THAT(sentence(), Says("thread 0 writes 6 to sum"));
     EXPECT_EQ(after(Qt::Key_Home, Qt::ControlModifier), "No access has been made yet.");
     EXPECT_EQ(after(Qt::Key_Comma), "No access has been made yet.");
@@ -32,7 +43,7 @@ TEST_F(Stepping, ATinyRunGoesAThreadAtATimeInBothDirections) {
 
 TEST_F(Stepping, AStepIsOneWarpsRequestAndKeepsToTheFocus) {
     showSwap();
-    clickButton(*bar, "To the start");
+    press(Qt::Key_Home, Qt::ControlModifier);
     EXPECT_EQ(after(Qt::Key_Period), "block 0, warp 0 writes a[0..31], line 20");
     EXPECT_EQ(after(Qt::Key_Period), "block 0, warp 1 writes a[32..63], line 20");
     selection->pickFocus({.block = LaunchBlock{0, BlockId{2}}, .warp = 1});
@@ -59,6 +70,20 @@ TEST_F(Stepping, ByBarrierStopsAtEachLastArrivalAndBetweenLaunches) {
     EXPECT_THAT(after(Qt::Key_Period), Says("launch 2, block 0, thread 0 writes 1 to a"));
 }
 
+TEST_F(Stepping, TheButtonsGoByTheChosenStride) {
+    show(simulate({.target = "block-swap", .variant = "split-init"}));
+    chooseInMenu("By launch");
+    clickButton(*bar, "Step back");
+    EXPECT_THAT(sentence(), Says("launch 1 has ended"));
+    clickButton(*bar, "Step back");
+    EXPECT_EQ(sentence(), "No access has been made yet.");
+    EXPECT_THAT(after(Qt::Key_BraceRight), Says("launch 1 has ended"));
+    chooseInMenu("By barrier");
+    clickButton(*bar, "Step forward");
+    EXPECT_THAT(sentence(), Says("all have reached the barrier"));
+    EXPECT_EQ(after(Qt::Key_BraceRight), "The run has ended.");
+}
+
 TEST_F(Stepping, OnAGpuGoesByTimeAndATickIsOneStep) {
     sketch.trace().run.backend = Backend::Gpu;
     sketch.trace().run.timerTick = 32;
@@ -81,8 +106,7 @@ TEST_F(Stepping, OnAGpuGoesByTimeAndATickIsOneStep) {
 
 TEST_F(Stepping, PlayingStartsOverMovesForwardsAndStopsAtTheEnd) {
     showSwap();
-    choose(child<QComboBox>(*bar, "speed"), "4");
-    page.activateWindow();
+    chooseInMenu("Play at 4");
     std::vector<Moment> seen;
     QObject::connect(selection, &Selection::momentChanged, bar, [&] {
         if (const std::optional<Moment> moment = selection->moment())

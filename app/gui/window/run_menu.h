@@ -1,25 +1,20 @@
 #pragma once
 
-#include <QObject>
-
-class QAction;
-class QWidget;
+#include <QMenu>
 
 namespace blockscope {
 
 class Workspace;
 
-/// The actions that start and stop runs. They belong to the window, so their keys work with no sidebar.
-class RunCommands : public QObject {
+/// The actions that start and stop runs. They belong to the window, so their keys work with no menu bar.
+class RunMenu : public QMenu {
     Q_OBJECT
 
 public:
-    RunCommands(Workspace* workspace, QWidget* window);
+    RunMenu(Workspace* workspace, QWidget* window);
 
     [[nodiscard]] QAction* runAgain() const { return m_runAgain; }
-    [[nodiscard]] QAction* repeat() const { return m_repeat; }
-    [[nodiscard]] QAction* sweep() const { return m_sweep; }
-    [[nodiscard]] QAction* manual() const { return m_manual; }
+    [[nodiscard]] QAction* options() const { return m_options; }
     [[nodiscard]] QAction* compare() const { return m_compare; }
     [[nodiscard]] QAction* cancel() const { return m_cancel; }
 
@@ -33,6 +28,7 @@ private:
     QAction* m_manual;
     QAction* m_compare;
     QAction* m_cancel;
+    QAction* m_options;
 };
 
 } // namespace blockscope

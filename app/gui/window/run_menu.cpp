@@ -1,4 +1,4 @@
-#include "app/gui/window/run_commands.h"
+#include "app/gui/window/run_menu.h"
 
 #include "app/gui/common/action_button.h"
 #include "app/gui/remote/server_dialog.h"
@@ -7,12 +7,10 @@
 #include "app/session/trials/trials.h"
 #include "app/session/workspace/workspace.h"
 
-#include <QAction>
-
 namespace blockscope {
 
-RunCommands::RunCommands(Workspace* workspace, QWidget* window)
-    : QObject(window), m_workspace(workspace),
+RunMenu::RunMenu(Workspace* workspace, QWidget* window)
+    : QMenu(tr("Run"), window), m_workspace(workspace),
       m_runAgain(addCommand(window, tr("Run again"), {Qt::Key_F5}, tr("Run with the next seed"))),
       m_repeat(addCommand(window, tr("Run x 100"), {Qt::SHIFT | Qt::Key_F5},
                           tr("Count the outcomes of 100 runs"))),
@@ -23,7 +21,10 @@ RunCommands::RunCommands(Workspace* workspace, QWidget* window)
       m_compare(addCommand(window, tr("Compare"), {Qt::CTRL | Qt::Key_D},
                            tr("Show another variant or run beside this one"))),
       m_cancel(addCommand(window, tr("Cancel"), {Qt::SHIFT | Qt::Key_Escape},
-                          tr("Stop the runs that are under way"))) {
+                          tr("Stop the runs that are under way"))),
+      m_options(addCommand(window, tr("Device and schedule"), {},
+                           tr("Choose the GPU or the simulator, the schedule and the build"))) {
+    m_options->setCheckable(true);
     m_manual->setCheckable(true);
     m_compare->setCheckable(true);
     const auto startTrials = [workspace](const TrialPlan& plan) {
@@ -54,16 +55,23 @@ RunCommands::RunCommands(Workspace* workspace, QWidget* window)
         refresh();
     });
     connect(m_cancel, &QAction::triggered, workspace, &Workspace::cancel);
-    ServerDialog::addCommandTo(window, workspace->remote());
+    connect(m_options, &QAction::triggered, this, [arrangement = workspace->arrangement()](bool wanted) {
+        arrangement->setShows(Extra::RunOptions, wanted);
+        arrangement->setShows(Extra::Sidebar, true);
+    });
+    addActions({m_runAgain, m_repeat, m_sweep, m_manual, m_compare, m_cancel});
+    addSeparator();
+    addActions({m_options, ServerDialog::addCommandTo(window, workspace->remote())});
 
-    connect(workspace->form(), &RunForm::changed, this, &RunCommands::refresh);
-    connect(workspace->selection(), &Selection::runChanged, this, &RunCommands::refresh);
-    connect(workspace->manual(), &ManualSchedule::activeChanged, this, &RunCommands::refresh);
-    connect(workspace->comparison(), &Comparison::activeChanged, this, &RunCommands::refresh);
+    connect(workspace->arrangement(), &Arrangement::extrasChanged, this, &RunMenu::refresh);
+    connect(workspace->form(), &RunForm::changed, this, &RunMenu::refresh);
+    connect(workspace->selection(), &Selection::runChanged, this, &RunMenu::refresh);
+    connect(workspace->manual(), &ManualSchedule::activeChanged, this, &RunMenu::refresh);
+    connect(workspace->comparison(), &Comparison::activeChanged, this, &RunMenu::refresh);
     refresh();
 }
 
-void RunCommands::refresh() {
+void RunMenu::refresh() {
     const std::optional<RunPlan>& plan = m_workspace->form()->plan();
     const bool isRecorded = plan && plan->recording;
     m_runAgain->setEnabled(!m_workspace->form()->target().empty() && !isRecorded);
@@ -71,6 +79,7 @@ void RunCommands::refresh() {
     m_sweep->setEnabled(plan && !isRecorded && !plan->settings.sliders.empty());
     m_manual->setEnabled(plan && plan->scenario);
     m_manual->setChecked(m_workspace->manual()->isActive());
+    m_options->setChecked(m_workspace->arrangement()->shows(Extra::RunOptions));
     m_compare->setEnabled(m_workspace->selection()->run() != nullptr);
     m_compare->setChecked(m_workspace->comparison()->isActive());
 }

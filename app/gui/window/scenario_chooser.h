@@ -1,0 +1,39 @@
+#pragma once
+
+#include <QPushButton>
+
+class QLineEdit;
+
+namespace blockscope {
+
+class ChoiceList;
+class RunForm;
+
+/// Names the open scenario or program. A click lists all of them by group, and typing narrows the list.
+class ScenarioChooser : public QPushButton {
+    Q_OBJECT
+
+public:
+    explicit ScenarioChooser(RunForm* form, QWidget* parent = nullptr);
+
+    void showList();
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+    void initStyleOption(QStyleOptionButton* option) const override;
+    void resizeEvent(QResizeEvent* event) override;
+
+private:
+    void showName();
+    void fillList();
+    void pick(int row);
+
+    RunForm* m_form;
+    QWidget* m_popup;
+    QLineEdit* m_search;
+    ChoiceList* m_list;
+    /// By row of the list; empty for a heading.
+    std::vector<std::string> m_targets;
+};
+
+} // namespace blockscope

@@ -1,0 +1,58 @@
+#include "app/session/workspace/opening_view.h"
+
+#include "app/session/workspace/workspace.h"
+#include "widgets/model/arrangement.h"
+
+namespace blockscope {
+namespace {
+
+PanelId panelOf(FirstPicture picture) {
+    return std::array{PanelId::Heatmap, PanelId::Timeline, PanelId::Warp}.at(indexOf(picture));
+}
+
+} // namespace
+
+OpeningView::OpeningView(Workspace* workspace) : QObject(workspace), m_workspace(workspace) {
+    connect(workspace->queue(), &RunQueue::arrived, this, &OpeningView::followRun);
+}
+
+void OpeningView::followRun() {
+    const Trace& trace = m_workspace->selection()->newest()->trace;
+    const std::string& target = trace.program ? trace.subject.title : trace.subject.scenario;
+    const bool isNewTarget = std::exchange(m_target, target) != target;
+    const bool isNewVariant = std::exchange(m_variant, trace.subject.variant) != trace.subject.variant;
+    const bool skips = std::exchange(m_skipsNext, false);
+    if (!isNewTarget && !isNewVariant)
+        return;
+    FirstView view;
+    if (const auto& plan = m_workspace->form()->plan(); plan && plan->scenario)
+        for (const Variant& variant : plan->scenario->variants)
+            if (variant.id == m_variant)
+                view = variant.firstView;
+    Arrangement& arrangement = *m_workspace->arrangement();
+    if (!skips)
+        show(view, isNewTarget);
+    m_opened = view;
+    if (skips) {
+        m_addedDetails = false;
+    } else if (trace.program && !arrangement.shows(PanelId::Details)) {
+        arrangement.setShows(PanelId::Details, m_addedDetails = true);
+    } else if (!trace.program && std::exchange(m_addedDetails, false)) {
+        arrangement.setShows(PanelId::Details, false);
+    }
+}
+
+void OpeningView::show(const FirstView& view, bool isNewTarget) {
+    Arrangement& arrangement = *m_workspace->arrangement();
+    if (arrangement.pictureCount() == 1 && (isNewTarget || arrangement.shows(panelOf(m_opened.picture))))
+        arrangement.turnTo(panelOf(view.picture));
+    Selection& selection = *m_workspace->selection();
+    TimelineFraming timeline = selection.framing().timeline;
+    const TimelineRows usual = TimelineFraming().rowKind;
+    if (timeline.rowKind == m_opened.timelineRows.value_or(usual) || (isNewTarget && view.timelineRows)) {
+        timeline.rowKind = view.timelineRows.value_or(usual);
+        selection.frameTimeline(timeline);
+    }
+}
+
+} // namespace blockscope

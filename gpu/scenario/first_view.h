@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gpu/support/enum_names.h"
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+namespace blockscope {
+
+enum class FirstPicture : std::uint8_t { Heatmap, Timeline, Warp };
+template <>
+struct EnumNames<FirstPicture> {
+    static constexpr std::array kNames{"heatmap", "timeline", "warp"};
+};
+
+enum class TimelineRows : std::uint8_t { Sm, Block, Warp, Thread };
+template <>
+struct EnumNames<TimelineRows> {
+    static constexpr std::array kNames{"sm", "block", "warp", "thread"};
+};
+
+/// What the window shows when a variant opens.
+struct FirstView {
+    FirstPicture picture = FirstPicture::Heatmap;
+    std::optional<TimelineRows> timelineRows;
+
+    bool operator==(const FirstView&) const = default;
+};
+
+} // namespace blockscope

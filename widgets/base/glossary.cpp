@@ -1,0 +1,103 @@
+#include "widgets/base/glossary.h"
+
+#include <QHelpEvent>
+#include <QLabel>
+#include <QRegularExpression>
+#include <QToolTip>
+
+#include <map>
+
+namespace blockscope {
+namespace {
+
+class TermExplainer : public QObject {
+public:
+    using QObject::QObject;
+
+protected:
+    bool eventFilter(QObject* label, QEvent* event) override {
+        if (event->type() != QEvent::ToolTip)
+            return false;
+        QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(),
+                           glossaryToolTip(static_cast<QLabel*>(label)->text()), static_cast<QLabel*>(label));
+        return true;
+    }
+};
+
+} // namespace
+
+const std::vector<GlossaryEntry>& glossary() {
+    const auto tr = [](const char* text) { return QObject::tr(text); };
+    static const std::vector<GlossaryEntry> entries{
+        {"as-written", tr("The build that keeps every access of the source (nvcc -G)."), "as.written"},
+        {tr("Atomic"), tr("A read and a write in one step, which no other thread can come between."),
+         "atomic\\w*"},
+        {tr("Bank"),
+         tr("One of the 32 parts of shared memory. Lanes that want different words of one bank take turns."),
+         "banks?"},
+        {tr("Barrier"),
+         tr("A place where threads wait until all have come, such as __syncthreads() for a block."),
+         "barriers?|__syncthreads"},
+        {tr("Block"),
+         tr("Threads that run on one SM and share memory and barriers. Blocks run in any order."), "blocks?"},
+        {tr("Cell"), tr("One element of a buffer."), "cells?"},
+        {tr("False fix"), tr("A change that looks like a fix and leaves the fault."), "false fix"},
+        {tr("Fence"), tr("Orders one thread's own accesses as others see them. It waits for nobody."),
+         "fences?|__threadfence\\w*"},
+        {tr("Finding"), tr("A fault that the run's accesses prove, even where the result is right."),
+         "findings?"},
+        {tr("Grid"), tr("All blocks of one launch."), "grid"},
+        {tr("Hang"), tr("Threads wait for something that can never happen."), "hangs?"},
+        {tr("Intended race"), tr("A race that the author has marked as harmless. It does not fail the run."),
+         "intended"},
+        {tr("Jitter"), tr("Random sleeps before accesses on a GPU, which bring out rare orders."), "jitter"},
+        {tr("Lane"), tr("A thread's place in its warp, from 0 to 31."), "lanes?"},
+        {tr("Launch"), tr("One call of a kernel. In a stream, it ends before the next starts."),
+         "launch(es)?"},
+        {"optimized", tr("The build that really runs. The compiler may have dropped or moved accesses."),
+         "optimized"},
+        {tr("Plain run"), tr("A run on a GPU with no logging, and so with the kernel's own timing."),
+         "plain runs?"},
+        {"PTX", tr("The assembly language that CUDA C++ is compiled to."), "PTX"},
+        {tr("Race"), tr("Two threads use one cell, at least one of them writes, and nothing orders the two."),
+         "races?"},
+        {tr("Recording"), tr("A run that was made earlier on a real GPU."), "recording"},
+        {tr("Request"), tr("The accesses that one warp's lanes make with one instruction."), "requests?"},
+        {tr("Resident"), tr("On an SM now. Other blocks wait until a resident one ends."), "resident"},
+        {tr("Result"), tr("Whether memory ends with the expected values. A right result may be luck."),
+         "result"},
+        {tr("Schedule"), tr("The order in which the simulator runs warps."), "schedule|staggered|lockstep"},
+        {tr("Sector"), tr("32 bytes of global memory, the least that is ever fetched."), "sectors?"},
+        {tr("Seed"), tr("Decides the simulator's random delays. The same seed gives the same run."),
+         "seeds?"},
+        {tr("Shared memory"), tr("Fast memory of which each block has its own copy."), "shared memory"},
+        {tr("Simulator"), tr("Runs the kernel on the CPU, in one of the orders that a GPU may choose."),
+         "simulator"},
+        {"SM", tr("Streaming multiprocessor: one of a GPU's cores. It holds a few blocks at a time."),
+         "SMs?"},
+        {tr("Summarized"), tr("Checked in full, but too large to log. A click fetches the detail."),
+         "summarized"},
+        {tr("Warp"), tr("32 threads of a block that are scheduled together."), "warps?"}};
+    return entries;
+}
+
+QString glossaryToolTip(const QString& text) {
+    constexpr qsizetype kMostTerms = 5;
+    std::multimap<qsizetype, const GlossaryEntry*> byPlace;
+    for (const GlossaryEntry& entry : glossary())
+        if (const qsizetype place = text.indexOf(QRegularExpression(
+                "\\b(" + entry.pattern + ")\\b", QRegularExpression::CaseInsensitiveOption));
+            place >= 0)
+            byPlace.emplace(place, &entry);
+    QStringList parts;
+    for (const auto& [place, entry] : byPlace)
+        parts << QString("<p><b>%1:</b> %2</p>")
+                     .arg(entry->term.toHtmlEscaped(), entry->meaning.toHtmlEscaped());
+    return parts.mid(0, kMostTerms).join(QString());
+}
+
+void explainTermsIn(QLabel& label) {
+    label.installEventFilter(new TermExplainer(&label));
+}
+
+} // namespace blockscope
