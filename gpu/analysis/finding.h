@@ -15,6 +15,7 @@ enum class FindingKind : std::uint8_t {
     Trap,
     PrintfOverflow,
     InvalidCall,
+    WarpSync,
 };
 template <>
 struct EnumNames<FindingKind> {
@@ -27,7 +28,8 @@ struct EnumNames<FindingKind> {
                                        "launch-error",
                                        "trap",
                                        "printf-overflow",
-                                       "invalid-call"};
+                                       "invalid-call",
+                                       "warp-sync"};
 };
 
 enum class Severity : std::uint8_t { Warning, Error };
@@ -85,6 +87,10 @@ struct Finding {
     bool mayHaveMoreCases = false;
     /// The user has marked this race, so it does not fail the run.
     bool isIntended = false;
+    /// A race of a load through the read-only cache, which only the optimizer makes of `__restrict__`.
+    bool isStaleRead = false;
+    /// A race that the order of taking a lock kept from happening in this run.
+    bool isHiddenByLock = false;
     /// Edits that may remove it, the likeliest first. None has been tried.
     std::vector<Fix> proposals;
 

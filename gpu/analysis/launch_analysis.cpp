@@ -8,9 +8,11 @@
 #include "gpu/analysis/checks/prefilter.h"
 #include "gpu/analysis/checks/race_checker.h"
 #include "gpu/analysis/checks/uninitialized_reads.h"
+#include "gpu/analysis/checks/warp_faults.h"
 #include "gpu/analysis/cost/measures.h"
 #include "gpu/analysis/explain/summary_cells.h"
 #include "gpu/analysis/explain/writer_tracker.h"
+#include "gpu/analysis/order/lock_order.h"
 #include "gpu/analysis/wording/race_wording.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
@@ -39,7 +41,8 @@ class OrderedPass {
 public:
     OrderedPass(const Trace& trace, std::stop_token stop, Depth depth, SuspectBuffers suspects)
         : m_trace(trace), m_stop(std::move(stop)), m_depth(depth), m_suspects(suspects),
-          m_races(trace, FindingKind::Race), m_writers(trace), m_reads(trace), m_blocks(trace, depth) {}
+          m_races(trace, FindingKind::Race), m_hiddenRaces(trace, FindingKind::Race), m_writers(trace),
+          m_reads(trace), m_blocks(trace, depth) {}
 
     Analysis run(const std::vector<Operation>& operations, OnStop onStop = OnStop::Throw) {
         for (std::size_t buffer = 0; buffer < m_trace.buffers.size(); ++buffer)
@@ -64,6 +67,13 @@ public:
         if (m_depth == Depth::Pictures)
             m_analysis.blocks = withSummarizedBlocks(m_trace, m_blocks.takeSpans());
         std::vector<Finding> races = m_races.takeMerged();
+        for (Finding& hidden : m_hiddenRaces.takeMerged()) {
+            hidden.isHiddenByLock = true;
+            if (std::ranges::none_of(races, [&](const Finding& race) {
+                    return std::ranges::is_permutation(race.sites, hidden.sites);
+                }))
+                races.push_back(std::move(hidden));
+        }
         describeRaces(m_trace, races);
         append(m_analysis.findings, std::move(races));
         append(m_analysis.findings, m_reads.take());
@@ -176,6 +186,35 @@ private:
         m_reads.endLaunch();
         m_blocks.endLaunch();
         m_blocks.noteSummarizedDivergences(reading.launch);
+        if (reading.checker && !reading.isPartial)
+            findRacesHiddenByLocks(reading);
+    }
+
+    /// Checks the buffers that had no race once more, without the order that was luck.
+    void findRacesHiddenByLocks(Reading& reading) {
+        const Launch& launch = reading.launch;
+        const LockOrder locks(m_trace, launch);
+        if (!locks.isWeaker())
+            return;
+        SyncOrder order(m_trace, launch, &locks);
+        RaceChecker checker(m_trace, launch, m_hiddenRaces, reading.toolkit, nullptr);
+        for (EventIndex index = launch.firstEvent; index < launch.firstEvent + launch.eventCount; ++index) {
+            if (index % kEventsBetweenStopChecks == 0 && m_stop.stop_requested())
+                throw Cancelled();
+            const Event& event = m_trace.events[index];
+            if (!isInOrder(m_trace, launch, event))
+                continue;
+            order.enter(index);
+            if (event.touchesMemory() && reading.isSuspect[indexOf(event.buffer)] &&
+                !reading.checker->hasRaceOn(event.buffer)) {
+                const BufferCopy copy = copyOf(m_trace, event, reading.number, order.block());
+                checker.check(index, copy, order,
+                              m_depth == Depth::Pictures ? &m_analysis.cells.at(copy) : nullptr);
+            }
+            if (order.endsBlock())
+                checker.dropBlock(reading.number, order.block());
+            order.leave();
+        }
     }
 
     const Trace& m_trace;
@@ -184,6 +223,7 @@ private:
     SuspectBuffers m_suspects;
     Analysis m_analysis;
     FindingGroups m_races;
+    FindingGroups m_hiddenRaces;
     WriterTracker m_writers;
     UninitializedReads m_reads;
     BlockTracker m_blocks;
@@ -245,8 +285,9 @@ Analysis analyzeWithinLaunches(const Trace& trace, const std::vector<Operation>&
         clear ? std::move(*clear)
               : OrderedPass(trace, stop, depth, SuspectBuffers::ToBeFound).run(operations, onStop);
     std::vector<Finding> findings = faults.get();
+    append(findings, findWarpFaults(trace));
     for (std::uint32_t launch = 0; launch < trace.launches.size(); ++launch)
-        if (trace.launches[launch].end == LaunchEnd::Hung)
+        if (trace.launches[launch].end == LaunchEnd::Hung && !waitsForLanes(trace, trace.launches[launch]))
             findings.push_back(describeHang(trace, launch));
     append(findings, std::move(analysis.findings));
     analysis.findings = std::move(findings);

@@ -287,7 +287,8 @@ NvccFlags readNvccFlags(std::span<const std::string> words, std::uint32_t native
                 "sm_" + std::to_string(std::max<std::uint32_t>(nativeCapability, kOldestArchitecture));
         applyFlag(flags, flag);
     }
-    if (flags.architecture.empty())
+    flags.isArchitectureGiven = !flags.architecture.empty();
+    if (!flags.isArchitectureGiven)
         flags.architecture = "compute_" + std::to_string(kOldestArchitecture);
     return flags;
 }

@@ -13,6 +13,7 @@ namespace blockscope {
 struct NvccFlags {
     /// Such as "compute_75".
     std::string architecture;
+    bool isArchitectureGiven = false;
     /// Of `-maxrregcount`; 0 if it was not given. It changes no PTX.
     std::uint32_t mostRegisters = 0;
     /// `-x cu`: .cpp and .c files are CUDA too.

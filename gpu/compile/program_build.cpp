@@ -6,6 +6,8 @@
 #include "gpu/platform/file_status.h"
 #include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
+#include "gpu/source/includes.h"
+#include "gpu/source/source_scan.h"
 #include "gpu/support/file_kinds.h"
 #include "gpu/support/names.h"
 #include "gpu/support/phase_timer.h"
@@ -47,10 +49,34 @@ void addSourceFile(BuildRecipe& recipe, const std::filesystem::path& typed) {
             recipe.typedPaths.push_back(absolute.string() + "=" + text);
 }
 
+bool copiesAsynchronously(const ProgramSources& sources, const NvccFlags& flags) {
+    constexpr std::size_t kMostFilesRead = 1000;
+    bool copies = false;
+    IncludeSearch{flags.includeFolders, sources.files}.follow(kMostFilesRead, [&](std::string_view text) {
+        copies = copies || blockscope::copiesAsynchronously(text);
+        return includedNames(text);
+    });
+    return copies;
+}
+
+NvccFlags flagsFor(const ProgramSources& sources) {
+    constexpr std::uint32_t kFirstWithAsyncCopies = 80;
+    const bool isNative =
+        std::ranges::any_of(sources.flags, [](const std::string& flag) { return flag.ends_with("native"); });
+    NvccFlags flags =
+        readNvccFlags(sources.flags, isNative && sources.device ? sources.device().computeCapability : 0);
+    if (flags.isArchitectureGiven || !copiesAsynchronously(sources, flags))
+        return flags;
+    if (const DeviceInfo device = sources.device ? sources.device() : DeviceInfo();
+        device.backend != Backend::Gpu || device.computeCapability >= kFirstWithAsyncCopies)
+        flags.architecture = "compute_" + std::to_string(kFirstWithAsyncCopies);
+    return flags;
+}
+
 BuildRecipe recipeFor(const ProgramSources& sources, Build build) {
     if (sources.files.empty())
         throw Error("no source file was given", "Name a .cu file with main().");
-    BuildRecipe recipe{{}, readNvccFlags(sources.flags, sources.nativeCapability), build, {}};
+    BuildRecipe recipe{{}, flagsFor(sources), build, {}};
     for (const std::filesystem::path& file : sources.files)
         addSourceFile(recipe, file);
     return recipe;

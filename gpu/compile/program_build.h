@@ -1,9 +1,11 @@
 #pragma once
 
 #include "gpu/compile/toolkit.h"
+#include "gpu/device/device_info.h"
 #include "gpu/trace/trace.h"
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <stop_token>
 
@@ -17,8 +19,8 @@ struct ProgramSources {
     std::vector<std::string> flags;
     /// Text that is compiled in place of a file, by `SourceFile::name`. It must include no further header.
     std::map<std::string, std::string> edits;
-    /// What `-arch=native` means: ten times the device's major version, plus the minor one.
-    std::uint32_t nativeCapability = 0;
+    /// Gives the device that will run it. It is asked only where that decides the architecture.
+    std::function<DeviceInfo()> device;
 };
 
 struct BuiltProgram {

@@ -299,6 +299,12 @@ private:
         LaunchResult result =
             interpretLog(request, copyLog(log, isLogWanted ? std::min(cursor, capacity) : 0), cursor,
                          state.blocksDone, watched.stop);
+        if (request.kernel->hasWarpCalls()) {
+            decltype(ControlBlock::warpWaits) waits;
+            context().read(control + offsetof(ControlBlock, warpWaits),
+                           std::as_writable_bytes(std::span(waits)));
+            addWarpWaits(request, waits, result);
+        }
         if (isSummarized)
             m_shadow.collect(state, result);
         result.elapsed = elapsed;

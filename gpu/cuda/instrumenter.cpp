@@ -29,14 +29,16 @@ public:
         return m_writer.take();
     }
 
-    std::string replacement(ptx::Instruction instruction, const InstructionFacts& facts) {
+    std::string replacement(std::size_t index) {
+        m_instruction = &m_kernel.flat().code[index];
+        ptx::Instruction instruction = *m_instruction;
         m_writer.beginInstruction();
         if (instruction.guard) {
             instruction.guard->negated = !instruction.guard->negated;
             m_writer.add("@#0 bra $bs_skipped##;", {ptx::print(*instruction.guard)});
             instruction.guard.reset();
         }
-        addLogged(instruction, facts);
+        addLogged(instruction, m_kernel.factsOf(index));
         m_writer.add("$bs_skipped##:");
         return m_writer.take();
     }
@@ -57,6 +59,12 @@ private:
             return addWatchdog(instruction, facts);
         case EventKind::Trap:
             return addTrap(instruction, site);
+        case EventKind::Fault:
+            if (instruction.opcode == "await")
+                return addRendezvous(instruction.operands.front(), site);
+            return m_writer.addPlainRecord(site, instruction.operands.front(),
+                                           instruction.operands.size() > 1 ? instruction.operands[1]
+                                                                           : ptx::Operand::integer(0));
         case EventKind::Print:
             addEvent(site, externalCallOf(instruction).arguments.front());
             break;
@@ -101,6 +109,42 @@ private:
         }
         m_writer.add(ptx::print(instruction));
         m_writer.addStopCheck();
+    }
+
+    /// Unless the lanes of `mask` are together, they first meet here, and leave a note for the host while
+    /// they wait. If some came for another kind of call, the launch stops.
+    void addRendezvous(const ptx::Operand& mask, SiteId site) {
+        static_assert(sizeof(ControlBlock::WarpWait) == 16);
+        const ptx::Instruction& call = *(m_instruction + 1);
+        m_writer.add(R"(
+    activemask.b32 %bs_a;
+    not.b32 %bs_b, %bs_a;
+    and.b32 %bs_b, %bs_b, #0;
+    setp.eq.u32 %bs_p, %bs_b, 0;
+    @%bs_p bra $bs_skipped##;
+    shr.u32 %bs_b, %bs_thread, 5;
+    rem.u32 %bs_b, %bs_b, #2;
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    mad.wide.u32 %bs_address, %bs_b, 16, %bs_y;
+    mov.u32 %bs_b, #1;
+    mov.b64 %bs_value, {%bs_thread, %bs_b};
+    atom.global.cas.b64 %bs_x, [%bs_address+#CONTROL.warpWaits], 0, %bs_value;
+    setp.eq.u64 %bs_q, %bs_x, 0;
+    mov.u32 %bs_b, #0;
+    add.u64 %bs_x, %bs_address, 8;
+    @%bs_q st.volatile.global.v2.u32 [%bs_x+#CONTROL.warpWaits], {%bs_b, %bs_a};
+    mov.u32 %bs_c, #3;
+    match.any.sync.b32 %bs_c, %bs_c, #0;
+    vote.sync.ballot.b32 %bs_a, !%bs_p, #0;
+    setp.ne.u32 %bs_p, %bs_a, %bs_c;
+    mov.b64 %bs_x, {%bs_b, %bs_c};
+    @%bs_p st.volatile.global.v2.u64 [%bs_y+#CONTROL.mismatch], {%bs_value, %bs_x};
+    @%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.stop], 1;
+    @%bs_p exit;
+    @%bs_q st.volatile.global.u64 [%bs_address+#CONTROL.warpWaits], 0;)",
+                     {ptx::print(mask), std::to_string(indexOf(site)),
+                      std::to_string(ControlBlock::kWarpWaits),
+                      std::to_string(static_cast<std::uint16_t>(std::hash<std::string>()(call.fullName())))});
     }
 
     /// A real trap would spoil the context, and the log with it.
@@ -178,6 +222,8 @@ private:
     LaunchMode m_mode;
     bool m_hasJitter;
     LogWriter m_writer;
+    /// The one being replaced.
+    const ptx::Instruction* m_instruction = nullptr;
 };
 
 } // namespace
@@ -195,9 +241,9 @@ std::string shadowFunctions() {
 
 std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
                        std::optional<std::uint32_t> mostRegisters) {
-    ptx::Module module = kernel.flat().toModule();
     if (mode == LaunchMode::Plain)
-        return ptx::print(module);
+        return ptx::print(kernel.plain().toModule());
+    ptx::Module module = kernel.flat().toModule();
     ptx::Function& function = module.functions.back();
     function.parameters.push_back({.space = ptx::Space::Parameter,
                                    .alignment = alignof(LogArguments),
@@ -215,10 +261,11 @@ std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
             continue;
         // CUDA 13.0's ptxas fuses ballots in a row until it has too few predicates left for a kernel with
         // calls, as in CUB's radix sort. It keeps them apart at a `pmevent`, which only a profiler sees.
-        if (const InstructionFacts& facts = kernel.factsOf(index++); facts.site)
-            statement = ptx::Directive{instrumenter.replacement(*instruction, facts)};
+        if (kernel.factsOf(index).site)
+            statement = ptx::Directive{instrumenter.replacement(index)};
         else if (mode == LaunchMode::Summarized && instruction->has("ballot"))
             statement = ptx::Directive{"pmevent 1; " + ptx::print(*instruction)};
+        ++index;
     }
     std::string text = ptx::print(module);
     return mode == LaunchMode::Summarized

@@ -9,6 +9,7 @@ namespace blockscope::cuda {
 /// Words that have different writers lie in different cache lines.
 struct ControlBlock {
     static constexpr std::uint32_t kLocks = 16384;
+    static constexpr std::uint32_t kWarpWaits = 256;
 
     /// The next free record. It runs on past the log's capacity, which counts the dropped events.
     alignas(128) std::uint64_t cursor = 0;
@@ -20,6 +21,16 @@ struct ControlBlock {
     alignas(128) std::uint32_t progress = 0;
     /// Set by the grid's first thread, since an empty log need not mean that nothing has run.
     std::uint32_t hasStarted = 0;
+    /// Lanes that wait in a shuffle, vote or `__syncwarp` for others of its mask. A warp that finds its entry
+    /// taken leaves none.
+    struct WarpWait {
+        /// One of their threads in the low half, and the site in the high; 0 if the entry is free.
+        std::uint64_t place = 0;
+        std::uint32_t mask = 0;
+        std::uint32_t present = 0;
+    };
+    /// The one after `kWarpWaits` is of lanes that met others in another kind of call.
+    alignas(128) std::array<WarpWait, kWarpWaits + 1> warpWaits{};
     /// As in `LogArguments`, for the functions that a summarized kernel calls.
     alignas(128) Event* log = nullptr;
     std::uint64_t logCapacity = 0;

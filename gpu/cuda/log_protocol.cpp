@@ -95,4 +95,27 @@ LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> event
     return result;
 }
 
+void addWarpWaits(const LaunchRequest& request, const decltype(ControlBlock::warpWaits)& waits,
+                  LaunchResult& result) {
+    const auto isStop = [](const Event& event) { return event.kind == EventKind::Stopped; };
+    const bool isMismatch = waits.back().place != 0 && result.end == LaunchEnd::Finished;
+    if (!isMismatch && (result.end != LaunchEnd::Hung || std::ranges::any_of(result.events, isStop)))
+        return;
+    std::erase_if(result.events, isStop);
+    result.end = LaunchEnd::Hung;
+    const std::uint64_t time = result.events.empty() ? 0 : result.events.back().time;
+    for (const ControlBlock::WarpWait& wait : std::span(waits).last(isMismatch ? 1 : waits.size())) {
+        const auto thread = static_cast<std::uint32_t>(wait.place);
+        const std::uint32_t first = thread - thread % request.config.block.count() % kWarpSize;
+        for (std::uint32_t lanes = wait.place != 0 ? wait.present & wait.mask : 0; lanes != 0;
+             lanes &= lanes - 1)
+            result.events.push_back({.time = time,
+                                     .value = wait.mask,
+                                     .value2 = wait.mask & ~wait.present,
+                                     .thread = ThreadId{first + std::countr_zero(lanes)},
+                                     .site = static_cast<SiteId>(wait.place >> 32),
+                                     .kind = EventKind::Fault});
+    }
+}
+
 } // namespace blockscope::cuda

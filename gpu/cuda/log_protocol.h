@@ -43,4 +43,8 @@ struct Stop {
 [[nodiscard]] LaunchResult interpretLog(const LaunchRequest& request, std::vector<Event> events,
                                         std::uint64_t cursor, std::uint64_t blocksDone, const Stop& stop);
 
+/// Adds a fault for each lane that waits in vain for others of its warp, and then makes the launch a hang.
+void addWarpWaits(const LaunchRequest& request, const decltype(ControlBlock::warpWaits)& waits,
+                  LaunchResult& result);
+
 } // namespace blockscope::cuda

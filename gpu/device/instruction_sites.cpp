@@ -3,6 +3,8 @@
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 
+#include <algorithm>
+
 namespace blockscope {
 namespace {
 
@@ -54,6 +56,12 @@ std::optional<Site> describeAccess(const ptx::FlatKernel& kernel, const ptx::Ins
     site.usedBytes = static_cast<std::uint16_t>((1U << sizeBytes) - 1);
     site.ordering = orderingOf(instruction, kind == EventKind::Atomic ? Ordering::Relaxed : Ordering::Weak);
     site.scope = scopeOf(instruction);
+    site.isNonCoherent = instruction.has("nc") || instruction.opcode == "ldu";
+    const std::string& original = instruction.standsFor;
+    site.async = original.starts_with("cp.async.mbarrier")                     ? AsyncRole::Arrive
+                 : original.starts_with("cp.async")                            ? AsyncRole::Copy
+                 : original.starts_with("mbarrier") && kind == EventKind::Load ? AsyncRole::Test
+                                                                               : AsyncRole::None;
     return site;
 }
 
@@ -70,7 +78,7 @@ Site describeCall(const ptx::FlatKernel& kernel, const ptx::Instruction& instruc
 
 Site siteAt(const ptx::FlatKernel& kernel, const ptx::Instruction& instruction, EventKind kind) {
     Site site{.kind = kind,
-              .instruction = instruction.fullName(),
+              .instruction = instruction.standsFor.empty() ? instruction.fullName() : instruction.standsFor,
               .ptxLine = instruction.ptxLine,
               .isInHeader = instruction.isInHeader};
     for (const ptx::Location& location : instruction.origin)
@@ -94,6 +102,17 @@ std::optional<Site> describeSite(const ptx::FlatKernel& kernel, const ptx::Instr
         refuseToLog(kernel, instruction, "'" + instruction.fullName() + "'");
     if (opcode == "call")
         return describeCall(kernel, instruction);
+    if (opcode == "report" || opcode == "await")
+        return siteAt(kernel, instruction, EventKind::Fault);
+    if (opcode == "cp" && !instruction.has("bulk")) {
+        Site site = siteAt(kernel, instruction, EventKind::Fence);
+        site.scope = Scope::Block;
+        site.async = instruction.operands.empty() ? AsyncRole::Commit : AsyncRole::Wait;
+        if (site.async == AsyncRole::Wait)
+            site.pendingGroups =
+                static_cast<std::uint8_t>(std::clamp<std::int64_t>(instruction.operands[0].number, 0, 255));
+        return site;
+    }
     if (opcode == "exit" || opcode == "trap" || opcode == "brkpt")
         return siteAt(kernel, instruction, opcode == "exit" ? EventKind::ThreadEnd : EventKind::Trap);
     if ((opcode == "bar" || opcode == "barrier") && !instruction.has("cluster") &&

@@ -1,10 +1,13 @@
 #include "gpu/device/kernel.h"
 
 #include "gpu/device/instruction_sites.h"
+#include "gpu/ptx/passes/async_copies.h"
 #include "gpu/ptx/passes/provenance.h"
 #include "gpu/ptx/passes/swap_guesses.h"
+#include "gpu/ptx/passes/warp_checks.h"
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
+#include "gpu/trace/warp_faults.h"
 
 #include <algorithm>
 
@@ -39,12 +42,24 @@ std::uint32_t firstPtxLineOf(const ptx::Function& function) {
 Kernel::Kernel(ptx::FlatKernel flat) : m_flat(std::move(flat)), m_name(ptx::sourceName(m_flat.name)) {
     m_sites.push_back(
         siteAt(m_flat, {.opcode = "entry", .origin = {m_flat.location}}, EventKind::ThreadStart));
+    addChecks();
     layOutShared();
     describeInstructions();
     if (m_sites.size() > std::numeric_limits<std::uint16_t>::max())
         throw Error(m_name + " has over 65,535 instructions to log",
                     "Unroll less, or use the optimized build.");
     describeWhole();
+}
+
+void Kernel::addChecks() {
+    for (const auto pass : {ptx::withAsyncCopiesLowered, ptx::withWarpChecks}) {
+        std::optional<ptx::FlatKernel> changed = pass(m_flat);
+        if (!changed)
+            continue;
+        std::swap(m_flat, *changed);
+        if (!m_plain)
+            m_plain = std::move(changed);
+    }
 }
 
 void Kernel::describeWhole() {
@@ -140,7 +155,8 @@ void Kernel::describeInstructions() {
             site->usedBytes &= static_cast<std::uint16_t>(instruction.usedBytes);
         const bool canPoll = site->kind == EventKind::Load || site->kind == EventKind::Atomic ||
                              site->kind == EventKind::Fence;
-        facts.folds = canPoll && loops.mayRepeat[i] && instruction.vectorLength() == 1;
+        facts.folds = canPoll && loops.mayRepeat[i] && instruction.vectorLength() == 1 &&
+                      (site->async == AsyncRole::None || site->async == AsyncRole::Test);
         facts.site = static_cast<SiteId>(m_sites.size());
         m_sites.push_back(std::move(*site));
     }
@@ -180,6 +196,10 @@ bool Kernel::synchronizesAt(SiteId id) const {
 SiteId Kernel::barrierPlaceOf(SiteId id) const {
     const auto place = m_barrierPlaces.find(id);
     return place == m_barrierPlaces.end() ? SiteId{} : place->second;
+}
+
+bool Kernel::hasWarpCalls() const {
+    return std::ranges::count(m_sites, kAwaitsLanes, &Site::instruction) > 0;
 }
 
 bool Kernel::prints() const {

@@ -46,7 +46,10 @@ public:
     /// Throws `Error` if the kernel touches memory in a way that could not be checked or logged.
     explicit Kernel(ptx::FlatKernel flat);
 
+    /// With the checks that both back ends make.
     [[nodiscard]] const ptx::FlatKernel& flat() const { return m_flat; }
+    /// As it was compiled.
+    [[nodiscard]] const ptx::FlatKernel& plain() const { return m_plain ? *m_plain : m_flat; }
     /// As the source calls it.
     [[nodiscard]] const std::string& name() const { return m_name; }
     [[nodiscard]] const SourcePosition& position() const { return m_sites.front().position; }
@@ -67,6 +70,7 @@ public:
     /// True if a thread may wait in a loop for another block, so that it matters how many are resident.
     [[nodiscard]] bool mayWaitForBlocks() const;
     [[nodiscard]] bool prints() const;
+    [[nodiscard]] bool hasWarpCalls() const;
     /// True if the site's events may order accesses by other means than a barrier of the whole block.
     [[nodiscard]] bool synchronizesAt(SiteId id) const;
     /// For a barrier: the first site at its place in the source, or 0 if all barriers are at one place.
@@ -74,11 +78,14 @@ public:
     [[nodiscard]] const WriteTargets& writeTargets() const { return m_writeTargets; }
 
 private:
+    void addChecks();
     void layOutShared();
     void describeInstructions();
     void describeWhole();
 
     ptx::FlatKernel m_flat;
+    /// Empty if no check was added.
+    std::optional<ptx::FlatKernel> m_plain;
     std::string m_name;
     std::vector<InstructionFacts> m_facts;
     std::vector<Site> m_sites;

@@ -53,6 +53,24 @@ void dismissLibraryConflicts(const Trace& trace, const Launch& launch, ShadowRes
         shadow.conflictCount = 0;
 }
 
+/// The shadow words take an asynchronous copy for done at once, so only the exact checker can judge its
+/// cells.
+void suspectAsyncCopies(const Trace& trace, const Launch& launch, ShadowResult& shadow) {
+    for (const SiteUse& use : launch.uses()) {
+        if (trace.sites[indexOf(use.site)].async != AsyncRole::Copy || use.buffer == kNoBuffer)
+            continue;
+        const Buffer& buffer = trace.buffer(use.buffer);
+        if (buffer.space == MemorySpace::Shared) {
+            shadow.conflicts[use.buffer] = IndexSet(0, buffer.sizeBytes());
+            shadow.conflictBlocks = IndexSet(0, launch.config.grid.count());
+        } else if (const auto used = shadow.footprints.find(use.buffer); used != shadow.footprints.end()) {
+            if (const IndexSet both = used->second.read & used->second.changed(); !both.isEmpty())
+                shadow.conflicts[use.buffer] |= both;
+        }
+        shadow.hasPartialBarriers = true;
+    }
+}
+
 /// Enough for all that a summarized launch logs unasked.
 std::uint64_t troubleCapacityOf(const MadeLaunch& made, const Launch& launch) {
     const std::uint64_t resident = std::min<std::uint64_t>(launch.residentBlocks, launch.config.grid.count());
@@ -215,6 +233,7 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
             return m_run.trace.buffer(each.first).space == MemorySpace::Global;
         });
     dismissLibraryConflicts(m_run.trace, launch, result.shadow);
+    suspectAsyncCopies(m_run.trace, launch, result.shadow);
     noteWriters(shadow);
 
     std::vector<Event> events = gatherEvidence(made, launch, result);
@@ -297,8 +316,9 @@ std::vector<Event> LaunchSummaries::gatherEvidence(const MadeLaunch& made, Launc
     std::set<SuspectKind> kinds;
     for (const shadow::Conflict& example : result.shadow.examples)
         kinds.emplace(&kernel, example.buffer(), example.key);
-    for (const auto& [buffer, bytes] : suspects.unwritten)
-        kinds.emplace(&kernel, buffer, 0);
+    for (const BufferBytes* each : {&suspects.unwritten, &result.shadow.conflicts})
+        for (const auto& [buffer, bytes] : *each)
+            kinds.emplace(&kernel, buffer, each == &suspects.unwritten ? 0 : 1);
     const std::uint64_t room =
         m_run.options.maxEvents - std::min<std::uint64_t>(m_run.options.maxEvents, m_run.trace.events.size());
     const IndexSet whole =

@@ -20,7 +20,7 @@ struct SarifRule {
 
 /// The kinds of finding, and what else keeps a check from being clean. Viewers show results and hide a
 /// tool's notifications, so those are results too.
-constexpr std::array<SarifRule, 14> kSarifRules{{
+constexpr std::array<SarifRule, 15> kSarifRules{{
     {"race", "error", "Two accesses overlap, one of them writes, and nothing orders them."},
     {"uninitialized-read", "error", "A thread reads memory that nothing has written."},
     {"barrier-divergence", "error", "The threads of a block wait at different barriers."},
@@ -31,6 +31,7 @@ constexpr std::array<SarifRule, 14> kSarifRules{{
     {"trap", "error", "A kernel fails an assertion or faults."},
     {"printf-overflow", "error", "A kernel prints more than the device's printf buffer holds."},
     {"invalid-call", "error", "A call of the CUDA runtime fails."},
+    {"warp-sync", "error", "A shuffle, vote or __syncwarp does not fit the lanes that take part."},
     {"wrong-result", "error",
      "A program exits with a status other than 0, or a scenario's values are wrong."},
     {"unchecked-source", "warning", "A source file defines kernels, and none of them ran."},

@@ -91,7 +91,7 @@ bool isAsWritten(const Outcome& run) {
 
 bool mayBeTheOptimizers(const ReportedFinding& found) {
     const FindingKind kind = found.finding.kind;
-    return kind == FindingKind::Race || kind == FindingKind::OutOfBounds ||
+    return (kind == FindingKind::Race && !found.finding.isStaleRead) || kind == FindingKind::OutOfBounds ||
            kind == FindingKind::UninitializedRead;
 }
 

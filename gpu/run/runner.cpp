@@ -101,12 +101,11 @@ void requireSoundLimits(const RunRequest& request) {
 ProgramSources programSourcesOf(const RunRequest& request) {
     ProgramSources sources{{request.target}, request.program.compilerFlags, request.edits};
     sources.files.insert(sources.files.end(), request.program.sources.begin(), request.program.sources.end());
-    if (std::ranges::any_of(sources.flags,
-                            [](const std::string& flag) { return flag.ends_with("native"); })) {
+    sources.device = [request] {
         GpuStatus gpu = mayUseGpu(request) ? gpuStatus() : GpuStatus();
         gpu.nvccVersion = nvccStatus().version;
-        sources.nativeCapability = chooseDevice(request, gpu).computeCapability;
-    }
+        return chooseDevice(request, gpu);
+    };
     return sources;
 }
 

@@ -244,8 +244,14 @@ private:
             return decodeBranch(op, instruction);
         if (opcode == "exit" || opcode == "trap" || opcode == "brkpt")
             return opcode == "exit" ? OpKind::Exit : OpKind::Trap;
-        if (opcode == "membar" || opcode == "fence" || opcode == ".pragma" ||
-            opcode.starts_with("prefetch") || opcode == "pmevent")
+        if (opcode == "await")
+            return OpKind::Nothing;
+        if (opcode == "report") {
+            decodeOperands(op, instruction, {});
+            return OpKind::Report;
+        }
+        if (opcode == "membar" || opcode == "fence" || (opcode == "cp" && op.site != nullptr) ||
+            opcode == ".pragma" || opcode.starts_with("prefetch") || opcode == "pmevent")
             return op.site != nullptr ? OpKind::Fence : OpKind::Nothing;
         if (opcode == "call")
             return decodeCall(op, instruction);

@@ -2,6 +2,7 @@
 
 #include "gpu/device/printf_format.h"
 #include "gpu/sim/memory/memory_access.h"
+#include "gpu/sim/request_log.h"
 #include "gpu/sim/schedule/synchronization.h"
 #include "gpu/sim/schedule/watchdog.h"
 
@@ -137,6 +138,14 @@ void exitLanes(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     });
 }
 
+[[gnu::noinline]] void report(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
+    RequestLog events(execution, warp, op.facts->site.value(), EventKind::Fault);
+    forEachLane(lanes, [&](unsigned lane) {
+        events.add(lane, warp.registers.read(op.rows.inputs[0], lane),
+                   warp.registers.read(op.rows.inputs[1], lane));
+    });
+}
+
 [[gnu::noinline]] void endLaunch(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     if (op.kind == OpKind::Trap) {
         execution.noteProgress(warp, lanes);
@@ -188,6 +197,9 @@ bool execute(Execution& execution, Warp& warp, const Op& op, LaneMask lanes) {
     case OpKind::Print:
         printLanes(execution, warp, op, lanes);
         return true;
+    case OpKind::Report:
+        report(execution, warp, op, lanes);
+        return false;
     case OpKind::Nothing:
         return false;
     default:

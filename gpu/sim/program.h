@@ -27,6 +27,7 @@ enum class OpKind : std::uint8_t {
     Fence,
     Sleep,
     Print,
+    Report,
     Trap,
     Nothing,
     Unsupported,

@@ -157,4 +157,12 @@ bool definesKernel(std::string_view text, bool countsMacros) {
     return false;
 }
 
+bool copiesAsynchronously(std::string_view text) {
+    const auto isCopy = [](const SourceToken& token) {
+        return token.text == "memcpy_async" || token.text == "__pipeline_memcpy_async";
+    };
+    return text.find("memcpy_async") != std::string_view::npos &&
+           std::ranges::any_of(scanSource(text), isCopy);
+}
+
 } // namespace blockscope

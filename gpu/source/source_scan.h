@@ -32,6 +32,10 @@ struct SourceToken {
 /// True if a source file's contents, in any encoding that `decodeSource` reads, hold a definition of main.
 [[nodiscard]] bool definesMain(std::string_view text);
 
+/// True if `text` calls one of the forms of `memcpy_async`. Below compute capability 8.0 the toolkit's
+/// headers make plain copies of those, in which a missing wait could not be seen.
+[[nodiscard]] bool copiesAsynchronously(std::string_view text);
+
 /// True if `text` holds a `__global__` function with a body. One in a macro counts if `countsMacros`.
 [[nodiscard]] bool definesKernel(std::string_view text, bool countsMacros);
 

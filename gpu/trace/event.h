@@ -37,12 +37,13 @@ enum class EventKind : std::uint8_t {
     Print,   ///< A call of printf.
     Trap,    ///< The thread trapped or failed an assertion, and ended.
     Stopped, ///< The watchdog ended the thread in a loop. `value` is 1 if it was proved to repeat for ever.
+    Fault,   ///< A check that was added to the kernel failed. The site's instruction says which.
 };
 template <>
 struct EnumNames<EventKind> {
-    static constexpr std::array kNames{"load",           "store",     "atomic", "barrier",
-                                       "barrier-arrive", "warp-sync", "fence",  "thread-start",
-                                       "thread-end",     "print",     "trap",   "stopped"};
+    static constexpr std::array kNames{"load",      "store",   "atomic",       "barrier",    "barrier-arrive",
+                                       "warp-sync", "fence",   "thread-start", "thread-end", "print",
+                                       "trap",      "stopped", "fault"};
 };
 
 /// Bits of `Event::flags`.

@@ -22,6 +22,20 @@ struct EnumNames<Scope> {
     static constexpr std::array kNames{"block", "device", "system"};
 };
 
+/// An instruction's part in asynchronous copies. Commits and waits are logged as fences that order nothing.
+enum class AsyncRole : std::uint8_t {
+    None,
+    Copy,   ///< Its load or its store. Neither is done before a wait that covers it.
+    Commit, ///< Makes a group of the thread's copies since its last commit.
+    Wait,   ///< Covers all but the thread's newest `Site::pendingGroups` groups.
+    Arrive, ///< An atomic on a barrier, whose phase then waits for the thread's copies so far.
+    Test,   ///< A load that waits for a barrier's phase.
+};
+template <>
+struct EnumNames<AsyncRole> {
+    static constexpr std::array kNames{"none", "copy", "commit", "wait", "arrive", "test"};
+};
+
 /// One logged instruction: what all of its events share.
 struct Site {
     EventKind kind = EventKind::Load;
@@ -42,6 +56,10 @@ struct Site {
     bool resultIsUsed = true;
     /// The instruction belongs to a toolkit header, such as CUB's, and `position` is the line that called it.
     bool isInHeader = false;
+    /// A load through the read-only cache, which need not see any write of its own launch.
+    bool isNonCoherent = false;
+    AsyncRole async = AsyncRole::None;
+    std::uint8_t pendingGroups = 0;
 
     [[nodiscard]] bool writes() const { return kind == EventKind::Store || kind == EventKind::Atomic; }
     /// Relaxed, acquire and release loads and stores are atomics too; volatile ones are not.

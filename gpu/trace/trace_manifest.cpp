@@ -200,6 +200,9 @@ struct Fields<Site> {
         field("callers", site.callers);
         field("ptx_line", site.ptxLine);
         field("is_in_header", site.isInHeader, Presence::MayBeAbsent);
+        field("is_non_coherent", site.isNonCoherent, Presence::MayBeAbsent);
+        field("async", site.async, Presence::MayBeAbsent);
+        field("pending_groups", site.pendingGroups, Presence::MayBeAbsent);
     }
 };
 

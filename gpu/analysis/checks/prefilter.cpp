@@ -145,7 +145,9 @@ private:
             PrefilterWord& word = (*m_current.words)[at];
             const bool readsUnwritten =
                 m_current.isShared && access.reads() && (word.writtenBytes & inWord) == 0;
-            if (readsUnwritten || !word.note(index, access.thread, use, m_order)) {
+            const bool isIncoherent =
+                site.async == AsyncRole::Copy || (site.isNonCoherent && word.allUses > kUsedToRead);
+            if (readsUnwritten || isIncoherent || !word.note(index, access.thread, use, m_order)) {
                 m_isSuspect[indexOf(access.buffer)] = true;
                 m_hasSuspect = true;
                 m_current.words = nullptr;

@@ -66,7 +66,7 @@ bool RaceChecker::skipOrdered(EventIndex& at, std::size_t steps, PrecedenceOf pr
 
 EventIndex RaceChecker::newestUnordered(EventIndex from, const SyncOrder& order) {
     // A shared copy has one block's accesses only, so this needs no look at an event that left the cache.
-    if (m_checksShared && from < order.barrierEnd())
+    if (m_checksShared && !order.hasAsyncCopies() && from < order.barrierEnd())
         return kNoEvent;
     const auto forThread = [&](EventIndex event) { return order.precedenceOf(event); };
     if (skipOrdered(from, kShortSearchSteps, forThread))
@@ -96,13 +96,15 @@ std::optional<Severity> RaceChecker::checkAgainst(const History& history, EventI
     const bool valuesMatter = event.kind == EventKind::Store && otherSite.kind == EventKind::Store &&
                               std::min(site.ordering, otherSite.ordering) == Ordering::Weak;
     for (EventIndex other = newestUnordered(history.newest, order); other != kNoEvent;) {
-        if (m_relays != nullptr && m_relays->mayOrder(other, index))
+        if ((m_relays != nullptr && m_relays->mayOrder(other, index)) ||
+            (order.locks() != nullptr && !order.locks()->provesRace(other, index)))
             break;
         const Event& earlier = m_trace.events[other];
         const auto severity =
             severityIfUnordered(m_trace, earlier, event, m_launch.blockOf(earlier.thread) == order.block());
         if (severity && severity > worst && !m_toolkit.dismissesRace(earlier, event, *severity)) {
             worst = severity;
+            m_racing.insert(event.buffer);
             m_races.add({other}, {index}, *severity, m_ranker.rankOf(other, index));
         }
         if (severity == Severity::Error || (severity && !valuesMatter))

@@ -25,6 +25,7 @@ public:
 
     /// Checks the access that `order` has entered, and marks the cells that it races on in `cells`, if any.
     void check(EventIndex index, const BufferCopy& copy, const SyncOrder& order, CellMap* cells);
+    [[nodiscard]] bool hasRaceOn(BufferId buffer) const { return m_racing.contains(buffer); }
     void dropBlock(std::uint32_t launch, BlockId block);
 
 private:
@@ -74,6 +75,7 @@ private:
     ToolkitCalls& m_toolkit;
     const UnloggedRelays* m_relays;
     ExampleRanker m_ranker;
+    std::set<BufferId> m_racing;
     /// By buffer.
     SparseArray<Granules> m_granules;
     PerCopy<Shadow> m_shadows;

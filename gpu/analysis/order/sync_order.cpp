@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <utility>
 
 namespace blockscope {
@@ -21,11 +22,18 @@ std::uint64_t sequenceKey(EventIndex first) {
     return std::uint64_t{2} << 32 | first;
 }
 
-bool anyObserves(const Trace& trace, const Launch& launch) {
-    if (trace.sites.size() < launch.eventCount && std::ranges::none_of(trace.sites, &Site::observes))
+/// Known to those that have waited for the barrier of that release sequence.
+std::uint64_t barrierWaitKey(EventIndex first) {
+    return std::uint64_t{3} << 32 | first;
+}
+
+/// True if some access of the launch has a site that passes the test.
+template <typename Test>
+bool anyAccess(const Trace& trace, const Launch& launch, Test test) {
+    if (trace.sites.size() < launch.eventCount && std::ranges::none_of(trace.sites, test))
         return false;
     return std::ranges::any_of(trace.eventsOf(launch), [&](const Event& event) {
-        return event.isAccess() && trace.siteOf(event).observes();
+        return event.isAccess() && std::invoke(test, trace.siteOf(event));
     });
 }
 
@@ -50,9 +58,13 @@ void SyncOrder::VectorClocks::joinAll(std::span<const VectorClocks> threads) {
     }
 }
 
-SyncOrder::SyncOrder(const Trace& trace, const Launch& launch)
+SyncOrder::SyncOrder(const Trace& trace, const Launch& launch, const LockOrder* locks)
     : m_trace(trace), m_launch(launch), m_threadsPerBlock(launch.threadsPerBlock()), m_sequenceOf(launch),
-      m_tracksSequences(anyObserves(trace, launch)), m_isSparse(launch.summary) {
+      m_tracksSequences(anyAccess(trace, launch, &Site::observes)), m_isSparse(launch.summary),
+      m_hasAsyncCopies(
+          anyAccess(trace, launch, [](const Site& site) { return site.async == AsyncRole::Copy; })),
+      m_hasIncoherentSites(m_hasAsyncCopies || anyAccess(trace, launch, &Site::isNonCoherent)),
+      m_locks(locks) {
     for (EventIndex index = launch.firstEvent; m_isSparse && index < launch.firstEvent + launch.eventCount;
          ++index)
         if (isInOrder(trace, launch, trace.events[index]))
@@ -91,7 +103,31 @@ std::vector<EventIndex> SyncOrder::endWait() {
     return arrival.kind == EventKind::Barrier ? openBarrier(arrival) : std::vector<EventIndex>();
 }
 
+/// Empty unless the entered event is a load through the read-only cache and `earlier` a write, or `earlier`
+/// is an asynchronous copy.
+std::optional<Precedence> SyncOrder::incoherentPrecedence(const Clock& known, EventIndex earlier,
+                                                          bool isOfThread) const {
+    if (earlier < m_launch.firstEvent)
+        return std::nullopt;
+    const Event& event = m_trace.events[earlier];
+    if (event.writes() && m_trace.siteOf(m_trace.events[m_index]).isNonCoherent && isOfThread)
+        return Precedence::None;
+    if (m_trace.siteOf(event).async != AsyncRole::Copy)
+        return std::nullopt;
+    const auto [wait, arrival] = m_copies.completionOf(earlier);
+    if (wait != kNoEvent && (isOfThread ? precedenceOf(wait) : precedenceForBlock(wait)) != Precedence::None)
+        return Precedence::Synchronized;
+    return arrival != kNoEvent && arrival < known.at(barrierWaitKey(m_sequenceOf[arrival].first))
+               ? Precedence::Observed
+               : Precedence::None;
+}
+
 Precedence SyncOrder::precedenceOf(EventIndex earlier) const {
+    if (m_hasIncoherentSites)
+        if (const auto special = incoherentPrecedence(
+                m_block->threads.empty() ? m_block->known : m_block->threads[m_indexInBlock].known, earlier,
+                true))
+            return *special;
     if (m_trace.events[earlier].thread == m_thread)
         return Precedence::Synchronized;
     if (m_block->threads.empty())
@@ -102,7 +138,9 @@ Precedence SyncOrder::precedenceOf(EventIndex earlier) const {
 }
 
 Precedence SyncOrder::precedenceForBlock(EventIndex earlier) const {
-    return precedenceBy(m_block->known, earlier);
+    const auto special =
+        m_hasAsyncCopies ? incoherentPrecedence(m_block->known, earlier, false) : std::nullopt;
+    return special ? *special : precedenceBy(m_block->known, earlier);
 }
 
 Precedence SyncOrder::precedenceBy(const Clock& known, EventIndex earlier) const {
@@ -136,6 +174,8 @@ void SyncOrder::apply() {
     if (m_isSparse && event.kind == EventKind::Barrier && event.value2 == 0)
         return endsBlock() ? forgetBlock() : void();
     const bool isLast = endsBlock();
+    if (m_hasAsyncCopies)
+        m_copies.note(m_index, event, m_trace.siteOf(event));
     if (event.isAccess()) {
         if (!event.wasSkipped() && m_tracksSequences)
             applyAccess(event, m_trace.siteOf(event));
@@ -285,10 +325,11 @@ void SyncOrder::applyAccess(const Event& event, const Site& site) {
            entry->first <= Address(owner, buffer, offset + (site.sizeBytes - 1))) {
         const std::int32_t start = std::get<2>(entry->first) - offset;
         const bool overlaps = masksOverlap(site.usedBytes, (1U << entry->second.sizeBytes) - 1, start);
-        if (overlaps && site.observes())
+        if (overlaps && site.observes() && (m_locks == nullptr || !m_locks->ignores(m_index)))
             observe(entry->first, entry->second, site);
         const bool extends =
-            event.kind == EventKind::Atomic && start == 0 && entry->second.sizeBytes == site.sizeBytes;
+            (event.kind == EventKind::Atomic || (m_locks != nullptr && m_locks->unlocks(m_index))) &&
+            start == 0 && entry->second.sizeBytes == site.sizeBytes;
         entry = overlaps && event.writes() && !extends ? m_sequences.erase(entry) : std::next(entry);
     }
     if (event.writes() && site.ordering != Ordering::Weak)
@@ -299,6 +340,8 @@ void SyncOrder::observe(const Address& address, const ReleaseSequence& sequence,
     VectorClocks& thread = clocksOf(m_indexInBlock);
     // The writes that a read saw are behind it even with no fence. What came before them is not.
     thread.observed.raise(sequenceKey(sequence.first), sequence.last + 1);
+    if (site.async == AsyncRole::Test)
+        thread.known.raise(barrierWaitKey(sequence.first), sequence.last + 1);
     if (const auto own = m_block->published.find(address);
         own != m_block->published.end() && own->second.sequence == sequence.first)
         (site.acquires() ? thread.known : thread.seen.block).join(own->second.clock);

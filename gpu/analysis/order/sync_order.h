@@ -1,8 +1,10 @@
 #pragma once
 
+#include "gpu/analysis/order/async_copies.h"
 #include "gpu/analysis/order/barrier_phases.h"
 #include "gpu/analysis/order/clock.h"
 #include "gpu/analysis/order/event_table.h"
+#include "gpu/analysis/order/lock_order.h"
 #include "gpu/trace/trace.h"
 
 #include <map>
@@ -28,7 +30,8 @@ enum class Precedence : std::uint8_t {
 /// barriers.
 class SyncOrder {
 public:
-    SyncOrder(const Trace& trace, const Launch& launch);
+    /// With `locks`, it leaves out the order that they drop.
+    SyncOrder(const Trace& trace, const Launch& launch, const LockOrder* locks = nullptr);
 
     /// If this event shows that a block barrier has opened, returns the arrivals at that barrier.
     std::vector<EventIndex> enter(EventIndex index) {
@@ -49,9 +52,13 @@ public:
     /// True if the entered atomic will join the release sequence of `earlier`, an atomic on the same bytes.
     [[nodiscard]] bool extendsSequenceOf(EventIndex earlier) const;
     void leave() {
-        if (m_tracksSequences || m_isSparse || !m_trace.events[m_index].isAccess())
+        if (m_tracksSequences || m_isSparse || m_hasAsyncCopies || !m_trace.events[m_index].isAccess())
             apply();
     }
+
+    [[nodiscard]] const LockOrder* locks() const { return m_locks; }
+    /// True if a barrier need not order all that came before it.
+    [[nodiscard]] bool hasAsyncCopies() const { return m_hasAsyncCopies; }
 
     /// Of the entered event.
     [[nodiscard]] BlockId block() const { return m_blockId; }
@@ -142,6 +149,8 @@ private:
     void apply();
     void forgetBlock();
     [[nodiscard]] Precedence precedenceBy(const Clock& known, EventIndex earlier) const;
+    [[nodiscard]] std::optional<Precedence> incoherentPrecedence(const Clock& known, EventIndex earlier,
+                                                                 bool isOfThread) const;
     [[nodiscard]] bool hasObserved(const Clock& clock, EventIndex earlier) const;
     [[nodiscard]] Address addressOf(const Event& access) const;
     VectorClocks& clocksOf(std::uint32_t thread);
@@ -167,6 +176,11 @@ private:
     /// False if no read in the launch could tell which write it saw.
     bool m_tracksSequences;
     bool m_isSparse;
+    bool m_hasAsyncCopies;
+    /// Some site is an asynchronous copy, or a load through the read-only cache.
+    bool m_hasIncoherentSites;
+    AsyncCopies m_copies;
+    const LockOrder* m_locks;
     /// Of a sparse log.
     std::unordered_map<BlockId, EventIndex> m_lastEvents;
 

@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/order/surroundings.h"
 #include "gpu/analysis/wording/fix_proposals.h"
+#include "gpu/analysis/wording/incoherent_races.h"
 #include "gpu/analysis/wording/iterations.h"
 #include "gpu/analysis/wording/phrases.h"
 
@@ -60,6 +61,21 @@ public:
                        threadPhrase(m_trace, m_second) + " " + verbOf(m_b) + " " + cell + " at " +
                        lineOf(m_b) + ", but nothing orders the two: " + explanation.reason + "." +
                        explanation.remark;
+    }
+
+    /// For a pair that the log has the other way round, and that a lock ordered there.
+    void describeInOtherOrder(Finding& race) const {
+        race.title = std::string("Race between ") + (isSameBlock() ? "threads" : "blocks") + " on " +
+                     m_trace.buffer(m_b.buffer).name;
+        const Explanation explanation = explainBrokenHandoff().value_or(Explanation{
+            "they do not both hold the lock at that point", "Move both accesses inside the same lock."});
+        race.advice = explanation.advice;
+        race.proposals = explanation.proposals;
+        race.message = capitalized(accessPhrase(m_trace, m_second)) + " and " +
+                       accessPhrase(m_trace, m_first) +
+                       ". In this run the first of them took a lock first, which ordered the two. If the "
+                       "other does, nothing orders them: " +
+                       explanation.reason + ".";
     }
 
 private:
@@ -355,8 +371,8 @@ private:
             siteOf(m_a).ordering != Ordering::Weak && siteOf(m_b).ordering != Ordering::Weak;
         for (const Event* read : m_aroundB.before)
             if (const auto write = writes.find({read->buffer, read->offsetBytes});
-                write != writes.end() && write->second < read && siteOf(*read).observes() &&
-                (!needsLock || read->kind == EventKind::Atomic))
+                write != writes.end() && (write->second < read || m_first > m_second) &&
+                siteOf(*read).observes() && (!needsLock || read->kind == EventKind::Atomic))
                 return {write->second, read};
         return {};
     }
@@ -455,8 +471,12 @@ void describeAll(const Trace& trace, std::span<Finding> races, bool isBrief) {
             accesses.insert(accesses.end(), race->example.begin(), race->example.end());
         const SurroundingsIndex index(trace, trace.launches[launch], accesses);
         for (Finding* race : ofLaunch) {
-            RacePair(trace, sources, index, race->example.at(0), race->example.at(1))
-                .describe(*race, isBrief);
+            if (race->isHiddenByLock)
+                RacePair(trace, sources, index, race->example.at(1), race->example.at(0))
+                    .describeInOtherOrder(*race);
+            else if (!describeIncoherentRace(sources, *race))
+                RacePair(trace, sources, index, race->example.at(0), race->example.at(1))
+                    .describe(*race, isBrief);
             race->message += mergedLinesSentence(trace, *race);
         }
     }

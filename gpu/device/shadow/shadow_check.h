@@ -187,7 +187,8 @@ BLOCKSCOPE_SHADOW Access accessOf(const State& state, const Thread& thread, cons
             site.useInBlock,
             site.useInGrid,
             isShared(buffer),
-            site.kind != EventKind::Store};
+            site.kind != EventKind::Store,
+            site.isNonCoherent};
 }
 
 BLOCKSCOPE_SHADOW void noteConflict(State& state, const Access& access, std::uint32_t buffer,
@@ -355,9 +356,9 @@ BLOCKSCOPE_SHADOW bool noteEvent(State& state, Thread& thread, const SiteFacts& 
     }
     if (site.kind == EventKind::Trap || site.kind == EventKind::Stopped)
         return true;
-    if (site.kind == EventKind::Print) {
+    if (site.kind == EventKind::Print || site.kind == EventKind::Fault) {
         UseEntry* use = useOf(state, site.site, static_cast<std::uint32_t>(kNoBuffer));
-        return (use != nullptr && noteTrouble(*use, Trouble::Print)) || logsAll;
+        return (use != nullptr && noteTrouble(*use, Trouble::PrintOrFault)) || logsAll;
     }
     bool mayOrder = site.synchronizes;
     if (site.kind == EventKind::WarpSync)

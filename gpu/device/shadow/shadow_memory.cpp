@@ -97,6 +97,7 @@ shadow::SiteFacts shadowFactsOf(const Kernel& kernel, SiteId id) {
     facts.sizeBytes = site.sizeBytes;
     facts.useInBlock = site.isAtomic() ? Use::Atomic : plain;
     facts.useInGrid = site.isAtomic() && site.scope != Scope::Block ? Use::Atomic : plain;
+    facts.isNonCoherent = site.isNonCoherent;
     facts.synchronizes = kernel.synchronizesAt(id);
     return facts;
 }
@@ -247,7 +248,7 @@ std::map<BufferId, IndexSet> ShadowMemory::collectUses(const shadow::State& stat
         };
         SiteUse use{.site = static_cast<SiteId>(entry.key >> 16),
                     .buffer = static_cast<BufferId>(entry.key),
-                    .accesses = troubles(shadow::Trouble::Print),
+                    .accesses = troubles(shadow::Trouble::PrintOrFault),
                     .omittedOutOfBounds = omitted(shadow::Trouble::OutOfBounds),
                     .omittedMisaligned = omitted(shadow::Trouble::Misaligned),
                     .omittedDivergences = omitted(shadow::Trouble::Divergence)};

@@ -19,7 +19,8 @@ struct SiteFacts {
     std::uint8_t sizeBytes = 0;
     Use useInBlock : 2 = Use::None;
     Use useInGrid : 2 = Use::None;
-    std::uint8_t spareBits : 4 = 0;
+    bool isNonCoherent : 1 = false;
+    std::uint8_t spareBits : 3 = 0;
     /// It may help to order other accesses, in a way that the shadow word does not follow.
     bool synchronizes = false;
 };
@@ -43,7 +44,7 @@ struct BufferState {
 };
 
 /// Why an event is logged although nobody asked for it.
-enum class Trouble : std::uint8_t { OutOfBounds, Misaligned, Divergence, Print };
+enum class Trouble : std::uint8_t { OutOfBounds, Misaligned, Divergence, PrintOrFault };
 constexpr std::uint32_t kTroubleKinds = 4;
 /// So many of each kind, site and buffer are logged, and the others only counted.
 constexpr std::uint64_t kMostTroubleLogged = 64;

@@ -46,6 +46,8 @@ struct Access {
     Use useInGrid = Use::None;
     bool isShared = false;
     bool reads = false;
+    /// Nothing orders it after a write.
+    bool isNonCoherent = false;
 
     [[nodiscard]] BLOCKSCOPE_SHADOW bool isInBlock(std::uint32_t other) const {
         return other - firstThreadOfBlock < threadsPerBlock;
@@ -117,10 +119,11 @@ struct Word {
             return access.isShared && access.reads;
         }
         const bool readsUnwritten = access.isShared && access.reads && inLaunch == Use::Read;
+        const bool mayBeStale = access.isNonCoherent && inLaunch != Use::Read;
         const bool conflicts = users == Users::Grid || !isOwnBlock ? noteInGrid(access) : noteInBlock(access);
         if (access.useInBlock == Use::Write)
             site = access.site % kSiteModulus;
-        return conflicts || readsUnwritten;
+        return conflicts || readsUnwritten || mayBeStale;
     }
 
 private:

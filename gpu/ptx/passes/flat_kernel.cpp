@@ -15,7 +15,8 @@ void collectLeaves(const Operand& operand, std::vector<const Operand*>& leaves) 
 }
 
 bool writesFirstOperand(const Instruction& instruction) {
-    static const std::set<std::string_view> readOnly{"bra", "nanosleep", "pmevent", ".pragma"};
+    static const std::set<std::string_view> readOnly{"bra",    "nanosleep", "pmevent", ".pragma",
+                                                     "report", "await",     "cp"};
     if (instruction.operands.empty() || readOnly.contains(instruction.opcode))
         return false;
     const Operand::Kind first = instruction.operands.front().kind;

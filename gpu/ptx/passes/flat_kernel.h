@@ -14,6 +14,9 @@ constexpr std::string_view kFramePointer = "%frame";
 constexpr std::string_view kStackOverflow = "stack_overflow";
 constexpr std::string_view kBadFunctionPointer = "bad_function_pointer";
 
+// The checks that are added to a flat kernel have an instruction that is not PTX either. `report.REASON a, b`
+// logs an `EventKind::Fault` with up to two values, and the thread goes on.
+
 /// One kernel with every call inlined or made a branch, and every name unique: a single list of instructions.
 /// A thread's whole state is then its registers and local variables.
 struct FlatKernel {

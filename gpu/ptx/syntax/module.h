@@ -78,6 +78,8 @@ struct Instruction {
     std::uint32_t usedBytes = ~0U;
     /// Its own place was in a toolkit header, which `tidy` has taken out of `origin`.
     bool isInHeader = false;
+    /// The full name of the instruction whose work this one does, if a pass has replaced that.
+    std::string standsFor;
 
     [[nodiscard]] bool has(std::string_view modifier) const;
     /// The modifiers that are types, in order.

@@ -2,7 +2,9 @@
 
 #include "gpu/ptx/syntax/debug_info.h"
 #include "gpu/ptx/syntax/operand_parser.h"
+#include "gpu/support/error.h"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 #include <set>

@@ -1,5 +1,7 @@
 #include "gpu/sim/schedule/synchronization.h"
 
+#include "gpu/trace/warp_faults.h"
+
 namespace blockscope::sim {
 namespace {
 
@@ -81,14 +83,24 @@ void exchangeValues(const Warp& warp, LaneMask members) {
     });
 }
 
+/// Those of the waiting lanes that are in the same kind of call as `lane`, if not at the same place.
+LaneMask lanesInLikeCalls(const Warp& warp, unsigned lane) {
+    const Op& own = warp.waitedIn(lane);
+    LaneMask alike = 0;
+    forEachWait(warp, warp.atCollective, [&](const Op& op, LaneMask lanes) {
+        alike |= op.exchange == own.exchange && op.update == own.update ? lanes : 0;
+    });
+    return alike;
+}
+
 void completeCollectives(const Execution& execution, Warp& warp) {
     // Lock-step lanes cannot wait for each other: those that are there go on.
     const LaneMask awaited = execution.model.independentLanes ? warp.live : warp.atCollective;
     for (LaneMask unchecked = warp.atCollective; unchecked != 0;) {
         const LaneMask members = warp.waitsFor[firstLane(unchecked)] & awaited;
-        const LaneMask agreeing = members & warp.atCollective & lanesWhere([&](unsigned lane) {
-                                      return (warp.waitsFor[lane] & awaited) == members;
-                                  });
+        const LaneMask agreeing =
+            members & lanesInLikeCalls(warp, firstLane(unchecked)) &
+            lanesWhere([&](unsigned lane) { return (warp.waitsFor[lane] & awaited) == members; });
         unchecked &= ~agreeing;
         if (agreeing != members)
             continue;
@@ -141,6 +153,18 @@ bool arriveAtCollective(Execution& execution, Warp& warp, const Op& op, LaneMask
 
 Op::Execute collectiveExecutor() {
     return vectorized<arriveAtCollective>();
+}
+
+void logWaitingCollectives(Execution& execution, Warp& warp) {
+    forEachLane(warp.atCollective, [&](unsigned lane) {
+        const Op& call = warp.waitedIn(lane);
+        const Op* marker = &call - (&call == warp.program->ops.data() ? 0 : 1);
+        if (marker->site != nullptr && marker->site->instruction == kAwaitsLanes)
+            execution.logEach(
+                warp, 1U << lane, marker->facts->site.value(), warp.waitsFor[lane],
+                warp.waitsFor[lane] & warp.live &
+                    ~lanesHolding(warp.waitsFor, lanesInLikeCalls(warp, lane), warp.waitsFor[lane]));
+    });
 }
 
 void recheckCollectives(const Execution& execution, Warp& warp) {

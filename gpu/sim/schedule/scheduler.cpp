@@ -2,6 +2,7 @@
 
 #include "gpu/sim/interpreter.h"
 #include "gpu/sim/schedule/manual_scheduler.h"
+#include "gpu/sim/schedule/synchronization.h"
 #include "gpu/sim/schedule/watchdog.h"
 #include "gpu/trace/event_storage.h"
 
@@ -45,7 +46,7 @@ public:
             makeMoves(*moves);
         while (isRunning()) {
             if (!advance())
-                m_execution.end(LaunchEnd::Hung);
+                endInDeadlock();
             ++m_execution.step;
             replaceFinishedBlocks();
             if (m_turns >= std::max<std::uint64_t>(kTurnsBetweenChecks, 4 * m_queue.size()))
@@ -83,13 +84,19 @@ private:
             manual.make(move);
             retireEndedWarps();
             if (!m_queue.empty() && std::ranges::none_of(m_queue, canRun))
-                m_execution.end(LaunchEnd::Hung);
+                endInDeadlock();
         }
         if (!isRunning())
             return;
         played.groups = manual.groups();
         played.waitingBlocks = waitingBlocks();
         m_execution.end(LaunchEnd::Paused);
+    }
+
+    void endInDeadlock() {
+        m_execution.end(LaunchEnd::Hung);
+        for (Warp* warp : m_queue)
+            logWaitingCollectives(m_execution, *warp);
     }
 
     /// A move may end many warps at once, all of one block, which must count as finished only once.

@@ -14,6 +14,8 @@ void recheckBarriers(Execution& execution, Warp& warp);
 [[nodiscard]] Op::Execute collectiveExecutor();
 /// Completes each collective whose lanes have all arrived or ended.
 void recheckCollectives(const Execution& execution, Warp& warp);
+/// Logs a fault for each lane that waits in a collective, once no thread of the launch can go on.
+void logWaitingCollectives(Execution& execution, Warp& warp);
 
 /// Calls `visit` with each instruction that some of `lanes` wait in, and those lanes.
 template <typename Visit>
