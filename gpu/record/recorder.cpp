@@ -359,6 +359,8 @@ BufferId Recorder::sharedBuffer(const Kernel& kernel, std::size_t variable, cons
                                    .type = type,
                                    .shape = {sizeBytes / sizeOf(type)},
                                    .initialized = false});
+        // Each warp clears its own bit in the scratch of large tiles, and looks at no other.
+        m_trace.buffers.back().internal = m_trace.buffers.back().initialized = shared.symbol.starts_with('$');
     }
     return entry->second;
 }

@@ -166,6 +166,7 @@ private:
         // The first execution has logged the trouble.
         std::erase_if(m_trace.events,
                       [&](const Event& event) { return event.isTrouble() || isUnjudgedRead(event, part); });
+        m_launch.summary.value().logsEveryCase = isWhole && m_evidence.logsEveryCase;
         m_launch.eventCount = static_cast<std::uint32_t>(m_trace.events.size());
         const bool hasEveryWrite = isWhole && result.end == LaunchEnd::Finished;
         for (Event& event : m_trace.events)

@@ -44,6 +44,7 @@ void expectLabelInEachRun(const LabelledKernel& kernel, const std::string& backe
             std::set<std::string> kinds;
             for (const nlohmann::json& finding : report.at("findings"))
                 kinds.insert(finding.at("kind").get<std::string>());
+            EXPECT_TRUE(kernel.label != "none" || report.at("result") != "wrong");
             // Only the optimizer makes a read-only load of `__restrict__`.
             if (kernel.label == "none" || (kernel.name == "restrictAliases" && build == "as-written"))
                 EXPECT_EQ(report.at("verdict"), "clean")

@@ -60,6 +60,11 @@ TEST_P(RuntimeConformance, TheNativeArchitectureIsTheDevices) {
     expectRecordedOutput("arch_native", "", {"-arch=native"});
 }
 
+TEST_P(RuntimeConformance, TilesOfSeveralWarpsAndTheLibrarysBarriersAreClean) {
+    for (const char* name : {"coop_tile64", "libcu_sync"})
+        EXPECT_EQ(nameOf(analyze(expectRecordedOutput(name, "", {"-arch=sm_90"})).verdict), "clean") << name;
+}
+
 TEST_P(RuntimeConformance, PitchesThatDoNotFitFail) {
     EXPECT_THAT(kindsFoundBy(analyze(expectRecordedOutput("copies_pitched"))),
                 testing::ElementsAre("invalid-call"));

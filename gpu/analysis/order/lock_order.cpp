@@ -166,6 +166,8 @@ private:
     }
 
     void chooseEdges() {
+        const bool showsSharedData =
+            !m_launch.summary || (m_launch.summary->logsEveryCase && !m_trace.run.loggedBlocks);
         std::vector<std::size_t> independent;
         std::vector<std::size_t> unfenced;
         for (std::size_t number = 0; number < m_sections.size(); ++number) {
@@ -190,10 +192,9 @@ private:
                                                                 member->second.acquired < needed &&
                                                                 !m_trace.siteOf(access).isAtomic();
             });
-            // A sparse log need not show the data that two sections share.
             if (lacksFence)
                 unfenced.push_back(number);
-            else if (!sharesData && !m_launch.summary && !lock.isHeldByBlocks && !m_mayFollowSignal[number] &&
+            else if (!sharesData && showsSharedData && !lock.isHeldByBlocks && !m_mayFollowSignal[number] &&
                      !m_takenLocks.insert(section.lock).second)
                 independent.push_back(number);
             m_takenLocks.insert(section.lock);

@@ -73,8 +73,8 @@ public:
         race.proposals = explanation.proposals;
         race.message = capitalized(accessPhrase(m_trace, m_second)) + " and " +
                        accessPhrase(m_trace, m_first) +
-                       ". In this run the first of them took a lock first, which ordered the two. If the "
-                       "other does, nothing orders them: " +
+                       ". In this run they took a lock in that order, which kept the two apart. In the other "
+                       "order nothing does: " +
                        explanation.reason + ".";
     }
 
