@@ -173,7 +173,7 @@ TEST(TraceFile, RefusesEveryIndexAndSizeThatDoesNotFit) {
         {[](Trace& t) { t.events[0].thread = ThreadId{12}; }, "event 0 names no thread"},
         {[](Trace& t) { t.events[0].offsetBytes = 5; }, "event 0 lies outside"},
         {[](Trace& t) { t.events[0].offsetBytes = -4; }, "event 0 lies outside"},
-        {[](Trace& t) { t.events[0].kind = static_cast<EventKind>(12); }, "no known kind"},
+        {[](Trace& t) { t.events[0].kind = static_cast<EventKind>(99); }, "no known kind"},
         {[](Trace& t) { t.events[0].kind = EventKind::Load; }, "its site's kind"},
         {[](Trace& t) { t.events[0] = {.value = 16, .kind = EventKind::Barrier}; }, "names no barrier"},
         {[](Trace& t) { t.events.push_back(t.events[0]); }, "event 1 belongs to no launch"},
