@@ -221,7 +221,7 @@ TEST_F(Editing, ABuiltInIsSavedAsAFolderThatOpensAndRuns) {
 
     answering({QString::fromStdString(folder.pathOf("my-sum"))},
               [this] { press(Qt::Key_S, Qt::ControlModifier); });
-    EXPECT_EQ(child<QAbstractButton>(window, "scenario")->text(), "my-sum");
+    EXPECT_EQ(child<QComboBox>(window, "scenario")->currentText(), "my-sum");
     EXPECT_THAT(verdicts(), Contains("No findings"));
     EXPECT_THAT(textOf("title"), Not(Says("Edited")));
     EXPECT_EQ(workspace.form()->plan()->request.parameters.at("threads"), 4);

@@ -254,6 +254,27 @@ std::string kernelWith(const std::string& statement) {
     return "__global__ void add(int* sums) {\n    " + statement + "\n}\n";
 }
 
+TEST_F(RunProgram, AnIntendedRaceIsNamedAndNotShownAsAFault) {
+    workspace.arrangement()->setPanels(Arrangement::usualPanels());
+    drop({save("flag.cu", R"(__global__ void search(int* found) {
+    *found = threadIdx.x; // blockscope: intended
+}
+int main() {
+    int* found;
+    cudaMalloc(&found, 4);
+    search<<<2, 4>>>(found);
+    return cudaDeviceSynchronize();
+})")});
+    ASSERT_TRUE(QTest::qWaitFor([this] { return workspace.selection()->run() != nullptr; }, kPatienceMs));
+    awaitPicture();
+    EXPECT_THAT(verdicts(), Contains(Says("Intended: Race")));
+    EXPECT_THAT(textOf("advice"), Says("does not fail the run"));
+    EXPECT_EQ(heatmap().mode, HeatmapMode::Value);
+    const LineNote& note = child<SourceView>(window, "source")->notes().at(2);
+    EXPECT_EQ(note.role, "intended race");
+    EXPECT_EQ(note.tone, Tone::Neutral);
+}
+
 TEST_F(RunProgram, AStudentFindsARaceBreaksTheBuildAndMendsIt) {
     save("lab 3/number.txt", "17");
     save("lab 3/kernel.cuh", kernelWith("sums[threadIdx.x] += 1;"));

@@ -20,7 +20,7 @@ inline RunRequest simulated(const std::string& target, const std::string& model 
 }
 
 inline void pickScenarioIn(QWidget& window, const QString& name) {
-    QTest::mouseClick(child<QAbstractButton>(window, "scenario"), Qt::LeftButton);
+    QTest::mouseClick(child<QComboBox>(window, "scenario"), Qt::LeftButton);
     clickRow(child<QListWidget>(window, "scenarios"), name);
 }
 

@@ -45,9 +45,6 @@ QPushButton#primary:disabled { background: @faint; border-color: @faint; }
 QPushButton[quiet="true"] { background: transparent; color: @muted; border-color: transparent; padding: 1px 6px; }
 QPushButton[quiet="true"]:hover, QPushButton[quiet="true"]:focus { border-color: @accent; }
 QPushButton[quiet="true"]:disabled { color: @faint; }
-QPushButton#scenario, QPushButton#stride { text-align: left; padding: 5px 20px 5px 8px; }
-QPushButton#scenario::menu-indicator, QPushButton#stride::menu-indicator {
-    image: url(:/icons/chevron.png); width: 10px; height: 10px; subcontrol-position: right center; right: 6px; }
 QMenuBar { background: @panel; color: @text; border-bottom: 1px solid @border; padding: 1px 4px; }
 QMenuBar::item { padding: 4px 9px; border-radius: 4px; }
 QMenuBar::item:selected { background: @accentSoft; color: @accent; }

@@ -178,7 +178,7 @@ QPixmap CellHistoryModel::iconOf(int row) const {
                            std::nullopt);
     std::optional<Tone> tone;
     if (m_explanation->cause && holds(row, IsInCase))
-        tone = toneOf(m_explanation->cause->finding.severity);
+        tone = toneOf(m_explanation->cause->finding);
     if (access->byHost)
         return historyIcon(theme().muted, run.transfers()[access->index].writes ? Mark::Filled : Mark::Hollow,
                            tone);
@@ -241,7 +241,7 @@ QVariant CellHistoryModel::data(const QModelIndex& index, int role) const {
         return column == When ? theme().muted : column == Where ? theme().accent : theme().text;
     case Qt::BackgroundRole:
         if (m_explanation->cause && holds(row, IsInCase))
-            return theme().wash(toneOf(m_explanation->cause->finding.severity));
+            return theme().wash(toneOf(m_explanation->cause->finding));
         return holds(row, IsLit) ? QVariant(theme().accentSoft) : QVariant();
     case IsInCase:
     case IsLit:

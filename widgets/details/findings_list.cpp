@@ -154,8 +154,7 @@ void FindingsList::fill() {
         entry->setText(qtText(finding.title));
         entry->setData(Lines, lines);
         entry->setData(Qt::AccessibleDescriptionRole, lines);
-        entry->setData(ToneOfRow,
-                       static_cast<int>(finding.isIntended ? Tone::Neutral : toneOf(finding.severity)));
+        entry->setData(ToneOfRow, static_cast<int>(toneOf(finding)));
         entry->setToolTip(plainToolTip(
             QString("%1\n%2\n%3, %4")
                 .arg(qtText(finding.title), lines, qtText(gradeOf(finding)), casesText(finding))));

@@ -21,8 +21,9 @@ QIcon findingsIcon(const std::vector<const Finding*>& findings) {
     icon.fill(Qt::transparent);
     if (!findings.empty()) {
         QPainter painter(&icon);
-        const Severity worst = std::ranges::max(findings, {}, &Finding::severity)->severity;
-        drawMark(painter, {2, 2, 12, 12}, Mark::Triangle, theme().ink(toneOf(worst)));
+        const Finding* worst =
+            std::ranges::max(findings, {}, [](const Finding* each) { return toneOf(*each); });
+        drawMark(painter, {2, 2, 12, 12}, Mark::Triangle, theme().ink(toneOf(*worst)));
     }
     return icon;
 }

@@ -245,6 +245,10 @@ Tone toneOf(const ProgramRun& program) {
     return program.end == ProgramEnd::Crashed ? Tone::Bad : Tone::Warning;
 }
 
+Tone toneOf(const Finding& finding) {
+    return finding.isIntended ? Tone::Neutral : toneOf(finding.severity);
+}
+
 Tone toneOf(Severity severity) {
     return severity == Severity::Error ? Tone::Bad : Tone::Warning;
 }

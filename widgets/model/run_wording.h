@@ -62,5 +62,7 @@ constexpr const char* kSeparator = " \u00b7 ";
 
 [[nodiscard]] Tone toneOf(const ProgramRun& program);
 [[nodiscard]] Tone toneOf(Severity severity);
+/// Neutral for an intended race.
+[[nodiscard]] Tone toneOf(const Finding& finding);
 
 } // namespace blockscope

@@ -139,7 +139,7 @@ std::size_t SelectionPreferences::findingIn(const AnalyzedRun& run) const {
 HeatmapMode SelectionPreferences::modeIn(const AnalyzedRun& run, const Finding* shown) const {
     if (mode)
         return *mode;
-    if (!run.whole().trace.program || !shown)
+    if (!run.whole().trace.program || !shown || shown->isIntended)
         return run.trace.subject.firstMode;
     if (shown->kind == FindingKind::Race)
         return HeatmapMode::Races;

@@ -46,9 +46,11 @@ LineNotes lineNotesOf(const Analysis& analysis, const Finding* selected, const s
             if (site.file != file)
                 continue;
             LineNote& note = notes[site.line];
-            note.tone = isSelected ? toneOf(finding.severity) : std::max(note.tone, toneOf(finding.severity));
+            note.tone = isSelected ? toneOf(finding) : std::max(note.tone, toneOf(finding));
             addToNote(note.details, qtText(finding.title), "\n");
-            if (isSelected)
+            if (isSelected && finding.isIntended)
+                note.role = QObject::tr("intended race");
+            else if (isSelected)
                 addToNote(note.role, qtText(site.role.empty() ? nameOf(finding.kind) : site.role), ", ");
         }
     };

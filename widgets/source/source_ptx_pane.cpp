@@ -50,7 +50,7 @@ void noteCaseRows(LineNotes& notes, const PtxListing& listing, const Trace& trac
             events.erase(event);
         }
         if (const std::uint32_t row = listingRowOf(listing, ptxLine, {place.file, place.line})) {
-            notes[row].tone = toneOf(finding.severity);
+            notes[row].tone = toneOf(finding);
             addToNote(notes[row].role, qtText(place.role.empty() ? nameOf(finding.kind) : place.role), ", ");
             addToNote(notes[row].details, qtText(finding.title), "\n");
         }

@@ -135,7 +135,7 @@ void TransportBar::setUpMenu() {
     m_stride->setToolTip(tr("How far a step goes, and the speed of playing"));
     m_stride->setFont(Theme::font(12));
     m_stride->setMenu(menu);
-    m_stride->setFixedWidth(scaled(100));
+    m_stride->setFixedWidth(scaled(92));
 }
 
 void TransportBar::showState() {

@@ -92,6 +92,7 @@ QWidget* makeFirstStepsHint(Arrangement* arrangement, QWidget* parent) {
                   Theme::font(), theme().accent);
     text->setAlignment(Qt::AlignVCenter);
     auto* dismiss = new QPushButton(HelpMenu::tr("Got it"));
+    dismiss->setFocusPolicy(Qt::TabFocus);
     auto* row = new QHBoxLayout(hint);
     row->setContentsMargins(scaled(12), scaled(4), scaled(4), scaled(4));
     row->addWidget(text, 1);

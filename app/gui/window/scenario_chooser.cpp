@@ -10,7 +10,6 @@
 #include <QKeyEvent>
 #include <QLineEdit>
 
-#include <QStyleOption>
 #include <algorithm>
 
 namespace blockscope {
@@ -69,7 +68,7 @@ bool hasEveryWord(const QString& text, const QString& search) {
 } // namespace
 
 ScenarioChooser::ScenarioChooser(RunForm* form, QWidget* parent)
-    : QPushButton(parent), m_form(form), m_popup(new QFrame(this, Qt::Popup)), m_search(new QLineEdit),
+    : QComboBox(parent), m_form(form), m_popup(new QFrame(this, Qt::Popup)), m_search(new QLineEdit),
       m_list(new ChoiceList(ChoiceList::Style::Plain, 1)) {
     setObjectName("scenario");
     setAccessibleName(tr("Scenario"));
@@ -93,7 +92,8 @@ ScenarioChooser::ScenarioChooser(RunForm* form, QWidget* parent)
     column->addWidget(m_list, 1);
     column->addStretch();
 
-    connect(this, &QPushButton::clicked, this, &ScenarioChooser::showList);
+    addItem(QString());
+    showName();
     connect(form, &RunForm::changed, this, &ScenarioChooser::showName);
     connect(m_search, &QLineEdit::textEdited, this, &ScenarioChooser::fillList);
     connect(m_search, &QLineEdit::returnPressed, this, [this] { pick(m_list->currentRow()); });
@@ -108,10 +108,10 @@ void ScenarioChooser::showName() {
         name = qtText(scenario->thing->name);
     else if (name.isEmpty())
         name = tr("Choose a scenario");
-    setText(fontMetrics().elidedText(name, Qt::ElideRight, width() - scaled(32)).replace('&', "&&"));
+    setItemText(0, name);
 }
 
-void ScenarioChooser::showList() {
+void ScenarioChooser::showPopup() {
     m_search->clear();
     fillList();
     const QPoint corner = mapTo(window(), QPoint(0, height() + 2));
@@ -164,15 +164,6 @@ bool ScenarioChooser::eventFilter(QObject* /*watched*/, QEvent* event) {
         return false;
     QCoreApplication::sendEvent(m_list, event);
     return true;
-}
-
-void ScenarioChooser::initStyleOption(QStyleOptionButton* option) const {
-    QPushButton::initStyleOption(option);
-    option->features |= QStyleOptionButton::HasMenu;
-}
-
-void ScenarioChooser::resizeEvent(QResizeEvent* /*event*/) {
-    showName();
 }
 
 } // namespace blockscope

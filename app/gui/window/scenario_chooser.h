@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QPushButton>
+#include <QComboBox>
 
 class QLineEdit;
 
@@ -10,18 +10,16 @@ class ChoiceList;
 class RunForm;
 
 /// Names the open scenario or program. A click lists all of them by group, and typing narrows the list.
-class ScenarioChooser : public QPushButton {
+class ScenarioChooser : public QComboBox {
     Q_OBJECT
 
 public:
     explicit ScenarioChooser(RunForm* form, QWidget* parent = nullptr);
 
-    void showList();
+    void showPopup() override;
 
 protected:
     bool eventFilter(QObject* watched, QEvent* event) override;
-    void initStyleOption(QStyleOptionButton* option) const override;
-    void resizeEvent(QResizeEvent* event) override;
 
 private:
     void showName();

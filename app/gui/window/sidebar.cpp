@@ -81,7 +81,7 @@ Sidebar::Sidebar(const WindowParts& parts, QWidget* parent)
         m_workspace->arrangement()->setShows(Extra::Sidebar, true);
         m_scenarioSection->show();
         // The list opens below the button, which may be yet to be laid out.
-        QMetaObject::invokeMethod(m_chooser, &ScenarioChooser::showList, Qt::QueuedConnection);
+        QMetaObject::invokeMethod(m_chooser, &ScenarioChooser::showPopup, Qt::QueuedConnection);
     });
     connect(m_variants, &ChoiceList::picked, this, [this](int row) {
         if (const auto& plan = m_form->plan(); plan && plan->scenario)
