@@ -87,8 +87,8 @@ TEST(CommandLine, CheckFindsWhatOneLuckyRunDoesNotShow) {
 
 TEST(CommandLine, ListsScenariosWithTheirVariants) {
     const json first = json::parse(runCli({"list", "--json"}).out).at("scenarios").at(0);
-    EXPECT_EQ(first.at("id"), "lost-update");
-    EXPECT_EQ(first.at("variants").at(1).at("role"), "false-fix");
+    EXPECT_EQ(first.at("id"), "vector-add");
+    EXPECT_EQ(first.at("variants").at(1).at("role"), "fix");
     EXPECT_THAT(runCli({"list"}).out, AllOf(HasSubstr("block-swap: "), HasSubstr("threads=512 (1..1024)")));
 }
 
