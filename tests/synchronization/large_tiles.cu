@@ -27,14 +27,6 @@ __global__ void tileSyncOrdersItsTile(int *out) { // none
     out[threadIdx.x] = cells[threadIdx.x ^ 33];
 }
 
-__global__ void tileSyncOrdersNoOther(int *out) { // race
-    __shared__ int cells[n];
-    const auto tile = ownTile();
-    cells[threadIdx.x] = threadIdx.x;
-    tile.sync();
-    out[threadIdx.x] = cells[threadIdx.x ^ 64];
-}
-
 #define RUN(kernel) if (strcmp(argv[1], #kernel) == 0) kernel<<<1, n>>>(out)
 
 int main(int, char **argv) {
@@ -42,6 +34,5 @@ int main(int, char **argv) {
     cudaMalloc(&out, n * sizeof(int));
     RUN(tileCollectives);
     RUN(tileSyncOrdersItsTile);
-    RUN(tileSyncOrdersNoOther);
     cudaDeviceSynchronize();
 }

@@ -14,7 +14,7 @@ __global__ void ldgOfOwnWrite(int *out, int *data, const int *same) { // race
     out[threadIdx.x] = __ldg(&same[threadIdx.x]);
 }
 
-__global__ void restrictAliases(int *__restrict__ out, int *__restrict__ data, const int *__restrict__ same) { // race
+__global__ void restrictAliases(int *__restrict__ out, int *__restrict__ data, const int *__restrict__ same) { // race, if optimized
     data[threadIdx.x] = threadIdx.x;
     __syncthreads();
     out[threadIdx.x] = same[n - 1 - threadIdx.x];

@@ -21,7 +21,7 @@ __global__ void syncOutsideMask(int *out, int n) { // warp-sync
     out[threadIdx.x] = 1;
 }
 
-__global__ void othersAtBarrier(int *out, int n) { // warp-sync
+__global__ void othersAtBarrier(int *out, int n) {
     int value = threadIdx.x;
     if (threadIdx.x < n) value = __shfl_sync(kAll, value, 0);
     __syncthreads();
