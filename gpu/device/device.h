@@ -33,6 +33,9 @@ struct LaunchOptions {
     /// The log of a replay that judges suspects. It is made longer only where no fewer cells or blocks can be
     /// logged.
     std::uint64_t replayEvents = 3'000'000;
+    /// Of the events that judge suspects, a run keeps about so many, and beyond that only its findings'
+    /// examples.
+    std::uint64_t suspectEvents = 500'000;
     std::chrono::duration<double> timeout{10};
     /// The device's own size if empty.
     std::optional<std::uint64_t> printfBufferBytes;

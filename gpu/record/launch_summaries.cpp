@@ -12,10 +12,9 @@
 namespace blockscope {
 namespace {
 
-/// Until replays have made so many accesses again, or left so many events, even a suspect of a kind that has
-/// a finding is judged, so that the finding counts all of its cases.
+/// Until replays have made so many accesses again, or left `LaunchOptions::suspectEvents`, even a suspect of
+/// a kind that has a finding is judged, so that the finding counts all of its cases.
 constexpr std::uint64_t kAccessesWorthReplaying = 20'000'000;
-constexpr std::uint64_t kEventsWorthKeeping = 500'000;
 /// What a replay costs beside its accesses.
 constexpr std::uint64_t kAccessesPerReplay = 20'000;
 /// A replay at the time limit still has this long to prove what the start of its launch shows.
@@ -324,14 +323,16 @@ std::vector<Event> LaunchSummaries::gatherEvidence(const MadeLaunch& made, Launc
     const IndexSet whole =
         room > 0 || launch.end == LaunchEnd::Hung ? wholeBlocksOf(launch, result) : IndexSet();
     LaunchSummary& summary = launch.summary.value();
-    const bool isWorthIt = m_replayedAccesses < kAccessesWorthReplaying && m_keptEvents < kEventsWorthKeeping;
+    const bool isWorthIt =
+        m_replayedAccesses < kAccessesWorthReplaying && m_keptEvents < m_run.options.suspectEvents;
     if (whole.isEmpty() &&
         (suspects.isEmpty() || (!isWorthIt && std::ranges::includes(m_confirmed, kinds)))) {
         summary.logsEveryCase = suspects.isEmpty();
         return {};
     }
     const auto number = static_cast<std::uint32_t>(m_run.trace.launches.size());
-    const std::uint64_t mostKept = kEventsWorthKeeping - std::min(kEventsWorthKeeping, m_keptEvents);
+    const std::uint64_t mostKept =
+        m_run.options.suspectEvents - std::min(m_run.options.suspectEvents, m_keptEvents);
     Evidence evidence = judgeSuspects(
         m_run.trace, launch, kernel, suspects,
         {whole, launch.end == LaunchEnd::Hung ? std::max(room, m_run.options.replayEvents) : room, mostKept,
@@ -434,7 +435,8 @@ void LaunchSummaries::noteFootprints(const std::map<BufferId, Footprint>& footpr
             liveBytes += allocation.sizeBytes;
         m_history.setExtraRoom(liveBytes);
     }
-    const bool isWorthIt = m_replayedAccesses < kAccessesWorthReplaying && m_keptEvents < kEventsWorthKeeping;
+    const bool isWorthIt =
+        m_replayedAccesses < kAccessesWorthReplaying && m_keptEvents < m_run.options.suspectEvents;
     std::map<std::uint32_t, BufferBytes> toLog;
     for (const auto& [buffer, footprint] : footprints) {
         if (m_run.trace.buffer(buffer).internal)
@@ -489,12 +491,12 @@ void LaunchSummaries::logSharedBytes(std::uint32_t number, const BufferBytes& by
             event.touchesMemory() && m_run.trace.buffer(event.buffer).space == MemorySpace::Global;
         const bool isWatched = isGlobal && filter.watched.contains(event.buffer);
         if ((!isGlobal && event.kind != EventKind::Fence) ||
-            (isWatched && !seen.insert(event.buffer).second && ++watched > kEventsWorthKeeping))
+            (isWatched && !seen.insert(event.buffer).second && ++watched > m_run.options.suspectEvents))
             continue;
         event.flags |= kBetweenLaunches;
         events.push_back(event);
     }
-    shared.logsEveryCase &= result.end != LaunchEnd::LogFull && watched <= kEventsWorthKeeping;
+    shared.logsEveryCase &= result.end != LaunchEnd::LogFull && watched <= m_run.options.suspectEvents;
     for (const auto& [buffer, some] : bytes)
         if (!seen.contains(buffer)) {
             shared.undecided =

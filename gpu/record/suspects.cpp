@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::uint64_t kLongestReplayEvents = 48'000'000;
 constexpr const char* kOutOfTime = "the time limit came before they were checked. Raise --timeout";
+/// The first log may be so many times as long as what can be kept, which counts as at least
+/// `kShortestLogTried`.
+constexpr std::uint64_t kLongestLogTried = 2;
+constexpr std::uint64_t kShortestLogTried = 10'000;
 /// What a case is expected to add to a log.
 constexpr std::uint64_t kEventsPerCase = 16;
 /// A buffer that has a warning is searched for an error in one more log, which is so many times shorter.
@@ -98,7 +102,11 @@ private:
         for (const auto& [buffer, bytes] : m_suspects.unwritten)
             cases += bytes.count() / sizeof(int);
         all = withBlocks(all);
-        if (cases > m_wanted.replayEvents / kEventsPerCase || !check(all, m_wanted.replayEvents)) {
+        // A log of every case is of use only if it can be kept.
+        const std::uint64_t mostEvents =
+            std::min(m_wanted.replayEvents,
+                     kLongestLogTried * std::max(m_wanted.mostSuspectEvents, kShortestLogTried));
+        if (cases > mostEvents / kEventsPerCase || !check(all, mostEvents)) {
             m_evidence.logsEveryCase = false;
             checkExamples();
             checkInParts(all);

@@ -24,6 +24,9 @@ struct ProgramOptions {
     bool operator==(const ProgramOptions&) const = default;
 };
 
+/// The longest log of a preview.
+constexpr std::uint64_t kPreviewEvents = 10'000;
+
 /// One run, as the command line or the window asks for it. What is left empty takes its default.
 struct RunRequest {
     /// A built-in scenario's id, a scenario folder, or a .cu file with main().
@@ -41,6 +44,8 @@ struct RunRequest {
     std::optional<std::uint32_t> repeat;
     std::optional<double> timeoutSeconds;
     std::optional<std::uint64_t> maxEvents;
+    /// Keeps little detail, so that the picture comes soon. The verdict is the same.
+    bool isPreview = false;
     std::optional<BlockRange> loggedBlocks;
     ProgramOptions program;
     /// Text that takes the place of a source or header, by file name. The files stay as they are.

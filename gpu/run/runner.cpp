@@ -40,6 +40,8 @@ LaunchOptions launchOptionsFor(const RunRequest& request, const DeviceInfo& devi
     options.seed = request.seed.value_or(options.seed);
     options.schedule = request.schedule;
     options.maxEvents = request.maxEvents.value_or(options.maxEvents);
+    if (request.isPreview)
+        options.maxEvents = options.suspectEvents = std::min(options.maxEvents, kPreviewEvents);
     if (request.timeoutSeconds)
         options.timeout = std::chrono::duration<double>(*request.timeoutSeconds);
     options.jitterNs = device.backend == Backend::Gpu ? request.jitterNs.value_or(0) : 0;
@@ -188,7 +190,7 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     options.timeout =
         std::chrono::duration<double>(request.timeoutSeconds.value_or(kDefaultProgramTimeoutSeconds));
     options.keepsContents = request.keepsContents;
-    options.maxEvents = request.maxEvents.value_or(kDefaultProgramEvents);
+    options.maxEvents = std::min(options.maxEvents, request.maxEvents.value_or(kDefaultProgramEvents));
     options.onProgress = launchNoticeFor(report);
     runtime::CompiledProgram& program = compiled(request, options.build, stop);
     ProgramInput given(request.program.input.value_or(""));

@@ -35,6 +35,7 @@ struct Fields<RunRequest> {
         field("repeat", request.repeat);
         field("timeout_seconds", request.timeoutSeconds);
         field("max_events", request.maxEvents);
+        field("preview", request.isPreview);
         field("blocks", request.loggedBlocks);
         field("program", request.program);
         field("moves", request.moves);

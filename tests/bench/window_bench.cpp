@@ -63,15 +63,15 @@ public:
             QElapsedTimer clock;
             clock.start();
             act(sample);
-            awaitPicture();
+            awaitPicture(true);
             times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
         }
         return Times::of(std::move(times));
     }
 
-    void awaitPicture() {
-        const auto isBusy = [this] {
-            return workspace.isBusy() ||
+    void awaitPicture(bool takesPreview = false) {
+        const auto isBusy = [&] {
+            return (workspace.isBusy() && !(takesPreview && workspace.queue()->showsPreview())) ||
                    std::ranges::any_of(window.findChildren<BackgroundJob*>(), &BackgroundJob::isBusy) ||
                    std::ranges::any_of(workspace.findChildren<BackgroundJob*>(), &BackgroundJob::isBusy);
         };
@@ -127,10 +127,12 @@ void timeSlider(BenchWindow& bench, const Scenario& scenario, Backend backend) {
         clock.start();
         slider->setValue(sample % 2 == 0 ? beside : usual);
     });
+    const bool isPreview = bench.workspace.queue()->showsPreview();
+    bench.awaitPicture();
     QImage screen(bench.window.size(), QImage::Format_RGB32);
     const Times redrawn = bench.time([&](int) { bench.window.render(&screen); });
-    const std::string name =
-        scenario.id + " " + bench.run().trace.subject.variant + ", " + setting->setting().id;
+    const std::string name = scenario.id + " " + bench.run().trace.subject.variant + ", " +
+                             setting->setting().id + (isPreview ? " (preview)" : "");
     std::printf("  %-46s %7zu events  median %6.1f ms  95%% %6.1f ms  redraw %4.1f ms  %5.1fx  (run by %.1f "
                 "ms, taken in by %.1f ms)\n",
                 name.c_str(), bench.run().trace.events.size(), moved.medianMs, moved.slowMs, redrawn.medianMs,

@@ -68,6 +68,20 @@ TEST_F(PlainRunsAfterASlider, FollowThePictureAndLeaveItAsItIs) {
     EXPECT_EQ(loadTrace(folder.pathOf("run.bstrace")).plainRuns.wrong, 7);
 }
 
+TEST_F(PlainRunsAfterASlider, ComeWithTheWholeRunAfterAPreviewOfALongLog) {
+    open({.target = "scratch-reuse", .parameters = {{"blocks", 200}}});
+    std::vector<RunPointer> shown;
+    QObject::connect(workspace.queue(), &RunQueue::arrived, &window,
+                     [&shown](const RunPointer& run) { shown.push_back(run); });
+    type("blocks", "199");
+    awaitPicture();
+    ASSERT_EQ(shown.size(), 2);
+    EXPECT_LT(shown[0]->trace.events.size(), shown[1]->trace.events.size() / 4);
+    EXPECT_EQ(kindsFoundBy(shown[0]->analysis), kindsFoundBy(shown[1]->analysis));
+    EXPECT_FALSE(shown[1]->trace.launches.back().summary);
+    EXPECT_THAT(requests().back(), Says(R"("repeat":null)"));
+}
+
 TEST_F(PlainRunsAfterASlider, AreNotCountedForTheNextRun) {
     open({.target = "lost-update"});
     type("threads", "4");

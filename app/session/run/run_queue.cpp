@@ -17,6 +17,8 @@ namespace blockscope {
 namespace {
 
 constexpr std::chrono::milliseconds kStreamAtRest{250};
+/// A longer log takes more than a frame to make, send and analyze.
+constexpr std::size_t kEventsOfAFrame = 50'000;
 
 /// The model that the trace was made with, or else the largest.
 RunRequest simulatorFor(const Trace& trace) {
@@ -46,6 +48,11 @@ RunQueue::RunQueue(const ServerCommand& command, QObject* parent)
     : QObject(parent), m_channel(new RunChannel(command, this)), m_analysis(new BackgroundJob(this)) {
     m_restTimer.setSingleShot(true);
     m_plainTimer.setSingleShot(true);
+    m_wholeTimer.setSingleShot(true);
+    connect(&m_wholeTimer, &QTimer::timeout, this, [this] {
+        m_waiting = m_sent;
+        advance();
+    });
     connect(&m_plainTimer, &QTimer::timeout, this, &RunQueue::sendPlainRuns);
     connect(m_channel, &RunChannel::greeted, this, &RunQueue::greeted);
     connect(m_channel, &RunChannel::finished, this, &RunQueue::receive);
@@ -59,7 +66,8 @@ RunQueue::RunQueue(const ServerCommand& command, QObject* parent)
 }
 
 bool RunQueue::isBusy() const {
-    return m_waiting || m_replay || (m_channel->isBusy() && !m_awaitsPlainRuns) || m_analysis->isBusy();
+    return m_waiting || m_replay || showsPreview() || (m_channel->isBusy() && !m_awaitsPlainRuns) ||
+           m_analysis->isBusy();
 }
 
 bool RunQueue::awaitsServer() const {
@@ -76,7 +84,8 @@ void RunQueue::warmUp() {
 
 void RunQueue::submit(const RunRequest& request, Pace pace) {
     m_waiting = request;
-    if (pace == Pace::AtOnce || m_replay || m_awaitsPlainRuns)
+    m_wholeTimer.stop();
+    if (pace == Pace::AtOnce || m_replay || m_awaitsPlainRuns || m_completesPreview)
         cancelCurrent();
     else
         m_restTimer.start(kStreamAtRest);
@@ -104,7 +113,7 @@ void RunQueue::show(const std::shared_ptr<const Bytes>& trace) {
 }
 
 void RunQueue::replay(const RunPointer& recorded, const DetailRequest& request) {
-    if (m_replay ? m_replay->request == request : awaitsServer() || m_analysis->isBusy())
+    if (m_replay ? m_replay->request == request : awaitsServer() || m_analysis->isBusy() || showsPreview())
         return;
     cancelCurrent();
     m_replay = {recorded, request};
@@ -209,13 +218,25 @@ void RunQueue::sendWaiting() {
     m_plainTimer.stop();
     RunRequest request = std::move(*m_waiting);
     m_waiting.reset();
-    const bool defers = m_defersPlainRuns && request.backend == Backend::Gpu && !request.recording &&
-                        request.repeat != 0 && movesOnlyASlider(m_sent, request);
+    const bool follows = m_defersSlowWork && !request.recording && movesOnlyASlider(m_sent, request);
+    const bool defers = follows && request.backend == Backend::Gpu && request.repeat != 0;
+    m_completesPreview = m_sentPreview && request == m_sent;
     m_sent = request;
+    m_sentPreview = request.isPreview = follows && m_wholeRunsAreSlow && !request.moves;
     m_plainOfSent = defers ? std::make_shared<LatePlainRuns>() : nullptr;
     request.repeat = defers ? 0 : request.repeat;
     m_kept.serverProcessId = 0;
     m_channel->send({.request = request, .wantProgress = true, .keepsTrace = true});
+}
+
+void RunQueue::noteArrival(const AnalyzedRun& run) {
+    m_completesPreview = false;
+    const bool isWhole =
+        std::ranges::none_of(run.trace.launches, [](const Launch& each) { return each.summary.has_value(); });
+    if (!m_sentPreview || isWhole)
+        m_wholeRunsAreSlow = run.trace.events.size() > kEventsOfAFrame;
+    else if (!m_waiting)
+        m_wholeTimer.start(kStreamAtRest);
 }
 
 void RunQueue::sendPlainRuns() {
@@ -236,8 +257,9 @@ void RunQueue::settlePlainRuns(const PlainRuns& count) {
 }
 
 void RunQueue::cancelCurrent() {
-    m_awaitsPlainRuns = false;
+    m_awaitsPlainRuns = m_completesPreview = false;
     m_plainTimer.stop();
+    m_wholeTimer.stop();
     // A run that is about to be replaced keeps its header as it is.
     if (!m_waiting)
         settlePlainRuns({});
@@ -264,6 +286,8 @@ void RunQueue::analyzeInBackground(std::function<Trace()> read, Origin origin, c
                           } else if (plain) {
                               m_plainTimer.start(kStreamAtRest);
                           }
+                          if (kept.request)
+                              noteArrival(*run);
                           emit arrived(run);
                       });
 }

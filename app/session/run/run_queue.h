@@ -30,9 +30,10 @@ public:
 
     /// Starts the server, so that it says which GPU it has.
     void warmUp();
-    /// From now on, a GPU run that differs from the last only by a slider is shown without its plain runs.
-    /// They are made once the slider rests, and do not count as busy.
-    void deferPlainRuns() { m_defersPlainRuns = true; }
+    /// From now on, a run that differs from the last only by a slider is shown as soon as it can be: as a
+    /// preview if whole runs are slow, and without its plain runs. The rest comes once the slider rests.
+    /// Plain runs do not count as busy.
+    void deferSlowWork() { m_defersSlowWork = true; }
     void submit(const RunRequest& request, Pace pace);
     void open(const QString& traceFile);
     /// Shows a live run that was made earlier, in place of any that is under way.
@@ -45,6 +46,8 @@ public:
     void cancel();
 
     [[nodiscard]] bool isBusy() const;
+    /// True while all that is left to do is to replace the visible preview by the whole run.
+    [[nodiscard]] bool showsPreview() const { return m_wholeTimer.isActive(); }
     /// What is being fetched; null if nothing is.
     [[nodiscard]] const DetailRequest* replayed() const { return m_replay ? &m_replay->request : nullptr; }
     /// False while a run that has arrived, or a file, is being analyzed.
@@ -86,6 +89,7 @@ private:
     void fail(const Problem& problem);
     void sendWaiting();
     void sendPlainRuns();
+    void noteArrival(const AnalyzedRun& run);
     void settlePlainRuns(const PlainRuns& count);
     void startReplay();
     void sendReplay(std::optional<std::string> traceFile);
@@ -103,7 +107,13 @@ private:
     KeptTrace m_kept;
     std::optional<RunProgress> m_progress;
     QTimer m_restTimer;
-    bool m_defersPlainRuns = false;
+    bool m_defersSlowWork = false;
+    /// The last whole run had a long log.
+    bool m_wholeRunsAreSlow = false;
+    bool m_sentPreview = false;
+    /// The run under way is the whole one of the visible preview.
+    bool m_completesPreview = false;
+    QTimer m_wholeTimer;
     /// For the run that is under way, if it lacks them; and for the one that has arrived.
     std::shared_ptr<LatePlainRuns> m_plainOfSent;
     std::shared_ptr<LatePlainRuns> m_plainOfArrived;

@@ -64,7 +64,7 @@ void Workspace::wireRuns() {
 
     // An export shows only the last picture, and that must be whole.
     if (!m_server.sendsAllRuns)
-        m_queue->deferPlainRuns();
+        m_queue->deferSlowWork();
     connect(m_queue, &RunQueue::plainRunsSettled, m_selection, &Selection::plainRunsChanged);
 
     m_comparison->takeTurnsWith(m_queue);
