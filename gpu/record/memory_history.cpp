@@ -9,6 +9,7 @@ namespace {
 constexpr std::uint64_t kLargestHostCopyBytes = 1 << 20;
 constexpr std::uint64_t kUndoRoomBytes = 96 << 20;
 constexpr std::size_t kMostUndos = 4096;
+constexpr std::size_t kMostSpares = 4;
 
 } // namespace
 
@@ -46,10 +47,19 @@ void MemoryHistory::Copy::restore(DevicePointer begin) const {
         m_device->write(begin, m_onHost);
 }
 
-MemoryHistory::Copy MemoryHistory::copyOf(BufferId buffer) const {
+MemoryHistory::Copy MemoryHistory::copyOf(BufferId buffer) {
     const AddressSpace& space = m_device.addressSpace();
     const DevicePointer begin = m_addresses.at(buffer);
-    return {m_device, begin, space.allocations()[space.numberOf(begin)].sizeBytes};
+    const std::uint64_t sizeBytes = space.allocations()[space.numberOf(begin)].sizeBytes;
+    const auto spare = std::ranges::find(m_spares, sizeBytes, &Copy::sizeBytes);
+    if (spare == m_spares.end()) {
+        m_spares.clear();
+        return {m_device, begin, sizeBytes};
+    }
+    Copy copy = std::move(*spare);
+    m_spares.erase(spare);
+    copy.update(begin, {0, sizeBytes});
+    return copy;
 }
 
 void MemoryHistory::backUp(const std::set<BufferId>& buffers) {
@@ -64,6 +74,7 @@ void MemoryHistory::backUp(const std::set<BufferId>& buffers) {
                 backup->second.contents.update(m_addresses.at(buffer), part);
             });
     }
+    m_spares.clear();
 }
 
 void MemoryHistory::rollBack(const std::set<BufferId>& buffers) {
@@ -114,6 +125,7 @@ void MemoryHistory::trim() {
 
 void MemoryHistory::forget(BufferId buffer) {
     m_backups.erase(buffer);
+    m_spares.clear();
     for (const Undo& undo : m_undos)
         m_undoBytes -= undo.buffer == buffer ? undo.contents.sizeBytes() : 0;
     std::erase_if(m_undos, [buffer](const Undo& undo) { return undo.buffer == buffer; });
@@ -121,8 +133,12 @@ void MemoryHistory::forget(BufferId buffer) {
 
 void MemoryHistory::forgetBefore(std::uint32_t launch) {
     m_oldestLaunch = std::max(m_oldestLaunch, launch);
-    for (; !m_undos.empty() && m_undos.front().launch < launch; m_undos.pop_front())
-        m_undoBytes -= m_undos.front().contents.sizeBytes();
+    for (; !m_undos.empty() && m_undos.front().launch < launch; m_undos.pop_front()) {
+        Copy& dropped = m_undos.front().contents;
+        m_undoBytes -= dropped.sizeBytes();
+        if (dropped.sizeBytes() > kLargestHostCopyBytes && m_spares.size() < kMostSpares)
+            m_spares.push_back(std::move(dropped));
+    }
 }
 
 void MemoryHistory::rewound(std::uint32_t launch, const std::set<BufferId>& written,

@@ -72,7 +72,7 @@ private:
         Copy contents;
     };
 
-    [[nodiscard]] Copy copyOf(BufferId buffer) const;
+    [[nodiscard]] Copy copyOf(BufferId buffer);
     void markStale(BufferId buffer, IndexSet::Range bytes);
     void push(Undo undo);
     void trim();
@@ -82,6 +82,9 @@ private:
     std::map<BufferId, Backup> m_backups;
     /// The oldest first.
     std::deque<Undo> m_undos;
+    /// Large copies that were dropped since the last `backUp`. To use one again is far quicker than to get
+    /// new pages.
+    std::vector<Copy> m_spares;
     std::uint64_t m_undoBytes = 0;
     std::uint64_t m_extraRoomBytes = 0;
     std::uint32_t m_oldestLaunch = 0;

@@ -73,7 +73,7 @@ TEST_F(PlainRunsAfterASlider, ComeWithTheWholeRunAfterAPreviewOfALongLog) {
     std::vector<RunPointer> shown;
     QObject::connect(workspace.queue(), &RunQueue::arrived, &window,
                      [&shown](const RunPointer& run) { shown.push_back(run); });
-    type("blocks", "199");
+    type("threads", "9");
     awaitPicture();
     ASSERT_EQ(shown.size(), 2);
     EXPECT_LT(shown[0]->trace.events.size(), shown[1]->trace.events.size() / 4);

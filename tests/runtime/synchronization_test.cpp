@@ -14,7 +14,7 @@ class Synchronization : public ProgramTest {
 protected:
     /// Each kernel, in both builds, logged and summarized.
     void expectLabels(const std::string& file) {
-        const std::regex head(R"(__global__ void (\w+).* // (\S+)(, if optimized)?)");
+        const std::regex head(R"(__global__ void (\w+).* // ([a-z-]+)(, if optimized)?)");
         const std::string text = readWholeFile(testFolder("synchronization") / file);
         std::sregex_iterator kernel(text.begin(), text.end(), head);
         ASSERT_NE(kernel, std::sregex_iterator());

@@ -16,6 +16,7 @@ using shadow::Use;
 constexpr std::uint64_t kPartAlignmentBytes = 128;
 /// A piece of the shadow words that is read at once.
 constexpr std::uint64_t kWordsPerPiece = 1 << 18;
+constexpr std::uint64_t kMostBytesFetchedAtOnce = 192 << 10;
 constexpr std::uint32_t kMostStripedUses = 1024;
 constexpr std::uint32_t kStripes = 8;
 
@@ -120,14 +121,29 @@ T* ShadowMemory::upload(const std::vector<T>& items) {
 template <typename T>
 std::vector<T> ShadowMemory::download(const T* from, std::uint64_t count) {
     std::vector<T> items(count);
-    if (count > 0)
-        m_device.read(std::bit_cast<DevicePointer>(from), std::as_writable_bytes(std::span(items)));
+    const std::span<std::byte> bytes = std::as_writable_bytes(std::span(items));
+    if (const std::uint64_t offset =
+            std::bit_cast<std::uint64_t>(from) - indexOf(m_arena.at(m_fetchedFromBytes));
+        offset < m_fetched.size() && bytes.size() <= m_fetched.size() - offset)
+        std::copy_n(&m_fetched[offset], bytes.size(), bytes.data());
+    else if (count > 0)
+        m_device.read(std::bit_cast<DevicePointer>(from), bytes);
     return items;
 }
 
 template <typename T>
 void ShadowMemory::clear(T* begin, std::uint64_t count) {
-    m_device.clear(std::bit_cast<DevicePointer>(begin), count * sizeof(T));
+    if (std::bit_cast<DevicePointer>(begin) < m_arena.at(m_fetchedFromBytes))
+        m_device.clear(std::bit_cast<DevicePointer>(begin), count * sizeof(T));
+}
+
+void ShadowMemory::fetchSmallParts() {
+    const bool isOnGpu = m_device.info().backend == Backend::Gpu;
+    m_fetchedFromBytes = isOnGpu && m_readPartsEndBytes <= kMostBytesFetchedAtOnce ? 0 : m_smallPartsBytes;
+    const std::uint64_t sizeBytes = m_readPartsEndBytes - m_fetchedFromBytes;
+    m_fetched.resize(isOnGpu && sizeBytes <= kMostBytesFetchedAtOnce ? sizeBytes : 0);
+    if (!m_fetched.empty())
+        m_device.read(m_arena.at(m_fetchedFromBytes), m_fetched);
 }
 
 IndexSet ShadowMemory::takeBits(std::uint32_t* bitmap, IndexSet::Range range) {
@@ -214,6 +230,7 @@ shadow::State ShadowMemory::layOut(std::uint32_t residentBlocks) {
         .blockLogs = plan.filter ? upload(blockLogsOf(*m_request, *plan.filter)) : nullptr,
         .tileLanes = plan.tileLanes,
         .countsWarpPhases = m_device.info().independentLanes};
+    m_readPartsEndBytes = m_takenBytes;
     state.blockSlots = take<shadow::Slot>(state.slotCount);
     layOutShared(state);
     return state;
@@ -335,6 +352,7 @@ void ShadowMemory::collect(const shadow::State& state, LaunchResult& launch) {
     const PhaseTimer timer("reading the shadow");
     ShadowResult& result = launch.shadow;
     LaunchSummary& summary = result.summary;
+    fetchSmallParts();
     for (const auto& [id, pages] : collectUses(state, summary))
         collectGlobal(state, id, pages, result);
     const std::vector<BufferState> global = download(state.global, m_global.size());
@@ -367,7 +385,7 @@ void ShadowMemory::collect(const shadow::State& state, LaunchResult& launch) {
     for (BlockLife& block : summary.blocks)
         block.end = block.state == BlockLife::State::Started ? summary.endTime : block.end;
 
-    m_device.clear(m_arena.at(m_smallPartsBytes), m_takenBytes - m_smallPartsBytes);
+    m_device.clear(m_arena.at(m_fetchedFromBytes), m_takenBytes - m_fetchedFromBytes);
     // A use that found no entry may have left its traces.
     m_isClean = !result.needsMoreBuffersPerSite;
 }

@@ -31,6 +31,9 @@ private:
     [[nodiscard]] std::vector<T> download(const T* from, std::uint64_t count);
     template <typename T>
     void clear(T* begin, std::uint64_t count);
+    /// Reads the small parts with one copy, and the rest too if all is small. Each copy from a GPU has a
+    /// fixed cost.
+    void fetchSmallParts();
     /// Reads the bits from `range.begin` up to `range.end`, and clears them.
     [[nodiscard]] IndexSet takeBits(std::uint32_t* bitmap, IndexSet::Range range);
 
@@ -50,6 +53,11 @@ private:
     std::uint64_t m_takenBytes = 0;
     /// Where the parts start that are cleared whole, after those that belong to global buffers.
     std::uint64_t m_smallPartsBytes = 0;
+    /// Where the parts start that the host seldom reads.
+    std::uint64_t m_readPartsEndBytes = 0;
+    /// What `fetchSmallParts` read, and where that starts. It is cleared in one go.
+    Bytes m_fetched;
+    std::uint64_t m_fetchedFromBytes = 0;
     bool m_isCounting = false;
     /// False from `prepare` until `collect` has ended.
     bool m_isClean = true;
