@@ -1,7 +1,6 @@
 #include "app/cli/batch.h"
 #include "app/cli/batch_output.h"
 #include "app/cli/run_place.h"
-#include "gpu/platform/file_status.h"
 #include "gpu/run/source_files.h"
 
 #include <iostream>
@@ -11,20 +10,18 @@ namespace {
 
 ExitStatus checkOne(const CommandLine& line, const RunRequest& request, RunPlace& place) {
     TargetReport report;
-    // A program may also read a file whose name it computes.
-    const ReadWatch watch(request.isProgram() ? line.sarifFile : "");
+    RunInputs used;
+    if (request.isProgram() && line.sarifFile != "-")
+        used.watch(line.sarifFile);
     try {
         requireRunnableTarget(request);
         report = targetReportOf(request.target, place.check(request, announceLimit));
     } catch (const std::exception& exception) {
+        requireHarmlessOutputs(line, used);
         writeSarif(line, std::array{targetReportOf(request.target, asError(exception))});
         throw;
     }
-    if (watch.wasRead()) {
-        RunInputs inputs;
-        inputs.add(line.sarifFile);
-        requireHarmlessOutputs(line, inputs);
-    }
+    requireHarmlessOutputs(line, used);
     warnOfUnusedOptions(request, place);
     place.release();
     if (line.printsText())

@@ -37,16 +37,11 @@ std::vector<std::pair<std::string, std::string>> outputsOf(const CommandLine& li
     return outputs;
 }
 
-/// A program may also read a file whose name it computes, which only running it shows.
 Trace runWithOutputsWatched(const CommandLine& line, RunInputs& inputs, const std::function<Trace()>& run) {
-    std::map<std::string, ReadWatch> watches;
     if (line.request.isProgram())
-        for (const auto& output : outputsOf(line))
-            watches.try_emplace(output.second, output.second);
+        for (const auto& [option, file] : outputsOf(line))
+            inputs.watch(file);
     Trace trace = run();
-    for (const auto& [file, watch] : watches)
-        if (watch.wasRead())
-            inputs.add(file);
     for (const SourceFile& source : trace.sources)
         inputs.add(source.path);
     requireHarmlessOutputs(line, inputs);

@@ -65,7 +65,9 @@ ThemeSettings themeFor(const CommandLine& command, const ThemeSettings& usual) {
 
 ServerCommand serversFor(const CommandLine& command) {
     ServerCommand servers = ServerCommand::besideThisProgram();
+    const std::string journalFolder = servers.remote.journalFolder;
     servers.remote = command.remote;
+    servers.remote.journalFolder = journalFolder;
     servers.sendsAllRuns = command.picture.has_value();
     return servers;
 }

@@ -107,8 +107,6 @@ std::string withoutUnitLines(const std::string& messages) {
     return kept.empty() ? messages : kept.substr(0, kept.size() - 1);
 }
 
-constexpr auto kNoticesSuffix = ".notices";
-
 const char* clientSuffix(bool perThreadStream) {
     return perThreadStream ? "-per-thread.client" : ".client";
 }
@@ -359,19 +357,9 @@ std::string compileClient(bool perThreadStream, const std::stop_token& stop) {
     return compileFromClientFolder(clientSuffix(perThreadStream), words, stop);
 }
 
-std::string compileChangeNotices(const std::stop_token& stop) {
-    return compileFromClientFolder(kNoticesSuffix,
-                                   {"-shared", "-w", "-cudart=none", "--cudadevrt=none", "--no-device-link",
-                                    "-Xcompiler=-fPIC", "-Xlinker=--as-needed",
-                                    std::string(kClientFolder) + "change_notices.c", "-ldl"},
-                                   stop);
-}
-
 void shareClient(const DiskCache& cache, bool perThreadStream, const std::stop_token& stop) {
     std::ignore = cache.text(toolchainFingerprint() + clientSuffix(perThreadStream),
                              [&] { return compileClient(perThreadStream, stop); });
-    std::ignore =
-        cache.text(toolchainFingerprint() + kNoticesSuffix, [&] { return compileChangeNotices(stop); });
 }
 
 } // namespace blockscope

@@ -61,10 +61,7 @@ private:
 /// The contents of the object file of gpu/runtime/client. It is cached. Throws `Cancelled` or `Error`.
 [[nodiscard]] std::string compileClient(bool perThreadStream, const std::stop_token& stop);
 
-/// The same for the shared library that a `JournaledRun` preloads.
-[[nodiscard]] std::string compileChangeNotices(const std::stop_token& stop);
-
-/// Stores both in `cache` too, so that a process which has only this cache need not compile them.
+/// Stores it in `cache` too, so that a process which has only this cache need not compile it.
 void shareClient(const DiskCache& cache, bool perThreadStream, const std::stop_token& stop);
 
 } // namespace blockscope

@@ -24,7 +24,8 @@ ChildProcess::ChildProcess(const Command& command, const ChildStreams& streams)
     descriptors.insert({{STDIN_FILENO, openInput()},
                         {STDOUT_FILENO, output.number()},
                         {STDERR_FILENO, errorEnds.at(static_cast<std::size_t>(streams.errorOutput))}});
-    m_id = spawn(command, descriptors);
+    m_id = streams.files != nullptr ? m_tracer.emplace(command, descriptors, *streams.files).id()
+                                    : spawn(command, descriptors);
     m_cleanup->name(std::to_string(m_id));
 }
 
@@ -95,6 +96,8 @@ ProcessEnd ChildProcess::awaitEnd(const std::stop_token& stop) {
 std::optional<ProcessEnd> ChildProcess::end() const {
     if (m_id == 0)
         return ProcessEnd{true, SIGKILL};
+    if (m_tracer)
+        return m_tracer->end();
     // It is left unreaped, so that its number is still its group's when `kill` comes.
     siginfo_t info{};
     if (waitid(P_PID, m_id, &info, WEXITED | WNOHANG | WNOWAIT) != 0)
@@ -112,10 +115,15 @@ void ChildProcess::terminate() const {
 void ChildProcess::kill() {
     if (m_id == 0)
         return;
-    ::kill(-m_id, SIGKILL);
-    ::kill(m_id, SIGKILL); // It may have left its group.
-    m_cleanup.reset();     // The number is about to be free for another process.
-    waitpid(std::exchange(m_id, 0), nullptr, 0);
+    const pid_t id = std::exchange(m_id, 0);
+    if (!m_tracer || !m_tracer->end()) {
+        ::kill(-id, SIGKILL);
+        ::kill(id, SIGKILL); // It may have left its group.
+    }
+    m_cleanup.reset(); // The number is about to be free for another process.
+    if (!m_tracer)
+        waitpid(id, nullptr, 0);
+    m_tracer.reset();
 }
 
 CommandResult runToEnd(const Command& command, const std::stop_token& stop) {

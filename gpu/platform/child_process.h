@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/platform/cleanup_on_exit.h"
+#include "gpu/platform/path_tracer.h"
 #include "gpu/platform/program_input.h"
 #include "gpu/platform/spawn.h"
 
@@ -9,14 +10,6 @@
 #include <stop_token>
 
 namespace blockscope {
-
-struct ProcessEnd {
-    bool wasSignalled = false;
-    /// The exit status, or the signal.
-    int status = 0;
-
-    [[nodiscard]] bool succeeded() const { return !wasSignalled && status == 0; }
-};
 
 /// Where a child's standard error goes.
 enum class ErrorOutput : std::uint8_t { Collected, WithOutput, Inherited };
@@ -27,6 +20,8 @@ struct ChildStreams {
     ErrorOutput errorOutput = ErrorOutput::Collected;
     /// For each further descriptor of the child, ours that it is to be.
     std::map<int, int> others;
+    /// If set, the child sees the files through it until it is killed; see `PathTracer`.
+    FileView* files = nullptr;
 };
 
 /// A running process, with its input and output. It is killed when this is destroyed, and so is all of a
@@ -85,6 +80,7 @@ private:
     std::string m_output;
     std::string m_errorOutput;
     std::optional<CleanupOnExit> m_cleanup;
+    std::optional<PathTracer> m_tracer;
     int m_id = 0;
 };
 

@@ -1,74 +1,80 @@
 #pragma once
 
-#include "gpu/platform/saved_files.h"
-#include "gpu/platform/spawn.h"
-#include "gpu/support/error.h"
+#include "gpu/platform/descriptor.h"
+#include "gpu/platform/file_view.h"
+#include "gpu/support/enum_names.h"
 
-#include <set>
-#include <thread>
+#include <functional>
+#include <stop_token>
 
 namespace blockscope {
 
-/// Which of a program's repeated runs leaves its files.
-enum class KeptRun : std::uint8_t { First, Latest };
-
-/// Lets each run of a program start from the files that its first run found. It holds copies only of those
-/// that the program has changed, so a folder's size costs nothing. Several processes may share it.
-struct FileJournal {
-    /// An existing temporary folder.
-    std::filesystem::path folder;
-    KeptRun keptRun = KeptRun::First;
+/// Which of a program's repeated runs leaves its files. The others change only private copies.
+enum class KeptRun : std::uint8_t {
+    /// It changes the real files as it goes. For a journal that no other kind of run shares.
+    FirstInPlace,
+    /// These two change copies too, which are written back at the end of the run.
+    First,
+    Latest,
+};
+template <>
+struct EnumNames<KeptRun> {
+    static constexpr std::array kNames{"first-in-place", "first", "latest"};
 };
 
-/// One such run. It undoes what earlier runs changed, unless something else has changed that file since. A
-/// run that is not finished, because it is cancelled or this process is killed, leaves the files as they were
-/// before it.
+/// What some paths were before the runs of a program changed them, so that each run can start from the same
+/// files. A path that something else has changed since is no longer among them. Processes take turns with it.
+class FileJournal {
+public:
+    /// Makes `folder` if it is missing, and waits for its turn. Throws `Error` or `Cancelled`.
+    FileJournal(const std::filesystem::path& folder, const std::stop_token& stop);
+
+    [[nodiscard]] const std::filesystem::path& folder() const { return m_folder; }
+    [[nodiscard]] FileLayer& originals() { return m_originals; }
+    /// Keeps the originals of `paths`, which `change` then changes on the program's behalf. They have no link
+    /// before their last part. Throws `std::exception`.
+    void record(const std::set<std::filesystem::path>& paths, const std::function<void()>& change);
+
+private:
+    std::filesystem::path m_folder;
+    Descriptor m_lock;
+    FileLayer m_originals;
+};
+
+struct JournalUse {
+    /// Runs that repeat each other have the same.
+    std::filesystem::path folder;
+    KeptRun keptRun = KeptRun::First;
+    /// Holds files that are made anew for each run.
+    std::filesystem::path exemptFolder;
+};
+
+/// One of those runs. Nothing that it did to the real files is ever undone, so it cannot undo another's work.
 class JournaledRun {
 public:
-    /// Runs with the same `key` repeat each other, and take turns. `library` is the contents of
-    /// gpu/runtime/client/change_notices.c, compiled. Throws `Error` or `Cancelled`.
-    JournaledRun(const FileJournal& journal, const std::string& key, std::filesystem::path workingFolder,
-                 std::string_view library, const std::stop_token& stop);
+    /// Throws `Error` or `Cancelled`.
+    JournaledRun(const JournalUse& use, const std::stop_token& stop);
     JournaledRun(const JournaledRun&) = delete;
     JournaledRun& operator=(const JournaledRun&) = delete;
     ~JournaledRun();
 
-    /// Makes the program report its changes. `descriptors` are as for `spawn`.
-    void prepare(Command& command, std::map<int, int>& descriptors) const;
-    /// Call it once the program has ended. Throws `Error` if a file could not be saved or put back.
-    void finish();
+    /// The program must see the files through this.
+    [[nodiscard]] FileView& view() { return m_view; }
+    /// Call it once the program has ended. Returns sentences for the user. Throws `Error` if a file could not
+    /// be copied or written back.
+    [[nodiscard]] std::vector<std::string> finish();
 
 private:
-    void undoEarlierRuns();
-    void lockWorkingFolder(const std::stop_token& stop);
-    void serve(const std::stop_token& stop);
-    void takeNotice(std::string_view notice, const std::stop_token& stop);
-    void noteChange(const std::filesystem::path& path);
-    void stopServing();
-    /// Gives back their state from before this run to the files that it has undone, and if `isWhole` to those
-    /// that it has changed. One that only someone else has changed meanwhile stays, and leaves the journal.
-    void rollBack(bool isWhole = true);
-    void writeIndex() const;
+    [[nodiscard]] std::vector<std::string> writeBack();
 
-    std::filesystem::path m_folder;
-    std::filesystem::path m_workingFolder;
-    Descriptor m_journalLock;
-    /// Held from the first change on, so that no other check's changes are undone with ours.
-    Descriptor m_workingFolderLock;
-    int m_library;
-    Descriptor m_listener;
-    std::string m_socketName;
-    bool m_isKept = false;
-    bool m_isOver = false;
-    /// As the first run found them.
-    FileCopies m_originals;
-    /// Of those, once they were put back.
-    std::map<std::filesystem::path, std::string> m_undoneStamps;
-    /// As they were before this run.
-    SavedFiles m_before;
-    std::set<std::filesystem::path> m_changed;
-    std::optional<Error> m_failure;
-    std::jthread m_server;
+    FileJournal m_journal;
+    bool m_isKept;
+    bool m_isInPlace;
+    FileLayer m_copies;
+    FileView m_view;
 };
+
+/// `file` with the lowest suffix .~N~ that is free.
+[[nodiscard]] std::filesystem::path numberedNameFor(const std::filesystem::path& file);
 
 } // namespace blockscope

@@ -62,11 +62,11 @@ std::filesystem::path findInPath(const std::string& name) {
     return {};
 }
 
-ReadWatch::ReadWatch(const std::filesystem::path& file) {
+FileWatch::FileWatch(std::filesystem::path file) : m_file(std::move(file)), m_status(statusOf(m_file)) {
     // The system limits their number, and that is no reason to refuse a run.
-    if (const int events = isRegularFile(file) ? inotify_init1(IN_CLOEXEC) : -1; events >= 0) {
+    if (const int events = isRegularFile(m_file) ? inotify_init1(IN_CLOEXEC) : -1; events >= 0) {
         m_events = Descriptor(events);
-        inotify_add_watch(events, file.c_str(), IN_ACCESS);
+        inotify_add_watch(events, m_file.c_str(), IN_OPEN);
     }
 }
 

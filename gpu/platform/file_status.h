@@ -35,14 +35,18 @@ struct FileStatus {
 /// Empty if there is none.
 [[nodiscard]] std::filesystem::path findInPath(const std::string& name);
 
-/// Notices whether any process reads a file from now on. A missing file is never read.
-class ReadWatch {
+/// Notices whether any process uses a file from now on.
+class FileWatch {
 public:
-    explicit ReadWatch(const std::filesystem::path& file);
+    explicit FileWatch(std::filesystem::path file);
 
-    [[nodiscard]] bool wasRead() const { return awaitOne({m_events.number()}, {}); }
+    [[nodiscard]] bool wasOpened() const { return awaitOne({m_events.number()}, {}); }
+    /// Also true for one that was made.
+    [[nodiscard]] bool wasWritten() const { return statusOf(m_file) != m_status; }
 
 private:
+    std::filesystem::path m_file;
+    FileStatus m_status;
     Descriptor m_events;
 };
 

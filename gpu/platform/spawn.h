@@ -17,6 +17,14 @@ enum class ProcessGroup : std::uint8_t {
     WithoutTerminal,
 };
 
+struct ProcessEnd {
+    bool wasSignalled = false;
+    /// The exit status, or the signal.
+    int status = 0;
+
+    [[nodiscard]] bool succeeded() const { return !wasSignalled && status == 0; }
+};
+
 struct Command {
     /// The first is the program: a path, or a name that is looked up in PATH. No shell reads them.
     std::vector<std::string> words;
@@ -36,5 +44,9 @@ struct Command {
 /// Starts a process and returns its id, which the caller must wait for. `descriptors` gives, for each
 /// descriptor of the child, ours that it is to be. Throws `Error`. Other layers use `ChildProcess`.
 [[nodiscard]] int spawn(const Command& command, const std::map<int, int>& descriptors);
+
+/// The same for a command with a path and its own group. The calling thread is its tracer, and finds it
+/// stopped at its start, under `pathCallFilter`.
+[[nodiscard]] int spawnTraced(const Command& command, const std::map<int, int>& descriptors);
 
 } // namespace blockscope

@@ -74,7 +74,7 @@ void buildSideBySide(const RunRequest& request, const std::stop_token& stop) {
 class SameFiles {
 public:
     explicit SameFiles(Runner& runner) : m_runner(runner) {
-        runner.setJournal(FileJournal{m_folder.path(), KeptRun::First});
+        runner.setJournal(JournalUse{m_folder.path(), KeptRun::FirstInPlace});
     }
     SameFiles(const SameFiles&) = delete;
     SameFiles& operator=(const SameFiles&) = delete;

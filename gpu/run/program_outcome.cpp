@@ -1,7 +1,6 @@
 #include "gpu/run/program_outcome.h"
 
 #include "gpu/source/source_scan.h"
-#include "gpu/support/file_kinds.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
 
@@ -98,9 +97,10 @@ std::vector<std::string> uncheckedSourcesOf(const Trace& trace) {
         if (launch.end != LaunchEnd::Refused)
             launched.insert(launch.file);
     std::vector<std::string> names;
-    // A header's macro defines its kernels in the file that uses it.
+    // The compiler says nothing of a template that is never used.
     for (const SourceFile& source : trace.sources)
-        if (!launched.contains(source.name) && definesKernel(source.text, isCudaFile(source.name)))
+        if (!launched.contains(source.name) &&
+            (std::ranges::count(trace.program->kernelSources, source.name) > 0 || definesKernel(source.text)))
             names.push_back(source.name);
     return names;
 }

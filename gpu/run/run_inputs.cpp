@@ -1,8 +1,9 @@
 #include "gpu/run/run_inputs.h"
 
-#include "gpu/platform/file_status.h"
 #include "gpu/scenario/scenario_folder.h"
 #include "gpu/support/error.h"
+
+#include <algorithm>
 
 namespace blockscope {
 
@@ -26,14 +27,32 @@ void RunInputs::add(const RunRequest& request, std::span<const std::string> sent
     }
 }
 
+void RunInputs::watch(const std::filesystem::path& output) {
+    m_watches.try_emplace(output, output);
+    std::error_code noFolder;
+    for (const std::filesystem::path& file : std::filesystem::directory_iterator(output, noFolder))
+        m_watches.try_emplace(file, file);
+}
+
 void RunInputs::requireUntouchedBy(const std::string& writer, const std::filesystem::path& output) const {
     // A terminal or a pipe loses nothing.
     if (!isRegularFile(output))
         return;
-    for (const std::filesystem::path& file : m_files)
-        if (std::error_code missing; std::filesystem::equivalent(file, output, missing))
-            throw Error(writer + " would overwrite " + output.string() + ", which is an input of this run",
-                        "Choose the name of a new file.");
+    const auto isOutput = [&output](const std::filesystem::path& file) {
+        std::error_code missing;
+        return std::filesystem::equivalent(file, output, missing);
+    };
+    const auto watch = std::ranges::find_if(m_watches, isOutput, [](const auto& each) { return each.first; });
+    const bool isWatched = watch != m_watches.end();
+    const bool isNewInFolder = !isWatched && std::ranges::any_of(m_watches, [&output](const auto& each) {
+        std::error_code missing;
+        return std::filesystem::equivalent(each.first, output.parent_path(), missing);
+    });
+    const bool wasWritten = isNewInFolder || (isWatched && watch->second.wasWritten());
+    if (wasWritten || (isWatched && watch->second.wasOpened()) || std::ranges::any_of(m_files, isOutput))
+        throw Error(writer + " would overwrite " + output.string() +
+                        (wasWritten ? ", which the program has written" : ", which is an input of this run"),
+                    "Choose the name of a new file.");
 }
 
 } // namespace blockscope

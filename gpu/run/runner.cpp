@@ -6,7 +6,6 @@
 #include "gpu/ptx/syntax/parser.h"
 #include "gpu/run/backend_choice.h"
 #include "gpu/run/recordings.h"
-#include "gpu/run/run_files.h"
 #include "gpu/scenario/scenario_edits.h"
 #include "gpu/scenario/scenario_ptx.h"
 #include "gpu/sim/simulator.h"
@@ -201,13 +200,14 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     const std::filesystem::path folder = request.program.workingDirectory.value_or("");
     std::optional<JournaledRun> journaled;
     if (m_journal)
-        journaled.emplace(*m_journal, rerunKeyOf(request), folder, compileChangeNotices(stop), stop);
+        journaled.emplace(*m_journal, stop);
     reportLaunches(0);
     Trace trace = runtime::runProgram(
-        program, {request.program.arguments, folder, reportLaunches, journaled ? &*journaled : nullptr},
+        program,
+        {request.program.arguments, folder, reportLaunches, journaled ? &journaled->view() : nullptr},
         m_sharedInput && !request.program.input ? *m_sharedInput : given, device, options, stop);
-    if (journaled)
-        journaled->finish();
+    if (journaled && trace.program)
+        std::ranges::copy(journaled->finish(), std::back_inserter(trace.program->remarks));
     return trace;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/cuda/gpu_device.h"
+#include "gpu/platform/file_journal.h"
 #include "gpu/run/time_limit.h"
 #include "gpu/runtime/program_runner.h"
 #include "gpu/scenario/scenario_run.h"
@@ -36,8 +37,8 @@ public:
     /// Offers this process's standard input to programs. Each run reads the same bytes from their start.
     void shareStandardInput() { m_sharedInput = ProgramInput::ofThisProcess(); }
 
-    /// While one is set, the runs of a program with the same arguments and input start from the same files.
-    void setJournal(std::optional<FileJournal> journal) { m_journal = std::move(journal); }
+    /// While one is set, programs' runs start from the same files.
+    void setJournal(std::optional<JournalUse> journal) { m_journal = std::move(journal); }
 
     /// True once the GPU needs a new process; see `Device::isLost`.
     [[nodiscard]] bool isDeviceLost() const { return m_gpu && m_gpu->isLost(); }
@@ -60,7 +61,7 @@ private:
     std::list<ParsedPtx> m_modules;
     std::list<runtime::CompiledProgram> m_programs;
     std::optional<ProgramInput> m_sharedInput;
-    std::optional<FileJournal> m_journal;
+    std::optional<JournalUse> m_journal;
 };
 
 /// Throws `Error` if a number in `request` is out of its range.

@@ -2,6 +2,7 @@
 
 #include "gpu/device/kernel.h"
 #include "gpu/device/launch_limits.h"
+#include "gpu/ptx/syntax/kernel_files.h"
 #include "gpu/runtime/call_failure.h"
 #include "gpu/support/wording.h"
 
@@ -54,6 +55,15 @@ void ProgramKernels::reset() {
     for (const Module& module : m_modules)
         if (module.loaded)
             m_recorder.resetVariables(*module.loaded);
+}
+
+std::vector<std::string> ProgramKernels::sourceNames() const {
+    std::set<std::string> names;
+    for (const Module& module : m_modules)
+        for (const std::string& path : ptx::filesOfKernels(module.ptx))
+            if (const auto source = m_program.built().findSource(path))
+                names.insert(m_program.built().sources[*source].name);
+    return {names.begin(), names.end()};
 }
 
 wire::Allocation ProgramKernels::locateVariable(wire::Address hostAddress) {

@@ -18,6 +18,8 @@ public:
     void reset();
     void setRoom(const KernelRoom& room) { m_room = room; }
 
+    /// The names of the sources that define the registered kernels.
+    [[nodiscard]] std::vector<std::string> sourceNames() const;
     [[nodiscard]] wire::Allocation locateVariable(wire::Address hostAddress);
     [[nodiscard]] std::vector<std::uint32_t> parameterSizes(wire::Address kernel);
     [[nodiscard]] wire::DescribeKernel::Answer describe(wire::Address kernel);

@@ -10,13 +10,13 @@ constexpr std::size_t kMostOutputMegabytes = 16;
 
 } // namespace
 
-ProgramProcess::ProgramProcess(const Command& command, std::map<int, int> descriptors, ProgramInput& input,
-                               Clock::time_point deadline, std::stop_token stop)
+ProgramProcess::ProgramProcess(const Command& command, ChildStreams streams, Clock::time_point deadline,
+                               std::stop_token stop)
     : m_stop(std::move(stop)), m_deadline(deadline) {
     Pipe sockets = Pipe::openBothWays();
     m_socket = std::move(sockets.reading);
-    descriptors[wire::kSocket] = sockets.writing.number();
-    m_child.emplace(command, ChildStreams{.input = &input, .others = std::move(descriptors)});
+    streams.others[wire::kSocket] = sockets.writing.number();
+    m_child.emplace(command, streams);
 }
 
 ChildProcess::Activity ProgramProcess::exchange(std::chrono::milliseconds limit, Awaited::Event socketEvent) {

@@ -13,9 +13,9 @@ class ProgramProcess {
 public:
     using Clock = std::chrono::steady_clock;
 
-    /// `descriptors` are those besides the socket and the standard streams, as for `spawn`.
-    ProgramProcess(const Command& command, std::map<int, int> descriptors, ProgramInput& input,
-                   Clock::time_point deadline, std::stop_token stop);
+    /// It adds the socket to `streams`.
+    ProgramProcess(const Command& command, ChildStreams streams, Clock::time_point deadline,
+                   std::stop_token stop);
 
     /// These two return false if the program ends or runs out of time first.
     [[nodiscard]] bool receive(std::span<std::byte> bytes);

@@ -71,10 +71,11 @@ Trace runProgram(CompiledProgram& program, const ProgramStart& start, ProgramInp
     // Its place in the cache differs from build to build, and programs print this name.
     command.ownName = "./" + std::filesystem::path(program.built().sources.front().name).stem().string();
     command.words.insert(command.words.end(), start.arguments.begin(), start.arguments.end());
-    std::map<int, int> descriptors{{wire::kHostMemoryFile, calls.link().file().descriptor().number()}};
-    if (start.journal != nullptr)
-        start.journal->prepare(command, descriptors);
-    ProgramProcess process(command, std::move(descriptors), input, calls.deadline(), stop);
+    ProgramProcess process(command,
+                           {.input = &input,
+                            .others = {{wire::kHostMemoryFile, calls.link().file().descriptor().number()}},
+                            .files = start.files},
+                           calls.deadline(), stop);
     calls.link().connect(process);
     ProgramRun run{.arguments = start.arguments, .end = ProgramEnd::Stopped};
     try {

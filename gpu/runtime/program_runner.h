@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/device/device.h"
-#include "gpu/platform/file_journal.h"
+#include "gpu/platform/file_view.h"
 #include "gpu/platform/program_input.h"
 #include "gpu/runtime/compiled_program.h"
 
@@ -14,7 +14,7 @@ struct ProgramStart {
     /// If set, it is told after each CUDA call how many launches have been made.
     std::function<void(std::size_t launches)> afterCall;
     /// Set if the run is one of several that must start from the same files.
-    const JournaledRun* journal = nullptr;
+    FileView* files = nullptr;
 };
 
 /// Runs a program to its end, with its kernels on `device`. The time limit in `options` is for all that it

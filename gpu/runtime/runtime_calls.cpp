@@ -349,6 +349,7 @@ Trace RuntimeCalls::finish(ProgramRun run, std::string output) {
     trace.output = std::move(output);
     trace.ptx = m_program.ptx();
     run.remarks.insert(run.remarks.begin(), m_remarks.begin(), m_remarks.end());
+    run.kernelSources = m_kernels.sourceNames();
     run.failedCalls = std::move(m_failedCalls);
     ProgramRun& kept = trace.program.emplace(std::move(run));
     for (const LaunchSample& sample : m_recorder.samples())

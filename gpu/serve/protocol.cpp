@@ -205,6 +205,14 @@ struct Fields<TargetReport> {
 };
 
 template <>
+struct Fields<protocol::Rerun> {
+    static void visit(auto field, auto& rerun) {
+        field("kept", rerun.keptRun);
+        field("series", rerun.series);
+    }
+};
+
+template <>
 struct Fields<protocol::Run> {
     static void visit(auto field, auto& run) {
         field("id", run.id);
@@ -222,6 +230,7 @@ struct Fields<protocol::Run> {
         field("replay", run.replay);
         field("written", run.wantWritten);
         field("check", run.check);
+        field("rerun", run.rerun);
     }
 };
 

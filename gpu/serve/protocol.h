@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/cuda/gpu_device.h"
+#include "gpu/platform/file_journal.h"
 #include "gpu/report/target_report.h"
 #include "gpu/run/run_progress.h"
 #include "gpu/run/run_request.h"
@@ -42,6 +43,15 @@ struct CheckOrder {
     bool operator==(const CheckOrder&) const = default;
 };
 
+/// Says that a run which brings files is one of several, so that the server's own files must start the same.
+struct Rerun {
+    KeptRun keptRun = KeptRun::First;
+    /// The same for runs that repeat each other, also through a later server. Empty for those of this server.
+    std::string series;
+
+    bool operator==(const Rerun&) const = default;
+};
+
 /// Runs are made in the order sent. Each gets one reply: `Finished`, `Failed` or `Stopped`.
 struct Run {
     RequestId id = 0;
@@ -68,6 +78,7 @@ struct Run {
     /// With `files`: asks for those that the program writes.
     bool wantWritten = false;
     std::optional<CheckOrder> check;
+    std::optional<Rerun> rerun;
 
     bool operator==(const Run&) const = default;
 };

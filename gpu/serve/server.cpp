@@ -10,6 +10,7 @@
 #include "gpu/serve/batch/target_worker.h"
 #include "gpu/serve/job_queue.h"
 #include "gpu/serve/remote_folder.h"
+#include "gpu/serve/server_journals.h"
 #include "gpu/support/error.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/trace/event_array.h"
@@ -184,7 +185,7 @@ protocol::Finished makeCheck(const protocol::Run& run, const protocol::CheckOrde
 }
 
 protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, Runner& runner,
-                                ServerParts& parts) {
+                                ServerJournals& journals, ServerParts& parts) {
     const std::stop_token stop = job.stop.get_token();
     std::optional<ProgressThrottle> throttle;
     if (run.wantProgress)
@@ -205,6 +206,7 @@ protocol::ServerMessage replyTo(const protocol::Run& run, const ServerJob& job, 
             request = remote->unpack(*job.files, run.request);
         }
         const RemoteFolder* files = remote ? &*remote : nullptr;
+        runner.setJournal(journals.useFor(run, remote ? remote->root() : ""));
         // A GPU in exclusive mode takes one process, and the check's worker is another.
         if (run.check)
             std::ignore = std::exchange(runner, Runner());
@@ -256,6 +258,7 @@ void serve(std::optional<double> idleSeconds, const std::string& journalFolder, 
     parts->sendsFlatTraces = sendsFlatTraces;
     JobQueue& queue = parts->queue;
     Runner runner;
+    ServerJournals journals(journalFolder);
     parts->replies.send(protocol::encode(ownHello(runner)));
     queue.noteSignOfLife();
     const int endSignal = idleSeconds ? catchEndSignals() : -1;
@@ -276,12 +279,8 @@ void serve(std::optional<double> idleSeconds, const std::string& journalFolder, 
 
     while (const std::optional<ServerJob> job = queue.waitForJob()) {
         const auto* run = std::get_if<protocol::Run>(&job->work);
-        runner.setJournal({});
-        if (run != nullptr && !job->files && !journalFolder.empty())
-            runner.setJournal(FileJournal{std::filesystem::weakly_canonical(journalFolder),
-                                          run->trial ? KeptRun::First : KeptRun::Latest});
-        const protocol::ServerMessage reply =
-            run != nullptr ? replyTo(*run, *job, runner, *parts) : std::get<protocol::Failed>(job->work);
+        const protocol::ServerMessage reply = run != nullptr ? replyTo(*run, *job, runner, journals, *parts)
+                                                             : std::get<protocol::Failed>(job->work);
         std::string ending;
         // srun passes output on a line at a time.
         if (run != nullptr && run->compresses)

@@ -139,17 +139,11 @@ bool definesMain(std::string_view text) {
     return false;
 }
 
-bool definesKernel(std::string_view text, bool countsMacros) {
+bool definesKernel(std::string_view text) {
     bool isInKernelHead = false;
-    std::uint32_t headsDirective = 0;
     for (const SourceToken& token : scanSource(text)) {
-        const std::uint32_t directive = token.directiveLine;
-        // A head that begins in a macro ends with it, but directives may interrupt any other.
-        if (headsDirective != 0 && directive != headsDirective)
-            isInKernelHead = false;
-        if (directive != 0 && (!countsMacros || (isInKernelHead && headsDirective == 0)))
+        if (token.directiveLine != 0)
             continue;
-        headsDirective = directive;
         if (isInKernelHead && token.text == "{")
             return true;
         isInKernelHead = token.text == "__global__" || (isInKernelHead && token.text != ";");

@@ -36,7 +36,7 @@ struct SourceToken {
 /// headers make plain copies of those, in which a missing wait could not be seen.
 [[nodiscard]] bool copiesAsynchronously(std::string_view text);
 
-/// True if `text` holds a `__global__` function with a body. One in a macro counts if `countsMacros`.
-[[nodiscard]] bool definesKernel(std::string_view text, bool countsMacros);
+/// True if `text` holds a `__global__` function with a body. Macros are not expanded.
+[[nodiscard]] bool definesKernel(std::string_view text);
 
 } // namespace blockscope

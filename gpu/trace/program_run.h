@@ -129,6 +129,8 @@ struct ProgramRun {
     std::vector<std::uint32_t> firstWaits;
     /// Sentences on what host code did that could not be checked. They make the run incomplete.
     std::vector<std::string> uncheckedHostCode;
+    /// The names of the sources in which the compiler found a kernel.
+    std::vector<std::string> kernelSources;
 
     /// True if it ended by itself, with a status other than 0.
     [[nodiscard]] bool hasFailed() const { return end == ProgramEnd::Exited && status != 0; }

@@ -120,6 +120,7 @@ struct Fields<ProgramRun> {
         field("replaced_records", program.replacedRecords, Presence::MayBeAbsent);
         field("first_waits", program.firstWaits, Presence::MayBeAbsent);
         field("unchecked_host_code", program.uncheckedHostCode, Presence::MayBeAbsent);
+        field("kernel_sources", program.kernelSources, Presence::MayBeAbsent);
     }
 };
 

@@ -1,3 +1,4 @@
+#include "gpu/platform/descriptor.h"
 #include "tests/cli/program_files.h"
 #include "tests/harness/full_disk.h"
 #include "tests/harness/processes.h"
@@ -5,6 +6,9 @@
 #include <csignal>
 
 // However one of our processes ends, nothing that it started goes on, and no scratch file stays.
+
+#include <fcntl.h>
+#include <sys/stat.h>
 
 namespace blockscope {
 namespace {
@@ -16,10 +20,13 @@ class Killing : public NeedsNvccToRun<> {
 protected:
     /// Returns once the program runs.
     std::unique_ptr<CliProcess> startWaiting(std::vector<std::string> words) const {
+        // A repeated run's files are not to be seen before its end.
         std::filesystem::remove(sign);
+        mkfifo(sign.c_str(), S_IRWXU);
+        const Descriptor pipe(open(sign.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
         words.insert(words.end(), {program, "--backend", "sim", "--timeout", "600", "--", "wait", sign});
         auto cli = std::make_unique<CliProcess>(words);
-        EXPECT_TRUE(eventually([this] { return std::filesystem::exists(sign); }));
+        EXPECT_TRUE(eventually([&pipe] { return awaitOne({pipe.number()}, {}); }));
         return cli;
     }
 
@@ -29,7 +36,8 @@ protected:
 };
 
 TEST_F(Killing, TheCommandLineTakesAProgramAndItsChildrenAlong) {
-    for (const auto& [command, signal] : {std::pair{"run", SIGKILL}, {"run", SIGTERM}, {"trials", SIGKILL}}) {
+    for (const auto& [command, signal] :
+         {std::pair{"run", SIGKILL}, {"run", SIGTERM}, {"check", SIGKILL}, {"trials", SIGKILL}}) {
         const auto cli = startWaiting({command});
         const std::vector<LiveProcess> started = descendantsOf(cli->id());
         EXPECT_GE(started.size(), 2);

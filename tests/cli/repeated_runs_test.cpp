@@ -25,7 +25,7 @@ protected:
     }
     /// Names, kinds, modes, links and contents.
     static std::string stateOf(const TemporaryFolder& where) {
-        return shellIn(where, "find . -printf '%p %y %m %l\\n' -type f -exec md5sum {} + | sort");
+        return shellIn(where, "find . -printf '%p %y %m %n %l\\n' -type f -exec md5sum {} + | sort");
     }
     std::vector<std::string> words(const std::string& command, const TemporaryFolder& where,
                                    const std::string& script) const {
@@ -45,6 +45,13 @@ protected:
         return !nlohmann::json::parse(std::get<protocol::Finished>(reply).reportJson)["launches"].empty();
     }
 
+    static RemoteSession sessionWith(const TemporaryFolder& journal) {
+        const std::string cli =
+            std::filesystem::read_symlink("/proc/self/exe").parent_path() / "blockscope-cli";
+        return {{.address = {.runner = "env", .program = cli}, .journalFolder = journal.path()},
+                Prompts::NotOnTerminal};
+    }
+
     const std::string program = testFolder("cli") / "writes_files.cu";
     TemporaryFolder folder;
     TemporaryFolder runOnce;
@@ -53,7 +60,8 @@ protected:
 class RepeatedChange : public RepeatedRuns, public testing::WithParamInterface<const char*> {};
 
 TEST_P(RepeatedChange, IsMadeOnceAndSeenByNoOtherRun) {
-    const std::string script = std::string("ls -R; cat log in twin link; stat -c %Y in; ") + GetParam();
+    const std::string script = std::string("ls -R; cat log in twin link; stat -c %Y in; ") + GetParam() +
+                               " && { ls -R; cat log in twin link; true; } 2>&1";
     const nlohmann::json report = reportIn(runCli(words("check", folder, script)));
     ASSERT_EQ(report["runs"].size(), 10);
     EXPECT_EQ(report["findings"][0]["runs"].size(), 10);
@@ -66,15 +74,33 @@ TEST_P(RepeatedChange, IsMadeOnceAndSeenByNoOtherRun) {
     EXPECT_EQ(stateOf(folder), stateOf(runOnce));
 }
 
-INSTANTIATE_TEST_SUITE_P(Kinds, RepeatedChange,
-                         testing::Values("true", "echo more >>in; echo again >>twin", "echo through >>link",
-                                         ": >in", "rm in secret link", "mv in secret", "sed -i s/in/inn/ in",
-                                         "mkdir -p new/er; echo a >'new/er/a b'", "rm -r tree",
-                                         "mv tree moved", "mv tree moved; ln -s moved tree",
-                                         "ln secret other; echo y >>other",
-                                         "test -x secret || chmod 700 secret", "rm in; mkdir in",
-                                         "bash -c 'exec 202<&-; exec sh -c \"echo more >>in\"'",
-                                         "cd tree; echo up >>../in; echo out >/dev/stdout 2>/dev/null"));
+TEST_P(RepeatedChange, IsWrittenBackByEachRerunOfAWindow) {
+    const std::string script = GetParam();
+    const TemporaryFolder journal;
+    CliProcess server({"serve", "--journal", journal.path()});
+    std::ignore = runCli(words("run", runOnce, script));
+    for (int run = 0; run < 3; ++run) {
+        EXPECT_TRUE(runThrough(server, script));
+        EXPECT_EQ(stateOf(folder), stateOf(runOnce));
+    }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Kinds, RepeatedChange,
+    testing::Values("true", "echo more >>in; echo again >>twin", "echo through >>link", ": >in",
+                    "rm in secret link", "rm in; echo new >in", "mv in secret", "sed -i s/in/inn/ in",
+                    "mkdir -p new/er; echo a >'new/er/a b'", "rm -r tree", "mv tree moved",
+                    "mv tree moved; ln -s moved tree", "rm -r tree; echo file >tree",
+                    "ln secret other; echo y >>other", "test -x secret || chmod 700 secret",
+                    "rm in; mkdir in", "touch tree/sub/new; rm tree/sub/leaf; ! rmdir tree/sub 2>/dev/null",
+                    "mkdir a; cd a; /bin/pwd; echo up >>../in; cd -P ../tree; echo x >y",
+                    "mkdir -p tree/1/2/3/4/5/6/7; find tree | sort; rm -r tree",
+                    "cd tree; seq 2000 | xargs touch; ls | wc -l; rm 1*",
+                    "cp /bin/echo tool; ./tool made >>in", "mkfifo pipe; cat pipe >>in & echo a >pipe; wait",
+                    "env -i /bin/sh -c 'echo more >>in'", "exec 3<in; echo more >>/dev/fd/3",
+                    // It is linked statically.
+                    "test ! -e cache && /sbin/ldconfig -X -f /dev/null -C cache -i 2>/dev/null && : >cache",
+                    "cd tree; echo up >>../in; echo out >/dev/stdout 2>/dev/null"));
 
 TEST_F(RepeatedRuns, OfTrialsStartFromTheSameFiles) {
     std::vector<std::string> trials = words("trials", folder, "true");
@@ -92,8 +118,8 @@ TEST_F(RepeatedRuns, OfTrialsOnAServerStartFromTheSameFiles) {
 }
 
 TEST_F(RepeatedRuns, OfAWindowOnAServerShareTheirStartAndKeepWhatTheUserChanges) {
-    const std::string cli = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "blockscope-cli";
-    RemoteSession session({.address = {.runner = "env", .program = cli}}, Prompts::NotOnTerminal);
+    const TemporaryFolder journal;
+    RemoteSession session = sessionWith(journal);
     const auto outputOfRun = [&](const std::string& script) {
         return session
             .trace({.target = program,
@@ -113,6 +139,52 @@ TEST_F(RepeatedRuns, OfAWindowOnAServerShareTheirStartAndKeepWhatTheUserChanges)
     for (int run = 0; run < 2; ++run)
         EXPECT_EQ(outputOfRun(script), "mine\nran\ndone\nlog\n");
     EXPECT_EQ(outputOfRun("cat out new/file"), "a\nb\n");
+}
+
+TEST_F(RepeatedRuns, OfAWindowShareTheirStartHereAndOnAServer) {
+    const TemporaryFolder journal;
+    CliProcess here({"serve", "--journal", journal.path()});
+    std::ignore = here.receive();
+    RemoteSession session = sessionWith(journal);
+    const RunRequest request{
+        .target = program,
+        .backend = Backend::Simulator,
+        .program = {.arguments = {"cat log secret && rm secret && mkdir new && echo a >>new/out", "log",
+                                  "secret", "new/out"},
+                    .workingDirectory = folder.path()}};
+    for (int turn = 0; turn < 2; ++turn) {
+        here.send(
+            protocol::encode(protocol::Run{.request = request, .wantTrace = false, .wantReport = true}));
+        const nlohmann::json report =
+            nlohmann::json::parse(std::get<protocol::Finished>(here.receive().value()).reportJson);
+        EXPECT_EQ(report["stdout"], "old\nran\nx\n");
+        EXPECT_EQ(session.trace(request).output, "old\nran\nx\n");
+        EXPECT_EQ(shellIn(folder, "cat log new/out; find . -name '*~'"), "old\nran\na\n");
+    }
+}
+
+TEST_F(RepeatedRuns, OnAServerFindItsOwnFilesTheSame) {
+    const std::string script = "cat " + runOnce.pathOf("log") + "; echo ran >>" + runOnce.pathOf("log");
+    std::vector<std::string> check = words("check", folder, script);
+    check.insert(check.begin() + 1, {"--runner", "env"});
+    const nlohmann::json report = reportIn(runCli(check));
+    ASSERT_EQ(report["runs"].size(), 10);
+    for (const nlohmann::json& run : report["runs"])
+        EXPECT_EQ(run["same_stdout"], true);
+    EXPECT_EQ(readWholeFile(runOnce.pathOf("log")), "old\nran\n");
+
+    // A window's next run may go to a new server.
+    const TemporaryFolder journal;
+    RemoteSession session = sessionWith(journal);
+    for (int run = 0; run < 3; ++run, session.close())
+        EXPECT_EQ(
+            session
+                .trace({.target = program,
+                        .backend = Backend::Simulator,
+                        .program = {.arguments = {script, "always"}, .workingDirectory = folder.path()}})
+                .output,
+            "old\nran\n");
+    EXPECT_EQ(readWholeFile(runOnce.pathOf("log")), "old\nran\nran\n");
 }
 
 TEST_F(RepeatedRuns, OfTwoChecksAtOnceLoseNoLine) {
@@ -145,17 +217,28 @@ TEST_F(RepeatedRuns, OfAWindowShareTheirStartAndKeepWhatTheUserChanges) {
 
 TEST_F(RepeatedRuns, KeepWhatTheUserSavesWhileOneIsUnderWay) {
     const TemporaryFolder pipes;
-    shellIn(pipes, "mkfifo begin end");
+    shellIn(pipes, "mkfifo begin end go");
     std::vector<std::string> check =
         words("check", folder,
-              "read word <" + pipes.pathOf("begin") + "; test $word = first && echo ran >in; echo >" +
-                  pipes.pathOf("end"));
+              "read word <" + pipes.pathOf("begin") + "; echo $word >>in; echo >" + pipes.pathOf("end") +
+                  "; read word <" + pipes.pathOf("go") + "; echo late >>in");
     check.insert(check.begin() + 1, {"--schedule", "serial"});
     CliProcess process(check);
-    shellIn(pipes, "echo first >begin; cat end; echo second >begin; echo mine >" + folder.pathOf("in") +
-                       "; cat end");
+    shellIn(pipes, "echo first >begin; cat end; echo >go; echo second >begin; cat end; echo mine >" +
+                       folder.pathOf("in") + "; echo >go");
     process.finish();
     EXPECT_EQ(readWholeFile(folder.pathOf("in")), "mine\n");
+}
+
+TEST_F(RepeatedRuns, OfAWindowKeepBothWhatTheUserAndTheProgramWrite) {
+    const TemporaryFolder pipes;
+    shellIn(pipes, "mkfifo written go");
+    const TemporaryFolder journal;
+    CliProcess server({"serve", "--journal", journal.path()});
+    const std::jthread user(
+        [&] { shellIn(pipes, "cat written; echo mine >" + folder.pathOf("log") + "; echo >go"); });
+    EXPECT_TRUE(runThrough(server, "echo >" + pipes.pathOf("written") + "; cat " + pipes.pathOf("go")));
+    EXPECT_EQ(shellIn(folder, "cat log log.~1~"), "mine\nold\nran\n");
 }
 
 TEST_F(RepeatedRuns, ThatAreKilledLeaveTheFilesOfTheFirst) {
@@ -168,13 +251,23 @@ TEST_F(RepeatedRuns, ThatAreKilledLeaveTheFilesOfTheFirst) {
                                pipes.pathOf("end") + "; test $word = first || sleep 100";
     CliProcess check(words("check", folder, script));
     shellIn(pipes, "echo first >begin; cat end; echo second >begin; cat end");
-    ASSERT_EQ(readWholeFile(folder.pathOf("in")), "second\n");
     kill(check.id(), SIGKILL);
     check.finish();
     shellIn(runOnce, "echo ran >>log; touch done; echo first >in");
-    for (int waits = 0; waits < 1000 && stateOf(folder) != stateOf(runOnce); ++waits)
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
     EXPECT_EQ(stateOf(folder), stateOf(runOnce));
+}
+
+TEST_F(RepeatedRuns, AndSingleOnesLeaveAFileThatTheProgramUsedToNoReport) {
+    for (const auto& [command, option] :
+         {std::pair{"run", "--csv"}, {"run", "--perfetto"}, {"run", "-o"}, {"check", "--sarif"}})
+        for (const std::string script : {"echo mine >out", "cat out", "echo mine >new; mv new out"}) {
+            shellIn(folder, script == "cat out" ? "echo mine >out" : "rm -f out");
+            std::vector<std::string> all = words(command, folder, script);
+            all.insert(all.begin() + 1, {option, folder.pathOf("out")});
+            all.emplace_back("always");
+            EXPECT_THAT(runCli(all).err, testing::HasSubstr("would overwrite")) << option << " " << script;
+            EXPECT_EQ(readWholeFile(folder.pathOf("out")), "mine\n");
+        }
 }
 
 } // namespace

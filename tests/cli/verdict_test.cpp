@@ -229,6 +229,14 @@ TEST_F(Verdicts, ASourceWhoseKernelsNeverRanIsNamed) {
     folder.write("no_kernel.cu", "#define KERNEL __global__\nvoid host() {}\n");
     EXPECT_EQ(reportIn(cli({"run", "a.cu", "by_macro.cu", "no_kernel.cu", "--json"}))["unchecked_sources"],
               nlohmann::json{"by_macro.cu"});
+
+    folder.write("maker.h", "#define MAKE(name) __global__ void name() {}\n");
+    folder.write("by_h\u00e9ader.cu", "#include \"maker.h\"\nMAKE(made)\n");
+    folder.write("template.cu", "template <int N> __global__ void unused() {}\n");
+    for (const char* command : {"run", "check"})
+        EXPECT_THAT(reportIn(cli({command, "a.cu", "by_h\u00e9ader.cu", "template.cu",
+                                  "--json"}))["unchecked_sources"],
+                    ElementsAre("by_h\u00e9ader.cu", "template.cu"));
 }
 
 TEST_F(Verdicts, OnlyTheSameLaunchMakesAFindingANote) {

@@ -44,10 +44,11 @@ void exportPicture(const RunRequest& request, const ExportOptions& options, cons
     for (const RunRequest& each : {request, options.compared.value_or(RunRequest())})
         inputs.add(each, server.remote.extraPaths);
     inputs.requireUntouchedBy("-o", options.file);
+    if (request.isProgram() || options.lesson)
+        inputs.watch(options.file);
     Workspace workspace(server);
     if (options.lesson)
         return exportLesson(workspace, options, panels, inputs);
-    const ReadWatch watch(request.isProgram() ? options.file : "");
     awaitWorkspace(workspace, [&] { workspace.start(request); });
     if (options.compares)
         startComparisonAsked(workspace, options);
@@ -58,9 +59,6 @@ void exportPicture(const RunRequest& request, const ExportOptions& options, cons
         awaitWorkspace(workspace, [&] { workspace.trials()->start(options.trials.value_or(TrialPlan())); });
     if (!panels.empty())
         workspace.arrangement()->setPanels(panels);
-    // A program may also read a file whose name it computes.
-    if (watch.wasRead())
-        inputs.add(options.file);
     inputs.requireUntouchedBy("-o", options.file);
     applyPreferences(workspace, options);
     awaitExport(workspace, options.order());

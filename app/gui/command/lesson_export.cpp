@@ -178,6 +178,7 @@ void exportLesson(Workspace& workspace, const ExportOptions& options, const Arra
                 continue;
             }
             order.figure = showLessonStep(workspace, restorer, step, options, panels);
+            inputs.requireUntouchedBy("-o", options.file);
             if (isOneFile)
                 return awaitExport(workspace, order);
             const QString& title = order.figure.title;

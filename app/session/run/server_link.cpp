@@ -11,7 +11,8 @@ ServerCommand ServerCommand::besideThisProgram() {
     // All of this process's servers share it, so that a comparison starts from the same files too.
     static const ScratchFolder journal;
     return {QCoreApplication::applicationDirPath() + "/blockscope-cli",
-            {"serve", "--flat-traces", "--journal", QString::fromStdString(journal.path())}};
+            {"serve", "--flat-traces", "--journal", QString::fromStdString(journal.path())},
+            {.journalFolder = journal.path()}};
 }
 
 ServerLink::ServerLink(ServerCommand command, QObject* parent)

@@ -28,6 +28,9 @@ struct RemoteOptions {
     double idleSeconds = 30;
     /// How long a server may take to answer, unless it may be behind a queue.
     double patienceSeconds = 90;
+    /// If set, a program's reruns start from the same files, as do those of `serve --journal` with this
+    /// folder.
+    std::string journalFolder;
 };
 
 } // namespace blockscope

@@ -1,5 +1,7 @@
 #include "gpu/serve/remote/remote_session.h"
 
+#include "gpu/compile/disk_cache.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/serve/remote/link_trouble.h"
 #include "gpu/serve/remote/packing.h"
 #include "gpu/support/text_layout.h"
@@ -38,7 +40,7 @@ std::string linkNotice(const std::string& name, LinkState state, const std::stri
 
 RemoteSession::RemoteSession(RemoteOptions options, Prompts prompts, Listener listener, bool asksDoctor)
     : m_options(std::move(options)), m_start(remoteStartOf(m_options, prompts, asksDoctor)),
-      m_listener(std::move(listener)) {}
+      m_listener(std::move(listener)), m_store(m_options.journalFolder) {}
 
 const std::string& RemoteSession::hostLabel() const {
     return m_start.destination.empty() && m_hello ? m_hello->hostName : m_start.name;
@@ -230,7 +232,12 @@ protocol::Finished RemoteSession::runWith(RunFiles given, protocol::Run run, con
     // First, so that nobody queues to hear of a file that is missing.
     std::optional<FileBundle> files = packFiles(run.request, given);
     if (files)
-        m_store.undoEarlierRuns(run.request, given, *files);
+        m_store.undoEarlierRuns(run.request, given, *files, stop);
+    if (run.request.isProgram() && m_holdsWritten)
+        run.rerun = {KeptRun::FirstInPlace};
+    else if (run.request.isProgram() && !m_options.journalFolder.empty())
+        run.rerun = {run.trial ? KeptRun::First : KeptRun::Latest,
+                     hashOf(std::array{hostName(), m_options.journalFolder, rerunKeyOf(run.request)})};
     for (int server = 0; server < kMostServersForARun; ++server) {
         const protocol::Hello hello = connect(stop);
         requireServerCanRun(m_start, hello, run.request);

@@ -31,23 +31,39 @@ bool mayStoreWritten(const std::filesystem::path& path, const WrittenFiles& writ
     return isUnhiddenWithin(path, folder) || std::ranges::any_of(argumentPathsOf(written.request), namesIt);
 }
 
+/// `file`, and the folders that must be made for it.
+std::set<std::filesystem::path> pathsMadeFor(const std::filesystem::path& file) {
+    std::set paths{withoutLinks(file)};
+    while (!std::filesystem::exists(paths.begin()->parent_path()))
+        paths.insert(paths.begin()->parent_path());
+    return paths;
+}
+
 } // namespace
 
-std::vector<std::string> WrittenFileStore::store(const WrittenFiles& written) {
+std::vector<std::string> WrittenFileStore::store(const WrittenFiles& written, const std::stop_token& stop) {
     std::vector<std::string> stored;
     std::vector<std::string> renamed;
     std::vector<std::string> refused;
     std::vector<std::string> remarks;
-    const std::string key = rerunKeyOf(written.request);
-    for (const auto& [path, base64] : written.contents) {
-        const std::optional<std::string> bytes = fromBase64(base64);
+    std::optional<FileJournal> journal;
+    if (!m_journalFolder.empty() && !written.contents.empty())
+        journal.emplace(m_journalFolder / rerunKeyOf(written.request), stop);
+    for (const auto& file : written.contents) {
+        const std::string& path = file.first;
+        const std::optional<std::string> bytes = fromBase64(file.second);
         if (!bytes || !mayStoreWritten(path, written)) {
             refused.push_back(nameFromHere(path));
             continue;
         }
         try {
-            if (const std::string backup = storeOne(path, *bytes, key, written.sent); !backup.empty())
-                renamed.push_back(nameFromHere(backup));
+            const bool isEarlierRuns = journal && journal->originals().entries().contains(withoutLinks(path));
+            const auto write = [&] {
+                if (const std::string backup = storeOne(path, *bytes, written.sent, isEarlierRuns);
+                    !backup.empty())
+                    renamed.push_back(nameFromHere(backup));
+            };
+            journal ? journal->record(pathsMadeFor(path), write) : write();
             stored.push_back(nameFromHere(path));
         } catch (const std::exception& exception) {
             remarks.push_back(std::string("A file from the server was not stored: ") + exception.what());
@@ -63,52 +79,55 @@ std::vector<std::string> WrittenFileStore::store(const WrittenFiles& written) {
     return remarks;
 }
 
-void WrittenFileStore::undoEarlierRuns(const RunRequest& request, RunFiles& given, FileBundle& bundle) const {
-    const std::string key = rerunKeyOf(request);
-    std::erase_if(bundle.folders, [&](const std::string& folder) {
-        return m_madeFolders.contains(folder) && m_madeFolders.at(folder) == key;
-    });
-    std::erase_if(given.withheld, [&](const std::filesystem::path& file) {
-        const auto stored = m_stored.find(normalAbsolute(file));
-        return stored != m_stored.end() && stored->second.key == key;
-    });
-    for (const auto& [path, stored] : m_stored) {
-        const auto sent = bundle.contents.find(path);
-        if (stored.key != key || sent == bundle.contents.end() ||
-            std::hash<std::string>()(fromBase64(sent->second).value_or("")) != stored.hash)
-            continue;
-        if (stored.original)
-            sent->second = *stored.original;
-        else
-            bundle.contents.erase(sent);
-    }
+void WrittenFileStore::undoEarlierRuns(const RunRequest& request, RunFiles& given, FileBundle& bundle,
+                                       const std::stop_token& stop) const {
+    if (m_journalFolder.empty() || !request.isProgram())
+        return;
+    FileJournal journal(m_journalFolder / rerunKeyOf(request), stop);
+    const FileLayer& originals = journal.originals();
+    const auto wasAbsent = [&](const std::filesystem::path& name) {
+        const std::filesystem::path path = withoutLinks(name);
+        return originals.entries().contains(path) &&
+               typeAt(originals.placeOf(path)) == std::filesystem::file_type::not_found;
+    };
+    std::erase_if(bundle.folders, wasAbsent);
+    std::erase_if(given.withheld, wasAbsent);
+    std::erase_if(bundle.contents, [&](const auto& file) { return wasAbsent(file.first); });
+
+    // An input that an earlier run removed is in no list.
+    std::set<std::filesystem::path> names;
+    for (const auto& [name, contents] : bundle.contents)
+        names.insert(name);
+    for (const std::filesystem::path& argument : argumentPathsOf(request))
+        names.insert(normalAbsolute(argument));
+    for (const auto& [path, entry] : originals.entries())
+        for (const std::string& tree : bundle.trees)
+            if (const auto within = pathWithin(tree, path))
+                names.insert(tree / *within);
+    for (const std::filesystem::path& name : names)
+        if (const std::filesystem::path path = withoutLinks(name);
+            originals.entries().contains(path) &&
+            typeAt(originals.placeOf(path)) == std::filesystem::file_type::regular)
+            bundle.contents[name] = toBase64(readFileUpTo(originals.placeOf(path), kMostBundleBytes));
 }
 
 std::string WrittenFileStore::storeOne(const std::string& path, const std::string& bytes,
-                                       const std::string& key, const FileBundle& sent) {
-    const auto given = sent.contents.find(path);
-    const auto original = given == sent.contents.end() ? std::nullopt : std::optional(given->second);
+                                       const FileBundle& sent, bool isEarlierRuns) {
     const std::hash<std::string> hash;
     std::string backup;
-    if (isRegularFile(path)) {
+    if (isRegularFile(path) && !isEarlierRuns) {
         const std::string former = readWholeFile(path);
-        const auto earlier = m_stored.find(path);
-        const bool isKnown = former == bytes || original == toBase64(former) ||
-                             (earlier != m_stored.end() && earlier->second.hash == hash(former));
-        for (int number = 1; !isKnown && backup.empty(); ++number)
-            if (const std::string name = path + ".~" + std::to_string(number) + "~";
-                !std::filesystem::exists(std::filesystem::symlink_status(name))) {
-                backup = name;
-                std::filesystem::copy_file(path, backup);
-            }
+        const auto given = sent.contents.find(path);
+        const auto earlier = m_storedHashes.find(path);
+        if (former != bytes && (given == sent.contents.end() || given->second != toBase64(former)) &&
+            (earlier == m_storedHashes.end() || earlier->second != hash(former))) {
+            backup = numberedNameFor(path);
+            std::filesystem::copy_file(path, backup);
+        }
     }
-    const std::filesystem::path parent = std::filesystem::path(path).parent_path();
-    for (std::filesystem::path folder = parent; !std::filesystem::exists(folder);
-         folder = folder.parent_path())
-        m_madeFolders[folder] = key;
-    std::filesystem::create_directories(parent);
+    std::filesystem::create_directories(std::filesystem::path(path).parent_path());
     writeWholeFile(path, bytes);
-    m_stored[path] = {key, hash(bytes), original};
+    m_storedHashes[path] = hash(bytes);
     return backup;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/platform/file_journal.h"
 #include "gpu/run/run_files.h"
 #include "gpu/serve/file_bundle.h"
 
@@ -19,30 +20,27 @@ struct WrittenFiles {
 /// not seen, and so may have meant to append to, is first copied to NAME.~N~.
 class WrittenFileStore {
 public:
-    /// Returns sentences on what became of them.
-    [[nodiscard]] std::vector<std::string> store(const WrittenFiles& written);
+    /// See `RemoteOptions::journalFolder`.
+    explicit WrittenFileStore(std::filesystem::path journalFolder = {})
+        : m_journalFolder(std::move(journalFolder)) {}
 
-    /// Lets a rerun of `request` start from the same files: takes what its earlier runs stored out of `given`
-    /// and `bundle`, unless something else has changed that file since.
-    void undoEarlierRuns(const RunRequest& request, RunFiles& given, FileBundle& bundle) const;
+    /// Returns sentences on what became of them.
+    [[nodiscard]] std::vector<std::string> store(const WrittenFiles& written,
+                                                 const std::stop_token& stop = {});
+
+    /// Lets a rerun of `request` start from the same files, wherever its earlier runs were made: puts the
+    /// originals into `given` and `bundle`. Throws `Error` or `Cancelled`.
+    void undoEarlierRuns(const RunRequest& request, RunFiles& given, FileBundle& bundle,
+                         const std::stop_token& stop) const;
 
 private:
-    struct StoredFile {
-        /// Of the run that wrote it; see `rerunKeyOf`.
-        std::string key;
-        std::size_t hash = 0;
-        /// What that run was sent, in base64.
-        std::optional<std::string> original;
-    };
-
     /// Returns the former file's new name, if it got one. Throws `Error`.
-    std::string storeOne(const std::string& path, const std::string& bytes, const std::string& key,
-                         const FileBundle& sent);
+    std::string storeOne(const std::string& path, const std::string& bytes, const FileBundle& sent,
+                         bool isEarlierRuns);
 
-    /// By path, what was stored last, which a later run may replace.
-    std::map<std::string, StoredFile> m_stored;
-    /// By path, the key of the run that each folder was made for.
-    std::map<std::string, std::string> m_madeFolders;
+    std::filesystem::path m_journalFolder;
+    /// By path, of what was stored last, which a later run may replace.
+    std::map<std::string, std::size_t> m_storedHashes;
 };
 
 } // namespace blockscope
