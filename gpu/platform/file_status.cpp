@@ -62,9 +62,11 @@ std::filesystem::path findInPath(const std::string& name) {
     return {};
 }
 
-FileWatch::FileWatch(std::filesystem::path file) : m_file(std::move(file)), m_status(statusOf(m_file)) {
+FileWatch::FileWatch(std::filesystem::path file, bool noticesOpening)
+    : m_file(std::move(file)), m_status(statusOf(m_file)) {
     // The system limits their number, and that is no reason to refuse a run.
-    if (const int events = isRegularFile(m_file) ? inotify_init1(IN_CLOEXEC) : -1; events >= 0) {
+    if (const int events = noticesOpening && isRegularFile(m_file) ? inotify_init1(IN_CLOEXEC) : -1;
+        events >= 0) {
         m_events = Descriptor(events);
         inotify_add_watch(events, m_file.c_str(), IN_OPEN);
     }

@@ -38,7 +38,7 @@ struct FileStatus {
 /// Notices whether any process uses a file from now on.
 class FileWatch {
 public:
-    explicit FileWatch(std::filesystem::path file);
+    explicit FileWatch(std::filesystem::path file, bool noticesOpening = true);
 
     [[nodiscard]] bool wasOpened() const { return awaitOne({m_events.number()}, {}); }
     /// Also true for one that was made.

@@ -29,9 +29,10 @@ void RunInputs::add(const RunRequest& request, std::span<const std::string> sent
 
 void RunInputs::watch(const std::filesystem::path& output) {
     m_watches.try_emplace(output, output);
+    // The system allows too few watches for a whole folder.
     std::error_code noFolder;
     for (const std::filesystem::path& file : std::filesystem::directory_iterator(output, noFolder))
-        m_watches.try_emplace(file, file);
+        m_watches.try_emplace(file, file, false);
 }
 
 void RunInputs::requireUntouchedBy(const std::string& writer, const std::filesystem::path& output) const {

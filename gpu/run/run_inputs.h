@@ -11,8 +11,8 @@ public:
     /// Adds all that `request` reads, or may read. A request that cannot be run adds only what it names.
     void add(const RunRequest& request, std::span<const std::string> sent = {});
     void add(std::filesystem::path file) { m_files.push_back(std::move(file)); }
-    /// Call it before a program runs, which may use a file whose name it computes. `output`, or any file in
-    /// it if it is a folder, then counts as one of them once it is read or written.
+    /// Call it before a program runs, which may use a file whose name it computes. `output` then counts as
+    /// one of them once it is read or written. In a folder, each file does that is written.
     void watch(const std::filesystem::path& output);
 
     /// Throws `Error` if `output` is one of them, by any spelling or link. `writer` is the option or command
