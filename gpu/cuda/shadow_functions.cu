@@ -182,6 +182,8 @@ extern "C" __device__ __noinline__ std::uint64_t bsAccess(ControlBlock* control,
                (thread.state.logs & kLogsAll) != 0;
     } else {
         checkRequest(state, thread, *use, site, lanes, buffer, offsetBytes);
+        if (state.signatures != nullptr && isShared(buffer))
+            fetchAdd(state.signatures[blockNumber()], signatureOf(thread.indexInBlock, thread.state.phase, site, offsetBytes));
         if (thread.state.logs != 0)
             logs = wantsAccess(state, thread, *use, site, buffer, offsetBytes,
                                (blockIdx.y * blockDim.y + threadIdx.y) * kSampledSide + blockIdx.x * blockDim.x + threadIdx.x,
@@ -212,6 +214,8 @@ extern "C" __device__ __noinline__ std::uint64_t bsEvent(ControlBlock* control, 
             __syncwarp(lanes);
         return answer(thread.state, logs);
     }
+    if (state.signatures != nullptr && site.kind == EventKind::Fence)
+        fetchAdd(state.signatures[blockNumber()], signatureOf(thread.indexInBlock, thread.state.phase, site, 0));
     const bool logs = noteEvent(state, thread, site, value, value2, 0, Log{control, id});
     if (isFirst && site.kind == EventKind::ThreadEnd &&
         fetchAdd(state.blockSlots[slot].endedThreads, __popc(lanes)) + __popc(lanes) == state.threadsPerBlock) {

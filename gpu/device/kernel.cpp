@@ -202,6 +202,10 @@ bool Kernel::hasWarpCalls() const {
     return std::ranges::count(m_sites, kAwaitsLanes, &Site::instruction) > 0;
 }
 
+bool Kernel::copiesAsynchronously() const {
+    return std::ranges::count(m_sites, AsyncRole::Copy, &Site::async) > 0;
+}
+
 bool Kernel::prints() const {
     return std::ranges::count(m_sites, EventKind::Print, &Site::kind) > 0;
 }

@@ -71,6 +71,7 @@ public:
     [[nodiscard]] bool mayWaitForBlocks() const;
     [[nodiscard]] bool prints() const;
     [[nodiscard]] bool hasWarpCalls() const;
+    [[nodiscard]] bool copiesAsynchronously() const;
     /// True if the site's events may order accesses by other means than a barrier of the whole block.
     [[nodiscard]] bool synchronizesAt(SiteId id) const;
     /// For a barrier: the first site at its place in the source, or 0 if all barriers are at one place.

@@ -53,7 +53,7 @@ void dismissLibraryConflicts(const Trace& trace, const Launch& launch, ShadowRes
 }
 
 /// The shadow words take an asynchronous copy for done at once, so only the exact checker can judge its
-/// cells.
+/// cells. Of blocks that use shared memory alike, one stands for all.
 void suspectAsyncCopies(const Trace& trace, const Launch& launch, ShadowResult& shadow) {
     for (const SiteUse& use : launch.uses()) {
         if (trace.sites[indexOf(use.site)].async != AsyncRole::Copy || use.buffer == kNoBuffer)
@@ -61,13 +61,19 @@ void suspectAsyncCopies(const Trace& trace, const Launch& launch, ShadowResult& 
         const Buffer& buffer = trace.buffer(use.buffer);
         if (buffer.space == MemorySpace::Shared) {
             shadow.conflicts[use.buffer] = IndexSet(0, buffer.sizeBytes());
-            shadow.conflictBlocks = IndexSet(0, launch.config.grid.count());
         } else if (const auto used = shadow.footprints.find(use.buffer); used != shadow.footprints.end()) {
             if (const IndexSet both = used->second.read & used->second.changed(); !both.isEmpty())
                 shadow.conflicts[use.buffer] |= both;
         }
         shadow.hasPartialBarriers = true;
     }
+    if (shadow.signatures.empty())
+        return;
+    std::set<std::uint64_t> seen;
+    shadow.conflictBlocks = {};
+    for (std::uint64_t block = 0; block < shadow.signatures.size(); ++block)
+        if (seen.insert(shadow.signatures[block]).second)
+            shadow.conflictBlocks.append(IndexSet::Range{block, block + 1});
 }
 
 /// Enough for all that a summarized launch logs unasked.
@@ -213,7 +219,8 @@ LaunchResult LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& laun
         if (const IndexSet changed = footprint.changed(); !changed.isEmpty() && !m_run.device.isLost())
             m_history.noteLaunchWrite(static_cast<std::uint32_t>(m_run.trace.launches.size()), buffer,
                                       changed.extent(), true);
-    m_repeats.add(made.firstSite, made.request, result);
+    if (m_run.device.info().backend == Backend::Simulator)
+        m_repeats.add(made.firstSite, made.request, result);
     return result;
 }
 
@@ -269,6 +276,8 @@ LaunchResult LaunchSummaries::replay(std::uint32_t number, const MadeLaunch& mad
     LaunchResult result;
     m_history.rewound(number, keysOf(request.shadow.written), [&] { result = launch(made, request); });
     dismissLibraryConflicts(m_run.trace, original, result.shadow);
+    if (request.kernel->copiesAsynchronously())
+        result.shadow.conflictBlocks = {};
     alignWith(summary, original.threadsPerBlock(), result);
     m_replayedAccesses += kAccessesPerReplay;
     for (const SiteUse& use : result.shadow.summary.uses)
@@ -341,7 +350,9 @@ std::vector<Event> LaunchSummaries::gatherEvidence(const MadeLaunch& made, Launc
             return replay(number, made, launch, filter, mostEvents);
         },
         m_run.stop);
-    summary.logsEveryCase = evidence.logsEveryCase;
+    summary.logsEveryCase =
+        evidence.logsEveryCase &&
+        (evidence.buffers.empty() || result.shadow.conflictBlocks.count() >= result.shadow.signatures.size());
     summary.undecided = std::move(evidence.undecided);
     m_keptEvents += evidence.buffers.empty() ? 0 : evidence.events.size();
     for (const SuspectKind& kind : kinds)

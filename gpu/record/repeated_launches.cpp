@@ -11,6 +11,7 @@ std::optional<LaunchResult> RepeatedLaunches::find(std::size_t firstSite, std::u
         found->second.request.arguments != request.arguments)
         return std::nullopt;
     request.shadow = found->second.request.shadow;
+    request.options.seed = found->second.request.options.seed;
     LaunchResult result = found->second.result;
     result.shadow.samples.clear();
     LaunchSummary& summary = result.shadow.summary;
@@ -32,7 +33,7 @@ void RepeatedLaunches::add(std::size_t firstSite, const LaunchRequest& request, 
         keepsItsInputs =
             keepsItsInputs && footprint.atomic.isEmpty() && (footprint.read & footprint.written).isEmpty();
     }
-    if (keepsItsInputs && result.shadow.ranInParallel && result.end == LaunchEnd::Finished)
+    if (keepsItsInputs && result.events.empty() && result.end == LaunchEnd::Finished)
         m_launches[firstSite] = {request, result};
 }
 

@@ -9,7 +9,7 @@ namespace blockscope {
 class RepeatedLaunches {
 public:
     /// What the launch would give, with times from `firstTime`; or empty. If there is one, `request` gets its
-    /// plan.
+    /// plan and seed.
     [[nodiscard]] std::optional<LaunchResult> find(std::size_t firstSite, std::uint64_t firstTime,
                                                    LaunchRequest& request) const;
     /// Call it for each launch that was made, with what the device gave.

@@ -136,6 +136,14 @@ __global__ void fillsWithZeros(int *out, const int *in) { // none
     }
 }
 
+__global__ void oneBlockSkipsItsWait(int *out, const int *in) { // race
+    __shared__ int tile[n];
+    __pipeline_memcpy_async(&tile[threadIdx.x], &in[threadIdx.x], sizeof(int));
+    __pipeline_commit();
+    if (blockIdx.x != 5) __pipeline_wait_prior(0);
+    if (tile[threadIdx.x] < 0) *out = 0;
+}
+
 #define RUN(kernel) if (strcmp(argv[1], #kernel) == 0) kernel<<<1, n>>>(out, in)
 
 int main(int, char **argv) {
@@ -155,6 +163,7 @@ int main(int, char **argv) {
     RUN(groupWithoutWait);
     RUN(groupWaits);
     RUN(fillsWithZeros);
+    if (strcmp(argv[1], "oneBlockSkipsItsWait") == 0) oneBlockSkipsItsWait<<<9, n>>>(out, in);
     cudaDeviceSynchronize();
     return memcmp(out, in, tiles * n * sizeof(int)) != 0;
 }

@@ -252,6 +252,17 @@ BLOCKSCOPE_SHADOW std::uint64_t* wordsOf(const State& state, std::uint32_t buffe
     return stateOf(state, buffer).words + (isShared(buffer) ? slot * state.sharedWordsPerSlot : 0);
 }
 
+/// Adds an access to shared memory or a fence to `State::signatures`. Atomics that synchronize stay out,
+/// since how many there are depends on the schedule.
+BLOCKSCOPE_SHADOW std::uint64_t signatureOf(std::uint32_t indexInBlock, std::uint32_t phase,
+                                            const SiteFacts& site, std::uint32_t offsetBytes) {
+    const std::uint64_t bits =
+        (std::uint64_t{phase} << 48 | std::uint64_t{site.site} << 32 | indexInBlock << 20) ^ offsetBytes;
+    const std::uint64_t mixed = bits * 0x9e3779b97f4a7c15;
+    return site.synchronizes && site.kind != EventKind::Fence ? 0
+                                                              : (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
+}
+
 /// A sparse log has a thread's barriers only next to its other events, where the words of a finding need
 /// them.
 template <typename Log>

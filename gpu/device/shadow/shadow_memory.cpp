@@ -228,6 +228,8 @@ shadow::State ShadowMemory::layOut(std::uint32_t residentBlocks) {
         .threadsPerBlock = static_cast<std::uint32_t>(m_request->config.block.count()),
         .blocks = plan.wantsBlockLives ? take<shadow::BlockTimes>(blocks) : nullptr,
         .blockLogs = plan.filter ? upload(blockLogsOf(*m_request, *plan.filter)) : nullptr,
+        .signatures =
+            !plan.filter && m_request->kernel->copiesAsynchronously() ? take<std::uint64_t>(blocks) : nullptr,
         .tileLanes = plan.tileLanes,
         .countsWarpPhases = m_device.info().independentLanes};
     m_readPartsEndBytes = m_takenBytes;
@@ -367,6 +369,9 @@ void ShadowMemory::collect(const shadow::State& state, LaunchResult& launch) {
         result.betterTileLanes = state.smallerTiles & -state.smallerTiles;
     if (state.conflictCount > 0)
         collectConflicts(state, result);
+
+    result.signatures =
+        download(state.signatures, state.signatures != nullptr ? m_request->config.grid.count() : 0);
 
     summary.beginTime = state.lowTime == 0 ? 0 : ~state.lowTime;
     sortOutEvents(m_request->shadow, launch);

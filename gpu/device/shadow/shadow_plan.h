@@ -88,13 +88,13 @@ struct ShadowResult {
     BufferBytes conflicts;
     /// The blocks that had one in shared memory.
     IndexSet conflictBlocks;
+    /// As in `shadow::State`; empty in a replay.
+    std::vector<std::uint64_t> signatures;
     /// The first of each kind, by key.
     std::vector<shadow::Conflict> examples;
     /// It stops at about `shadow::kMostConflictsCounted`.
     std::uint32_t conflictCount = 0;
     bool hasPartialBarriers = false;
-    /// It took no schedule, so the same inputs give the same again.
-    bool ranInParallel = false;
     /// Only the blocks that log were run.
     bool leftOutBlocks = false;
 

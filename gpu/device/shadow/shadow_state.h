@@ -133,6 +133,9 @@ struct State {
     /// By block. Either may be null.
     BlockTimes* blocks = nullptr;
     const std::uint8_t* blockLogs = nullptr;
+    /// By block: a hash of which thread touches what in shared memory, and waits where, in which phase. Null
+    /// unless the kernel copies asynchronously.
+    std::uint64_t* signatures = nullptr;
     /// As in `ShadowPlan`.
     std::uint32_t tileLanes = 0;
     bool countsWarpPhases = false;

@@ -222,7 +222,6 @@ void runBlocksInParallel(Execution& execution, const std::stop_token& stop) {
         result.shadow.needsSchedule = true;
         return;
     }
-    result.shadow.ranInParallel = true;
     std::ranges::stable_sort(result.events, {}, &Event::thread);
     noteBlockLives(execution, grid);
 }

@@ -256,6 +256,8 @@ bool Summarizer::noteEvent(Warp& warp, unsigned lane, const Event& event) {
 LaneMask Summarizer::noteUnlogged(Warp& warp, LaneMask lanes, SiteId site, std::uint64_t value,
                                   std::uint64_t value2) {
     const shadow::SiteFacts& facts = m_sites[indexOf(site)].facts;
+    if (facts.kind == EventKind::Fence && m_state.signatures != nullptr)
+        sign(warp, facts, lanes, 0, {});
     const bool isOfBlock = facts.kind == EventKind::Barrier && value2 == 0;
     if (isOfBlock && facts.usedBytesOrPlace != 0)
         shadow::checkArrival(m_state, threadOf(warp, firstLane(lanes)), facts,

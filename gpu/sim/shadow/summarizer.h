@@ -50,6 +50,8 @@ private:
     bool skipsWords(const Warp& warp, const Op& op, const Request& request);
     static void checkWords(Summarizer& self, const Warp& warp, const SiteState& site, const Request& request);
     static LaneMask noteAlike(Summarizer& self, Warp& warp, LaneMask lanes, const Event& event);
+    void sign(const Warp& warp, const shadow::SiteFacts& site, LaneMask lanes, std::uint32_t offsetBytes,
+              const LanesOf<std::int32_t>& distances) const;
     LaneMask chooseLogged(Warp& warp, const SiteState& site, const Request& request);
 
     Execution& m_execution;
@@ -62,6 +64,17 @@ private:
     decltype(&checkWords) m_checkWords;
     decltype(&noteAlike) m_noteAlike;
 };
+
+inline void Summarizer::sign(const Warp& warp, const shadow::SiteFacts& site, LaneMask lanes,
+                             std::uint32_t offsetBytes, const LanesOf<std::int32_t>& distances) const {
+    const std::uint32_t phase = warp.threadState(firstLane(lanes)).phase;
+    std::uint64_t sum = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        sum += shadow::signatureOf(warp.indexInBlock * kWarpSize + lane, phase, site,
+                                   offsetBytes + distances[lane]) &
+               onesIf<std::uint64_t>(hasLane(lanes, lane));
+    m_state.signatures[warp.block->index] += sum;
+}
 
 inline bool Summarizer::skipsWords(const Warp& warp, const Op& op, const Request& request) {
     if (m_storedShared.empty())
@@ -94,6 +107,8 @@ inline LaneMask Summarizer::noteAccesses(Warp& warp, const Op& op, const Request
         for (const auto& [distance, bits] : shape.usedSectors())
             shadow::markFootprint(bytes, facts, first + distance, bits);
     }
+    if (isShared && m_state.signatures != nullptr)
+        sign(warp, site.facts, request.lanes, request.offsetBytes, shape.distances);
     if (isShared ? !skipsWords(warp, op, request) : site.bytes->words != nullptr)
         m_checkWords(*this, warp, site, request);
     return warp.logsEvents && mayLog(warp, op, request) ? chooseLogged(warp, site, request) : 0;
