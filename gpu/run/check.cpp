@@ -17,6 +17,7 @@ namespace {
 
 /// Enough to bring back the races that logging hides on an H100.
 constexpr std::uint32_t kCheckJitterNs = 4000;
+constexpr std::uint64_t kAccessesOfALargeRun = 20'000'000;
 /// Fixes are tried for this long, plus twice the time of the check, as far as the time limit allows.
 constexpr double kLeastSecondsForFixes = 60;
 /// Each costs two builds.
@@ -98,6 +99,16 @@ bool mayBeTheOptimizers(const ReportedFinding& found) {
 /// True if `earlier` shows that a run of `build` would only be cut short too.
 bool makesPointless(const Outcome& earlier, Build build) {
     return earlier.cutoff == Cutoff::Host || (earlier.cutoff == Cutoff::Limit && earlier.run.build == build);
+}
+
+/// A large run has so many warps that one schedule meets them in most orders, but starts its blocks in one.
+bool isNeedless(const RunRequest& request, const std::vector<Outcome>& earlier) {
+    if (earlier.empty() || earlier.back().run.build != request.build)
+        return false;
+    const bool isLarge = request.schedule && earlier.back().summarizedAccesses > kAccessesOfALargeRun;
+    const bool reversesFirstBuild =
+        request.schedule == Schedule::Reverse && earlier.front().run.build == request.build;
+    return earlier.back().ignoresSchedule || (isLarge && !reversesFirstBuild);
 }
 
 void mergeRun(Outcome& merged, const Outcome& run) {
@@ -290,7 +301,7 @@ Check runCheck(const CheckSite& site, const RunRequest& request, const std::stop
     std::size_t needlessRuns = 0;
     const auto start = std::chrono::steady_clock::now();
     for (RunRequest& each : requests) {
-        if (!runs.empty() && runs.back().ignoresSchedule && runs.back().run.build == each.build) {
+        if (isNeedless(each, runs)) {
             ++needlessRuns;
             continue;
         }

@@ -270,5 +270,26 @@ int main(int argc, char**) {
     EXPECT_EQ(reportIn(cli({"check", "p.cu", "--json", "--", "draw"}))["runs"].size(), 10);
 }
 
+TEST_F(Verdicts, ALargeProgramThatActsOnAnAtomicIsAlsoRunInReverse) {
+    folder.write("p.cu", R"(__global__ void draw(int* tickets, const int* table) {
+    int sum = 0;
+    for (int i = 0; i < 1024; ++i) sum += table[i];
+    if (threadIdx.x == 0) tickets[1 + atomicAdd(tickets, 1)] = sum;
+    else if (sum != 0) tickets[0] = 0;
+}
+int main() {
+    int *tickets, *table;
+    cudaMallocManaged(&tickets, 4096);
+    cudaMallocManaged(&table, 4096);
+    draw<<<100, 256>>>(tickets, table);
+})");
+    const nlohmann::json report = reportIn(cli({"check", "p.cu", "--json"}));
+    EXPECT_EQ(report["verdict"], "clean");
+    std::vector<std::string> schedules;
+    for (const nlohmann::json& run : report["runs"])
+        schedules.push_back(run["schedule"]);
+    EXPECT_THAT(schedules, testing::ElementsAre("staggered", "staggered", "reverse"));
+}
+
 } // namespace
 } // namespace blockscope
