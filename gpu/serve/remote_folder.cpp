@@ -1,5 +1,6 @@
 #include "gpu/serve/remote_folder.h"
 
+#include "gpu/compile/disk_cache.h"
 #include "gpu/platform/file_status.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/support/base64.h"
@@ -167,12 +168,21 @@ std::map<std::string, std::string> RemoteFolder::writtenFiles(std::vector<std::s
             room -= size;
             contents[forClient(entry->path())] = toBase64(readWholeFile(entry->path()));
         } else {
-            left.push_back(entry->path().filename());
+            // By the client's path, so that a rerun takes no more room.
+            const std::filesystem::path kept =
+                cacheFolder() / "results" / entry->path().lexically_relative(root());
+            makeRemoteFolders(kept.parent_path());
+            if (std::filesystem::copy_file(entry->path(), kept,
+                                           std::filesystem::copy_options::overwrite_existing, ignored);
+                ignored)
+                throw Error(kept, "cannot keep the program's file on the server: " + ignored.message(),
+                            "Make room there, or write less.");
+            left.push_back(kept);
         }
     }
     if (!left.empty())
-        remarks.push_back("Too much to bring back from the server, and lost: " + listedFew(left) +
-                          ". To keep such a file there, give the program an absolute path of the server's.");
+        remarks.push_back("Too much to bring back, so it stays on the server: " + listedFew(left) +
+                          ". Fetch it with scp, and delete it there.");
     return contents;
 }
 

@@ -25,8 +25,8 @@ public:
     [[nodiscard]] std::string forClient(std::string text) const;
     /// Puts the client's paths into a trace.
     void forClient(Trace& trace) const;
-    /// The new and the changed files, by the client's path, in base64. What does not fit a bundle gets a
-    /// remark.
+    /// The new and the changed files, by the client's path, in base64. What does not fit a bundle is kept in
+    /// the cache, and gets a remark.
     [[nodiscard]] std::map<std::string, std::string> writtenFiles(std::vector<std::string>& remarks) const;
 
 private:

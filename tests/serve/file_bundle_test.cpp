@@ -1,3 +1,4 @@
+#include "gpu/compile/disk_cache.h"
 #include "gpu/formats/npy.h"
 #include "gpu/serve/batch/batch_files.h"
 #include "gpu/serve/remote/packing.h"
@@ -133,6 +134,21 @@ TEST_F(Packing, WrittenFilesAreStoredOnlyInTheWorkingFolderAndReplaceNothingUnse
                                             Pair("lab/in.txt", "new"), Pair("lab/log.txt", "new"),
                                             Pair("lab/log.txt.~1~", "old"), Pair("lab/out/new.ppm", "newer"),
                                             Pair("named", "new")));
+}
+
+TEST_F(Packing, AWrittenFileThatIsTooLargeStaysOnTheServer) {
+    const std::filesystem::path kept = cacheFolder() / "results" / folder.path().substr(1) / "huge.raw";
+    std::vector<std::string> remarks;
+    {
+        RemoteFolder server;
+        std::ignore = server.unpack({.here = folder.path()}, {.target = "lost-update"});
+        writeWholeFile("huge.raw", "");
+        std::filesystem::resize_file("huge.raw", kMostBundleBytes + 1);
+        EXPECT_THAT(server.writtenFiles(remarks), IsEmpty());
+    }
+    EXPECT_THAT(remarks, ElementsAre(HasSubstr(kept.string())));
+    EXPECT_EQ(std::filesystem::file_size(kept), kMostBundleBytes + 1);
+    std::filesystem::remove_all(kept.parent_path());
 }
 
 TEST_F(Packing, AmongSeveralTargetsNoneGetsAnothersFilesOrTheMarkers) {
