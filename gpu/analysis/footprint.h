@@ -43,6 +43,19 @@ void forEachRow(const Transfer& transfer, Visit visit) {
     }
 }
 
+[[nodiscard]] inline IndexSet rowsOf(const Transfer& transfer) {
+    IndexSet bytes;
+    forEachRow(transfer, [&](ByteRange row) { bytes.append(IndexSet::Range{row.begin, row.end}); });
+    return bytes;
+}
+
+[[nodiscard]] inline IndexSet setOfRuns(std::span<const IndexSet::Run> runs) {
+    IndexSet bytes;
+    for (const IndexSet::Run& run : runs)
+        bytes.append(run);
+    return bytes;
+}
+
 /// The bits of `usedBytes` for those bytes of an access that lie in `range`.
 [[nodiscard]] inline std::uint32_t usedBytesIn(const Event& access, const Site& site, ByteRange range) {
     const ByteRange part = extentOf(access, site).within(range);

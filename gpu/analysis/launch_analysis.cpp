@@ -175,7 +175,7 @@ private:
             const std::vector<EventIndex> openedBarrier = order.enter(index);
             if (m_depth == Depth::Pictures || !openedBarrier.empty())
                 m_blocks.note(event, number, order.block(), order.endsBlock(), openedBarrier);
-            if (event.touchesMemory())
+            if (event.touchesMemory() && !m_trace.siteOf(event).isUnusedField)
                 readAccess(index, event, reading);
             if (order.endsBlock())
                 endBlock(reading);
@@ -205,8 +205,8 @@ private:
             if (!isInOrder(m_trace, launch, event))
                 continue;
             order.enter(index);
-            if (event.touchesMemory() && reading.isSuspect[indexOf(event.buffer)] &&
-                !reading.checker->hasRaceOn(event.buffer)) {
+            if (event.touchesMemory() && !m_trace.siteOf(event).isUnusedField &&
+                reading.isSuspect[indexOf(event.buffer)] && !reading.checker->hasRaceOn(event.buffer)) {
                 const BufferCopy copy = copyOf(m_trace, event, reading.number, order.block());
                 checker.check(index, copy, order,
                               m_depth == Depth::Pictures ? &m_analysis.cells.at(copy) : nullptr);

@@ -242,7 +242,7 @@ std::string shadowFunctions() {
 std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
                        std::optional<std::uint32_t> mostRegisters) {
     if (mode == LaunchMode::Plain)
-        return ptx::print(kernel.plain().toModule());
+        return ptx::print(kernel.plain().toModuleWithoutChecks());
     ptx::Module module = kernel.flat().toModule();
     ptx::Function& function = module.functions.back();
     function.parameters.push_back({.space = ptx::Space::Parameter,

@@ -65,6 +65,18 @@ std::optional<Site> describeAccess(const ptx::FlatKernel& kernel, const ptx::Ins
     return site;
 }
 
+Site describeFault(const ptx::FlatKernel& kernel, const ptx::Instruction& instruction) {
+    const std::vector<ptx::Operand>& operands = instruction.operands;
+    Site site = siteAt(kernel, instruction, EventKind::Fault);
+    if (instruction.author == ptx::Author::Check && operands.size() > 2) {
+        const ptx::SourceVariable& variable =
+            kernel.faultVariables.at(static_cast<std::size_t>(operands[2].number));
+        site.variable = variable.name;
+        site.stridesBytes = variable.stridesBytes;
+    }
+    return site;
+}
+
 Site describeCall(const ptx::FlatKernel& kernel, const ptx::Instruction& instruction) {
     const ExternalCall call = externalCallOf(instruction);
     if (call.function == "vprintf" && call.arguments.size() == 2)
@@ -103,7 +115,7 @@ std::optional<Site> describeSite(const ptx::FlatKernel& kernel, const ptx::Instr
     if (opcode == "call")
         return describeCall(kernel, instruction);
     if (opcode == "report" || opcode == "await")
-        return siteAt(kernel, instruction, EventKind::Fault);
+        return describeFault(kernel, instruction);
     if (opcode == "cp" && !instruction.has("bulk")) {
         Site site = siteAt(kernel, instruction, EventKind::Fence);
         site.scope = Scope::Block;

@@ -20,6 +20,15 @@ int fitOf(CellType type, const ptx::Variable& array) {
     return 1 + (isFloatingPoint(type) ? 1 : 0) + (sizeOf(type) == array.alignmentBytes() ? 2 : 0);
 }
 
+void describeContents(const ptx::Instruction& access, Site& site) {
+    if ((site.usedBytes & access.ownBytes) != 0)
+        site.usedBytes &= static_cast<std::uint16_t>(access.ownBytes);
+    site.computedBytes = static_cast<std::uint16_t>(site.usedBytes & access.computedBytes);
+    site.onlyWritesBack = access.onlyWritesBack;
+    site.isPartOfCopy = access.isPartOfCopy;
+    site.isUnusedField = access.isUnusedField;
+}
+
 } // namespace
 
 CellType cellTypeOf(ptx::Type type) {
@@ -68,9 +77,10 @@ void Kernel::describeWhole() {
     std::map<std::pair<SourcePosition, std::vector<SourcePosition>>, SiteId> places;
     for (std::size_t i = 0; i < m_facts.size(); ++i) {
         const InstructionFacts& facts = m_facts[i];
+        const ptx::Instruction& instruction = m_flat.code[i];
+        m_writesTables |= facts.isInTable && instruction.opcode != "ld";
         if (!facts.site)
             continue;
-        const ptx::Instruction& instruction = m_flat.code[i];
         const Site& own = site(*facts.site);
         if (own.writes() && !facts.sharedVariable && ptx::spaceOf(instruction) != ptx::Space::Shared)
             globalWrites[i] = own.sizeBytes;
@@ -130,7 +140,8 @@ void Kernel::describeInstructions() {
         const auto root =
             site->sizeBytes > 0 ? provenance.find(ptx::addressOf(instruction)->name) : provenance.end();
         const ptx::Space rootSpace = root != provenance.end() ? root->second->space : ptx::Space::Generic;
-        facts.isInTable = rootSpace == ptx::Space::Global;
+        facts.isInTable = rootSpace == ptx::Space::Global ||
+                          (site->sizeBytes > 0 && instruction.author == ptx::Author::Check);
         if (rootSpace == ptx::Space::Local || facts.isInTable)
             continue;
         if (rootSpace == ptx::Space::Shared) {
@@ -153,6 +164,8 @@ void Kernel::describeInstructions() {
         // A load that is wholly unused is one that the source asked for.
         if (site->kind == EventKind::Load && (site->usedBytes & instruction.usedBytes) != 0)
             site->usedBytes &= static_cast<std::uint16_t>(instruction.usedBytes);
+        if (site->sizeBytes > 0)
+            describeContents(instruction, *site);
         const bool canPoll = site->kind == EventKind::Load || site->kind == EventKind::Atomic ||
                              site->kind == EventKind::Fence;
         facts.folds = canPoll && loops.mayRepeat[i] && instruction.vectorLength() == 1 &&

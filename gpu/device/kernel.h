@@ -76,6 +76,8 @@ public:
     [[nodiscard]] bool synchronizesAt(SiteId id) const;
     /// For a barrier: the first site at its place in the source, or 0 if all barriers are at one place.
     [[nodiscard]] SiteId barrierPlaceOf(SiteId id) const;
+    /// True if it may change the device heap's tables, of which no log tells.
+    [[nodiscard]] bool writesTables() const { return m_writesTables; }
     [[nodiscard]] const WriteTargets& writeTargets() const { return m_writeTargets; }
 
 private:
@@ -95,6 +97,7 @@ private:
     WriteTargets m_writeTargets;
     std::map<SiteId, SiteId> m_barrierPlaces;
     bool m_observesWrites = false;
+    bool m_writesTables = false;
     /// It has barriers in which threads that have ended take part by name: of a warp, or with a thread count.
     bool m_hasPartialBarriers = false;
 };

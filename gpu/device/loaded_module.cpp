@@ -6,6 +6,8 @@
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 
+#include <utility>
+
 namespace blockscope {
 namespace {
 
@@ -67,6 +69,10 @@ void LoadedModule::setRoom(const KernelRoom& room) {
         m_bindings.stackBytes = room.stackBytes;
         m_kernels.clear();
     }
+    // Unoptimized frames say nothing about those of the program as it is really built.
+    if (m_bindings.isOptimized &&
+        std::exchange(m_bindings.stackLimitBytes, room.stackLimitBytes) != room.stackLimitBytes)
+        m_kernels.clear();
     if (room.heapBytes != m_bindings.heapBytes &&
         !m_variables.contains(ptx::makeHeapModule(0).variables.front().name))
         m_bindings.heapBytes = room.heapBytes;

@@ -12,6 +12,8 @@ namespace blockscope {
 struct KernelRoom {
     std::uint64_t stackBytes = 0;
     std::uint64_t heapBytes = ptx::Bindings().heapBytes;
+    /// As in `ptx::Bindings`.
+    std::uint64_t stackLimitBytes = 0;
 };
 
 /// One PTX module on a device. Its variables get memory, and its kernels are made ready, at their first use.
@@ -19,8 +21,9 @@ class LoadedModule {
 public:
     using Allocate = std::function<DevicePointer(Buffer description)>;
 
-    LoadedModule(Device& device, std::shared_ptr<const ptx::Module> module, Allocate allocate)
-        : m_device(device), m_module(std::move(module)), m_allocate(std::move(allocate)) {}
+    LoadedModule(Device& device, std::shared_ptr<const ptx::Module> module, Build build, Allocate allocate)
+        : m_device(device), m_module(std::move(module)),
+          m_allocate(std::move(allocate)), m_bindings{.isOptimized = build == Build::Optimized} {}
 
     [[nodiscard]] const ptx::Module& ptx() const { return *m_module; }
     /// Throws `Error` if there is no such kernel, or it does something that is not supported.
@@ -28,7 +31,9 @@ public:
     [[nodiscard]] DevicePointer addressOf(const ptx::Variable& variable);
     /// For the kernels from now on. The stack only grows, and the heap is fixed once a kernel has it.
     void setRoom(const KernelRoom& room);
-    [[nodiscard]] KernelRoom room() const { return {m_bindings.stackBytes, m_bindings.heapBytes}; }
+    [[nodiscard]] KernelRoom room() const {
+        return {m_bindings.stackBytes, m_bindings.heapBytes, m_bindings.stackLimitBytes};
+    }
 
     struct Variable {
         DevicePointer address{};

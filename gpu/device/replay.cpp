@@ -97,7 +97,10 @@ LaunchRequest requestFor(const Trace& trace, const Launch& launch, std::span<con
     };
     const ptx::Bindings bindings{[&](const ptx::Variable& variable) { return addressOf(variable.name); },
                                  launch.config.cooperative ? addressOf(std::string(kGridWorkspace)) : 0,
-                                 inputs.stackBytes, inputs.heapBytes};
+                                 inputs.stackBytes,
+                                 inputs.heapBytes,
+                                 inputs.stackLimitBytes,
+                                 trace.run.build == Build::Optimized};
     LaunchRequest request{.config = launch.config};
     for (const ptx::Module& module : modules)
         if (const ptx::Function* function = module.findFunction(inputs.symbol);

@@ -6,6 +6,8 @@
 #include "gpu/device/address_space.h"
 #include "gpu/device/kernel.h"
 #include "gpu/platform/this_process.h"
+#include "gpu/ptx/passes/device_heap.h"
+#include "gpu/record/kernel_copies.h"
 #include "gpu/support/parallel.h"
 #include "gpu/support/phase_timer.h"
 
@@ -19,6 +21,8 @@ constexpr std::uint64_t kAccessesWorthReplaying = 20'000'000;
 constexpr std::uint64_t kAccessesPerReplay = 20'000;
 /// A replay at the time limit still has this long to prove what the start of its launch shows.
 constexpr std::chrono::duration<double> kLeastReplayTime{1};
+/// Unwritten bytes are followed through the copies of launches with so many events in all.
+constexpr std::uint64_t kMostFollowedEvents = 4'000'000;
 constexpr std::uint64_t kMostTroubleEvents = 3'000'000;
 constexpr std::uint64_t kMostBlockLives = 4'000'000;
 constexpr std::uint32_t kSampledLaunchesPerKernel = 4;
@@ -145,8 +149,26 @@ std::map<BufferId, std::uint32_t> LaunchSummaries::expectedWrites(const LaunchRe
         if (const auto place = m_run.device.addressSpace().locate(address))
             expectWrite(written, m_run.allocations.at(place->allocation), sizeBytes);
     }
+    for (const BufferId table : tablesWrittenBy(*request.kernel))
+        expectWrite(written, table, kAccessReachBytes + 1);
     std::erase_if(written, [this](const auto& each) { return !m_run.addresses.contains(each.first); });
     return written;
+}
+
+std::set<BufferId> LaunchSummaries::tablesWrittenBy(const Kernel& kernel) const {
+    std::set<BufferId> tables;
+    for (const auto& [address, table] : kernel.flat().tables)
+        if (const auto place = m_run.device.addressSpace().locate(address);
+            place && kernel.writesTables() &&
+            (table.name == ptx::kHeapCursor || table.name == ptx::kHeapRecords))
+            tables.insert(m_run.allocations.at(place->allocation));
+    return tables;
+}
+
+void LaunchSummaries::noteTableWrites(const Kernel& kernel, bool mayBeReplayed) {
+    for (const BufferId table : tablesWrittenBy(kernel))
+        m_history.noteLaunchWrite(static_cast<std::uint32_t>(m_run.trace.launches.size()), table,
+                                  {0, m_run.trace.buffer(table).sizeBytes()}, mayBeReplayed);
 }
 
 LaunchResult LaunchSummaries::launch(const MadeLaunch& made, LaunchRequest request) {
@@ -172,8 +194,10 @@ std::optional<LaunchResult> LaunchSummaries::tryLogged(const MadeLaunch& made) {
             written.insert(buffer);
     m_history.backUp(written);
     LaunchResult result = launch(made, request);
-    if (result.end != LaunchEnd::LogFull || m_run.device.isLost())
+    if (result.end != LaunchEnd::LogFull || m_run.device.isLost()) {
+        noteTableWrites(*request.kernel, false);
         return result;
+    }
     m_history.rollBack(written);
     m_history.forgetBackups();
     return std::nullopt;
@@ -219,6 +243,7 @@ LaunchResult LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& laun
         if (const IndexSet changed = footprint.changed(); !changed.isEmpty() && !m_run.device.isLost())
             m_history.noteLaunchWrite(static_cast<std::uint32_t>(m_run.trace.launches.size()), buffer,
                                       changed.extent(), true);
+    noteTableWrites(*made.request.kernel, true);
     if (m_run.device.info().backend == Backend::Simulator)
         m_repeats.add(made.firstSite, made.request, result);
     return result;
@@ -241,6 +266,7 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
     dismissLibraryConflicts(m_run.trace, launch, result.shadow);
     suspectAsyncCopies(m_run.trace, launch, result.shadow);
     noteWriters(shadow);
+    followCopies(made, launch, shadow.footprints, {});
 
     std::vector<Event> events = gatherEvidence(made, launch, result);
     events.insert(events.end(), result.events.begin(), result.events.end());
@@ -250,6 +276,27 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
     else
         m_history.forgetBefore(number + 1);
     return result;
+}
+
+void LaunchSummaries::followCopies(const MadeLaunch& made, Launch& launch,
+                                   const std::map<BufferId, Footprint>& footprints,
+                                   std::span<const Event> events) {
+    const std::uint64_t blocks = launch.config.grid.count();
+    std::uint64_t count = launch.summary ? 2 * blocks * launch.threadsPerBlock() : events.size();
+    for (const SiteUse& use : launch.uses())
+        count += use.accesses;
+    KernelCopies copies(m_run.trace, *made.request.kernel, made.firstSite, m_initialized);
+    // A scenario's buffers are its result, so garbage in them is never harmless.
+    if (!launch.place || launch.end != LaunchEnd::Finished ||
+        m_followedEvents + count > kMostFollowedEvents || !copies.mayCopyUnwritten(footprints))
+        return;
+    m_followedEvents += count;
+    if (!launch.summary)
+        return copies.follow(events, launch);
+    const LaunchResult whole = replay(static_cast<std::uint32_t>(m_run.trace.launches.size()), made, launch,
+                                      {.wholeBlocks = IndexSet(0, blocks)}, kMostFollowedEvents);
+    if (whole.end == LaunchEnd::Finished)
+        copies.follow(whole.events, launch);
 }
 
 std::chrono::duration<double> LaunchSummaries::timeForReplays() const {
@@ -285,10 +332,13 @@ LaunchResult LaunchSummaries::replay(std::uint32_t number, const MadeLaunch& mad
     return result;
 }
 
-Suspects LaunchSummaries::suspectsOf(const ShadowResult& shadow) const {
+Suspects LaunchSummaries::suspectsOf(const Launch& launch, const ShadowResult& shadow) const {
     Suspects suspects{shadow, {}, m_initialized};
     for (const auto& [buffer, footprint] : shadow.footprints) {
-        if (m_run.trace.buffer(buffer).initialized)
+        const auto needsContents = [&, id = buffer](const SiteUse& use) {
+            return use.buffer == id && m_run.trace.sites[indexOf(use.site)].needsContents();
+        };
+        if (m_run.trace.buffer(buffer).initialized || std::ranges::none_of(launch.uses(), needsContents))
             continue;
         const auto known = m_initialized.find(buffer);
         if (IndexSet bytes = (footprint.read | footprint.atomic) -
@@ -320,7 +370,7 @@ IndexSet LaunchSummaries::wholeBlocksOf(const Launch& launch, const LaunchResult
 std::vector<Event> LaunchSummaries::gatherEvidence(const MadeLaunch& made, Launch& launch,
                                                    const LaunchResult& result) {
     const Kernel& kernel = *made.request.kernel;
-    const Suspects suspects = suspectsOf(result.shadow);
+    const Suspects suspects = suspectsOf(launch, result.shadow);
     std::set<SuspectKind> kinds;
     for (const shadow::Conflict& example : result.shadow.examples)
         kinds.emplace(&kernel, example.buffer(), example.key);
@@ -392,15 +442,25 @@ void LaunchSummaries::noteLaunch(const std::map<BufferId, Footprint>& footprints
             m_history.noteLaunchWrite(number, buffer, changed.extent(), false);
     noteFootprints(footprints, launch.place ? &*launch.place : nullptr, clock,
                    {number, originOf(launch.kernel, {launch.file, launch.line})});
+    for (const UnwrittenCopy& copy : launch.unwritten)
+        m_initialized[copy.buffer] = m_initialized[copy.buffer] - setOfRuns(copy.bytes);
 }
 
 void LaunchSummaries::noteTransfer(const Transfer& transfer, const StreamClock& clock) {
     noteHostWait(transfer.place.settled);
     Footprint footprint;
-    IndexSet& bytes = transfer.writes ? footprint.written : footprint.read;
-    forEachRow(transfer, [&](ByteRange row) { bytes.append(IndexSet::Range{row.begin, row.end}); });
+    (transfer.writes ? footprint.written : footprint.read) = rowsOf(transfer);
     noteFootprints({{transfer.buffer, std::move(footprint)}}, &transfer.place, &clock,
                    {std::nullopt, originOf(transfer.call, transfer.position)});
+    if (!transfer.unwritten.empty())
+        m_initialized[transfer.buffer] = m_initialized[transfer.buffer] - setOfRuns(transfer.unwritten);
+}
+
+IndexSet LaunchSummaries::unwrittenBytesOf(const Transfer& transfer) const {
+    if (m_run.trace.buffer(transfer.buffer).initialized)
+        return {};
+    const auto known = m_initialized.find(transfer.buffer);
+    return known == m_initialized.end() ? rowsOf(transfer) : rowsOf(transfer) - known->second;
 }
 
 void LaunchSummaries::noteHostWrite(BufferId buffer, IndexSet::Range bytes) {

@@ -42,9 +42,13 @@ public:
     /// Makes the trace's next launch as a summarized one, and fills in the plan of `made` and the end and
     /// summary of `launch`. The result has its sparse log, and the trace's numbers.
     [[nodiscard]] LaunchResult summarize(MadeLaunch& made, Launch& launch);
+    /// Fills in what a launch did with unwritten bytes. `summarize` does that for its own.
+    void followCopies(const MadeLaunch& made, Launch& launch, const std::map<BufferId, Footprint>& footprints,
+                      std::span<const Event> events);
     /// Call it once the trace has a launch that ran, with what that did. `clock` is null in a scenario.
     void noteLaunch(const std::map<BufferId, Footprint>& footprints, const StreamClock* clock);
     void noteTransfer(const Transfer& transfer, const StreamClock& clock);
+    [[nodiscard]] IndexSet unwrittenBytesOf(const Transfer& transfer) const;
     /// Call it before the host writes there.
     void noteHostWrite(BufferId buffer, IndexSet::Range bytes);
     void noteUnknownWrites() {
@@ -78,13 +82,16 @@ private:
 
     [[nodiscard]] Renumbering numbersOf(const MadeLaunch& made) const;
     [[nodiscard]] std::map<BufferId, std::uint32_t> expectedWrites(const LaunchRequest& request) const;
+    /// The buffers that it may write with no event or footprint to tell of that.
+    [[nodiscard]] std::set<BufferId> tablesWrittenBy(const Kernel& kernel) const;
+    void noteTableWrites(const Kernel& kernel, bool mayBeReplayed);
     [[nodiscard]] LaunchResult launch(const MadeLaunch& made, LaunchRequest request);
     /// Fills in the plan of `made`, and launches it until that plan holds.
     [[nodiscard]] LaunchResult planAndLaunch(MadeLaunch& made, const Launch& launch);
     [[nodiscard]] std::chrono::duration<double> timeForReplays() const;
     [[nodiscard]] LaunchResult replay(std::uint32_t number, const MadeLaunch& made, const Launch& original,
                                       const LogFilter& filter, std::uint64_t mostEvents);
-    [[nodiscard]] Suspects suspectsOf(const ShadowResult& shadow) const;
+    [[nodiscard]] Suspects suspectsOf(const Launch& launch, const ShadowResult& shadow) const;
     [[nodiscard]] IndexSet wholeBlocksOf(const Launch& launch, const LaunchResult& result) const;
     [[nodiscard]] std::vector<Event> gatherEvidence(const MadeLaunch& made, Launch& launch,
                                                     const LaunchResult& result);
@@ -112,6 +119,7 @@ private:
     /// The accesses that replays have made again, and the events that were kept of them.
     std::uint64_t m_replayedAccesses = 0;
     std::uint64_t m_keptEvents = 0;
+    std::uint64_t m_followedEvents = 0;
     std::uint64_t m_nextWriterNumber = 1;
     std::uint32_t m_settled = 0;
     /// The summarized launches that the host may not have waited for, oldest first.

@@ -45,8 +45,8 @@ void keepOutput(std::string& kept, std::string_view more) {
 
 /// Why a set-up or reference kernel cannot be trusted, if so.
 std::optional<std::string> findUntracedFault(const LaunchResult& result, const Kernel& kernel) {
-    if (const auto bad = std::ranges::find_if(result.events, &Event::wasSkipped); bad != result.events.end())
-        return "makes an access that is out of bounds or misaligned, at line " +
+    if (const auto bad = std::ranges::find_if(result.events, &Event::isBadAccess); bad != result.events.end())
+        return "makes an access that is out of bounds, misaligned or uninitialized, at line " +
                std::to_string(kernel.site(bad->site).position.line);
     if (result.end == LaunchEnd::Finished)
         return std::nullopt;
@@ -59,7 +59,7 @@ bool isSafeUnlogged(const Trace& trace) {
         return launch.end == LaunchEnd::Finished || launch.end == LaunchEnd::Refused;
     };
     return std::ranges::all_of(trace.launches, ended) &&
-           std::ranges::none_of(trace.events, &Event::wasSkipped);
+           std::ranges::none_of(trace.events, &Event::isBadAccess);
 }
 
 } // namespace
@@ -92,7 +92,7 @@ Recorder::Recorder(Device& device, const LaunchOptions& options, std::stop_token
 }
 
 ModuleId Recorder::addModule(std::shared_ptr<const ptx::Module> module) {
-    m_modules.emplace_back(m_device, std::move(module), [this](Buffer description) {
+    m_modules.emplace_back(m_device, std::move(module), m_options.build, [this](Buffer description) {
         return addressOf(allocate(std::move(description)));
     });
     return static_cast<ModuleId>(m_modules.size() - 1);
@@ -282,6 +282,8 @@ bool Recorder::runLogged(const KernelCall& call) {
     m_lastEffects = {launch.summary ? std::move(result.shadow.footprints)
                                     : footprintsOf(m_trace, result.events),
                      call.place && std::ranges::any_of(result.events, &Event::wasSkipped)};
+    if (!launch.summary)
+        m_summaries.followCopies(made, launch, m_lastEffects.footprints, result.events);
     if (!result.shadow.samples.empty())
         m_samples.push_back({number, std::move(result.shadow.samples)});
     appendEvents(m_trace.events, std::move(result.events), m_options.maxEvents);
@@ -304,6 +306,7 @@ LaunchInputs Recorder::inputsOf(const MadeLaunch& made, const KernelCall& call) 
                         .ptxLine = firstPtxLineOf(ptx::findKernel(loaded.ptx(), call.kernel)),
                         .stackBytes = loaded.room().stackBytes,
                         .heapBytes = loaded.room().heapBytes,
+                        .stackLimitBytes = loaded.room().stackLimitBytes,
                         .seed = made.request.options.seed,
                         .firstSite = static_cast<std::uint32_t>(made.firstSite),
                         .sharedBuffers = made.shared,

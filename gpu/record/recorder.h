@@ -91,6 +91,10 @@ public:
     void noteTransfer(const Transfer& transfer, const StreamClock& clock) {
         m_summaries.noteTransfer(transfer, clock);
     }
+    /// Those of a transfer's bytes that nothing has written so far.
+    [[nodiscard]] IndexSet unwrittenBytesOf(const Transfer& transfer) const {
+        return m_summaries.unwrittenBytesOf(transfer);
+    }
     void setExpected(BufferId buffer, Bytes expected);
 
     [[nodiscard]] const std::shared_ptr<const Kernel>& kernelOf(const KernelCall& call);

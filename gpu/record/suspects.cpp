@@ -2,6 +2,7 @@
 
 #include "gpu/analysis/footprint.h"
 #include "gpu/analysis/launch_analysis.h"
+#include "gpu/analysis/sparse_array.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/device/kernel.h"
 #include "gpu/support/error.h"
@@ -52,6 +53,7 @@ public:
           m_launch(m_trace.launches.front()), m_kernel(kernel), m_suspects(suspects), m_wanted(wanted),
           m_replay(replay), m_stop(std::move(stop)), m_allBlocks(0, launch.config.grid.count()) {
         m_launch.place.reset();
+        m_launch.unwritten.clear();
         m_launch.firstEvent = 0;
         m_launch.end = LaunchEnd::Finished;
         m_expectedEnd = launch.end;
@@ -147,7 +149,7 @@ private:
 
     /// Leaves the log in `m_trace`, and returns true if it is whole.
     bool replay(const LogFilter& part, std::uint64_t mostEvents) {
-        // A read counts as written if any of its bytes is, so the writes next to it matter.
+        // A copy counts as written if any of its bytes is, so the writes next to it matter.
         LogFilter filter = part;
         for (auto& [buffer, bytes] : filter.watched)
             if (isShared(buffer) || m_suspects.unwritten.contains(buffer))
@@ -177,9 +179,17 @@ private:
         m_launch.summary.value().logsEveryCase = isWhole && m_evidence.logsEveryCase;
         m_launch.eventCount = static_cast<std::uint32_t>(m_trace.events.size());
         const bool hasEveryWrite = isWhole && result.end == LaunchEnd::Finished;
-        for (Event& event : m_trace.events)
+        m_writtenInLog.clear();
+        for (Event& event : m_trace.events) {
             event.flags |=
                 kWithinLaunch | (mayReadUnwritten(event, part, hasEveryWrite) ? kMayReadUnwritten : 0);
+            if (event.writes() && holdsAny(m_suspects.unwritten, event, m_trace.siteOf(event)))
+                forEachByte(event, m_trace.siteOf(event).usedBytes,
+                            [&, &written = m_writtenInLog[event.buffer]](std::size_t byte) {
+                                written[byte / IndexSet::kWordBits] |= std::uint64_t{1}
+                                                                       << byte % IndexSet::kWordBits;
+                            });
+        }
         return isWhole;
     }
 
@@ -196,7 +206,19 @@ private:
                !holdsAny(m_suspects.shadow.conflicts, event, site);
     }
 
-    [[nodiscard]] bool mayReadUnwritten(const Event& event, const LogFilter& part, bool hasEveryWrite) const {
+    /// The analysis does not know what earlier launches wrote, so the part of a read has to be found here.
+    [[nodiscard]] bool computesWithUnwritten(const Event& read, const Site& site) {
+        bool isFound = false;
+        forEachByte(
+            read, site.usedBytes & (site.computedBytes | m_launch.followedLoadAt(read.site).computedBytes),
+            [&, &written = m_writtenInLog[read.buffer]](std::size_t byte) {
+                isFound |= m_suspects.unwritten.at(read.buffer).contains(byte) &&
+                           (written.at(byte / IndexSet::kWordBits) >> byte % IndexSet::kWordBits & 1) == 0;
+            });
+        return isFound;
+    }
+
+    [[nodiscard]] bool mayReadUnwritten(const Event& event, const LogFilter& part, bool hasEveryWrite) {
         if (!event.reads() || m_trace.buffer(event.buffer).initialized)
             return false;
         const Site& site = m_trace.siteOf(event);
@@ -206,7 +228,7 @@ private:
             return hasEveryWrite;
         // Where a cell has no conflict, no write that the log lacks can come before the read or race with it.
         return holdsAny(m_suspects.unwritten, event, site) &&
-               !holdsAny(m_suspects.initialized, event, site) &&
+               (!holdsAny(m_suspects.initialized, event, site) || computesWithUnwritten(event, site)) &&
                ((hasEveryWrite && part.globalBlocks == m_allBlocks) ||
                 !holdsAny(m_suspects.shadow.conflicts, event, site));
     }
@@ -440,6 +462,8 @@ private:
     /// The findings came from several logs.
     bool m_needsOneLog = false;
     std::set<BufferId> m_elsewhere;
+    /// A bit for each suspect byte that the log has written so far.
+    std::map<BufferId, SparseArray<std::uint64_t>> m_writtenInLog;
     bool m_hasConflictRecurred = false;
     bool m_isOutOfTime = false;
     bool m_wasWhole = false;

@@ -137,6 +137,8 @@ wire::DescribeKernel::Answer ProgramKernels::describe(wire::Address kernel) {
     std::uint64_t localBytes = 0;
     for (const ptx::Variable& local : loaded.flat().locals)
         localBytes += local.sizeBytes();
+    for (const auto& [name, sizeBytes] : loaded.flat().shadowBytes)
+        localBytes -= sizeBytes;
     const std::string& target = loaded.flat().target;
     return {loaded.staticSharedBytes(),
             localBytes,

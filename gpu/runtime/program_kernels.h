@@ -5,6 +5,9 @@
 
 namespace blockscope::runtime {
 
+/// CUDA's own.
+constexpr std::uint64_t kDefaultStackLimitBytes = 1024;
+
 /// The modules, kernels and variables that a program has registered. A module is parsed when it is first
 /// used. Calls that fail throw `CallFailure`, and `Error` says that a kernel is not supported.
 class ProgramKernels {
@@ -53,7 +56,7 @@ private:
     Recorder& m_recorder;
     ProgramMemory& m_memory;
     std::vector<Module> m_modules;
-    KernelRoom m_room;
+    KernelRoom m_room{.stackLimitBytes = kDefaultStackLimitBytes};
     /// By their addresses in the host's code.
     std::map<wire::Address, Symbol> m_kernels;
     std::map<wire::Address, Symbol> m_variables;

@@ -210,6 +210,7 @@ void ProgramMemory::afterLaunch(const Launch& launch, const Kernel& kernel) {
 }
 
 void ProgramMemory::moveInto(ProgramRun& run) {
+    m_unwritten.moveInto(run);
     // A GPU with a stuck kernel takes no more writes, and the host has not run since they were last made.
     if (m_recorder.options().keepsContents && !m_recorder.device().isLost())
         m_host.pushChanges([](const std::vector<BufferId>&) {});

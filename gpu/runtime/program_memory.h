@@ -5,6 +5,7 @@
 #include "gpu/runtime/page_guards.h"
 #include "gpu/runtime/program_link.h"
 #include "gpu/runtime/snapshots.h"
+#include "gpu/runtime/unwritten_copies.h"
 #include "gpu/source/buffer_naming.h"
 
 namespace blockscope::runtime {
@@ -88,6 +89,7 @@ private:
     /// For the reply to the current call.
     std::vector<wire::Guard> m_protections;
     Snapshots m_snapshots;
+    UnwrittenCopies m_unwritten{m_recorder};
     /// What the program allocated and has not freed, and its `__managed__` variables.
     std::map<BufferId, wire::Allocation> m_allocations;
     std::set<wire::Address> m_fromPool;

@@ -48,8 +48,9 @@ std::string atPlace(const SourcePosition& position) {
 }
 
 std::map<std::int32_t, std::uint64_t> defaultLimitsOf(const DeviceInfo& device) {
-    return {
-        {kStackLimit, 1024}, {kPrintfLimit, device.printfBufferBytes}, {kHeapLimit, KernelRoom().heapBytes}};
+    return {{kStackLimit, kDefaultStackLimitBytes},
+            {kPrintfLimit, device.printfBufferBytes},
+            {kHeapLimit, KernelRoom().heapBytes}};
 }
 
 wire::Status statusOfRefusal(LimitKind kind) {
@@ -181,7 +182,7 @@ std::uint64_t RuntimeCalls::carryOut(const wire::UseLimit& call) {
     if (call.sets)
         m_limits[call.limit] = call.value;
     // A frame holds whole virtual registers, and so is larger than the one that ptxas makes.
-    m_kernels.setRoom({2 * m_limits[kStackLimit], m_limits[kHeapLimit]});
+    m_kernels.setRoom({2 * m_limits[kStackLimit], m_limits[kHeapLimit], m_limits[kStackLimit]});
     if (call.sets && call.limit == kPrintfLimit)
         m_recorder.setPrintfBufferBytes(
             std::clamp<std::uint64_t>(call.value, pageBytes(), kLargestPrintfBufferBytes));

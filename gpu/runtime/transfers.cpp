@@ -117,7 +117,7 @@ bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
         .call = site.function, .position = site.position(), .rowBytes = call.rowBytes, .rows = call.rows};
     const std::optional<Transfer> source = planTransfer(call.from, shape, call.stream);
     shape.writes = true;
-    const std::optional<Transfer> target = planTransfer(call.to, shape, call.stream);
+    std::optional<Transfer> target = planTransfer(call.to, shape, call.stream);
     if ((call.mustGoToDevice && !target) || (call.mustComeFromDevice && !source))
         throw CallFailure(wire::Status::InvalidValue,
                           std::string("its direction needs the ") +
@@ -126,8 +126,10 @@ bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
                               "first, then the source");
     const StreamPlace place = m_order.issue(call.stream);
     moveBytes(source, target, call.rowBytes * call.rows);
-    if (source)
+    if (source) {
+        m_unwritten.follow(*source, target);
         record(*source, place);
+    }
     if (target)
         record(*target, place);
     // Only a copy within the device returns before it has ended, or an asynchronous one that has a side on

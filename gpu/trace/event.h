@@ -80,6 +80,7 @@ struct Event {
 
     [[nodiscard]] bool isAccess() const { return kind <= EventKind::Atomic; }
     [[nodiscard]] bool wasSkipped() const { return (flags & (kOutOfBounds | kMisaligned)) != 0; }
+    [[nodiscard]] bool isBadAccess() const { return wasSkipped() || kind == EventKind::Fault; }
     /// What a sparse log holds unasked, and in no order with its other events.
     [[nodiscard]] bool isTrouble() const {
         return wasSkipped() || kind >= EventKind::Print || (flags & kDiverges) != 0;

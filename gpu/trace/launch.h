@@ -5,6 +5,7 @@
 #include "gpu/trace/stream_place.h"
 #include "gpu/trace/summary.h"
 
+#include <algorithm>
 #include <optional>
 #include <string>
 
@@ -64,6 +65,25 @@ struct EnumNames<LaunchEnd> {
                                        "timed-out", "log-full", "unsupported", "paused"};
 };
 
+/// A load of unwritten bytes, which its launch stored elsewhere.
+struct FollowedLoad {
+    SiteId site{};
+    /// As in `Site`, for the bytes whose copies the launch computed with.
+    std::uint16_t computedBytes = 0;
+    /// Any other use of its values is found where it is made.
+    bool isHarmless = false;
+
+    bool operator==(const FollowedLoad&) const = default;
+};
+
+/// The bytes of a global buffer that a launch filled from ones that nothing had written.
+struct UnwrittenCopy {
+    BufferId buffer{};
+    std::vector<IndexSet::Run> bytes;
+
+    bool operator==(const UnwrittenCopy&) const = default;
+};
+
 /// One logged kernel launch. Each launch was run to its end before the next started, even where `place` says
 /// that nothing orders the two.
 struct Launch {
@@ -98,7 +118,13 @@ struct Launch {
     /// Of the arguments of up to 4 bytes. Larger ones may hold addresses or padding, which differ between
     /// builds.
     std::uint32_t scalarsHash = 0;
+    std::vector<FollowedLoad> followedLoads;
+    std::vector<UnwrittenCopy> unwritten;
 
+    [[nodiscard]] FollowedLoad followedLoadAt(SiteId site) const {
+        const auto found = std::ranges::find(followedLoads, site, &FollowedLoad::site);
+        return found == followedLoads.end() ? FollowedLoad() : *found;
+    }
     /// Those of its summary; none without one.
     [[nodiscard]] std::span<const SiteUse> uses() const {
         return summary ? std::span(summary->uses) : std::span<const SiteUse>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/support/index_set.h"
 #include "gpu/support/shared_bytes.h"
 #include "gpu/trace/event.h"
 #include "gpu/trace/source_position.h"
@@ -27,6 +28,8 @@ struct Transfer {
     /// How many of the trace's launches the host had issued before it.
     std::uint32_t launchesBefore = 0;
     StreamPlace place;
+    /// The bytes of the buffer that a copy within the device filled from ones that nothing had written.
+    std::vector<IndexSet::Run> unwritten;
 
     bool operator==(const Transfer&) const = default;
 };

@@ -60,8 +60,26 @@ struct Site {
     bool isNonCoherent = false;
     AsyncRole async = AsyncRole::None;
     std::uint8_t pendingGroups = 0;
+    /// Those of `usedBytes` that the kernel is certain to compute with. Others it may only copy.
+    std::uint16_t computedBytes = 0;
+    /// It reads in order to write the same bits back beside new ones, as a store to a bit-field does.
+    bool onlyWritesBack = false;
+    /// One of several loads that copy one struct.
+    bool isPartOfCopy = false;
+    /// It copies a field that the kernel never uses, and so is no access.
+    bool isUnusedField = false;
+    /// For a fault in a local variable: its name if that is known, and the step of each of its indices.
+    std::string variable;
+    std::vector<std::uint64_t> stridesBytes;
 
     [[nodiscard]] bool writes() const { return kind == EventKind::Store || kind == EventKind::Atomic; }
+    /// A read to which it matters what the cell held. An exchange whose result is dropped is a store.
+    [[nodiscard]] bool needsContents() const {
+        if (isUnusedField || (onlyWritesBack && computedBytes == 0))
+            return false;
+        return kind == EventKind::Load || (kind == EventKind::Atomic &&
+                                           (resultIsUsed || instruction.find(".exch") == std::string::npos));
+    }
     /// Relaxed, acquire and release loads and stores are atomics too; volatile ones are not.
     [[nodiscard]] bool isAtomic() const { return ordering >= Ordering::Relaxed; }
     [[nodiscard]] bool acquires() const {

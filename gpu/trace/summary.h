@@ -19,7 +19,7 @@ namespace blockscope {
 /// What one instruction of a launch did to one buffer.
 struct SiteUse {
     SiteId site{};
-    /// `kNoBuffer` for a printf, a barrier, and accesses near no buffer.
+    /// `kNoBuffer` for a printf, a fault, a barrier, and accesses near no buffer.
     BufferId buffer = kNoBuffer;
     /// By single threads, and by warps.
     std::uint64_t accesses = 0;
@@ -104,6 +104,7 @@ struct LaunchInputs {
     std::map<std::string, std::uint64_t> variables;
     std::uint64_t stackBytes = 0;
     std::uint64_t heapBytes = 0;
+    std::uint64_t stackLimitBytes = 0;
     std::uint64_t seed = 0;
     /// Where the kernel's sites start in `Trace::sites`.
     std::uint32_t firstSite = 0;

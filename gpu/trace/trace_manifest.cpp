@@ -35,6 +35,15 @@ struct Fields<StreamPlace> {
 };
 
 template <>
+struct Fields<IndexSet::Run> {
+    static void visit(auto field, auto& run) {
+        field("first_word", run.firstWord);
+        field("end_word", run.endWord);
+        field("bits", run.bits);
+    }
+};
+
+template <>
 struct Fields<Transfer> {
     static void visit(auto field, auto& transfer) {
         field("call", transfer.call);
@@ -48,6 +57,7 @@ struct Fields<Transfer> {
         field("pitch_bytes", transfer.pitchBytes);
         field("launches_before", transfer.launchesBefore);
         field("place", transfer.place);
+        field("unwritten", transfer.unwritten, Presence::MayBeAbsent);
     }
 };
 
@@ -204,6 +214,12 @@ struct Fields<Site> {
         field("is_non_coherent", site.isNonCoherent, Presence::MayBeAbsent);
         field("async", site.async, Presence::MayBeAbsent);
         field("pending_groups", site.pendingGroups, Presence::MayBeAbsent);
+        field("computed_bytes", site.computedBytes, Presence::MayBeAbsent);
+        field("only_writes_back", site.onlyWritesBack, Presence::MayBeAbsent);
+        field("is_part_of_copy", site.isPartOfCopy, Presence::MayBeAbsent);
+        field("is_unused_field", site.isUnusedField, Presence::MayBeAbsent);
+        field("variable", site.variable, Presence::MayBeAbsent);
+        field("strides_bytes", site.stridesBytes, Presence::MayBeAbsent);
     }
 };
 
@@ -262,11 +278,29 @@ struct Fields<LaunchInputs> {
         field("variables", inputs.variables);
         field("stack_bytes", inputs.stackBytes);
         field("heap_bytes", inputs.heapBytes);
+        field("stack_limit_bytes", inputs.stackLimitBytes, Presence::MayBeAbsent);
         field("seed", inputs.seed);
         field("first_site", inputs.firstSite);
         field("buffers", inputs.buffers);
         field("shared_buffers", inputs.sharedBuffers);
         field("host_writes", inputs.hostWrites);
+    }
+};
+
+template <>
+struct Fields<FollowedLoad> {
+    static void visit(auto field, auto& load) {
+        field("site", load.site);
+        field("computed_bytes", load.computedBytes);
+        field("is_harmless", load.isHarmless);
+    }
+};
+
+template <>
+struct Fields<UnwrittenCopy> {
+    static void visit(auto field, auto& copy) {
+        field("buffer", copy.buffer);
+        field("bytes", copy.bytes);
     }
 };
 
@@ -291,6 +325,8 @@ struct Fields<Launch> {
         field("summary", launch.summary, Presence::MayBeAbsent);
         field("inputs", launch.inputs, Presence::MayBeAbsent);
         field("scalars_hash", launch.scalarsHash, Presence::MayBeAbsent);
+        field("followed_loads", launch.followedLoads, Presence::MayBeAbsent);
+        field("unwritten", launch.unwritten, Presence::MayBeAbsent);
     }
 };
 

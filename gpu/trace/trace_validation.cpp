@@ -3,6 +3,7 @@
 #include "gpu/trace/move_wording.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope {
 namespace {
@@ -41,6 +42,15 @@ const char* flawOf(const Buffer& buffer, bool needsContents) {
         summary.written.extent().end > size || summary.racing.extent().end > size)
         return "has a summary that does not match its shape";
     return buffer.tolerance >= 0 ? nullptr : "has a negative tolerance";
+}
+
+bool areBytesOf(std::span<const IndexSet::Run> runs, BufferId buffer, const Trace& trace) {
+    std::uint64_t endWord = 0;
+    return indexOf(buffer) < trace.buffers.size() && std::ranges::all_of(runs, [&](const IndexSet::Run& run) {
+               return std::exchange(endWord, run.endWord) <= run.firstWord && run.firstWord < run.endWord &&
+                      run.bits != 0 &&
+                      run.endWord <= trace.buffer(buffer).sizeBytes() / IndexSet::kWordBits + 1;
+           });
 }
 
 const char* flawOf(const Site& site) {
@@ -141,6 +151,8 @@ const char* flawOf(const Transfer& transfer, const Trace& trace) {
         return "names no global buffer";
     if (transfer.launchesBefore > trace.launches.size())
         return "comes after a launch that was never made";
+    if (!areBytesOf(transfer.unwritten, transfer.buffer, trace))
+        return "has unwritten bytes outside its buffer";
     if (transfer.isOutOfBounds)
         return nullptr;
     return fitsIn(transfer, trace.buffer(transfer.buffer).sizeBytes()) ? nullptr : "lies outside its buffer";
@@ -221,6 +233,11 @@ void requireSoundTrace(const Trace& trace, const std::string& origin, bool needs
     for (std::size_t i = 0; i < trace.sites.size(); ++i)
         require("site", i, flawOf(trace.sites[i]));
 
+    for (std::size_t i = 0; i < trace.launches.size(); ++i)
+        for (const UnwrittenCopy& copy : trace.launches[i].unwritten)
+            require("launch", i,
+                    areBytesOf(copy.bytes, copy.buffer, trace) ? nullptr
+                                                               : "has unwritten bytes in no buffer");
     for (std::size_t i = 0; trace.program && i < trace.program->transfers.size(); ++i)
         require("transfer", i, flawOf(trace.program->transfers[i], trace));
     for (std::size_t i = 0; trace.program && i < trace.program->lifetimeRaces.size(); ++i)

@@ -332,7 +332,8 @@ TEST_P(SummarizedLaunch, AKernelIsMadeAgainOnlyForOtherAddresses) {
 }
 
 TEST_P(SummarizedLaunch, ADeviceRunsWhatAWaitDependsOnInOrder) {
-    LoadedModule module(*device, TestKernel{.body = "a[0] = a[0] * 10 + (int)(size_t)b;"}.compile(), {});
+    LoadedModule module(*device, TestKernel{.body = "a[0] = a[0] * 10 + (int)(size_t)b;"}.compile(),
+                        Build::Optimized, {});
     const DevicePointer digits = device->allocate(sizeof(int));
     const auto submit = [&](std::uint64_t digit, StreamId stream, std::vector<Ticket> after = {}) {
         return device->submit({module.kernel("k", false), {}, {bytesOf(digits), bytesOf(digit)}}, stream,

@@ -127,7 +127,7 @@ TEST_F(Scheduling, AnUnknownInstructionIsNamedAndLeavesTheRunIncomplete) {
 TEST_F(Scheduling, ALocalOverrunNeverReachesTheHostsMemory) {
     const Trace trace =
         TestKernel{.body = "volatile int mine[4]; mine[t * 1000000] = 1; a[t] = mine[0];"}.simulate();
-    EXPECT_THAT(kindsFoundBy(analyze(trace)), ElementsAre("trap"));
+    EXPECT_THAT(kindsFoundBy(analyze(trace)), ElementsAre("out-of-bounds", "uninitialized-read"));
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "gpu/analysis/order/partial_log.h"
 #include "gpu/analysis/wording/bounds_wording.h"
 #include "gpu/analysis/wording/likely_causes.h"
+#include "gpu/analysis/wording/memory_fault_wording.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/analysis/wording/stream_race_wording.h"
 #include "gpu/support/wording.h"
@@ -24,8 +25,8 @@ struct CheckedTrap {
 constexpr std::array kCheckedTraps{
     CheckedTrap{"trap.stack_overflow", "The stack overflowed",
                 "has no room on its stack for the recursive call",
-                "Check that the recursion ends. A GPU gives a thread 1 KB of stack unless "
-                "cudaDeviceSetLimit(cudaLimitStackSize, ...) asks for more."},
+                "Check that the recursion ends. If it does, raise the thread's stack from its default of 1 "
+                "KB with cudaDeviceSetLimit(cudaLimitStackSize, ...) before the launch."},
     CheckedTrap{"trap.bad_function_pointer", "A call went through a bad pointer",
                 "calls through a pointer that is no device function of that signature",
                 "A function pointer, or an object with virtual functions, must be made on the device, not on "
@@ -108,6 +109,34 @@ void addOmitted(const Trace& trace, const Launch& launch, const SiteUse& use, st
         groups.addCases({static_cast<EventIndex>(&*example - trace.events.data())}, {}, count);
 }
 
+/// A summarized launch logs only the first faults of each site. The others count as the last of those.
+void addMemoryFaults(const Trace& trace, const std::vector<EventIndex>& faults,
+                     std::vector<Finding>& findings) {
+    std::map<std::pair<MemoryFault, std::string_view>, FindingGroups> groups;
+    const auto addCases = [&](EventIndex index, std::uint64_t count) {
+        const MemoryFault fault = memoryFaultOf(trace, trace.events[index]).value();
+        groups.try_emplace({fault, trace.siteOf(trace.events[index]).variable}, trace, findingKindOf(fault))
+            .first->second.addCases({index}, {}, count);
+    };
+    std::map<std::pair<std::uint32_t, SiteId>, std::pair<EventIndex, std::uint64_t>> logged;
+    for (const EventIndex index : faults) {
+        addCases(index, 1);
+        auto& [last, count] = logged[{trace.launchIndexOf(index), trace.events[index].site}];
+        last = index;
+        ++count;
+    }
+    for (const auto& [place, known] : logged)
+        for (const SiteUse& use : trace.launches[place.first].uses())
+            if (use.site == place.second && use.accesses > known.second)
+                addCases(known.first, use.accesses - known.second);
+    for (auto& [key, group] : groups) {
+        for (Finding& finding : group.take()) {
+            describeMemoryFault(trace, key.first, finding);
+            findings.push_back(std::move(finding));
+        }
+    }
+}
+
 Finding describeRefusal(const Launch& launch) {
     Finding refusal{
         .kind = FindingKind::LaunchError,
@@ -184,12 +213,15 @@ std::vector<Finding> findFaults(const Trace& trace) {
     FindingGroups outOfBounds(trace, FindingKind::OutOfBounds);
     FindingGroups misaligned(trace, FindingKind::Misaligned);
     FindingGroups traps(trace, FindingKind::Trap);
+    std::vector<EventIndex> memoryFaults;
     for (EventIndex index = 0; index < trace.events.size(); ++index) {
         const Event& event = trace.events[index];
         if (event.wasSkipped())
             ((event.flags & kOutOfBounds) != 0 ? outOfBounds : misaligned).add({index});
         else if (event.kind == EventKind::Trap)
             traps.add({index});
+        else if (event.kind == EventKind::Fault && memoryFaultOf(trace, event))
+            memoryFaults.push_back(index);
     }
     for (const Launch& launch : trace.launches)
         for (const SiteUse& use : launch.uses()) {
@@ -206,6 +238,7 @@ std::vector<Finding> findFaults(const Trace& trace) {
         for (const LifetimeRace& race : trace.program->lifetimeRaces)
             findings.push_back(describeLifetimeRace(trace, race));
     }
+    addMemoryFaults(trace, memoryFaults, findings);
     for (const auto& [groups, describe] : {std::pair{&outOfBounds, &describeOutOfBounds},
                                            {&misaligned, &describeMisaligned},
                                            {&traps, &describeTrap}}) {

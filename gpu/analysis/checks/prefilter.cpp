@@ -144,7 +144,7 @@ private:
                 continue;
             PrefilterWord& word = (*m_current.words)[at];
             const bool readsUnwritten =
-                m_current.isShared && access.reads() && (word.writtenBytes & inWord) == 0;
+                m_current.isShared && access.reads() && (word.writtenBytes & inWord) != inWord;
             const bool isIncoherent =
                 site.async == AsyncRole::Copy || (site.isNonCoherent && word.allUses > kUsedToRead);
             if (readsUnwritten || isIncoherent || !word.note(index, access.thread, use, m_order)) {

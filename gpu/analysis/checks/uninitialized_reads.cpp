@@ -12,13 +12,6 @@ namespace {
 constexpr std::int32_t kBytesPerMask = 16;
 constexpr std::int32_t kBytesPerSuspectList = 4;
 
-/// An exchange whose result is dropped is a store: what the cell held does not matter.
-bool dependsOnContents(const Event& access, const Site& site) {
-    return access.kind == EventKind::Load ||
-           (access.kind == EventKind::Atomic &&
-            (site.resultIsUsed || site.instruction.find(".exch") == std::string::npos));
-}
-
 /// Calls `visit` with the number of each mask of written bytes that an access touches, and its bits in it.
 template <typename Visit>
 void forEachMask(const Event& access, const Site& site, Visit visit) {
@@ -26,6 +19,15 @@ void forEachMask(const Event& access, const Site& site, Visit visit) {
     visit(access.offsetBytes / kBytesPerMask, static_cast<std::uint16_t>(bits));
     if (bits >> kBytesPerMask != 0)
         visit(access.offsetBytes / kBytesPerMask + 1, static_cast<std::uint16_t>(bits >> kBytesPerMask));
+}
+
+/// A bit for each of `count` bytes from `first` on that is in the set.
+std::uint32_t bytesIn(const IndexSet& set, std::uint64_t first, std::uint32_t count) {
+    std::uint32_t bits = 0;
+    if (set.intersects({first, first + count}))
+        for (std::uint32_t byte = 0; byte < count; ++byte)
+            bits |= set.contains(first + byte) ? 1U << byte : 0;
+    return bits;
 }
 
 } // namespace
@@ -63,7 +65,24 @@ void UninitializedReads::noteTransfer(const Transfer& transfer) {
         if (m_operation.hasEarlierConcurrent)
             m_pending.dismiss(transfer.buffer, row, false, m_clock);
     });
-    memory.isFull = memory.transferred.covers({0, buffer.sizeBytes()});
+    if (!memory.copiedUnwritten.isEmpty())
+        memory.copiedUnwritten = memory.copiedUnwritten - rowsOf(transfer);
+    memory.isFull = memory.copiedUnwritten.isEmpty() && memory.transferred.covers({0, buffer.sizeBytes()});
+    noteUnwrittenCopy(memory, setOfRuns(transfer.unwritten));
+}
+
+void UninitializedReads::noteUnwrittenCopy(Memory& memory, const IndexSet& unwritten) {
+    if (unwritten.isEmpty())
+        return;
+    memory.copiedUnwritten |= unwritten;
+    memory.isFull = false;
+    const IndexSet::Range extent = unwritten.extent();
+    std::vector<std::size_t> masks;
+    memory.written.forEachIn(extent.begin / kBytesPerMask, (extent.end + kBytesPerMask - 1) / kBytesPerMask,
+                             [&](std::size_t mask, std::uint16_t) { masks.push_back(mask); });
+    for (const std::size_t mask : masks)
+        memory.written[mask] &=
+            static_cast<std::uint16_t>(~bytesIn(unwritten, mask * kBytesPerMask, kBytesPerMask));
 }
 
 void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Site& site) {
@@ -75,17 +94,49 @@ void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Sit
 void UninitializedReads::noteConcurrentWrite(const Event& write) {
     const Site& site = m_trace.siteOf(write);
     if (m_operation.hasEarlierConcurrent && !m_pending.isEmpty())
-        m_pending.dismiss(write.buffer, extentOf(write, site), dependsOnContents(write, site), m_clock);
+        m_pending.dismiss(write.buffer, extentOf(write, site), site.needsContents(), m_clock);
 }
 
-bool UninitializedReads::anyIsWritten(Memory& memory, const Event& read, const Site& site) {
-    bool isWritten = false;
-    forEachMask(read, site, [&](std::size_t mask, std::uint16_t bits) {
-        isWritten |= (memory.written.at(mask) & bits) != 0;
-    });
-    return isWritten || memory.transferred.anyIn(extentOf(read, site), [&](ByteRange part, std::uint32_t) {
-        return usedBytesIn(read, site, part) != 0;
-    });
+std::uint32_t UninitializedReads::unwrittenBytesOf(Memory& memory, const Event& read, const Site& site) {
+    std::uint32_t bits = 0;
+    forEachMask(read, site,
+                [&, first = read.offsetBytes / kBytesPerMask](std::int64_t mask, std::uint16_t own) {
+                    bits |= static_cast<std::uint32_t>(own & ~memory.written.at(mask))
+                            << (mask - first) * kBytesPerMask;
+                });
+    bits >>= read.offsetBytes % kBytesPerMask;
+    std::uint32_t transferred = 0;
+    if (bits != 0)
+        memory.transferred.forEachIn(extentOf(read, site), [&](ByteRange part, std::uint32_t) {
+            transferred |= usedBytesIn(read, site, part);
+        });
+    if (transferred != 0 && !memory.copiedUnwritten.isEmpty())
+        transferred &= ~bytesIn(memory.copiedUnwritten, read.offsetBytes, site.sizeBytes);
+    return bits & ~transferred;
+}
+
+void UninitializedReads::checkRead(Memory& memory, EventIndex index, BlockId block) {
+    const Event& event = m_trace.events[index];
+    const Site& site = m_trace.siteOf(event);
+    const bool isCleared =
+        m_trace.launches[m_operation.index].summary && (event.flags & kMayReadUnwritten) == 0;
+    const std::uint32_t unwritten = isCleared ? 0 : unwrittenBytesOf(memory, event, site);
+    const FollowedLoad followed = unwritten != 0 && m_trace.buffer(event.buffer).space == MemorySpace::Global
+                                      ? m_trace.launches[m_operation.index].followedLoadAt(event.site)
+                                      : FollowedLoad();
+    if (const std::uint32_t computed = unwritten & (site.computedBytes | followed.computedBytes);
+        computed != 0) {
+        addSuspect(memory, index);
+        if (unwritten != site.usedBytes)
+            m_firstUnwritten[index] = std::countr_zero(computed);
+    } else if (!site.needsContents()) {
+        return;
+    } else if (event.kind == EventKind::Load &&
+               (m_trace.run.build == Build::AsWritten || site.isPartOfCopy)) {
+        extendSourceRead(memory, index, unwritten != site.usedBytes || followed.isHarmless, block);
+    } else if (unwritten == site.usedBytes && !followed.isHarmless) {
+        addSuspect(memory, index);
+    }
 }
 
 void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const SyncOrder& order) {
@@ -98,21 +149,14 @@ void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const S
     const bool mayAllBeWritten = memory.isFull || (m_hasUnknownWrites && buffer.space == MemorySpace::Global);
     if (event.writes() && !memory.suspects.empty())
         clearSuspects(memory, event, order);
-    if (!mayAllBeWritten && event.reads()) {
-        const bool isCleared =
-            m_trace.launches[m_operation.index].summary && (event.flags & kMayReadUnwritten) == 0;
-        const bool isWritten = isCleared || anyIsWritten(memory, event, site);
-        if (event.kind == EventKind::Load && m_trace.run.build == Build::AsWritten)
-            extendSourceRead(memory, index, isWritten, order.block());
-        else if (!isWritten && dependsOnContents(event, site))
-            addSuspect(memory, index);
-    }
+    if (!mayAllBeWritten && event.reads())
+        checkRead(memory, index, order.block());
     if (event.writes())
         noteWrite(memory, event, site);
 }
 
 /// A struct is copied piece by piece, its padding too, by successive loads that share a line and a column.
-/// In an optimized build those could as well be the rounds of an unrolled loop.
+/// A large one is copied by a loop.
 void UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool isWritten, BlockId block) {
     const Event& event = m_trace.events[load];
     const Site& site = m_trace.siteOf(event);
@@ -121,7 +165,9 @@ void UninitializedReads::extendSourceRead(Memory& memory, EventIndex load, bool 
     reads.resize(threads);
     SourceRead& read = reads[indexOf(event.thread) - indexOf(block) * threads];
     const Event* last = read.last == kNoEvent ? nullptr : &m_trace.events[read.last];
-    if (last == nullptr || last->site >= event.site || site.position.line == 0 ||
+    const bool isNextRound = last != nullptr && site.isPartOfCopy &&
+                             event.offsetBytes == last->offsetBytes + m_trace.siteOf(*last).sizeBytes;
+    if (last == nullptr || (last->site >= event.site && !isNextRound) || site.position.line == 0 ||
         std::abs(event.offsetBytes - last->offsetBytes) > kAccessReachBytes + 1 ||
         m_trace.siteOf(*last).position != site.position || m_trace.siteOf(*last).callers != site.callers)
         read = {};
@@ -152,7 +198,7 @@ void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const
     const auto races = [&](EventIndex index) {
         const Event& read = m_trace.events[index];
         // Atomics that add to garbage do not initialize it for each other.
-        const bool bothUpdate = read.kind == EventKind::Atomic && dependsOnContents(write, site);
+        const bool bothUpdate = read.kind == EventKind::Atomic && site.needsContents();
         return usedBytesIn(read, m_trace.siteOf(read), written) != 0 && !bothUpdate && !order.orders(index);
     };
     const std::size_t reach = std::max<std::int64_t>(0, write.offsetBytes - memory.widestSuspectBytes + 1);
@@ -197,12 +243,14 @@ void UninitializedReads::endLaunch() {
         }
         memory->firstSuspect.clear();
     }
+    for (const UnwrittenCopy& copy : m_trace.launches[m_operation.index].unwritten)
+        noteUnwrittenCopy(m_memories[{copy.buffer}], setOfRuns(copy.bytes));
 }
 
 std::vector<Finding> UninitializedReads::take() {
     m_pending.report(m_groups);
     std::vector<Finding> findings = m_groups.take();
-    describeUninitializedReads(m_trace, findings);
+    describeUninitializedReads(m_trace, m_firstUnwritten, findings);
     return findings;
 }
 

@@ -7,9 +7,9 @@
 
 namespace blockscope {
 
-/// Finds reads of which no byte has an earlier or a racing write. A read stays a suspect until its block or
-/// launch has ended, and the launch's concurrent operations too, since the write that it races with may come
-/// later.
+/// Finds reads of which a byte that is computed with, or else every byte, has no earlier or racing write. A
+/// read stays a suspect until its block or launch has ended, and the launch's concurrent operations too,
+/// since the write that it races with may come later.
 ///
 /// Call `begin` for each operation in the order issued. After a launch's, call `check` and `endBlock`
 /// along its log, and then `endLaunch`.
@@ -41,6 +41,8 @@ private:
         /// A bit per byte that a kernel has written.
         SparseArray<std::uint16_t> written;
         RangeMap transferred;
+        /// What a transfer or a launch has since filled from unwritten bytes.
+        IndexSet copiedUnwritten;
         /// Transfers have written all of it.
         bool isFull = false;
         /// Of the current launch, in log order. Lists of them start at `firstSuspect`, by the 4-byte word in
@@ -58,8 +60,11 @@ private:
 
     [[nodiscard]] bool isChecked(const Buffer& buffer) const;
     void noteTransfer(const Transfer& transfer);
+    static void noteUnwrittenCopy(Memory& memory, const IndexSet& unwritten);
     void noteWrite(Memory& memory, const Event& write, const Site& site);
-    [[nodiscard]] static bool anyIsWritten(Memory& memory, const Event& read, const Site& site);
+    /// As bits of `Site::usedBytes`.
+    [[nodiscard]] static std::uint32_t unwrittenBytesOf(Memory& memory, const Event& read, const Site& site);
+    void checkRead(Memory& memory, EventIndex index, BlockId block);
     /// Adds a load to its read in the source, and clears or suspects that as a whole.
     void extendSourceRead(Memory& memory, EventIndex load, bool isWritten, BlockId block);
     void addSuspect(Memory& memory, EventIndex read, std::uint32_t sibling = 0);
@@ -76,7 +81,9 @@ private:
     StreamClock m_clock;
     /// Those of global buffers in which the launch has suspects.
     std::vector<Memory*> m_suspected;
-    /// The latest of each thread of the running blocks; as-written builds only.
+    /// By suspect that is partly written: where in it the first byte lies that is not.
+    std::unordered_map<EventIndex, int> m_firstUnwritten;
+    /// The latest of each thread of the running blocks.
     std::unordered_map<BlockId, std::map<BufferId, std::vector<SourceRead>>> m_sourceReads;
 };
 

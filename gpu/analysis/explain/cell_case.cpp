@@ -170,7 +170,7 @@ private:
         std::vector<Finding> findings = groups.take();
         if (!groupOf(findings.front()))
             return std::nullopt;
-        describeUninitializedReads(m_trace, findings);
+        describeUninitializedReads(m_trace, {}, findings);
         return caseOf(copyAt(read.event), read.cell, std::move(findings.front()), ancestor);
     }
 

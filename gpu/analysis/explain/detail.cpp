@@ -114,8 +114,9 @@ public:
             Event event = m_recorded.events[rest[left]->event];
             for (; isByTime && unmoved > first && log[unmoved - 1].time > event.time; --unmoved)
                 log[unmoved + left] = log[unmoved - 1];
-            const bool isInPlace =
-                event.isTrouble() ? event.kind >= EventKind::Trap : (event.flags & kWithinLaunch) != 0;
+            const bool isInPlace = event.isTrouble()
+                                       ? event.kind == EventKind::Trap || event.kind == EventKind::Stopped
+                                       : (event.flags & kWithinLaunch) != 0;
             const auto isOwn = [&](const Detail& each) {
                 return hasBlock(each, m_launch.blockOf(event.thread));
             };

@@ -29,12 +29,13 @@ void WriterTracker::noteWrite(EventIndex index, const BufferCopy& copy, const Sy
         return;
     const Site& site = m_trace.siteOf(event);
     const std::size_t cellBytes = sizeOf(m_trace.buffer(event.buffer).type);
-    const std::size_t lastCell = (event.offsetBytes + site.sizeBytes - 1) / cellBytes;
+    const std::size_t lastCell = (event.offsetBytes + std::bit_width(site.usedBytes | 1U) - 1) / cellBytes;
     const bool hasTrueOrder = m_trace.run.backend == Backend::Simulator;
     if (hasTrueOrder && !cells.values.empty())
         forEachByte(event, site.usedBytes,
                     [&](std::size_t offset) { cells.values[offset] = writtenByte(event, offset); });
-    for (std::size_t cell = event.offsetBytes / cellBytes; cell <= lastCell; ++cell) {
+    for (std::size_t cell = (event.offsetBytes + std::countr_zero(site.usedBytes)) / cellBytes;
+         cell <= lastCell; ++cell) {
         if (hasTrueOrder) {
             cells.cells[cell] = {index, 1, 1, cells.cells[cell].race, !cells.values.empty()};
         } else {

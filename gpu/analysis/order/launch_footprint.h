@@ -29,7 +29,8 @@ struct LaunchFootprint {
 /// True for an access to global memory that is the user's.
 [[nodiscard]] inline bool isUserGlobalAccess(const Trace& trace, const Event& event) {
     return event.touchesMemory() && (event.flags & kWithinLaunch) == 0 &&
-           trace.buffer(event.buffer).space == MemorySpace::Global && !trace.buffer(event.buffer).internal;
+           trace.buffer(event.buffer).space == MemorySpace::Global && !trace.buffer(event.buffer).internal &&
+           !trace.siteOf(event).isUnusedField;
 }
 
 /// A number for each pair of a buffer and a site.

@@ -166,7 +166,9 @@ bool SyncOrder::extendsSequenceOf(EventIndex earlier) const {
 
 SyncOrder::Address SyncOrder::addressOf(const Event& access) const {
     const bool isShared = m_trace.buffer(access.buffer).space == MemorySpace::Shared;
-    return {isShared ? std::uint64_t{indexOf(m_blockId)} + 1 : 0, access.buffer, access.offsetBytes};
+    return {isShared ? std::uint64_t{indexOf(m_blockId)} + 1 : 0, access.buffer,
+            access.offsetBytes +
+                std::countr_zero(m_trace.siteOf(access).usedBytes | 1U << kAccessReachBytes)};
 }
 
 void SyncOrder::apply() {
@@ -319,17 +321,19 @@ void SyncOrder::applyFence(const Site& site) {
 void SyncOrder::applyAccess(const Event& event, const Site& site) {
     if (site.ordering == Ordering::Weak && (event.kind == EventKind::Load || m_sequences.empty()))
         return;
+    // An atomic that stands for a narrower one uses only a part of its word.
     const auto [owner, buffer, offset] = addressOf(event);
+    const std::uint32_t usedBytes = site.usedBytes >> (offset - event.offsetBytes);
     auto entry = m_sequences.lower_bound({owner, buffer, offset - kAccessReachBytes});
     while (entry != m_sequences.end() &&
            entry->first <= Address(owner, buffer, offset + (site.sizeBytes - 1))) {
         const std::int32_t start = std::get<2>(entry->first) - offset;
-        const bool overlaps = masksOverlap(site.usedBytes, (1U << entry->second.sizeBytes) - 1, start);
+        const bool overlaps = masksOverlap(usedBytes, (1U << entry->second.sizeBytes) - 1, start);
         if (overlaps && site.observes() && (m_locks == nullptr || !m_locks->ignores(m_index)))
             observe(entry->first, entry->second, site);
         const bool extends =
             (event.kind == EventKind::Atomic || (m_locks != nullptr && m_locks->unlocks(m_index))) &&
-            start == 0 && entry->second.sizeBytes == site.sizeBytes;
+            start == 0 && entry->second.sizeBytes == std::popcount(usedBytes);
         entry = overlaps && event.writes() && !extends ? m_sequences.erase(entry) : std::next(entry);
     }
     if (event.writes() && site.ordering != Ordering::Weak)
@@ -351,7 +355,8 @@ void SyncOrder::observe(const Address& address, const ReleaseSequence& sequence,
 
 void SyncOrder::publish(const Address& address, const Site& site) {
     ReleaseSequence& sequence =
-        m_sequences.try_emplace(address, ReleaseSequence{site.sizeBytes, m_index}).first->second;
+        m_sequences.try_emplace(address, ReleaseSequence{std::popcount(site.usedBytes), m_index})
+            .first->second;
     m_sequenceOf.append(m_index, {sequence.first});
     sequence.last = m_index;
     if (m_block->threads.empty() && !site.releases())

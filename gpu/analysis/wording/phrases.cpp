@@ -1,5 +1,7 @@
 #include "gpu/analysis/wording/phrases.h"
 
+#include "gpu/support/wording.h"
+
 #include <algorithm>
 #include <sstream>
 #include <stdexcept>
@@ -71,7 +73,11 @@ std::string cellPhrase(const Trace& trace, const Event& access) {
         text << "address 0x" << std::hex << access.value;
         return text.str();
     }
-    return cellPhrase(trace.buffer(access.buffer), access.offsetBytes);
+    // An atomic that stands for a narrower one starts inside its word.
+    const Site& site = trace.siteOf(access);
+    const int skipped = site.isAtomic() && site.usedBytes != 0 ? std::countr_zero(site.usedBytes) : 0;
+    return cellPhrase(trace.buffer(access.buffer),
+                      static_cast<std::int64_t>(static_cast<std::uint64_t>(access.offsetBytes) + skipped));
 }
 
 std::string cellPhrase(const Buffer& buffer, std::int64_t offsetBytes) {

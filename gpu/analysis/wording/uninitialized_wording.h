@@ -2,9 +2,13 @@
 
 #include "gpu/analysis/finding.h"
 
+#include <unordered_map>
+
 namespace blockscope {
 
 /// Writes the title, message and advice of each, from what the host did to its buffer.
-void describeUninitializedReads(const Trace& trace, std::vector<Finding>& findings);
+/// `firstUnwritten` has the reads that are partly written, each with the place in it of a byte that is not.
+void describeUninitializedReads(const Trace& trace, const std::unordered_map<EventIndex, int>& firstUnwritten,
+                                std::vector<Finding>& findings);
 
 } // namespace blockscope

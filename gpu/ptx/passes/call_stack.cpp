@@ -1,8 +1,10 @@
 #include "gpu/ptx/passes/call_stack.h"
 
 #include "gpu/ptx/passes/control_flow.h"
+#include "gpu/ptx/passes/definitions.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace blockscope::ptx {
@@ -18,10 +20,11 @@ std::uint64_t alignedUp(std::uint64_t bytes, std::uint64_t alignment) {
 
 class CallLowering {
 public:
-    CallLowering(FlatKernel& kernel, const std::deque<Routine>& routines)
-        : m_kernel(kernel), m_routines(routines) {
+    CallLowering(FlatKernel& kernel, const std::deque<Routine>& routines, std::uint64_t limitBytes)
+        : m_kernel(kernel), m_routines(routines), m_limitBytes(limitBytes), m_definitions(kernel) {
         for (const Routine& routine : routines) {
             m_linkage[routine.name] = {&routine, declare("%return" + routine.name, "b32")};
+            m_starts.insert(kernel.labels.at(routine.name));
             m_alignmentBytes = std::max(m_alignmentBytes, routine.locals.alignmentBytes);
         }
         for (std::size_t i = 0; i < kernel.code.size(); ++i)
@@ -45,14 +48,15 @@ public:
         m_place = &m_kernel.code.front();
         emit("mov", {"u64"}, {m_frame, Operand::named(std::string(kStackVariable))});
         emit("add", {"u64"}, {m_stackEnd, m_frame, numberOf(stackBytes)});
+        emitCheck("mov", {"u32"}, {m_leastUsed, numberOf(0)});
         emit("bra", {}, {Operand::named("$kernel")});
         m_kernel.labels["$kernel"] = 0;
         // The simulator runs the lanes at the lowest address first, so those that have returned to the
         // kernel wait there for the rest.
         m_newIndex.resize(m_kernel.code.size());
         for (const Routine& routine : m_routines)
-            copy(routine.begin, routine.end, m_linkage[routine.name]);
-        copy(0, m_routines.front().begin, {});
+            copy(beginOf(routine), endOf(routine), m_linkage[routine.name]);
+        copy(0, beginOf(m_routines.front()), {});
         for (auto& [label, index] : m_kernel.labels)
             index = m_newIndex[index];
         m_kernel.labels.merge(m_resumeLabels);
@@ -77,6 +81,13 @@ private:
     }
     static std::string resumeLabel(std::size_t call) { return "$resume" + std::to_string(call); }
 
+    [[nodiscard]] std::size_t beginOf(const Routine& routine) const {
+        return m_kernel.labels.at(routine.name);
+    }
+    [[nodiscard]] std::size_t endOf(const Routine& routine) const {
+        return *m_starts.upper_bound(beginOf(routine));
+    }
+
     Operand declare(std::string name, const std::string& type) {
         m_kernel.registers[name] = type;
         return Operand::named(std::move(name));
@@ -92,25 +103,24 @@ private:
     /// Walks back from each read of a register to its writes, and notes the calls on the way.
     void findLiveRegisters(const Routine& routine, const ControlFlow& flow) {
         std::map<std::string, std::vector<std::size_t>> readers;
-        for (std::size_t i = routine.begin; i < routine.end; ++i)
+        for (std::size_t i = beginOf(routine); i < endOf(routine); ++i)
             for (const Operand* operand : rolesOf(m_kernel.code[i]).read)
                 if (operand->name != kFramePointer && m_kernel.registers.contains(operand->name))
                     readers[operand->name].push_back(i);
-        readers[m_linkage[routine.name].caller.name].push_back(routine.end - 1);
-        for (const Operand& result : routine.results)
-            readers[result.name].push_back(routine.end - 1);
+        readers[m_linkage[routine.name].caller.name].push_back(endOf(routine) - 1);
+        const std::size_t begin = beginOf(routine);
         for (auto& [name, pending] : readers) {
             const auto isIt = [&name = name](const Operand* operand) { return operand->name == name; };
-            std::vector<bool> isSeen(routine.end - routine.begin);
+            std::vector<bool> isSeen(endOf(routine) - beginOf(routine));
             while (!pending.empty()) {
                 const std::vector<std::size_t>& before = flow.predecessors[pending.back()];
                 pending.pop_back();
                 for (const std::size_t i : before) {
                     const Instruction& instruction = m_kernel.code[i];
-                    if (isSeen[i - routine.begin] ||
+                    if (isSeen[i - begin] ||
                         (!instruction.guard && std::ranges::any_of(rolesOf(instruction).written, isIt)))
                         continue;
-                    isSeen[i - routine.begin] = true;
+                    isSeen[i - begin] = true;
                     pending.push_back(i);
                     if (calleeOf(instruction) != nullptr)
                         m_saved[i].push_back({name});
@@ -126,7 +136,7 @@ private:
 
     std::uint64_t layOutFrame(const Routine& routine) {
         std::uint64_t frameBytes = routine.locals.sizeBytes;
-        for (auto call = m_saved.lower_bound(routine.begin); call != m_saved.lower_bound(routine.end);
+        for (auto call = m_saved.lower_bound(beginOf(routine)); call != m_saved.lower_bound(endOf(routine));
              ++call) {
             std::ranges::stable_sort(call->second, std::greater(),
                                      [this](const Saved& saved) { return slotBytesOf(saved); });
@@ -146,6 +156,35 @@ private:
               std::optional<Operand> guard = {}) {
         m_code.push_back(m_place->replacedBy(std::move(opcode), std::move(modifiers), std::move(operands),
                                              std::move(guard)));
+    }
+
+    void emitCheck(std::string opcode, std::vector<std::string> modifiers, std::vector<Operand> operands,
+                   std::optional<Operand> guard = {}) {
+        emit(std::move(opcode), std::move(modifiers), std::move(operands), std::move(guard));
+        m_code.back().author = Author::Check;
+    }
+
+    /// True if ptxas may compute the register again after a call, from constants and the stack pointer.
+    [[nodiscard]] bool isRecomputable(const std::string& name, int depth = 0) const {
+        if (!m_kernel.registers.contains(name) || name == kFramePointer)
+            return true;
+        const std::vector<std::size_t>& writers = m_definitions.writersOf(name);
+        return depth < 4 && writers.size() == 1 && !hasEffect(m_kernel.code[writers[0]]) &&
+               std::ranges::all_of(rolesOf(m_kernel.code[writers[0]]).read, [&](const Operand* input) {
+                   return isRecomputable(input->name, depth + 1);
+               });
+    }
+
+    /// What the call takes of a GPU's stack at least: the callee's arrays, the return address, and a register
+    /// for each value that outlives the call.
+    [[nodiscard]] std::uint64_t leastBytesOfCall(std::size_t index, const Linkage& callee) {
+        constexpr std::uint64_t kRegisterBytes = 4;
+        std::uint64_t registers = 0;
+        for (const Saved& saved : m_saved[index])
+            registers += saved.name.starts_with("%return")                                        ? 2
+                         : m_kernel.registerBits(saved.name) >= 32 && !isRecomputable(saved.name) ? 1
+                                                                                                  : 0;
+        return alignedUp(callee.routine->arrayBytes + kRegisterBytes * registers, 2 * kRegisterBytes);
     }
 
     void copy(std::size_t begin, std::size_t end, const Linkage& own) {
@@ -188,6 +227,13 @@ private:
         emit("add", {"u64"}, {m_top, m_frame, numberOf(frameBytes + callee.frameBytes)});
         emit("setp", {"gt", "u64"}, {m_holds, m_top, m_stackEnd});
         emit("trap", {std::string(kStackOverflow)}, {}, m_holds);
+        const Operand leastBytes = numberOf(leastBytesOfCall(index, callee));
+        if (m_limitBytes != 0) {
+            emitCheck("add", {"u32"}, {m_leastUsed, m_leastUsed, leastBytes});
+            emitCheck("setp", {"gt", "u32"},
+                      {m_holds, m_leastUsed, numberOf(std::min(m_limitBytes, kLargestStackBytes * 2))});
+            emitCheck("trap", {std::string(kStackOverflow)}, {}, m_holds);
+        }
         for (const Saved& saved : m_saved[index])
             emitTransfer(saved, true);
         emitMoves(callee.routine->parameters, call.arguments);
@@ -196,6 +242,8 @@ private:
         emit("bra", {"call"}, {call.target});
         m_resumeLabels[resumeLabel(index)] = m_code.size();
         emit("sub", {"u64"}, {m_frame, m_frame, numberOf(frameBytes)});
+        if (m_limitBytes != 0)
+            emitCheck("sub", {"u32"}, {m_leastUsed, m_leastUsed, leastBytes});
         emitMoves(call.results, callee.routine->results);
         for (const Saved& saved : m_saved[index])
             emitTransfer(saved, false);
@@ -213,6 +261,11 @@ private:
 
     FlatKernel& m_kernel;
     const std::deque<Routine>& m_routines;
+    std::uint64_t m_limitBytes;
+    Definitions m_definitions;
+    /// Where each routine starts, and the code ends.
+    std::set<std::size_t> m_starts{m_kernel.code.size()};
+    Operand m_leastUsed = declare("%stackUsed", "b32");
     Operand m_frame = declare(std::string(kFramePointer), "b64");
     Operand m_stackEnd = declare("%stackEnd", "b64");
     Operand m_top = declare("%stackTop", "b64");
@@ -246,9 +299,10 @@ Variable LocalLayout::asVariable(std::string_view name) const {
             .dimensions = {alignedUp(sizeBytes, alignmentBytes)}};
 }
 
-void lowerCalls(FlatKernel& kernel, const std::deque<Routine>& routines, std::uint64_t stackBytes) {
+void lowerCalls(FlatKernel& kernel, const std::deque<Routine>& routines, std::uint64_t stackBytes,
+                std::uint64_t limitBytes) {
     if (!routines.empty())
-        CallLowering(kernel, routines).run(stackBytes);
+        CallLowering(kernel, routines, limitBytes).run(stackBytes);
 }
 
 } // namespace blockscope::ptx

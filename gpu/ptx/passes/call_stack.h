@@ -28,15 +28,16 @@ struct Routine {
     std::string name;
     std::vector<Operand> results;
     std::vector<Operand> parameters;
-    /// Its code, which ends in its only `ret`.
-    std::size_t begin = 0;
-    std::size_t end = 0;
     /// The start of its frame, from `kFramePointer` up.
     LocalLayout locals;
+    /// The part of that which is the function's own variables.
+    std::uint64_t arrayBytes = 0;
 };
 
-/// Turns the calls and returns of `routines`, whose code follows the kernel's own, into branches. The stack
-/// has at least `stackBytes`, and a call that would overflow it traps.
-void lowerCalls(FlatKernel& kernel, const std::deque<Routine>& routines, std::uint64_t stackBytes);
+/// Turns the calls and returns of `routines` into branches. Their code follows the kernel's own, and each
+/// ends in its only `ret`, which reads its results. The stack has at least `stackBytes`, and a call that
+/// would overflow it traps. So does one that would take a GPU's stack past `limitBytes`, unless that is 0.
+void lowerCalls(FlatKernel& kernel, const std::deque<Routine>& routines, std::uint64_t stackBytes,
+                std::uint64_t limitBytes);
 
 } // namespace blockscope::ptx

@@ -15,8 +15,8 @@ void collectLeaves(const Operand& operand, std::vector<const Operand*>& leaves) 
 }
 
 bool writesFirstOperand(const Instruction& instruction) {
-    static const std::set<std::string_view> readOnly{"bra",    "nanosleep", "pmevent", ".pragma",
-                                                     "report", "await",     "cp"};
+    static const std::set<std::string_view> readOnly{"bra", "nanosleep", "pmevent", ".pragma",
+                                                     "ret", "report",    "await",   "cp"};
     if (instruction.operands.empty() || readOnly.contains(instruction.opcode))
         return false;
     const Operand::Kind first = instruction.operands.front().kind;
@@ -44,7 +44,10 @@ Module FlatKernel::toModule() const {
                     .location = location};
     for (const auto& [registerName, type] : registers)
         kernel.body.emplace_back(Variable{.type = type, .name = registerName});
-    kernel.body.insert(kernel.body.end(), locals.begin(), locals.end());
+    for (Variable local : locals) {
+        local.contents.clear();
+        kernel.body.emplace_back(std::move(local));
+    }
     std::set<std::pair<std::size_t, std::string>> inOrder;
     for (const auto& [label, index] : labels)
         inOrder.emplace(index, label);
@@ -60,6 +63,20 @@ Module FlatKernel::toModule() const {
     Module module{
         .version = version, .target = target, .files = files, .variables = shared, .functions = externals};
     module.functions.push_back(std::move(kernel));
+    return module;
+}
+
+Module FlatKernel::toModuleWithoutChecks() const {
+    Module module = toModule();
+    std::vector<Statement>& body = module.functions.back().body;
+    std::erase_if(body, [](const Statement& statement) {
+        const auto* instruction = std::get_if<Instruction>(&statement);
+        return instruction != nullptr && instruction->author != Author::Program;
+    });
+    for (Statement& statement : body)
+        if (auto* local = std::get_if<Variable>(&statement);
+            local != nullptr && shadowBytes.contains(local->name))
+            local->dimensions.at(0) -= shadowBytes.at(local->name);
     return module;
 }
 

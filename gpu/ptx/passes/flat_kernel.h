@@ -30,6 +30,10 @@ struct FlatKernel {
     /// Type names by register.
     std::map<std::string, std::string> registers;
     std::vector<Variable> locals;
+    /// By local variable: how much was added to its end to record which of its bytes are written.
+    std::map<std::string, std::uint64_t> shadowBytes;
+    /// What the third operand of a `report` indexes.
+    std::vector<SourceVariable> faultVariables;
     /// The stack's live part ends within this distance of `kFramePointer`.
     std::uint64_t largestFrameBytes = 0;
     /// At most one is `extern`, and stands for all of the source's dynamic shared arrays.
@@ -52,6 +56,8 @@ struct FlatKernel {
     [[nodiscard]] std::uint32_t registerBits(const std::string& registerName) const;
     /// A module that holds just this kernel, for printing.
     [[nodiscard]] Module toModule() const;
+    /// The same with only the program's own instructions.
+    [[nodiscard]] Module toModuleWithoutChecks() const;
 };
 
 /// The operands that an instruction writes and reads, down to single names. The guard is read.

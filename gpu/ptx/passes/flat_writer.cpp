@@ -3,6 +3,7 @@
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 
+#include <algorithm>
 #include <numeric>
 #include <utility>
 
@@ -28,6 +29,49 @@ void FlatWriter::emit(std::string opcode, std::vector<std::string> modifiers, st
                "Run a smaller kernel.");
     flat.code.push_back(
         current.replacedBy(std::move(opcode), std::move(modifiers), std::move(operands), std::move(guard)));
+}
+
+void FlatWriter::emitCheck(std::string_view fullName, std::vector<Operand> operands,
+                           std::optional<Operand> guard) {
+    std::vector<std::string> modifiers;
+    for (std::size_t dot = 0; (dot = fullName.rfind('.')) != std::string_view::npos;
+         fullName = fullName.substr(0, dot))
+        modifiers.emplace(modifiers.begin(), fullName.substr(dot + 1));
+    emit(std::string(fullName), std::move(modifiers), std::move(operands), std::move(guard));
+    flat.code.back().author = Author::Check;
+}
+
+void FlatWriter::emitCheckOfGuard(const std::string& label) {
+    if (current.guard)
+        emitCheck("bra", {Operand::named(label)},
+                  Operand{.name = current.guard->name, .negated = !current.guard->negated});
+}
+
+// A guarded write would keep the register's old value alive, so only one that is also read gets a guard.
+void FlatWriter::emitZerosIf(const Operand& isSkipped) {
+    const OperandRoles roles = rolesOf(current);
+    for (const Operand* result : roles.written) {
+        const bool isRead = std::ranges::count(roles.read, result->name, &Operand::name) > 0;
+        if (const std::uint32_t bits = flat.registerBits(result->name); bits >= 16)
+            emitCheck("mov.b" + std::to_string(bits), {*result, Operand::integer(0)},
+                      isRead ? std::optional(isSkipped) : std::nullopt);
+    }
+}
+
+void FlatWriter::rewrite(const std::function<void(std::size_t)>& replace) {
+    std::vector<Instruction> code = std::exchange(flat.code, {});
+    auto labels = std::exchange(flat.labels, {});
+    std::vector<std::size_t> newIndex;
+    flat.code.reserve(code.size());
+    for (std::size_t i = 0; i < code.size(); ++i) {
+        newIndex.push_back(flat.code.size());
+        current = std::move(code[i]);
+        replace(i);
+    }
+    newIndex.push_back(flat.code.size());
+    for (auto& [label, index] : labels)
+        index = newIndex[index];
+    flat.labels.merge(labels);
 }
 
 // Either side may be wider than the type.

@@ -2,6 +2,8 @@
 
 #include "gpu/ptx/passes/flat_kernel.h"
 
+#include <functional>
+
 namespace blockscope::ptx {
 
 /// Appends to a flat kernel on behalf of one instruction of the source at a time.
@@ -22,6 +24,18 @@ public:
 
     void emit(std::string opcode, std::vector<std::string> modifiers, std::vector<Operand> operands,
               std::optional<Operand> guard = {});
+    /// Appends an instruction of a check. `fullName` is such as "setp.lt.u32".
+    void emitCheck(std::string_view fullName, std::vector<Operand> operands,
+                   std::optional<Operand> guard = {});
+    /// Emits a check's branch to `label`, which is taken where the current instruction's guard fails.
+    void emitCheckOfGuard(const std::string& label);
+    /// Gives the current instruction's results the zeros that it leaves if `isSkipped` holds.
+    void emitZerosIf(const Operand& isSkipped);
+    /// Appends the current instruction as it is.
+    void keep() { flat.code.push_back(current); }
+    /// Writes the code anew: `replace` is called with each instruction's index, and has it in `current`.
+    void rewrite(const std::function<void(std::size_t)>& replace);
+
     /// For an `ld.param` or `st.param` of a scalar that is now a register.
     void emitScalarArgumentAccess(std::vector<Operand> operands, const std::optional<Operand>& guard);
     /// Returns a new local variable that holds what the kernel's parameter does.

@@ -1,7 +1,12 @@
 #include "gpu/ptx/passes/flatten.h"
 
 #include "gpu/ptx/passes/call_graph.h"
+#include "gpu/ptx/passes/computed_bytes.h"
+#include "gpu/ptx/passes/copy_loops.h"
+#include "gpu/ptx/passes/local_checks.h"
+#include "gpu/ptx/passes/local_places.h"
 #include "gpu/ptx/passes/name_resolver.h"
+#include "gpu/ptx/passes/narrow_atomics.h"
 #include "gpu/ptx/passes/unused_reads.h"
 #include "gpu/ptx/syntax/names.h"
 
@@ -60,13 +65,32 @@ public:
                 refuse("a branch needs a label");
             }
         }
-        lowerCalls(flat, m_routines, m_bindings.stackBytes);
-        markUnusedReads(flat);
-        m_names.inlinedLocals().overlay(flat);
+        addChecks();
+        m_names.inlinedLocals().overlay(*this);
+        lowerCalls(flat, m_routines, m_bindings.stackBytes, m_bindings.stackLimitBytes);
         return std::move(flat);
     }
 
 private:
+    void addChecks() {
+        expandCopyLoops(*this, m_bindings.isOptimized);
+        LocalObjects locals = findLocalObjects(flat);
+        // Its accesses go by index.
+        const auto update = [&] {
+            if (locals.accesses.size() != flat.code.size())
+                locals = findLocalObjects(flat);
+        };
+        markLocalPlaces(flat, locals);
+        const UsedRegisters used = markUnusedReads(*this, locals);
+        update();
+        markComputedBytes(flat, locals, m_bindings.isOptimized);
+        narrowAtomics(*this, used);
+        update();
+        addLocalChecks(*this, locals, m_names.inlinedLocals());
+        if (const std::optional<HeapPlace> heap = m_names.heapPlace())
+            addHeapChecks(*this, *heap);
+    }
+
     void copyBody(Frame& frame) {
         const std::vector<Statement>& body = frame.function->body;
         frame.scopes.back().declareLabels(body, 0);
@@ -281,12 +305,10 @@ private:
         // Any of the variables placed so far may be in use while it runs.
         LocalLayout& inlined = m_names.inlinedLocals().layout;
         inlined.usedBytes = inlined.sizeBytes;
-        frame.routine->begin = flat.code.size();
         placeLabel(frame.routine->name);
         copyBody(frame);
         placeLabel(frame.endLabel);
-        emit("ret", {}, {});
-        frame.routine->end = flat.code.size();
+        emit("ret", {}, frame.routine->results);
     }
 
     /// What the callee's `formal` stands for. A `.param` variable or a result is simply the caller's own.

@@ -18,6 +18,9 @@ struct Bindings {
     std::uint64_t stackBytes = 16 * 1024;
     /// For device-side `malloc`; the same for all kernels of a module. This is CUDA's default.
     std::uint64_t heapBytes = 8 << 20;
+    /// `cudaLimitStackSize`, or 0 if it is not to be checked.
+    std::uint64_t stackLimitBytes = 0;
+    bool isOptimized = true;
 };
 
 /// Throws `Error`, naming the line, for names that are not declared.

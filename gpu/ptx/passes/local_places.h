@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gpu/ptx/passes/flat_kernel.h"
+#include "gpu/ptx/passes/local_objects.h"
 
 namespace blockscope::ptx {
 
@@ -11,6 +11,9 @@ struct LocalPlace {
 
     auto operator<=>(const LocalPlace&) const = default;
 };
+
+/// Sets `Instruction::localPlace`.
+void markLocalPlaces(FlatKernel& kernel, const LocalObjects& locals);
 
 /// By instruction: where a load or store lands in local memory. It is given only if every access to those
 /// bytes has a place too, so that nothing else can read or write them.

@@ -33,6 +33,10 @@ void NameResolver::closeScope(Frame& frame) {
 void NameResolver::declare(Frame& frame, const Variable& variable) {
     NameScope& scope = frame.scopes.back();
     const auto kind = variable.space == Space::Local ? Meaning::Kind::Symbol : Meaning::Kind::ArrayArgument;
+    // An offset then tells on both back ends whether an access is aligned.
+    Variable aligned = variable;
+    if (variable.space == Space::Local)
+        aligned.alignment = std::max(variable.alignmentBytes(), LocalLayout().alignmentBytes);
     if (variable.space == Space::Register) {
         scope.registers[variable.name] = &variable;
     } else if (variable.space == Space::Parameter && variable.dimensions.empty()) {
@@ -40,13 +44,13 @@ void NameResolver::declare(Frame& frame, const Variable& variable) {
                                       m_writer.newRegister(registerTypeOf(variable)).name};
     } else if (variable.space != Space::Parameter && variable.space != Space::Local) {
         scope.names[variable.name] = meaningOfStatic(variable);
-    } else if (frame.routine != nullptr) {
-        scope.names[variable.name] = {kind, std::string(kFramePointer), frame.routine->locals.place(variable),
-                                      variable.sizeBytes()};
     } else if (variable.space == Space::Parameter || !frame.function->isKernel) {
-        scope.names[variable.name] = {kind, m_inlined.add(m_flat, variable), 0, variable.sizeBytes()};
+        scope.names[variable.name] = {kind, m_inlined.add(m_flat, aligned, frame.routine), 0,
+                                      variable.sizeBytes()};
+        if (frame.routine != nullptr && variable.space == Space::Local)
+            frame.routine->arrayBytes += variable.sizeBytes();
     } else {
-        Variable& local = m_flat.locals.emplace_back(variable);
+        Variable& local = m_flat.locals.emplace_back(aligned);
         local.name += scope.suffix;
         scope.names[variable.name] = {kind, local.name, 0, variable.sizeBytes()};
     }
@@ -55,7 +59,7 @@ void NameResolver::declare(Frame& frame, const Variable& variable) {
 Meaning NameResolver::meaningOfStatic(const Variable& variable) {
     if (variable.space != Space::Shared) {
         const std::uint64_t address = m_bindings.addressOf(variable);
-        if (isToolkitTable(variable.name) || variable.name == kHeapCursor)
+        if (isToolkitTable(variable.name) || variable.name == kHeapCursor || variable.name == kHeapRecords)
             m_flat.tables[address] = {.space = Space::Global, .name = variable.name};
         return {.kind = Meaning::Kind::Value, .value = address};
     }
@@ -131,6 +135,15 @@ const Function* NameResolver::findCallee(const std::string& name) const {
     const Function* named = m_calls.find(name);
     const Function* ours = m_heap.findFunction(name);
     return ours != nullptr && (named == nullptr || !named->hasBody) ? ours : named;
+}
+
+std::optional<HeapPlace> NameResolver::heapPlace() {
+    const Function* allocate = m_module.findFunction("malloc");
+    if (allocate == nullptr || allocate->hasBody)
+        return std::nullopt;
+    const Variable& heap = m_heap.variables.front();
+    return HeapPlace{meaningOfStatic(heap).value, heap.sizeBytes(),
+                     meaningOfStatic(*m_heap.findVariable(kHeapRecords)).value};
 }
 
 void NameScope::declareLabels(const std::vector<Statement>& body, std::size_t begin) {

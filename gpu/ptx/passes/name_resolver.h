@@ -3,6 +3,7 @@
 #include "gpu/ptx/passes/call_graph.h"
 #include "gpu/ptx/passes/flat_writer.h"
 #include "gpu/ptx/passes/flatten.h"
+#include "gpu/ptx/passes/heap_checks.h"
 #include "gpu/ptx/passes/inlined_locals.h"
 #include "gpu/ptx/syntax/module.h"
 
@@ -74,6 +75,8 @@ public:
     /// Null for a register. A `malloc` or `free` that the module only declares is the device heap's.
     [[nodiscard]] const Function* findCallee(const std::string& name) const;
 
+    /// Empty unless a kernel of the module calls `malloc`. Any of them may then be given its blocks.
+    [[nodiscard]] std::optional<HeapPlace> heapPlace();
     [[nodiscard]] InlinedLocals& inlinedLocals() { return m_inlined; }
 
 private:

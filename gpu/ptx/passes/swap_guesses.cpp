@@ -94,8 +94,8 @@ private:
     /// True if other threads, or the host, could tell that it ran.
     [[nodiscard]] bool isObservable(std::size_t index) const {
         const Instruction& instruction = m_code[index];
-        return hasEffect(instruction) && !m_places[index] && instruction.opcode != "bra" &&
-               instruction.opcode != "ld" && !isUsedSwap(instruction);
+        return hasEffect(instruction) && instruction.author != Author::Check && !m_places[index] &&
+               instruction.opcode != "bra" && instruction.opcode != "ld" && !isUsedSwap(instruction);
     }
 
     [[nodiscard]] bool onlyFeedsSwaps(std::size_t load) const {

@@ -1,5 +1,6 @@
 #include "gpu/ptx/syntax/debug_info.h"
 
+#include "gpu/ptx/syntax/dwarf_entries.h"
 #include "gpu/ptx/syntax/lexer.h"
 
 #include <charconv>
@@ -8,183 +9,114 @@
 namespace blockscope::ptx {
 namespace {
 
-constexpr std::uint64_t kInlinedSubroutineTag = 0x1d;
-enum class DwarfAttribute : std::uint64_t {
-    LowPc = 0x11,
-    HighPc = 0x12,
-    CallColumn = 0x57,
-    CallFile = 0x58,
-    CallLine = 0x59
-};
-enum class DwarfForm : std::uint64_t {
-    Address = 1,
-    Block2 = 3,
-    Block4,
-    Data2,
-    Data4,
-    Data8,
-    String,
-    Block,
-    Block1,
-    Data1,
-    Flag,
-    SignedData,
-    StringPointer,
-    UnsignedData,
-    ReferenceAddress,
-    Reference1,
-    Reference2,
-    Reference4,
-    Reference8,
-    UnsignedReference,
-    SectionOffset = 0x17,
-    Expression,
-    FlagPresent,
-};
+/// Types may refer to each other in a circle in a damaged file.
+constexpr int kDeepestType = 16;
+constexpr std::size_t kMostArraysInVariable = 16;
 
-/// Past the end it reads zeros.
-class DwarfReader {
+void addInlinedCalls(Module& module, const DwarfEntries& entries) {
+    std::unordered_map<std::string_view, std::pair<Function*, std::size_t>> labels;
+    for (Function& function : module.functions)
+        for (std::size_t i = 0; i < function.body.size(); ++i)
+            if (const auto* label = std::get_if<Label>(&function.body[i]))
+                labels[label->name] = {&function, i};
+    // Each call comes before those that lie inside it.
+    for (auto each = entries.rbegin(); each != entries.rend(); ++each) {
+        const DwarfEntry& entry = each->second;
+        if (entry.tag != DwarfTag::InlinedSubroutine || entry.call.line == 0)
+            continue;
+        const auto [function, begin] = labels[entry.beginLabel];
+        const auto [lastFunction, end] = labels[entry.endLabel];
+        for (std::size_t i = begin; function == lastFunction && i < end; ++i)
+            if (auto* instruction = std::get_if<Instruction>(&function->body[i]);
+                instruction != nullptr && !instruction->origin.empty())
+                instruction->origin.push_back(entry.call);
+    }
+}
+
+class VariableReader {
 public:
-    explicit DwarfReader(const DebugSection& section) : m_section(section) {}
+    explicit VariableReader(const DwarfEntries& entries) : m_entries(entries) {}
 
-    [[nodiscard]] std::size_t position() const { return m_position; }
-    [[nodiscard]] bool isAtEnd() const { return m_position >= m_section.bytes.size(); }
-    [[nodiscard]] DebugSection::Symbol symbol() const {
-        const auto found = m_section.symbols.find(m_position);
-        return found == m_section.symbols.end() ? DebugSection::Symbol{{}, 4} : found->second;
-    }
-
-    std::uint64_t skip(std::uint64_t sizeBytes) {
-        m_position += std::min<std::uint64_t>(sizeBytes, m_section.bytes.size() - m_position);
-        return 0;
-    }
-
-    std::uint64_t fixed(std::size_t sizeBytes) {
-        std::uint64_t number = 0;
-        for (std::size_t i = 0; i < sizeBytes && !isAtEnd(); ++i)
-            number |= std::uint64_t{m_section.bytes[m_position++]} << (8 * i);
-        return number;
-    }
-
-    /// LEB128
-    std::uint64_t variable() {
-        std::uint64_t number = 0;
-        for (std::uint64_t shift = 0, byte = 0x80; byte >= 0x80; shift += 7) {
-            byte = fixed(1);
-            number |= shift < 64 ? (byte & 0x7f) << shift : 0;
-        }
-        return number;
-    }
-
-    /// 0 for a value that is no number. A form that is not known ends the section.
-    std::uint64_t value(DwarfForm form) {
-        using enum DwarfForm;
-        switch (form) {
-        case Data1:
-        case Flag:
-        case Reference1:
-            return fixed(1);
-        case Data2:
-        case Reference2:
-            return fixed(2);
-        case Data4:
-        case Reference4:
-        case StringPointer:
-        case SectionOffset:
-            return fixed(4);
-        case Address:
-        case Data8:
-        case Reference8:
-            return fixed(8);
-        case ReferenceAddress:
-            return fixed(symbol().sizeBytes);
-        case SignedData:
-        case UnsignedData:
-        case UnsignedReference:
-            return variable();
-        case Block1:
-        case Block2:
-        case Block4:
-            return skip(fixed(form == Block1 ? 1 : form == Block2 ? 2 : 4));
-        case Block:
-        case Expression:
-            return skip(variable());
-        case String:
-            while (fixed(1) != 0) {
-            }
-            return 0;
-        case FlagPresent:
-            return 0;
-        }
-        return skip(m_section.bytes.size());
+    /// The variable and then the arrays among its members, or nothing if its size is not known.
+    std::vector<SourceVariable> read(const DwarfEntry& variable) {
+        const DwarfEntry& named = variable.original != 0 ? entryAt(variable.original) : variable;
+        std::vector<SourceVariable> parts{{std::string(named.name), variable.offsetBytes.value_or(0)}};
+        const DwarfEntry& type = measure(named.type, parts[0], 0);
+        if (parts[0].sizeBytes == 0)
+            return {};
+        m_steps = 0;
+        addArrays(type, SourceVariable(parts[0]), parts, 0);
+        return parts;
     }
 
 private:
-    const DebugSection& m_section;
-    std::size_t m_position = 0;
-};
-
-struct Abbreviation {
-    std::uint64_t tag = 0;
-    std::vector<std::pair<DwarfAttribute, DwarfForm>> attributes;
-};
-
-std::map<std::uint64_t, Abbreviation> readAbbreviations(const DebugSection& section) {
-    std::map<std::uint64_t, Abbreviation> abbreviations;
-    DwarfReader reader(section);
-    while (const std::uint64_t code = reader.variable()) {
-        Abbreviation& abbreviation = abbreviations[code] = {reader.variable()};
-        reader.skip(1);
-        while (const std::uint64_t attribute = reader.variable())
-            abbreviation.attributes.emplace_back(DwarfAttribute{attribute}, DwarfForm{reader.variable()});
-        reader.skip(1);
+    [[nodiscard]] const DwarfEntry& entryAt(std::uint64_t offset) const {
+        static const DwarfEntry none;
+        const auto found = m_entries.find(offset);
+        return found == m_entries.end() ? none : found->second;
     }
-    return abbreviations;
-}
 
-struct InlinedCall {
-    std::string_view beginLabel;
-    std::string_view endLabel;
-    Location location;
-};
-
-InlinedCall readEntry(DwarfReader& reader, const Abbreviation& abbreviation) {
-    InlinedCall call;
-    for (const auto& [attribute, form] : abbreviation.attributes) {
-        if (attribute == DwarfAttribute::LowPc || attribute == DwarfAttribute::HighPc)
-            (attribute == DwarfAttribute::LowPc ? call.beginLabel : call.endLabel) = reader.symbol().name;
-        const auto value = static_cast<std::uint32_t>(reader.value(form));
-        if (attribute == DwarfAttribute::CallFile)
-            call.location.file = value;
-        else if (attribute == DwarfAttribute::CallLine)
-            call.location.line = value;
-        else if (attribute == DwarfAttribute::CallColumn)
-            call.location.column = value;
+    /// Sets the size and strides, and returns the type without its aliases and qualifiers.
+    const DwarfEntry& measure(std::uint64_t offset, SourceVariable& variable, int depth) const {
+        const DwarfEntry& type = entryAt(offset);
+        if (type.tag == DwarfTag::Pointer || type.tag == DwarfTag::Reference ||
+            type.tag == DwarfTag::RvalueReference) {
+            variable.sizeBytes = sizeof(std::uint64_t);
+        } else if (type.tag == DwarfTag::Array && depth < kDeepestType) {
+            measure(type.type, variable, depth + 1);
+            for (auto range = type.children.rbegin(); range != type.children.rend(); ++range) {
+                variable.stridesBytes.insert(variable.stridesBytes.begin(), variable.sizeBytes);
+                variable.sizeBytes *= entryAt(*range).size.value_or(0);
+            }
+        } else if (type.size || type.type == 0 || depth >= kDeepestType) {
+            variable.sizeBytes = type.size.value_or(0);
+        } else {
+            return measure(type.type, variable, depth + 1);
+        }
+        return type;
     }
-    return call;
-}
 
-/// Each comes before those that lie inside it.
-std::vector<InlinedCall> readInlinedCalls(const DebugSection& abbreviationSection, const DebugSection& info) {
-    constexpr std::size_t kUnitHeaderBytes = 7;
-    const auto abbreviations = readAbbreviations(abbreviationSection);
-    std::vector<InlinedCall> calls;
-    for (DwarfReader reader(info); !reader.isAtEnd();) {
-        const std::uint64_t unitBytes = reader.fixed(4);
-        const std::uint64_t end = reader.position() + unitBytes;
-        for (reader.skip(kUnitHeaderBytes); reader.position() < end && !reader.isAtEnd();) {
-            const std::uint64_t code = reader.variable();
-            if (code == 0)
+    void addArrays(const DwarfEntry& type, const SourceVariable& whole, std::vector<SourceVariable>& parts,
+                   int depth) {
+        constexpr std::size_t kMostSteps = 1000;
+        for (const std::uint64_t child : type.children) {
+            const DwarfEntry& member = entryAt(child);
+            if ((member.tag != DwarfTag::Member && member.tag != DwarfTag::Inheritance) ||
+                !member.offsetBytes || depth >= kDeepestType || parts.size() > kMostArraysInVariable ||
+                ++m_steps > kMostSteps)
                 continue;
-            const auto abbreviation = abbreviations.find(code);
-            if (abbreviation == abbreviations.end())
-                return calls;
-            const InlinedCall call = readEntry(reader, abbreviation->second);
-            if (abbreviation->second.tag == kInlinedSubroutineTag && call.location.line != 0)
-                calls.push_back(call);
+            SourceVariable part{whole.name + (member.name.empty() ? "" : ".") + std::string(member.name),
+                                whole.offsetBytes + *member.offsetBytes};
+            const DwarfEntry& own = measure(member.type, part, 0);
+            if (part.stridesBytes.empty())
+                addArrays(own, part, parts, depth + 1);
+            else if (part.sizeBytes > 0)
+                parts.push_back(std::move(part));
         }
     }
-    return calls;
+
+    const DwarfEntries& m_entries;
+    std::size_t m_steps = 0;
+};
+
+void addSourceVariables(Module& module, const DwarfEntries& entries) {
+    std::map<std::string_view, std::map<std::uint64_t, std::vector<SourceVariable>>> bySymbol;
+    VariableReader reader(entries);
+    for (const auto& [offset, entry] : entries) {
+        if ((entry.tag != DwarfTag::Variable && entry.tag != DwarfTag::Parameter) || entry.symbol.empty() ||
+            !entry.offsetBytes)
+            continue;
+        std::vector<SourceVariable>& known = bySymbol[entry.symbol][*entry.offsetBytes];
+        if (std::vector<SourceVariable> parts = reader.read(entry);
+            known.empty() || (!parts.empty() && parts[0].sizeBytes > known[0].sizeBytes))
+            known = std::move(parts);
+    }
+    for (Function& function : module.functions)
+        for (Statement& statement : function.body)
+            if (auto* local = std::get_if<Variable>(&statement);
+                local != nullptr && local->space == Space::Local)
+                for (const auto& [offset, parts] : bySymbol[local->name])
+                    local->contents.insert(local->contents.end(), parts.begin(), parts.end());
 }
 
 } // namespace
@@ -216,23 +148,14 @@ DebugSection parseDebugSection(Lexer& lexer) {
     return section;
 }
 
-void addInlinedCalls(Module& module, const DebugSection& abbreviations, const DebugSection& info) {
-    const std::vector<InlinedCall> calls = readInlinedCalls(abbreviations, info);
-    if (calls.empty())
+void addDebugFacts(Module& module, const DebugSection& abbreviations, const DebugSection& info,
+                   bool lacksInlinedCalls) {
+    const DwarfEntries entries = readDwarfEntries(abbreviations, info);
+    if (entries.empty())
         return;
-    std::unordered_map<std::string_view, std::pair<Function*, std::size_t>> labels;
-    for (Function& function : module.functions)
-        for (std::size_t i = 0; i < function.body.size(); ++i)
-            if (const auto* label = std::get_if<Label>(&function.body[i]))
-                labels[label->name] = {&function, i};
-    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-        const auto [function, begin] = labels[call->beginLabel];
-        const auto [lastFunction, end] = labels[call->endLabel];
-        for (std::size_t i = begin; function == lastFunction && i < end; ++i)
-            if (auto* instruction = std::get_if<Instruction>(&function->body[i]);
-                instruction != nullptr && !instruction->origin.empty())
-                instruction->origin.push_back(call->location);
-    }
+    if (lacksInlinedCalls)
+        addInlinedCalls(module, entries);
+    addSourceVariables(module, entries);
 }
 
 } // namespace blockscope::ptx

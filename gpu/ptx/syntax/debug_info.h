@@ -3,7 +3,7 @@
 #include "gpu/ptx/syntax/module.h"
 
 // With `-G` the compiler still inlines `__forceinline__` functions, but writes no `inlined_at`. Only the
-// DWARF sections then say which line made the call.
+// DWARF sections then say which line made the call. They also name the variables in local memory.
 
 namespace blockscope::ptx {
 
@@ -22,7 +22,9 @@ class Lexer;
 /// Reads from the opening brace through the closing one.
 [[nodiscard]] DebugSection parseDebugSection(Lexer& lexer);
 
-/// Adds to each instruction's origin the calls that it was inlined at, as far as the sections can be read.
-void addInlinedCalls(Module& module, const DebugSection& abbreviations, const DebugSection& info);
+/// Gives local variables their `contents` and, if asked, adds to each instruction's origin the calls that it
+/// was inlined at, as far as the sections can be read.
+void addDebugFacts(Module& module, const DebugSection& abbreviations, const DebugSection& info,
+                   bool lacksInlinedCalls);
 
 } // namespace blockscope::ptx

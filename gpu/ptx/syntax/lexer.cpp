@@ -67,7 +67,7 @@ void Lexer::skipSpaceAndComments() {
         const std::string_view rest = m_text.substr(m_position);
         std::size_t length = 1;
         if (rest.starts_with(kCalledAtComment) || rest.starts_with(kInHeaderComment) ||
-            rest.starts_with(kHeaderOnlyComment))
+            rest.starts_with(kHeaderOnlyComment) || rest.starts_with(kSourceVariableComment))
             length = 2;
         else if (rest.starts_with("//"))
             length = rest.find('\n');

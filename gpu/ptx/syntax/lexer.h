@@ -29,6 +29,8 @@ constexpr std::string_view kCalledAtComment = "// called_at";
 constexpr std::string_view kInHeaderComment = "// in_header";
 /// In place of a `.loc`: the code is from a header, and no line of this function is the user's.
 constexpr std::string_view kHeaderOnlyComment = "// header_only";
+/// After the declaration of a local variable, once for each of its `contents`.
+constexpr std::string_view kSourceVariableComment = "// source_variable";
 
 /// Splits PTX into tokens, one ahead. The text must outlive it.
 class Lexer {

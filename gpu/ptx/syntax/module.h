@@ -64,6 +64,13 @@ struct Type {
     bool operator==(const Type&) const = default;
 };
 
+/// Why an instruction is in a flat kernel. A GPU's unlogged run has only the program's.
+enum class Author : std::uint8_t {
+    Program,
+    Check,   ///< Part of a check. Its accesses are not logged.
+    Variant, ///< Runs in place of the program's next access, and is logged with other `ownBytes`.
+};
+
 struct Instruction {
     /// The predicate after `@`.
     std::optional<Operand> guard;
@@ -80,6 +87,17 @@ struct Instruction {
     bool isInHeader = false;
     /// The full name of the instruction whose work this one does, if a pass has replaced that.
     std::string standsFor;
+
+    // What `flatten` finds out. `Site` explains the last four.
+    Author author = Author::Program;
+    /// The local variable and offset of an access, if only accesses with a place touch those bytes.
+    std::optional<Operand> localPlace;
+    /// A bit per byte that it means to touch. Only an atomic that stands for a narrower one lacks any.
+    std::uint32_t ownBytes = ~0U;
+    std::uint32_t computedBytes = 0;
+    bool onlyWritesBack = false;
+    bool isPartOfCopy = false;
+    bool isUnusedField = false;
 
     [[nodiscard]] bool has(std::string_view modifier) const;
     /// The modifiers that are types, in order.
@@ -101,6 +119,16 @@ enum class Space : std::uint8_t { Generic, Register, Parameter, Local, Shared, G
 /// The state space among the modifiers, or `Generic`.
 [[nodiscard]] Space spaceOf(const Instruction& instruction);
 
+/// A variable of the source, or an array inside one, in the local memory that the compiler gives a function.
+struct SourceVariable {
+    /// "sums", or "particle.weights"
+    std::string name;
+    std::uint64_t offsetBytes = 0;
+    std::uint64_t sizeBytes = 0;
+    /// Of an array: the step of each index.
+    std::vector<std::uint64_t> stridesBytes;
+};
+
 struct Variable {
     /// "extern", "visible", "weak" or "common"; may be empty.
     std::string linkage;
@@ -119,6 +147,8 @@ struct Variable {
     /// item masks.
     std::vector<Operand> initializer;
     bool managed = false;
+    /// What the debug sections say that it holds. An array follows the variable that it is a member of.
+    std::vector<SourceVariable> contents;
 
     [[nodiscard]] std::uint64_t sizeBytes() const;
     [[nodiscard]] std::uint32_t alignmentBytes() const;

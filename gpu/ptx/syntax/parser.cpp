@@ -30,8 +30,7 @@ public:
             parseTopLevel();
         if (m_module.target.empty())
             m_lexer.failExpecting("'.target'");
-        if (!m_namesInlinedCalls)
-            addInlinedCalls(m_module, m_sections[".debug_abbrev"], m_sections[".debug_info"]);
+        addDebugFacts(m_module, m_sections[".debug_abbrev"], m_sections[".debug_info"], !m_namesInlinedCalls);
         return std::move(m_module);
     }
 
@@ -75,20 +74,25 @@ private:
         }
     }
 
-    void parseFile() {
-        const std::uint32_t number = parseCount();
-        const std::string_view quoted = m_lexer.expect(Token::Kind::String, "a file name").text;
-        std::string& path = m_module.files[number];
+    std::string parseQuoted(std::string_view description) {
+        const std::string_view quoted = m_lexer.expect(Token::Kind::String, description).text;
+        std::string text;
         for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
             // The compiler writes each byte outside ASCII as three octal digits.
             const std::string digits(quoted.substr(i + 1, 3));
             if (quoted[i] == '\\' && digits.find_first_not_of("01234567") == std::string::npos) {
-                path += static_cast<char>(std::stoi(digits, nullptr, 8));
+                text += static_cast<char>(std::stoi(digits, nullptr, 8));
                 i += 3;
             } else {
-                path += quoted[i] == '\\' ? quoted[++i] : quoted[i];
+                text += quoted[i] == '\\' ? quoted[++i] : quoted[i];
             }
         }
+        return text;
+    }
+
+    void parseFile() {
+        const std::uint32_t number = parseCount();
+        m_module.files[number] += parseQuoted("a file name");
         while (m_lexer.accept(","))
             m_lexer.take();
     }
@@ -168,7 +172,16 @@ private:
             variables.push_back(parseDeclarator(head));
         while (m_lexer.accept(","));
         m_lexer.expect(";");
+        while (m_lexer.acceptComment(kSourceVariableComment))
+            variables.back().contents.push_back(parseSourceVariable());
         return variables;
+    }
+
+    SourceVariable parseSourceVariable() {
+        SourceVariable variable{parseQuoted("a name"), parseCount(), parseCount()};
+        while (m_lexer.peek().kind == Token::Kind::Number)
+            variable.stridesBytes.push_back(parseCount());
+        return variable;
     }
 
     std::vector<Variable> parseParameters() {

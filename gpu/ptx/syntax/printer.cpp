@@ -73,6 +73,30 @@ std::string printOrigin(const Origin& origin, bool isInHeader) {
     return text + (isInHeader ? " " + std::string(kInHeaderComment) : "") + "\n";
 }
 
+/// `ptxas` accepts ASCII only, so other bytes are written as the compiler writes them.
+std::string quotedText(const std::string& raw) {
+    std::string text = "\"";
+    for (const char character : raw) {
+        const auto byte = static_cast<unsigned char>(character);
+        std::array<char, 8> escape{character};
+        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
+            std::snprintf(escape.data(), escape.size(), "\\%03o", byte);
+        text += escape.data();
+    }
+    return text + "\"";
+}
+
+std::string printContents(const Variable& variable) {
+    std::string text;
+    for (const SourceVariable& each : variable.contents) {
+        text += " " + std::string(kSourceVariableComment) + " " + quotedText(each.name) + " " +
+                std::to_string(each.offsetBytes) + " " + std::to_string(each.sizeBytes);
+        for (const std::uint64_t stride : each.stridesBytes)
+            text += " " + std::to_string(stride);
+    }
+    return text;
+}
+
 std::string printBody(const Function& function, const Module& module) {
     std::string text;
     Origin origin;
@@ -93,7 +117,8 @@ std::string printBody(const Function& function, const Module& module) {
         } else if (const auto* label = std::get_if<Label>(&statement)) {
             text += label->name + ":\n";
         } else if (const auto* variable = std::get_if<Variable>(&statement)) {
-            text += "    " + print(*variable) + printInitializer(*variable, module) + ";\n";
+            text += "    " + print(*variable) + printInitializer(*variable, module) + ";" +
+                    printContents(*variable) + "\n";
         } else if (const auto* directive = std::get_if<Directive>(&statement)) {
             text += "    " + directive->text + "\n";
         } else {
@@ -115,19 +140,6 @@ std::string printFunction(const Function& function, const Module& module) {
         text += "\n." + tuning.name + " " +
                 joined(tuning.values, ", ", [](std::int64_t value) { return std::to_string(value); });
     return text + (function.hasBody ? "\n{\n" + printBody(function, module) + "}\n" : ";\n");
-}
-
-/// `ptxas` accepts ASCII only, so other bytes are written as the compiler writes them.
-std::string quotedPath(const std::string& path) {
-    std::string text = "\"";
-    for (const char character : path) {
-        const auto byte = static_cast<unsigned char>(character);
-        std::array<char, 8> escape{character};
-        if (byte < ' ' || byte > '~' || byte == '"' || byte == '\\')
-            std::snprintf(escape.data(), escape.size(), "\\%03o", byte);
-        text += escape.data();
-    }
-    return text + "\"";
 }
 
 } // namespace
@@ -179,7 +191,7 @@ std::string print(const Variable& variable) {
 std::string print(const Module& module) {
     std::string text = ".version " + module.version + "\n.target " + module.target + "\n.address_size 64\n\n";
     for (const auto& [number, path] : module.files)
-        text += ".file " + std::to_string(number) + " " + quotedPath(path) + "\n";
+        text += ".file " + std::to_string(number) + " " + quotedText(path) + "\n";
     // A table of function pointers has to follow the declarations of those functions.
     const bool hasTable = std::ranges::any_of(module.variables, [&](const Variable& variable) {
         return std::ranges::any_of(variable.initializer, [&](const Operand& value) {

@@ -1,0 +1,388 @@
+#include "gpu/ptx/passes/local_checks.h"
+
+#include "gpu/ptx/passes/definitions.h"
+#include "gpu/ptx/passes/dominators.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+namespace blockscope::ptx {
+namespace {
+
+/// A longer shadow is cleared by a loop.
+constexpr std::uint64_t kMostClearingStores = 16;
+
+Operand unsignedOperand(std::uint64_t value) {
+    return Operand::integer(static_cast<std::int64_t>(value));
+}
+
+/// All ones in each byte that has a bit in `bytes`.
+std::uint64_t bitsOfBytes(std::uint32_t bytes) {
+    std::uint64_t bits = 0;
+    for (unsigned byte = 0; byte < sizeof bits; ++byte)
+        bits |= (bytes >> byte & 1) != 0 ? std::uint64_t{0xff} << 8 * byte : 0;
+    return bits;
+}
+
+/// Finds a power of two that always divides a value. The local variables of a function start at such a
+/// multiple.
+class AlignmentSearch {
+public:
+    explicit AlignmentSearch(const FlatKernel& kernel) : m_kernel(kernel), m_definitions(kernel) {}
+
+    [[nodiscard]] std::uint64_t of(const Operand& operand) {
+        m_stepsLeft = kMostSteps;
+        return follow(operand);
+    }
+
+private:
+    static constexpr std::uint64_t kWidestBytes = 16;
+    static constexpr int kMostSteps = 100;
+
+    static std::uint64_t ofNumber(std::uint64_t number) { return std::gcd(number, kWidestBytes); }
+
+    std::uint64_t follow(const Operand& operand) {
+        if (operand.kind != Operand::Kind::Integer && operand.name.empty())
+            return 1;
+        std::uint64_t alignment = ofNumber(static_cast<std::uint64_t>(operand.number));
+        if (!m_kernel.registers.contains(operand.name)) {
+            const auto local = std::ranges::find(m_kernel.locals, operand.name, &Variable::name);
+            return operand.name.empty()
+                       ? alignment
+                       : std::gcd(alignment, local == m_kernel.locals.end() ? 1 : local->alignmentBytes());
+        }
+        // A value that is computed from its own keeps the alignment that it gets elsewhere.
+        if (!m_path.insert(operand.name).second)
+            return alignment;
+        const std::vector<std::size_t>& writers = m_definitions.writersOf(operand.name);
+        for (const std::size_t writer : writers)
+            alignment = m_stepsLeft-- > 0 ? std::min(alignment, ofResult(m_kernel.code[writer])) : 1;
+        m_path.erase(operand.name);
+        return writers.empty() ? 1 : alignment;
+    }
+
+    std::uint64_t ofResult(const Instruction& instruction) {
+        const std::string& opcode = instruction.opcode;
+        const std::vector<Operand>& operands = instruction.operands;
+        const auto isInteger = [](Type type) { return type.kind <= Type::Kind::Signed; };
+        if (operands.size() < 2 || !operands[0].items.empty() || instruction.has("hi") ||
+            instruction.has("sat") || !std::ranges::all_of(instruction.types(), isInteger))
+            return 1;
+        if (opcode == "mov" || opcode == "cvt" || opcode == "cvta" || opcode == "neg")
+            return follow(operands[1]);
+        if (opcode == "add" || opcode == "sub" || opcode == "or")
+            return std::min(follow(operands[1]), follow(operands.back()));
+        const std::optional<std::uint64_t> constant = m_definitions.constantOf(operands.back());
+        if (opcode == "shl" && constant && *constant < 32)
+            return ofNumber(std::uint64_t{1} << *constant);
+        return opcode == "mul" && constant ? ofNumber(*constant) : 1;
+    }
+
+    const FlatKernel& m_kernel;
+    Definitions m_definitions;
+    std::set<std::string> m_path;
+    int m_stepsLeft = 0;
+};
+
+/// Which loads have to look at a shadow.
+class ShadowSearch {
+public:
+    ShadowSearch(const FlatKernel& kernel, const LocalObjects& locals) : m_kernel(kernel), m_locals(locals) {
+        for (std::size_t i = 0; i < kernel.code.size(); ++i)
+            if (const std::optional<LocalAccess>& access = locals.accesses[i];
+                access && kernel.code[i].opcode == "st" && !kernel.code[i].guard && locals.isPlaced(*access))
+                for (std::uint64_t byte = 0; byte < access->sizeBytes; ++byte)
+                    m_stores[{access->object, access->offsetBytes + byte}].push_back(i);
+        for (std::size_t i = 0; i < kernel.code.size(); ++i) {
+            if (mayReadUnwritten(i) && (kernel.code[i].computedBytes != 0 || needsSomeByte(i))) {
+                checkedLoads.insert(i);
+                objects.insert(locals.accesses[i].value().object);
+            }
+        }
+        for (std::size_t known = 0; std::exchange(known, objects.size()) != objects.size();)
+            for (std::size_t i = 0; i < kernel.code.size(); ++i)
+                noteCopy(i);
+    }
+
+    std::set<std::size_t> objects;
+    std::set<std::size_t> checkedLoads;
+    /// By store: the load whose value it copies, and so whose shadow.
+    std::map<std::size_t, std::size_t> copies;
+
+private:
+    const Definitions& definitions() {
+        return m_definitions ? *m_definitions : m_definitions.emplace(m_kernel);
+    }
+
+    /// Libraries such as CUB work on whole tiles, of which only some items need be valid.
+    bool mayReadUnwritten(std::size_t index) {
+        const Instruction& load = m_kernel.code[index];
+        const std::optional<LocalAccess>& access = m_locals.accesses[index];
+        if (!access || load.opcode != "ld" || load.isInHeader || load.usedBytes == 0)
+            return false;
+        const LocalObject& object = m_locals.objects[access->object];
+        if (object.escapes || !object.birth)
+            return false;
+        if (!m_earlier)
+            m_earlier.emplace(m_kernel, ControlFlow(m_kernel), Dominators::Direction::FromStart);
+        const bool isPlaced = m_locals.isPlaced(*access);
+        for (std::uint64_t byte = 0; byte < (isPlaced ? access->sizeBytes : object.source.sizeBytes);
+             ++byte) {
+            if (isPlaced && (byte >= 32 || (load.usedBytes >> byte & 1) == 0))
+                continue;
+            const auto stores = m_stores.find({access->object, byte + (isPlaced ? access->offsetBytes : 0)});
+            if (stores == m_stores.end() || std::ranges::none_of(stores->second, [&](std::size_t store) {
+                    return m_earlier->dominates(store, index);
+                }))
+                return true;
+        }
+        return false;
+    }
+
+    /// True for a load of one value that does more than move within local memory.
+    bool needsSomeByte(std::size_t index) {
+        const Instruction& load = m_kernel.code[index];
+        return !load.isPartOfCopy && !load.onlyWritesBack && load.vectorLength() == 1 &&
+               std::ranges::any_of(definitions().usersOf(index, false), [this](std::size_t user) {
+                   const std::optional<LocalAccess>& access = m_locals.accesses[user];
+                   return !access || m_locals.objects[access->object].isArgument;
+               });
+    }
+
+    void noteCopy(std::size_t index) {
+        const Instruction& store = m_kernel.code[index];
+        const std::optional<LocalAccess>& to = m_locals.accesses[index];
+        if (!to || store.opcode != "st" || store.vectorLength() > 1 || !objects.contains(to->object))
+            return;
+        const std::optional<std::size_t> load = definitions().originOf(store.operands[1], false);
+        if (!load || !mayReadUnwritten(*load) || checkedLoads.contains(*load) ||
+            m_kernel.code[*load].vectorLength() > 1)
+            return;
+        if (const LocalAccess from = m_locals.accesses[*load].value(); from.sizeBytes == to->sizeBytes) {
+            copies[index] = *load;
+            objects.insert(from.object);
+        }
+    }
+
+    const FlatKernel& m_kernel;
+    const LocalObjects& m_locals;
+    /// By object and byte: the stores with a constant place.
+    std::map<std::pair<std::size_t, std::uint64_t>, std::vector<std::size_t>> m_stores;
+    std::optional<Definitions> m_definitions;
+    std::optional<Dominators> m_earlier;
+};
+
+class LocalChecks {
+public:
+    LocalChecks(FlatWriter& writer, const LocalObjects& locals, InlinedLocals& homes)
+        : m_writer(writer), m_locals(locals) {
+        ShadowSearch search(writer.flat, locals);
+        for (const std::size_t object : search.objects)
+            if (const auto distance = homes.addShadow(writer.flat, locals.objects[object].variable)) {
+                m_distances[object] = *distance;
+                m_births.emplace(locals.objects[object].birth.value(), object);
+            }
+        m_checkedLoads = std::move(search.checkedLoads);
+        std::optional<AlignmentSearch> alignments;
+        for (std::size_t i = 0; i < locals.accesses.size(); ++i)
+            if (const std::optional<LocalAccess>& access = locals.accesses[i];
+                access && access->kind != LocalAccess::Offset::Constant &&
+                (alignments ? *alignments : alignments.emplace(writer.flat))
+                        .of(*addressOf(writer.flat.code[i])) < access->sizeBytes)
+                m_mayBeMisaligned.insert(i);
+        for (const auto& [store, load] : search.copies)
+            if (m_distances.contains(locals.accesses[load].value().object)) {
+                m_copiedShadows.try_emplace(load, writer.newRegister("b64"));
+                m_copiedShadows[store] = m_copiedShadows[load];
+            }
+    }
+
+    void emit(std::size_t index) {
+        for (auto [birth, end] = m_births.equal_range(index); birth != end; ++birth)
+            emitClearing(birth->second);
+        const std::optional<LocalAccess>& access = m_locals.accesses[index];
+        if (!access)
+            return m_writer.keep();
+        const LocalObject& object = m_locals.objects[access->object];
+        const bool isSound =
+            m_locals.isPlaced(*access) &&
+            (!object.birth || (object.source.offsetBytes + access->offsetBytes) % access->sizeBytes == 0);
+        const bool hasShadow = m_distances.contains(access->object) &&
+                               (m_writer.current.opcode == "st" || m_checkedLoads.contains(index) ||
+                                m_copiedShadows.contains(index));
+        if (isSound && !hasShadow)
+            return m_writer.keep();
+        const std::string done = "$checked" + m_writer.newSuffix();
+        m_writer.emitCheckOfGuard(done);
+        m_address = {Operand::Kind::Address, object.variable,
+                     static_cast<std::int64_t>(object.source.offsetBytes) + access->offsetBytes};
+        m_offset = Operand::integer(access->offsetBytes);
+        if (!isSound) {
+            m_writer.current.localPlace.reset();
+            emitBoundsCheck(*access, index, done);
+        }
+        if (hasShadow)
+            emitShadowAccess(*access, index);
+        m_writer.keep();
+        m_writer.placeLabel(done);
+    }
+
+private:
+    void emitReport(const std::string& reason, const LocalAccess& access, const Operand& offset,
+                    const Operand& guard) {
+        const SourceVariable& source = m_locals.objects[access.object].source;
+        const auto [entry, isNew] =
+            m_variables.try_emplace(access.object, m_writer.flat.faultVariables.size());
+        if (isNew)
+            m_writer.flat.faultVariables.push_back(source);
+        m_writer.emitCheck("report." + reason + "." + m_writer.current.opcode,
+                           {offset, unsignedOperand(access.sizeBytes << 32 | source.sizeBytes),
+                            unsignedOperand(entry->second)},
+                           guard);
+    }
+
+    void emitClearing(std::size_t index) {
+        const LocalObject& object = m_locals.objects[index];
+        const SourceVariable& source = object.source;
+        const std::uint64_t stepBytes = std::gcd(std::gcd(source.offsetBytes, source.sizeBytes), 8U);
+        const std::string store = "st.local.u" + std::to_string(8 * stepBytes);
+        const auto begin = static_cast<std::int64_t>(source.offsetBytes + m_distances.at(index));
+        if (source.sizeBytes <= kMostClearingStores * stepBytes) {
+            for (std::uint64_t done = 0; done < source.sizeBytes; done += stepBytes)
+                m_writer.emitCheck(store, {{Operand::Kind::Address, object.variable,
+                                            begin + static_cast<std::int64_t>(done)},
+                                           Operand::integer(0)});
+            return;
+        }
+        const Operand next = m_writer.newRegister("b64");
+        const Operand end = m_writer.newRegister("b64");
+        const Operand goesOn = m_writer.newRegister("pred");
+        const std::string loop = "$clear" + m_writer.newSuffix();
+        m_writer.emitCheck("mov.u64", {next, {.name = object.variable, .number = begin}});
+        m_writer.emitCheck("add.s64", {end, next, unsignedOperand(source.sizeBytes)});
+        m_writer.placeLabel(loop);
+        m_writer.emitCheck(store, {{Operand::Kind::Address, next.name}, Operand::integer(0)});
+        m_writer.emitCheck("add.s64", {next, next, unsignedOperand(stepBytes)});
+        m_writer.emitCheck("setp.lt.u64", {goesOn, next, end});
+        m_writer.emitCheck("bra", {Operand::named(loop)}, goesOn);
+    }
+
+    /// Sets `m_offset` from the address that the access really has, and `m_address` if a shadow needs it.
+    void emitOffset(const LocalObject& object, bool hasShadow) {
+        m_address = *addressOf(m_writer.current);
+        const bool isGeneric = spaceOf(m_writer.current) == Space::Generic;
+        if (isGeneric && hasShadow) {
+            const Operand local = m_writer.newRegister("b64");
+            m_writer.emitCheck("cvta.to.local.u64", {local, Operand::named(m_address.name)});
+            m_address.name = local.name;
+        }
+        m_offset = m_writer.newRegister("b64");
+        m_writer.emitCheck(
+            isGeneric && !hasShadow ? "cvta.local.u64" : "mov.u64",
+            {m_offset,
+             {.name = object.variable, .number = static_cast<std::int64_t>(object.source.offsetBytes)}});
+        m_writer.emitCheck("sub.s64", {m_offset, Operand::named(m_address.name), m_offset});
+        if (m_address.number != 0)
+            m_writer.emitCheck("add.s64", {m_offset, m_offset, Operand::integer(m_address.number)});
+    }
+
+    void emitBoundsCheck(const LocalAccess& access, std::size_t index, const std::string& done) {
+        const LocalObject& object = m_locals.objects[access.object];
+        const SourceVariable& source = object.source;
+        const Operand isBad = m_writer.newRegister("pred");
+        if (access.kind != LocalAccess::Offset::Constant)
+            emitOffset(object, m_distances.contains(access.object));
+        if (access.kind == LocalAccess::Offset::Constant || access.sizeBytes > source.sizeBytes) {
+            m_writer.emitCheck("setp.eq.u32", {isBad, Operand::integer(0), Operand::integer(0)});
+        } else {
+            m_writer.emitCheck("setp.gt.u64",
+                               {isBad, m_offset, unsignedOperand(source.sizeBytes - access.sizeBytes)});
+            if (m_mayBeMisaligned.contains(index)) {
+                const Operand isMisaligned = m_writer.newRegister("pred");
+                const Operand low = m_writer.newRegister("b64");
+                m_writer.emitCheck("and.b64", {low, m_offset, unsignedOperand(access.sizeBytes - 1)});
+                m_writer.emitCheck("setp.ne.u64", {isMisaligned, low,
+                                                   unsignedOperand(-source.offsetBytes % access.sizeBytes)});
+                m_writer.emitCheck("or.pred", {isBad, isBad, isMisaligned});
+            }
+        }
+        emitReport("local_access", access, m_offset, isBad);
+        m_writer.emitZerosIf(isBad);
+        if (const auto copied = m_copiedShadows.find(index);
+            copied != m_copiedShadows.end() && m_writer.current.opcode == "ld")
+            m_writer.emitCheck("mov.b64", {copied->second, Operand::integer(-1)});
+        m_writer.emitCheck("bra", {Operand::named(done)}, isBad);
+    }
+
+    void emitShadowAccess(const LocalAccess& access, std::size_t index) {
+        const Instruction& original = m_writer.current;
+        const std::uint64_t elementBytes = access.sizeBytes / original.vectorLength();
+        const std::uint32_t wholeElement = (1U << elementBytes) - 1;
+        const std::string type = ".local.u" + std::to_string(8 * elementBytes);
+        const auto copied = m_copiedShadows.find(index);
+        for (std::uint64_t first = 0; first < std::min<std::uint64_t>(access.sizeBytes, 32);
+             first += elementBytes) {
+            Operand shadow = m_address;
+            shadow.number += static_cast<std::int64_t>(m_distances.at(access.object) + first);
+            const std::uint32_t needed =
+                (original.computedBytes != 0 ? original.computedBytes : original.usedBytes) >> first &
+                wholeElement;
+            if (original.opcode == "st")
+                m_writer.emitCheck("st" + type, {shadow, copied != m_copiedShadows.end()
+                                                             ? copied->second
+                                                             : unsignedOperand(bitsOfBytes(wholeElement))});
+            else if (copied != m_copiedShadows.end())
+                m_writer.emitCheck("ld" + type, {copied->second, shadow});
+            else if (needed != 0)
+                emitTest(access, "ld" + type, shadow, first, needed, needed == wholeElement);
+        }
+    }
+
+    /// A load needs all the bytes that are computed with, or else one of those that are used.
+    void emitTest(const LocalAccess& access, const std::string& load, const Operand& shadow,
+                  std::uint64_t first, std::uint32_t bytes, bool isWholeElement) {
+        const Operand written = m_writer.newRegister("b64");
+        const Operand isBad = m_writer.newRegister("pred");
+        const Operand bits = unsignedOperand(bitsOfBytes(bytes));
+        m_writer.emitCheck(load, {written, shadow});
+        if (!isWholeElement)
+            m_writer.emitCheck("and.b64", {written, written, bits});
+        if (m_writer.current.computedBytes != 0)
+            m_writer.emitCheck("setp.ne.u64", {isBad, written, bits});
+        else
+            m_writer.emitCheck("setp.eq.u64", {isBad, written, Operand::integer(0)});
+        Operand offset = m_offset;
+        if (first != 0)
+            m_writer.emitCheck("add.s64",
+                               {offset = m_writer.newRegister("b64"), m_offset, unsignedOperand(first)});
+        emitReport("local_unwritten", access, offset, isBad);
+    }
+
+    FlatWriter& m_writer;
+    const LocalObjects& m_locals;
+    /// By object: how far its shadow is.
+    std::map<std::size_t, std::uint64_t> m_distances;
+    std::multimap<std::size_t, std::size_t> m_births;
+    std::set<std::size_t> m_checkedLoads;
+    std::set<std::size_t> m_mayBeMisaligned;
+    /// By load and store of a copy: the register that takes the shadow along.
+    std::map<std::size_t, Operand> m_copiedShadows;
+    /// By object: its index in `FlatKernel::faultVariables`.
+    std::map<std::size_t, std::size_t> m_variables;
+    /// Of the current access: its address in local memory, and its offset in its object.
+    Operand m_address;
+    Operand m_offset;
+};
+
+} // namespace
+
+void addLocalChecks(FlatWriter& writer, const LocalObjects& locals, InlinedLocals& homes) {
+    if (locals.objects.empty())
+        return;
+    LocalChecks checks(writer, locals, homes);
+    writer.rewrite([&](std::size_t index) { checks.emit(index); });
+}
+
+} // namespace blockscope::ptx

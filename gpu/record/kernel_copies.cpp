@@ -1,0 +1,173 @@
+#include "gpu/record/kernel_copies.h"
+
+#include "gpu/ptx/passes/definitions.h"
+
+#include <algorithm>
+
+namespace blockscope {
+namespace {
+
+constexpr std::uint64_t kPlaceBytes = 16;
+
+} // namespace
+
+bool KernelCopies::mayCopyUnwritten(const std::map<BufferId, Footprint>& footprints) {
+    const auto readsUnwritten = [this](const auto& each) {
+        const auto& [buffer, footprint] = each;
+        const auto known = m_initialized.find(buffer);
+        return !m_trace.buffer(buffer).initialized &&
+               !((known == m_initialized.end() ? footprint.read : footprint.read - known->second) -
+                 footprint.changed())
+                    .isEmpty();
+    };
+    // A kernel that waits for another may read what no earlier launch wrote.
+    if (m_kernel.observesWrites() || std::ranges::none_of(footprints, readsUnwritten))
+        return false;
+    findCopies();
+    return !m_loadOfStore.empty();
+}
+
+void KernelCopies::findCopies() {
+    const std::vector<ptx::Instruction>& code = m_kernel.flat().code;
+    const ptx::Definitions definitions(m_kernel.flat());
+    const auto siteOf = [this](std::size_t i) {
+        return static_cast<SiteId>(m_firstSite + indexOf(m_kernel.factsOf(i).site.value()));
+    };
+    const auto isLogged = [&](std::size_t i, std::string_view opcode) {
+        return code[i].opcode == opcode && m_kernel.factsOf(i).site;
+    };
+    std::map<std::size_t, std::size_t> loads;
+    for (std::size_t store = 0; store < code.size(); ++store) {
+        if (!isLogged(store, "st"))
+            continue;
+        const ptx::Operand& value = code[store].operands[1];
+        const std::optional<std::size_t> load =
+            definitions.originOf(value.items.empty() ? value : value.items[0]);
+        if (load && isLogged(*load, "ld") &&
+            m_trace.sites[indexOf(siteOf(*load))].sizeBytes ==
+                m_trace.sites[indexOf(siteOf(store))].sizeBytes &&
+            value.items == code[*load].operands[0].items)
+            loads[store] = *load;
+    }
+    for (const auto& [store, load] : loads) {
+        m_loadOfStore[siteOf(store)] = siteOf(load);
+        m_isOnlyCopied[siteOf(load)] =
+            std::ranges::all_of(definitions.usersOf(load), [&, own = load](std::size_t user) {
+                return loads.contains(user) && loads.at(user) == own;
+            });
+    }
+}
+
+KernelCopies::Place KernelCopies::placeOf(const Event& access, std::uint64_t byte,
+                                          const Launch& launch) const {
+    const bool isShared = m_trace.buffer(access.buffer).space == MemorySpace::Shared;
+    return {access.buffer, isShared ? launch.blockOf(access.thread) : BlockId{}, byte / kPlaceBytes};
+}
+
+/// A read of garbage that no copy in this launch brought is the analysis's to find, unless it is a copy.
+KernelCopies::Contents KernelCopies::contentsOf(const Event& read, const Launch& launch) {
+    const Site& site = m_trace.siteOf(read);
+    const Buffer& buffer = m_trace.buffer(read.buffer);
+    const auto known = m_initialized.find(read.buffer);
+    const bool isSource =
+        buffer.space == MemorySpace::Global && !buffer.initialized && m_isOnlyCopied.contains(read.site);
+    Contents found;
+    auto place = m_memory.end();
+    for (std::uint8_t byte = 0; byte < site.sizeBytes; ++byte) {
+        const std::uint64_t offset = read.offsetBytes + byte;
+        if (byte == 0 || offset % kPlaceBytes == 0)
+            place = m_memory.find(placeOf(read, offset, launch));
+        const std::uint32_t bit = 1U << offset % kPlaceBytes;
+        const bool isStored = place != m_memory.end() && (place->second.stored & bit) != 0;
+        if ((site.usedBytes >> byte & 1) == 0 ||
+            (isStored ? (place->second.unwritten & bit) == 0
+                      : !isSource || (known != m_initialized.end() && known->second.contains(offset))))
+            continue;
+        found.stored |= isStored ? 1U << byte : 0;
+        found.unwritten |= 1U << byte;
+        found.sources[byte] =
+            isStored ? place->second.sources[offset % kPlaceBytes] : Source{read.site, byte};
+    }
+    return found;
+}
+
+/// True if nothing was written to the buffer, or as many bytes as it has elements.
+bool KernelCopies::isSurelyMistaken(BufferId source, const Site& load) const {
+    const auto known = m_initialized.find(source);
+    return known == m_initialized.end() || known->second.isEmpty() ||
+           known->second == IndexSet(0, m_trace.buffer(source).sizeBytes() / load.sizeBytes);
+}
+
+void KernelCopies::noteRead(const Event& read, const Launch& launch) {
+    const Site& site = m_trace.siteOf(read);
+    const Contents contents = contentsOf(read, launch);
+    const auto copied = m_isOnlyCopied.find(read.site);
+    if (contents.unwritten == 0) {
+        m_loaded.erase({read.thread, read.site});
+        return;
+    }
+    const bool isOnlyCopied = copied != m_isOnlyCopied.end() && copied->second;
+    if (contents.unwritten != contents.stored)
+        m_followed.try_emplace(
+            read.site, FollowedLoad{read.site, 0, isOnlyCopied && !isSurelyMistaken(read.buffer, site)});
+    const bool isUsedWhole =
+        contents.unwritten == site.usedBytes && site.needsContents() && !site.isPartOfCopy && !isOnlyCopied;
+    const std::uint32_t used = contents.stored & (isUsedWhole ? site.usedBytes : site.computedBytes);
+    for (unsigned byte = 0; byte < site.sizeBytes; ++byte) {
+        if ((contents.stored >> byte & 1) == 0)
+            continue;
+        FollowedLoad& first = m_followed[contents.sources[byte].load];
+        first.computedBytes |= (used >> byte & 1U) << contents.sources[byte].byte;
+        first.isHarmless &= isOnlyCopied;
+    }
+    if (copied != m_isOnlyCopied.end())
+        m_loaded[{read.thread, read.site}] = contents;
+}
+
+void KernelCopies::noteWrite(const Event& write, const Launch& launch) {
+    const Site& site = m_trace.siteOf(write);
+    const auto load = m_loadOfStore.find(write.site);
+    const auto loaded =
+        load == m_loadOfStore.end() ? m_loaded.end() : m_loaded.find({write.thread, load->second});
+    Contents* place = nullptr;
+    for (unsigned byte = 0; byte < site.sizeBytes; ++byte) {
+        const std::uint64_t offset = write.offsetBytes + byte;
+        if (place == nullptr || offset % kPlaceBytes == 0)
+            place = &m_memory[placeOf(write, offset, launch)];
+        const std::uint32_t bit = (site.usedBytes >> byte & 1U) << offset % kPlaceBytes;
+        place->stored |= bit;
+        place->unwritten &= ~bit;
+        if (loaded == m_loaded.end() || (loaded->second.unwritten >> byte & 1) == 0)
+            continue;
+        // Nothing follows the bytes of a buffer that starts initialized.
+        if (m_trace.buffer(write.buffer).initialized)
+            m_followed[loaded->second.sources[byte].load].isHarmless = false;
+        place->unwritten |= bit;
+        place->sources[offset % kPlaceBytes] = loaded->second.sources[byte];
+    }
+}
+
+void KernelCopies::follow(std::span<const Event> events, Launch& launch) {
+    for (const Event& event : events) {
+        if (event.touchesMemory() && event.reads())
+            noteRead(event, launch);
+        if (event.touchesMemory() && event.writes())
+            noteWrite(event, launch);
+    }
+    for (const auto& [site, followed] : m_followed)
+        launch.followedLoads.push_back(followed);
+    std::map<BufferId, IndexSet> unwritten;
+    for (const auto& [place, contents] : m_memory) {
+        const auto [buffer, block, number] = place;
+        if (m_trace.buffer(buffer).space != MemorySpace::Global || m_trace.buffer(buffer).initialized)
+            continue;
+        for (std::uint32_t bits = contents.unwritten; bits != 0; bits &= bits - 1) {
+            const std::uint64_t offset = number * kPlaceBytes + std::countr_zero(bits);
+            unwritten[buffer].append(IndexSet::Range{offset, offset + 1});
+        }
+    }
+    for (const auto& [buffer, bytes] : unwritten)
+        launch.unwritten.push_back({buffer, bytes.runs()});
+}
+
+} // namespace blockscope

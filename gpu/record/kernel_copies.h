@@ -1,0 +1,61 @@
+#pragma once
+
+#include "gpu/device/kernel.h"
+#include "gpu/device/shadow/shadow_plan.h"
+#include "gpu/trace/trace.h"
+
+#include <set>
+
+namespace blockscope {
+
+/// Follows bytes that nothing has written through a launch that loads them and stores them elsewhere.
+class KernelCopies {
+public:
+    /// `initialized` is what was written before the launch, by buffer that starts as garbage.
+    KernelCopies(const Trace& trace, const Kernel& kernel, std::size_t firstSite,
+                 const BufferBytes& initialized)
+        : m_trace(trace), m_kernel(kernel), m_firstSite(firstSite), m_initialized(initialized) {}
+
+    /// False if a launch with these footprints has nothing to follow. Call it first.
+    [[nodiscard]] bool mayCopyUnwritten(const std::map<BufferId, Footprint>& footprints);
+    /// Fills in `followedLoads` and `unwritten` from all accesses of the launch, in the order of its log.
+    void follow(std::span<const Event> events, Launch& launch);
+
+private:
+    /// Where an unwritten byte was first loaded from global memory.
+    struct Source {
+        SiteId load{};
+        std::uint8_t byte = 0;
+    };
+    /// Of an access or of 16 bytes of memory. Bit masks tell which bytes the array speaks of.
+    struct Contents {
+        std::uint32_t stored = 0;
+        std::uint32_t unwritten = 0;
+        std::array<Source, 16> sources{};
+    };
+    /// A buffer, the block if it is shared, and an offset in units of 16 bytes.
+    using Place = std::tuple<BufferId, BlockId, std::uint64_t>;
+
+    void findCopies();
+    [[nodiscard]] Place placeOf(const Event& access, std::uint64_t byte, const Launch& launch) const;
+    [[nodiscard]] Contents contentsOf(const Event& read, const Launch& launch);
+    void noteRead(const Event& read, const Launch& launch);
+    void noteWrite(const Event& write, const Launch& launch);
+    [[nodiscard]] bool isSurelyMistaken(BufferId source, const Site& load) const;
+
+    const Trace& m_trace;
+    const Kernel& m_kernel;
+    std::size_t m_firstSite;
+    const BufferBytes& m_initialized;
+    /// By store: the load whose value it writes.
+    std::map<SiteId, SiteId> m_loadOfStore;
+    /// By load that has such a store: true if nothing else takes its value.
+    std::map<SiteId, bool> m_isOnlyCopied;
+
+    std::map<Place, Contents> m_memory;
+    /// What each thread's latest load at a site gave, if that was partly unwritten.
+    std::map<std::pair<ThreadId, SiteId>, Contents> m_loaded;
+    std::map<SiteId, FollowedLoad> m_followed;
+};
+
+} // namespace blockscope

@@ -1,0 +1,117 @@
+#include "tests/cli/program_files.h"
+#include "tests/harness/run_facts.h"
+
+#include <gmock/gmock.h>
+
+#include <regex>
+#include <set>
+#include <sstream>
+
+// The programs of tests/memory against the marks on their lines.
+
+namespace blockscope {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using KindsAtLines = std::set<std::pair<int, std::string>>;
+
+/// The marks that name no build, or one of `builds`.
+KindsAtLines marksOfProgram(const std::string& file, const std::set<std::string>& builds) {
+    const std::regex mark(R"(// finds: ([a-z-]+)(?: \(([a-z-]+)\))?)");
+    KindsAtLines marks;
+    std::istringstream text(readWholeFile(testFolder("memory") / file));
+    int number = 1;
+    for (std::string line; std::getline(text, line); ++number)
+        if (std::smatch found;
+            std::regex_search(line, found, mark) && (!found[2].matched || builds.contains(found[2])))
+            marks.emplace(number, found[1]);
+    return marks;
+}
+
+nlohmann::json runMemoryProgram(const std::string& file, const std::string& backend, const std::string& build,
+                                const std::string& maxEvents = "20000000") {
+    return reportIn(runCliIn(testFolder("memory"), {"run", file, "-std=c++17", "--backend", backend,
+                                                    "--build", build, "--max-events", maxEvents, "--json"}));
+}
+
+void expectItsMarks(const std::string& name, const std::string& backend) {
+    const std::string file = name + ".cu";
+    for (const std::string build : {"as-written", "optimized"}) {
+        for (const char* maxEvents : {"20000000", "1"}) {
+            const nlohmann::json report = runMemoryProgram(file, backend, build, maxEvents);
+            SCOPED_TRACE(build + ", " + maxEvents + " events: " + report.at("findings").dump());
+            KindsAtLines found;
+            for (const nlohmann::json& finding : report.at("findings"))
+                for (const nlohmann::json& site : finding.at("sites"))
+                    found.emplace(site.at("line").get<int>(), finding.at("kind").get<std::string>());
+            EXPECT_THAT(found,
+                        testing::IsSupersetOf(marksOfProgram(file, {build == "as-written" ? build : ""})));
+            EXPECT_THAT(found, testing::IsSubsetOf(marksOfProgram(file, {"as-written", build})));
+            EXPECT_THAT(report.at("incomplete_reasons"), testing::IsEmpty());
+            EXPECT_EQ(report.at("program_exit"), 0);
+        }
+    }
+}
+
+std::vector<std::string> messagesIn(const nlohmann::json& report) {
+    std::vector<std::string> messages;
+    for (const nlohmann::json& finding : report.at("findings"))
+        messages.push_back(finding.at("message"));
+    return messages;
+}
+
+using SimulatedMemory = NeedsNvccToRun<testing::TestWithParam<std::string>>;
+using GpuMemory = NeedsNvccToRun<NeedsGpu<testing::TestWithParam<std::string>>>;
+using MemoryWording = NeedsNvccToRun<>;
+
+TEST_P(SimulatedMemory, HasTheMarkedFindingsAndNoOthers) {
+    expectItsMarks(GetParam(), "sim");
+}
+
+TEST_P(GpuMemory, HasTheMarkedFindingsAndNoOthers) {
+    expectItsMarks(GetParam(), "gpu");
+}
+
+INSTANTIATE_TEST_SUITE_P(Programs, SimulatedMemory,
+                         testing::ValuesIn(filesEndingIn(testFolder("memory"), ".cu")),
+                         [](const auto& each) { return each.param; });
+INSTANTIATE_TEST_SUITE_P(GpuPrograms, GpuMemory,
+                         testing::ValuesIn(filesEndingIn(testFolder("memory"), ".cu")),
+                         [](const auto& each) { return each.param; });
+
+TEST_F(MemoryWording, NamesALocalArrayAndItsIndex) {
+    const nlohmann::json report = runMemoryProgram("locals.cu", "sim", "as-written");
+    EXPECT_THAT(report.at("stdout").get<std::string>(), testing::StartsWith("f 25 2 40000000 "));
+    for (const char* words : {"writes cells[4] at line 6, but cells has 4 cells",
+                              "reads grid[3][1] at line 15, but grid has 3 x 2 cells", "reads history[-1]",
+                              "reads counts[0] at line 29, which the thread has not written", "reads copy[5]",
+                              "reads byte 8 of hit"})
+        EXPECT_THAT(messagesIn(report), Contains(HasSubstr(words)));
+}
+
+TEST_F(MemoryWording, GivesThePlaceInABlockOfTheHeap) {
+    const nlohmann::json report = runMemoryProgram("heap.cu", "sim", "optimized");
+    EXPECT_EQ(report.at("stdout"), "7 cudaSuccess\n");
+    for (const char* words : {"writes byte 20 of a block of 20 bytes", "reads byte -4 of a block of 20 bytes",
+                              "that block was freed"})
+        EXPECT_THAT(messagesIn(report), Contains(HasSubstr(words)));
+}
+
+TEST_F(MemoryWording, NamesTheUnwrittenPartAndTheCopyThatBroughtIt) {
+    const nlohmann::json report = runMemoryProgram("unwritten.cu", "sim", "optimized");
+    EXPECT_THAT(messagesIn(report),
+                Contains(HasSubstr("with an access of 16 bytes, but nothing has written cells[31]")));
+    EXPECT_THAT(messagesIn(report),
+                Contains(HasSubstr("only brought bytes of second that nothing had written")));
+    EXPECT_THAT(report.at("remarks").dump(),
+                HasSubstr("copies 4 bytes that nothing has written, from byte 124"));
+}
+
+TEST_F(MemoryWording, NarrowAtomicsKeepTheirResults) {
+    EXPECT_EQ(runMemoryProgram("atomic_small.cu", "sim", "optimized").at("stdout"),
+              "end: cudaSuccess\nhits 10 owner 7 marks 2 2 2 2 2 2 2 2 2 2\n");
+}
+
+} // namespace
+} // namespace blockscope
