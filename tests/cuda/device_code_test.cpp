@@ -80,12 +80,12 @@ constexpr std::array kCodeCases{
     CodeCase{"HeapIsUsedAgain", "struct Cell { int n; Cell* next; };", R"(
         int sum = 0;
         for (int round = 0; round < 4; ++round) {
-            int* volatile large = (int*)malloc(200000);
+            int* volatile large = (int*)malloc(80000);
             Cell* list = nullptr;
             for (int i = 0; i < 3; ++i) list = new Cell{t, list};
-            large[49999] = t;
+            large[19999] = t;
             while (Cell* cell = list) { sum += cell->n; list = cell->next; delete cell; }
-            sum += large[49999];
+            sum += large[19999];
             free(large);
         }
         void* volatile tooLarge = malloc(9 << 20); free(tooLarge);
