@@ -5,6 +5,7 @@
 #include "gpu/scenario/argument_bytes.h"
 #include "gpu/scenario/array_files.h"
 #include "gpu/scenario/scenario_edits.h"
+#include "gpu/source/buffer_naming.h"
 #include "gpu/support/error.h"
 #include "gpu/support/wording.h"
 
@@ -275,6 +276,20 @@ void shapeSharedBuffers(Trace& trace, const Variant& variant, const NamedValues&
     }
 }
 
+/// The variables that the scenario says nothing about.
+std::vector<BufferId> unplannedVariables(const Trace& trace, const Variant& variant) {
+    std::vector<BufferId> ids;
+    for (std::size_t id = 0; id < trace.buffers.size(); ++id) {
+        const Buffer& buffer = trace.buffers[id];
+        const bool isPlanned = buffer.space == MemorySpace::Shared
+                                   ? std::ranges::count(variant.shared, buffer.name, &SharedPlan::name) > 0
+                                   : std::ranges::count(variant.buffers, buffer.name, &BufferPlan::name) > 0;
+        if (!buffer.internal && !isPlanned)
+            ids.push_back(static_cast<BufferId>(id));
+    }
+    return ids;
+}
+
 std::vector<Bytes> checkedContents(Recorder& recorder, const Trace& trace) {
     std::vector<Bytes> contents;
     for (std::size_t id = 0; id < trace.buffers.size(); ++id)
@@ -345,6 +360,7 @@ Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token&
     Trace trace = pass.recorder().finish();
     makePlainRuns(run, pass.recorder(), trace, start);
     shapeSharedBuffers(trace, run.variant, pass.values());
+    describeVariables(trace, unplannedVariables(trace, run.variant));
     trace.subject = subjectOf(run);
     if (keptExpected)
         trace.subject.explanation.insert(0, kExpectedKeptNotice);

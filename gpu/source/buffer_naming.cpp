@@ -197,4 +197,13 @@ void describeBuffers(Trace& trace, const BufferOrigins& origins) {
     makeNamesUnique(trace, origins);
 }
 
+void describeVariables(Trace& trace, std::span<const BufferId> variables) {
+    if (variables.empty())
+        return;
+    const SourceOutline outline(trace.sources);
+    const std::vector<AccessPattern> patterns = findAccessPatterns(trace, {});
+    for (const BufferId id : variables)
+        describeDeclared(trace, trace.buffers[indexOf(id)], outline, patterns[indexOf(id)]);
+}
+
 } // namespace blockscope

@@ -32,4 +32,7 @@ struct BufferOrigins {
 /// accesses. No buffer's size changes. Names come out unique, and the same in both builds.
 void describeBuffers(Trace& trace, const BufferOrigins& origins);
 
+/// Gives `variables` the types and shapes that the sources declare.
+void describeVariables(Trace& trace, std::span<const BufferId> variables);
+
 } // namespace blockscope

@@ -128,6 +128,23 @@ TEST(ScenarioRun, TheReferenceGoesByTheResidencyOfTheKernelUnderStudy) {
     EXPECT_EQ(analyze(trace).result, Result::Right);
 }
 
+TEST(ScenarioRun, VariablesHaveTheTypesAndShapesThatTheSourceDeclares) {
+    if (!compilerStatus().available)
+        GTEST_SKIP() << "NVRTC was not found";
+    const TemporaryFolder folder;
+    folder.write("scenario.toml", "source = 'k.cu'\nbuffer = [{name = 'a', type = 'float32', shape = 9}]\n"
+                                  "[[variant]]\nid = 'v'\nrole = 'fix'\n"
+                                  "launch = [{kernel = 'k', grid = 1, block = 9, args = ['a']}]");
+    folder.write("k.cu",
+                 "__constant__ float F[3][3] = {{1, 2, 1}, {2, 4, 2}, {1, 2, 1}};\n"
+                 "__global__ void k(float* a) { a[threadIdx.x] = F[threadIdx.x / 3][threadIdx.x % 3]; }");
+    const Trace trace = simulateFolder(folder);
+    const auto filter = std::ranges::find(trace.buffers, "F", &Buffer::name);
+    ASSERT_NE(filter, trace.buffers.end());
+    EXPECT_EQ(filter->type, CellType::Float32);
+    EXPECT_THAT(filter->shape, ElementsAre(3, 3));
+}
+
 TEST(ScenarioRun, CompilesAFoldersSourceAgainWhenItChanges) {
     if (!compilerStatus().available)
         GTEST_SKIP() << "NVRTC was not found";
