@@ -42,7 +42,7 @@ std::vector<FigureSpec> reportFigures(const ExportSource& source, const ThemeSet
                            .size = {kWidth, height},
                            .themeSettings = themeSettings,
                            .isConcealed = false,
-                           .isBare = true});
+                           .style = FigureStyle::Embedded});
     };
     const auto isWasteful = [](const LineMeasure& line) {
         return line.sectors > line.idealSectors || line.passes > line.idealPasses;
@@ -169,7 +169,8 @@ void ExportJob::writeReport() {
     };
     drawEach(specs.size(), prepare, [this](const Drawings& figures) {
         finishWith([run = m_source.shown->run(), figures, order = m_order](const std::stop_token& stop) {
-            writeExport(htmlReportOf(*run, figures, order.figure.title, order.figure.caption, stop),
+            writeExport(htmlReportOf(*run, figures, order.figure.title.value_or(QString()),
+                                     order.figure.caption, stop),
                         order.path, stop);
         });
     });

@@ -21,6 +21,7 @@ protected:
         for (const char* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"})
             environment.remove(name);
         QStringList words = commandLine.split(' ');
+        words.replaceInStrings("''", "");
         const QString program = QCoreApplication::applicationDirPath() + "/" + words.takeFirst();
         QProcess process;
         process.setProcessEnvironment(environment);
@@ -65,6 +66,35 @@ TEST_F(ExportCommand, EachViewHasItsPlotsTheVerdictsAndTheSourceLabel) {
         EXPECT_GT(countPixels(header, theme().badSoft), 5000);
         EXPECT_GT(countPixels(header, theme().neutralSoft), 2000);
     }
+}
+
+TEST_F(ExportCommand, ABareFigureHasOnlyThePlotItsLegendAndWhereTheRunCameFrom) {
+    const QString words = wordsOf(swap + " --bare");
+    EXPECT_THAT(words, AllOf(Says("differs from expected"), Says("Simulator"), Says("GeForce 8500 GT")));
+    EXPECT_THAT(words, Not(AnyOf(Says("Result"), Says("Value:"), Says("__global__"))));
+    EXPECT_EQ(words.count("Blocks swap"), 1) << "only as the file's name for itself";
+    EXPECT_EQ(exported(swap + " --bare").pixelColor(0, 0), theme().panel);
+    EXPECT_EQ(run("blockscope export " + swap + " --bare --view window -o out.png"), 2);
+}
+
+TEST_F(ExportCommand, AnEmptyTitleLeavesNoneAndACaptionIsInEveryFigure) {
+    EXPECT_EQ(wordsOf(swap + " --view heatmap").count("Blocks swap"), 2);
+    EXPECT_EQ(wordsOf(swap + " --view heatmap --title ''").count("Blocks swap"), 1);
+    for (const QString kind :
+         {"--view window", "--bare", "--view heatmap --title ''", "--compare auto", "--runs 2"})
+        EXPECT_THAT(wordsOf(swap + " --caption Exhibit-A " + kind), Says("Exhibit-A")) << kind.toStdString();
+}
+
+TEST_F(ExportCommand, AComparisonShowsEveryLineThatDiffersInFull) {
+    EXPECT_THAT(wordsOf(swap + " --compare two-kernels --panels heatmap,source --size 1280x720"),
+                AllOf(Says("void swapInto"), Not(Says("more lines"))));
+}
+
+TEST_F(ExportCommand, ChartsOfManyRunsAreShapesAndText) {
+    EXPECT_THAT(wordsOf("lost-update --backend sim --set blocks=2 --set threads=1 --runs 20"),
+                AllOf(Says("value of sum"), Says("right"), Says(" runs")));
+    EXPECT_THAT(wordsOf(swap + " --sweep threads=256..512"),
+                AllOf(Says("Share of runs"), Says("100%"), Says("race found")));
 }
 
 TEST_F(ExportCommand, BufferAndModeChooseWhatIsDrawn) {

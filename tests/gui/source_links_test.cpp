@@ -153,11 +153,27 @@ TEST_F(SourceLinks, NothingIsMarkedWhileTheResultIsConcealed) {
     EXPECT_TRUE(isInView(source(), lineWith(source(), "int wait =")));
     EXPECT_TRUE(inkAt("while (wait--)"));
     EXPECT_TRUE(inkAt("return four[0]"));
-    EXPECT_FALSE(inkAt("__nanosleep")) << "another variant may be the answer";
+    EXPECT_FALSE(isInView(source(), lineWith(source(), "__nanosleep")))
+        << "another variant may be the answer";
+}
+
+TEST_F(SourceLinks, OnlyTheKernelThatRanIsShownUntilTheFileIsEdited) {
+    openVariant("lost-update", "busy-wait");
+    const auto isShown = [this](const char* text) {
+        return source()->boxOfLine(lineWith(source(), text)).height() > 0;
+    };
+    EXPECT_TRUE(isShown("void busyWait"));
+    EXPECT_TRUE(isShown("float partOf"));
+    EXPECT_FALSE(isShown("void racy"));
+    EXPECT_FALSE(isShown("void sleepFirst"));
+    source()->setEditing(true);
+    EXPECT_TRUE(isShown("void racy"));
 }
 
 TEST_F(SourceLinks, WithNoFindingTheSlowestLineIsInViewOrPinned) {
     openVariant("shared-fill", "copy-out");
+    workspace.arrangement()->show(PanelId::Warp);
+    awaitPicture();
     const auto slowest =
         std::ranges::find_if(source()->notes(), [](const auto& each) { return each.second.isSlowest; });
     ASSERT_NE(slowest, source()->notes().end());
@@ -174,6 +190,7 @@ TEST_F(SourceLinks, TheKernelOpensUnwrappedAndItsMarkedLinesStayInViewWhenScroll
                   1)
             << line;
 
+    source()->setEditing(true);
     source()->verticalScrollBar()->triggerAction(QAbstractSlider::SliderToMaximum);
     const std::vector<SourceView::Pin> pins = source()->pins();
     ASSERT_EQ(pins.size(), 2);

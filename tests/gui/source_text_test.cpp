@@ -35,9 +35,10 @@ __global__ void sum(int* a) { // }
 })");
     const FunctionBody body = functionBodyAt(tokens, "sum<4>", 2);
     EXPECT_EQ(body.lastLine, 10);
-    EXPECT_THAT(body.statements, ElementsAre(FieldsAre(4, 4, true, false), FieldsAre(4, 4, false, false),
-                                             FieldsAre(5, 5, false, false), FieldsAre(6, 7, false, true),
-                                             FieldsAre(8, 8, true, true), FieldsAre(9, 9, false, false)));
+    EXPECT_THAT(body.statements,
+                ElementsAre(FieldsAre(4, 4, true, false, 4), FieldsAre(4, 4, false, false, 4),
+                            FieldsAre(5, 5, false, false, 5), FieldsAre(6, 7, false, true, 7),
+                            FieldsAre(8, 8, true, true, 8), FieldsAre(9, 9, false, false, 9)));
     EXPECT_EQ(functionBodyAt(tokens, "other", 2).lastLine, 0);
 }
 
@@ -53,6 +54,49 @@ int main() { idle<<<1, 1>>>(); })");
                 ElementsAre(FieldsAre(1, 1, 1, false, true), FieldsAre(2, 2, 2, false, true),
                             FieldsAre(3, 3, 3, false, false), FieldsAre(4, 5, 5, true, false),
                             FieldsAre(6, 6, 6, true, true)));
+}
+
+TEST(SourceText, AMacroWithParametersIsUsedOnlyIfAKernelThatRanNamesIt) {
+    const std::vector<SourceToken> tokens = scanSource(R"(#define N (4)
+#define USED(x) (x + N)
+#define OTHER(x) \
+    (x)
+__global__ void idle(int* a) { *a = OTHER(1); }
+__global__ void ran(int* a) { *a = USED(1); })");
+    EXPECT_THAT(deviceFunctionsIn(tokens, {6}),
+                ElementsAre(FieldsAre(2, 2, 2, false, true), FieldsAre(3, 3, 4, false, false),
+                            FieldsAre(5, 5, 5, true, false), FieldsAre(6, 6, 6, true, true)));
+}
+
+TEST(SourceText, AnUnrolledLoopLacksNothingButADeletedOneDoes) {
+    Trace trace;
+    trace.sources = {{"k.cu", R"(__global__ void k(int* a, int n) {
+    for (int j = 0; j < 2; j++)
+        for (int i = 0; i < 2; i++) {
+            a[2 * j + i] = 1;
+        }
+    while (n--) {}
+    a[4] = 1;
+})"}};
+    trace.ptx = R"(.version 6.3
+.target sm_75
+.address_size 64
+.visible .entry k() {
+.reg .b64 %rd<2>;
+.loc 1 1 0
+mov.u64 %rd1, 0;
+.loc 1 4 1
+st.global.u32 [%rd1], 1;
+.loc 1 7 1
+st.global.u32 [%rd1+16], 1;
+ret;
+}
+.file 1 "k.cu"
+)";
+    const PtxListing listing = listPtx(trace, {.kernel = "k", .file = "k.cu", .line = 1});
+    EXPECT_EQ(listing.lines.at({"k.cu", 2}).lack, CompiledLine::Lack::None);
+    EXPECT_EQ(listing.lines.at({"k.cu", 3}).lack, CompiledLine::Lack::None);
+    EXPECT_EQ(listing.lines.at({"k.cu", 6}).lack, CompiledLine::Lack::Instructions);
 }
 
 TEST(SourceText, AKernelIsListedFromWhicheverModuleHasIt) {

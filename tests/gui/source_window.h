@@ -35,7 +35,8 @@ protected:
     }
 
     [[nodiscard]] static bool isInView(const SourceView* view, std::uint32_t line) {
-        return view->isVisible() && QRectF(view->viewport()->rect()).contains(view->boxOfLine(line).center());
+        return view->isVisible() && view->boxOfLine(line).height() > 0 &&
+               QRectF(view->viewport()->rect()).contains(view->boxOfLine(line).center());
     }
 
     /// Right of its text.

@@ -239,7 +239,7 @@ TEST_F(Window, ExportWritesEachViewAsItIsShown) {
         ASSERT_TRUE(exported.wait(kPatienceMs));
         const QImage picture(folder.filePath(QString("%1.png").arg(entry)));
         EXPECT_EQ(picture.size(), sizes.at(entry));
-        EXPECT_GT(countPixels(picture, theme().blocks[3]), 10'000);
+        EXPECT_GT(countPixels(picture, theme().blocks[2]), 10'000);
     }
 }
 

@@ -2,6 +2,7 @@
 #include "tests/widgets/user_actions.h"
 #include "widgets/details/cell_history_model.h"
 #include "widgets/details/details_panel.h"
+#include "widgets/model/arrangement.h"
 #include "widgets/model/selection.h"
 #include "widgets/source/source_panel.h"
 #include "widgets/source/source_view.h"
@@ -76,7 +77,7 @@ TEST_F(SourceAndDetails, WithNoFindingTheKernelIsShown) {
     EXPECT_TRUE(isInView(120));
 }
 
-TEST_F(SourceAndDetails, OnlyMeasuresWorseThanIdealAreInTheMarginButAllAreInTheToolTip) {
+TEST_F(SourceAndDetails, OnlyCostsAboveTheIdealAreInTheMarginAndOnlyBesideTheLanes) {
     AnalyzedRun run = *sketch.finish();
     run.analysis.measures = {
         {.file = "sketch.cu", .line = 2, .globalRequests = 2, .sectors = 8, .idealSectors = 8},
@@ -84,6 +85,10 @@ TEST_F(SourceAndDetails, OnlyMeasuresWorseThanIdealAreInTheMarginButAllAreInTheT
         {.file = "sketch.cu", .line = 4, .sharedRequests = 2, .passes = 5, .idealPasses = 2}};
     show(std::make_shared<const AnalyzedRun>(run));
 
+    Arrangement arrangement;
+    source->followArrangement(&arrangement);
+    EXPECT_EQ(view->notes().at(3).measure, "");
+    arrangement.show(PanelId::Warp);
     EXPECT_EQ(view->notes().at(2).measure, "");
     EXPECT_EQ(view->notes().at(3).measure, "32 sectors/request, ideal 4");
     EXPECT_EQ(view->notes().at(4).measure, "bank conflicts: 2.5 passes, ideal 1");

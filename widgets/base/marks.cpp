@@ -112,6 +112,13 @@ void drawMark(QPainter& painter, const QRectF& box, Mark mark, const QColor& col
     painter.restore();
 }
 
+QColor fadedColor(const QColor& color, double share) {
+    const QColor& panel = theme().panel;
+    const auto mix = [share](int own, int other) { return qRound(own + (other - own) * share); };
+    return {mix(color.red(), panel.red()), mix(color.green(), panel.green()),
+            mix(color.blue(), panel.blue())};
+}
+
 QBrush hatchBrush() {
     QImage tile = clearTile(kHatchPitch);
     QPainter painter(&tile);

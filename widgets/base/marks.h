@@ -26,6 +26,9 @@ enum class Mark : std::uint8_t {
 
 void drawMark(QPainter& painter, const QRectF& box, Mark mark, const QColor& color);
 
+/// `color` with `share` of the panel's color mixed in.
+[[nodiscard]] QColor fadedColor(const QColor& color, double share);
+
 /// Stripes to lay over cells that are wrong. They show on every color of the value ramp.
 [[nodiscard]] QBrush hatchBrush();
 /// Dots to lay over cells whose last writer is not known.

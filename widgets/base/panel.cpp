@@ -73,6 +73,11 @@ void Panel::hideControls() {
     m_heading->setContentsMargins(scaled(14), scaled(6), scaled(12), 0);
 }
 
+void Panel::hideFrame() {
+    m_title->hide();
+    setStyleSheet("blockscope--Panel { border: none; }");
+}
+
 void Panel::setTabs(QWidget* tabs) {
     m_tabs = tabs;
     m_naming->insertWidget(0, tabs);

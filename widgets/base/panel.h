@@ -20,6 +20,8 @@ public:
     [[nodiscard]] QString title() const;
     /// Leaves out the controls, for a figure or a slide.
     void hideControls();
+    /// Leaves out the border and the title.
+    void hideFrame();
     /// Puts `tabs` before the title, which then shows only where there is room.
     void setTabs(QWidget* tabs);
 

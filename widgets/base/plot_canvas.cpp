@@ -40,14 +40,19 @@ protected:
 
 } // namespace
 
+QCustomPlot* makeVectorPlot(QWidget* parent) {
+    auto* plot = new VectorPlot(parent);
+    plot->setAttribute(Qt::WA_TransparentForMouseEvents);
+    plot->setFocusPolicy(Qt::NoFocus);
+    plot->setBackground(theme().panel);
+    plot->setPlottingHint(QCP::phCacheLabels, false);
+    return plot;
+}
+
 PlotCanvas::PlotCanvas(QWidget* parent)
-    : QWidget(parent), m_plot(new VectorPlot(this)), m_job(new BackgroundJob(this)) {
+    : QWidget(parent), m_plot(makeVectorPlot(this)), m_job(new BackgroundJob(this)) {
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setMinimumSize(240, 90);
-    m_plot->setAttribute(Qt::WA_TransparentForMouseEvents);
-    m_plot->setFocusPolicy(Qt::NoFocus);
-    m_plot->setBackground(theme().panel);
-    m_plot->setPlottingHint(QCP::phCacheLabels, false);
     m_plot->plotLayout()->clear();
     // The plot owns its layerables.
     new MarkLayer(m_plot, [this](QPainter& painter) { paintMarks(painter); });

@@ -8,6 +8,9 @@ namespace blockscope {
 
 class BackgroundJob;
 
+/// A QCustomPlot that fills no layout and takes no input. In a figure it paints shapes and text, not pixels.
+[[nodiscard]] QCustomPlot* makeVectorPlot(QWidget* parent);
+
 /// A plot whose contents are reduced to its pixels on a worker thread. It is painted anew only on `replot`.
 class PlotCanvas : public QWidget {
     Q_OBJECT

@@ -8,8 +8,8 @@ namespace blockscope {
 /// of 16, as sizes in CUDA tend to be, and else 1, 2 or 5 times a power of ten.
 [[nodiscard]] std::uint64_t tickStep(std::uint64_t extent, double least);
 
-/// Size of the text of ticks, and the width of one of its characters.
-constexpr int kTickPixels = 11;
-constexpr double kTickAdvance = 6.6;
+/// Size of the text of ticks, which is the theme's smallest, and the width of one of its characters.
+constexpr int kTickPixels = 12;
+constexpr double kTickAdvance = 7.2;
 
 } // namespace blockscope

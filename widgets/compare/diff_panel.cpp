@@ -7,8 +7,14 @@
 
 #include <QBoxLayout>
 #include <QPushButton>
+#include <QResizeEvent>
 
 namespace blockscope {
+namespace {
+
+constexpr int kHeadingAndMargins = 52;
+
+} // namespace
 
 DiffPanel::DiffPanel(ComparisonSource* comparison, QWidget* parent)
     : Panel(parent), m_comparison(comparison), m_job(new BackgroundJob(this)), m_view(new DiffView),
@@ -75,11 +81,24 @@ void DiffPanel::refresh() {
         [this](RunDifference difference) {
             setTitle(difference.summary, difference.briefSummary);
             m_view->setRows(std::move(difference.rows));
-            constexpr int kHeadingAndMargins = 52;
-            m_heightOfAllLines =
-                std::min(QWIDGETSIZE_MAX, scaled(kHeadingAndMargins) + m_view->heightOfAllRows());
-            emit linesChanged();
+            measureLines();
         });
+}
+
+void DiffPanel::measureLines() {
+    m_heightOfAllLines = std::min(QWIDGETSIZE_MAX, scaled(kHeadingAndMargins) + m_view->heightOfAllRows());
+    emit linesChanged();
+}
+
+int DiffPanel::heightOfChanges() const {
+    return std::min(m_heightOfAllLines, scaled(kHeadingAndMargins) + m_view->heightOfChanges());
+}
+
+void DiffPanel::resizeEvent(QResizeEvent* event) {
+    Panel::resizeEvent(event);
+    // Long lines wrap.
+    if (event->size().width() != event->oldSize().width() && m_runs[0] && m_runs[1] && !m_job->isBusy())
+        measureLines();
 }
 
 void DiffPanel::markLines() {

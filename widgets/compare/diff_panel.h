@@ -21,11 +21,17 @@ public:
 
     /// That of the last difference, while there is none.
     [[nodiscard]] int heightOfAllLines() const { return m_heightOfAllLines; }
+    /// The least that shows every line that differs.
+    [[nodiscard]] int heightOfChanges() const;
 
 signals:
     void linesChanged();
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
+    void measureLines();
     /// May be null.
     [[nodiscard]] Selection* selectionOf(std::size_t side) const;
     void watch(const Selection* selection);

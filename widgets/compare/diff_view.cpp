@@ -17,11 +17,11 @@ namespace blockscope {
 namespace {
 
 constexpr int kDiffRowHeight = 18;
-constexpr int kDiffFoldHeight = 13;
+constexpr int kDiffFoldHeight = 16;
 constexpr int kDiffColumnGap = 14;
 /// The gutter: a finding's mark, the line's number, and the sign.
 constexpr int kDiffMarkWidth = 13;
-constexpr int kDiffNumberWidth = 27;
+constexpr int kDiffNumberWidth = 31;
 constexpr int kDiffSignWidth = 18;
 
 int diffGutterWidth() {
@@ -47,8 +47,29 @@ QList<QTextLayout::FormatRange> syntaxFormats(const QString& text) {
     return document.firstBlock().layout()->formats();
 }
 
+/// Breaks `layout` into lines of `width`, the later ones indented. Returns their number.
+int wrapCode(QTextLayout& layout, int width) {
+    QTextOption option;
+    option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
+    layout.setTextOption(option);
+    layout.beginLayout();
+    for (QTextLine line = layout.createLine(); line.isValid(); line = layout.createLine()) {
+        const int indent = line.lineNumber() == 0 ? 0 : std::min(scaled(56), width / 4);
+        line.setLineWidth(std::max(scaled(20), width - indent));
+        line.setPosition({static_cast<double>(indent), line.lineNumber() * scaled(kDiffRowHeight) +
+                                                           (scaled(kDiffRowHeight) - line.height()) / 2});
+    }
+    layout.endLayout();
+    return layout.lineCount();
+}
+
+QString drawnTextOf(const DiffLine& line) {
+    constexpr qsizetype kLongestDrawn = 2000;
+    return line.text.left(kLongestDrawn);
+}
+
 void paintFold(QPainter& painter, const QRect& box, const QString& text) {
-    painter.setFont(Theme::font(10));
+    painter.setFont(Theme::font(12));
     const int left = box.left() + diffGutterWidth();
     const int end = left + painter.fontMetrics().horizontalAdvance(text) + scaled(8);
     painter.setPen(theme().muted);
@@ -66,7 +87,7 @@ DiffView::DiffView(QWidget* parent) : QAbstractScrollArea(parent) {
     setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
     setMinimumHeight(2 * scaled(kDiffRowHeight));
     verticalScrollBar()->setSingleStep(scaled(kDiffRowHeight));
-    horizontalScrollBar()->setSingleStep(scaled(kDiffRowHeight));
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
 }
 
 void DiffView::setRows(std::vector<DiffRow> rows) {
@@ -95,13 +116,32 @@ void DiffView::place(std::vector<FoldedRow> shown) {
     m_shown = std::move(shown);
     m_tops = {0};
     for (const FoldedRow& row : m_shown)
-        m_tops.push_back(m_tops.back() + scaled(row.folded > 0 ? kDiffFoldHeight : kDiffRowHeight));
+        m_tops.push_back(m_tops.back() + heightOf(row));
+}
+
+int DiffView::codeWidth() const {
+    return (width() - verticalScrollBar()->sizeHint().width() - scaled(kDiffColumnGap)) / 2 -
+           diffGutterWidth();
+}
+
+int DiffView::heightOf(const FoldedRow& row) const {
+    if (row.folded > 0)
+        return scaled(kDiffFoldHeight);
+    int lines = 1;
+    for (const std::optional<DiffLine>& line : m_rows[row.row].sides) {
+        if (line &&
+            static_cast<double>(line->text.size() + 1) * scaled(12) * Theme::kCodeAdvance > codeWidth()) {
+            QTextLayout layout(drawnTextOf(*line), Theme::codeFont());
+            lines = std::max(lines, wrapCode(layout, codeWidth()));
+        }
+    }
+    return lines * scaled(kDiffRowHeight);
 }
 
 void DiffView::fold() {
     const auto worst = std::ranges::max_element(m_rows, {}, &DiffRow::difference);
     const Difference most = worst == m_rows.end() ? Difference::None : worst->difference;
-    const int room = maximumViewportSize().height() - horizontalScrollBar()->sizeHint().height();
+    const int room = maximumViewportSize().height();
     place(foldRows(m_rows, Difference::None, 0));
     if (!m_isUnfolded && most != Difference::None) {
         // From the most to the least that can be shown. The slight differences say which kernels these are.
@@ -124,7 +164,7 @@ void DiffView::fold() {
             }
         }
     }
-    fitScrollBars();
+    fitScrollBar();
     const auto first = std::ranges::find_if(
         m_shown, [&](const FoldedRow& row) { return row.folded == 0 && m_rows[row.row].difference == most; });
     const std::ptrdiff_t index = first == m_shown.end() ? 0 : first - m_shown.begin();
@@ -133,24 +173,23 @@ void DiffView::fold() {
     viewport()->update();
 }
 
-void DiffView::fitScrollBars() {
-    qsizetype longest = 0;
-    for (const FoldedRow& shown : m_shown)
-        for (const std::optional<DiffLine>& line : m_rows[shown.row].sides)
-            if (line && shown.folded == 0)
-                longest = std::max(longest, line->text.size());
-    const int wanted =
-        qRound(QFontMetricsF(Theme::codeFont()).horizontalAdvance('0') * static_cast<double>(longest));
-    const int codeWidth = (viewport()->width() - scaled(kDiffColumnGap)) / 2 - diffGutterWidth();
-    horizontalScrollBar()->setRange(0, std::max(0, wanted - codeWidth));
-    horizontalScrollBar()->setPageStep(codeWidth);
+void DiffView::fitScrollBar() {
     verticalScrollBar()->setRange(0, std::max(0, m_tops.back() - viewport()->height()));
     verticalScrollBar()->setPageStep(viewport()->height());
 }
 
 int DiffView::heightOfAllRows() const {
-    return static_cast<int>(std::max<std::size_t>(2, m_rows.size())) * scaled(kDiffRowHeight) +
-           horizontalScrollBar()->sizeHint().height();
+    int height = 0;
+    for (std::size_t row = 0; row < m_rows.size(); ++row)
+        height += heightOf({row});
+    return std::max(height, 2 * scaled(kDiffRowHeight));
+}
+
+int DiffView::heightOfChanges() const {
+    int height = 0;
+    for (const FoldedRow& row : foldRows(m_rows, Difference::Real, 0))
+        height += heightOf(row);
+    return height;
 }
 
 QStringList DiffView::shownTexts(std::size_t side) const {
@@ -174,31 +213,31 @@ QRect DiffView::boxOf(std::size_t shown, std::size_t side) const {
 }
 
 void DiffView::paintCode(QPainter& painter, const QRect& box, const DiffLine& line, std::size_t side) const {
-    constexpr qsizetype kLongestDrawn = 2000;
-    const QString text = line.text.left(kLongestDrawn);
+    const QString text = drawnTextOf(line);
     QTextLayout layout(text, Theme::codeFont());
     if (line.position.line > 0 || line.text.contains("<<<"))
         layout.setFormats(syntaxFormats(text));
-    layout.beginLayout();
-    const QTextLine laidOut = layout.createLine();
-    layout.endLayout();
-    const QPointF origin(box.left() - horizontalScrollBar()->value(),
-                         box.top() + (box.height() - laidOut.height()) / 2);
-    painter.save();
-    painter.setClipRect(box.adjusted(-2, 0, 0, 0));
-    painter.setRenderHint(QPainter::Antialiasing);
+    wrapCode(layout, codeWidth());
+    const QPointF origin = box.topLeft();
     QColor wash = theme().ink(toneOfSide(side));
     wash.setAlphaF(0.2F);
     for (const DiffLine::Stretch& change : line.changes) {
-        const double left = std::round(origin.x() + laidOut.cursorToX(change.start));
-        const double right = std::round(origin.x() + laidOut.cursorToX(change.start + change.length));
-        const QRectF word(left, box.top() + 1, right - left, box.height() - 2);
-        painter.fillRect(word, wash);
-        painter.fillRect(word.adjusted(0, word.height() - scaled(1), 0, 0), theme().ink(toneOfSide(side)));
+        for (int number = 0; number < layout.lineCount(); ++number) {
+            const QTextLine part = layout.lineAt(number);
+            const int from = std::max(change.start, part.textStart());
+            const int to = std::min(change.start + change.length, part.textStart() + part.textLength());
+            if (from >= to)
+                continue;
+            const double left = std::round(origin.x() + part.cursorToX(from));
+            const QRectF word(left, box.top() + number * scaled(kDiffRowHeight) + 1,
+                              std::round(origin.x() + part.cursorToX(to)) - left, scaled(kDiffRowHeight) - 2);
+            painter.fillRect(word, wash);
+            painter.fillRect(word.adjusted(0, word.height() - scaled(1), 0, 0),
+                             theme().ink(toneOfSide(side)));
+        }
     }
     painter.setPen(theme().text);
     layout.draw(&painter, origin);
-    painter.restore();
 }
 
 void DiffView::paintLine(QPainter& painter, const QRect& box, const DiffRow& row, std::size_t side) const {
@@ -211,19 +250,19 @@ void DiffView::paintLine(QPainter& painter, const QRect& box, const DiffRow& row
     const bool differs = row.changes(side);
     if (differs)
         painter.fillRect(box, theme().wash(toneOfSide(side)));
-    QRect part(box.left(), box.top(), scaled(kDiffMarkWidth), box.height());
+    QRect part(box.left(), box.top(), scaled(kDiffMarkWidth), scaled(kDiffRowHeight));
     if (m_marks[side].finding.contains(line->position))
         drawMark(painter,
                  {part.left() + scaled(3.0), part.center().y() - scaled(4.0), scaled(9.0), scaled(9.0)},
                  Mark::Triangle, theme().bad);
-    part = {part.right() + 1, box.top(), scaled(kDiffNumberWidth), box.height()};
-    painter.setFont(Theme::codeFont(10));
+    part = {part.right() + 1, box.top(), scaled(kDiffNumberWidth), part.height()};
+    painter.setFont(Theme::codeFont(12));
     painter.setPen(theme().muted);
     painter.drawText(part, Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, numberOfLine(*line));
     if (differs) {
         painter.setFont(Theme::strongFont(14));
         painter.setPen(theme().ink(toneOfSide(side)));
-        painter.drawText(QRect(part.right() + 1, box.top(), scaled(kDiffSignWidth), box.height()),
+        painter.drawText(QRect(part.right() + 1, box.top(), scaled(kDiffSignWidth), part.height()),
                          Qt::AlignCenter, side == 0 ? "\u2212" : "+");
     }
     paintCode(painter, box.adjusted(diffGutterWidth(), 0, 0, 0), *line, side);
@@ -236,7 +275,16 @@ void DiffView::paintLine(QPainter& painter, const QRect& box, const DiffRow& row
 void DiffView::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(viewport());
     painter.fillRect(viewport()->rect(), theme().panel);
+    // A figure cannot scroll, so it counts the rows that it has no room for, and shows none in part.
+    const int bottom = verticalScrollBar()->value() + viewport()->height();
+    const bool isCut = verticalScrollBarPolicy() == Qt::ScrollBarAlwaysOff && m_tops.back() > bottom;
     for (std::size_t shown = 0; shown < m_shown.size(); ++shown) {
+        if (isCut && m_tops[shown + 1] > bottom - scaled(kDiffFoldHeight)) {
+            QRect box = boxOf(shown, 0) | boxOf(shown, 1);
+            box.setHeight(scaled(kDiffFoldHeight));
+            paintFold(painter, box, tr("%1 more lines").arg(numberText(m_rows.size() - m_shown[shown].row)));
+            break;
+        }
         for (std::size_t side = 0; side < 2; ++side) {
             const QRect box = boxOf(shown, side);
             if (!box.intersects(viewport()->rect()))
@@ -255,10 +303,10 @@ void DiffView::paintEvent(QPaintEvent* /*event*/) {
 
 void DiffView::resizeEvent(QResizeEvent* /*event*/) {
     // A scroll bar that comes or goes resizes the viewport too, and must not move what the user is reading.
-    if (std::exchange(m_foldedHeight, height()) != height())
+    if (std::exchange(m_foldedSize, size()) != size())
         fold();
     else
-        fitScrollBars();
+        fitScrollBar();
 }
 
 void DiffView::mousePressEvent(QMouseEvent* event) {

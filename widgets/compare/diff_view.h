@@ -8,7 +8,8 @@
 
 namespace blockscope {
 
-/// Two columns of lines, with - and + where they differ. It folds equal lines as far as its height asks.
+/// Two columns of lines, with - and + where they differ. It folds equal lines as far as its height asks,
+/// and wraps long ones.
 class DiffView : public QAbstractScrollArea {
     Q_OBJECT
 
@@ -27,6 +28,8 @@ public:
     void setUnfolded(bool unfolded);
 
     [[nodiscard]] int heightOfAllRows() const;
+    /// With all that is equal folded.
+    [[nodiscard]] int heightOfChanges() const;
     /// One side's rows as they are drawn, such as "+ 36 __threadfence();" and "5 lines folded".
     [[nodiscard]] QStringList shownTexts(std::size_t side) const;
     /// In the viewport, of an entry of `shownTexts`.
@@ -45,7 +48,10 @@ private:
     void fold();
     /// Makes `shown` the visible rows.
     void place(std::vector<FoldedRow> shown);
-    void fitScrollBars();
+    [[nodiscard]] int heightOf(const FoldedRow& row) const;
+    /// Of the code on one side. It is the same with a scroll bar and without.
+    [[nodiscard]] int codeWidth() const;
+    void fitScrollBar();
     void paintLine(QPainter& painter, const QRect& box, const DiffRow& row, std::size_t side) const;
     void paintCode(QPainter& painter, const QRect& box, const DiffLine& line, std::size_t side) const;
 
@@ -55,7 +61,7 @@ private:
     std::vector<int> m_tops{0};
     std::array<Marks, 2> m_marks;
     bool m_isUnfolded = false;
-    int m_foldedHeight = 0;
+    QSize m_foldedSize;
 };
 
 } // namespace blockscope

@@ -2,6 +2,7 @@
 
 #include "widgets/base/labels.h"
 #include "widgets/base/theme_scope.h"
+#include "widgets/compare/diff_panel.h"
 #include "widgets/compare/selection_link.h"
 #include "widgets/figure/drawing_painter.h"
 #include "widgets/figure/figure_panels.h"
@@ -31,7 +32,7 @@ void layOutOffScreen(QWidget& page, QSize room, QSize pixels) {
     page.setAttribute(Qt::WA_QuitOnClose, false);
     // Several panels shrink with a small picture, since they would not fit at their usual size.
     const bool shrinks = room == kRoomForOneRow || room == kRoomForTwoRows;
-    page.setFixedSize(pixels / (shrinks ? scale : std::max(1.0, scale)));
+    page.resize(pixels / (shrinks ? scale : std::max(1.0, scale)));
 }
 
 } // namespace
@@ -45,9 +46,35 @@ Figure::Figure(const FigureSpec& spec, const FigureSource& source, QWidget* pare
     auto* column = new QVBoxLayout(this);
     column->setSizeConstraint(QLayout::SetNoConstraint);
     column->setContentsMargins({});
-    if (spec.view == View::Window)
-        column->addWidget(source.makeWindow());
+    if (spec.view == View::Window) {
+        addOwnWords();
+        column->addWidget(source.makeWindow(), 1);
+    }
     layOutOffScreen(*this, spec.view == View::Window ? kRoomForWindow : addViews(source), spec.size);
+}
+
+void Figure::addOwnWords() {
+    for (const auto& [text, font] : {std::pair(m_spec.title.value_or(QString()), Theme::strongFont(21)),
+                                     std::pair(m_spec.caption, Theme::font(15))}) {
+        if (text.isEmpty())
+            continue;
+        QLabel* label = paragraph(text, font);
+        label->setContentsMargins(scaled(14), layout()->count() == 0 ? scaled(10) : 0, scaled(12), 0);
+        layout()->addWidget(label);
+    }
+}
+
+void Figure::addHeader(bool compares) {
+    layout()->setContentsMargins(scaled(16), scaled(12), scaled(16), scaled(14));
+    auto* header = new RunHeader(m_selection, RunHeader::Form::Figure);
+    layout()->addWidget(header);
+    // The sides of a comparison, and many runs, bring their own verdicts and say where they ran.
+    header->setShowsVerdicts(!compares && m_spec.view != View::Outcomes);
+    header->setCaption(
+        m_spec.title.value_or(compares ? qtText(m_selection->run()->trace.subject.title) : QString()),
+        m_spec.caption);
+    if (m_spec.title == QString())
+        header->findChild<QLabel*>("title")->hide();
 }
 
 QSize Figure::addViews(const FigureSource& source) {
@@ -61,22 +88,23 @@ QSize Figure::addViews(const FigureSource& source) {
     }
     auto* column = static_cast<QBoxLayout*>(layout());
     column->setSpacing(scaled(8));
-    if (!m_spec.isBare) {
-        column->setContentsMargins(scaled(16), scaled(12), scaled(16), scaled(14));
-        auto* header = new RunHeader(m_selection, RunHeader::Form::Figure);
-        column->addWidget(header);
-        // The sides of a comparison, and many runs, bring their own verdicts and say where they ran.
-        header->setShowsVerdicts(!other && m_spec.view != View::Outcomes);
-        const bool namesNoVariant = other && m_spec.title.isEmpty();
-        header->setCaption(namesNoVariant ? qtText(m_selection->run()->trace.subject.title) : m_spec.title,
-                           m_spec.caption);
-    }
-    const FigurePanels panels(m_spec.view, m_selection, other, source);
+    const bool isBare = m_spec.style == FigureStyle::Bare;
+    if (m_spec.style == FigureStyle::Whole)
+        addHeader(other != nullptr);
+    else
+        addOwnWords();
+    const FigurePanels panels(m_spec.view, m_selection, other, source, isBare);
     column->addWidget(panels.make(), 1);
     if (m_spec.isAnimated || (panels.followsMoment() && m_selection->moment() && !m_selection->isConcealed()))
         m_playback = new Playback(m_selection, this);
     if (m_playback || !m_selection->focus().isEmpty())
         column->addWidget(new MomentStrip(m_selection, m_playback));
+    // The sides of a comparison, and many runs, say where they ran.
+    if (isBare && !other && m_spec.view != View::Outcomes) {
+        QLabel* origin = paragraph(originText(m_selection->run()->whole()), Theme::font(12), theme().muted);
+        origin->setContentsMargins(scaled(14), 0, scaled(12), scaled(8));
+        column->addWidget(origin);
+    }
     if (panels.rows() > 1)
         return kRoomForTwoRows;
     return other || m_spec.view == View::Panels ? kRoomForOneRow : kRoomForOnePanel;
@@ -99,18 +127,34 @@ void Figure::dropControls() {
     }
 }
 
+void Figure::fitDifference() {
+    // Beyond this, the text would be too small to read.
+    constexpr double kMostGrowth = 1.6;
+    auto* difference = m_spec.view == View::Window ? nullptr : findChild<DiffPanel*>();
+    if (!difference || difference->minimumHeight() > 1 ||
+        difference->heightOfChanges() <= difference->height())
+        return;
+    const int missing =
+        std::min(difference->heightOfChanges() - difference->height(), qRound(height() * (kMostGrowth - 1)));
+    difference->setMinimumHeight(difference->height() + missing);
+    resize(size() * (1 + static_cast<double>(missing) / height()));
+}
+
 void Figure::draw(const std::function<void(Drawing)>& done) {
     const ThemeScope scope(m_spec.themeSettings);
     show();
     whenSettled(this, [this, done] {
         dressParts(*this);
         dropControls();
+        fitDifference();
         whenSettled(this, [this, done] {
             Drawing drawing = recordDrawing(*this);
             drawing.pixels = m_spec.size * m_spec.density;
-            drawing.title = m_spec.title.isEmpty()
+            if (m_spec.style == FigureStyle::Bare)
+                drawing.background = theme().panel;
+            drawing.title = m_spec.title.value_or(QString()).isEmpty()
                                 ? runTitle(m_selection->run()->trace) + ": " + titleOf(m_spec.view)
-                                : m_spec.title;
+                                : *m_spec.title;
             done(std::move(drawing));
         });
     });

@@ -28,7 +28,13 @@ public:
 private:
     /// Returns the size that its layout is meant for.
     QSize addViews(const FigureSource& source);
+    /// The title and the caption that the user gave, where no header has them.
+    void addOwnWords();
+    void addHeader(bool compares);
     void dropControls();
+    /// Lays the figure out larger, which makes its text smaller, where two sources differ in more lines than
+    /// fit.
+    void fitDifference();
 
     FigureSpec m_spec;
     Selection* m_selection;

@@ -46,33 +46,34 @@ Arrangement::Panels comparedPanelsOf(const FigureSource& source) {
     return panels;
 }
 
-QLayout* sideHeading(const AnalyzedRun& run, const AnalyzedRun& other, const QString& nameForm) {
-    std::vector<Chip> chips = verdictChips(run);
-    QStringList origin;
-    for (const Chip& chip : originChips(run))
-        origin << chip.text;
-    chips.resize(chips.size() - origin.size());
-    if (!run.analysis.incompleteReasons.empty() && !run.trace.isPaused())
-        origin << qtText(run.analysis.incompleteReasons.front());
-    auto* verdicts = new ChipFlow(24);
-    verdicts->setChips(std::move(chips));
+QLayout* sideHeading(const AnalyzedRun& run, const AnalyzedRun& other, const QString& nameForm, bool isBare) {
     auto* heading = new QVBoxLayout;
     heading->setSpacing(scaled(3));
     heading->addWidget(paragraph(nameForm.arg(nameBeside(run, &other)), Theme::strongFont(17)));
-    heading->addWidget(verdicts);
-    heading->addWidget(paragraph(origin.join(kSeparator), Theme::font(12), theme().muted));
+    if (isBare) {
+        heading->setContentsMargins(scaled(14), scaled(8), 0, 0);
+    } else {
+        std::vector<Chip> chips = verdictChips(run);
+        chips.resize(chips.size() - originChips(run).size());
+        auto* verdicts = new ChipFlow(24);
+        verdicts->setChips(std::move(chips));
+        heading->addWidget(verdicts);
+    }
+    heading->addWidget(paragraph(originText(run), Theme::font(12), theme().muted));
     heading->addStretch();
     return heading;
 }
 
-QWidget* asFigurePanel(Panel* panelWidget) {
-    panelWidget->hideControls();
-    panelWidget->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
-    panelWidget->setMinimumSize(1, 1);
-    return panelWidget;
-}
-
 } // namespace
+
+QString originText(const AnalyzedRun& run) {
+    QStringList parts;
+    for (const Chip& chip : originChips(run))
+        parts << chip.text;
+    if (!run.analysis.incompleteReasons.empty() && !run.trace.isPaused())
+        parts << qtText(run.analysis.incompleteReasons.front());
+    return parts.join(kSeparator);
+}
 
 Arrangement::Panels panelsForPredicting(const Selection& selection, const Arrangement& arrangement) {
     const std::optional<BufferCopy> copy = selection.copy();
@@ -86,8 +87,9 @@ View viewOf(PanelId panel) {
     return kViewsOfPanels.at(indexOf(panel));
 }
 
-FigurePanels::FigurePanels(View view, Selection* shown, Selection* other, const FigureSource& source)
-    : m_shown(shown), m_other(other), m_source(source) {
+FigurePanels::FigurePanels(View view, Selection* shown, Selection* other, const FigureSource& source,
+                           bool isBare)
+    : m_shown(shown), m_other(other), m_source(source), m_isBare(isBare) {
     if (view != View::Panels)
         m_panels = {static_cast<PanelId>(std::ranges::find(kViewsOfPanels, view) - kViewsOfPanels.begin())};
     else if (shown->isConcealed())
@@ -115,6 +117,15 @@ bool FigurePanels::followsMoment() const {
     return m_panels != Arrangement::Panels{PanelId::Outcomes};
 }
 
+QWidget* FigurePanels::asFigurePanel(Panel* panelWidget) const {
+    panelWidget->hideControls();
+    if (m_isBare)
+        panelWidget->hideFrame();
+    panelWidget->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+    panelWidget->setMinimumSize(1, 1);
+    return panelWidget;
+}
+
 QWidget* FigurePanels::makePanel(PanelId panel, Selection* selection) const {
     switch (panel) {
     case PanelId::Heatmap: {
@@ -131,8 +142,11 @@ QWidget* FigurePanels::makePanel(PanelId panel, Selection* selection) const {
         delete outcomes->findChild<SweepRangeFields*>();
         return asFigurePanel(outcomes);
     }
-    case PanelId::Source:
-        return asFigurePanel(new SourcePanel(selection));
+    case PanelId::Source: {
+        auto* code = new SourcePanel(selection);
+        code->followArrangement(m_source.arrangement);
+        return asFigurePanel(code);
+    }
     case PanelId::Details: {
         auto* details = new DetailsPanel(selection);
         details->setQuotesLines(!m_panels.contains(PanelId::Source));
@@ -174,8 +188,8 @@ QWidget* FigurePanels::makeSides() const {
     const QString rightName = m_source.comparison->otherNameForm();
     auto* all = new QWidget;
     auto* grid = new QGridLayout(all);
-    grid->addLayout(sideHeading(m_shown->run()->whole(), m_other->run()->whole(), "%1"), 0, 0);
-    grid->addLayout(sideHeading(m_other->run()->whole(), m_shown->run()->whole(), rightName), 0, 1);
+    grid->addLayout(sideHeading(m_shown->run()->whole(), m_other->run()->whole(), "%1", m_isBare), 0, 0);
+    grid->addLayout(sideHeading(m_other->run()->whole(), m_shown->run()->whole(), rightName, m_isBare), 0, 1);
     for (const PanelId panel : m_panels) {
         const int row = grid->rowCount();
         grid->setRowStretch(row, panel == PanelId::Source ? 5 : 8);

@@ -18,7 +18,7 @@ QString titleOf(View view) {
     const std::array titles{titleOf(PanelId::Heatmap),   titleOf(PanelId::Timeline),
                             QObject::tr("Whole window"), titleOf(PanelId::Warp),
                             titleOf(PanelId::Outcomes),  titleOf(PanelId::Source),
-                            titleOf(PanelId::Details),   QObject::tr("Panels on show")};
+                            titleOf(PanelId::Details),   QObject::tr("Visible panels")};
     return titles.at(indexOf(view));
 }
 

@@ -37,6 +37,16 @@ constexpr int kLongestPictureSide = 8192;
 /// The scenario's or the program's title, and the variant's.
 [[nodiscard]] QString runTitle(const Trace& trace);
 
+/// What stands around the panels of a figure.
+enum class FigureStyle : std::uint8_t {
+    /// The run's title, explanation and verdicts.
+    Whole,
+    /// Nothing, for a page that has its own words.
+    Embedded,
+    /// Only a line on where the run came from. The panels have no frame and no title.
+    Bare,
+};
+
 struct FigureSpec {
     View view = View::Heatmap;
     /// During a comparison, both runs side by side.
@@ -46,13 +56,13 @@ struct FigureSpec {
     /// Times as many pixels, for the same layout.
     int density = 1;
     ThemeSettings themeSettings;
-    /// Each stands in for the run's own words, unless it is empty.
-    QString title;
+    /// In place of the run's own title. An empty one leaves none.
+    std::optional<QString> title;
+    /// In place of the run's explanation, unless it is empty.
     QString caption;
     /// The result is hidden, for the class to predict. Empty leaves it as on screen.
     std::optional<bool> isConcealed;
-    /// Without the header, for a page that has its own.
-    bool isBare = false;
+    FigureStyle style = FigureStyle::Whole;
     /// It has the line that tells of the moment even at the end of the run.
     bool isAnimated = false;
 };

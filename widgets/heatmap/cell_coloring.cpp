@@ -4,6 +4,7 @@
 #include "widgets/heatmap/heatmap_sources.h"
 #include "widgets/model/detail_requests.h"
 #include "widgets/model/run_provenance.h"
+#include "widgets/model/selection_preferences.h"
 
 #include <algorithm>
 #include <cmath>
@@ -37,13 +38,32 @@ bool haveOneWritingBlock(const AnalyzedRun& run, BufferId id, std::size_t first,
 
 } // namespace
 
+CellForm cellFormOf(const HeatmapRequest& request, const BufferCopy& copy, const std::stop_token& stop) {
+    if (request.mode != HeatmapMode::Value)
+        return CellForm::Color;
+    const Trace& trace = request.index->run()->trace;
+    if (trace.buffer(copy.buffer).cellCount() == 1)
+        return CellForm::Number;
+    if (copy != request.copy || request.rowWidths.contains(copy.buffer))
+        return CellForm::Color;
+    const std::optional<BufferId> namesake =
+        request.peer ? LastingName::ofBuffer(trace, copy.buffer).bufferIn(request.peer->run()->trace)
+                     : std::nullopt;
+    const bool isPeerHistogram =
+        namesake && request.peer->run()->trace.buffer(*namesake).shape == trace.buffer(copy.buffer).shape &&
+        request.peer->isHistogram(*namesake, stop);
+    return isPeerHistogram || request.index->isHistogram(copy.buffer, stop) ? CellForm::Bar : CellForm::Color;
+}
+
 CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy, const ValueRange& scale,
                            const std::stop_token& stop)
     : m_run(request.index->run()), m_copy(copy), m_buffer(&m_run->trace.buffer(copy.buffer)),
       m_mode(request.mode), m_memory(*request.index, copy, request.moment, stop),
       m_blocks(*m_run, request.peer ? request.peer->run().get() : nullptr,
                request.shownCase ? &*request.shownCase : nullptr),
-      m_scale(scale), m_isSummarized(m_run->summary && m_buffer->space == MemorySpace::Global),
+      m_scale(scale), m_form(cellFormOf(request, copy, stop)),
+      m_limit(m_mode == HeatmapMode::Value ? request.index->limitOf(copy, stop) : ValueRange::kNoLimit),
+      m_isSummarized(m_run->summary && m_buffer->space == MemorySpace::Global),
       m_mayHaveMoreRaces(m_run->coverageOf(copy) != Coverage::Whole &&
                          std::ranges::any_of(m_run->analysis.findings, [&copy](const Finding& finding) {
                              return finding.kind == FindingKind::Race && finding.mayHaveMoreCases &&
@@ -65,13 +85,13 @@ void CellColoring::findPlainValues(HeatmapIndex& index, const std::stop_token& s
     const BufferUse& use = m_run->uses[indexOf(m_copy.buffer)];
     if ((!m_memory.moment() || m_memory.endsByLog()) &&
         (use.filled.empty() ? m_buffer->initialized : use.isFilled) &&
-        !index.rangeOf(m_copy, Contents::Final, stop).hasNonFinite)
+        !index.rangeOf(m_copy, Contents::Final, stop).hasOffScale)
         m_valuesAfterWrites = m_buffer->after.get();
     if (!m_memory.moment() || m_memory.launch() != 0 ||
         (m_memory.missesWrites() && m_memory.moment() != Moment::start()))
         return;
     const auto start = index.startOf(m_copy.buffer, 0, stop);
-    if (start->filled.empty() && !index.rangeOf(m_copy, Contents::Start, stop).hasNonFinite)
+    if (start->filled.empty() && !index.rangeOf(m_copy, Contents::Start, stop).hasOffScale)
         m_valuesBeforeWrites = start->values;
 }
 
@@ -82,9 +102,9 @@ CellColoring CellColoring::ofExpected() const {
 }
 
 CellState CellColoring::plainValue(std::uint64_t bits) const {
-    const bool isFinite =
-        !isFloatingPoint(m_buffer->type) || std::isfinite(valueOfBits(m_buffer->type, bits));
-    return {.kind = isFinite ? Kind::Value : Kind::NotFinite, .hasValue = true, .detail = bits};
+    const bool isOnScale = (!isFloatingPoint(m_buffer->type) && !hasOutliers()) ||
+                           std::abs(valueOfBits(m_buffer->type, bits)) <= m_limit;
+    return {.kind = isOnScale ? Kind::Value : Kind::OffScale, .hasValue = true, .detail = bits};
 }
 
 CellState CellColoring::valueState(std::size_t cell) const {
@@ -295,9 +315,10 @@ std::optional<bool> CellColoring::differInValue(std::size_t first, std::size_t c
     const std::size_t cellBytes = sizeOf(m_buffer->type);
     const std::byte* const bytes = m_buffer->after.data() + first * cellBytes;
     const bool differ = std::memcmp(bytes, bytes + cellBytes, (count - 1) * cellBytes) != 0;
-    const bool mayBeInfinite = isFloatingPoint(m_buffer->type) && m_valuesAfterWrites.empty();
-    for (std::size_t cell = first; mayBeInfinite && differ && cell < first + count; ++cell)
-        if (!std::isfinite(cellValue(m_buffer->type, m_buffer->after, cell)))
+    const bool mayBeOffScale =
+        (isFloatingPoint(m_buffer->type) || hasOutliers()) && m_valuesAfterWrites.empty();
+    for (std::size_t cell = first; mayBeOffScale && differ && cell < first + count; ++cell)
+        if (!(std::abs(cellValue(m_buffer->type, m_buffer->after, cell)) <= m_limit))
             return std::nullopt;
     return differ;
 }
@@ -335,8 +356,14 @@ QColor CellColoring::colorOf(const CellState& state) const {
     }
     if (m_mode == HeatmapMode::Wrong)
         return colors.badCell;
+    if (m_form == CellForm::Bar)
+        return state.kind == Kind::Wrong ? colors.badCell : colors.accent;
+    if (m_form == CellForm::Number)
+        return state.kind == Kind::Wrong                                         ? colors.badSoft
+               : m_buffer->isChecked() && !m_showsExpected && !m_memory.moment() ? colors.goodSoft
+                                                                                 : colors.neutralSoft;
     const double value = valueOfBits(m_buffer->type, state.detail);
-    return std::isfinite(value) ? colors.values.at(m_scale.placeOf(value)) : colors.notFiniteCell;
+    return std::abs(value) <= m_limit ? colors.values.at(m_scale.placeOf(value)) : colors.notFiniteCell;
 }
 
 } // namespace blockscope

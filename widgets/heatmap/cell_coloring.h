@@ -8,6 +8,13 @@ namespace blockscope {
 
 class Provenance;
 
+/// How a buffer's values are drawn.
+enum class CellForm : std::uint8_t { Color, Number, Bar };
+
+/// The form of `copy` in the picture that `request` asks for. Throws `Cancelled`.
+[[nodiscard]] CellForm cellFormOf(const HeatmapRequest& request, const BufferCopy& copy,
+                                  const std::stop_token& stop);
+
 /// The meaning of a heatmap mode for one copy of a buffer at one moment: each cell's state, and its color.
 class CellColoring {
 public:
@@ -33,6 +40,9 @@ public:
     [[nodiscard]] const AnalyzedRun& run() const { return *m_run; }
     [[nodiscard]] const BufferCopy& copy() const { return m_copy; }
     [[nodiscard]] const Buffer& buffer() const { return *m_buffer; }
+    [[nodiscard]] CellForm form() const { return m_form; }
+    /// Some finite values are off the scale.
+    [[nodiscard]] bool hasOutliers() const { return m_limit < ValueRange::kNoLimit; }
     [[nodiscard]] HeatmapMode mode() const { return m_mode; }
     [[nodiscard]] const MemoryAtMoment& memory() const { return m_memory; }
     [[nodiscard]] const BlockColors& blocks() const { return m_blocks; }
@@ -62,6 +72,8 @@ private:
     MemoryAtMoment m_memory;
     BlockColors m_blocks;
     ValueRange m_scale;
+    CellForm m_form;
+    double m_limit;
     bool m_showsExpected = false;
     bool m_isSummarized;
     /// Only some of the buffer's races are known.

@@ -1,5 +1,7 @@
 #include "widgets/heatmap/heatmap_bins.h"
 
+#include "widgets/heatmap/bin_grid.h"
+#include "widgets/heatmap/heatmap_owners.h"
 #include "widgets/model/run_wording.h"
 
 #include <algorithm>
@@ -8,27 +10,6 @@
 
 namespace blockscope {
 namespace {
-
-/// It grows more slowly than other text, so that a large type costs few numbers.
-int smallestLabelPixels() {
-    return (2 * 9 + scaled(9)) / 3;
-}
-
-struct BinGrid {
-    QRect area;
-    int columns = 0;
-    int rows = 0;
-    std::vector<CellBin> bins;
-
-    [[nodiscard]] const CellBin& at(int column, int row) const { return bins[row * columns + column]; }
-    /// `span` counts bins.
-    [[nodiscard]] QRectF boxOf(const QRect& span) const {
-        const double width = static_cast<double>(area.width()) / columns;
-        const double height = static_cast<double>(area.height()) / rows;
-        return {area.left() + span.x() * width, area.top() + span.y() * height, span.width() * width,
-                span.height() * height};
-    }
-};
 
 /// A bin of several cells is two pixels wide, so that the worst of them can be seen. With a multiple of 16
 /// bins, none straddles the border between two halves or quarters of a row.
@@ -100,6 +81,7 @@ void paintBins(HeatmapPane& pane, const BinGrid& grid) {
     pane.colors = QImage(grid.columns, grid.rows, QImage::Format_RGB32);
     pane.shownCells.reserve(grid.bins.size());
     const QRgb panel = theme().panel.rgb();
+    const BlockColors ramp = pane.coloring->blocks().onRamp();
     std::optional<CellState> latest;
     QRgb color = 0;
     for (int row = 0; row < grid.rows; ++row) {
@@ -108,38 +90,13 @@ void paintBins(HeatmapPane& pane, const BinGrid& grid) {
             const CellBin& bin = grid.at(column, row);
             pane.shownCells.push_back(bin.cell);
             if (bin.cell != kNoCell && std::exchange(latest, bin.state) != bin.state)
-                color = pane.coloring->colorOf(bin.state).rgb();
+                color = (pane.level == OwnerLevel::Ramp && bin.state.namesBlock()
+                             ? ramp.colorOf(ramp.blockAt(bin.state.detail))
+                             : pane.coloring->colorOf(bin.state))
+                            .rgb();
             pixels[column] = bin.cell == kNoCell ? panel : color;
         }
     }
-}
-
-/// Covers the bins that `wanted` accepts with rectangles of bins that are `alike`.
-template <typename Wanted, typename Alike>
-std::vector<QRect> findSpans(const BinGrid& grid, bool acrossRows, Wanted wanted, Alike alike) {
-    std::vector<QRect> spans;
-    std::map<std::pair<int, int>, std::size_t> above;
-    for (int row = 0; row < grid.rows; ++row) {
-        std::map<std::pair<int, int>, std::size_t> here;
-        for (int first = 0, end = 1; first < grid.columns; first = end++) {
-            const CellBin& bin = grid.at(first, row);
-            if (!wanted(bin))
-                continue;
-            while (end < grid.columns && wanted(grid.at(end, row)) && alike(bin, grid.at(end, row)))
-                ++end;
-            const auto open = above.find({first, end});
-            if (open != above.end() && alike(bin, grid.at(first, row - 1))) {
-                spans[open->second].setBottom(row);
-                here.insert(*open);
-                continue;
-            }
-            if (acrossRows)
-                here[{first, end}] = spans.size();
-            spans.emplace_back(first, row, end - first, 1);
-        }
-        above = std::move(here);
-    }
-    return spans;
 }
 
 template <typename Wanted>
@@ -196,11 +153,6 @@ void dimAllButLit(HeatmapPane& pane, const BinGrid& grid) {
         pane.focused.clear();
 }
 
-int fittingPixels(const QSizeF& box, qsizetype characters) {
-    const double byWidth = (box.width() - 4) / (Theme::kCodeAdvance * std::max<double>(1, characters));
-    return static_cast<int>(std::min(byWidth, box.height() * 0.78));
-}
-
 HeatmapLabel labelFor(const BinGrid& grid, const CellColoring& coloring, const QRect& span, bool brief) {
     const CellBin& bin = grid.at(span.x(), span.y());
     return {grid.boxOf(span), cellLabel(coloring, bin.state, brief), coloring.colorOf(bin.state)};
@@ -223,12 +175,12 @@ bool labelCells(HeatmapPane& pane, const BinGrid& grid, const CellColoring& colo
     if (pixels < smallestLabelPixels())
         return false;
     // A wall of one small number says less than a label for each row of it.
-    if (pixels < scaled(11) &&
+    if (pixels < scaled(14) &&
         std::ranges::count(labels, labels.front().text, &HeatmapLabel::text) == std::ssize(labels) &&
         grid.columns > 16)
         return false;
     const int roomy = static_cast<int>(std::min(box.height() * 0.36, pixels * 0.7));
-    pane.labelPixels = std::min(pixels, std::clamp(roomy, scaled(12), scaled(64)));
+    pane.labelPixels = std::min(pixels, std::clamp(roomy, scaled(14), scaled(64)));
     pane.labels = std::move(labels);
     return true;
 }
@@ -241,7 +193,8 @@ void labelRuns(HeatmapPane& pane, const BinGrid& grid, const CellColoring& color
     const auto alike = [](const CellBin& a, const CellBin& b) {
         return a.state == b.state && a.isLit == b.isLit;
     };
-    std::vector<QRect> spans = findSpans(grid, thinRows || pane.isNeighbor, wanted, alike);
+    std::vector<QRect> spans =
+        findSpans(grid, thinRows || pane.isNeighbor || pane.grid.hasSquareCells(), wanted, alike);
     std::erase_if(spans, [&grid](const QRect& span) {
         return span.size() == QSize(1, 1) ||
                fittingPixels(grid.boxOf(span).size(), 1) < smallestLabelPixels();
@@ -249,7 +202,7 @@ void labelRuns(HeatmapPane& pane, const BinGrid& grid, const CellColoring& color
     // All in one form: the brief one only if it labels more.
     for (const bool brief : {false, true}) {
         std::vector<HeatmapLabel> labels;
-        int smallest = scaled(18);
+        int smallest = scaled(22);
         for (const QRect& span : spans) {
             HeatmapLabel label = labelFor(grid, coloring, span, brief);
             const int pixels = fittingPixels(label.box.size(), label.text.size());
@@ -265,6 +218,42 @@ void labelRuns(HeatmapPane& pane, const BinGrid& grid, const CellColoring& color
     }
 }
 
+/// Bars rise from 0, to the ends of the scale less the room for a number.
+void raiseBars(HeatmapPane& pane, const BinGrid& grid) {
+    const CellColoring& coloring = *pane.coloring;
+    const Buffer& buffer = coloring.buffer();
+    const ValueRange span{std::min(0.0, coloring.scale().lowest), std::max(1.0, coloring.scale().highest)};
+    const QRectF room = QRectF(pane.area).adjusted(0, scaled(22.0), 0, 0);
+    qsizetype longest = 1;
+    for (int column = 0; column < grid.columns; ++column) {
+        const CellBin& bin = grid.at(column, 0);
+        const QRectF slot = grid.boxOf({column, 0, 1, 1});
+        const auto boxOf = [&](std::uint64_t bits) {
+            const auto yOf = [&](double value) {
+                return room.bottom() - span.placeOf(value) * room.height();
+            };
+            const double margin = slot.width() >= 4 ? slot.width() / 10 : 0;
+            return QRectF(QPointF(slot.left() + margin, yOf(valueOfBits(buffer.type, bits))),
+                          QPointF(slot.right() - margin, yOf(0)))
+                .normalized();
+        };
+        HeatmapBar bar{boxOf(bin.state.hasValue ? bin.state.detail : 0), coloring.colorOf(bin.state),
+                       cellLabel(coloring, bin.state, true)};
+        if (buffer.isChecked()) {
+            if (const CellState expected =
+                    coloring.plainValue(bitsOfCell(buffer.type, buffer.expected, bin.cell));
+                !bin.state.hasValue || expected.detail != bin.state.detail) {
+                bar.expectedBox = boxOf(expected.detail);
+                bar.expectedText = cellLabel(coloring, expected, true);
+            }
+        }
+        longest = std::max({longest, bar.text.size(), bar.expectedText.size()});
+        pane.bars.push_back(std::move(bar));
+    }
+    const int pixels = fittingPixels(grid.boxOf({0, 0, 1, 1}).size(), longest);
+    pane.labelPixels = pixels < smallestLabelPixels() ? 0 : std::min(pixels, scaled(16));
+}
+
 } // namespace
 
 CellTally binCells(HeatmapPane& pane, const HeatmapRequest& request, const std::stop_token& stop) {
@@ -275,12 +264,20 @@ CellTally binCells(HeatmapPane& pane, const HeatmapRequest& request, const std::
     CellSummaries& summaries = request.index->summaries();
     CellTally tally = summaries.tally(source, patchSizeFor(pane, pane.grid.columns, pane.grid.rows), stop);
     const BinGrid bins = fillBins(pane, source, summaries, stop);
+    if (coloring.blocks().repeats() && blocksSharePixels(bins))
+        pane.level = OwnerLevel::Ramp;
     paintBins(pane, bins);
+    if (touched)
+        dimAllButLit(pane, bins);
+    if (coloring.form() == CellForm::Bar) {
+        raiseBars(pane, bins);
+        return tally;
+    }
     const auto count = [&tally](CellState::Kind kind) { return tally.counts[indexOf(kind)]; };
     const bool hasAlarms =
         count(CellState::Kind::Warning) + count(CellState::Kind::Error) + count(CellState::Kind::Wrong) > 0;
     const bool marksReads = coloring.mode() == HeatmapMode::NeverWritten;
-    if (hasAlarms) {
+    if (hasAlarms && coloring.form() == CellForm::Color) {
         pane.hatched = boxesOf(bins, [marksReads](const CellBin& bin) {
             return bin.state.kind == CellState::Kind::Wrong ||
                    (marksReads && bin.state.kind == CellState::Kind::Error);
@@ -293,15 +290,16 @@ CellTally binCells(HeatmapPane& pane, const HeatmapRequest& request, const std::
             return bin.state.kind == CellState::Kind::InDoubt ||
                    bin.state.kind == CellState::Kind::NotLogged || bin.state.isUnproved;
         });
-    if (touched)
-        dimAllButLit(pane, bins);
-    if (!labelCells(pane, bins, coloring, false) && !labelCells(pane, bins, coloring, true)) {
+    if (pane.level != OwnerLevel::Ramp && !request.isConcealed)
+        showOwners(pane, bins);
+    if (pane.labels.empty() && !labelCells(pane, bins, coloring, false) &&
+        !labelCells(pane, bins, coloring, true)) {
         labelRuns(pane, bins, coloring);
-        if (!pane.isNeighbor)
+        if (!pane.isNeighbor && pane.labels.empty())
             pane.tags = findTags(bins, coloring);
     }
     if (pane.isNeighbor)
-        pane.labelPixels = std::min(pane.labelPixels, scaled(14));
+        pane.labelPixels = std::min(pane.labelPixels, scaled(coloring.form() == CellForm::Number ? 22 : 14));
     return tally;
 }
 

@@ -62,10 +62,10 @@ CellSpan CellSpan::of(const Zoom& zoom, std::size_t extent) {
 
 HeatmapFraming zoomHeatmap(HeatmapFraming framing, const CellGrid& grid, QSizeF pixels, double factor,
                            QPointF anchor) {
-    constexpr double kCellAspect = 2;
-    const double tallest = scaled(64.0);
+    const double aspect = grid.hasSquareCells() ? 1 : 2;
+    const double tallest = scaled(grid.hasSquareCells() ? 80.0 : 64.0);
     // Both as the height of a cell of that shape.
-    const double wholeWidth = pixels.width() / static_cast<double>(grid.columns) / kCellAspect;
+    const double wholeWidth = pixels.width() / static_cast<double>(grid.columns) / aspect;
     const double wholeHeight = pixels.height() / static_cast<double>(grid.rows);
     const double now = std::min(wholeWidth / framing.columns.width(), wholeHeight / framing.rows.width());
     const double wanted = std::min(now * factor, std::max(tallest, now));

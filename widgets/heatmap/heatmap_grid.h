@@ -19,6 +19,10 @@ struct CellGrid {
     /// Rows of `rowWidth` cells. If that is 0, keeps the rows of a buffer that has some, and folds one that
     /// has none into a block.
     [[nodiscard]] static CellGrid of(const Buffer& buffer, std::size_t rowWidth = 0);
+    /// True for a matrix or an image, whose cells are drawn square. Far longer rows would leave only a line.
+    [[nodiscard]] bool hasSquareCells() const {
+        return !isFolded && rows > 1 && std::max(rows, columns) <= 4 * std::min(rows, columns);
+    }
 };
 
 /// The columns, or the rows, that are visible. Cells are shown whole or not at all.

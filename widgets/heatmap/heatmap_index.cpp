@@ -6,46 +6,77 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace blockscope {
 namespace {
 
 template <typename Number>
-ValueRange rangeOfNumbers(std::span<const std::byte> values) {
+ValueRange rangeOfNumbers(std::span<const std::byte> values, double limit) {
     ValueRange range;
     for (std::size_t at = 0; at + sizeof(Number) <= values.size(); at += sizeof(Number))
         // Most are within the range so far, and a NaN never is.
         if (const auto value = static_cast<double>(readAs<Number>(values, at));
             !(value >= range.lowest && value <= range.highest))
-            range.include(value);
+            range.include(value, limit);
     return range;
 }
 
 /// The types that large buffers have get a loop of their own.
-ValueRange rangeOfAll(CellType type, std::span<const std::byte> values) {
+ValueRange rangeOfAll(CellType type, std::span<const std::byte> values, double limit) {
     switch (type) {
     case CellType::UInt8:
-        return rangeOfNumbers<std::uint8_t>(values);
+        return rangeOfNumbers<std::uint8_t>(values, limit);
     case CellType::Int32:
-        return rangeOfNumbers<std::int32_t>(values);
+        return rangeOfNumbers<std::int32_t>(values, limit);
     case CellType::UInt32:
-        return rangeOfNumbers<std::uint32_t>(values);
+        return rangeOfNumbers<std::uint32_t>(values, limit);
     case CellType::Float32:
-        return rangeOfNumbers<float>(values);
+        return rangeOfNumbers<float>(values, limit);
     case CellType::Float64:
-        return rangeOfNumbers<double>(values);
+        return rangeOfNumbers<double>(values, limit);
     default:
         break;
     }
     ValueRange range;
     for (std::size_t cell = 0, cells = values.size() / sizeOf(type); cell < cells; ++cell)
-        range.include(cellValue(type, values, cell));
+        range.include(cellValue(type, values, cell), limit);
     return range;
+}
+
+/// Just above the magnitudes that the others lie close to, if the few largest are far beyond them.
+double outlierLimitAmong(std::vector<double> magnitudes) {
+    constexpr double kLeastGap = 64;
+    std::erase_if(magnitudes, [](double each) { return !std::isfinite(each); });
+    std::ranges::sort(magnitudes);
+    magnitudes.erase(std::unique(magnitudes.begin(), magnitudes.end()), magnitudes.end());
+    const std::size_t count = magnitudes.size();
+    for (std::size_t at = std::max<std::size_t>(2, count * 3 / 4); at < count; ++at)
+        if (magnitudes[at] > kLeastGap * magnitudes[at - 1])
+            return kLeastGap * magnitudes[at - 1];
+    return ValueRange::kNoLimit;
+}
+
+/// `bufferOfSite` has a buffer that each site touched, or `kNoBuffer`.
+void findUpdatedBuffers(RunSurvey& survey, const Trace& trace, const std::vector<BufferId>& bufferOfSite) {
+    std::set<std::pair<BufferId, std::uint32_t>> loadLines;
+    for (const EventKind kind : {EventKind::Load, EventKind::Store, EventKind::Atomic}) {
+        for (std::size_t site = 0; site < bufferOfSite.size(); ++site) {
+            const std::pair line(bufferOfSite[site], trace.sites[site].position.line);
+            if (line.first == kNoBuffer || trace.sites[site].kind != kind)
+                continue;
+            if (kind == EventKind::Load)
+                loadLines.insert(line);
+            else if (kind == EventKind::Atomic || loadLines.contains(line))
+                survey.buffers[indexOf(line.first)].isUpdated = true;
+        }
+    }
 }
 
 RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
     RunSurvey survey{.buffers = std::vector<RunSurvey::Traffic>(trace.buffers.size())};
     std::uint64_t latest = 0;
+    std::vector<BufferId> bufferOfSite(trace.sites.size(), kNoBuffer);
     const auto summarized =
         std::ranges::find_if(trace.launches, [](const Launch& launch) { return launch.summary.has_value(); });
     const EventIndex firstSummarized = summarized == trace.launches.end() ? kNoEvent : summarized->firstEvent;
@@ -63,6 +94,7 @@ RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
         if (index < firstSummarized)
             traffic.firstAccess = std::min(traffic.firstAccess, index);
         traffic.isRead |= event.reads();
+        bufferOfSite[indexOf(event.site)] = event.buffer;
         if (!event.writes())
             continue;
         traffic.lastWrite = index;
@@ -81,9 +113,11 @@ RunSurvey surveyTraffic(const Trace& trace, const std::stop_token& stop) {
             const EventKind kind = trace.sites[indexOf(use.site)].kind;
             traffic.firstAccess = std::min(traffic.firstAccess, ++place);
             traffic.isRead |= kind != EventKind::Store;
+            bufferOfSite[indexOf(use.site)] = use.buffer;
             traffic.lastWrite = kind == EventKind::Load ? traffic.lastWrite : place;
         }
     }
+    findUpdatedBuffers(survey, trace, bufferOfSite);
     return survey;
 }
 
@@ -121,7 +155,7 @@ std::vector<std::array<EventIndex, 2>> findHostWrites(const AnalyzedRun& run, Bu
 }
 
 /// What a program's host code put into the buffer between the visible launches.
-ValueRange rangeOfHostWrites(const AnalyzedRun& run, BufferId id) {
+ValueRange rangeOfHostWrites(const AnalyzedRun& run, BufferId id, double limit) {
     ValueRange range;
     const std::optional<ProgramRun>& program = run.whole().trace.program;
     if (!program)
@@ -139,7 +173,7 @@ ValueRange rangeOfHostWrites(const AnalyzedRun& run, BufferId id) {
                 const std::size_t begin = transfer.offsetBytes + row * transfer.pitchBytes;
                 const std::size_t end = std::min(begin + transfer.rowBytes, snapshot.contents.size());
                 for (std::size_t cell = begin / sizeOf(type); cell < end / sizeOf(type); ++cell)
-                    range.include(cellValue(type, snapshot.contents, cell));
+                    range.include(cellValue(type, snapshot.contents, cell), limit);
             }
         }
     }
@@ -148,15 +182,15 @@ ValueRange rangeOfHostWrites(const AnalyzedRun& run, BufferId id) {
 
 } // namespace
 
-void ValueRange::include(double value) {
-    if (std::isfinite(value))
+void ValueRange::include(double value, double limit) {
+    if (std::abs(value) <= limit)
         include(ValueRange{value, value});
     else
-        hasNonFinite = true;
+        hasOffScale = true;
 }
 
 void ValueRange::include(const ValueRange& other) {
-    hasNonFinite = hasNonFinite || other.hasNonFinite;
+    hasOffScale = hasOffScale || other.hasOffScale;
     lowest = std::min(lowest, other.lowest);
     highest = std::max(highest, other.highest);
 }
@@ -237,10 +271,57 @@ std::shared_ptr<const BufferAtLaunch> HeatmapIndex::startOf(BufferId buffer, std
     });
 }
 
+bool HeatmapIndex::isHistogram(BufferId buffer, const std::stop_token& stop) {
+    constexpr std::size_t kMostBins = 256;
+    const Buffer& own = m_run->trace.buffer(buffer);
+    const std::size_t cells = own.cellCount();
+    const std::size_t copies = own.space == MemorySpace::Shared ? m_run->analysis.blocks.size() : 1;
+    return cells > 1 && cells <= kMostBins && own.shape.back() == cells && !isFloatingPoint(own.type) &&
+           m_run->uses[indexOf(buffer)].writes > 2 * cells * copies &&
+           survey(stop).buffers[indexOf(buffer)].isUpdated;
+}
+
+double HeatmapIndex::limitOf(const BufferCopy& copy, const std::stop_token& stop) {
+    return *keep(m_limits, copy, [&] {
+        // A prime, so that the samples do not all fall into one column.
+        constexpr std::size_t kSamples = 251;
+        const Buffer& buffer = m_run->trace.buffer(copy.buffer);
+        std::vector<double> magnitudes;
+        for (const Contents contents : {Contents::Start, Contents::Final, Contents::Expected})
+            if (const ValueRange range = rangeWithin(ValueRange::kNoLimit, copy, contents, stop);
+                !range.isEmpty())
+                magnitudes.insert(magnitudes.end(), {std::abs(range.lowest), std::abs(range.highest)});
+        const std::span<const std::byte> values = m_run->valuesOf(copy);
+        const std::size_t cells = values.size() / sizeOf(buffer.type);
+        for (std::size_t sample = 0, samples = std::min(cells, kSamples); sample < samples; ++sample) {
+            const std::size_t cell = sample * cells / samples;
+            if (m_run->knowsValue(copy.buffer, cell, m_run->factsOf(copy, cell)))
+                magnitudes.push_back(std::abs(cellValue(buffer.type, values, cell)));
+            if (buffer.isChecked())
+                magnitudes.push_back(std::abs(cellValue(buffer.type, buffer.expected, cell)));
+        }
+        return buffer.cellCount() == 1 || isHistogram(copy.buffer, stop)
+                   ? ValueRange::kNoLimit
+                   : outlierLimitAmong(std::move(magnitudes));
+    });
+}
+
 ValueRange HeatmapIndex::rangeOf(const BufferCopy& copy, Contents contents, const std::stop_token& stop) {
-    return *keep(m_ranges, std::pair(copy, contents), [&] {
+    return rangeWithin(limitOf(copy, stop), copy, contents, stop);
+}
+
+ValueRange HeatmapIndex::rangeWithin(double limit, const BufferCopy& copy, Contents contents,
+                                     const std::stop_token& stop) {
+    return *keep(m_ranges, std::tuple(copy, contents, limit), [&] {
         if (contents == Contents::FromHost)
-            return rangeOfHostWrites(*m_run, copy.buffer);
+            return rangeOfHostWrites(*m_run, copy.buffer, limit);
+        if (contents == Contents::Written) {
+            const ValueRange& all = survey(stop).buffers[indexOf(copy.buffer)].written;
+            ValueRange range;
+            range.include(all.lowest, limit);
+            range.include(all.highest, limit);
+            return range;
+        }
         const Buffer& buffer = m_run->trace.buffer(copy.buffer);
         const auto start = contents == Contents::Start ? startOf(copy.buffer, 0, stop) : nullptr;
         const std::span<const std::byte> values = start                         ? start->values
@@ -249,12 +330,12 @@ ValueRange HeatmapIndex::rangeOf(const BufferCopy& copy, Contents contents, cons
         const CellMap* map = m_run->cellsOf(copy);
         const bool isFilled = m_run->uses[indexOf(copy.buffer)].isFilled;
         if (contents == Contents::Final ? isFilled : !start || start->filled.empty())
-            return rangeOfAll(buffer.type, values);
+            return rangeOfAll(buffer.type, values, limit);
         ValueRange range;
         for (std::size_t cell = 0, cells = values.size() / sizeOf(buffer.type); cell < cells; ++cell)
             if (start ? start->filled[cell]
                       : m_run->knowsValue(copy.buffer, cell, map ? map->cells[cell] : CellFacts()))
-                range.include(cellValue(buffer.type, values, cell));
+                range.include(cellValue(buffer.type, values, cell), limit);
         return range;
     });
 }

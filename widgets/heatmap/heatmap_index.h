@@ -11,14 +11,17 @@ namespace blockscope {
 
 class CellSummaries;
 
-/// Finite values. `lowest` is above `highest` if there are none.
+/// The values that a color scale spans. `lowest` is above `highest` if there are none.
 struct ValueRange {
     double lowest = std::numeric_limits<double>::infinity();
     double highest = -std::numeric_limits<double>::infinity();
-    /// An infinity or a NaN was left out.
-    bool hasNonFinite = false;
+    /// An infinity, a NaN or an outlier was left out.
+    bool hasOffScale = false;
 
-    void include(double value);
+    static constexpr double kNoLimit = std::numeric_limits<double>::max();
+
+    /// Leaves out a value whose magnitude is above `limit`.
+    void include(double value, double limit = kNoLimit);
     void include(const ValueRange& other);
     [[nodiscard]] bool isEmpty() const { return lowest > highest; }
     /// From 0 to 1.
@@ -37,6 +40,8 @@ struct RunSurvey {
         EventIndex firstAccess = kNoEvent;
         EventIndex lastWrite = kNoEvent;
         bool isRead = false;
+        /// An atomic changes it, or one line both reads and writes it.
+        bool isUpdated = false;
         ValueRange written;
     };
 
@@ -72,8 +77,9 @@ class HeatmapIndex {
 public:
     explicit HeatmapIndex(RunPointer run);
 
-    /// Which of a buffer's contents. `FromHost` is what transfers wrote between the launches.
-    enum class Contents : std::uint8_t { Start, Final, Expected, FromHost };
+    /// Which of a buffer's contents. `FromHost` is what transfers wrote between the launches, and `Written`
+    /// what kernels did.
+    enum class Contents : std::uint8_t { Start, Final, Expected, FromHost, Written };
 
     [[nodiscard]] const RunPointer& run() const { return m_run; }
     [[nodiscard]] CellSummaries& summaries() const { return *m_summaries; }
@@ -85,7 +91,13 @@ public:
     [[nodiscard]] std::shared_ptr<const CellLog> logOf(const BufferCopy& copy, const std::stop_token& stop);
     [[nodiscard]] std::shared_ptr<const BufferAtLaunch> startOf(BufferId buffer, std::uint32_t launch,
                                                                 const std::stop_token& stop);
+    /// Without outliers.
     [[nodiscard]] ValueRange rangeOf(const BufferCopy& copy, Contents contents, const std::stop_token& stop);
+    /// A value of greater magnitude is an outlier, such as `UINT_MAX` among small numbers, which would leave
+    /// one color for all others.
+    [[nodiscard]] double limitOf(const BufferCopy& copy, const std::stop_token& stop);
+    /// True for a short row of integers, each of which is updated several times.
+    [[nodiscard]] bool isHistogram(BufferId buffer, const std::stop_token& stop);
     /// By cell: `focus` touches it at some time.
     [[nodiscard]] std::shared_ptr<const std::vector<bool>>
     touchedBy(const Focus& focus, const BufferCopy& copy, const std::stop_token& stop);
@@ -97,6 +109,9 @@ private:
     template <typename Key, typename Value, typename Make>
     std::shared_ptr<const Value> keep(Kept<Key, Value>& kept, const Key& key, Make make);
 
+    [[nodiscard]] ValueRange rangeWithin(double limit, const BufferCopy& copy, Contents contents,
+                                         const std::stop_token& stop);
+
     RunPointer m_run;
     std::shared_ptr<CellSummaries> m_summaries;
     std::recursive_mutex m_mutex;
@@ -104,7 +119,8 @@ private:
     Kept<BufferCopy, CellLog> m_logs;
     Kept<BufferId, std::vector<bool>> m_filled;
     Kept<std::pair<BufferId, std::uint32_t>, BufferAtLaunch> m_starts;
-    Kept<std::pair<BufferCopy, Contents>, ValueRange> m_ranges;
+    Kept<std::tuple<BufferCopy, Contents, double>, ValueRange> m_ranges;
+    Kept<BufferCopy, double> m_limits;
     Focus m_focus;
     Kept<BufferCopy, std::vector<bool>> m_touched;
 };

@@ -38,8 +38,38 @@ BufferIds buffersInFlowOrder(const HeatmapRequest& request, const RunSurvey& sur
     return ids;
 }
 
+/// The places of the other buffers in a comparison, which are the same on both sides: those that both runs
+/// have come first, by name. `kNoBuffer` keeps a place for one that only the peer has.
+BufferIds buffersBesidePeer(const HeatmapRequest& request) {
+    const AnalyzedRun& run = *request.index->run();
+    const AnalyzedRun& peer = *request.peer->run();
+    const auto namesIn = [&](const AnalyzedRun& side) {
+        std::multimap<std::string, BufferId> names;
+        for (std::size_t number = 0; number < side.trace.buffers.size(); ++number)
+            if (const auto id = static_cast<BufferId>(number); isShownAsNeighbor(side, id))
+                names.emplace(side.trace.buffer(id).name, id);
+        if (const auto selected = names.find(run.trace.buffer(request.copy.buffer).name);
+            selected != names.end())
+            names.erase(selected);
+        return names;
+    };
+    const auto own = namesIn(run);
+    const auto others = namesIn(peer);
+    BufferIds ids;
+    for (const bool isInBoth : {true, false})
+        for (const auto& [name, id] : own)
+            if (others.contains(name) == isInBoth)
+                ids.push_back(id);
+    ids.resize(std::max(ids.size(), others.size()), kNoBuffer);
+    std::ranges::replace(ids, request.copy.buffer, kNoBuffer);
+    return ids;
+}
+
 /// Keeps their order.
-void keepBusiest(BufferIds& ids, const AnalyzedRun& run, std::size_t count) {
+void keepBusiest(BufferIds& ids, const HeatmapRequest& request, std::size_t count) {
+    if (request.peer)
+        return ids.resize(std::min(count, ids.size()));
+    const AnalyzedRun& run = *request.index->run();
     BufferIds ranked = ids;
     std::ranges::stable_sort(ranked, std::greater(),
                              [&](BufferId id) { return run.uses[indexOf(id)].accesses; });
@@ -74,9 +104,13 @@ BufferCopy neighborCopy(const HeatmapRequest& request, BufferId id) {
 
 /// No taller than keeps its cells looking like cells.
 int tallestNeighbor(const HeatmapRequest& request, BufferId id, int width) {
+    if (id == kNoBuffer)
+        return width;
     const auto chosen = request.rowWidths.find(id);
     const CellGrid grid = CellGrid::of(request.index->run()->trace.buffer(id),
                                        chosen == request.rowWidths.end() ? 0 : chosen->second);
+    if (grid.hasSquareCells())
+        return std::min(static_cast<int>(width * grid.rows / grid.columns), width * 3 / 2);
     const double rowHeight =
         std::max(scaled(34.0), std::min(width / static_cast<double>(grid.columns), width / 3.0));
     return static_cast<int>(std::min(static_cast<double>(grid.rows) * rowHeight, width * 1.15));
@@ -88,7 +122,7 @@ void stackNeighbors(HeatmapLayout& layout, const HeatmapRequest& request, std::s
     const int gap = scaled(4);
     std::vector<int> heights;
     for (const BufferId id : ids)
-        heights.push_back(tallestNeighbor(request, id, column.width()));
+        heights.push_back(tallestNeighbor(request, request.peer ? kNoBuffer : id, column.width()));
     // The short ones leave their share to the tall ones.
     std::vector<int> rising = heights;
     std::ranges::sort(rising);
@@ -106,7 +140,11 @@ void stackNeighbors(HeatmapLayout& layout, const HeatmapRequest& request, std::s
     for (int i = 0; i < count; ++i) {
         const QRect area(column.left(), top + heatmapCaptionHeight(), column.width(),
                          std::min(heights[i], limit));
-        layout.neighbors.push_back({neighborCopy(request, ids[i]), area});
+        if (ids[i] != kNoBuffer)
+            layout.neighbors.push_back(
+                {neighborCopy(request, ids[i]),
+                 {area.topLeft(),
+                  area.size().boundedTo({area.width(), tallestNeighbor(request, ids[i], area.width())})}});
         top = area.bottom() + 1 + gap;
     }
 }
@@ -137,13 +175,13 @@ void placeBeside(HeatmapLayout& layout, const HeatmapRequest& request, BufferIds
         return (ids.size() + perColumn - 1) / perColumn;
     };
     bool flowsIn =
-        survey.buffers[indexOf(request.copy.buffer)].lastWrite != kNoEvent &&
+        !request.peer && survey.buffers[indexOf(request.copy.buffer)].lastWrite != kNoEvent &&
         std::ranges::any_of(before, [&](BufferId id) { return survey.buffers[indexOf(id)].isRead; });
     if (columnsFor(before) + columnsFor(after) > mostColumns) {
         flowsIn &= after.empty();
         before.insert(before.end(), after.begin(), after.end());
         after.clear();
-        keepBusiest(before, *request.index->run(), mostColumns * perColumn);
+        keepBusiest(before, request, mostColumns * perColumn);
     }
     if (!before.empty()) {
         const int end = placeColumns(layout, request, before, columnsFor(before), 1, width);
@@ -160,7 +198,7 @@ void placeBeside(HeatmapLayout& layout, const HeatmapRequest& request, BufferIds
 
 void placeAbove(HeatmapLayout& layout, const HeatmapRequest& request, BufferIds ids) {
     const QSize size = request.size;
-    keepBusiest(ids, *request.index->run(),
+    keepBusiest(ids, request,
                 std::max(1, (size.width() + neighborGap()) / (narrowestNeighbor() + neighborGap())));
     const int count = static_cast<int>(ids.size());
     const int pitch = std::min((size.width() + neighborGap() - 2) / count, size.width() / 2);
@@ -176,7 +214,7 @@ void placeAbove(HeatmapLayout& layout, const HeatmapRequest& request, BufferIds 
 } // namespace
 
 int heatmapCaptionHeight() {
-    return scaled(18);
+    return scaled(20);
 }
 
 bool isShownAsNeighbor(const AnalyzedRun& run, BufferId buffer) {
@@ -190,13 +228,15 @@ HeatmapLayout layOutHeatmap(const HeatmapRequest& request, const std::stop_token
     if (!request.framing.allBuffers)
         return layout;
     const RunSurvey& survey = request.index->survey(stop);
-    BufferIds ids = buffersInFlowOrder(request, survey);
+    BufferIds ids = request.peer ? buffersBesidePeer(request) : buffersInFlowOrder(request, survey);
+    if (request.peer)
+        ids.push_back(request.copy.buffer);
     const auto selected = std::ranges::find(ids, request.copy.buffer);
-    const std::size_t others = ids.size() - 1;
-    if (others > 0 && request.size.height() * 10 > request.size.width() * 8) {
+    const std::size_t others = ids.size() - 1 - std::ranges::count(ids, kNoBuffer);
+    if (ids.size() > 1 && request.size.height() * 10 > request.size.width() * 8) {
         ids.erase(selected);
         placeAbove(layout, request, std::move(ids));
-    } else if (others > 0) {
+    } else if (ids.size() > 1) {
         placeBeside(layout, request, {ids.begin(), selected}, {selected + 1, ids.end()}, survey);
     }
     layout.leftOut = others - layout.neighbors.size();

@@ -1,6 +1,7 @@
 #include "widgets/heatmap/heatmap_painter.h"
 
 #include "widgets/base/ticks.h"
+#include "widgets/heatmap/cell_coloring.h"
 #include "widgets/heatmap/heatmap_layout.h"
 
 #include <QPainter>
@@ -38,12 +39,113 @@ void paintGridLines(QPainter& painter, const HeatmapPane& pane) {
     constexpr double kSmallestRuledCell = 9;
     const QRect& area = pane.area;
     const QSizeF cell = pane.cellSize();
+    QColor color = theme().panel;
+    color.setAlphaF(pane.blockBorders.empty() && pane.warpBorders.empty() ? 1.0F : 0.3F);
     for (std::size_t column = 1; cell.width() >= kSmallestRuledCell && column < pane.columns.count; ++column)
         painter.fillRect(area.left() + qRound(static_cast<double>(column) * cell.width()), area.top(), 1,
-                         area.height(), theme().panel);
+                         area.height(), color);
     for (std::size_t row = 1; cell.height() >= kSmallestRuledCell && row < pane.rows.count; ++row)
         painter.fillRect(area.left(), area.top() + qRound(static_cast<double>(row) * cell.height()),
-                         area.width(), cell.height() >= 30 ? 2 : 1, theme().panel);
+                         area.width(), cell.height() >= 30 && !pane.grid.hasSquareCells() ? 2 : 1, color);
+}
+
+void paintOwnerBorders(QPainter& painter, const HeatmapPane& pane) {
+    const auto draw = [&](const std::vector<QLineF>& lines, const QColor& color, int width) {
+        const int before = width / 2;
+        for (const QLineF& line : lines)
+            painter.fillRect(
+                QRectF(line.p1(), line.p2()).adjusted(-before, -before, width - before, width - before) &
+                    QRectF(pane.area),
+                color);
+    };
+    constexpr std::size_t kManyBorders = 60;
+    const int width = pane.isNeighbor || pane.blockBorders.size() > kManyBorders ? 1 : scaled(3);
+    draw(pane.warpBorders, theme().panel, 1);
+    // Among colors that do not stand for blocks, a gap could be taken for cells.
+    if (pane.level == OwnerLevel::None) {
+        draw(pane.blockBorders, theme().panel, width + 1);
+        draw(pane.blockBorders, theme().text, std::max(1, width - 1));
+    } else {
+        draw(pane.blockBorders, theme().panel, pane.level > OwnerLevel::Block ? scaled(4) : width);
+    }
+}
+
+void paintSpareThreads(QPainter& painter, const HeatmapPicture& picture) {
+    const HeatmapPane& pane = picture.panes.front();
+    const QRectF room(pane.area.topLeft(), pane.area.size() + picture.spareRoom);
+    const QSizeF cell = pane.cellSize();
+    const QTransform toPixels(cell.width(), 0, 0, cell.height(), pane.boxOf(0).left(), pane.boxOf(0).top());
+    painter.setFont(Theme::font(kTickPixels));
+    for (const SpareThreads::Patch& patch : picture.spare.patches) {
+        const QRectF box = (toPixels.mapRect(patch.cells) & room).adjusted(1.5, 1.5, -1.5, -1.5);
+        if (!box.isValid())
+            continue;
+        painter.setPen(QPen(patch.color, scaled(1.0), Qt::DashLine));
+        painter.setBrush(fadedColor(patch.color, 0.88));
+        painter.drawRect(box);
+        painter.setPen(theme().muted);
+        if (const QString text = QObject::tr("spare");
+            painter.fontMetrics().horizontalAdvance(text) < box.width() && scaled(kTickPixels) < box.height())
+            painter.drawText(box, Qt::AlignCenter | Qt::TextDontClip, text);
+    }
+}
+
+void paintBars(QPainter& painter, const HeatmapPane& pane) {
+    QFont font = Theme::codeFont();
+    font.setPixelSize(std::max(1, pane.labelPixels));
+    painter.setFont(font);
+    const auto textBox = [&](const QRectF& bar) {
+        return QRectF(bar.left(), bar.top() - pane.labelPixels * 1.4, bar.width(), pane.labelPixels * 1.4);
+    };
+    for (const HeatmapBar& bar : pane.bars) {
+        const bool hasExpected = !bar.expectedText.isEmpty();
+        if (hasExpected) {
+            painter.setPen(bar.box.width() >= 4 ? QPen(theme().muted, 1) : QPen(Qt::NoPen));
+            painter.setBrush(bar.box.width() >= 4 ? theme().plot : theme().faint);
+            painter.drawRect(bar.expectedBox.adjusted(0, 0, -1, 0));
+        }
+        painter.fillRect(bar.box, bar.fill);
+        if (pane.labelPixels == 0)
+            continue;
+        // Two numbers that would touch stand one above the other.
+        QRectF own = textBox(bar.box);
+        QRectF expected = textBox(bar.expectedBox);
+        if (hasExpected && own.intersects(expected)) {
+            own.moveTop(std::min(own.top(), expected.top()));
+            expected.moveBottom(own.top());
+        }
+        painter.setPen(hasExpected && bar.fill == theme().badCell ? theme().bad : theme().text);
+        painter.drawText(own, Qt::AlignCenter | Qt::TextDontClip, bar.text);
+        painter.setPen(theme().muted);
+        painter.drawText(expected, Qt::AlignCenter | Qt::TextDontClip, bar.expectedText);
+    }
+    painter.fillRect(pane.area.left(), pane.area.bottom(), pane.area.width(), 1, theme().faint);
+    if (pane.labelPixels > 0)
+        return;
+    const double top = pane.area.top() + scaled(22.0);
+    painter.setFont(Theme::codeFont(kTickPixels));
+    painter.setPen(QPen(theme().faint, 1, Qt::DotLine));
+    painter.drawLine(QLineF(pane.area.left(), top, pane.area.right(), top));
+    painter.setPen(theme().muted);
+    painter.drawText(QPointF(pane.area.left(), top - scaled(4)),
+                     scaleEndText(std::max(1.0, pane.coloring->scale().highest)));
+}
+
+void paintNumber(QPainter& painter, const HeatmapPane& pane) {
+    const QColor fill = pane.colors.pixelColor(0, 0);
+    const bool isWrong = fill == theme().badSoft;
+    const bool isJudged = isWrong || fill == theme().goodSoft;
+    const QColor ink = !isJudged ? theme().inkOn(fill) : isWrong ? theme().bad : theme().good;
+    drawMark(painter, pane.area, Mark::Filled, fill);
+    if (const double side = std::min(scaled(26.0), pane.area.height() / 4.0); isJudged)
+        drawMark(painter, {pane.area.topLeft() + QPointF(side, side) / 3, QSizeF(side, side)},
+                 isWrong ? Mark::Cross : Mark::Check, ink);
+    QFont font = Theme::codeFont();
+    font.setPixelSize(std::max(1, pane.labelPixels));
+    painter.setFont(font);
+    painter.setPen(ink);
+    for (const HeatmapLabel& label : pane.labels)
+        painter.drawText(pane.area, Qt::AlignCenter, label.text);
 }
 
 void paintCellLabels(QPainter& painter, const HeatmapPane& pane) {
@@ -52,7 +154,7 @@ void paintCellLabels(QPainter& painter, const HeatmapPane& pane) {
     painter.setFont(font);
     for (const HeatmapLabel& label : pane.labels) {
         // A plate keeps stripes and grid lines off the text.
-        if (!label.text.isEmpty()) {
+        if (!label.text.isEmpty() && !label.text.contains('\n')) {
             QRectF plate(
                 0, 0, (static_cast<double>(label.text.size()) + 1.6) * Theme::kCodeAdvance * pane.labelPixels,
                 pane.labelPixels * 1.35);
@@ -64,7 +166,7 @@ void paintCellLabels(QPainter& painter, const HeatmapPane& pane) {
     }
     // Where cells are too narrow for lines, show how far each number reaches.
     for (const HeatmapLabel& label : pane.labels)
-        if (label.box.left() > pane.area.left() + 1)
+        if (label.box.left() > pane.area.left() + 1 && pane.blockBorders.empty())
             painter.fillRect(QRectF(qRound(label.box.left()), label.box.top(), 1, label.box.height()),
                              theme().panel);
 }
@@ -97,8 +199,8 @@ void paintCellPatterns(QPainter& painter, const HeatmapPane& pane) {
 
 /// `reach` is how far right the text may go.
 void paintPaneCaption(QPainter& painter, const HeatmapPane& pane, int reach) {
-    const QFont nameFont = Theme::strongFont(12);
-    const QFont remarkFont = Theme::font(11);
+    const QFont nameFont = Theme::strongFont(pane.isNeighbor ? 12 : 14);
+    const QFont remarkFont = Theme::font(12);
     const int room = reach - pane.area.left();
     const QString name = QFontMetrics(nameFont).elidedText(pane.caption, Qt::ElideMiddle, room);
     const int used = QFontMetrics(nameFont).horizontalAdvance(name) + scaled(4);
@@ -116,7 +218,7 @@ void paintPaneCaption(QPainter& painter, const HeatmapPane& pane, int reach) {
     }
 }
 
-void paintCellPane(QPainter& painter, const HeatmapPane& pane) {
+void paintCellColors(QPainter& painter, const HeatmapPane& pane) {
     // On a dark panel, the darkest cells would otherwise look like gaps.
     if (themeSettings().shade == Shade::Dark)
         painter.fillRect(pane.area.adjusted(-1, -1, 1, 1), theme().faint);
@@ -124,6 +226,14 @@ void paintCellPane(QPainter& painter, const HeatmapPane& pane) {
     paintCellPatterns(painter, pane);
     paintGridLines(painter, pane);
     paintCellLabels(painter, pane);
+    paintOwnerBorders(painter, pane);
+}
+
+void paintCellPane(QPainter& painter, const HeatmapPane& pane) {
+    const CellForm form = pane.coloring->form();
+    (form == CellForm::Bar      ? paintBars
+     : form == CellForm::Number ? paintNumber
+                                : paintCellColors)(painter, pane);
     if (!pane.veil.isNull())
         painter.drawImage(pane.area, pane.veil);
     if (!pane.focused.empty())
@@ -139,10 +249,10 @@ void paintCellPane(QPainter& painter, const HeatmapPane& pane) {
 void paintBlockTags(QPainter& painter, const HeatmapPane& pane) {
     painter.save();
     painter.setRenderHint(QPainter::Antialiasing);
-    painter.setFont(Theme::strongFont(11));
+    painter.setFont(Theme::strongFont(12));
     QRectF previous;
     for (const HeatmapLabel& tag : pane.tags) {
-        QRectF box(0, 0, painter.fontMetrics().horizontalAdvance(tag.text) + scaled(12), scaled(17));
+        QRectF box(0, 0, painter.fontMetrics().horizontalAdvance(tag.text) + scaled(12), scaled(18));
         // The first goes left of the middle and the second right of it, so that neighbors both stay legible.
         const double x = tag.box.left() + tag.box.width() * (previous.isNull() ? 0.3 : 0.7);
         const bool fitsBelow = tag.box.bottom() + box.height() * 1.6 < pane.area.bottom();
@@ -167,9 +277,15 @@ void paintBlockTags(QPainter& painter, const HeatmapPane& pane) {
     painter.restore();
 }
 
+/// The cell, or its bar.
+QRectF markedBoxOf(const HeatmapPane& pane, std::size_t cell) {
+    return pane.bars.size() == pane.columns.count ? pane.bars[cell - pane.columns.first].box
+                                                  : pane.boxOf(cell);
+}
+
 void paintCaseMark(QPainter& painter, const QRectF& cell, const QRect& pane) {
-    const QRect box = atLeastSquare(cell, scaled(6.0));
-    outlineCells(painter, {cell}, theme().bad, 2);
+    const QRect box = atLeastSquare(cell, scaled(8.0));
+    outlineCells(painter, {box}, theme().bad, 2);
     const double side = scaled(10.0);
     const double across = std::min(box.width(), box.height());
     QRectF mark(0, 0, side, side);
@@ -198,24 +314,24 @@ void paintPickedCell(QPainter& painter, const QRectF& cell) {
     painter.drawRect(box);
 }
 
-void paintColumnTicks(QPainter& painter, const HeatmapPane& pane) {
+void paintColumnTicks(QPainter& painter, const HeatmapPicture& picture, const HeatmapPane& pane) {
+    const int bottom = pane.area.bottom() + picture.spareRoom.height();
     const CellGrid& grid = pane.grid;
-    const QString form = grid.rows > 1 ? "+%1" : "[%1]";
+    const QString form = grid.rows > 1 && !picture.isMatrix() ? "+%1" : "[%1]";
     const double labelWidth =
-        static_cast<double>(form.arg(pane.columns.end()).size() + 2) * heatmapTickAdvance();
+        static_cast<double>(form.arg(pane.columns.end()).size() + 2) * scaled(kTickAdvance);
     const double cellWidth = pane.cellSize().width();
     const std::uint64_t step = tickStep(grid.columns, labelWidth * (cellWidth < 4 ? 1.2 : 1) / cellWidth);
     for (std::size_t column = (pane.columns.first + step - 1) / step * step; column < pane.columns.end();
          column += step) {
         const double x = pane.boxOf(column).center().x();
         const QString text = form.arg(column);
-        const double half = static_cast<double>(text.size()) * heatmapTickAdvance() / 2;
+        const double half = static_cast<double>(text.size()) * scaled(kTickAdvance) / 2;
         if (x + half > pane.area.right() + scaled(5))
             break;
-        painter.fillRect(QRectF(static_cast<int>(x), pane.area.bottom() + 1, 1, 3), theme().faint);
-        painter.drawText(
-            QPointF(std::max(x - half, pane.area.left() - scaled(5.0)), pane.area.bottom() + scaled(15)),
-            text);
+        painter.fillRect(QRectF(static_cast<int>(x), bottom + 1, 1, 3), theme().faint);
+        painter.drawText(QPointF(std::max(x - half, pane.area.left() - scaled(5.0)), bottom + scaled(16)),
+                         text);
     }
 }
 
@@ -223,7 +339,7 @@ void paintRowTicks(QPainter& painter, const HeatmapPicture& picture) {
     const HeatmapPane& pane = picture.panes.front();
     const CellGrid& grid = pane.grid;
     const std::uint64_t step =
-        tickStep(grid.columns % 32 == 0 ? grid.columns : grid.rows, scaled(16.0) / pane.cellSize().height());
+        tickStep(grid.columns % 32 == 0 ? grid.columns : grid.rows, scaled(20.0) / pane.cellSize().height());
     for (std::size_t row = (pane.rows.first + step - 1) / step * step; row < pane.rows.end(); row += step) {
         const double y = pane.boxOf(row * grid.columns).center().y();
         painter.fillRect(QRectF(pane.area.left() - 3, static_cast<int>(y), 3, 1), theme().faint);
@@ -235,7 +351,7 @@ void paintRowTicks(QPainter& painter, const HeatmapPicture& picture) {
 
 void paintRowOwners(QPainter& painter, const HeatmapPicture& picture, std::optional<LaunchBlock> focused) {
     const QRectF first = picture.ownerBox(0);
-    painter.setFont(Theme::font(11));
+    painter.setFont(Theme::font(12));
     painter.setPen(theme().muted);
     for (const QString& heading : {QObject::tr("last writer"), QObject::tr("writer"), QObject::tr("by")}) {
         if (const int width = painter.fontMetrics().horizontalAdvance(heading) + scaled(8);
@@ -247,8 +363,7 @@ void paintRowOwners(QPainter& painter, const HeatmapPicture& picture, std::optio
     for (std::size_t i = 0; i < picture.rowOwners.size(); ++i) {
         const RowOwner& owner = picture.rowOwners[i];
         const QRectF box = picture.ownerBox(i);
-        const int pixels = box.height() < scaled(14) ? 11 : 12;
-        painter.setFont(focused == owner.block ? Theme::strongFont(pixels) : Theme::font(pixels));
+        painter.setFont(focused == owner.block ? Theme::strongFont(12) : Theme::font(12));
         painter.setPen(!focused || focused == owner.block ? theme().text : theme().muted);
         painter.drawText(box.adjusted(0, 0, -scaled(18), 0),
                          Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, owner.name);
@@ -259,7 +374,7 @@ void paintRowOwners(QPainter& painter, const HeatmapPicture& picture, std::optio
 }
 
 /// Like scroll bars, along the bottom and the right edge.
-void paintZoomBars(QPainter& painter, const HeatmapPane& pane) {
+void paintZoomBars(QPainter& painter, const HeatmapPane& pane, QSize spareRoom) {
     const double thickness = scaled(3.0);
     const auto thumb = [](CellSpan span, std::size_t extent, double length) {
         const double size =
@@ -268,7 +383,7 @@ void paintZoomBars(QPainter& painter, const HeatmapPane& pane) {
                              static_cast<double>(extent - span.count),
                          size);
     };
-    const QRectF area = pane.area;
+    const QRectF area(pane.area.topLeft(), pane.area.size() + spareRoom);
     if (pane.columns.count < pane.grid.columns) {
         const auto [start, size] = thumb(pane.columns, pane.grid.columns, area.width());
         painter.fillRect(QRectF(area.left(), area.bottom() + 1, area.width(), thickness), theme().border);
@@ -295,12 +410,12 @@ void paintInflow(QPainter& painter, const QPointF& center) {
 
 void paintHeatmap(QPainter& painter, const HeatmapPicture& picture, std::optional<std::size_t> pickedCell,
                   std::optional<LaunchBlock> focusedBlock) {
-    painter.setFont(heatmapTickFont());
+    painter.setFont(Theme::codeFont(kTickPixels));
     painter.setPen(theme().muted);
     for (const HeatmapPane& pane : picture.panes) {
         if (picture.grid.columns > 1)
-            paintColumnTicks(painter, pane);
-        paintZoomBars(painter, pane);
+            paintColumnTicks(painter, picture, pane);
+        paintZoomBars(painter, pane, picture.spareRoom);
     }
     if (!picture.rowOwners.empty())
         paintRowOwners(painter, picture, focusedBlock);
@@ -313,12 +428,15 @@ void paintHeatmap(QPainter& painter, const HeatmapPicture& picture, std::optiona
             paintCellPane(painter, pane);
             // The button that resets the zoom lies above the last panel's right corner.
             const bool hasButton = pane.isZoomed() && &pane == &picture.panes.back();
-            paintPaneCaption(painter, pane, pane.area.right() + scaled(hasButton ? -76 : 6));
+            paintPaneCaption(painter, pane,
+                             std::max(pane.area.right(), pane.captionEnd) + scaled(hasButton ? -82 : 6));
+            if (&pane == picture.panes.data())
+                paintSpareThreads(painter, picture);
             paintBlockTags(painter, pane);
-            if (pickedCell && panes == &picture.panes && pane.shows(*pickedCell))
-                paintPickedCell(painter, pane.boxOf(*pickedCell));
+            if (pickedCell && panes == &picture.panes && pane.shows(*pickedCell) && pane.grid.cells > 1)
+                paintPickedCell(painter, markedBoxOf(pane, *pickedCell));
             if (pane.caseCell)
-                paintCaseMark(painter, pane.boxOf(*pane.caseCell), pane.area);
+                paintCaseMark(painter, markedBoxOf(pane, *pane.caseCell), pane.area);
             if (!pane.stepped.empty())
                 outlineCells(painter, pane.stepped, theme().accent, scaled(2.5),
                              picture.stepWrites ? Qt::SolidLine : Qt::CustomDashLine);

@@ -7,6 +7,7 @@
 #include <QImage>
 
 #include <memory>
+#include <set>
 
 namespace blockscope {
 
@@ -19,6 +20,19 @@ struct HeatmapLabel {
     QString text;
     QColor fill;
 };
+
+/// A cell of a histogram.
+struct HeatmapBar {
+    QRectF box;
+    QColor fill;
+    QString text;
+    /// Null and empty where the buffer is not checked, or the cell is as expected.
+    QRectF expectedBox;
+    QString expectedText;
+};
+
+/// The smallest group of threads that a picture tells apart.
+enum class OwnerLevel : std::uint8_t { None, Ramp, Block, Warp, Thread };
 
 /// One grid of colors. All boxes are in the widget's pixels.
 struct HeatmapPane {
@@ -33,6 +47,8 @@ struct HeatmapPane {
     /// Follows the caption, in a lighter type. The brief one stands in where room is short.
     QString remark;
     QString briefRemark;
+    /// How far right they may go, if that is beyond `area`.
+    int captionEnd = 0;
     std::shared_ptr<const CellColoring> coloring;
 
     /// A pixel per bin.
@@ -53,7 +69,16 @@ struct HeatmapPane {
     std::vector<QPointF> ringed;
     std::vector<HeatmapLabel> labels;
     int labelPixels = 0;
-    /// The names of the blocks that stand out from a ramp, each with a patch of that block's cells.
+    /// In place of `colors`, for a histogram.
+    std::vector<HeatmapBar> bars;
+    /// `Ramp` where several blocks share a pixel, and the color tells only how far into the grid they are.
+    OwnerLevel level = OwnerLevel::None;
+    /// Their ordinals, where warps or threads are labelled.
+    std::set<std::uint64_t> visibleBlocks;
+    /// Between the cells of different blocks, and of different warps of one block.
+    std::vector<QLineF> blockBorders;
+    std::vector<QLineF> warpBorders;
+    /// The names of the highlighted blocks, each with a patch of that block's cells.
     std::vector<HeatmapLabel> tags;
     /// Some bin holds both an alarming cell and one that is not.
     bool overstates = false;

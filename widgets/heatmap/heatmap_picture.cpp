@@ -1,5 +1,7 @@
 #include "widgets/heatmap/heatmap_picture.h"
 
+#include "gpu/analysis/wording/phrases.h"
+#include "widgets/base/ticks.h"
 #include "widgets/heatmap/heatmap_bins.h"
 #include "widgets/heatmap/heatmap_layout.h"
 #include "widgets/heatmap/heatmap_scale.h"
@@ -13,9 +15,8 @@
 namespace blockscope {
 namespace {
 
-constexpr int kHeatmapTickPixels = 11;
-constexpr int kColumnTicksHeight = 18;
-constexpr int kThinnestNamedRow = 12;
+constexpr int kColumnTicksHeight = 19;
+constexpr int kThinnestNamedRow = 13;
 
 std::vector<RowOwner> findRowOwners(const CellColoring& coloring, const CellGrid& grid, CellSpan rows) {
     const AnalyzedRun& run = coloring.run();
@@ -49,10 +50,12 @@ bool readsGarbage(const AnalyzedRun& run, BufferId id) {
            });
 }
 
-/// Shortens the owners' names where they would take too much of `width`.
-int fitRowNames(HeatmapPicture& picture, int width) {
+/// Shortens the owners' names where they would take too much of `width`. Two runs side by side get the same
+/// room.
+int fitRowNames(HeatmapPicture& picture, int width, bool hasPeer) {
+    constexpr qsizetype kPeerNameLength = 9;
     const auto widthOf = [](qsizetype characters) {
-        return qRound(static_cast<double>(characters) * heatmapTickAdvance()) + scaled(8);
+        return qRound(static_cast<double>(characters) * scaled(kTickAdvance)) + scaled(8);
     };
     const auto ownersWidth = [&] {
         qsizetype longest = 0;
@@ -60,36 +63,67 @@ int fitRowNames(HeatmapPicture& picture, int width) {
             longest = std::max(longest, owner.name.size() + 2);
         return widthOf(longest);
     };
+    const int cellsWidth = picture.grid.rows > 1
+                               ? std::min(widthOf(picture.rowName(picture.grid.rows - 1).size()), width / 3)
+                               : 2;
     if (!picture.rowOwners.empty()) {
-        if (ownersWidth() > width / 4)
+        const int shared = std::max(cellsWidth, widthOf(kPeerNameLength));
+        if (ownersWidth() > (hasPeer ? shared : width / 4))
             for (RowOwner& owner : picture.rowOwners)
                 owner.name = shortBlockName(*picture.run, owner.block);
-        return ownersWidth();
+        return hasPeer ? std::max(shared, ownersWidth()) : ownersWidth();
     }
-    return picture.grid.rows > 1 ? std::min(widthOf(picture.rowName(picture.grid.rows - 1).size()), width / 3)
-                                 : 2;
+    return hasPeer && picture.grid.rows > 1 ? std::max(cellsWidth, widthOf(kPeerNameLength)) : cellsWidth;
 }
 
-/// Side by side, and no larger than keeps a few cells looking like cells. Zoom does not move them.
-std::vector<QRect> placePanes(const HeatmapPicture& picture, const QRect& all, int count) {
+/// As large as `room` allows, and no larger than keeps a few cells looking like cells. `cells` are in view.
+QSizeF paneSizeFor(const CellGrid& grid, QSizeF cells, QSizeF room, CellForm form) {
+    if (form == CellForm::Bar)
+        return room;
+    if (form == CellForm::Number)
+        return room.boundedTo({scaled(300.0), scaled(170.0)});
+    if (grid.hasSquareCells())
+        return cells *
+               std::min({room.width() / cells.width(), room.height() / cells.height(), scaled(130.0)});
+    const auto columns = static_cast<double>(grid.columns);
+    const double width = std::min(room.width(), std::max(columns * room.height() * 1.8, scaled(130.0)));
+    const double rowHeight = std::max({width / columns * 1.2, scaled(110.0), room.height() / 5.0});
+    return {width, std::min(room.height(), static_cast<double>(grid.rows) * rowHeight)};
+}
+
+/// Side by side. It sets `paneRoom` and `spareRoom`.
+std::vector<QRect> placePanes(HeatmapPicture& picture, const HeatmapFraming& framing, CellForm form,
+                              const QRect& all, int count) {
     const CellGrid& grid = picture.grid;
     const int gap = std::clamp(all.width() / 30, scaled(12), scaled(26));
     const QRect room = all.adjusted(picture.rowNamesWidth, heatmapCaptionHeight(), -scaled(5),
                                     -scaled(grid.columns > 1 ? kColumnTicksHeight : 3));
-    const double widest = (room.width() - (count - 1) * gap) / static_cast<double>(count);
-    const double width =
-        std::min(widest, std::max(static_cast<double>(grid.columns) * room.height() * 1.8, scaled(130.0)));
-    const double cellWidth = width / static_cast<double>(grid.columns);
-    const double height =
-        std::min<double>(room.height(), static_cast<double>(grid.rows) *
-                                            std::max({cellWidth * 1.2, scaled(110.0), room.height() / 5.0}));
-    const QSize pane = QSize(static_cast<int>(width), static_cast<int>(height)).expandedTo({1, 1});
-    const QPoint first(room.left() + static_cast<int>((widest - width) * count / 2),
-                       room.top() + (room.height() - pane.height()) / 2);
+    picture.paneRoom = QSize((room.width() - (count - 1) * gap) / count, room.height()).expandedTo({1, 1});
+
+    const CellSpan columns = CellSpan::of(framing.columns, grid.columns);
+    const CellSpan rows = CellSpan::of(framing.rows, grid.rows);
+    const auto spareAfter = [](CellSpan span, std::size_t extent, std::size_t spare) {
+        return static_cast<double>(span.end() < extent    ? 0
+                                   : span.count == extent ? spare
+                                                          : std::min(spare, span.count / 4 + 1));
+    };
+    const QSizeF shown(static_cast<double>(columns.count), static_cast<double>(rows.count));
+    const QSizeF cells = shown + QSizeF(spareAfter(columns, grid.columns, picture.spare.columns),
+                                        spareAfter(rows, grid.rows, picture.spare.rows));
+    const QSizeF whole = paneSizeFor(grid, cells, picture.paneRoom, form);
+    const QSize pane = QSizeF(whole.width() * shown.width() / cells.width(),
+                              whole.height() * shown.height() / cells.height())
+                           .toSize()
+                           .expandedTo({1, 1});
+    picture.spareRoom = (whole.toSize() - pane).expandedTo({0, 0});
+    const QPoint first(room.left() + (picture.paneRoom.width() - whole.toSize().width()) * count / 2,
+                       room.top() + (room.height() - whole.toSize().height()) / 2);
     std::vector<QRect> areas;
     areas.reserve(count);
     for (int i = 0; i < count; ++i)
         areas.emplace_back(first + QPoint(i * (pane.width() + gap), 0), pane);
+    if (!grid.hasSquareCells())
+        picture.paneRoom = pane;
     return areas;
 }
 
@@ -139,14 +173,13 @@ class HeatmapReduction {
 public:
     HeatmapReduction(const HeatmapRequest& request, std::stop_token stop)
         : m_request(request), m_run(*request.index->run()), m_stop(std::move(stop)),
-          m_step(stepAt(m_run.trace, request.moment, request.focus)), m_picture{
-                                                                          .run = request.index->run(),
-                                                                          .copy = request.copy,
-                                                                          .mode = request.mode,
-                                                                          .moment = request.moment,
-                                                                          .isConcealed = request.isConcealed,
-                                                                          .grid =
-                                                                              gridOf(request.copy.buffer)} {}
+          m_step(stepAt(m_run.trace, request.moment, request.focus)),
+          m_form(cellFormOf(request, request.copy, m_stop)), m_picture{request.index->run(),
+                                                                       request.copy,
+                                                                       request.mode,
+                                                                       request.moment,
+                                                                       request.isConcealed,
+                                                                       gridOf(request.copy.buffer)} {}
 
     HeatmapPicture take() {
         const HeatmapLayout layout = layOutHeatmap(m_request, m_stop);
@@ -163,6 +196,9 @@ private:
     using Coloring = std::shared_ptr<const CellColoring>;
 
     [[nodiscard]] CellGrid gridOf(BufferId buffer) const {
+        if (const Buffer& own = m_run.trace.buffer(buffer);
+            buffer == m_request.copy.buffer && m_form == CellForm::Bar)
+            return CellGrid::of(own, own.cellCount());
         const auto chosen = m_request.rowWidths.find(buffer);
         return CellGrid::of(m_run.trace.buffer(buffer),
                             chosen == m_request.rowWidths.end() ? 0 : chosen->second);
@@ -180,6 +216,12 @@ private:
                          .area = area,
                          .isNeighbor = copy != m_request.copy,
                          .coloring = coloring};
+        if (pane.isNeighbor && grid.hasSquareCells()) {
+            pane.area.setSize(QSize(static_cast<int>(grid.columns), static_cast<int>(grid.rows))
+                                  .scaled(area.size(), Qt::KeepAspectRatio)
+                                  .expandedTo({1, 1}));
+            pane.captionEnd = area.right();
+        }
         const CellTally tally = binCells(pane, m_request, m_stop);
         m_tallies.insert(isLive && copy == m_request.copy ? m_tallies.begin() : m_tallies.end(),
                          {coloring, tally});
@@ -213,20 +255,27 @@ private:
         const BufferCopy& copy = m_request.copy;
         const Buffer& buffer = m_run.trace.buffer(copy.buffer);
         const bool besideStart = goesBesideStart();
-        const bool besideExpected = m_request.mode == HeatmapMode::Value && buffer.isChecked();
+        const bool besideExpected =
+            m_request.mode == HeatmapMode::Value && buffer.isChecked() && m_form != CellForm::Bar;
         m_scale = heatmapScale(m_request, copy, besideStart, m_stop);
         const auto coloring = std::make_shared<const CellColoring>(m_request, copy, m_scale, m_stop);
         const CellSpan rows = CellSpan::of(m_request.framing.rows, m_picture.grid.rows);
-        if (!m_request.isConcealed && static_cast<std::int64_t>(rows.count) * scaled(kThinnestNamedRow) <=
-                                          room.height() - heatmapCaptionHeight() - scaled(kColumnTicksHeight))
+        // Where the cells carry their writers' names, the rows need none.
+        if (!m_request.isConcealed && m_request.mode != HeatmapMode::WrittenBy &&
+            static_cast<std::int64_t>(rows.count) * scaled(kThinnestNamedRow) <=
+                room.height() - heatmapCaptionHeight() - scaled(kColumnTicksHeight))
             m_picture.rowOwners = findRowOwners(*coloring, m_picture.grid, rows);
-        m_picture.rowNamesWidth = fitRowNames(m_picture, room.width());
-        const std::vector<QRect> areas = placePanes(m_picture, room, besideStart || besideExpected ? 2 : 1);
+        m_picture.rowNamesWidth = fitRowNames(m_picture, room.width(), m_request.peer != nullptr);
+        if (m_request.mode == HeatmapMode::WrittenBy)
+            m_picture.spare = SpareThreads::of(*coloring, m_picture.grid);
+        const std::vector<QRect> areas =
+            placePanes(m_picture, m_request.framing, m_form, room, besideStart || besideExpected ? 2 : 1);
         std::vector<HeatmapPane>& panes = m_picture.panes;
         const auto add = [&](const Coloring& colors, const QString& caption, const QString& remark = {}) {
             panes.push_back(makePane(colors, m_request.framing, areas[panes.size()], colors == coloring));
             panes.back().caption = caption;
             panes.back().remark = remark;
+            panes.back().captionEnd = panes.size() == areas.size() ? room.right() - scaled(6) : 0;
             panes.back().briefRemark = remark.section(' ', -2);
         };
         if (besideStart) {
@@ -264,12 +313,54 @@ private:
         return std::ranges::any_of(m_picture.panes, test) || std::ranges::any_of(m_picture.neighbors, test);
     }
 
+    /// Short labels leave words out, and the shortest their blocks.
+    void explainThreadLabels(const HeatmapPane& pane) {
+        constexpr std::size_t kMostSwatches = 9;
+        const QString& example = pane.labels.front().text;
+        const bool isWarp = pane.level == OwnerLevel::Warp;
+        const BlockColors& colors = pane.coloring->blocks();
+        if (example.contains(isWarp ? QObject::tr("warp") : QObject::tr("thread")))
+            return;
+        const QString own = isWarp                  ? QObject::tr("w: warp")
+                            : example.contains('t') ? QObject::tr("t: thread")
+                                                    : QObject::tr("numbers: threads");
+        m_picture.legend.push_back(
+            Chip::note(example.startsWith('b') ? QObject::tr("b: block, %1").arg(own) : own));
+        if (example.startsWith('b') || !colors.repeats() || pane.visibleBlocks.size() > kMostSwatches)
+            return;
+        for (const std::uint64_t ordinal : pane.visibleBlocks) {
+            const LaunchBlock block = colors.blockAt(ordinal);
+            if (std::ranges::count(colors.highlighted(), block) > 0)
+                continue;
+            m_picture.legendBlocks[m_picture.legend.size()] = block;
+            m_picture.legend.push_back(
+                Chip::key(Mark::Filled, colors.colorOf(block), blockName(m_run, block)));
+        }
+    }
+
+    void explainOwners() {
+        std::vector<Chip>& chips = m_picture.legend;
+        const HeatmapPane& pane = m_picture.panes.front();
+        if (m_picture.spare.count > 0)
+            chips.push_back(Chip::key(
+                Mark::Hollow, theme().muted,
+                QObject::tr("spare threads, past the edge: %1").arg(numberText(m_picture.spare.count))));
+        if (pane.level == OwnerLevel::None && !pane.blockBorders.empty())
+            chips.push_back(Chip::key(Mark::Hollow, theme().text, QObject::tr("written by one block")));
+        if (pane.level >= OwnerLevel::Warp)
+            explainThreadLabels(pane);
+        if (std::ranges::any_of(pane.bars, [](const HeatmapBar& bar) { return !bar.expectedText.isEmpty(); }))
+            chips.push_back(Chip::key(Mark::Hollow, theme().muted, QObject::tr("expected")));
+    }
+
     void explain(std::size_t leftOut) {
         std::vector<TalliedCells> shown;
         shown.reserve(m_tallies.size());
         for (const auto& each : m_tallies)
             shown.push_back({each.first.get(), &each.second});
-        HeatmapLegend legend = heatmapLegend(shown);
+        HeatmapLegend legend = heatmapLegend(shown, anyPane([](const HeatmapPane& pane) {
+                                                 return !pane.isNeighbor && pane.level == OwnerLevel::Ramp;
+                                             }));
         m_picture.legendBlocks = std::move(legend.blocks);
         std::vector<Chip>& chips = m_picture.legend = std::move(legend.chips);
         const Buffer& buffer = m_run.trace.buffer(m_request.copy.buffer);
@@ -282,6 +373,7 @@ private:
                 Chip::note(QObject::tr("last writer of each %1 bytes").arg(BufferSummary::kBytesPerWriter)));
         if (m_run.summary && m_request.mode == HeatmapMode::ReadFrom)
             chips.push_back(Chip::note(QObject::tr("of the logged accesses only")));
+        explainOwners();
         if (anyPane([](const HeatmapPane& pane) { return pane.caseCell.has_value(); }))
             chips.push_back(Chip::key(Mark::Triangle, theme().bad, QObject::tr("finding")));
         if (anyPane([](const HeatmapPane& pane) { return !pane.stepped.empty(); }))
@@ -304,6 +396,7 @@ private:
     const AnalyzedRun& m_run;
     std::stop_token m_stop;
     EventRun m_step;
+    CellForm m_form;
     HeatmapPicture m_picture;
     ValueRange m_scale;
     /// The selected buffer's contents come first.
@@ -312,21 +405,19 @@ private:
 
 } // namespace
 
-QFont heatmapTickFont() {
-    return Theme::codeFont(kHeatmapTickPixels);
-}
-
-double heatmapTickAdvance() {
-    return scaled(kHeatmapTickPixels) * Theme::kCodeAdvance;
+bool HeatmapPicture::isMatrix() const {
+    const Buffer& buffer = run->trace.buffer(copy.buffer);
+    return hasRowsAndColumns(buffer) && grid.columns == buffer.shape.back();
 }
 
 QString HeatmapPicture::rowName(std::size_t row) const {
     const Buffer& buffer = run->trace.buffer(copy.buffer);
-    constexpr std::size_t kLongestName = 4;
-    if (!grid.isFolded)
-        return QObject::tr("row %1").arg(row);
-    return buffer.name.size() <= kLongestName ? cellName(buffer, row * grid.columns)
-                                              : QString("[%1]").arg(row * grid.columns);
+    constexpr std::size_t kLongestName = 5;
+    const QString name = buffer.name.size() <= kLongestName ? qtText(buffer.name) : QString();
+    if (!isMatrix())
+        return name + QString("[%1]").arg(row * grid.columns);
+    const QString subscripts = cellName(buffer, row * grid.columns).mid(qtText(buffer.name).size());
+    return name + subscripts.left(subscripts.lastIndexOf('['));
 }
 
 QRectF HeatmapPicture::ownerBox(std::size_t index) const {

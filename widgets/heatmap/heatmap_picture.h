@@ -1,6 +1,7 @@
 #pragma once
 
 #include "widgets/base/chip_flow.h"
+#include "widgets/heatmap/heatmap_owners.h"
 #include "widgets/heatmap/heatmap_pane.h"
 #include "widgets/heatmap/heatmap_request.h"
 
@@ -32,14 +33,21 @@ struct HeatmapPicture {
     std::vector<RowOwner> rowOwners;
     /// The room left of the first panel for the names of rows.
     int rowNamesWidth = 0;
+    /// The most that one of `panes` may take.
+    QSize paneRoom;
+    SpareThreads spare;
+    /// The room for them, right of the first pane and below it.
+    QSize spareRoom{0, 0};
     /// The latest step wrote its cells. Otherwise it read them.
     bool stepWrites = false;
     std::vector<Chip> legend;
     /// By index into `legend`: the block that a swatch stands for.
     std::map<std::size_t, LaunchBlock> legendBlocks;
 
-    /// "row 3" where the buffer has rows of its own, else the name of the row's first cell.
+    /// "P[4]" in a matrix, and else the name of the row's first cell.
     [[nodiscard]] QString rowName(std::size_t row) const;
+    /// Its cells are named by row and column.
+    [[nodiscard]] bool isMatrix() const;
     /// Where the name of `rowOwners[index]` is.
     [[nodiscard]] QRectF ownerBox(std::size_t index) const;
     [[nodiscard]] QRectF boxOf(const HeatmapPane& pane, std::size_t cell) const { return pane.boxOf(cell); }
@@ -50,10 +58,6 @@ struct HeatmapPicture {
     /// What it shows, for those who cannot see it.
     [[nodiscard]] QString description() const;
 };
-
-/// The type of the heatmap's ticks, and the width of one of its characters.
-[[nodiscard]] QFont heatmapTickFont();
-[[nodiscard]] double heatmapTickAdvance();
 
 /// Throws `Cancelled`.
 [[nodiscard]] HeatmapPicture reduceHeatmap(const HeatmapRequest& request, const std::stop_token& stop = {});

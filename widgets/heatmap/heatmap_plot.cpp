@@ -39,7 +39,7 @@ HeatmapPlot::HeatmapPlot(Selection* selection, QWidget* parent)
     setAccessibleName(tr("Heatmap"));
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
-    m_reset->setFont(Theme::font(11));
+    m_reset->setFont(Theme::font(12));
     m_reset->setToolTip(tr("Show the whole buffer (0)"));
     m_reset->setCursor(Qt::ArrowCursor);
     m_reset->setStyleSheet(
@@ -142,7 +142,8 @@ void HeatmapPlot::showPicture(HeatmapPicture picture) {
     if (isZoomed) {
         const QRect& area = m_picture.panes.back().area;
         m_reset->adjustSize();
-        m_reset->move(area.right() + 1 - m_reset->width(), area.top() - heatmapCaptionHeight());
+        m_reset->move(std::max(area.right(), m_picture.panes.back().captionEnd) + 1 - m_reset->width(),
+                      area.top() - heatmapCaptionHeight());
     }
     replot();
     emit pictureChanged();
@@ -156,7 +157,9 @@ void HeatmapPlot::followCell() {
         return;
     if (const std::optional<std::size_t> cell = m_selection->cell()) {
         const CellGrid grid =
-            CellGrid::of(m_selection->run()->trace.buffer(copy->buffer), m_selection->rowWidth());
+            showsSelection() && !m_picture.panes.front().bars.empty()
+                ? m_picture.grid
+                : CellGrid::of(m_selection->run()->trace.buffer(copy->buffer), m_selection->rowWidth());
         m_selection->frameHeatmap(revealCell(m_selection->framing().heatmap, grid, *cell));
     }
     // The shared memory beside it is that of the cell's writer.
@@ -264,8 +267,8 @@ void HeatmapPlot::wheelEvent(QWheelEvent* event) {
 }
 
 void HeatmapPlot::zoomBy(double factor, QPointF anchor) {
-    m_selection->frameHeatmap(zoomHeatmap(m_selection->framing().heatmap, m_picture.grid,
-                                          m_picture.panes.front().area.size(), factor, anchor));
+    m_selection->frameHeatmap(
+        zoomHeatmap(m_selection->framing().heatmap, m_picture.grid, m_picture.paneRoom, factor, anchor));
 }
 
 void HeatmapPlot::zoomByKey(double factor) {
@@ -274,8 +277,8 @@ void HeatmapPlot::zoomByKey(double factor) {
         if (!cell)
             cell = pane.caseCell;
     const CellGrid& grid = m_picture.grid;
-    HeatmapFraming framing = zoomHeatmap(m_selection->framing().heatmap, grid,
-                                         m_picture.panes.front().area.size(), factor, {0.5, 0.5});
+    HeatmapFraming framing =
+        zoomHeatmap(m_selection->framing().heatmap, grid, m_picture.paneRoom, factor, {0.5, 0.5});
     m_selection->frameHeatmap(cell ? centerCell(framing, grid, *cell) : framing);
 }
 

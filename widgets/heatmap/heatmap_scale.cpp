@@ -20,7 +20,7 @@ ValueRange scaleInOneRun(const HeatmapRequest& request, HeatmapIndex& index, con
         return range;
     range.include(index.rangeOf(copy, Contents::Final, stop));
     if (wholeRun) {
-        range.include(index.survey(stop).buffers[indexOf(copy.buffer)].written);
+        range.include(index.rangeOf(copy, Contents::Written, stop));
         range.include(index.rangeOf(copy, Contents::FromHost, stop));
     }
     return range;
@@ -31,6 +31,9 @@ ValueRange scaleInOneRun(const HeatmapRequest& request, HeatmapIndex& index, con
 ValueRange heatmapScale(const HeatmapRequest& request, const BufferCopy& copy, bool wholeRun,
                         const std::stop_token& stop) {
     if (request.mode != HeatmapMode::Value && request.mode != HeatmapMode::WriteCount)
+        return {};
+    if (request.mode == HeatmapMode::Value &&
+        request.index->run()->trace.buffer(copy.buffer).cellCount() == 1)
         return {};
     // Two runs side by side may be at different moments.
     wholeRun = wholeRun || request.peer || request.index->beforeEnd(request.moment, copy.buffer, stop);

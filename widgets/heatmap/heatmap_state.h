@@ -14,7 +14,7 @@ struct CellState {
         NotLogged,
         /// Right, free of races, or written.
         Calm,
-        /// `detail` has its bits, here and for `NotFinite` and `Wrong`.
+        /// `detail` has its bits, here and for `OffScale` and `Wrong`.
         Value,
         /// `detail` is the number of writes.
         Count,
@@ -33,7 +33,8 @@ struct CellState {
         Kept,
         /// Nothing has written it.
         Unwritten,
-        NotFinite,
+        /// NaN, infinite, or an outlier.
+        OffScale,
         /// Its race has not taken place yet.
         RaceToCome,
         /// `detail` is the number of blocks that may have written it last, or 0 if that is not known.
@@ -48,7 +49,7 @@ struct CellState {
     bool hasValue = false;
     /// Only equal values, and not the code, say where it came from.
     bool isUnproved = false;
-    /// Its block is one of the two that stand out from a ramp.
+    /// Its block is one of the two that the finding names, where colors repeat.
     bool isHighlighted = false;
     /// A buffer that no kernel writes, or `kNoBuffer` for several.
     BufferId input = kNoBuffer;

@@ -90,8 +90,10 @@ QString meaningOf(const CellColoring& coloring, const CellState& state) {
                                               : QObject::tr("no kernel wrote it");
     case KeyKind::Unwritten:
         return midRun ? QObject::tr("not written yet") : QObject::tr("never written");
-    case KeyKind::NotFinite:
-        return QObject::tr("NaN or infinite");
+    case KeyKind::OffScale:
+        return !coloring.hasOutliers()                   ? QObject::tr("NaN or infinite")
+               : isFloatingPoint(coloring.buffer().type) ? QObject::tr("far off the scale, or NaN")
+                                                         : QObject::tr("far off the scale");
     case KeyKind::RaceToCome:
         return QObject::tr("race still to come");
     case KeyKind::InDoubt:
@@ -115,13 +117,13 @@ bool isWorthCounting(const CellColoring& coloring, KeyKind kind) {
     if (kind == KeyKind::Blank)
         return coloring.mode() == HeatmapMode::WriteCount ||
                (coloring.mode() == HeatmapMode::WrittenBy && !coloring.run().trace.run.loggedBlocks);
-    return kind != KeyKind::NotFinite && kind != KeyKind::InDoubt && kind != KeyKind::NotLogged;
+    return kind != KeyKind::InDoubt && kind != KeyKind::NotLogged;
 }
 
 std::vector<Chip> scaleChips(const TalliedCells& main) {
     const ValueRange& scale = main.coloring->scale();
     const QColor lowest = theme().values.at(0);
-    if (scale.isEmpty())
+    if (scale.isEmpty() || main.coloring->form() != CellForm::Color)
         return {};
     if (main.coloring->mode() != HeatmapMode::WriteCount)
         return {scale.lowest < scale.highest
@@ -134,16 +136,16 @@ std::vector<Chip> scaleChips(const TalliedCells& main) {
         QObject::tr("written once: %1").arg(numberText(main.tally->counts[indexOf(KeyKind::Count)])))};
 }
 
-void addBlockChips(HeatmapLegend& legend, std::span<const TalliedCells> shown) {
+void addBlockChips(HeatmapLegend& legend, std::span<const TalliedCells> shown, bool usesRamp) {
     const CellColoring& main = *shown.front().coloring;
-    const BlockColors& colors = main.blocks();
+    const BlockColors colors = usesRamp ? main.blocks().onRamp() : main.blocks();
     std::set<std::uint64_t> ordinals;
     for (const TalliedCells& each : shown)
         ordinals.insert(each.tally->blocks.begin(), each.tally->blocks.end());
     if (ordinals.empty())
         return;
     std::vector<LaunchBlock> swatches = colors.highlighted();
-    if (!colors.usesRamp())
+    if (!colors.repeats())
         for (const std::uint64_t ordinal : ordinals)
             swatches.push_back(colors.blockAt(ordinal));
     legend.chips = colors.legend({ordinals.begin(), ordinals.end()});
@@ -156,13 +158,16 @@ void addBlockChips(HeatmapLegend& legend, std::span<const TalliedCells> shown) {
 }
 
 Chip keyFor(const CellColoring& coloring, const CellState& state, const QString& text) {
+    if (state.kind == KeyKind::Wrong && coloring.form() != CellForm::Color)
+        return Chip::key(coloring.form() == CellForm::Bar ? Mark::Filled : Mark::Cross, theme().badCell,
+                         text);
     if (state.kind == KeyKind::Wrong)
         return Chip::key(Mark::Hatched,
                          coloring.mode() == HeatmapMode::Wrong ? theme().badCell : theme().values.at(0),
                          text);
     if (state.kind == KeyKind::Error && coloring.mode() == HeatmapMode::NeverWritten)
         return Chip::key(Mark::Hatched, theme().badCell, text);
-    if (state.kind == KeyKind::NotFinite)
+    if (state.kind == KeyKind::OffScale)
         return Chip::key(Mark::Filled, theme().notFiniteCell, text);
     return Chip::key(state.kind == KeyKind::InDoubt || state.kind == KeyKind::NotLogged ? Mark::Dotted
                                                                                         : Mark::Filled,
@@ -278,9 +283,11 @@ void CellTally::add(const CellState& state, std::size_t cells) {
     hasUnproved |= state.isUnproved;
 }
 
-HeatmapLegend heatmapLegend(std::span<const TalliedCells> shown) {
+HeatmapLegend heatmapLegend(std::span<const TalliedCells> shown, bool usesRamp) {
     HeatmapLegend legend{.chips = scaleChips(shown.front())};
-    addBlockChips(legend, shown);
+    addBlockChips(legend, shown, usesRamp);
+    if (usesRamp)
+        legend.chips.push_back(Chip::note(QObject::tr("zoom in for single blocks")));
     for (std::size_t kind = shown.front().tally->counts.size(); kind-- > 0;) {
         const auto has = [kind](const TalliedCells& each) { return each.tally->counts[kind] > 0; };
         const auto first = std::ranges::find_if(shown, has);

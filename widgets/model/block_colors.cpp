@@ -3,9 +3,6 @@
 #include "widgets/model/run_wording.h"
 
 #include <algorithm>
-#include <bit>
-#include <map>
-#include <mutex>
 
 namespace blockscope {
 namespace {
@@ -17,31 +14,12 @@ std::vector<std::uint64_t> firstOrdinalsOf(const Trace& trace) {
     return firsts;
 }
 
-/// The ramp is laid out for a power of two, so that colors change only when the number of blocks passes one.
-double placeOnBlockRamp(std::uint64_t ordinal, std::uint64_t blocks) {
-    return static_cast<double>(ordinal) / static_cast<double>(std::bit_ceil(blocks) - 1);
-}
-
-/// The blocks' ramp from its start to `end`. A chip only points at its ramp, so these are kept for good.
-const ColorRamp& blockRampUpTo(double end) {
-    constexpr int kLengths = 64;
-    constexpr int kStops = 12;
-    static std::mutex mutex;
-    static std::map<std::pair<Shade, int>, ColorRamp> ramps;
-    const std::scoped_lock lock(mutex);
-    const int length = qRound(end * kLengths);
-    ColorRamp& ramp = ramps[{themeSettings().shade, length}];
-    for (auto stop = static_cast<int>(ramp.stops.size()); stop <= kStops; ++stop)
-        ramp.stops.push_back(theme().manyBlocks.at(static_cast<double>(stop * length) / (kStops * kLengths)));
-    return ramp;
-}
-
 } // namespace
 
 BlockColors::BlockColors(const AnalyzedRun& run, const AnalyzedRun* peer, const Finding* shownCase)
     : m_run(&run), m_firstOrdinals(firstOrdinalsOf(run.trace)),
       m_mostBlocks(std::max(m_firstOrdinals.back(), peer ? firstOrdinalsOf(peer->trace).back() : 0)) {
-    if (!shownCase || !usesRamp())
+    if (!shownCase || !repeats())
         return;
     for (const EventIndex event : shownCase->example)
         if (const LaunchBlock block = blockOfEvent(run.trace, event);
@@ -55,36 +33,51 @@ LaunchBlock BlockColors::blockAt(std::uint64_t ordinal) const {
             static_cast<BlockId>(ordinal - *first)};
 }
 
-bool BlockColors::usesRamp() const {
+bool BlockColors::repeats() const {
     return m_mostBlocks > theme().blocks.size();
 }
 
-QColor BlockColors::colorOf(LaunchBlock block) const {
-    const std::vector<QColor>& palette = theme().blocks;
-    if (!usesRamp()) {
-        // The second of two launches counts from the far end, whatever the size of the first.
-        const bool fromEnd = block.launch == 1 && m_run->trace.launches.size() == 2;
-        const std::size_t place = (fromEnd ? indexOf(block.block) : ordinalOf(block)) % palette.size();
-        return palette[fromEnd ? palette.size() - 1 - place : place];
+BlockColors BlockColors::onRamp() const {
+    BlockColors colors = *this;
+    colors.m_usesRamp = repeats();
+    return colors;
+}
+
+std::size_t BlockColors::paletteIndexOf(LaunchBlock block) const {
+    const std::size_t colors = theme().blocks.size();
+    const std::uint64_t index = indexOf(block.block);
+    if (repeats()) {
+        // No block then has the color of one of the eight around it.
+        const Dim3& grid = m_run->trace.launches[block.launch].config.grid;
+        const std::uint64_t row = index / std::max(1U, grid.x);
+        return (m_firstOrdinals[block.launch] + index - row * grid.x + 3 * row) % colors;
     }
-    // Orange and pink, which the ramp lacks.
-    for (std::size_t i = 0; i < m_highlighted.size(); ++i)
-        if (m_highlighted[i] == block)
-            return palette[1 + 2 * i];
-    return theme().manyBlocks.at(placeOnBlockRamp(ordinalOf(block), m_mostBlocks));
+    // The second of two launches counts from the far end, whatever the size of the first.
+    return block.launch == 1 && m_run->trace.launches.size() == 2 ? colors - 1 - index % colors
+                                                                  : ordinalOf(block) % colors;
+}
+
+QColor BlockColors::colorOf(LaunchBlock block) const {
+    if (m_usesRamp && std::ranges::count(m_highlighted, block) == 0)
+        return theme().manyBlocks.at(static_cast<double>(ordinalOf(block)) / static_cast<double>(count()));
+    const std::vector<QColor>& palette = theme().blocks;
+    const std::size_t index = paletteIndexOf(block);
+    const bool clashes =
+        m_highlighted.size() == 2 && m_highlighted[1] == block && paletteIndexOf(m_highlighted[0]) == index;
+    return palette[(index + (clashes ? palette.size() / 2 : 0)) % palette.size()];
 }
 
 std::vector<Chip> BlockColors::legend(const std::vector<std::uint64_t>& ordinals) const {
     if (ordinals.empty())
         return {};
-    if (usesRamp()) {
-        const std::uint64_t last = m_firstOrdinals.back() - 1;
-        std::vector<Chip> ramp{Chip::ramp(blockName(*m_run, blockAt(0)),
-                                          blockRampUpTo(placeOnBlockRamp(last, m_mostBlocks)),
-                                          blockName(*m_run, blockAt(last)))};
+    if (repeats()) {
+        std::vector<Chip> chips{
+            m_usesRamp ? Chip::ramp(blockName(*m_run, blockAt(0)), theme().manyBlocks,
+                                    blockName(*m_run, blockAt(count() - 1)))
+                       : Chip::note(QObject::tr("%1 blocks; their colors repeat").arg(numberText(count())))};
         for (const LaunchBlock block : m_highlighted)
-            ramp.push_back(Chip::key(Mark::Filled, colorOf(block), blockName(*m_run, block)));
-        return ramp;
+            chips.push_back(Chip::key(Mark::Filled, colorOf(block), blockName(*m_run, block)));
+        return chips;
     }
     std::vector<Chip> chips{
         Chip::note(m_run->trace.launches.size() > 1 ? QObject::tr("launch:block") : QObject::tr("block"))};

@@ -45,6 +45,8 @@ struct TimelineFraming {
     Zoom time;
     Zoom rows;
     Zoom addresses;
+    /// All accesses are drawn alike, and those of the finding get no tracks of their own.
+    bool showsAllAccesses = false;
 
     bool operator==(const TimelineFraming&) const = default;
 };

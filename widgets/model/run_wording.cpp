@@ -97,7 +97,9 @@ QString actorName(const AnalyzedRun& run, EventIndex event) {
 }
 
 QString cellName(const Buffer& buffer, std::size_t cell) {
-    return buffer.cellCount() == 1 ? qtText(buffer.name) : qtText(buffer.name) + QString("[%1]").arg(cell);
+    return buffer.cellCount() == 1
+               ? qtText(buffer.name)
+               : qtText(cellPhrase(buffer, static_cast<std::int64_t>(cell * sizeOf(buffer.type))));
 }
 
 QString declarationOf(const Buffer& buffer) {

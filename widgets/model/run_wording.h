@@ -25,7 +25,7 @@ constexpr const char* kSeparator = " \u00b7 ";
 /// "block 2, thread 37".
 [[nodiscard]] QString actorName(const AnalyzedRun& run, EventIndex event);
 
-/// "a[549]", counting through all rows; only the name for a buffer of one cell.
+/// "a[549]" or "P[4][7]"; only the name for a buffer of one cell.
 [[nodiscard]] QString cellName(const Buffer& buffer, std::size_t cell);
 /// "int a[4][1024]".
 [[nodiscard]] QString declarationOf(const Buffer& buffer);

@@ -17,6 +17,17 @@ bool continuesRequest(const Trace& trace, const Launch& launch, EventIndex index
            event.time == before.time && gap > 0 && gap <= launch.indexInBlock(event.thread) % kWarpSize;
 }
 
+/// "a[2080..2111]" or "P[4][0..7]", and "P[4][0] to P[5][7]" across rows.
+QString cellRangeName(const Buffer& buffer, std::int64_t first, std::int64_t last) {
+    const auto size = static_cast<std::int64_t>(sizeOf(buffer.type));
+    const QString from = qtText(cellPhrase(buffer, first * size));
+    const QString to = qtText(cellPhrase(buffer, last * size));
+    const qsizetype subscript = from.lastIndexOf('[') + 1;
+    return to.lastIndexOf('[') + 1 == subscript && to.startsWith(from.left(subscript))
+               ? from.chopped(1) + ".." + to.mid(subscript)
+               : QObject::tr("%1 to %2").arg(from, to);
+}
+
 /// "a[2080..2111]", or "32 cells of a[0..992]" where there are gaps.
 QString cellsOfStep(const Trace& trace, std::span<const Event> lanes) {
     const Event& first = lanes.front();
@@ -36,7 +47,7 @@ QString cellsOfStep(const Trace& trace, std::span<const Event> lanes) {
     cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
     if (cells.size() == 1)
         return accessedCellName(trace, first);
-    const QString range = qtText(buffer.name) + QString("[%1..%2]").arg(cells.front()).arg(cells.back());
+    const QString range = cellRangeName(buffer, cells.front(), cells.back());
     return cells.back() - cells.front() + 1 == std::ssize(cells)
                ? range
                : QObject::tr("%1 cells of %2").arg(numberText(cells.size()), range);

@@ -4,8 +4,6 @@
 
 namespace blockscope {
 
-struct OutcomeBar;
-
 /// The histogram of outcomes: columns, or rows where the labels are a program's output.
 class OutcomePlot : public TrialPlot {
     Q_OBJECT
@@ -18,18 +16,18 @@ public:
     [[nodiscard]] QString itemText(std::size_t item) const override;
 
 protected:
-    void paintItems(QPainter& painter) const override;
+    void addItems() override;
     void openItem(std::size_t item) override;
     [[nodiscard]] std::optional<std::size_t> shownItem() const override;
 
 private:
     [[nodiscard]] bool isInRows() const;
-    [[nodiscard]] bool hasCaption() const;
     /// The count that a bar of full length stands for.
     [[nodiscard]] double fullCount() const;
-    void paintColumn(QPainter& painter, const OutcomeBar& bar, const QRectF& area) const;
-    void paintColumnLabel(QPainter& painter, const OutcomeBar& bar, QRectF area) const;
-    void paintRow(QPainter& painter, const OutcomeBar& bar, const QRectF& area) const;
+    /// Names the outcomes along one axis, and leaves the other to the counts on the bars.
+    void setUpAxes();
+    [[nodiscard]] QString countText(std::uint32_t count, bool isPlain) const;
+    void addBar(std::size_t item, bool isPlain);
 };
 
 } // namespace blockscope

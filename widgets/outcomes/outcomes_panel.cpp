@@ -128,7 +128,7 @@ QString trialInvitation(const OutcomesSource& trials) {
 OutcomesPanel::OutcomesPanel(OutcomesSource* trials, QWidget* parent)
     : Panel(parent), m_trials(trials), m_progress(new QProgressBar), m_verdicts(new ChipFlow(24)),
       m_invitation(paragraph({}, Theme::font(14), theme().muted)), m_histogram(new OutcomePlot(trials)),
-      m_curve(new SweepPlot(trials)), m_label(paragraph({}, Theme::font(11), theme().muted)) {
+      m_curve(new SweepPlot(trials)), m_label(paragraph({}, Theme::font(12), theme().muted)) {
     m_progress->setAccessibleName(tr("Progress of the runs"));
     m_progress->setTextVisible(false);
     m_progress->setFixedHeight(scaled(3));

@@ -1,12 +1,12 @@
 #include "widgets/outcomes/sweep_plot.h"
 
 #include "gpu/support/wording.h"
-#include "widgets/base/marks.h"
 #include "widgets/base/theme.h"
+#include "widgets/base/ticks.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/outcomes/outcomes_source.h"
 
-#include <QPainter>
+#include <qcustomplot.h>
 
 #include <cmath>
 
@@ -32,31 +32,20 @@ void SweepPlot::takePoints() {
                          [](const SweepPoint& point) { return point.tally.logged.runs > 0; });
 }
 
-QRectF SweepPlot::frame() const {
-    const double line = lineHeight();
-    return QRectF(rect()).adjusted(line * 3.2, line * (m_marks.empty() ? 0.7 : 1.6), -line * 1.2,
-                                   -line * 2.55);
-}
-
-double SweepPlot::xOf(std::int64_t value) const {
-    const auto along = [this](std::int64_t each) {
-        return m_isLogarithmic ? std::log(static_cast<double>(each)) : static_cast<double>(each);
-    };
-    return frame().left() +
-           frame().width() * (along(value) - along(m_range.min)) / (along(m_range.max) - along(m_range.min));
+double SweepPlot::xOf(std::size_t item) const {
+    return plot()->xAxis->coordToPixel(static_cast<double>(m_points.at(item).value));
 }
 
 QRectF SweepPlot::itemArea(std::size_t item) const {
-    const double x = xOf(m_points.at(item).value);
-    const double left = item == 0 ? 0 : (x + xOf(m_points[item - 1].value)) / 2;
-    const double right = item + 1 == m_points.size() ? width() : (x + xOf(m_points[item + 1].value)) / 2;
-    return {left, 0, right - left, height() - lineHeight()};
+    const double left = item == 0 ? 0 : (xOf(item) + xOf(item - 1)) / 2;
+    const double right = item + 1 == m_points.size() ? width() : (xOf(item) + xOf(item + 1)) / 2;
+    return {left, 0, right - left, static_cast<double>(plot()->axisRect()->outerRect().bottom())};
 }
 
 QRectF SweepPlot::itemOutline(std::size_t item) const {
-    const double reach = lineHeight() * 0.62;
-    return QRectF(xOf(m_points.at(item).value), frame().top(), 0, frame().height())
-        .adjusted(-reach, -reach, reach, reach);
+    const QRectF frame = plot()->axisRect()->rect();
+    const double reach = scaled(grown(9));
+    return {xOf(item) - reach, frame.top(), 2 * reach, frame.height()};
 }
 
 QString SweepPlot::itemText(std::size_t item) const {
@@ -93,158 +82,112 @@ std::optional<std::size_t> SweepPlot::shownItem() const {
     return std::nullopt;
 }
 
-void SweepPlot::paintItems(QPainter& painter) const {
-    if (const auto shown = trials()->shownValue(); shown && *shown >= m_range.min && *shown <= m_range.max) {
-        const double reach = lineHeight() * 0.55;
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(theme().accentSoft);
-        painter.drawRoundedRect(
-            QRectF(xOf(*shown), frame().top(), 0, frame().height()).adjusted(-reach, -reach, reach, reach),
-            scaled(5.0), scaled(5.0));
-    }
-    paintAxes(painter);
-    paintMarks(painter);
-    std::vector<Key> keys;
-    const auto add = [&](Curve curve, const QString& text) {
-        paintCurve(painter, curve);
-        keys.insert(keys.begin(), {text, [this, curve](QPainter& on, const QRectF& box) {
-                                       paintSymbol(on, curve, box.center());
-                                   }});
-    };
+void SweepPlot::addItems() {
+    setUpAxes();
+    addMarks();
     const bool hasPlain = m_tally.plain.failedShare().has_value();
-    if (trials()->shownValue() && (!hasPlain || width() > lineHeight() * 46))
-        keys.push_back(shownKey());
-    add(Curve::Findings, qtText(m_tally.findingWords()));
     if (m_tally.logged.failedShare())
-        add(Curve::Logged, (hasPlain ? tr("logged: %1") : "%1").arg(qtText(m_tally.logged.failureWords())));
+        addCurve(Curve::Logged,
+                 (hasPlain ? tr("logged: %1") : "%1").arg(qtText(m_tally.logged.failureWords())));
     if (hasPlain)
-        add(Curve::Plain, tr("plain: %1").arg(qtText(m_tally.plain.failureWords())));
-    keys.insert(keys.begin(), {hasPlain ? tr("Runs:") : tr("Share of runs:")});
-    paintCaption(painter, keys,
-                 m_isLogarithmic ? tr("%1 (log scale)").arg(qtText(m_range.label)) : qtText(m_range.label));
+        addCurve(Curve::Plain, tr("plain: %1").arg(qtText(m_tally.plain.failureWords())));
+    addCurve(Curve::Findings, qtText(m_tally.findingWords()));
 }
 
-/// The most important first. Those that would touch an earlier one are left out.
-std::vector<std::int64_t> SweepPlot::tickCandidates() const {
-    std::vector<std::int64_t> ticks{m_range.min, m_range.max};
-    for (const SweepMark& mark : m_marks)
-        ticks.push_back(mark.value);
+void SweepPlot::setUpAxes() {
+    // Room for the symbols at the ends, as a share of each axis.
+    constexpr double kMargin = 0.025;
+    const auto first = static_cast<double>(m_range.min);
+    const auto last = static_cast<double>(m_range.max);
+    QCPAxis* values = plot()->xAxis;
+    const double widest =
+        QFontMetricsF(values->tickLabelFont()).horizontalAdvance(qtText(withThousands(m_range.max)));
+    const int ticks = std::max(1, static_cast<int>(width() / (widest + scaled(40))));
+    values->setScaleType(m_isLogarithmic ? QCPAxis::stLogarithmic : QCPAxis::stLinear);
     if (m_isLogarithmic) {
-        for (std::int64_t value = 1; value < m_range.max; value *= 2)
-            ticks.push_back(value);
+        const auto ticker = QSharedPointer<QCPAxisTickerLog>::create();
+        ticker->setLogBase(2);
+        ticker->setTickCount(ticks);
+        values->setTicker(ticker);
+        const double margin = std::pow(last / first, kMargin);
+        values->setRange(first / margin, last * margin);
     } else {
-        const double widest =
-            QFontMetricsF(Theme::font(grown(12))).horizontalAdvance(qtText(withThousands(m_range.max)));
-        std::int64_t step = 1;
-        while (xOf(m_range.min + step) - xOf(m_range.min) < widest + lineHeight() &&
-               step < m_range.max - m_range.min)
-            step *= 2;
-        for (std::int64_t value = m_range.min / step * step; value < m_range.max; value += step)
-            ticks.push_back(value);
+        const auto ticker = QSharedPointer<QCPAxisTickerFixed>::create();
+        ticker->setTickStep(static_cast<double>(tickStep(kWarpSize, (last - first) / ticks)));
+        values->setTicker(ticker);
+        values->setRange(first - (last - first) * kMargin, last + (last - first) * kMargin);
     }
-    std::erase_if(ticks, [this](std::int64_t value) { return value < m_range.min; });
-    return ticks;
+    values->setNumberFormat("f");
+    values->setNumberPrecision(0);
+    values->grid()->setVisible(false);
+    values->setLabel(m_isLogarithmic ? tr("%1 (log scale)").arg(qtText(m_range.label))
+                                     : qtText(m_range.label));
+
+    const auto shares = QSharedPointer<QCPAxisTickerText>::create();
+    for (const double share : {0.0, 0.5, 1.0})
+        if (share != 0.5 || height() > scaled(150))
+            shares->addTick(share, qtText(percentText(share)));
+    plot()->yAxis->setTicker(shares);
+    plot()->yAxis->setLabel(height() > scaled(170) ? tr("Share of runs") : QString());
+    const double margin =
+        scaled(grown(9)) / std::max(scaled(30.0), static_cast<double>(height() - scaled(grown(80))));
+    plot()->yAxis->setRange(-margin, 1 + margin);
+    plot()->axisRect()->setMinimumMargins({0, scaled(grown(m_marks.empty() ? 3 : 20)), scaled(8), 0});
 }
 
-void SweepPlot::paintAxes(QPainter& painter) const {
-    const QRectF box = frame();
-    const double line = lineHeight();
-    painter.setFont(Theme::font(grown(12)));
-    for (const double share : {0.0, 0.5, 1.0}) {
-        const double y = std::floor(box.bottom() - share * box.height()) + 0.5;
-        painter.setPen(QPen(share == 0 ? theme().faint : theme().border, 1));
-        painter.drawLine(QLineF(box.left(), y, box.right(), y));
-        painter.setPen(theme().muted);
-        if (share != 0.5 || box.height() > 2.4 * line)
-            painter.drawText(QRectF(0, y - line / 2, box.left() - line * 0.75, line),
-                             Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip,
-                             qtText(percentText(share)));
-    }
-    std::vector<QRectF> taken;
-    for (const std::int64_t value : tickCandidates()) {
-        const QString text = qtText(withThousands(value));
-        QRectF label(0, box.bottom() + line * 0.55,
-                     painter.fontMetrics().horizontalAdvance(text) + line * 0.5, line);
-        label.moveLeft(std::min(xOf(value) - label.width() / 2, width() - label.width()));
-        if (std::ranges::any_of(taken, [&](const QRectF& other) { return other.intersects(label); }))
-            continue;
-        taken.push_back(label);
-        painter.setPen(QPen(theme().faint, 1));
-        painter.drawLine(QLineF(xOf(value), box.bottom(), xOf(value), box.bottom() + line * 0.45));
-        painter.setPen(theme().muted);
-        painter.drawText(label, Qt::AlignCenter, text);
-    }
-}
-
-void SweepPlot::paintMarks(QPainter& painter) const {
-    painter.setFont(Theme::strongFont(grown(12)));
-    const double gap = scaled(5.0);
-    double taken = 0;
+void SweepPlot::addMarks() {
+    const QCPRange range = plot()->xAxis->range();
     for (std::size_t i = 0; i < m_marks.size(); ++i) {
-        const double x = xOf(m_marks[i].value);
-        painter.setPen(QPen(theme().accent, scaled(1.3), Qt::DashLine));
-        painter.drawLine(QLineF(x, lineHeight(), x, frame().bottom()));
-        const QString text = qtText(m_marks[i].label);
-        const double breadth = painter.fontMetrics().horizontalAdvance(text);
-        // Of two, the first leans left and the second right, so that they can stand close.
-        const double lean = m_marks.size() == 1 ? breadth / 2 : i == 0 ? breadth - gap : gap;
-        const double left = std::max(taken, std::min(x - lean, width() - breadth));
-        painter.drawText(QRectF(left, 0, breadth, lineHeight()), Qt::AlignVCenter | Qt::TextDontClip, text);
-        taken = left + breadth + 2 * gap;
+        const auto value = static_cast<double>(m_marks[i].value);
+        auto* line = new QCPItemStraightLine(plot());
+        line->point1->setCoords(value, 0);
+        line->point2->setCoords(value, 1);
+        line->setPen(QPen(theme().accent, scaled(1.3), Qt::DashLine));
+        // Of two, the first leans left and the second right, so that they can stand close. None leans
+        // outwards.
+        const double share = m_isLogarithmic
+                                 ? std::log(value / range.lower) / std::log(range.upper / range.lower)
+                                 : (value - range.lower) / range.size();
+        const bool isNearEnd = share < 0.25 || share > 0.75;
+        const Qt::Alignment side = isNearEnd             ? (share < 0.5 ? Qt::AlignLeft : Qt::AlignRight)
+                                   : m_marks.size() == 1 ? Qt::AlignHCenter
+                                   : i == 0              ? Qt::AlignRight
+                                                         : Qt::AlignLeft;
+        const bool isBelow = i > 0 && isNearEnd;
+        addText(qtText(m_marks[i].label), {value, isBelow ? 0.9 : plot()->yAxis->range().upper},
+                side | (isBelow ? Qt::AlignTop : Qt::AlignBottom), theme().accent);
     }
 }
 
-/// They nest, so that all three can be seen where they meet at 0% or 100%.
-void SweepPlot::paintSymbol(QPainter& painter, Curve curve, const QPointF& center) const {
-    const double unit = lineHeight() / 16;
+/// Their symbols nest, so that all three can be seen where they meet at 0% or 100%.
+void SweepPlot::addCurve(Curve curve, const QString& name) {
+    const double unit = scaled(grown(12)) / 12.0;
+    QCPGraph* graph = plot()->addGraph();
+    graph->setName(name);
+    graph->addToLegend();
     if (curve == Curve::Findings) {
-        painter.setPen(QPen(theme().warning, 1.2 * unit));
-        painter.setBrush(theme().warningSoft);
-        painter.drawPolygon(QPolygonF({center + QPointF(0, -8) * unit, center + QPointF(7, 4.5) * unit,
-                                       center + QPointF(-7, 4.5) * unit}));
+        graph->setLayer("grid");
+        graph->setPen(QPen(theme().warning, 1.3 * unit, Qt::DotLine));
+        graph->setScatterStyle(
+            {QCPScatterStyle::ssTriangle, QPen(theme().warning, unit), theme().warningSoft, 13 * unit});
     } else if (curve == Curve::Logged) {
-        painter.setPen(Qt::NoPen);
-        painter.setBrush(theme().badCell);
-        painter.drawEllipse(center, 3.6 * unit, 3.6 * unit);
+        QColor wash = theme().badCell;
+        wash.setAlphaF(0.14F);
+        graph->setBrush(wash);
+        graph->setPen(QPen(theme().badCell, 2.4 * unit));
+        graph->setScatterStyle({QCPScatterStyle::ssDisc, theme().badCell, 5 * unit});
     } else {
-        painter.setPen(QPen(theme().text, 1.4 * unit));
-        painter.setBrush(Qt::NoBrush);
-        painter.drawRect(QRectF(center, center).adjusted(-4.4 * unit, -4.4 * unit, 4.4 * unit, 4.4 * unit));
+        graph->setPen(QPen(theme().text, 1.6 * unit, Qt::DashLine));
+        graph->setScatterStyle({QCPScatterStyle::ssSquare, theme().text, 9 * unit});
     }
-}
-
-void SweepPlot::paintCurve(QPainter& painter, Curve curve) const {
-    const double unit = lineHeight() / 16;
-    const QPen pen = curve == Curve::Findings ? QPen(theme().warning, 1.3 * unit, Qt::DotLine)
-                     : curve == Curve::Logged ? QPen(theme().badCell, 2.4 * unit)
-                                              : QPen(theme().text, 1.6 * unit, Qt::DashLine);
-    // A value without a result breaks the line.
-    std::vector<QPolygonF> stretches(1);
     for (const SweepPoint& point : m_points) {
         const std::optional<double> share = curve == Curve::Findings ? point.tally.findingShare()
                                             : curve == Curve::Logged ? point.tally.logged.failedShare()
                                                                      : point.tally.plain.failedShare();
-        if (share)
-            stretches.back() << QPointF(xOf(point.value), frame().bottom() - *share * frame().height());
-        else
-            stretches.emplace_back();
-        if (curve == Curve::Findings && !share) {
-            painter.setPen(theme().warning);
-            painter.drawText(QRectF(xOf(point.value), frame().center().y(), 1, 1),
-                             Qt::AlignCenter | Qt::TextDontClip, "?");
-        }
-    }
-    for (const QPolygonF& stretch : stretches) {
-        painter.setPen(pen);
-        painter.drawPolyline(stretch);
-        // Values crowd at a cliff, where outlines would pile up.
-        std::optional<QPointF> last;
-        for (const QPointF& point : stretch) {
-            if (curve != Curve::Logged && last && QLineF(*last, point).length() < 12 * unit)
-                continue;
-            paintSymbol(painter, curve, point);
-            last = point;
-        }
+        // A value without a result breaks the line.
+        graph->addData(static_cast<double>(point.value), share.value_or(qQNaN()));
+        if (curve == Curve::Findings && !share)
+            addText("?", {static_cast<double>(point.value), 0.5}, Qt::AlignCenter, theme().warning);
     }
 }
 

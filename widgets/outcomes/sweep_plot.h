@@ -17,7 +17,7 @@ public:
     [[nodiscard]] QString itemText(std::size_t item) const override;
 
 protected:
-    void paintItems(QPainter& painter) const override;
+    void addItems() override;
     void openItem(std::size_t item) override;
     [[nodiscard]] std::optional<std::size_t> shownItem() const override;
     [[nodiscard]] QRectF itemOutline(std::size_t item) const override;
@@ -26,14 +26,10 @@ private:
     enum class Curve : std::uint8_t { Findings, Logged, Plain };
 
     void takePoints();
-    /// From 0% at its bottom to 100% at its top.
-    [[nodiscard]] QRectF frame() const;
-    [[nodiscard]] double xOf(std::int64_t value) const;
-    [[nodiscard]] std::vector<std::int64_t> tickCandidates() const;
-    void paintAxes(QPainter& painter) const;
-    void paintMarks(QPainter& painter) const;
-    void paintCurve(QPainter& painter, Curve curve) const;
-    void paintSymbol(QPainter& painter, Curve curve, const QPointF& center) const;
+    [[nodiscard]] double xOf(std::size_t item) const;
+    void setUpAxes();
+    void addMarks();
+    void addCurve(Curve curve, const QString& name);
 
     // A copy, since the sweep changes between two pictures.
     Setting m_range;

@@ -97,7 +97,7 @@ void TrialFields::refresh() {
         if (slider.stopCount() > 1)
             choices.emplace_back(tr("Sweep %1").arg(qtText(slider.id)), qtText(slider.id));
     if (choices.size() > 1)
-        choices.emplace(choices.begin() + 1, tr("Sweep most telling"), QString(""));
+        choices.emplace(choices.begin() + 1, tr("Sweep what matters"), QString(""));
     std::vector<std::pair<QString, QVariant>> listed;
     listed.reserve(m_subject->count());
     for (int row = 0; row < m_subject->count(); ++row)

@@ -1,33 +1,115 @@
 #include "widgets/outcomes/trial_plot.h"
 
 #include "widgets/base/labels.h"
+#include "widgets/base/plot_canvas.h"
+#include "widgets/base/theme.h"
 #include "widgets/outcomes/outcomes_source.h"
 
 #include <QKeyEvent>
-#include <QPainter>
 #include <QToolTip>
+#include <qcustomplot.h>
 
 namespace blockscope {
 
-TrialPlot::TrialPlot(OutcomesSource* trials, QWidget* parent) : QWidget(parent), m_trials(trials) {
+TrialPlot::TrialPlot(OutcomesSource* trials, QWidget* parent)
+    : QWidget(parent), m_trials(trials), m_plot(makeVectorPlot(this)) {
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     setMinimumHeight(scaled(72));
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
+    m_plot->setLocale(QLocale::English);
+    m_plot->setAutoAddPlottableToLegend(false);
+    for (QCPAxis* axis : {m_plot->xAxis, m_plot->yAxis}) {
+        axis->setBasePen(QPen(theme().faint));
+        axis->setTickPen(QPen(theme().faint));
+        axis->setTickLength(0, scaled(3));
+        axis->setSubTicks(false);
+        axis->setTickLabelColor(theme().text);
+        axis->setLabelColor(theme().muted);
+        axis->setLabelPadding(scaled(2));
+        axis->setPadding(0);
+        axis->grid()->setPen(QPen(theme().border));
+        axis->grid()->setZeroLinePen(Qt::NoPen);
+    }
+    // The legend is one line below the axes.
+    QCPLegend* legend = m_plot->legend;
+    auto* line = new QCPLayoutGrid;
+    m_plot->plotLayout()->addElement(1, 0, line);
+    line->addElement(0, 0, legend);
+    line->addElement(0, 1, new QCPLayoutElement(m_plot));
+    line->setColumnStretchFactor(0, 1e-3);
+    m_plot->plotLayout()->setRowStretchFactor(1, 1e-3);
+    m_plot->plotLayout()->setRowSpacing(0);
+    legend->setFillOrder(QCPLegend::foColumnsFirst);
+    legend->setMargins({});
+    legend->setBorderPen(Qt::NoPen);
+    legend->setBrush(Qt::NoBrush);
+    legend->setTextColor(theme().text);
+    legend->setColumnSpacing(scaled(14));
+    legend->setVisible(true);
 }
 
 void TrialPlot::followTrials() {
-    connect(m_trials, &OutcomesSource::changed, this, &TrialPlot::describeItems);
+    connect(m_trials, &OutcomesSource::changed, this, &TrialPlot::refresh);
     connect(m_trials, &OutcomesSource::started, this, [this] { m_cursor.reset(); });
-    describeItems();
+    refresh();
 }
 
-void TrialPlot::describeItems() {
+void TrialPlot::refresh() {
     QStringList texts;
     for (std::size_t item = 0; item < itemCount(); ++item)
         texts << itemText(item).section('\n', 0, 0);
     setAccessibleDescription(texts.join('\n'));
-    update();
+
+    m_plot->clearPlottables();
+    m_plot->clearItems();
+    m_plot->legend->simplify();
+    m_plot->legend->setFont(Theme::font(grown(12)));
+    m_plot->legend->setIconSize(scaled(26), QFontMetrics(m_plot->legend->font()).height());
+    for (QCPAxis* axis : {m_plot->xAxis, m_plot->yAxis}) {
+        axis->setTickLabelFont(Theme::font(grown(12)));
+        axis->setLabelFont(Theme::font(grown(12)));
+    }
+    for (QCPItemRect*& box : m_boxes) {
+        box = new QCPItemRect(m_plot);
+        box->setClipToAxisRect(false);
+        box->topLeft->setType(QCPItemPosition::ptAbsolute);
+        box->bottomRight->setType(QCPItemPosition::ptAbsolute);
+    }
+    m_boxes[0]->setLayer("background");
+    m_boxes[0]->setBrush(theme().accentSoft);
+    m_boxes[0]->setPen(Qt::NoPen);
+    m_boxes[1]->setPen(QPen(theme().faint));
+    m_boxes[2]->setPen(QPen(theme().accent, scaled(1.5)));
+    if (itemCount() > 0)
+        addItems();
+    if (m_trials->isOutOfDate()) {
+        auto* veil = new QCPItemRect(m_plot);
+        QColor color = theme().panel;
+        color.setAlphaF(0.6F);
+        veil->setPen(Qt::NoPen);
+        veil->setBrush(color);
+        veil->topLeft->setType(QCPItemPosition::ptAxisRectRatio);
+        veil->bottomRight->setType(QCPItemPosition::ptAxisRectRatio);
+    }
+    // The items have places only once the axes are laid out.
+    m_plot->setViewport(rect());
+    m_plot->replot(QCustomPlot::rpQueuedRefresh);
+    markItems();
+}
+
+void TrialPlot::markItems() {
+    const std::array<std::optional<std::size_t>, 3> items{
+        shownItem(), m_hovered, hasFocus() && itemCount() > 0 ? std::optional(cursorItem()) : std::nullopt};
+    for (std::size_t i = 0; i < items.size(); ++i) {
+        const std::size_t item = items[i].value_or(itemCount());
+        m_boxes[i]->setVisible(item < itemCount());
+        if (item < itemCount()) {
+            m_boxes[i]->topLeft->setCoords(itemOutline(item).topLeft());
+            m_boxes[i]->bottomRight->setCoords(itemOutline(item).bottomRight());
+        }
+    }
+    m_plot->replot(QCustomPlot::rpQueuedRefresh);
 }
 
 int TrialPlot::grown(int pixels) const {
@@ -35,34 +117,17 @@ int TrialPlot::grown(int pixels) const {
     return qRound(pixels * std::clamp(room, 1.0, 1.5));
 }
 
-double TrialPlot::lineHeight() const {
-    return scaled(grown(12) * 1.3);
-}
-
-TrialPlot::Key TrialPlot::shownKey() {
-    return {tr("on show"),
-            [](QPainter& painter, const QRectF& box) { painter.fillRect(box, theme().accentSoft); }};
-}
-
-void TrialPlot::paintCaption(QPainter& painter, const std::vector<Key>& keys, const QString& axis) const {
-    QRectF line(0, height() - lineHeight(), width(), lineHeight());
-    painter.setFont(Theme::font(grown(12)));
-    const QFontMetricsF metrics(painter.font());
-    const double side = lineHeight() * 0.75;
-    for (const Key& key : keys) {
-        if (key.draw) {
-            key.draw(painter, {line.left() + 1, line.center().y() - side / 2, side, side});
-            line.setLeft(line.left() + side * 1.5);
-        }
-        painter.setPen(theme().muted);
-        painter.drawText(line, Qt::AlignVCenter, key.text);
-        line.setLeft(line.left() + metrics.horizontalAdvance(key.text) + side * 1.2);
-    }
-    painter.setFont(Theme::strongFont(grown(12)));
-    const QFontMetricsF strong(painter.font());
-    line.setLeft(std::max(line.left(), (width() - strong.horizontalAdvance(axis)) / 2));
-    painter.setPen(theme().text);
-    painter.drawText(line, Qt::AlignVCenter, strong.elidedText(axis, Qt::ElideRight, line.width() + 1));
+QCPItemText* TrialPlot::addText(const QString& text, const QPointF& place, Qt::Alignment alignment,
+                                const QColor& color) {
+    auto* item = new QCPItemText(m_plot);
+    item->setClipToAxisRect(false);
+    item->position->setCoords(place);
+    item->setPositionAlignment(alignment);
+    item->setPadding({scaled(5), 0, scaled(5), scaled(2)});
+    item->setFont(Theme::strongFont(grown(13)));
+    item->setColor(color);
+    item->setText(text);
+    return item;
 }
 
 std::optional<std::size_t> TrialPlot::itemAt(const QPointF& position) const {
@@ -76,26 +141,14 @@ std::size_t TrialPlot::cursorItem() const {
     return std::min(m_cursor.value_or(shownItem().value_or(0)), itemCount() - 1);
 }
 
-void TrialPlot::paintEvent(QPaintEvent* /*event*/) {
-    if (itemCount() == 0)
-        return;
-    QPainter painter(this);
-    painter.setRenderHint(QPainter::Antialiasing);
-    painter.setOpacity(m_trials->isOutOfDate() ? 0.4 : 1);
-    paintItems(painter);
-    painter.setOpacity(1);
-    painter.setBrush(Qt::NoBrush);
-    const auto outline = [&](std::size_t item, const QPen& pen) {
-        painter.setPen(pen);
-        painter.drawRoundedRect(itemOutline(item).adjusted(1, 1, -1, -1), scaled(5.0), scaled(5.0));
-    };
-    if (m_hovered && *m_hovered < itemCount())
-        outline(*m_hovered, QPen(theme().faint, 1));
-    if (hasFocus())
-        outline(cursorItem(), QPen(theme().accent, scaled(1.5)));
+void TrialPlot::resizeEvent(QResizeEvent* /*event*/) {
+    m_plot->setGeometry(rect());
+    refresh();
 }
 
 bool TrialPlot::event(QEvent* event) {
+    if (event->type() == QEvent::FocusIn || event->type() == QEvent::FocusOut)
+        markItems();
     if (event->type() != QEvent::ToolTip)
         return QWidget::event(event);
     const auto* help = static_cast<QHelpEvent*>(event);
@@ -114,13 +167,13 @@ void TrialPlot::mousePressEvent(QMouseEvent* event) {
 void TrialPlot::mouseMoveEvent(QMouseEvent* event) {
     if (const auto item = itemAt(event->position()); std::exchange(m_hovered, item) != item) {
         setCursor(item ? Qt::PointingHandCursor : Qt::ArrowCursor);
-        update();
+        markItems();
     }
 }
 
 void TrialPlot::leaveEvent(QEvent* /*event*/) {
     m_hovered.reset();
-    update();
+    markItems();
 }
 
 void TrialPlot::keyPressEvent(QKeyEvent* event) {
@@ -155,7 +208,7 @@ void TrialPlot::keyPressEvent(QKeyEvent* event) {
     }
     QToolTip::showText(mapToGlobal(itemOutline(*m_cursor).bottomLeft().toPoint()),
                        plainToolTip(itemText(*m_cursor)), this);
-    update();
+    markItems();
 }
 
 } // namespace blockscope

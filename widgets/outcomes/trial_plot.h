@@ -2,8 +2,12 @@
 
 #include <QWidget>
 
-#include <functional>
+#include <array>
 #include <optional>
+
+class QCPItemRect;
+class QCPItemText;
+class QCustomPlot;
 
 namespace blockscope {
 
@@ -20,16 +24,12 @@ public:
     [[nodiscard]] virtual QString itemText(std::size_t item) const = 0;
 
 protected:
-    struct Key {
-        QString text;
-        std::function<void(QPainter&, const QRectF&)> draw;
-    };
-
     TrialPlot(OutcomesSource* trials, QWidget* parent);
 
     /// Follows the trials. Call it last in the constructor.
     void followTrials();
-    virtual void paintItems(QPainter& painter) const = 0;
+    /// Sets the axes and adds the bars or graphs to `plot()`, which is empty.
+    virtual void addItems() = 0;
     virtual void openItem(std::size_t item) = 0;
     /// The one that the main views show.
     [[nodiscard]] virtual std::optional<std::size_t> shownItem() const = 0;
@@ -37,17 +37,15 @@ protected:
     [[nodiscard]] virtual QRectF itemOutline(std::size_t item) const { return itemArea(item); }
 
     [[nodiscard]] OutcomesSource* trials() const { return m_trials; }
+    [[nodiscard]] QCustomPlot* plot() const { return m_plot; }
     /// A size of text at 100%, enlarged where the plot has much room.
     [[nodiscard]] int grown(int pixels) const;
-    /// The height of a line of `Theme::font(grown(12))`.
-    [[nodiscard]] double lineHeight() const;
-    /// For the wash behind what the main views show.
-    [[nodiscard]] static Key shownKey();
-    /// The bottom line: the keys on the left, and the name of the axis in the middle or after them.
-    void paintCaption(QPainter& painter, const std::vector<Key>& keys, const QString& axis) const;
+    /// At `place` in the axes' coordinates, to which its side or corner `alignment` is fixed.
+    QCPItemText* addText(const QString& text, const QPointF& place, Qt::Alignment alignment,
+                         const QColor& color);
 
     bool event(QEvent* event) override;
-    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void leaveEvent(QEvent* event) override;
@@ -56,9 +54,14 @@ protected:
 private:
     [[nodiscard]] std::optional<std::size_t> itemAt(const QPointF& position) const;
     [[nodiscard]] std::size_t cursorItem() const;
-    void describeItems();
+    void refresh();
+    /// Marks the shown item, and those under the pointer and the keyboard's cursor.
+    void markItems();
 
     OutcomesSource* m_trials;
+    QCustomPlot* m_plot;
+    /// For those three. The plot owns them.
+    std::array<QCPItemRect*, 3> m_boxes{};
     std::optional<std::size_t> m_cursor;
     std::optional<std::size_t> m_hovered;
 };

@@ -2,6 +2,7 @@
 
 #include "widgets/base/background_job.h"
 #include "widgets/base/segmented_control.h"
+#include "widgets/model/arrangement.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/source/source_marks.h"
 #include "widgets/source/source_ptx_pane.h"
@@ -66,6 +67,15 @@ SourcePanel::SourcePanel(Selection* selection, QWidget* parent)
     if (selection->run() && selection->focus().line)
         reveal(*selection->focus().line);
     followMoment();
+}
+
+void SourcePanel::followArrangement(const Arrangement* arrangement) {
+    const auto follow = [this, arrangement] {
+        if (const bool shows = arrangement->shows(PanelId::Warp); std::exchange(m_showsCosts, shows) != shows)
+            showFile();
+    };
+    connect(arrangement, &Arrangement::panelsChanged, this, follow);
+    follow();
 }
 
 void SourcePanel::setOverlay(SourceOverlay overlay) {
@@ -244,13 +254,27 @@ SourceFrame SourcePanel::frameOfFile() const {
     if (m_kernel.file == m_file) {
         frame.firstLine = m_lines.after(m_kernel.line);
         frame.lastLine = m_lines.after(m_kernelEnd);
-        frame.hidesIdleLines = m_selection->isConcealed();
+        const auto isAskedFor = [this](const DeviceFunctionLines& function) {
+            const auto holds = [&](const auto& place) {
+                return place.file == m_file && function.head <= place.line && place.line <= function.last;
+            };
+            return std::ranges::any_of(m_places, holds) || (m_focus.line && holds(*m_focus.line));
+        };
         for (const DeviceFunctionLines& function : m_functions) {
-            if (!function.isUsed && m_lines.after(function.first) != 0)
+            if (!function.isUsed && !isAskedFor(function) && m_lines.after(function.first) != 0)
                 frame.idleLines.emplace_back(m_lines.after(function.first), m_lines.after(function.last));
             else if (function.isUsed && function.last < m_kernel.line && m_lines.after(function.head) != 0)
                 frame.helperLines.push_back(m_lines.after(function.head));
         }
+    }
+    // In a file with no host code, nothing after the last function that ran bears on it.
+    if (frame.lastLine != 0 && !m_selection->run()->whole().trace.program &&
+        m_mapped.first == m_mapped.second) {
+        std::uint32_t last = frame.lastLine;
+        for (const DeviceFunctionLines& function : m_functions)
+            if (std::ranges::count(frame.idleLines, std::pair(function.first, function.last)) == 0)
+                last = std::max(last, function.last);
+        frame.idleLines.emplace_back(last + 1, std::numeric_limits<std::uint32_t>::max());
     }
     // The case's own lines, or else the highest ranked place.
     const Finding* finding = m_selection->shownCase();
@@ -260,7 +284,7 @@ SourceFrame SourcePanel::frameOfFile() const {
             frame.lines.push_back(m_lines.after(place.line));
     }
     if (const auto slow = slowestLine(*m_selection);
-        slow && slow->file == m_file && m_lines.after(slow->line) != 0)
+        m_showsCosts && slow && slow->file == m_file && m_lines.after(slow->line) != 0)
         frame.lines.push_back(m_lines.after(slow->line));
     return frame;
 }
@@ -279,6 +303,11 @@ void SourcePanel::showFile() {
     LineNotes notes;
     if (ran) {
         LineNotes ofRun = selectionNotes(*m_selection, m_loggedLines, m_file);
+        // A tooltip still has them.
+        for (auto& [line, note] : ofRun) {
+            note.isSlowest &= m_showsCosts;
+            note.measure = m_showsCosts ? note.measure : QString();
+        }
         if (m_ptx->listing() && !m_selection->isConcealed())
             addCompiledNotes(ofRun, *m_ptx->listing(), m_file, showsPtx());
         for (auto& [line, note] : ofRun)
@@ -286,8 +315,10 @@ void SourcePanel::showFile() {
                 notes[now] = std::move(note);
     }
     SourceFrame frame = ran ? frameOfFile() : SourceFrame();
-    if (isDrafted && !drafted->errors.empty())
+    if (isDrafted && !drafted->errors.empty()) {
         frame.lines = {drafted->errors.begin()->first};
+        frame.idleLines.clear();
+    }
     for (const auto& [line, error] : isDrafted ? drafted->errors : std::map<std::uint32_t, QString>())
         notes[line].error = error;
 

@@ -13,6 +13,7 @@ class QComboBox;
 
 namespace blockscope {
 
+class Arrangement;
 class BackgroundJob;
 class PtxPane;
 class SegmentedControl;
@@ -40,6 +41,9 @@ class SourcePanel : public Panel {
 
 public:
     explicit SourcePanel(Selection* selection, QWidget* parent = nullptr);
+
+    /// The lines then say what their accesses cost whenever `arrangement` shows the lanes.
+    void followArrangement(const Arrangement* arrangement);
 
 protected:
     /// The run's marks follow their lines into the overlay's text, and are gone from lines that differ.
@@ -106,6 +110,7 @@ private:
     std::uint32_t m_kernelEnd = 0;
     /// Of the kernel's file.
     std::vector<DeviceFunctionLines> m_functions;
+    bool m_showsCosts = false;
     Focus m_focus;
     std::set<SourcePosition> m_loggedLines;
 };

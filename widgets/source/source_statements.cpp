@@ -44,6 +44,16 @@ std::size_t endOfStatementAt(Tokens body, std::size_t first) {
     return std::clamp(next, first + 1, body.size());
 }
 
+/// The same, with all that the statement controls.
+std::size_t endOfWholeStatementAt(Tokens body, std::size_t first) {
+    while (first < body.size() && isControlWord(body[first].text))
+        first = endOfStatementAt(body, first);
+    if (first >= body.size())
+        return body.size();
+    return body[first].text == "{" ? std::min(closingBracket(body, first) + 1, body.size())
+                                   : endOfStatementAt(body, first);
+}
+
 /// The index of the brace that opens the body; `tokens.size()` if there is no such function.
 std::size_t openingOfBody(Tokens tokens, std::string_view name, std::uint32_t line) {
     // A template's head or the return type may stand on the lines before the name.
@@ -64,6 +74,21 @@ struct DefinedFunction {
     Tokens tokens;
     DeviceFunctionLines lines;
 };
+
+/// Empty for a macro with no parameters, which is often a size that the reader needs.
+std::optional<DefinedFunction> macroAt(Tokens tokens, std::size_t at) {
+    const std::uint32_t line = tokens[at].directiveLine;
+    if (line == 0 || tokens[at].text != "#" || textAt(tokens, at + 1) != "define" ||
+        textAt(tokens, at + 3) != "(" || tokens[at + 2].text.end() != tokens[at + 3].text.begin())
+        return std::nullopt;
+    std::size_t end = at;
+    while (end < tokens.size() && tokens[end].directiveLine == line)
+        ++end;
+    return DefinedFunction{
+        tokens[at + 2].text,
+        tokensBetween(tokens, at, end),
+        {at > 0 ? std::min(tokens[at - 1].line + 1, line) : line, line, tokens[end - 1].line}};
+}
 
 /// Empty for an operator or a lambda too, since no name shows whether those are used.
 std::optional<DefinedFunction> deviceFunctionAt(Tokens tokens, std::size_t word) {
@@ -105,12 +130,18 @@ FunctionBody functionBodyAt(std::span<const SourceToken> tokens, std::string_vie
     FunctionBody function{.lastLine = tokens[closing].line};
     for (std::size_t first = 0; first < body.size();) {
         const Tokens statement = tokensBetween(body, first, endOfStatementAt(body, first));
+        const std::size_t end =
+            isControlWord(body[first].text) ? endOfWholeStatementAt(body, first) : first + statement.size();
         first += statement.size();
-        if (mentions(statement, "( = + -") &&
+        // A constant goes straight into the instructions that use it.
+        const bool setsConstant = statement.back().kind == SourceToken::Kind::Number &&
+                                  textAt(statement, statement.size() - 2) == "=" &&
+                                  !mentions(statement, "[ * -> + - (");
+        if (mentions(statement, "( = + -") && !setsConstant &&
             !mentions(statement, "constexpr using typedef static_assert __shared__ extern"))
             function.statements.push_back({statement.front().line, statement.back().line,
                                            isAmong(statement.front().text, "for while"),
-                                           seemsToReadMemory(statement)});
+                                           seemsToReadMemory(statement), body[end - 1].line});
     }
     return function;
 }
@@ -120,7 +151,8 @@ std::vector<DeviceFunctionLines> deviceFunctionsIn(std::span<const SourceToken> 
     std::vector<DefinedFunction> functions;
     std::set<std::string_view> named;
     for (std::size_t at = 0; at < tokens.size(); ++at) {
-        if (const auto function = deviceFunctionAt(tokens, at)) {
+        if (const auto function =
+                tokens[at].directiveLine != 0 ? macroAt(tokens, at) : deviceFunctionAt(tokens, at)) {
             functions.push_back(*function);
             at += function->tokens.size() - 1;
         } else {

@@ -13,6 +13,8 @@ struct SourceStatement {
     bool isLoop = false;
     /// It looks like a read through a subscript or a pointer.
     bool readsMemory = false;
+    /// The last line of what a loop or a branch controls, and else `lastLine`.
+    std::uint32_t bodyEnd = 0;
 };
 
 struct FunctionBody {
@@ -26,7 +28,7 @@ struct FunctionBody {
 [[nodiscard]] FunctionBody functionBodyAt(std::span<const SourceToken> tokens, std::string_view name,
                                           std::uint32_t line);
 
-/// A `__global__` or `__device__` function with a body.
+/// A `__global__` or `__device__` function with a body, or a macro with parameters.
 struct DeviceFunctionLines {
     /// `first` takes in the comment above it, and `head` does not.
     std::uint32_t first = 0;

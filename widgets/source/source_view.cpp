@@ -22,10 +22,8 @@ constexpr qsizetype kFewestCodeColumns = 44;
 constexpr qsizetype kMostCodeColumns = 84;
 constexpr qsizetype kUsualCodeColumns = 54;
 
-/// It grows more slowly than other text: at 200%, a whole line in a smaller font reads better than half a
-/// line.
 int smallestCodePixels() {
-    return qRound(11 * std::sqrt(scaled(1.0)));
+    return scaled(12);
 }
 
 } // namespace
@@ -128,7 +126,11 @@ void SourceView::setGutter(SourceGutter gutter) {
 void SourceView::setEditing(bool isEditing) {
     if (isEditing != isReadOnly())
         return;
+    const std::uint32_t top = lineAt(0);
     setReadOnly(!isEditing);
+    formatAllLines();
+    scrollToTop(top);
+    scrollToFrame();
     QTextCursor cursor = textCursor();
     cursor.clearSelection();
     // The cursor starts where the eye is.
@@ -183,7 +185,12 @@ void SourceView::fitFont() {
     const auto fitting = [&](double rows) {
         return (height() / rows - 2 * linePadding()) / kFontLineSpacing;
     };
-    const auto rowsFrom = [this](std::uint32_t line) { return m_frame.lastLine - line + 2.0; };
+    const auto rowsFrom = [this](std::uint32_t line) {
+        double rows = 1;
+        for (; line <= m_frame.lastLine; ++line)
+            rows += isShown(line) ? 1 : 0;
+        return rows;
+    };
     double byHeight =
         std::max(fitting(hasFunction() ? rowsFrom(m_frame.firstLine) : kUsualRows), scaled(13.0));
     for (const std::uint32_t helper : m_frame.helperLines)
@@ -219,7 +226,7 @@ void SourceView::measureGutter() {
     const std::uint32_t highest =
         m_gutter.numbers.empty() ? document()->blockCount() : std::ranges::max(m_gutter.numbers);
     const auto digits = static_cast<double>(std::max<qsizetype>(2, QString::number(highest).size()));
-    m_numbersWidth = (2.6 + 0.85 * digits) * advance();
+    m_numbersWidth = (2.5 + digits) * advance();
     m_gutterWidth = std::round(m_numbersWidth + (m_gutter.loops.empty() ? 1 : 3) * advance());
 }
 
@@ -263,9 +270,27 @@ void SourceView::formatLine(const QTextBlock& block) {
     }
 }
 
+bool SourceView::isShown(std::uint32_t line) const {
+    return !isReadOnly() || std::ranges::none_of(m_frame.idleLines, [line](const auto& idle) {
+        return idle.first <= line && line <= idle.second;
+    });
+}
+
+void SourceView::hideIdleLines() {
+    bool hasChanged = false;
+    for (QTextBlock block = document()->begin(); block.isValid(); block = block.next()) {
+        const bool shows = isShown(block.blockNumber() + 1);
+        hasChanged |= block.isVisible() != shows;
+        block.setVisible(shows);
+    }
+    if (hasChanged)
+        document()->markContentsDirty(0, document()->characterCount());
+}
+
 void SourceView::formatAllLines() {
     const QScopedValueRollback replacing(m_isReplacing, true);
     measureGutter();
+    hideIdleLines();
     QTextCursor edit(document());
     edit.beginEditBlock();
     for (QTextBlock block = document()->begin(); block.isValid(); block = block.next())
@@ -274,7 +299,14 @@ void SourceView::formatAllLines() {
 }
 
 QRectF SourceView::boxOfLine(std::uint32_t line) const {
-    const QTextBlock block = document()->findBlockByNumber(static_cast<int>(line) - 1);
+    QTextBlock block = document()->findBlockByNumber(static_cast<int>(line) - 1);
+    if (block.isValid() && !block.isVisible()) {
+        while (block.isValid() && !block.isVisible())
+            block = block.previous();
+        const double top =
+            block.isValid() ? boxOfLine(block.blockNumber() + 1).bottom() : -verticalScrollBar()->value();
+        return {0, top, static_cast<double>(viewport()->width()), 0};
+    }
     const QRectF box = document()->documentLayout()->blockBoundingRect(block);
     return {0, box.top() - verticalScrollBar()->value() - linePadding(),
             static_cast<double>(viewport()->width()), box.height() + 2 * linePadding()};
@@ -286,11 +318,21 @@ QRectF SourceView::wholeBoxOf(std::uint32_t line) const {
 
 std::uint32_t SourceView::lineAt(int y) const {
     const std::uint32_t near = cursorForPosition({qRound(m_gutterWidth), y}).blockNumber() + 1;
-    return near > 1 && y < boxOfLine(near).top() ? near - 1 : near;
+    std::uint32_t line = near > 1 && y < boxOfLine(near).top() ? near - 1 : near;
+    while (line > 1 && !isShown(line))
+        --line;
+    return line;
 }
 
 void SourceView::scrollToTop(std::uint32_t line) {
-    verticalScrollBar()->setValue(verticalScrollBar()->value() + qRound(boxOfLine(line).top()));
+    QScrollBar* bar = verticalScrollBar();
+    const auto offsetOf = [&](std::uint32_t each) { return bar->value() + qRound(boxOfLine(each).top()); };
+    // At the end of the text too, the top line is a whole one.
+    while (line > 1 && offsetOf(line - 1) >= bar->maximum())
+        --line;
+    if (bar->maximum() > 0)
+        bar->setMaximum(std::max(bar->maximum(), offsetOf(line)));
+    bar->setValue(offsetOf(line));
 }
 
 void SourceView::scrollToFrame() {

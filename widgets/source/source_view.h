@@ -16,10 +16,8 @@ struct SourceFrame {
     /// to it.
     std::uint32_t firstLine = 0;
     std::uint32_t lastLine = 0;
-    /// The first and the last line of each stretch that had no part in the run. They are pale.
+    /// The first and the last line of each stretch that had no part in the run. Only editing shows them.
     std::vector<std::pair<std::uint32_t, std::uint32_t>> idleLines;
-    /// They are blank instead, since they may hold the answer.
-    bool hidesIdleLines = false;
     /// Where each function above starts that the visible one uses, rising. As many are in view as fit.
     std::vector<std::uint32_t> helperLines;
 
@@ -54,7 +52,7 @@ public:
 
     [[nodiscard]] const QString& text() const { return m_text; }
     [[nodiscard]] const LineNotes& notes() const { return m_notes; }
-    /// In the viewport, without the notes that stand below the line.
+    /// In the viewport, without the notes that stand below the line. A hidden line has no height.
     [[nodiscard]] QRectF boxOfLine(std::uint32_t line) const;
 
     /// An urgent line, or the slowest, that is scrolled out of view, and stays at the edge as one row.
@@ -110,10 +108,12 @@ private:
     void measureGutter();
     void formatLine(const QTextBlock& block);
     void formatAllLines();
+    void hideIdleLines();
     void scrollToFrame();
     void scrollToRevealed();
     void scrollToTop(std::uint32_t line);
     [[nodiscard]] bool hasLine(std::uint32_t line) const;
+    [[nodiscard]] bool isShown(std::uint32_t line) const;
     [[nodiscard]] bool hasFunction() const;
     [[nodiscard]] qsizetype columnsToFit() const;
     [[nodiscard]] const LineNote& noteOf(std::uint32_t line) const;

@@ -54,10 +54,11 @@ bool SourceView::stepByKey(const QKeyEvent& event) {
     if ((event.key() != Qt::Key_Up && event.key() != Qt::Key_Down) ||
         (event.modifiers() & ~Qt::KeypadModifier))
         return false;
-    const std::uint32_t next = !hasLine(m_currentLine)
-                                   ? (m_frame.lines.empty() ? lineAt(1) : m_frame.lines.front())
-                               : event.key() == Qt::Key_Up ? m_currentLine - 1
-                                                           : m_currentLine + 1;
+    std::uint32_t next = !hasLine(m_currentLine) ? (m_frame.lines.empty() ? lineAt(1) : m_frame.lines.front())
+                         : event.key() == Qt::Key_Up ? m_currentLine - 1
+                                                     : m_currentLine + 1;
+    while (hasLine(next) && !isShown(next))
+        next = event.key() == Qt::Key_Up ? next - 1 : next + 1;
     if (hasLine(next)) {
         m_currentLine = next;
         m_followsFrame = false;

@@ -45,7 +45,7 @@ double SourceView::Tag::width() const {
 
 QFont SourceView::noteFont(bool isStrong) const {
     QFont font = isStrong ? Theme::strongFont() : Theme::font();
-    font.setPixelSize(std::max(11, qRound(0.85 * document()->defaultFont().pixelSize())));
+    font.setPixelSize(std::max(scaled(12), qRound(0.85 * document()->defaultFont().pixelSize())));
     return font;
 }
 
@@ -105,7 +105,7 @@ void SourceView::paintGutter(QPainter& painter, std::uint32_t line, const QRectF
     if (number == 0)
         return;
     QFont font = document()->defaultFont();
-    font.setPixelSize(qRound(0.85 * font.pixelSize()));
+    font.setPixelSize(std::max(scaled(12), qRound(0.85 * font.pixelSize())));
     painter.setFont(font);
     painter.setPen(note.isLit || note.isFocused ? theme().accent : theme().comment);
     painter.drawText(QRectF(0, row.top(), m_numbersWidth, row.height()), Qt::AlignRight | Qt::AlignVCenter,
@@ -150,14 +150,6 @@ void SourceView::paintBehind(QPainter& painter, std::uint32_t line) const {
 
 void SourceView::paintOver(QPainter& painter, std::uint32_t line) const {
     const LineNote& note = noteOf(line);
-    const auto isHere = [line](const auto& lines) { return lines.first <= line && line <= lines.second; };
-    if (isReadOnly() && !washOfLine(note).isValid() && std::ranges::any_of(m_frame.idleLines, isHere)) {
-        QColor veil = theme().panel;
-        veil.setAlphaF(m_frame.hidesIdleLines ? 1 : 0.7F);
-        const QRect whole = wholeBoxOf(line).toRect();
-        painter.fillRect(whole.adjusted(m_frame.hidesIdleLines ? 0 : qRound(m_numbersWidth) + 1, 0, 0, 0),
-                         veil);
-    }
     if (note.isStruckOut) {
         const QTextBlock block = document()->findBlockByNumber(static_cast<int>(line) - 1);
         const qsizetype indent = block.text().indexOf(block.text().trimmed());
@@ -252,7 +244,8 @@ void SourceView::paintEvent(QPaintEvent* event) {
     QPainter painter(viewport());
     painter.setRenderHint(QPainter::Antialiasing);
     for (std::uint32_t line = first; line <= last; ++line)
-        paintBehind(painter, line);
+        if (isShown(line))
+            paintBehind(painter, line);
     paintLoops(painter);
     painter.end();
 
@@ -261,7 +254,8 @@ void SourceView::paintEvent(QPaintEvent* event) {
     painter.begin(viewport());
     painter.setRenderHint(QPainter::Antialiasing);
     for (std::uint32_t line = first; line <= last; ++line)
-        paintOver(painter, line);
+        if (isShown(line))
+            paintOver(painter, line);
     for (const Pin& pin : pins())
         paintPin(painter, pin);
     if (hasFocus() || !isReadOnly()) {

@@ -3,6 +3,7 @@
 #include "widgets/base/ticks.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/timeline/slot_pyramid.h"
+#include "widgets/timeline/thread_track.h"
 
 #include <algorithm>
 #include <cmath>
@@ -66,7 +67,8 @@ void markEachAccess(const TimelineRequest& request, AccessBand& band, const Time
                 trace.events[earlier.event].thread == event.thread &&
                 earlier.box.right() + 4 + box.width() < band.area.right())
                 box.moveLeft(earlier.box.right() + 4);
-        band.marks.push_back(markOfSlot({access}, box, colors));
+        band.marks.push_back(
+            markOfSlot({access}, box, colors, request.fadesRest() && accesses.size() > kMostNotedMarks));
     }
     if (accesses.size() <= kMostNotedMarks)
         noteEachAccess(request.run(), band);
@@ -105,9 +107,10 @@ void markSlots(const TimelineRequest& request, AccessBand& band, const SlotGrid&
                 ++end;
             const double height = std::min<double>(topOf(end), band.area.bottom() + 1) - topOf(first);
             const std::uint64_t time = request.run().trace.events[patches[first].shown.event].time;
-            band.marks.push_back(markOfSlot(
-                patches[first],
-                columns.boxAt(time, topOf(first), height > kSlotHeight + 1 ? height - 1 : height), colors));
+            band.marks.push_back(
+                markOfSlot(patches[first],
+                           columns.boxAt(time, topOf(first), height > kSlotHeight + 1 ? height - 1 : height),
+                           colors, request.fadesRest()));
             band.marks.back().isSingle = false;
         }
     }
@@ -118,7 +121,7 @@ void labelAddresses(const TimelineRequest& request, AccessBand& band, std::vecto
     const Buffer& buffer = request.run().trace.buffer(band.copy.buffer);
     const auto size = static_cast<double>(sizeOf(buffer.type));
     const double cellHeight = band.area.height() * size / band.bytes;
-    const double half = scaled(5.0);
+    const double half = scaled(6.0);
     const auto yOf = [&](std::size_t cell) { return band.yOf((static_cast<double>(cell) + 0.5) * size); };
     const auto labelY = [&](std::size_t cell) {
         return std::max(band.area.top() + half, std::min(yOf(cell), band.area.bottom() - half));
@@ -134,13 +137,13 @@ void labelAddresses(const TimelineRequest& request, AccessBand& band, std::vecto
             band.pickedLine = yOf(*request.cell);
     }
     const std::size_t step =
-        tickStep(buffer.cellCount(), scaled(cellHeight >= scaled(16) ? 16.0 : 24.0) / cellHeight);
+        tickStep(buffer.cellCount(), scaled(cellHeight >= scaled(16) ? 16.0 : 30.0) / cellHeight);
     for (auto cell = static_cast<std::size_t>(band.firstByte / size) / step * step;
          cell < buffer.cellCount() && yOf(cell) <= band.area.bottom() - half; cell += step) {
         if (!isInView(cell))
             continue;
         band.gridLines.push_back(band.yOf(static_cast<double>(cell) * size));
-        if (!pickedY || std::abs(labelY(cell) - *pickedY) >= scaled(13))
+        if (!pickedY || std::abs(labelY(cell) - *pickedY) >= scaled(14))
             labels.push_back({labelY(cell), cellName(buffer, cell)});
     }
 }
@@ -190,10 +193,19 @@ AccessBand markAccesses(const TimelineRequest& request, const BufferCopy& copy, 
     return band;
 }
 
+bool bandHolds(const AnalyzedRun& run, const AccessBand& band, EventIndex event) {
+    if (!band.track)
+        return band.copy == run.copyOf(event);
+    const auto timeOf = [&run](EventIndex each) { return run.trace.events[each].time; };
+    return std::ranges::count(std::ranges::equal_range(band.track->accesses, timeOf(event), {}, timeOf),
+                              event) > 0;
+}
+
 QRectF bandBoxOfEvent(const TimelinePicture& picture, const AccessBand& band, EventIndex event) {
     const Trace& trace = picture.request.run().trace;
-    QRectF box = exactBox(trace, band, picture.scale, trace.events[event]);
-    if (!band.marks.empty() && !band.marks.front().isSingle) {
+    QRectF box = band.track ? trackBoxAt(band, picture.scale, trace.events[event].time)
+                            : exactBox(trace, band, picture.scale, trace.events[event]);
+    if (!band.track && !band.marks.empty() && !band.marks.front().isSingle) {
         const double x = columnsOf(picture.scale, band).boxAt(trace.events[event].time, 0, 1).center().x();
         box.moveCenter({x, box.center().y()});
         return box;

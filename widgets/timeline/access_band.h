@@ -10,6 +10,8 @@ namespace blockscope {
                                       const TimeScale& scale, const QRect& area,
                                       std::vector<AxisLabel>& labels, const std::stop_token& stop);
 
+/// True if `event` is an access of the band's buffer, and for a track, of its thread and its cell.
+[[nodiscard]] bool bandHolds(const AnalyzedRun& run, const AccessBand& band, EventIndex event);
 /// Where the access `event` lies, which may be out of view. One outside its buffer lies on the nearer edge.
 [[nodiscard]] QRectF bandBoxOfEvent(const TimelinePicture& picture, const AccessBand& band, EventIndex event);
 

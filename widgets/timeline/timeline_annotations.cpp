@@ -23,9 +23,10 @@ QPainterPath arrowOfCallout(const Callout& callout) {
     QPointF from = endAt(callout.marks[0], callout.marks[1]);
     QPointF to = endAt(callout.marks[1], callout.marks[0]);
     const double length = QLineF(from, to).length();
-    const double clearance = scaled(12.0);
+    const double side = std::max(scaled(13.0), callout.marks[0].box.height());
+    const double clearance = side / 2 + scaled(5.5);
     // A tie's mark is as wide as a tick.
-    const double excess = std::max(0.0, callout.marks[0].box.width() - scaled(13.0)) / 2;
+    const double excess = std::max(0.0, callout.marks[0].box.width() - side) / 2;
     if (length >= scaled(44.0) + 2 * excess) {
         const QPointF along = (to - from) / length;
         const QPointF inwards = along * (clearance + excess * std::abs(along.x()));
@@ -121,7 +122,7 @@ void paintBlockQueue(QPainter& painter, const BlockQueue& queue) {
     painter.setBrush(theme().badSoft);
     painter.setPen(QPen(theme().bad, 1, Qt::DashLine));
     painter.drawRect(queue.area.adjusted(0, 0, -1, -1));
-    painter.setFont(Theme::strongFont(11));
+    painter.setFont(Theme::strongFont(12));
     const QString count = queue.blocks == 1
                               ? QObject::tr("1 block never started")
                               : QObject::tr("%1 blocks never started").arg(numberText(queue.blocks));
@@ -142,16 +143,16 @@ void paintWaiter(QPainter& painter, const Waiter& waiter, const QRectF& box) {
                                                           static_cast<int>(box.width()) - scaled(2)));
     };
     painter.setPen(theme().text);
-    painter.setFont(Theme::strongFont(11));
+    painter.setFont(Theme::strongFont(12));
     write(waiter.who, box.top() + scaled(1.5));
     painter.setPen(waiter.doing && !spins ? theme().text : theme().bad);
-    painter.setFont(Theme::font(11));
+    painter.setFont(Theme::font(12));
     write(waiter.what, box.center().y() - scaled(1.5));
 }
 
 double widthOfWaiter(const Waiter& waiter) {
-    return scaled(9) + std::max(QFontMetricsF(Theme::strongFont(11)).horizontalAdvance(waiter.who),
-                                QFontMetricsF(Theme::font(11)).horizontalAdvance(waiter.what));
+    return scaled(9) + std::max(QFontMetricsF(Theme::strongFont(12)).horizontalAdvance(waiter.who),
+                                QFontMetricsF(Theme::font(12)).horizontalAdvance(waiter.what));
 }
 
 /// It lines up with those of `all` that are as long. Where it is too long, it does without those at its
@@ -170,7 +171,7 @@ void paintWaitChain(QPainter& painter, std::span<const Waiter> chain, std::span<
         wanted += widthOf(waiter);
     const auto links = static_cast<double>(chain.size() - 1);
     const double link =
-        std::clamp((line.width() - wanted) / std::max(1.0, links), scaled(34.0), scaled(80.0));
+        std::clamp((line.width() - wanted) / std::max(1.0, links), scaled(38.0), scaled(80.0));
     const double stretch = std::min(1.35, (line.width() - links * link) / wanted);
     if (stretch < 0.96 && chain.size() > 2)
         return paintWaitChain(painter, chain.subspan(1), all, line);
@@ -187,7 +188,7 @@ void paintWaitChain(QPainter& painter, std::span<const Waiter> chain, std::span<
         painter.setBrush(theme().muted);
         painter.drawLine(arrow);
         drawArrowHead(painter, arrow.p2(), arrow.p1());
-        painter.setFont(Theme::font(10));
+        painter.setFont(Theme::font(12));
         painter.drawText(
             QRectF(box.right(), line.top(), link, line.height() / 2), Qt::AlignHCenter | Qt::AlignBottom,
             firstFittingText(painter, {QObject::tr("waits for"), QObject::tr("waits")}, link - 4));
@@ -205,11 +206,11 @@ CalloutDrawing::CalloutDrawing(const TimelinePicture& picture, const Callout& ca
     QRectF target;
     for (const QRectF& part : own)
         // The host's mark is tall, and the label belongs with the arrow.
-        if (part.intersects(room) && (part.height() < scaled(30) || m_arrow.isEmpty()))
+        if (part.intersects(room) && (part.height() < scaled(34) || m_arrow.isEmpty()))
             target |= part;
     if (callout.label.isEmpty() || target.isNull())
         return;
-    const QFontMetricsF metrics(Theme::strongFont(12));
+    const QFontMetricsF metrics(Theme::strongFont(14));
     m_text = metrics.elidedText(callout.label, Qt::ElideRight, room.width() - scaled(14));
     m_label =
         placeCalloutLabel(picture, room, target, own, metrics.size(0, m_text) + scaled(1.0) * QSizeF(10, 2));
@@ -253,7 +254,7 @@ void CalloutDrawing::paint(QPainter& painter) const {
         drawMark(painter, mark.box, mark.shape, mark.color);
     if (!m_label.isNull()) {
         drawMark(painter, m_label, Mark::Filled, theme().wash(callout.tone));
-        painter.setFont(Theme::strongFont(12));
+        painter.setFont(Theme::strongFont(14));
         painter.setPen(ink);
         painter.drawText(m_label, Qt::AlignCenter, m_text);
     }
@@ -264,7 +265,12 @@ void paintHang(QPainter& painter, const TimelinePicture& picture) {
     painter.save();
     paintBlockQueue(painter, picture.neverStarted);
     painter.setRenderHint(QPainter::Antialiasing);
-    const auto shown = std::span(picture.request.index->hang.chains).first(picture.chains.size());
+    std::vector<WaitChain> shown = picture.request.index->hang.chains;
+    shown.resize(picture.chains.size());
+    for (WaitChain& chain : shown)
+        for (Waiter& waiter : chain)
+            if (!waiter.briefWho.isEmpty() && picture.chains.front().width() < scaled(460))
+                waiter.who = waiter.briefWho;
     for (std::size_t i = 0; i < shown.size(); ++i)
         paintWaitChain(painter, shown[i], shown, picture.chains[i]);
     painter.restore();

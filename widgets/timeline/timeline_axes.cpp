@@ -24,7 +24,7 @@ void paintAxisLabels(QPainter& painter, const TimelinePicture& picture) {
         painter.setFont(font);
         const QString text = painter.fontMetrics().elidedText(label.text, Qt::ElideMiddle, width + 2);
         const double advance = painter.fontMetrics().horizontalAdvance(text);
-        const QRectF box(width - advance, label.y - scaled(6.5), advance, scaled(13.0));
+        const QRectF box(width - advance, label.y - scaled(7.0), advance, scaled(14.0));
         if (label.isFocused)
             drawMark(painter, box.adjusted(-2, 0, 2, 0), Mark::Filled, theme().accentSoft);
         painter.setPen(label.isFocused && label.tone == Tone::Neutral ? theme().accent
@@ -52,7 +52,7 @@ void paintTimeTicks(QPainter& painter, const TimelinePicture& picture) {
     const Trace& trace = picture.request.run().trace;
     const QRectF strip = axis.adjusted(0, scaled(4), 0, 0);
     painter.setPen(theme().muted);
-    painter.setFont(Theme::font(11));
+    painter.setFont(Theme::font(12));
     painter.drawText(QRectF(0, strip.top(), axis.left() - scaled(10), strip.height()),
                      Qt::AlignRight | Qt::AlignVCenter, qtText(trace.run.timeUnit()));
     painter.setFont(Theme::codeFont(kTickPixels));
@@ -90,7 +90,7 @@ void paintTieBorders(QPainter& painter, const TimelinePicture& picture) {
 void paintLaunchStarts(QPainter& painter, const TimelinePicture& picture) {
     const AnalyzedRun& run = picture.request.run();
     const QRect area = picture.plotArea();
-    painter.setFont(Theme::font(11));
+    painter.setFont(Theme::font(12));
     for (std::size_t i = 0; i < picture.launchStarts.size(); ++i) {
         const LaunchStart& start = picture.launchStarts[i];
         const int x = std::max(area.left(), static_cast<int>(start.x) - 1);
@@ -145,7 +145,7 @@ std::vector<QRectF> boxesOfStep(const TimelinePicture& picture, EventRun step) {
         }
         for (std::size_t i = 0; i < picture.bands.size(); ++i) {
             const AccessBand& band = picture.bands[i];
-            if (band.copy == run.copyOf(event))
+            if (bandHolds(run, band, event))
                 keep(boxes[1 + i], bandBoxOfEvent(picture, band, event), band.area);
         }
     }
@@ -196,7 +196,8 @@ void paintTimelineAxes(QPainter& painter, const TimelinePicture& picture) {
     paintZoomSign(painter, QRectF(axis.left(), axis.top() + 1, axis.width(), thick), framing.time);
     paintZoomSign(painter, beside(picture.rows.scrolled), framing.rows);
     for (const AccessBand& band : picture.bands)
-        paintZoomSign(painter, beside(band.area), framing.addresses);
+        if (!band.track)
+            paintZoomSign(painter, beside(band.area), framing.addresses);
 }
 
 void paintTimelineCursor(QPainter& painter, const TimelinePicture& picture, const Moment& moment) {
@@ -225,7 +226,7 @@ void paintTimelineCursor(QPainter& painter, const TimelinePicture& picture, cons
     painter.setFont(Theme::codeFont(kTickPixels));
     const QString text = numberText(time);
     QRectF handle(0, picture.timeAxis.top() + scaled(4),
-                  painter.fontMetrics().horizontalAdvance(text) + scaled(10), scaled(15));
+                  painter.fontMetrics().horizontalAdvance(text) + scaled(10), scaled(16));
     handle.moveLeft(std::min(x - handle.width() / 2, picture.request.size.width() - handle.width()));
     painter.fillRect(handle.adjusted(-scaled(4), 0, scaled(4), 0), theme().panel);
     drawMark(painter, handle, Mark::Filled, theme().text);

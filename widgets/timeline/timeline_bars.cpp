@@ -1,5 +1,6 @@
 #include "widgets/timeline/timeline_bars.h"
 
+#include "widgets/base/ticks.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/timeline/timeline_rows.h"
 
@@ -26,6 +27,10 @@ public:
         : m_run(request.run()), m_rows(rows), m_scale(scale), m_map(*request.index, rows.kind),
           m_colors(request.colors()), m_hasFocus(request.focus.block.has_value()),
           m_focused(m_map.ownersOf(request.focus)) {
+        if (request.fadesRest() && request.threads->kind != CaseThreads::Kind::Hang)
+            for (const EventIndex event : request.threads->events)
+                if (const std::optional<RowThread> owner = m_map.ownerOfEvent(event))
+                    m_caseOwners.push_back(*owner);
         for (auto& lines : m_pieces)
             lines.resize(rows.lines.size());
     }
@@ -90,9 +95,13 @@ private:
     }
 
     [[nodiscard]] bool isLit(const BarPiece& piece, const RowLine& line) const {
+        const std::uint64_t rows = line.pinned ? 1 : m_rows.rowsPerLine;
+        if (!m_caseOwners.empty())
+            return std::ranges::any_of(m_caseOwners, [&](RowThread owner) {
+                return owner.block == piece.owner.block && m_map.rowOf(owner) - line.row < rows;
+            });
         if (!m_focused)
             return !m_hasFocus;
-        const std::uint64_t rows = line.pinned ? 1 : m_rows.rowsPerLine;
         return m_focused->front().block == piece.owner.block && line.row <= m_map.rowOf(m_focused->back()) &&
                line.row + rows > m_map.rowOf(m_focused->front());
     }
@@ -143,7 +152,8 @@ private:
             bar.color = fadedColor(bar.color, 0.7);
         if (!isLit(piece, line))
             bar.color = fadedColor(bar.color, byBlock || !isLife ? kUnfocusedFade : 0.55);
-        if (line.box.height() >= scaled(10) && (width >= scaled(12) || line.pinned) && (isLife || !byBlock))
+        if (line.box.height() >= scaled(kTickPixels - 1) && (width >= scaled(12) || line.pinned) &&
+            (isLife || !byBlock))
             bar.names = isLife ? namesOfLife(piece) : namesOfWait(piece, doing);
         return bar;
     }
@@ -155,6 +165,8 @@ private:
     BlockColors m_colors;
     bool m_hasFocus;
     std::optional<std::array<RowThread, 2>> m_focused;
+    /// Empty unless all other rows are faint.
+    std::vector<RowThread> m_caseOwners;
     /// By `Doing`, then by line.
     std::array<std::vector<std::vector<BarPiece>>, 4> m_pieces;
 };
@@ -173,9 +185,11 @@ std::vector<RowBar> layOutBars(const TimelineRequest& request, const RowsPicture
                      .block = block,
                      .isEndless = !span.finished && run.trace.launches[span.launch].end == LaunchEnd::Hung});
     }
+    // Tracks show the waits that matter.
+    const bool showsWaits = !request.fadesRest() || request.threads->tracks.empty();
     for (const Stretch& stretch : request.index->stretches) {
         throwIfStopped(stop);
-        if (!byBlock || stretch.doing != Doing::Living)
+        if (stretch.doing == Doing::Living ? !byBlock : showsWaits || stretch.isEndless)
             builder.add(stretch);
     }
     return builder.finish();

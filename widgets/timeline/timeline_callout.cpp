@@ -89,16 +89,22 @@ AccessMark markOfCaseEvent(const TimelinePicture& picture, EventIndex index, con
     return {box, picture.request.colors().colorOf(blockOfEvent(trace, index)), shape, index};
 }
 
-Callout calloutInBands(const TimelinePicture& picture, const Finding& finding, Callout callout) {
+Callout calloutInBands(const TimelinePicture& picture, Callout callout) {
     const AnalyzedRun& run = picture.request.run();
     for (const AccessBand& band : picture.bands) {
         callout.area |= band.area;
-        for (const EventIndex event : finding.example)
-            if (band.copy == run.copyOf(event) && callout.marks.size() < 2)
+        for (const EventIndex event : picture.request.threads->events)
+            if ((!band.track || band.track->isMain) && bandHolds(run, band, event) &&
+                callout.marks.size() < 2)
                 callout.marks.push_back(
                     markOfCaseEvent(picture, event, bandBoxOfEvent(picture, band, event)));
     }
-    for (const std::uint32_t index : finding.exampleTransfers) {
+    // Tracks go by thread, and the arrow by time.
+    if (callout.marks.size() == 2 && callout.marks[0].event != picture.request.threads->events[0])
+        std::swap(callout.marks[0], callout.marks[1]);
+    if (!picture.request.shownCase)
+        return callout;
+    for (const std::uint32_t index : picture.request.shownCase->exampleTransfers) {
         const Transfer& transfer = run.transfers()[index];
         const auto band = std::ranges::find(picture.bands, BufferCopy{transfer.buffer}, &AccessBand::copy);
         if (band != picture.bands.end() && callout.marks.size() < 2)
@@ -159,30 +165,37 @@ Callout wordCallout(const TimelinePicture& picture, const Finding& finding) {
     return callout;
 }
 
-/// The first chain's poll, and the write that it has to do with. The chain itself has the words.
-Callout calloutOfHang(const TimelinePicture& picture) {
-    std::vector<EventIndex> events;
-    for (const Waiter& waiter : picture.request.index->hang.chains.front())
-        if (waiter.event != kNoEvent && picture.request.run().trace.events[waiter.event].isAccess() &&
-            waiter.doing != Doing::Stalled)
-            events.push_back(waiter.event);
-    return calloutInRows(picture, events, {.hasArrow = false});
+Callout wordHandOver(const TimelinePicture& picture) {
+    const Trace& trace = picture.request.run().trace;
+    const std::vector<EventIndex>& events = picture.request.threads->events;
+    const bool isPaired =
+        trace.siteOf(trace.events[events[0]]).releases() && trace.siteOf(trace.events[events[1]]).acquires();
+    return {.label =
+                isPaired ? QObject::tr("released, then acquired") : QObject::tr("this write ends the wait"),
+            .tone = Tone::Good,
+            .ordered = true};
 }
 
 } // namespace
 
 void addCallouts(TimelinePicture& picture) {
+    const CaseThreads& threads = *picture.request.threads;
+    if (threads.kind == CaseThreads::Kind::HandOver && picture.hasTracks())
+        picture.callout = calloutInBands(picture, wordHandOver(picture));
     if (!picture.request.shownCase)
         return;
-    const Finding& finding = *picture.request.shownCase;
-    const Callout words = wordCallout(picture, finding);
-    picture.callout = calloutInBands(picture, finding, words);
+    // The chains have the words.
     if (!picture.chains.empty()) {
-        picture.callout.label.clear();
-        if (picture.rows.kind != TimelineRows::Sm)
-            picture.echo = calloutOfHang(picture);
+        picture.callout = calloutInBands(picture, {.hasArrow = false});
+        if (picture.rows.kind != TimelineRows::Sm && !picture.hasTracks())
+            picture.echo = calloutInRows(picture, threads.events, {.hasArrow = false});
         return;
     }
+    const Finding& finding = *picture.request.shownCase;
+    const Callout words = wordCallout(picture, finding);
+    picture.callout = calloutInBands(picture, words);
+    if (picture.hasTracks())
+        return;
     // An SM's bars carry names, which a second arrow would hide.
     const bool bySm = picture.rows.kind == TimelineRows::Sm;
     if (!bySm || picture.callout.marks.empty())

@@ -117,7 +117,8 @@ private:
             who = wait.doing == Doing::Spinning
                       ? QObject::tr("%1 and %2 more").arg(who, numberText(group.threads - 1))
                       : QObject::tr("%1 threads").arg(numberText(group.threads));
-        return {who, deedOf(wait), wait.doing, wait.event};
+        return {who, deedOf(wait), wait.doing, wait.event,
+                wait.doing == Doing::Spinning ? nameOfThread(wait.event) : QString()};
     }
 
     /// `waiter` cannot go on before `other` does.

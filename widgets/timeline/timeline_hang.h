@@ -14,6 +14,8 @@ struct Waiter {
     std::optional<Doing> doing;
     /// Of the thread that `who` names; `kNoEvent` if it names none.
     EventIndex event = kNoEvent;
+    /// In place of `who` where room is short; may be empty.
+    QString briefWho;
 };
 
 /// Each waiter waits for the next.

@@ -122,9 +122,11 @@ TimelineHit hitTimeline(const TimelinePicture& picture, const QPointF& point) {
     for (const AccessBand& band : picture.bands)
         if (const AccessMark* mark = timelineMarkAt(band.marks, point);
             mark && band.area.adjusted(0, -3, 0, 3).contains(point.toPoint()))
-            return hitOnEvent(
-                picture, mark->isSingle ? mark->event : nearestAccessOfMark(picture, band, *mark, point.y()),
-                mark->isSingle, false);
+            return hitOnEvent(picture,
+                              mark->isSingle || band.track
+                                  ? mark->event
+                                  : nearestAccessOfMark(picture, band, *mark, point.y()),
+                              mark->isSingle, false);
     return {};
 }
 

@@ -75,11 +75,10 @@ std::optional<QRectF> firstGapFor(QRectF plate, double right, std::vector<QRectF
 void paintBarName(QPainter& painter, const RowBar& bar, const std::vector<AccessMark>& marks,
                   std::vector<QRectF>& taken) {
     const bool isLife = bar.doing == Doing::Living;
-    const int pixels = std::min(isLife ? 12 : 11, static_cast<int>(bar.box.height() / scaled(1.0)) - 1);
-    painter.setFont(isLife ? Theme::strongFont(pixels) : Theme::font(pixels));
+    painter.setFont(isLife ? Theme::strongFont(bar.box.height() >= scaled(24) ? 14 : 12) : Theme::font(12));
     const double lead = scaled(isLife ? 3.0 : 12.0);
     const QString name = firstFittingText(painter, bar.names, bar.box.width() - lead - scaled(6));
-    const double height = std::min(bar.box.height() - 2, scaled(15.0));
+    const double height = isLife ? bar.box.height() : std::min(bar.box.height() - 2, scaled(15.0));
     QRectF plate(bar.box.left() + lead, bar.box.center().y() - height / 2,
                  painter.fontMetrics().horizontalAdvance(name) + scaled(6), height);
     if (name.isEmpty())
@@ -130,14 +129,19 @@ void paintAccessMarks(QPainter& painter, const std::vector<AccessMark>& marks, c
 }
 
 /// Says what each mark does, beside those that have the room. In a row it stays level with its mark.
-void paintAccessNotes(QPainter& painter, const std::vector<AccessMark>& marks, const QRectF& area,
-                      bool staysLevel, std::vector<QRectF>& taken) {
-    painter.setFont(Theme::font(staysLevel ? 11 : 12));
+void paintAccessNotes(QPainter& painter, const std::vector<AccessMark>& marks,
+                      const std::vector<RowBar>& bars, const QRectF& area, bool staysLevel,
+                      std::vector<QRectF>& taken) {
+    const bool areLarge =
+        !marks.empty() && marks.front().isSingle && marks.front().box.height() >= scaled(20);
+    const int pixels = staysLevel ? 12 : areLarge ? 15 : 13;
+    painter.setFont(Theme::font(pixels));
     painter.setPen(theme().text);
     for (const AccessMark& mark : marks) {
         if (mark.note.isEmpty() || !area.contains(mark.box.center()))
             continue;
-        const QSizeF size(painter.fontMetrics().horizontalAdvance(mark.note), scaled(staysLevel ? 10 : 13));
+        const QSizeF size(painter.fontMetrics().horizontalAdvance(mark.note),
+                          scaled(staysLevel ? 11 : pixels));
         const double gap = scaled(7.0);
         const double top = mark.box.center().y() - size.height() / 2;
         const double left = std::max(area.left() + 2.0, mark.box.center().x() - size.width() / 2);
@@ -146,8 +150,8 @@ void paintAccessNotes(QPainter& painter, const std::vector<AccessMark>& marks, c
         if (!staysLevel) {
             places.emplace(mark.shape == Mark::Hollow ? places.begin() : places.end(),
                            QPointF(mark.box.left() - gap - size.width(), top), size);
-            places.emplace_back(QPointF(left, top - scaled(19)), size);
-            places.emplace_back(QPointF(left, top + scaled(19)), size);
+            places.emplace_back(QPointF(left, top - scaled(areLarge ? 24 : 19)), size);
+            places.emplace_back(QPointF(left, top + scaled(areLarge ? 24 : 19)), size);
         }
         const auto place = std::ranges::find_if(places, [&](const QRectF& box) {
             return area.contains(box) &&
@@ -160,7 +164,9 @@ void paintAccessNotes(QPainter& painter, const std::vector<AccessMark>& marks, c
             continue;
         taken.push_back(*place);
         // A spin's zigzag would strike it through.
-        if (staysLevel)
+        if (staysLevel || std::ranges::any_of(bars, [&](const RowBar& bar) {
+                return bar.doing == Doing::Spinning && bar.box.intersects(*place);
+            }))
             painter.fillRect(place->adjusted(-2, -2, 2, 2), theme().panel);
         painter.drawText(*place, Qt::AlignCenter | Qt::TextDontClip, mark.note);
     }
@@ -168,7 +174,7 @@ void paintAccessNotes(QPainter& painter, const std::vector<AccessMark>& marks, c
 
 /// A pinned block is there to be named, so a short bar has its name at its side.
 void paintNameBesideBar(QPainter& painter, const RowBar& bar, const QRect& area) {
-    painter.setFont(Theme::strongFont(11));
+    painter.setFont(Theme::strongFont(12));
     painter.setPen(theme().text);
     const double width = painter.fontMetrics().horizontalAdvance(bar.names.front()) + scaled(10);
     const double left = bar.box.right() + width <= area.right() ? bar.box.right() : bar.box.left() - width;
@@ -196,11 +202,11 @@ void paintRowsWithin(QPainter& painter, const RowsPicture& rows, const QRect& ar
         else
             paintBarName(painter, *bar, rows.marks, taken);
     }
-    paintAccessNotes(painter, rows.marks, area, true, taken);
+    paintAccessNotes(painter, rows.marks, rows.bars, area, true, taken);
     painter.setClipping(false);
 }
 
-void paintTracks(QPainter& painter, const TimelinePicture& picture) {
+void paintBackgrounds(QPainter& painter, const TimelinePicture& picture) {
     const RowsPicture& rows = picture.rows;
     if (rows.pitch < 8)
         painter.fillRect(rows.scrolled, theme().page);
@@ -208,6 +214,10 @@ void paintTracks(QPainter& painter, const TimelinePicture& picture) {
         if (line.pinned || rows.pitch >= 8)
             painter.fillRect(line.pinned ? line.box : line.box & QRectF(rows.scrolled), theme().page);
     for (const AccessBand& band : picture.bands) {
+        if (band.track) {
+            painter.fillRect(band.area, theme().page);
+            continue;
+        }
         painter.fillRect(band.area, theme().border);
         painter.fillRect(band.area.adjusted(1, 1, -1, -1), theme().plot);
         for (const double y : band.gridLines)
@@ -220,15 +230,30 @@ void paintTracks(QPainter& painter, const TimelinePicture& picture) {
     }
 }
 
+void paintTrackTitle(QPainter& painter, const TimelinePicture& picture, const AccessBand& band) {
+    const LaunchBlock block = blockOfEvent(picture.request.run().trace, band.track->accesses.front());
+    const double side = scaled(11.0);
+    const double baseline = band.area.top() - scaled(4.0);
+    drawMark(painter, {0, baseline - side, side, side}, Mark::Filled,
+             picture.request.colors().colorOf(block));
+    painter.setFont(Theme::strongFont(14));
+    painter.setPen(theme().text);
+    painter.drawText(QPointF(side * 1.5, baseline), band.title);
+}
+
 void paintBand(QPainter& painter, const TimelinePicture& picture, const AccessBand& band,
                std::vector<QRectF>& taken) {
     const TimelineFraming& framing = picture.request.framing;
+    if (!band.title.isEmpty())
+        paintTrackTitle(painter, picture, band);
+    for (const RowBar& bar : band.bars)
+        paintRowBar(painter, bar, false);
     const int overhang = framing.addresses.isWhole() ? scaled(4) : 0;
     const QRect room = band.area.adjusted(0, -overhang, 0, overhang);
     painter.setClipRect(room);
     paintAccessMarks(painter, band.marks, room);
-    paintAccessNotes(painter, band.marks, band.area, false, taken);
-    if (band.marks.empty()) {
+    paintAccessNotes(painter, band.marks, band.bars, band.area, false, taken);
+    if (band.marks.empty() && !band.track) {
         painter.setFont(Theme::font(12));
         painter.setPen(theme().muted);
         painter.drawText(band.area, Qt::AlignCenter,
@@ -256,7 +281,7 @@ QRectF paintTimeline(QPainter& painter, const TimelinePicture& picture) {
     for (const CalloutDrawing& callout : callouts)
         callout.reserve(taken);
 
-    paintTracks(painter, picture);
+    paintBackgrounds(painter, picture);
     paintTimelineAxes(painter, picture);
     const RowsPicture& rows = picture.rows;
     if (rows.pinnedCount > 0)

@@ -25,6 +25,7 @@ QString timelineTitle(const TimelinePicture& picture) {
                             .arg(qtText(buffer.name),
                                  blockName(picture.request.run(), {band.copy.launch, band.copy.block})));
     }
+    names.removeDuplicates();
     const std::array plain{TimelinePanel::tr("Timeline"), TimelinePanel::tr("Timeline by block"),
                            TimelinePanel::tr("Timeline by warp"), TimelinePanel::tr("Timeline by thread")};
     return names.isEmpty() ? plain.at(static_cast<std::size_t>(picture.rows.kind))
@@ -43,14 +44,19 @@ QString briefTimelineTitle(const TimelinePicture& picture) {
 TimelinePanel::TimelinePanel(Selection* selection, QWidget* parent)
     : Panel(parent), m_selection(selection), m_plot(new TimelinePlot(selection)), m_legend(new ChipFlow(18)),
       m_rowKinds(new SegmentedControl({tr("SM"), tr("Block"), tr("Warp"), tr("Thread")})),
-      m_zoom(new QPushButton) {
+      m_zoom(new QPushButton), m_allAccesses(new QPushButton(tr("All accesses"))) {
     m_legend->setObjectName("timelineLegend");
     m_rowKinds->setObjectName("rowKinds");
     m_rowKinds->setAccessibleName(tr("Rows of the timeline"));
     m_rowKinds->setToolTip(tr("What each row shows"));
     m_zoom->setObjectName("timelineZoom");
     m_zoom->setFont(Theme::font(12));
+    m_allAccesses->setObjectName("allAccesses");
+    m_allAccesses->setFont(Theme::font(12));
+    m_allAccesses->setCheckable(true);
+    m_allAccesses->setToolTip(tr("Show every thread's accesses by address, and not only the finding's"));
     addControl(m_zoom);
+    addControl(m_allAccesses);
     addControl(m_rowKinds);
     body()->addWidget(m_plot, 1);
     body()->addWidget(m_legend);
@@ -60,6 +66,11 @@ TimelinePanel::TimelinePanel(Selection* selection, QWidget* parent)
         if (std::exchange(framing.rowKind, static_cast<TimelineRows>(index)) !=
             static_cast<TimelineRows>(index))
             framing.rows = {};
+        selection->frameTimeline(framing);
+    });
+    connect(m_allAccesses, &QPushButton::clicked, this, [selection](bool showsAll) {
+        TimelineFraming framing = selection->framing().timeline;
+        framing.showsAllAccesses = showsAll;
         selection->frameTimeline(framing);
     });
     connect(m_zoom, &QPushButton::clicked, this,
@@ -87,6 +98,7 @@ void TimelinePanel::showState() {
     setTitle(timelineTitle(picture), briefTimelineTitle(picture));
 
     m_rowKinds->setCurrent(static_cast<int>(framing.rowKind));
+    m_allAccesses->setChecked(framing.showsAllAccesses);
     const bool zoomed = isZoomed(framing);
     const std::size_t events = picture.request.shownCase ? picture.request.shownCase->example.size() : 0;
     m_zoom->setText(zoomed ? tr("Show all") : tr("Close up"));

@@ -29,6 +29,7 @@ private:
     ChipFlow* m_legend;
     SegmentedControl* m_rowKinds;
     QPushButton* m_zoom;
+    QPushButton* m_allAccesses;
 };
 
 } // namespace blockscope

@@ -4,6 +4,7 @@
 #include "widgets/model/run_wording.h"
 #include "widgets/model/selection_preferences.h"
 #include "widgets/timeline/access_band.h"
+#include "widgets/timeline/thread_track.h"
 #include "widgets/timeline/timeline_bars.h"
 #include "widgets/timeline/timeline_callout.h"
 #include "widgets/timeline/timeline_row_marks.h"
@@ -14,12 +15,14 @@
 namespace blockscope {
 namespace {
 
-constexpr int kTimeAxisHeight = 19;
-constexpr int kLaunchNamesHeight = 16;
+constexpr int kTimeAxisHeight = 20;
+constexpr int kLaunchNamesHeight = 18;
 constexpr int kBandGap = 7;
 constexpr int kLowestBand = 50;
-constexpr int kQueueHeight = 16;
-constexpr int kChainHeight = 34;
+constexpr int kQueueHeight = 22;
+constexpr int kChainHeight = 36;
+constexpr int kTrackTitleHeight = 22;
+constexpr int kLowestTrack = 22;
 constexpr std::size_t kMostEventsWithNotes = 48;
 
 /// The buffer with the most writes apart from `shown`: where the data passed on its way.
@@ -50,12 +53,13 @@ std::vector<BufferCopy> copiesToPlot(const TimelineRequest& request) {
         for (const Waiter& waiter : chain)
             if (!other && waiter.doing == Doing::Spinning)
                 other = run.copyOf(waiter.event);
-    if (!other)
+    const bool showsAll = request.framing.showsAllAccesses;
+    if (!other && (showsAll || !shown))
         other = busiestOtherCopy(run, shown);
     std::vector<BufferCopy> copies;
     if (other)
         copies.push_back(*other);
-    if (shown && shown != other)
+    if (shown && shown != other && (showsAll || !other || request.cell))
         copies.push_back(*shown);
     // An empty band would say that nothing touched the buffer.
     if (run.summary)
@@ -70,10 +74,14 @@ int timelineGutter(const TimelineRequest& request, const std::vector<BufferCopy>
     const TimelineIndex& index = *request.index;
     qsizetype longest = QString("SM 000").size();
     const auto fit = [&longest](const Buffer& buffer) {
-        longest = std::max(longest, buffer.internal ? 0 : cellName(buffer, buffer.cellCount()).size());
+        longest = std::max(
+            longest,
+            buffer.internal ? 0 : cellName(buffer, std::max<std::size_t>(1, buffer.cellCount()) - 1).size());
     };
     for (const BufferCopy& copy : copies)
         fit(index.run->trace.buffer(copy.buffer));
+    for (const CaseThreads::Track& track : request.threads->tracks)
+        fit(index.run->trace.buffer(track.copy.buffer));
     if (index.peer) {
         std::ranges::for_each(index.run->trace.buffers, fit);
         std::ranges::for_each(index.peer->trace.buffers, fit);
@@ -139,7 +147,29 @@ struct TimelineHeights {
     int queue = 0;
     int chains = 0;
     int bands = 0;
+    /// In place of bands.
+    std::vector<const CaseThreads::Track*> tracks;
 };
+
+/// Leaves out the tracks that there is no room for in `height`, and gives the rows the rest.
+void shareWithTracks(TimelineHeights& heights, const TimelineRequest& request, int height) {
+    const auto heightOfTracks = [&heights](int each) {
+        return 2 * scaled(kTrackTitleHeight) + static_cast<int>(heights.tracks.size()) * scaled(each);
+    };
+    const int leastRows = scaled(28);
+    for (const CaseThreads::Track& track : request.threads->tracks)
+        heights.tracks.push_back(&track);
+    if (heightOfTracks(kLowestTrack + 4) + leastRows > height)
+        std::erase_if(heights.tracks, [](const CaseThreads::Track* track) { return !track->isMain; });
+    if (heightOfTracks(kLowestTrack) + leastRows > height)
+        heights.tracks.clear();
+    const bool bySm = request.framing.rowKind == TimelineRows::Sm;
+    const std::uint64_t rows = RowMap(*request.index, request.framing.rowKind).count();
+    const int wanted =
+        bySm ? wantedRowsHeight(request) : scaled(20) * static_cast<int>(std::min<std::uint64_t>(rows, 1000));
+    heights.rows =
+        std::min({wanted, height * 2 / 5, std::max(leastRows, height - heightOfTracks(kLowestTrack + 14))});
+}
 
 /// A hang's chains come first. Then an SM's rows give way to the bands, and the bands to all other rows.
 TimelineHeights shareTimelineHeight(const TimelineRequest& request, int height, int copies) {
@@ -150,10 +180,18 @@ TimelineHeights shareTimelineHeight(const TimelineRequest& request, int height, 
         heights.chains = std::clamp((height - scaled(30)) / scaled(kChainHeight + 3), 0,
                                     static_cast<int>(hang.chains.size()));
     height -= heights.chains * scaled(kChainHeight + 3);
+    const bool showsAll = request.framing.showsAllAccesses;
+    if (request.wantsTracks())
+        shareWithTracks(heights, request, height);
+    if (!heights.tracks.empty())
+        return heights;
+    if (!showsAll && heights.chains > 0)
+        copies = 0;
     const bool bySm = request.framing.rowKind == TimelineRows::Sm;
-    const int wanted = wantedRowsHeight(request);
-    const int share =
-        bySm && heights.chains == 0 ? height * 2 / 5 : std::max(height * 3 / 5, scaled(bySm ? 80 : 170));
+    // Two runs side by side keep their rows and their bands level.
+    const int wanted = request.index->peer ? height : wantedRowsHeight(request);
+    const int share = bySm && heights.chains == 0 ? height * (showsAll ? 2 : 3) / 5
+                                                  : std::max(height * 3 / 5, scaled(bySm ? 80 : 170));
     heights.rows = std::min({wanted, share, height});
     heights.bands = std::min(heights.chains > 0 ? std::min(copies, 1) : copies,
                              (height - heights.rows) / scaled(kLowestBand + kBandGap + (bySm ? 0 : 14)));
@@ -165,8 +203,31 @@ TimelineHeights shareTimelineHeight(const TimelineRequest& request, int height, 
     return heights;
 }
 
+void addTrackBands(TimelinePicture& picture, std::span<const CaseThreads::Track* const> tracks,
+                   const QRect& room) {
+    const Trace& trace = picture.request.run().trace;
+    const int pitch = (room.height() - 2 * scaled(kTrackTitleHeight)) / static_cast<int>(tracks.size());
+    int top = room.top();
+    Focus previous;
+    for (const CaseThreads::Track* track : tracks) {
+        const EventIndex one = track->accesses.front();
+        const Focus thread = Focus::onThreadOf(trace, one);
+        const bool isFirst = std::exchange(previous, thread) != thread;
+        top += isFirst ? scaled(kTrackTitleHeight) : 0;
+        AccessBand& band = picture.bands.emplace_back(markTrack(picture.request, *track, picture.scale,
+                                                                {room.left(), top, room.width(), pitch - 2},
+                                                                picture.labels));
+        if (isFirst)
+            band.title = stepActor(picture.request.run(), {one, one + 1});
+        top += pitch;
+    }
+}
+
 bool hasBar(const TimelinePicture& picture, Doing doing) {
-    return std::ranges::count(picture.rows.bars, doing, &RowBar::doing) > 0;
+    const auto has = [doing](const std::vector<RowBar>& bars) {
+        return std::ranges::count(bars, doing, &RowBar::doing) > 0;
+    };
+    return has(picture.rows.bars) || std::ranges::any_of(picture.bands, has, &AccessBand::bars);
 }
 
 /// Bars with room for a name are their own legend, and so are rows with a name beside them. A hang needs the
@@ -174,7 +235,7 @@ bool hasBar(const TimelinePicture& picture, Doing doing) {
 std::vector<Chip> timelineBlockLegend(const TimelinePicture& picture) {
     const std::vector<BlockSpan>& blocks = picture.request.run().analysis.blocks;
     const auto isNamed = [](const RowBar& bar) { return bar.doing != Doing::Living || !bar.names.isEmpty(); };
-    if (picture.rows.kind != TimelineRows::Sm || !picture.chains.empty() ||
+    if (picture.rows.kind != TimelineRows::Sm || !picture.chains.empty() || picture.hasTracks() ||
         std::ranges::all_of(picture.rows.bars, isNamed))
         return {};
     const BlockColors colors = picture.request.colors();
@@ -233,7 +294,25 @@ std::vector<Chip> timelineLegend(const TimelinePicture& picture) {
 
 } // namespace
 
-TimelinePicture reduceTimeline(const TimelineRequest& request, const std::stop_token& stop) {
+BlockColors TimelineRequest::colors() const {
+    constexpr double kMostBlocksToldApart = 600;
+    const BlockColors own(run(), index->peer.get(), shownCase ? &*shownCase : nullptr);
+    const double visible =
+        static_cast<double>(run().analysis.blocks.size()) * framing.time.width() * framing.rows.width();
+    return visible > kMostBlocksToldApart ? own.onRamp() : own;
+}
+
+bool TimelineRequest::wantsTracks() const {
+    const auto isFocused = [this](EventIndex event) {
+        return Focus::onThreadOf(run().trace, event) == focus;
+    };
+    return !framing.showsAllAccesses && (focus.isEmpty() || std::ranges::any_of(threads->events, isFocused));
+}
+
+TimelinePicture reduceTimeline(TimelineRequest request, const std::stop_token& stop) {
+    if (request.index && !request.threads)
+        request.threads = std::make_shared<const CaseThreads>(
+            CaseThreads::of(*request.index, request.shownCase ? &*request.shownCase : nullptr, stop));
     TimelinePicture picture{request};
     if (picture.isEmpty())
         return picture;
@@ -254,14 +333,18 @@ TimelinePicture reduceTimeline(const TimelineRequest& request, const std::stop_t
         picture.chains.emplace_back(0, scaled(2) + i * scaled(kChainHeight + 3), room.right() + 1,
                                     scaled(kChainHeight));
     room.setTop(top + heights.chains * scaled(kChainHeight + 3));
-    picture.rows = layOutRows(request, {left, room.top(), room.width(), heights.rows}, brief, picture.labels);
+    picture.rows = layOutRows(request, {left, room.top(), room.width(), heights.rows}, brief,
+                              heights.tracks.empty(), picture.labels);
     picture.rows.bars = layOutBars(request, picture.rows, picture.scale, stop);
-    picture.rows.marks = markRows(request, picture.rows, picture.scale, stop);
+    if (heights.tracks.empty() || !request.focus.isEmpty() || request.cell)
+        picture.rows.marks = markRows(request, picture.rows, picture.scale, stop);
     int y = room.top() + heights.rows;
     if (heights.queue > 0)
         picture.neverStarted = {QRect(left, y + scaled(2), room.width(), scaled(kQueueHeight)),
                                 index.hang.neverStarted};
     y += heights.queue;
+    if (!heights.tracks.empty())
+        addTrackBands(picture, heights.tracks, {QPoint(left, y), room.bottomRight()});
 
     for (int i = 0; i < heights.bands; ++i) {
         const int pitch = (room.bottom() + 1 - y) / heights.bands;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "widgets/timeline/case_threads.h"
 #include "widgets/timeline/timeline_index.h"
 
 namespace blockscope {
@@ -107,7 +108,8 @@ struct BlockQueue {
     std::uint64_t blocks = 0;
 };
 
-/// The accesses to one buffer: addresses run downwards, time to the right.
+/// The accesses to one buffer: addresses run downwards, time to the right. As a track, it has only those of
+/// one thread to one cell.
 struct AccessBand {
     BufferCopy copy;
     QRect area;
@@ -118,6 +120,11 @@ struct AccessBand {
     /// Of the cells that have a label, and of the picked one.
     std::vector<double> gridLines;
     std::optional<double> pickedLine;
+    /// Null unless it is a track. It points into the picture's request.
+    const CaseThreads::Track* track = nullptr;
+    /// Of a track: its thread's life and waits, and on the thread's first track its name.
+    std::vector<RowBar> bars;
+    QString title;
 
     [[nodiscard]] double yOf(double offsetBytes) const {
         return std::clamp(area.top() + (offsetBytes - firstByte) / bytes * area.height(), -2e4, 3e4);
@@ -152,11 +159,17 @@ struct TimelineRequest {
     Focus focus;
     TimelineFraming framing;
     QSize size;
+    /// Of `index` and `shownCase`. `reduceTimeline` makes it if it is null.
+    std::shared_ptr<const CaseThreads> threads;
 
     [[nodiscard]] const AnalyzedRun& run() const { return *index->run; }
-    [[nodiscard]] BlockColors colors() const {
-        return BlockColors(run(), index->peer.get(), shownCase ? &*shownCase : nullptr);
+    /// All that is not of `threads` is faint.
+    [[nodiscard]] bool fadesRest() const {
+        return !framing.showsAllAccesses && focus.isEmpty() && !threads->events.empty();
     }
+    /// A focus on anything but one of their threads asks for other accesses than tracks have.
+    [[nodiscard]] bool wantsTracks() const;
+    [[nodiscard]] BlockColors colors() const;
 };
 
 /// A run reduced to what a given number of pixels can show. All boxes are in the widget's pixels.
@@ -181,15 +194,16 @@ struct TimelinePicture {
     [[nodiscard]] bool isEmpty() const {
         return !request.index || (request.run().trace.events.empty() && !request.run().summary);
     }
+    [[nodiscard]] bool hasTracks() const { return !bands.empty() && bands.front().track != nullptr; }
     /// From the first row to the time axis.
     [[nodiscard]] QRect plotArea() const {
         return {rows.area.topLeft(), QPoint(rows.area.right(), timeAxis.top() - 1)};
     }
 };
 
-/// Shows the rows, and as room allows the accesses to the requested buffer and to the case's.
+/// Shows the rows, and as room allows the tracks of the case's threads, or else the accesses to the case's
+/// buffer or the requested one.
 /// Throws `Cancelled`.
-[[nodiscard]] TimelinePicture reduceTimeline(const TimelineRequest& request,
-                                             const std::stop_token& stop = {});
+[[nodiscard]] TimelinePicture reduceTimeline(TimelineRequest request, const std::stop_token& stop = {});
 
 } // namespace blockscope

@@ -90,13 +90,19 @@ void TimelinePlot::reduce() {
     const Finding* shown = m_selection->shownCase();
     if (shown && isBesideDetail(*runs[0], *shown))
         shown = nullptr;
-    const TimelineRequest wanted{m_index,
-                                 m_selection->copy(),
-                                 m_selection->cell(),
-                                 shown ? std::optional(*shown) : std::nullopt,
-                                 m_selection->focus(),
-                                 framing(),
-                                 size()};
+    TimelineRequest wanted{m_index,
+                           m_selection->copy(),
+                           m_selection->cell(),
+                           shown ? std::optional(*shown) : std::nullopt,
+                           m_selection->focus(),
+                           framing(),
+                           size()};
+    if (const TimelineRequest& last = m_picture.request;
+        m_index && last.index == m_index &&
+        (shown ? last.shownCase && last.shownCase->kind == shown->kind &&
+                     last.shownCase->example == shown->example
+               : !last.shownCase))
+        wanted.threads = last.threads;
     m_job->start(
         [wanted, runs, ratio = devicePixelRatioF()](const std::stop_token& stop) {
             TimelineRequest request = wanted;
@@ -137,7 +143,8 @@ void TimelinePlot::zoomToCase() {
 }
 
 void TimelinePlot::zoomOut() {
-    m_selection->frameTimeline({.rowKind = framing().rowKind});
+    m_selection->frameTimeline(
+        {.rowKind = framing().rowKind, .showsAllAccesses = framing().showsAllAccesses});
 }
 
 bool TimelinePlot::event(QEvent* event) {

@@ -67,11 +67,13 @@ std::vector<AccessMark> markRows(const TimelineRequest& request, const RowsPictu
     const TimeColumns columns = columnsOf(scale, rows);
     const SlotGrid grid = fillRowSlots(request, rows, columns, stop);
     const BlockColors colors = request.colors();
+    const bool onlyPicked = request.fadesRest() && !request.threads->tracks.empty();
     std::vector<AccessMark> marks;
     for (std::size_t column = 0; column < columns.count(); ++column) {
         const std::span<const SlotGrid::Slot> patches = grid.column(column);
         for (std::size_t first = 0, end = 1; first < patches.size(); first = end++) {
-            if (!patches[first].isUsed())
+            // Beside tracks, even faint marks would distract.
+            if (!patches[first].isUsed() || (onlyPicked && !patches[first].shown.isPicked))
                 continue;
             // Thin lines that look alike make one mark, in which a read can be told from a write.
             const bool isThin = first >= rows.pinnedCount && rows.pitch < 5;
@@ -82,11 +84,12 @@ std::vector<AccessMark> markRows(const TimelineRequest& request, const RowsPictu
             marks.push_back(markOfSlot(patches[first],
                                        isThin ? columns.boxAt(time, lines.top(), lines.height())
                                               : markBoxOnLine(columns, time, lines),
-                                       colors));
+                                       colors, request.fadesRest()));
             marks.back().isSingle &= !isThin;
         }
     }
-    noteRowMarks(trace, rows, marks);
+    if (!request.fadesRest())
+        noteRowMarks(trace, rows, marks);
     return marks;
 }
 

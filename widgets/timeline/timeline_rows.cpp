@@ -9,7 +9,7 @@
 namespace blockscope {
 namespace {
 
-constexpr int kRowLabelPitch = 13;
+constexpr int kRowLabelPitch = 15;
 
 struct PinnedRow {
     RowThread owner;
@@ -153,7 +153,7 @@ void nameRowsOfInterest(const TimelineRequest& request, const RowsPicture& rows,
         if (!isPinned && (rows.kind == TimelineRows::Sm || !isEasyToFind(rows, map.rowOf(row.owner))))
             continue;
         const double y = lineBoxOf(rows, map, row.owner).center().y();
-        const double reach = isPinned ? scaled(kRowLabelPitch - 1.0) : scaled(7.0);
+        const double reach = isPinned ? scaled(kRowLabelPitch - 1.0) : scaled(kRowLabelPitch - 4.0);
         std::erase_if(labels, [&](const AxisLabel& label) {
             return label.tone == Tone::Neutral && !label.isFocused && std::abs(label.y - y) < reach;
         });
@@ -164,13 +164,6 @@ void nameRowsOfInterest(const TimelineRequest& request, const RowsPicture& rows,
 }
 
 } // namespace
-
-QColor fadedColor(const QColor& color, double share) {
-    const QColor& panel = theme().panel;
-    const auto mix = [share](int own, int other) { return qRound(own + (other - own) * share); };
-    return {mix(color.red(), panel.red()), mix(color.green(), panel.green()),
-            mix(color.blue(), panel.blue())};
-}
 
 std::optional<std::size_t> RowsPicture::scrolledLineOf(std::uint64_t row) const {
     if (lines.size() == pinnedCount || row < lines[pinnedCount].row)
@@ -184,11 +177,11 @@ int wantedRowsHeight(const TimelineRequest& request) {
     const std::uint64_t count = RowMap(index, request.framing.rowKind).count();
     std::uint64_t height = count * (count <= 2 ? 56 : count <= 8 ? 36 : 22);
     if (request.framing.rowKind == TimelineRows::Sm)
-        height = index.sms.size() * std::max(index.sms.size() > 2 ? 19U : 27U, index.seatsPerSm * 15);
+        height = index.sms.size() * std::max(index.sms.size() > 2 ? 24U : 36U, index.seatsPerSm * 18);
     return scaled(static_cast<int>(std::clamp<std::uint64_t>(height, 1, 100'000)));
 }
 
-RowsPicture layOutRows(const TimelineRequest& request, const QRect& area, bool brief,
+RowsPicture layOutRows(const TimelineRequest& request, const QRect& area, bool brief, bool mayPin,
                        std::vector<AxisLabel>& labels) {
     RowsPicture rows{request.framing.rowKind, area, area};
     const RowMap map(*request.index, rows.kind);
@@ -196,7 +189,8 @@ RowsPicture layOutRows(const TimelineRequest& request, const QRect& area, bool b
         return rows;
     scrollTo(rows, request.framing.rows, map.count());
     const std::vector<PinnedRow> wanted = rowsOfInterest(request, map);
-    if (!std::ranges::all_of(
+    if (mayPin &&
+        !std::ranges::all_of(
             wanted, [&](const PinnedRow& row) { return isEasyToFind(rows, map.rowOf(row.owner)); }) &&
         wanted.size() < map.count()) {
         pinRows(rows, map, wanted);

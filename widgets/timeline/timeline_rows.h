@@ -4,10 +4,8 @@
 
 namespace blockscope {
 
-/// `color` with `share` of the panel's color mixed in.
-[[nodiscard]] QColor fadedColor(const QColor& color, double share);
 /// What is outside the focus is faded by this much.
-constexpr double kUnfocusedFade = 0.72;
+constexpr double kUnfocusedFade = 0.76;
 /// A wait at a barrier is filled with its color faded by this much.
 constexpr double kWaitFade = 0.45;
 
@@ -15,9 +13,9 @@ constexpr double kWaitFade = 0.45;
 [[nodiscard]] int wantedRowsHeight(const TimelineRequest& request);
 
 /// Fills `area` with lines. Where they are too thin to name or scrolled away, the rows of the case and the
-/// focus are pinned above them. Adds their names to `labels`.
+/// focus are pinned above them if it `mayPin`. Adds their names to `labels`.
 [[nodiscard]] RowsPicture layOutRows(const TimelineRequest& request, const QRect& area, bool brief,
-                                     std::vector<AxisLabel>& labels);
+                                     bool mayPin, std::vector<AxisLabel>& labels);
 
 /// Calls `visit(index into lines)` for each line that shows one of `threads` threads from `first` on.
 template <typename Visitor>

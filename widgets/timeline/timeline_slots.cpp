@@ -116,11 +116,12 @@ void SlotGrid::put(std::size_t column, std::size_t line, const SlotAccess& acces
     }
 }
 
-AccessMark markOfSlot(const SlotGrid::Slot& slot, const QRectF& box, const BlockColors& colors) {
+AccessMark markOfSlot(const SlotGrid::Slot& slot, const QRectF& box, const BlockColors& colors,
+                      bool isFaint) {
     const SlotAccess& shown = slot.shown;
     const QColor color = colors.colorOf(shown.block);
     return {box,
-            shown.isLit || shown.isPicked ? color : fadedColor(color, kUnfocusedFade),
+            (shown.isLit && !isFaint) || shown.isPicked ? color : fadedColor(color, kUnfocusedFade),
             accessShape(shown.reads, shown.writes),
             shown.event,
             slot.isSingle,

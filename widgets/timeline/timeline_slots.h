@@ -114,6 +114,8 @@ private:
     bool m_hasAbsorbed = false;
 };
 
-[[nodiscard]] AccessMark markOfSlot(const SlotGrid::Slot& slot, const QRectF& box, const BlockColors& colors);
+/// With `isFaint` only what is picked keeps its color.
+[[nodiscard]] AccessMark markOfSlot(const SlotGrid::Slot& slot, const QRectF& box, const BlockColors& colors,
+                                    bool isFaint);
 
 } // namespace blockscope

@@ -39,12 +39,13 @@ TimelineAxis TimelineAxis::ofRows(const TimelinePicture& picture) {
 }
 
 TimelineAxis TimelineAxis::ofAddresses(const TimelinePicture& picture) {
-    return picture.bands.empty() ? ofRows(picture) : axisOfBand(picture, picture.bands.front());
+    return picture.bands.empty() || picture.hasTracks() ? ofRows(picture)
+                                                        : axisOfBand(picture, picture.bands.front());
 }
 
 TimelineAxis TimelineAxis::at(const TimelinePicture& picture, double y) {
     for (auto band = picture.bands.rbegin(); band != picture.bands.rend(); ++band)
-        if (y >= band->area.top() - scaled(3))
+        if (!band->track && y >= band->area.top() - scaled(3))
             return axisOfBand(picture, *band);
     return ofRows(picture);
 }
@@ -92,11 +93,12 @@ TimelineFraming framingOfCase(const TimelinePicture& picture) {
     const auto shareOfRow = [&map](RowThread owner) {
         return (static_cast<double>(map.rowOf(owner)) + 0.5) / static_cast<double>(map.count());
     };
-    if (one && other)
+    if (one && other && !picture.hasTracks())
         closeIn(TimelineAxis::ofRows(picture), shareOfRow(*one), shareOfRow(*other), 1.8);
 
     const Event& access = trace.events[pair[0]];
-    if (!picture.bands.empty() && picture.bands.front().copy == request.run().copyOf(pair[0])) {
+    if (!picture.bands.empty() && !picture.hasTracks() &&
+        picture.bands.front().copy == request.run().copyOf(pair[0])) {
         const double share = std::clamp(
             access.offsetBytes / std::max<double>(1, trace.buffer(access.buffer).sizeBytes()), 0.0, 1.0);
         closeIn(TimelineAxis::ofAddresses(picture), share, share, 4);

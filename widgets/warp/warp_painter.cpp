@@ -9,8 +9,8 @@
 namespace blockscope {
 namespace {
 
-constexpr double kWarpGutter = 52;
-constexpr int kSmallestWarpDigits = 8;
+constexpr double kWarpGutter = 60;
+constexpr int kSmallestWarpDigits = 9;
 
 bool isLit(std::uint32_t lanes, std::uint32_t lane) {
     return (lanes >> lane & 1U) != 0;
@@ -21,7 +21,7 @@ std::optional<QFont> digitsIn(QSizeF room) {
     const double size = std::min({room.width() * 0.72, room.height() * 0.92, scaled(14.0)});
     QFont font = Theme::font();
     font.setPixelSize(std::max(1, static_cast<int>(size)));
-    return size >= kSmallestWarpDigits ? std::optional(font) : std::nullopt;
+    return size >= scaled(kSmallestWarpDigits) ? std::optional(font) : std::nullopt;
 }
 
 void drawDigits(QPainter& painter, const std::optional<QFont>& font, const QRectF& box, const QString& text,
@@ -34,7 +34,7 @@ void drawDigits(QPainter& painter, const std::optional<QFont>& font, const QRect
 }
 
 void drawGutterLabel(QPainter& painter, double middle, const QString& text) {
-    painter.setFont(Theme::font(11));
+    painter.setFont(Theme::font(12));
     painter.setPen(theme().muted);
     painter.drawText(QRectF(0, middle - scaled(10.0), scaled(kWarpGutter - 6), scaled(20.0)),
                      Qt::AlignRight | Qt::AlignVCenter | Qt::TextDontClip, text);
@@ -105,7 +105,7 @@ void drawSectors(QPainter& painter, const WarpPicture& picture, const WarpLayout
     drawGutterLabel(painter, middle - scaled(7.0), QObject::tr("32-byte"));
     drawGutterLabel(painter, middle + scaled(7.0), QObject::tr("sectors"));
     drawGutterLabel(painter, layout.nameBox(0).center().y(), QObject::tr("from cell"));
-    painter.setFont(Theme::font(11));
+    painter.setFont(Theme::font(12));
     int widest = 0;
     for (const QString& name : picture.columnNames)
         widest = std::max(widest, painter.fontMetrics().horizontalAdvance(name));
@@ -136,12 +136,14 @@ void drawSectors(QPainter& painter, const WarpPicture& picture, const WarpLayout
 
 void drawBanks(QPainter& painter, const WarpPicture& picture, const WarpLayout& layout) {
     drawGutterLabel(painter, layout.nameBox(0).center().y(), QObject::tr("banks"));
+    const int bankStep = layout.pitch() >= scaled(17) ? 1 : 4;
     for (int bank = 0; bank < picture.columnNames.size(); ++bank) {
         const bool isUsed = std::ranges::any_of(picture.lanes, [bank](const LanePlace& place) {
             return place.column <= bank && bank < place.column + place.columns;
         });
-        drawDigits(painter, digitsIn({layout.pitch(), layout.nameBox(bank).height()}), layout.nameBox(bank),
-                   picture.columnNames[bank], isUsed ? theme().text : theme().comment);
+        if (bank % bankStep == 0)
+            drawDigits(painter, Theme::font(12), layout.nameBox(bank), picture.columnNames[bank],
+                       isUsed ? theme().text : theme().comment);
         const QRectF box = layout.columnBox(bank);
         painter.fillRect(box, theme().neutralSoft);
         for (int row = 1; row < picture.rows && layout.rowHeight() >= 4; ++row)

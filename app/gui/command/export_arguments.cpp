@@ -58,7 +58,10 @@ void addFigureOptions(CLI::App& program, ExportWords& words) {
     program.add_option("--size", words.size, "WIDTHxHEIGHT in pixels");
     program.add_option("--density", options.density, "Times as many pixels, for the same layout")
         ->check(CLI::Range(1, 4));
-    program.add_option("--title", options.title, "In place of the run's title");
+    program.add_flag("--bare", options.isBare, "Only the plot, its legend and where the run came from");
+    program.add_option_function<std::string>(
+        "--title", [&options](const std::string& title) { options.title = title; },
+        "In place of the run's title; \"\" for none");
     program.add_option("--caption", options.caption, "In place of the run's explanation");
     program.add_option("--frames", options.animation.frames, "GIF: at most this many (80)")
         ->check(CLI::Range(2, Animation::kMostFrames));
@@ -201,10 +204,15 @@ ExportOptions optionsOf(ExportWords words, const RunRequest& request) {
     const bool isGif = options.format == ExportFormat::Gif;
     options.view = words.view.value_or(options.lesson || options.compares || isGif ? View::Panels
                                        : options.trials                            ? View::Outcomes
+                                       : options.isBare                            ? View::Panels
                                                                                    : View::Window);
+    if (options.isBare && options.view == View::Window)
+        throw Error("--bare leaves out the window that --view window shows", "Choose another view.");
     if (isGif && options.view == View::Outcomes)
         throw Error("--view outcomes is of many runs, so it has no playback",
                     "Choose another view, or a .png.");
+    if (options.isBare && options.format > ExportFormat::Gif && !options.lesson)
+        throw Error("--bare is for a figure", "Write a .png, .svg, .pdf or .gif file.");
     if (options.rowWidth && *options.rowWidth < 1)
         throw Error("--row-width " + std::to_string(*options.rowWidth) + " is no width",
                     "Give 1 or more cells.");

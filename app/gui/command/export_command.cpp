@@ -59,6 +59,8 @@ void exportPicture(const RunRequest& request, const ExportOptions& options, cons
         awaitWorkspace(workspace, [&] { workspace.trials()->start(options.trials.value_or(TrialPlan())); });
     if (!panels.empty())
         workspace.arrangement()->setPanels(panels);
+    else if (options.isBare)
+        workspace.arrangement()->setPanels({*workspace.arrangement()->panels().begin()});
     inputs.requireUntouchedBy("-o", options.file);
     applyPreferences(workspace, options);
     awaitExport(workspace, options.order());

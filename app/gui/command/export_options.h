@@ -21,8 +21,9 @@ struct ExportOptions {
     /// Of the file, or of the files in a lesson's folder.
     ExportFormat format = ExportFormat::Png;
     int density = 1;
-    std::string title;
+    std::optional<std::string> title;
     std::string caption;
+    bool isBare = false;
     Animation animation;
 
     /// From 1.
@@ -60,8 +61,9 @@ struct ExportOptions {
                            .size = size,
                            .density = density,
                            .themeSettings = themeSettings(),
-                           .title = QString::fromStdString(title),
-                           .caption = QString::fromStdString(caption)},
+                           .title = title ? std::optional(QString::fromStdString(*title)) : std::nullopt,
+                           .caption = QString::fromStdString(caption),
+                           .style = isBare ? FigureStyle::Bare : FigureStyle::Whole},
                 .animation = animation};
     }
 };

@@ -56,8 +56,11 @@ FigureSpec showLessonStep(Workspace& workspace, ViewRestorer& restorer, const Le
     FigureSpec spec = options.order().figure;
     if (!ExportSource::of(&workspace, makeMainWindow).offers(spec.view))
         throw Error("--view", "this step makes only one run, so it has no outcomes", "Choose another view.");
-    spec.title = spec.title.isEmpty() ? qtText(step.title) : spec.title;
-    spec.caption = spec.caption.isEmpty() ? qtText(step.caption) : spec.caption;
+    if (!options.isBare) {
+        if (!spec.title && !step.title.empty())
+            spec.title = qtText(step.title);
+        spec.caption = spec.caption.isEmpty() ? qtText(step.caption) : spec.caption;
+    }
     return spec;
 }
 
@@ -65,7 +68,7 @@ void addLessonSlides(std::vector<LessonSlide>& slides, Workspace& workspace, Les
                      FigureSpec spec, bool asksFirst, ExportFormat format) {
     // A page has the words as its own text.
     const bool hasWords = format != ExportFormat::Html;
-    spec.title = hasWords ? spec.title : QString();
+    spec.title = hasWords ? spec.title : std::nullopt;
     for (const bool isQuestion : {true, false}) {
         if (isQuestion && !asksFirst)
             continue;
@@ -181,7 +184,8 @@ void exportLesson(Workspace& workspace, const ExportOptions& options, const Arra
             inputs.requireUntouchedBy("-o", options.file);
             if (isOneFile)
                 return awaitExport(workspace, order);
-            const QString& title = order.figure.title;
+            const QString given = order.figure.title.value_or(QString());
+            const QString title = given.isEmpty() ? qtText(step.title) : given;
             addLessonSlides(slides, workspace,
                             {number, title.isEmpty() ? runTitle(workspace.selection()->run()->trace) : title,
                              qtText(step.question), order.figure.caption},

@@ -69,7 +69,8 @@ ExportDialog::ExportDialog(std::function<ExportSource()> source, const ExportOrd
         connect(side, &QSpinBox::valueChanged, this, &ExportDialog::refresh);
     for (const QLineEdit* words : {m_title, m_caption})
         connect(words, &QLineEdit::textChanged, this, &ExportDialog::refresh);
-    connect(m_bothRuns, &QCheckBox::toggled, this, &ExportDialog::refresh);
+    for (const QCheckBox* box : {m_bothRuns, m_bare})
+        connect(box, &QCheckBox::toggled, this, &ExportDialog::refresh);
     refresh();
 }
 
@@ -113,6 +114,9 @@ void ExportDialog::addContentRows(const ExportOrder& first) {
     m_bothRuns->setChecked(first.figure.compares);
     m_form->addRow(QString(), m_bothRuns);
     m_form->setRowVisible(m_bothRuns, source.other != nullptr);
+    m_bare = new QCheckBox(tr("&Plot only"));
+    m_bare->setObjectName("exportBare");
+    m_form->addRow(QString(), m_bare);
     m_format = addChooser("exportFormat", tr("&Format"));
     // In the order of `ExportFormat`.
     m_format->addItems({tr("PNG"), tr("SVG"), tr("PDF"), tr("GIF of the playback")});
@@ -159,7 +163,7 @@ void ExportDialog::addThemeRows(const FigureSpec& first) {
          percent += 25)
         m_textSize->addItem(QString::number(percent) + '%', percent);
     pickByData(m_textSize, first.themeSettings.textPercent);
-    m_title = addWords("exportTitle", tr("&Title"), first.title);
+    m_title = addWords("exportTitle", tr("&Title"), first.title.value_or(QString()));
     m_caption = addWords("exportCaption", tr("C&aption"), first.caption);
 }
 
@@ -201,8 +205,10 @@ ExportOrder ExportDialog::order() const {
                                       : 1,
                        .themeSettings = {static_cast<Shade>(m_shade->currentIndex()),
                                          m_textSize->currentData().toInt()},
-                       .title = m_title->text(),
+                       .title = m_title->text().isEmpty() ? std::nullopt : std::optional(m_title->text()),
                        .caption = m_caption->text(),
+                       .style = m_bare->isChecked() && view != View::Window ? FigureStyle::Bare
+                                                                            : FigureStyle::Whole,
                        .isAnimated = format == ExportFormat::Gif},
             .animation = {.frames = m_frames->value()}};
 }
@@ -212,7 +218,7 @@ void ExportDialog::refresh() {
     pickByData(m_sizes, QSize(m_width->value(), m_height->value()));
     m_form->setRowVisible(m_frames, wanted.format == ExportFormat::Gif);
     m_form->setRowVisible(m_density, wanted.format == ExportFormat::Png);
-    for (QWidget* part : QWidgetList{m_title, m_caption, m_bothRuns})
+    for (QWidget* part : QWidgetList{m_bothRuns, m_bare})
         part->setEnabled(wanted.figure.view != View::Window);
     m_summary->setText(exportSummary(wanted));
     m_previewTimer.start();

@@ -50,6 +50,7 @@ private:
     QFormLayout* m_form;
     QComboBox* m_view = nullptr;
     QCheckBox* m_bothRuns = nullptr;
+    QCheckBox* m_bare = nullptr;
     QComboBox* m_format = nullptr;
     QSpinBox* m_frames = nullptr;
     QComboBox* m_sizes = nullptr;

@@ -89,6 +89,16 @@ ExportMenu::ExportMenu(Workspace* workspace, WindowMaker makeWindow, QWidget* wi
              [this] { openDialog(m_last.format == ExportFormat::Gif ? ExportFormat::Png : m_last.format); });
     addEntry(tr("Playback as GIF..."), {}, [this] { openDialog(ExportFormat::Gif); });
     addEntry(tr("Copy as a figure"), {QKeySequence::Copy}, [this] { copyFocused(); });
+    addEntry(tr("Copy the plot only"), {}, [this] {
+        const View view =
+            focusedView() == View::Panels ? viewOf(*source().arrangement->panels().begin()) : focusedView();
+        const FigureSpec usual = usualFigure(view);
+        copy({.view = view,
+              .size = usual.size,
+              .density = usual.density,
+              .themeSettings = usual.themeSettings,
+              .style = FigureStyle::Bare});
+    });
     addSeparator();
     const auto addFile = [this](const QString& text, ExportFormat format,
                                 const QList<QKeySequence>& keys = {}) {
@@ -125,7 +135,7 @@ FigureSpec ExportMenu::usualFigure(View view) const {
     }
     const Presentation* presentation = m_workspace->presentation();
     if (const LessonStep* step = presentation->isOn() ? presentation->shownStep() : nullptr) {
-        spec.title = qtText(step->title);
+        spec.title = step->title.empty() ? std::nullopt : std::optional(qtText(step->title));
         spec.caption = qtText(m_selection->isConcealed() ? step->question : step->caption);
     }
     return spec;

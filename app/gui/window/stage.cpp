@@ -286,8 +286,11 @@ Panel* Stage::makePanel(PanelId panel) const {
         return new WarpPanel(selection);
     case PanelId::Outcomes:
         return new OutcomesPanel(m_workspace->trials());
-    case PanelId::Source:
-        return new EditorPanel(m_workspace->edits(), selection);
+    case PanelId::Source: {
+        auto* editor = new EditorPanel(m_workspace->edits(), selection);
+        editor->followArrangement(m_workspace->arrangement());
+        return editor;
+    }
     case PanelId::Details: {
         auto* details = new DetailsPanel(selection);
         details->offerFixes([comparison = m_workspace->comparison()] { comparison->tryFixes(); });

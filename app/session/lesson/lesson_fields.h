@@ -173,6 +173,7 @@ struct FramingFields {
         field("zoom_time", framing.timeline.time);
         field("zoom_timeline_rows", framing.timeline.rows);
         field("zoom_addresses", framing.timeline.addresses);
+        field("all_accesses", framing.timeline.showsAllAccesses);
         field("ptx", framing.showsPtx);
         field("details", framing.details);
     }

@@ -80,10 +80,30 @@ std::string cellPhrase(const Trace& trace, const Event& access) {
                       static_cast<std::int64_t>(static_cast<std::uint64_t>(access.offsetBytes) + skipped));
 }
 
+bool hasRowsAndColumns(const Buffer& buffer) {
+    constexpr std::uint64_t kLongSide = 16;
+    const std::uint64_t columns = buffer.shape.empty() ? 0 : buffer.shape.back();
+    const std::uint64_t rows = columns == 0 ? 0 : buffer.cellCount() / columns;
+    const auto [shorter, longer] = std::minmax(rows, columns);
+    // A tile is about square, where a block's array is often drawn with a row for each warp.
+    const bool isSquarish = buffer.space == MemorySpace::Shared
+                                ? longer < 2 * shorter
+                                : shorter >= kLongSide || longer <= 4 * shorter;
+    return shorter > 1 && (buffer.shape.size() > 2 || isSquarish);
+}
+
 std::string cellPhrase(const Buffer& buffer, std::int64_t offsetBytes) {
     const auto cellBytes = static_cast<std::int64_t>(sizeOf(buffer.type));
-    return buffer.name + "[" +
-           std::to_string((offsetBytes < 0 ? offsetBytes - cellBytes + 1 : offsetBytes) / cellBytes) + "]";
+    const std::int64_t cell = (offsetBytes < 0 ? offsetBytes - cellBytes + 1 : offsetBytes) / cellBytes;
+    if (!hasRowsAndColumns(buffer) || cell < 0 || static_cast<std::size_t>(cell) >= buffer.cellCount())
+        return buffer.name + "[" + std::to_string(cell) + "]";
+    std::string phrase = buffer.name;
+    std::size_t stride = buffer.cellCount();
+    for (const std::uint64_t extent : buffer.shape) {
+        stride /= extent;
+        phrase += "[" + std::to_string(static_cast<std::size_t>(cell) / stride % extent) + "]";
+    }
+    return phrase;
 }
 
 std::string linePhrase(const Trace& trace, const Event& event) {

@@ -18,7 +18,10 @@ namespace blockscope {
 [[nodiscard]] std::string blockPhrase(const Launch& launch, BlockId block);
 /// "a[2085]", or "address 0x10" near no buffer.
 [[nodiscard]] std::string cellPhrase(const Trace& trace, const Event& access);
-/// "a[2085]" for the cell that holds a byte, which may lie outside the buffer.
+/// True for a matrix, whose cells are named by row and column. A few long rows are only a way to draw an
+/// array.
+[[nodiscard]] bool hasRowsAndColumns(const Buffer& buffer);
+/// "a[2085]" or "P[4][7]" for the cell that holds a byte. One outside the buffer has a single index.
 [[nodiscard]] std::string cellPhrase(const Buffer& buffer, std::int64_t offsetBytes);
 /// "line 14", with the file where the trace has several.
 [[nodiscard]] std::string linePhrase(const Trace& trace, const Event& event);

@@ -160,10 +160,11 @@ TEST_F(HeatmapFramed, AClickOnABlocksNameFocusesItAndDimsWhatItDoesNotTouch) {
     const BufferId a = countingRows(3, 4);
     sketch.load(1, a, 11, 3);
     show(sketch.finish());
-    pickMode("Written by");
+    pickMode("Value");
     const auto rgbOfBlock = [](std::size_t block) { return theme().blocks[block].rgb(); };
 
     click(plot->picture().ownerBox(1).center());
+    pickMode("Written by");
     EXPECT_EQ(selection.focus().block, (LaunchBlock{0, BlockId{1}}));
     EXPECT_NE(colorShownAt(0), rgbOfBlock(0));
     EXPECT_EQ(colorShownAt(5), rgbOfBlock(1));

@@ -33,7 +33,7 @@ TEST_F(Heatmap, ARunThatWasCutShortHasNoWrongCells) {
     EXPECT_THAT(plot->picture().panes[0].hatched, IsEmpty());
 }
 
-TEST_F(Heatmap, OneCellShowsItsValueBesideTheExpectedOneAndIsHatched) {
+TEST_F(Heatmap, OneCellShowsItsValueBesideTheExpectedOneOnRed) {
     const BufferId sum = sketch.global("sum", {1}, {28});
     sketch.launch(1);
     sketch.store(0, sum, 0, 6);
@@ -42,10 +42,8 @@ TEST_F(Heatmap, OneCellShowsItsValueBesideTheExpectedOneAndIsHatched) {
     EXPECT_EQ(panel.title(), "int sum[1], global");
     EXPECT_THAT(labels(0), ElementsAre("6"));
     EXPECT_THAT(labels(1), ElementsAre("28"));
-    EXPECT_THAT(plot->picture().panes[0].hatched, SizeIs(1));
-    EXPECT_THAT(plot->picture().panes[1].hatched, IsEmpty());
-    EXPECT_THAT(legend(), ElementsAre("6 to 28", "differs from expected: 1"));
-    EXPECT_GT(countPixels(plot->grab().toImage(), theme().values.at(1)), 5000);
+    EXPECT_THAT(legend(), ElementsAre("differs from expected: 1"));
+    EXPECT_GT(countPixels(plot->grab().toImage(), theme().badSoft), 5000);
 }
 
 TEST_F(Heatmap, ARunOfEqualCellsGetsOneNumberAndRowsTheirBlocksName) {

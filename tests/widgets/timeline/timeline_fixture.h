@@ -21,6 +21,7 @@ protected:
         auto* column = new QVBoxLayout(&page);
         column->addWidget(panel, 1);
         column->addWidget(bar);
+        selection->frameTimeline({.showsAllAccesses = true});
         page.resize(840, 450);
         page.show();
         page.activateWindow();
