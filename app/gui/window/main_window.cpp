@@ -119,6 +119,9 @@ void MainWindow::makePage() {
     m_page = new Page(m_parts);
     layout()->addWidget(m_page);
     m_page->show();
+    // Or else some button would have a ring around it on every slide.
+    if (m_parts.workspace->presentation()->isOn())
+        m_page->setFocus();
     if (problem)
         report(*problem);
 }

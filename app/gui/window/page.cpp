@@ -74,13 +74,17 @@ RunHeader* Page::headerOf(const WindowParts& parts) {
         for (QAction* action : {parts.view->details(), parts.runs->compare(), parts.lesson->present()})
             header->addButton(actionButton(action));
 
-    const auto followComparison = [header, workspace] {
-        header->setShowsVerdicts(!workspace->comparison()->isActive() ||
+    // The sides of a comparison bring their own verdicts, and so do many runs.
+    const auto followStage = [header, workspace, presents] {
+        const bool showsMany = presents && workspace->arrangement()->shows(PanelId::Outcomes) &&
+                               workspace->arrangement()->pictureCount() == 1;
+        header->setShowsVerdicts((!workspace->comparison()->isActive() && !showsMany) ||
                                  workspace->selection()->isConcealed());
     };
-    connect(workspace->comparison(), &Comparison::activeChanged, header, followComparison);
-    connect(workspace->presentation(), &Presentation::changed, header, followComparison);
-    followComparison();
+    connect(workspace->comparison(), &Comparison::activeChanged, header, followStage);
+    connect(workspace->presentation(), &Presentation::changed, header, followStage);
+    connect(workspace->arrangement(), &Arrangement::panelsChanged, header, followStage);
+    followStage();
     return header;
 }
 
