@@ -160,6 +160,7 @@ void turnWheel(QWidget* plot, QPoint notches) {
 
 std::vector<std::pair<std::string, Times>> timeFrames(const std::string& file, const std::string& size) {
     BenchWindow bench;
+    bench.workspace.arrangement()->setPanels(Arrangement::fourPanels());
     bench.open({.target = "tests/bench/" + file,
                 .backend = Backend::Simulator,
                 .timeoutSeconds = 120,
