@@ -8,6 +8,7 @@
 #include "gpu/platform/this_process.h"
 #include "gpu/support/error.h"
 #include "widgets/heatmap/heatmap_plot.h"
+#include "widgets/model/arrangement.h"
 #include "widgets/model/playback.h"
 #include "widgets/timeline/timeline_plot.h"
 
