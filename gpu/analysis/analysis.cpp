@@ -4,6 +4,7 @@
 #include "gpu/analysis/checks/stream_races.h"
 #include "gpu/analysis/launch_analysis.h"
 #include "gpu/analysis/wording/fix_proposals.h"
+#include "gpu/analysis/wording/likely_causes.h"
 
 #include <algorithm>
 
@@ -44,6 +45,11 @@ Analysis analyze(const Trace& trace, const std::stop_token& stop, Depth depth, O
         {.cells = depth == Depth::Pictures ? &analysis.cells : nullptr, .stop = stop, .onStop = onStop});
     proposeWaits(trace, between.races);
     std::ranges::move(between.races, std::back_inserter(analysis.findings));
+    for (Finding& finding : analysis.findings)
+        if (std::string cause = likelyCauseInCubType(trace, finding); !cause.empty()) {
+            finding.advice = std::move(cause);
+            finding.proposals.clear();
+        }
     markIntendedRaces(trace, analysis.findings);
     if (!between.doubt.empty())
         analysis.incompleteReasons.push_back(std::move(between.doubt));

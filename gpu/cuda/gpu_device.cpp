@@ -32,14 +32,45 @@ std::size_t freeMemoryBytes() {
     return freeBytes;
 }
 
-/// All that the process holds on the GPU.
-struct Resources {
-    std::optional<GpuContext> context{std::in_place, std::nullopt};
+/// As `SuspendedLaunch::resume` counts it, from the shortest on.
+constexpr std::chrono::microseconds kShortestPatience{200};
+constexpr std::uint32_t kFirstPatience = 7;
+
+/// What one launch at a time runs in. A suspended kernel keeps its context to itself: there the driver would
+/// wait for it before it loads another kernel, and it may fill every SM.
+struct LaunchContext {
+    std::optional<GpuContext> context;
+    std::uint64_t printfBufferBytes = 0;
     MappedMemory control;
     MappedMemory log;
+    /// The next run often has the same kernels, which then need not be instrumented again.
+    std::map<std::tuple<std::shared_ptr<const Kernel>, Build, LaunchMode, bool, std::optional<std::uint32_t>,
+                        bool>,
+             FunctionHandle>
+        functions;
+    bool isTaken = false;
+};
+
+/// An instrumented kernel that has been started.
+struct StartedLaunch {
+    LaunchContext* home = nullptr;
+    LogArguments log;
+    shadow::State state;
+    bool keepsOccupancy = true;
+};
+
+bool isSuspendable(const LaunchRequest& request, LaunchMode mode) {
+    return request.maySuspend && mode == LaunchMode::Logged;
+}
+
+/// All that the process holds on the GPU.
+struct Resources {
+    std::deque<LaunchContext> contexts{1};
     /// Small ones are kept for the next run.
     std::map<DevicePointer, MappedMemory> buffers;
     std::map<DevicePointer, std::unique_ptr<MappedMemory>> scratch;
+    /// To unmap memory may wait for every kernel, so it is kept while one is suspended.
+    std::vector<std::unique_ptr<MappedMemory>> unusedScratch;
 };
 
 constexpr std::size_t kMostFunctionsKept = 64;
@@ -56,10 +87,11 @@ std::uint32_t registersAllowing(std::uint32_t blocks, const LaunchConfig& config
 class GpuDevice final : public Device {
 public:
     explicit GpuDevice(DeviceInfo info) : m_info(std::move(info)) {
+        m_current->context.emplace(std::nullopt);
         if (freeMemoryBytes() < kLeastFreeBytes)
             throw Error("other programs hold nearly all of the GPU's memory", "See which with nvidia-smi.");
-        m_printfBufferBytes = m_info.printfBufferBytes = context().printfBufferBytes();
-        m_gpu->control.reserve(sizeof(ControlBlock));
+        m_current->printfBufferBytes = m_printfBufferBytes = m_info.printfBufferBytes =
+            context().printfBufferBytes();
         // This also proves that a buffer can be placed, and that a kernel runs and can write to it.
         m_timerTick = measureTimerTick(context(), indexOf(allocate(sizeof(std::uint64_t), {})));
         if (m_timerTick == 0)
@@ -95,17 +127,20 @@ public:
     }
 
     void release(DevicePointer allocation) override {
-        usableContext();
+        requireUsable();
+        context();
         m_space.remove(allocation);
-        m_gpu->buffers.erase(allocation);
+        if (!hasSuspended())
+            m_gpu->buffers.erase(allocation);
     }
 
     void freeAll() override {
         m_space.clear();
         m_shadow.release();
         GpuContext& current = usableContext();
-        if (m_functions.size() > kMostFunctionsKept) {
-            m_functions.clear();
+        m_gpu->unusedScratch.clear();
+        if (m_current->functions.size() > kMostFunctionsKept) {
+            m_current->functions.clear();
             current.trimKernels();
         }
         std::erase_if(m_gpu->buffers,
@@ -123,8 +158,10 @@ public:
     }
 
     void releaseScratch(DevicePointer scratch) noexcept override {
-        if (!m_isLost)
-            m_gpu->scratch.erase(scratch);
+        if (m_isLost)
+            return;
+        if (auto entry = m_gpu->scratch.extract(scratch); entry && hasSuspended())
+            m_gpu->unusedScratch.push_back(std::move(entry.mapped()));
     }
 
     void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) override {
@@ -133,11 +170,12 @@ public:
 
     void clear(DevicePointer begin, std::size_t sizeBytes) override {
         if (!m_isLost)
-            context().clear(checked(begin, sizeBytes), sizeBytes);
+            usableContext().clear(checked(begin, sizeBytes), sizeBytes);
     }
 
     void write(DevicePointer to, std::span<const std::byte> from) override {
-        usableContext().write(checked(to, from.size()), from);
+        requireUsable();
+        context().write(checked(to, from.size()), from);
     }
 
     void read(DevicePointer from, std::span<std::byte> to) override {
@@ -150,24 +188,123 @@ public:
     }
 
 private:
+    class ParkedLaunch final : public SuspendedLaunch {
+    public:
+        ParkedLaunch(GpuDevice& device, LaunchRequest request, const StartedLaunch& started,
+                     std::stop_token stop)
+            : m_device(device), m_request(std::move(request)), m_started(started), m_stop(std::move(stop)),
+              m_allocations(device.m_space.allocations()) {
+            m_started.home->isTaken = true;
+        }
+
+        ~ParkedLaunch() override {
+            if (!m_isRunning || m_device.m_isLost)
+                return;
+            try {
+                m_device.m_isLost = dismiss(context(), m_started.log) != Status::Success;
+                m_started.home->isTaken = false;
+            } catch (const Error&) {
+                m_device.m_isLost = true;
+            }
+        }
+
+        LaunchResult resume(std::optional<std::uint32_t> patience,
+                            std::chrono::duration<double> timeout) override {
+            m_device.requireUsable();
+            m_request.options.timeout = timeout;
+            std::optional<OutputCapture> capture;
+            if (m_request.kernel->prints())
+                capture.emplace();
+            updateAllocations();
+            unpark(context(), m_started.log);
+            return watchOn(patience, capture);
+        }
+
+        LaunchResult watchOn(std::optional<std::uint32_t> patience,
+                             const std::optional<OutputCapture>& capture) {
+            const auto begin = std::chrono::steady_clock::now();
+            const Watched watched = m_device.watchKernel(m_request, m_started.log, m_stop, patience);
+            LaunchResult result{.suspension = watched.suspension};
+            const auto elapsed = std::chrono::steady_clock::now() - begin;
+            if (watched.suspension != Suspension::None) {
+                result.events.resize(watched.stop.cursor - m_givenEvents);
+                if (!result.events.empty())
+                    context().read(m_started.log.log + m_givenEvents * sizeof(Event),
+                                   std::as_writable_bytes(std::span(result.events)));
+                m_givenEvents = watched.stop.cursor;
+                m_output += capture ? capture->text() : "";
+            } else {
+                m_isRunning = m_started.home->isTaken = false;
+                result = m_device.collect(m_request, m_started, watched, m_stop);
+                m_device.complete(result, capture, m_output, m_stop);
+                result.events.erase(
+                    result.events.begin(),
+                    result.events.begin() +
+                        std::min(static_cast<std::ptrdiff_t>(m_givenEvents), std::ssize(result.events)));
+            }
+            result.elapsed = elapsed;
+            return result;
+        }
+
+    private:
+        GpuContext& context() {
+            m_device.m_current = m_started.home;
+            return m_device.context();
+        }
+
+        /// The kernel may be handed a buffer that is newer than itself.
+        void updateAllocations() {
+            const AddressSpace& space = m_device.m_space;
+            const auto allocations = std::as_bytes(std::span(space.allocations()));
+            if (std::ranges::equal(allocations, std::as_bytes(std::span(m_allocations))))
+                return;
+            m_allocations = space.allocations();
+            context().write(m_started.log.control + offsetof(ControlBlock, allocations), allocations);
+            context().write(m_started.log.control + offsetof(ControlBlock, owners),
+                            std::as_bytes(std::span(space.owners())));
+        }
+
+        GpuDevice& m_device;
+        LaunchRequest m_request;
+        StartedLaunch m_started;
+        std::stop_token m_stop;
+        std::vector<AddressSpace::Allocation> m_allocations;
+        std::uint64_t m_givenEvents = 0;
+        std::string m_output;
+        bool m_isRunning = true;
+    };
+
     LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) override {
         std::optional<OutputCapture> capture;
         if (request.kernel->prints()) {
             sizePrintfBuffer(request.options.printfBufferBytes.value_or(m_info.printfBufferBytes));
             capture.emplace();
         }
+        if (isSuspendable(request, request.mode)) {
+            const auto launch =
+                std::make_shared<ParkedLaunch>(*this, request, startInstrumented(request), stop);
+            LaunchResult result = launch->watchOn(kFirstPatience, capture);
+            result.rest = result.suspension == Suspension::None ? nullptr : launch;
+            return result;
+        }
         LaunchResult result = request.mode == LaunchMode::Plain ? launchPlain(request, stop)
                                                                 : launchInstrumented(request, stop);
+        complete(result, capture, {}, stop);
+        return result;
+    }
+
+    /// Adds what a kernel that has ended printed. Throws `Cancelled`.
+    void complete(LaunchResult& result, const std::optional<OutputCapture>& capture,
+                  const std::string& earlierOutput, const std::stop_token& stop) {
         if (capture && !m_isLost) {
             // The driver empties its printf buffer only when the host waits.
             driver().check(driver().synchronizeContext(), "hand over the kernel's output");
-            result.output = capture->text();
+            result.output = earlierOutput + capture->text();
             result.lostPrints =
                 countLostPrints(*this, result.events, result.shadow.summary.uses, result.output);
         }
         if (stop.stop_requested())
             throw Cancelled();
-        return result;
     }
 
     /// Throws `Error` for a range that leaves a buffer.
@@ -177,57 +314,80 @@ private:
         return indexOf(begin);
     }
 
-    GpuContext& context() {
-        if (!m_gpu->context)
-            m_gpu->context.emplace(m_printfBufferBytes);
-        m_gpu->context->makeCurrent();
-        return *m_gpu->context;
+    [[nodiscard]] bool hasSuspended() const {
+        return std::ranges::any_of(m_gpu->contexts, &LaunchContext::isTaken);
     }
 
-    GpuContext& usableContext() {
+    /// The one that was used last. It can copy to and from the host even if it has a suspended kernel.
+    GpuContext& context() {
+        if (!m_current->context) {
+            m_current->context.emplace(m_printfBufferBytes);
+            m_current->printfBufferBytes = m_printfBufferBytes;
+        }
+        m_current->context->makeCurrent();
+        return *m_current->context;
+    }
+
+    void requireUsable() const {
         if (m_isLost)
             throw Error("an earlier kernel is stuck on the GPU or has faulted", "Start Blockscope again.");
+    }
+
+    /// One that can run a kernel.
+    GpuContext& usableContext() {
+        requireUsable();
+        const auto idle = std::ranges::find(m_gpu->contexts, false, &LaunchContext::isTaken);
+        m_current = idle != m_gpu->contexts.end() ? &*idle : &m_gpu->contexts.emplace_back();
         return context();
     }
 
     void sizePrintfBuffer(std::uint64_t sizeBytes) {
+        m_printfBufferBytes = sizeBytes;
         usableContext();
-        if (std::exchange(m_printfBufferBytes, sizeBytes) == sizeBytes)
+        if (m_current->printfBufferBytes == sizeBytes)
             return;
-        m_functions.clear();
-        m_gpu->context.reset();
+        m_current->functions.clear();
+        m_current->context.reset();
     }
 
     FunctionHandle functionFor(const LaunchRequest& request, LaunchMode mode,
                                std::optional<std::uint32_t> mostRegisters = {}) {
         const bool hasJitter = request.options.jitterNs > 0;
-        FunctionHandle& function =
-            m_functions[{request.kernel, request.options.build, mode, hasJitter, mostRegisters}];
+        const bool maySuspend = isSuspendable(request, mode);
+        GpuContext& current = usableContext();
+        FunctionHandle& function = m_current->functions[{request.kernel, request.options.build, mode,
+                                                         hasJitter, mostRegisters, maySuspend}];
         if (function != nullptr)
             return function;
         const PhaseTimer timer("JIT");
-        function = usableContext().function(instrument(*request.kernel, mode, hasJitter, mostRegisters),
-                                            request.kernel->flat().name, request.options.build);
+        function = current.function(instrument(*request.kernel, mode, hasJitter, mostRegisters, maySuspend),
+                                    request.kernel->flat().name, request.options.build);
         return function;
     }
 
-    Watched runAndWatch(FunctionHandle function, const LaunchRequest& request, const LogArguments& log,
-                        const std::stop_token& stop) {
-        const PhaseTimer timer("kernel");
+    void start(FunctionHandle function, const LaunchRequest& request, const LogArguments& log) {
         std::vector<Bytes> arguments = request.arguments;
         if (request.mode != LaunchMode::Plain)
             arguments.push_back(bytesOf(log));
         driver().check(usableContext().start(function, request.config, std::move(arguments)),
                        "launch the kernel");
+    }
+
+    Watched watchKernel(const LaunchRequest& request, const LogArguments& log, const std::stop_token& stop,
+                        std::optional<std::uint32_t> patience = {}) {
+        const PhaseTimer timer("kernel");
         // A fault can also surface as an exception from one of the watchdog's copies.
         m_isLost = true;
-        const Watched watched = watch(context(), request, log, stop);
+        const Watched watched =
+            watch(context(), request, log, stop,
+                  patience ? std::optional(kShortestPatience * (1 << *patience)) : std::nullopt);
         m_isLost = watched.status != Status::Success;
         return watched;
     }
 
     LaunchResult launchPlain(const LaunchRequest& request, const std::stop_token& stop) {
-        const Status status = runAndWatch(functionFor(request, LaunchMode::Plain), request, {}, stop).status;
+        start(functionFor(request, LaunchMode::Plain), request, {});
+        const Status status = watchKernel(request, {}, stop).status;
         if (status == Status::Success || status == Status::NotReady)
             return {.end = status == Status::Success ? LaunchEnd::Finished : LaunchEnd::TimedOut};
         return {.end = LaunchEnd::Trapped, .detail = driver().describe(status)};
@@ -237,12 +397,12 @@ private:
         const std::uint64_t wanted = request.mode == LaunchMode::Checked
                                          ? kCheckedLogCapacity
                                          : std::min(request.options.maxEvents, kLargestLogCapacity);
-        if (wanted * sizeof(Event) > m_gpu->log.sizeBytes()) {
+        if (wanted * sizeof(Event) > m_current->log.sizeBytes()) {
             const PhaseTimer timer("log on the GPU");
-            m_gpu->log.reserve(std::min<std::uint64_t>(wanted * sizeof(Event),
-                                                       (freeMemoryBytes() + m_gpu->log.sizeBytes()) / 2));
+            m_current->log.reserve(std::min<std::uint64_t>(
+                wanted * sizeof(Event), (freeMemoryBytes() + m_current->log.sizeBytes()) / 2));
         }
-        return std::min<std::uint64_t>(wanted, m_gpu->log.sizeBytes() / sizeof(Event));
+        return std::min<std::uint64_t>(wanted, m_current->log.sizeBytes() / sizeof(Event));
     }
 
     std::vector<Event> copyLog(const LogArguments& log, std::uint64_t count) {
@@ -253,6 +413,16 @@ private:
     }
 
     LaunchResult launchInstrumented(const LaunchRequest& request, const std::stop_token& stop) {
+        const StartedLaunch started = startInstrumented(request);
+        const auto begin = std::chrono::steady_clock::now();
+        const Watched watched = watchKernel(request, started.log, stop);
+        const auto elapsed = std::chrono::steady_clock::now() - begin;
+        LaunchResult result = collect(request, started, watched, stop);
+        result.elapsed = elapsed;
+        return result;
+    }
+
+    StartedLaunch startInstrumented(const LaunchRequest& request) {
         // Logging must not invent a hang: as many blocks must be resident as with the plain kernel. A
         // summarized kernel that waits for no other block is far quicker with all of its registers.
         const bool isSummarized = request.mode == LaunchMode::Summarized;
@@ -270,18 +440,26 @@ private:
         const std::uint32_t blocksPerSm = context().blocksPerSm(function, request.config);
         const bool keepsOccupancy = blocksPerSm >= wantedPerSm;
 
-        const Address control = m_gpu->control.begin();
+        m_current->control.reserve(sizeof(ControlBlock));
+        const Address control = m_current->control.begin();
         const std::uint64_t capacity = reserveLog(request);
         const LogArguments log = makeLogArguments(m_space, request.options, DevicePointer{control},
-                                                  DevicePointer{m_gpu->log.begin()}, capacity);
-        shadow::State state = isSummarized
-                                  ? m_shadow.prepare(request, std::max(blocksPerSm, 1U) * m_info.smCount)
-                                  : shadow::State();
+                                                  DevicePointer{m_current->log.begin()}, capacity);
+        const shadow::State state =
+            isSummarized ? m_shadow.prepare(request, std::max(blocksPerSm, 1U) * m_info.smCount)
+                         : shadow::State();
         context().write(control, std::as_bytes(std::span(makeControlBlock(m_space, log, state).get(), 1)));
 
-        const auto begin = std::chrono::steady_clock::now();
-        const Watched watched = runAndWatch(function, request, log, stop);
-        const auto elapsed = std::chrono::steady_clock::now() - begin;
+        start(function, request, log);
+        return {m_current, log, state, keepsOccupancy};
+    }
+
+    LaunchResult collect(const LaunchRequest& request, StartedLaunch started, const Watched& watched,
+                         const std::stop_token& stop) {
+        auto& [home, log, state, keepsOccupancy] = started;
+        const bool isSummarized = request.mode == LaunchMode::Summarized;
+        const Address control = log.control;
+        const std::uint64_t capacity = log.capacity;
         if (watched.status != Status::Success && watched.status != Status::NotReady)
             throw Error(request.kernel->name() + " faulted on the GPU: " + driver().describe(watched.status),
                         "Check the indices into the thread's own arrays, which are not checked on a GPU; "
@@ -307,7 +485,6 @@ private:
         }
         if (isSummarized)
             m_shadow.collect(state, result);
-        result.elapsed = elapsed;
         if (result.end == LaunchEnd::Hung && !keepsOccupancy) {
             result.end = LaunchEnd::TimedOut;
             result.detail = "logging left room for fewer resident blocks than the plain kernel has, which "
@@ -317,15 +494,12 @@ private:
     }
 
     std::unique_ptr<Resources> m_gpu = std::make_unique<Resources>();
+    LaunchContext* m_current = &m_gpu->contexts.front();
     DeviceInfo m_info;
     AddressSpace m_space{AddressSpace::kUsualBase};
     std::uint64_t m_printfBufferBytes = 0;
     std::uint32_t m_timerTick = 1;
     bool m_isLost = false;
-    /// The next run often has the same kernels, which then need not be instrumented again.
-    std::map<std::tuple<std::shared_ptr<const Kernel>, Build, LaunchMode, bool, std::optional<std::uint32_t>>,
-             FunctionHandle>
-        m_functions;
     ShadowMemory m_shadow{*this};
 };
 

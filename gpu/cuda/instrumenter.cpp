@@ -3,6 +3,7 @@
 #include "gpu/cuda/access_logger.h"
 #include "gpu/cuda/log_protocol.h"
 #include "gpu/device/instruction_sites.h"
+#include "gpu/device/polling.h"
 #include "gpu/ptx/syntax/printer.h"
 #include "gpu/support/resources.h"
 
@@ -17,8 +18,9 @@ constexpr std::uint32_t kRoundsBetweenLooks = 60;
 
 class Instrumenter {
 public:
-    Instrumenter(const Kernel& kernel, LaunchMode mode, bool hasJitter)
-        : m_kernel(kernel), m_mode(mode), m_hasJitter(hasJitter), m_writer(kernel, mode) {}
+    Instrumenter(const Kernel& kernel, LaunchMode mode, bool hasJitter, bool maySuspend)
+        : m_kernel(kernel), m_mode(mode), m_hasJitter(hasJitter), m_writer(kernel, mode),
+          m_polls(maySuspend ? findPolls(kernel) : std::vector<bool>()) {}
 
     std::string prologue() {
         m_writer.addPrologue();
@@ -38,6 +40,10 @@ public:
             m_writer.add("@#0 bra $bs_skipped##;", {ptx::print(*instruction.guard)});
             instruction.guard.reset();
         }
+        // A contended lock is slowed by each load more, so its threads park only at their loop's looks.
+        if (!m_polls.empty() && m_polls[indexOf(*m_kernel.factsOf(index).site)] && !instruction.has("cas") &&
+            !instruction.has("exch"))
+            addParking();
         addLogged(instruction, m_kernel.factsOf(index));
         m_writer.add("$bs_skipped##:");
         return m_writer.take();
@@ -72,6 +78,20 @@ private:
             facts.folds ? addFoldingFence(site) : addEvent(site);
         }
         m_writer.add(ptx::print(instruction));
+    }
+
+    void addParking() {
+        m_writer.add(R"(
+$bs_park##:
+    ld.param.u64 %bs_y, [#ARGUMENT.control];
+    ld.volatile.global.v2.u32 {%bs_a, %bs_b}, [%bs_y+#CONTROL.stop];
+    setp.ne.u32 %bs_p, %bs_b, 0;
+    @%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.heartbeat], 1;
+    setp.eq.u32 %bs_p, %bs_b, #0;
+    setp.eq.and.u32 %bs_p, %bs_a, 0, %bs_p;
+    @%bs_p nanosleep.u32 4000;
+    @%bs_p bra $bs_park##;)",
+                     {std::to_string(ControlBlock::kPark)});
     }
 
     void addEvent(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
@@ -196,7 +216,11 @@ private:
     add.u32 %bs_rounds, %bs_rounds, 1;
     setp.lt.u32 %bs_p, %bs_rounds, #1;
     @%bs_p bra #0;
-    mov.u32 %bs_rounds, 0;
+    mov.u32 %bs_rounds, 0;)",
+                     {target, std::to_string(kRoundsBetweenLooks)});
+        if (!m_polls.empty())
+            addParking();
+        m_writer.add(R"(
     ld.param.u64 %bs_y, [#ARGUMENT.control];
     ld.volatile.global.v2.u32 {%bs_a, %bs_b}, [%bs_y+#CONTROL.stop];
     setp.ne.u32 %bs_p, %bs_a, 0;
@@ -204,7 +228,7 @@ private:
     mov.u32 %bs_repeats, 0;
     setp.eq.u32 %bs_p, %bs_b, 0;
     @%bs_p bra #0;)",
-                     {target, std::to_string(kRoundsBetweenLooks)});
+                     {target});
         if (facts.backEdge->canRepeat()) {
             addLoopState(*facts.backEdge, *facts.site);
             m_writer.add("setp.eq.u64 %bs_p, %bs_value, %bs_state; mov.u64 %bs_state, %bs_value; selp.u32 "
@@ -224,6 +248,8 @@ private:
     LogWriter m_writer;
     /// The one being replaced.
     const ptx::Instruction* m_instruction = nullptr;
+    /// Empty unless the kernel may be suspended.
+    std::vector<bool> m_polls;
 };
 
 } // namespace
@@ -240,7 +266,7 @@ std::string shadowFunctions() {
 } // namespace
 
 std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
-                       std::optional<std::uint32_t> mostRegisters) {
+                       std::optional<std::uint32_t> mostRegisters, bool maySuspend) {
     if (mode == LaunchMode::Plain)
         return ptx::print(kernel.plain().toModuleWithoutChecks());
     ptx::Module module = kernel.flat().toModule();
@@ -250,9 +276,10 @@ std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
                                    .type = "b8",
                                    .name = std::string(kLogParameter),
                                    .dimensions = {sizeof(LogArguments)}});
+    std::erase_if(function.tunings, [](const ptx::Tuning& each) { return each.name == "maxnreg"; });
     if (mostRegisters)
         function.tunings = {{"maxnreg", {*mostRegisters}}};
-    Instrumenter instrumenter(kernel, mode, hasJitter);
+    Instrumenter instrumenter(kernel, mode, hasJitter, maySuspend);
     function.body.insert(function.body.begin(), ptx::Directive{instrumenter.prologue()});
     std::size_t index = 0;
     for (ptx::Statement& statement : function.body) {

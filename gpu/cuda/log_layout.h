@@ -11,6 +11,9 @@ struct ControlBlock {
     static constexpr std::uint32_t kLocks = 16384;
     static constexpr std::uint32_t kWarpWaits = 256;
 
+    /// The value of `probe` that makes threads wait at their next poll or look.
+    static constexpr std::uint32_t kPark = 2;
+
     /// The next free record. It runs on past the log's capacity, which counts the dropped events.
     alignas(128) std::uint64_t cursor = 0;
     /// Once set, each thread leaves at its next loop, barrier or start. A trap and a full log set it too.
@@ -21,6 +24,9 @@ struct ControlBlock {
     alignas(128) std::uint32_t progress = 0;
     /// Set by the grid's first thread, since an empty log need not mean that nothing has run.
     std::uint32_t hasStarted = 0;
+    /// Set again and again while `probe` is, by a kernel that can be suspended. It shows that the GPU runs
+    /// it.
+    std::uint32_t heartbeat = 0;
     /// Lanes that wait in a shuffle, vote or `__syncwarp` for others of its mask. A warp that finds its entry
     /// taken leaves none.
     struct WarpWait {

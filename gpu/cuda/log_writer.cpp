@@ -26,6 +26,7 @@ std::string fieldNamed(std::string_view name) {
         {"CONTROL.warpWaits", offsetof(ControlBlock, warpWaits)},
         {"CONTROL.mismatch",
          offsetof(ControlBlock, warpWaits) + ControlBlock::kWarpWaits * sizeof(ControlBlock::WarpWait)},
+        {"CONTROL.heartbeat", offsetof(ControlBlock, heartbeat)},
         {"CONTROL.allocations", offsetof(ControlBlock, allocations)},
         {"CONTROL.owners", offsetof(ControlBlock, owners)},
         {"CONTROL.locks", offsetof(ControlBlock, locks)},

@@ -1,5 +1,7 @@
 #include "gpu/cuda/watchdog.h"
 
+#include "gpu/device/polling.h"
+
 #include <cstddef>
 #include <thread>
 #include <utility>
@@ -11,6 +13,8 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto kTimeBetweenLooks = 20ms;
+/// A kernel that waits busily fills its log meanwhile.
+constexpr Clock::duration kLongestTimeBetweenBusyLooks = 1ms;
 /// A thread that sleeps the longest possible in every round still looks at its state twice in this time.
 constexpr auto kProbeWindow = 250ms;
 /// A kernel that is still there after this long has threads stuck in a barrier.
@@ -44,6 +48,7 @@ public:
         m_context.write(m_log.control + field, bytesOf(value));
     }
 
+    [[nodiscard]] bool isQuiet() const { return m_isProbing; }
     [[nodiscard]] std::uint64_t lastCursor() const { return m_lastCursor; }
     [[nodiscard]] std::uint64_t lastBlocksDone() const { return m_lastBlocksDone; }
 
@@ -78,20 +83,117 @@ private:
     Clock::time_point m_windowBegin;
 };
 
+/// Decides when a kernel waits for a write by others, and parks it.
+class Suspender {
+public:
+    Suspender(const GpuContext& context, const LaunchRequest& request, const LogArguments& log,
+              const Monitor& monitor, Clock::duration patience)
+        : m_context(context), m_log(log), m_monitor(monitor), m_patience(patience),
+          m_busyWait(findPolls(*request.kernel), request.config), m_firstCursor(cursor()),
+          m_nextTest(m_firstCursor + 2 * m_busyWait.windowEvents()) {}
+
+    /// Call it after each look.
+    [[nodiscard]] bool waits() {
+        if (!m_monitor.isQuiet()) {
+            m_quietSince.reset();
+            m_awaitsHeartbeat = false;
+            return waitsBusily();
+        }
+        // A GPU that runs another context looks quiet too.
+        if (!std::exchange(m_awaitsHeartbeat, true))
+            m_monitor.set(offsetof(ControlBlock, heartbeat), 0);
+        else if (!m_quietSince && hasHeartbeat())
+            m_quietSince = Clock::now();
+        return m_quietSince && Clock::now() - *m_quietSince > m_patience;
+    }
+
+    /// Returns how many records there are once they have stopped coming. Empty if the kernel has ended, or
+    /// none of its threads runs.
+    [[nodiscard]] std::optional<std::uint64_t> park() const {
+        m_monitor.set(offsetof(ControlBlock, probe), ControlBlock::kPark);
+        const Clock::time_point end = Clock::now() + kTimeToLeave;
+        for (std::uint64_t last = cursor();
+             awaitHeartbeat(end) && awaitHeartbeat(end) && last <= m_log.capacity;)
+            if (const std::uint64_t now = cursor(); std::exchange(last, now) == now)
+                return now;
+        m_monitor.set(offsetof(ControlBlock, probe), m_monitor.isQuiet() ? 1 : 0);
+        return std::nullopt;
+    }
+
+private:
+    [[nodiscard]] std::uint64_t cursor() const {
+        return m_monitor.get<std::uint64_t>(offsetof(ControlBlock, cursor));
+    }
+    [[nodiscard]] bool hasHeartbeat() const {
+        return m_monitor.get<std::uint32_t>(offsetof(ControlBlock, heartbeat)) != 0;
+    }
+
+    [[nodiscard]] bool awaitHeartbeat(Clock::time_point end) const {
+        m_monitor.set(offsetof(ControlBlock, heartbeat), 0);
+        while (Clock::now() < end && m_context.poll() == Status::NotReady)
+            if (hasHeartbeat())
+                return true;
+        return false;
+    }
+
+    /// Ever more seldom, so that an honest kernel pays little.
+    [[nodiscard]] bool waitsBusily() {
+        const std::uint64_t end = m_monitor.lastCursor();
+        if (end < m_nextTest)
+            return false;
+        m_nextTest = end + std::max(m_busyWait.windowEvents(), (end - m_firstCursor) / 2);
+        std::vector<Event> window(m_busyWait.windowEvents());
+        // The newest records may not have been written yet.
+        m_context.read(m_log.log + (end - window.size() * 3 / 2) * sizeof(Event),
+                       std::as_writable_bytes(std::span(window)));
+        return m_busyWait.holds(window);
+    }
+
+    const GpuContext& m_context;
+    const LogArguments& m_log;
+    const Monitor& m_monitor;
+    Clock::duration m_patience;
+    BusyWaitTest m_busyWait;
+    std::uint64_t m_firstCursor;
+    std::uint64_t m_nextTest;
+    bool m_awaitsHeartbeat = false;
+    std::optional<Clock::time_point> m_quietSince;
+};
+
 } // namespace
 
+void unpark(const GpuContext& context, const LogArguments& log) {
+    Monitor(context, log).set(offsetof(ControlBlock, probe), 0);
+}
+
+Status dismiss(const GpuContext& context, const LogArguments& log) {
+    Monitor(context, log).set(offsetof(ControlBlock, stop), 1);
+    return waitUpTo(context, kTimeToLeave);
+}
+
 Watched watch(const GpuContext& context, const LaunchRequest& request, const LogArguments& log,
-              const std::stop_token& stop) {
+              const std::stop_token& stop, std::optional<std::chrono::microseconds> patience) {
     const Clock::time_point begin = Clock::now();
     Monitor monitor(context, log);
+    std::optional<Suspender> suspender;
+    if (patience)
+        suspender.emplace(context, request, log, monitor, *patience);
+    const Clock::duration timeBetweenLooks =
+        patience ? std::min<Clock::duration>(*patience / 4, kLongestTimeBetweenBusyLooks) : kTimeBetweenLooks;
     StopCause cause = StopCause::None;
     while (cause == StopCause::None) {
-        if (const Status status = waitUpTo(context, kTimeBetweenLooks); status != Status::NotReady)
+        if (const Status status = waitUpTo(context, timeBetweenLooks); status != Status::NotReady)
             return {status};
         if (stop.stop_requested() || Clock::now() - begin > request.options.timeout)
             cause = StopCause::TimeLimit;
         else if (request.mode <= LaunchMode::Summarized)
             cause = monitor.look();
+        if (suspender && (cause == StopCause::NoProgress || (cause == StopCause::None && suspender->waits())))
+            if (const std::optional<std::uint64_t> records = suspender->park())
+                return {.stop = {.cursor = *records},
+                        .suspension = cause == StopCause::NoProgress && *records == monitor.lastCursor()
+                                          ? Suspension::Stuck
+                                          : Suspension::Waiting};
         if (request.options.onProgress)
             request.options.onProgress(
                 {.blocksDone = monitor.lastBlocksDone(), .blocks = request.config.grid.count()});

@@ -67,7 +67,16 @@ struct LaunchRequest {
     LaunchOptions options;
     /// For `Summarized`.
     ShadowPlan shadow;
+    /// A `Logged` launch that waits for a write to global memory is then suspended, and is not called hung.
+    bool maySuspend = false;
 };
+
+enum class Suspension : std::uint8_t {
+    None,
+    Waiting, ///< It seems to do nothing but poll.
+    Stuck,   ///< It would hang if nothing else wrote to memory.
+};
+class SuspendedLaunch;
 
 /// In these events `site` indexes `Kernel::sites()`, `time` counts from the launch's start, and `buffer` is
 /// the number of an allocation or, from `kFirstSharedBuffer` on, of one of `Kernel::sharedVariables()`.
@@ -86,11 +95,27 @@ struct LaunchResult {
     ShadowResult shadow;
     /// Set by `Renumbering::apply`.
     std::uint64_t latestTime = 0;
+    /// Unless this is `None` the launch has not ended, and only `events` and `elapsed` hold anything.
+    Suspension suspension = Suspension::None;
+    /// Set at its first suspension.
+    std::shared_ptr<SuspendedLaunch> rest;
 };
 constexpr std::uint16_t kFirstSharedBuffer = shadow::kFirstShared;
 
-/// Names a launch that was submitted.
-enum class Ticket : std::uint64_t {};
+/// A launch whose threads stand still while its device does other work. To destroy it ends them, which must
+/// come before `Device::freeAll`.
+class SuspendedLaunch {
+public:
+    SuspendedLaunch() = default;
+    SuspendedLaunch(const SuspendedLaunch&) = delete;
+    SuspendedLaunch& operator=(const SuspendedLaunch&) = delete;
+    virtual ~SuspendedLaunch() = default;
+
+    /// Lets it go on, and gives the events that are new. Each step of `patience` doubles the time that it may
+    /// poll in vain before it is suspended again. With none it runs to its end, which may be a hang.
+    [[nodiscard]] virtual LaunchResult resume(std::optional<std::uint32_t> patience,
+                                              std::chrono::duration<double> timeout) = 0;
+};
 
 /// Something that holds memory and runs kernels: a GPU or the simulator. Use it from one thread at a time.
 class Device {
@@ -118,7 +143,7 @@ public:
     [[nodiscard]] virtual DevicePointer allocateScratch(std::size_t sizeBytes) = 0;
     virtual void releaseScratch(DevicePointer scratch) noexcept = 0;
 
-    // These four take scratch memory too, and do not wait for what was submitted.
+    // These four take scratch memory too.
     virtual void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) = 0;
     virtual void clear(DevicePointer begin, std::size_t sizeBytes) = 0;
     virtual void write(DevicePointer to, std::span<const std::byte> from) = 0;
@@ -127,33 +152,14 @@ public:
     /// How many blocks of the plain kernel the device holds at once.
     [[nodiscard]] virtual std::uint32_t residentBlocks(const LaunchRequest& request) = 0;
 
-    /// Queues a launch that is within the limits of `info()`. It starts after the earlier ones of its stream,
-    /// and after `prerequisites`. Launches that nothing orders may run in any order, and need not run before
-    /// a `wait`.
-    [[nodiscard]] Ticket submit(LaunchRequest request, StreamId stream = {},
-                                std::vector<Ticket> prerequisites = {});
-    /// Waits for that launch, and gives its result once. Throws `Cancelled` or `Error`, and then drops all
-    /// that is queued.
-    [[nodiscard]] LaunchResult wait(Ticket ticket, const std::stop_token& stop);
-    [[nodiscard]] LaunchResult launch(LaunchRequest request, const std::stop_token& stop) {
-        return wait(submit(std::move(request)), stop);
+    /// Runs a launch that is within the limits of `info()`, until it ends or is suspended. Throws `Cancelled`
+    /// or `Error`.
+    [[nodiscard]] LaunchResult launch(const LaunchRequest& request, const std::stop_token& stop) {
+        return run(request, stop);
     }
 
 private:
-    struct Submitted {
-        LaunchRequest request;
-        StreamId stream{};
-        std::vector<Ticket> prerequisites;
-    };
-
-    /// Runs one launch to its end.
     [[nodiscard]] virtual LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) = 0;
-
-    std::map<Ticket, Submitted> m_queued;
-    std::map<Ticket, LaunchResult> m_ended;
-    /// The last of each stream that has one queued.
-    std::map<StreamId, Ticket> m_lastOfStream;
-    std::uint64_t m_submitted = 0;
 };
 
 /// The C string at `address`, if that is inside an allocation.

@@ -4,6 +4,7 @@
 #include "gpu/support/phase_timer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope {
 namespace {

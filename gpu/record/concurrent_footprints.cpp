@@ -45,6 +45,7 @@ bool isEmpty(const Footprint& footprint) {
 } // namespace
 
 void ConcurrentFootprints::Users::append(Entry entry) {
+    entry.newestBelow = std::max(entry.mark.below, entries.empty() ? 0 : entries.back().newestBelow);
     std::vector<std::size_t>& ofStream = recent[entry.mark.stream];
     if (ofStream.size() == kEntriesCompared)
         ofStream.erase(ofStream.begin());
@@ -97,7 +98,7 @@ std::vector<ConcurrentFootprints::Overlap> ConcurrentFootprints::overlapsOf(Buff
     std::map<std::uint32_t, std::uint32_t> byOrigin;
     std::size_t found = 0;
     for (std::size_t end = entries.size();
-         end > 0 && found < kMostOverlaps && entries[end - 1].mark.below > clock.settled();) {
+         end > 0 && found < kMostOverlaps && entries[end - 1].newestBelow > clock.settled();) {
         const Entry& entry = entries[end - 1];
         const std::size_t harmless = users->second.harmlessBefore(end, footprint);
         // The two halves of one copy share their number.
@@ -136,8 +137,8 @@ void ConcurrentFootprints::add(BufferId buffer, Footprint footprint, const Strea
     for (std::size_t step = 0;
          step < kMostStepsPastOrdered && first > 0 && clock.holds(users.entries[first - 1].mark); ++step)
         first = users.entries[first - 1].firstOrdered;
-    m_end = place.number + 1;
-    users.append({{place.stream, m_end}, operation, std::move(footprint), first});
+    m_end = std::max(m_end, place.number + 1);
+    users.append({{place.stream, place.number + 1}, operation, std::move(footprint), first});
 }
 
 void ConcurrentFootprints::forgetBefore(std::uint32_t number) {

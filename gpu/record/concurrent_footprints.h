@@ -38,6 +38,8 @@ private:
         Footprint footprint;
         /// The entries from this index up to this one all happen before it.
         std::size_t firstOrdered = 0;
+        /// The highest `mark.below` so far. Work that was held up comes out of order.
+        std::uint32_t newestBelow = 0;
     };
     struct Users {
         /// The oldest first. Some may be empty or settled.

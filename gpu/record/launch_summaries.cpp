@@ -180,30 +180,57 @@ LaunchResult LaunchSummaries::launch(const MadeLaunch& made, LaunchRequest reque
     return result;
 }
 
-std::optional<LaunchResult> LaunchSummaries::tryLogged(const MadeLaunch& made) {
-    const LaunchRequest& request = made.request;
-    const std::optional<BlockRange>& chosen = m_run.trace.run.loggedBlocks;
-    const std::uint64_t blocks = request.config.grid.count();
-    // Each thread logs its start and its end.
-    if (m_hasSummary || (chosen && (chosen->first > 0 || chosen->last < blocks - 1)) ||
-        2 * blocks * request.config.block.count() > request.options.maxEvents)
-        return std::nullopt;
+std::set<BufferId> LaunchSummaries::possibleWrites(const LaunchRequest& request) const {
     std::set<BufferId> written = keysOf(expectedWrites(request));
     if (request.kernel->writeTargets().mayWriteAnywhere)
         for (const auto& [buffer, address] : m_run.addresses)
             written.insert(buffer);
-    m_history.backUp(written);
-    LaunchResult result = launch(made, request);
+    return written;
+}
+
+std::optional<LaunchResult> LaunchSummaries::tryLogged(const MadeLaunch& made, bool overlaps) {
+    LaunchRequest request = made.request;
+    if (overlaps)
+        request.options.maxEvents = std::max(request.options.maxEvents, m_run.options.replayEvents);
+    const std::optional<BlockRange>& chosen = m_run.trace.run.loggedBlocks;
+    const std::uint64_t blocks = request.config.grid.count();
+    // Each thread logs its start and its end.
+    if ((m_hasSummary && !overlaps) || (chosen && (chosen->first > 0 || chosen->last < blocks - 1)) ||
+        2 * blocks * request.config.block.count() > request.options.maxEvents)
+        return std::nullopt;
+    m_history.backUp(possibleWrites(request));
+    LaunchResult result = launch(made, std::move(request));
     if (result.end != LaunchEnd::LogFull || m_run.device.isLost()) {
-        noteTableWrites(*request.kernel, false);
+        noteTableWrites(*made.request.kernel, false);
         return result;
     }
-    m_history.rollBack(written);
-    m_history.forgetBackups();
+    undoLogged(made);
     return std::nullopt;
 }
 
-LaunchResult LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& launch) {
+std::optional<LaunchResult> LaunchSummaries::tryWaiting(const MadeLaunch& made) {
+    constexpr std::uint64_t kMostThreads = 65536;
+    const LaunchRequest& request = made.request;
+    // The kernels of toolkit headers, which have no line, wait only for their own blocks.
+    if (!request.maySuspend || request.kernel->position().line == 0 ||
+        m_learnt[request.kernel.get()].wasUndone ||
+        request.config.grid.count() * request.config.block.count() > kMostThreads)
+        return std::nullopt;
+    std::optional<LaunchResult> result = tryLogged(made, true);
+    if (!result || result->rest || result->end == LaunchEnd::TimedOut || m_run.device.isLost())
+        return result;
+    undoLogged(made);
+    return std::nullopt;
+}
+
+void LaunchSummaries::undoLogged(const MadeLaunch& made) {
+    m_learnt[made.request.kernel.get()].wasUndone = true;
+    m_history.rollBack(possibleWrites(made.request));
+    m_history.forgetBackups();
+    m_hasSummary = true;
+}
+
+std::optional<LaunchResult> LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& launch) {
     const LaunchConfig& config = launch.config;
     Learnt& learnt = m_learnt[made.request.kernel.get()];
     ShadowPlan& plan = made.request.shadow = {.written = expectedWrites(made.request),
@@ -238,6 +265,10 @@ LaunchResult LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& laun
                 expectWrite(plan.written, each->first, sizeBytes);
         }
     }
+    if (result.end == LaunchEnd::Hung && made.request.maySuspend && !m_run.device.isLost()) {
+        m_history.rollBack(keysOf(plan.written));
+        return std::nullopt;
+    }
     learnt.needsSchedule = result.shadow.conflictCount > 0 || !result.events.empty();
     for (const auto& [buffer, footprint] : result.shadow.footprints)
         if (const IndexSet changed = footprint.changed(); !changed.isEmpty() && !m_run.device.isLost())
@@ -249,12 +280,16 @@ LaunchResult LaunchSummaries::planAndLaunch(MadeLaunch& made, const Launch& laun
     return result;
 }
 
-LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
+std::optional<LaunchResult> LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
     m_hasSummary = true;
     const auto number = static_cast<std::uint32_t>(m_run.trace.launches.size());
     made.request.mode = LaunchMode::Summarized;
-    std::optional<LaunchResult> repeated = m_repeats.find(made.firstSite, made.firstTime, made.request);
-    LaunchResult result = repeated ? std::move(*repeated) : planAndLaunch(made, launch);
+    std::optional<LaunchResult> ended = m_repeats.find(made.firstSite, made.firstTime, made.request);
+    if (!ended)
+        ended = planAndLaunch(made, launch);
+    if (!ended)
+        return std::nullopt;
+    LaunchResult& result = *ended;
     const ShadowResult& shadow = result.shadow;
     launch.end = result.end;
     launch.summary = std::move(result.shadow.summary);
@@ -275,7 +310,7 @@ LaunchResult LaunchSummaries::summarize(MadeLaunch& made, Launch& launch) {
         m_pending.push_back(number);
     else
         m_history.forgetBefore(number + 1);
-    return result;
+    return ended;
 }
 
 void LaunchSummaries::followCopies(const MadeLaunch& made, Launch& launch,
@@ -416,6 +451,8 @@ std::vector<Event> LaunchSummaries::gatherEvidence(const MadeLaunch& made, Launc
 }
 
 void LaunchSummaries::noteWriters(const ShadowResult& shadow) {
+    for (; m_numberedLaunches < m_run.trace.launches.size(); ++m_numberedLaunches)
+        m_nextWriterNumber += WriterNumbers::numbersOf(m_run.trace.launches[m_numberedLaunches]);
     for (const auto& [id, map] : shadow.writers) {
         BufferSummary& summary = m_buffers[id];
         summary.written |= shadow.footprints.at(id).changed();
@@ -433,13 +470,26 @@ std::uint32_t LaunchSummaries::originOf(const std::string& name, const SourcePos
     return m_origins.try_emplace({name, position}, m_origins.size()).first->second;
 }
 
-void LaunchSummaries::noteLaunch(const std::map<BufferId, Footprint>& footprints, const StreamClock* clock) {
-    const Launch& launch = m_run.trace.launches.back();
-    const auto number = static_cast<std::uint32_t>(m_run.trace.launches.size() - 1);
-    m_nextWriterNumber += WriterNumbers::numbersOf(launch);
+void LaunchSummaries::prepareResumption(const MadeLaunch& made) {
+    if (!m_pending.empty())
+        m_history.backUp(possibleWrites(made.request));
+    noteTableWrites(*made.request.kernel, false);
+}
+
+void LaunchSummaries::noteLaunch(std::uint32_t number, const std::map<BufferId, Footprint>& footprints,
+                                 const StreamClock* clock, bool mayBeUndone) {
+    const Launch& launch = m_run.trace.launches[number];
+    // A summarized launch that may still be running is replayed from before these writes.
+    const std::set<BufferId> backedUp =
+        launch.summary || mayBeUndone || m_pending.empty() || m_run.device.isLost()
+            ? std::set<BufferId>()
+            : possibleWrites(m_run.launches.at(number).request);
+    const auto last = static_cast<std::uint32_t>(m_run.trace.launches.size() - 1);
     for (const auto& [buffer, footprint] : footprints)
-        if (const IndexSet changed = footprint.changed(); !launch.summary && !changed.isEmpty())
-            m_history.noteLaunchWrite(number, buffer, changed.extent(), false);
+        if (const IndexSet changed = footprint.changed(); !launch.summary && !changed.isEmpty()) {
+            m_history.noteLaunchWrite(last, buffer, changed.extent(), backedUp.contains(buffer));
+            m_repeats.noteWrite(buffer);
+        }
     noteFootprints(footprints, launch.place ? &*launch.place : nullptr, clock,
                    {number, originOf(launch.kernel, {launch.file, launch.line})});
     for (const UnwrittenCopy& copy : launch.unwritten)
@@ -476,8 +526,9 @@ void LaunchSummaries::noteHostWrite(BufferId buffer, IndexSet::Range bytes) {
 }
 
 void LaunchSummaries::noteHostWait(std::uint32_t settled) {
-    if (std::exchange(m_settled, settled) == settled)
+    if (settled <= m_settled)
         return;
+    m_settled = settled;
     m_concurrent.forgetBefore(settled);
     while (!m_pending.empty() && m_run.trace.launches[m_pending.front()].place.value().number < settled)
         m_pending.pop_front();

@@ -37,16 +37,26 @@ public:
 
     explicit LaunchSummaries(Run run) : m_run(std::move(run)), m_history(m_run.device, m_run.addresses) {}
 
-    /// Tries a launch with a whole log. If that overflows, it undoes the launch and gives nothing.
-    [[nodiscard]] std::optional<LaunchResult> tryLogged(const MadeLaunch& made);
+    /// Tries a launch with a whole log. If that overflows, it undoes the launch and gives nothing. One that
+    /// `overlaps` others is tried even in a run that has outgrown its log.
+    [[nodiscard]] std::optional<LaunchResult> tryLogged(const MadeLaunch& made, bool overlaps);
+    /// Tries a small launch with a whole log, and undoes it unless it is suspended. A kernel that has been
+    /// undone once is not tried again.
+    [[nodiscard]] std::optional<LaunchResult> tryWaiting(const MadeLaunch& made);
+    /// Undoes the last launch, which was logged whole. Nothing else may have been written since.
+    void undoLogged(const MadeLaunch& made);
     /// Makes the trace's next launch as a summarized one, and fills in the plan of `made` and the end and
-    /// summary of `launch`. The result has its sparse log, and the trace's numbers.
-    [[nodiscard]] LaunchResult summarize(MadeLaunch& made, Launch& launch);
+    /// summary of `launch`. The result has its sparse log, and the trace's numbers. A launch that hangs and
+    /// may be suspended is undone, and gives nothing.
+    [[nodiscard]] std::optional<LaunchResult> summarize(MadeLaunch& made, Launch& launch);
     /// Fills in what a launch did with unwritten bytes. `summarize` does that for its own.
     void followCopies(const MadeLaunch& made, Launch& launch, const std::map<BufferId, Footprint>& footprints,
                       std::span<const Event> events);
-    /// Call it once the trace has a launch that ran, with what that did. `clock` is null in a scenario.
-    void noteLaunch(const std::map<BufferId, Footprint>& footprints, const StreamClock* clock);
+    /// Call it before a suspended launch goes on, unless `undoLogged` may follow.
+    void prepareResumption(const MadeLaunch& made);
+    /// Call it each time that a launch of the trace has run, with what it did. `clock` is null in a scenario.
+    void noteLaunch(std::uint32_t number, const std::map<BufferId, Footprint>& footprints,
+                    const StreamClock* clock, bool mayBeUndone);
     void noteTransfer(const Transfer& transfer, const StreamClock& clock);
     [[nodiscard]] IndexSet unwrittenBytesOf(const Transfer& transfer) const;
     /// Call it before the host writes there.
@@ -76,6 +86,7 @@ private:
         std::uint32_t tileLanes = kWarpSize;
         /// Its last launch had a conflict or trouble.
         bool needsSchedule = false;
+        bool wasUndone = false;
     };
     /// A kernel, a buffer, and the key of a conflict; or 0 for a read of unwritten memory.
     using SuspectKind = std::tuple<const Kernel*, BufferId, std::uint64_t>;
@@ -85,9 +96,10 @@ private:
     /// The buffers that it may write with no event or footprint to tell of that.
     [[nodiscard]] std::set<BufferId> tablesWrittenBy(const Kernel& kernel) const;
     void noteTableWrites(const Kernel& kernel, bool mayBeReplayed);
+    [[nodiscard]] std::set<BufferId> possibleWrites(const LaunchRequest& request) const;
     [[nodiscard]] LaunchResult launch(const MadeLaunch& made, LaunchRequest request);
     /// Fills in the plan of `made`, and launches it until that plan holds.
-    [[nodiscard]] LaunchResult planAndLaunch(MadeLaunch& made, const Launch& launch);
+    [[nodiscard]] std::optional<LaunchResult> planAndLaunch(MadeLaunch& made, const Launch& launch);
     [[nodiscard]] std::chrono::duration<double> timeForReplays() const;
     [[nodiscard]] LaunchResult replay(std::uint32_t number, const MadeLaunch& made, const Launch& original,
                                       const LogFilter& filter, std::uint64_t mostEvents);
@@ -121,6 +133,7 @@ private:
     std::uint64_t m_keptEvents = 0;
     std::uint64_t m_followedEvents = 0;
     std::uint64_t m_nextWriterNumber = 1;
+    std::size_t m_numberedLaunches = 0;
     std::uint32_t m_settled = 0;
     /// The summarized launches that the host may not have waited for, oldest first.
     std::deque<std::uint32_t> m_pending;

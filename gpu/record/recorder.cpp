@@ -4,6 +4,7 @@
 #include "gpu/device/kernel.h"
 #include "gpu/device/launch_limits.h"
 #include "gpu/device/lost_prints.h"
+#include "gpu/device/polling.h"
 #include "gpu/ptx/syntax/names.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
@@ -12,6 +13,7 @@
 #include "gpu/trace/move_text.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace blockscope {
@@ -52,6 +54,17 @@ std::optional<std::string> findUntracedFault(const LaunchResult& result, const K
         return std::nullopt;
     return "ended as " + std::string(nameOf(result.end)) +
            (result.detail.empty() ? "" : ": " + result.detail);
+}
+
+BufferBytes polledBytes(const Trace& trace, const MadeLaunch& made, std::span<const Event> events) {
+    const std::vector<bool> polls = findPolls(*made.request.kernel);
+    std::vector<Event> reads;
+    std::ranges::copy_if(events, std::back_inserter(reads),
+                         [&](const Event& event) { return polls[indexOf(event.site) - made.firstSite]; });
+    BufferBytes polled;
+    for (const auto& [buffer, footprint] : footprintsOf(trace, reads))
+        polled[buffer] = footprint.read | footprint.changed();
+    return polled;
 }
 
 bool isSafeUnlogged(const Trace& trace) {
@@ -116,6 +129,7 @@ BufferId Recorder::allocate(Buffer description) {
     m_addresses[id] = address;
     m_allocations.resize(m_device.addressSpace().allocations().size(), kNoBuffer);
     m_allocations[m_device.addressSpace().numberOf(address)] = id;
+    m_undoableLaunch.reset();
     m_unread.insert(id);
     m_trace.buffers.push_back(std::move(description));
     return id;
@@ -128,6 +142,7 @@ void Recorder::release(BufferId buffer) {
     if (m_unread.erase(buffer) > 0)
         released.before = released.after;
     released.freedAfterLaunches = static_cast<std::uint32_t>(m_trace.launches.size());
+    m_undoableLaunch.reset();
     m_summaries.forget(buffer);
     m_device.release(m_addresses.extract(buffer).mapped());
 }
@@ -145,6 +160,7 @@ DevicePointer Recorder::addressOf(BufferId buffer) const {
 }
 
 void Recorder::write(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> contents) {
+    m_undoableLaunch.reset();
     if (!m_unread.contains(buffer)) {
         m_hostWrites.insert(buffer);
         m_summaries.noteHostWrite(buffer, {offsetBytes, offsetBytes + contents.size()});
@@ -230,14 +246,29 @@ LaunchResult Recorder::makeLaunch(MadeLaunch& made, Launch& launch) {
         Renumbering{made.firstSite, made.firstTime, m_allocations, made.shared}.apply(result);
         return result;
     }
-    std::optional<LaunchResult> logged = m_summaries.tryLogged(made);
-    return logged ? std::move(*logged) : m_summaries.summarize(made, launch);
+    std::optional<LaunchResult> result = m_summaries.tryLogged(made, !m_suspended.empty());
+    if (!result)
+        result = m_summaries.tryWaiting(made);
+    if (const LaunchRequest whole = made.request;
+        !result && !(result = m_summaries.summarize(made, launch))) {
+        // Only a launch that is logged whole can be suspended.
+        made.request = whole;
+        result = m_summaries.tryLogged(made, true);
+        made.request.maySuspend = false;
+    }
+    return result ? std::move(*result) : m_summaries.summarize(made, launch).value();
 }
 
 bool Recorder::runLogged(const KernelCall& call) {
+    return start(call, call.place && !m_trace.manual && !findPolls(*kernelOf(call)).empty());
+}
+
+bool Recorder::start(const KernelCall& call, bool maySuspend) {
     const auto number = static_cast<std::uint32_t>(m_trace.launches.size());
     LaunchRequest request = requestFor(call, LaunchMode::Logged);
     const Kernel& kernel = *request.kernel;
+    request.maySuspend = maySuspend;
+    m_undoableLaunch.reset();
     request.options.maxEvents -= std::min<std::uint64_t>(request.options.maxEvents, m_trace.events.size());
     request.options.timeout -= m_elapsed;
     request.options.seed += number * 0x9e3779b97f4a7c15;
@@ -268,35 +299,116 @@ bool Recorder::runLogged(const KernelCall& call) {
                                              sharedBuffers(kernel, call.config)};
     LaunchResult result = makeLaunch(made, launch);
     launch.end = result.end;
-    launch.detail = result.end == LaunchEnd::Trapped ? assertionOf(result) : result.detail;
-    launch.droppedEvents = result.droppedEvents;
-    launch.lostPrints = result.lostPrints;
     launch.eventCount = static_cast<std::uint32_t>(result.events.size());
-    if (kernel.prints()) {
-        const std::uint64_t prints = countPrints(m_trace.sites, launch, result.events);
-        const std::uint64_t room =
-            m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes) / kPrintfRecordBytes;
-        launch.excessPrints = prints - std::min(prints, room);
+    m_trace.launches.push_back(std::move(launch));
+    if (result.rest) {
+        m_suspended[number] = {result.rest, call};
+        m_undoableLaunch = number;
+        shiftTimes(result.events);
+    } else {
+        m_nextTime = result.latestTime + kTicksBetweenLaunches * m_trace.run.timerTick;
     }
-    m_nextTime = result.latestTime + kTicksBetweenLaunches * m_trace.run.timerTick;
-    m_lastEffects = {launch.summary ? std::move(result.shadow.footprints)
-                                    : footprintsOf(m_trace, result.events),
-                     call.place && std::ranges::any_of(result.events, &Event::wasSkipped)};
-    if (!launch.summary)
-        m_summaries.followCopies(made, launch, m_lastEffects.footprints, result.events);
+    noteEffects(number, result);
+    if (Launch& started = m_trace.launches.back(); !started.summary && !result.rest)
+        m_summaries.followCopies(made, started, m_lastEffects.footprints, result.events);
     if (!result.shadow.samples.empty())
         m_samples.push_back({number, std::move(result.shadow.samples)});
     appendEvents(m_trace.events, std::move(result.events), m_options.maxEvents);
     if (result.manual)
-        adoptMoves(std::move(*result.manual), kernel, launch);
-    m_trace.launches.push_back(std::move(launch));
+        adoptMoves(std::move(*result.manual), kernel, m_trace.launches.back());
     if (m_options.keepsContents)
         m_trace.launches.back().inputs = inputsOf(made, call);
     m_hostWrites.clear();
-    keepOutput(m_trace.output, result.output);
-    m_summaries.noteLaunch(m_lastEffects.footprints, call.clock);
+    if (!result.rest)
+        noteEnd(number, call, result);
+    m_summaries.noteLaunch(number, m_lastEffects.footprints, call.clock, m_undoableLaunch == number);
     trimBlockLives();
     return result.end == LaunchEnd::Finished;
+}
+
+void Recorder::shiftTimes(std::span<Event> events) {
+    if (events.empty())
+        return;
+    const auto [earliest, latest] = std::ranges::minmax(events | std::views::transform(&Event::time));
+    for (Event& event : events)
+        event.time = event.time - earliest + m_nextTime;
+    m_nextTime += latest - earliest + kTicksBetweenLaunches * m_trace.run.timerTick;
+}
+
+void Recorder::noteEffects(std::uint32_t number, LaunchResult& result) {
+    const Launch& launch = m_trace.launches[number];
+    m_lastEffects = {.footprints = launch.summary ? std::move(result.shadow.footprints)
+                                                  : footprintsOf(m_trace, result.events),
+                     .skippedAccesses =
+                         launch.place && std::ranges::any_of(result.events, &Event::wasSkipped),
+                     .suspension = result.suspension,
+                     .eventCount = static_cast<std::uint32_t>(result.events.size())};
+    if (const auto suspended = m_suspended.find(number); suspended != m_suspended.end()) {
+        m_lastEffects.skippedAccesses = suspended->second.skippedAccesses |= m_lastEffects.skippedAccesses;
+        m_lastEffects.polled = polledBytes(m_trace, m_launched.at(number), result.events);
+    }
+}
+
+void Recorder::noteEnd(std::uint32_t number, const KernelCall& call, const LaunchResult& result) {
+    Launch& launch = m_trace.launches[number];
+    launch.end = result.end;
+    launch.detail = result.end == LaunchEnd::Trapped ? assertionOf(launch, result) : result.detail;
+    launch.droppedEvents = result.droppedEvents;
+    launch.lostPrints = result.lostPrints;
+    if (kernelOf(call)->prints()) {
+        const std::uint64_t prints = countPrints(m_trace.sites, launch, m_trace.eventsOf(launch));
+        const std::uint64_t room =
+            m_options.printfBufferBytes.value_or(m_device.info().printfBufferBytes) / kPrintfRecordBytes;
+        launch.excessPrints = prints - std::min(prints, room);
+    }
+    keepOutput(m_trace.output, result.output);
+}
+
+bool Recorder::resume(std::uint32_t launch, std::optional<std::uint32_t> patience) {
+    Suspended& suspended = m_suspended.at(launch);
+    const MadeLaunch& made = m_launched.at(launch);
+    readInputs();
+    if (m_undoableLaunch != launch) {
+        m_undoableLaunch.reset();
+        m_summaries.prepareResumption(made);
+    }
+    LaunchResult result = suspended.rest->resume(patience, m_options.timeout - m_elapsed);
+    m_elapsed += result.elapsed;
+    if (result.end == LaunchEnd::LogFull && m_undoableLaunch == launch && !m_device.isLost()) {
+        const KernelCall call = m_suspended.extract(launch).mapped().call;
+        m_summaries.undoLogged(made);
+        m_trace.events.resize(m_trace.launches.back().firstEvent);
+        m_trace.launches.pop_back();
+        return start(call, false);
+    }
+    Renumbering{made.firstSite, 0, m_allocations, made.shared}.apply(result);
+    shiftTimes(result.events);
+    noteEffects(launch, result);
+    m_lastEffects.eventsBefore =
+        m_trace.launches[launch].eventCount + static_cast<std::uint32_t>(suspended.laterEvents.size());
+    suspended.laterEvents.insert(suspended.laterEvents.end(), result.events.begin(), result.events.end());
+    m_summaries.noteLaunch(launch, m_lastEffects.footprints, suspended.call.clock,
+                           m_undoableLaunch == launch);
+    if (result.suspension == Suspension::None)
+        noteEnd(launch, retire(launch), result);
+    return result.end == LaunchEnd::Finished;
+}
+
+void Recorder::abandon(std::uint32_t launch) {
+    noteEnd(launch, retire(launch), {.end = LaunchEnd::Abandoned});
+}
+
+KernelCall Recorder::retire(std::uint32_t number) {
+    Suspended suspended = std::move(m_suspended.extract(number).mapped());
+    const std::vector<Event>& later = suspended.laterEvents;
+    Launch& launch = m_trace.launches[number];
+    m_trace.events.insert(m_trace.events.begin() + launch.firstEvent + launch.eventCount, later.begin(),
+                          later.end());
+    launch.eventCount += later.size();
+    for (Launch& next : std::span(m_trace.launches).subspan(number + 1))
+        next.firstEvent += later.size();
+    m_undoableLaunch.reset();
+    return std::move(suspended.call);
 }
 
 LaunchInputs Recorder::inputsOf(const MadeLaunch& made, const KernelCall& call) {
@@ -344,9 +456,10 @@ void Recorder::trimBlockLives() {
 }
 
 /// The text of the assertion that failed; a `Trap` event holds its address.
-std::string Recorder::assertionOf(const LaunchResult& result) {
-    const auto trap = std::ranges::find(result.events, EventKind::Trap, &Event::kind);
-    if (trap == result.events.end())
+std::string Recorder::assertionOf(const Launch& launch, const LaunchResult& result) {
+    const std::span<const Event> events = m_trace.eventsOf(launch);
+    const auto trap = std::ranges::find(events, EventKind::Trap, &Event::kind);
+    if (trap == events.end())
         return result.detail;
     return readString(m_device, trap->value).value_or("");
 }
@@ -428,6 +541,8 @@ std::size_t Recorder::firstSiteOf(const Kernel& kernel, const KernelCall& call) 
 }
 
 Trace Recorder::finish() {
+    while (!m_suspended.empty())
+        abandon(m_suspended.begin()->first);
     refuseLeftoverMoves();
     readInputs();
     for (const auto& [id, address] : m_addresses)

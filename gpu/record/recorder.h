@@ -25,10 +25,17 @@ struct KernelCall {
     const StreamClock* clock = nullptr;
 };
 
-/// What the last launch did.
+/// What the last launch did since it was started or resumed.
 struct LaunchEffects {
     std::map<BufferId, Footprint> footprints;
+    /// This holds for all of the launch.
     bool skippedAccesses = false;
+    Suspension suspension = Suspension::None;
+    /// If it is suspended: the bytes that it has polled.
+    BufferBytes polled;
+    /// The launch's events before these, and how many these are.
+    std::uint32_t eventsBefore = 0;
+    std::uint32_t eventCount = 0;
 };
 
 /// The first accesses of a summarized launch's first threads in x and y.
@@ -89,6 +96,7 @@ public:
     [[nodiscard]] Bytes read(BufferId buffer);
     /// Call it for each side of a program's copy or memset that fits. `clock` is what its place follows.
     void noteTransfer(const Transfer& transfer, const StreamClock& clock) {
+        m_undoableLaunch.reset();
         m_summaries.noteTransfer(transfer, clock);
     }
     /// Those of a transfer's bytes that nothing has written so far.
@@ -107,7 +115,15 @@ public:
     void runUntraced(const KernelCall& call);
     /// Returns false if no further launch can follow: this one hung, trapped, paused or met a limit of the
     /// run. A launch that the device refuses is recorded, and the run goes on, as a CUDA program would.
+    /// A call that has a place is suspended if it waits for a write to global memory, as `lastEffects` tells.
     bool runLogged(const KernelCall& call);
+    /// Lets a suspended launch go on, as `SuspendedLaunch::resume` does. Returns what `runLogged` does.
+    bool resume(std::uint32_t launch, std::optional<std::uint32_t> patience);
+    /// Ends a suspended launch where it stands.
+    void abandon(std::uint32_t launch);
+    void setDetail(std::uint32_t launch, std::string detail) {
+        m_trace.launches[launch].detail = std::move(detail);
+    }
     [[nodiscard]] const LaunchEffects& lastEffects() const { return m_lastEffects; }
     [[nodiscard]] const std::vector<LaunchSample>& samples() const { return m_samples; }
 
@@ -118,6 +134,23 @@ public:
     void repeatPlain(Trace& trace, std::uint32_t count);
 
 private:
+    struct Suspended {
+        std::shared_ptr<SuspendedLaunch> rest;
+        KernelCall call;
+        /// Those since its first suspension. They join the trace at its end.
+        std::vector<Event> laterEvents;
+        bool skippedAccesses = false;
+    };
+
+    bool start(const KernelCall& call, bool maySuspend);
+    /// Puts what a launch logged between two suspensions at the present time.
+    void shiftTimes(std::span<Event> events);
+    /// Sets `m_lastEffects`.
+    void noteEffects(std::uint32_t number, LaunchResult& result);
+    /// The trace has all of the launch's events.
+    void noteEnd(std::uint32_t number, const KernelCall& call, const LaunchResult& result);
+    /// Gives the trace the later events of a launch that is no longer suspended.
+    KernelCall retire(std::uint32_t number);
     [[nodiscard]] BufferId nextBufferId() const;
     [[nodiscard]] LaunchRequest requestFor(const KernelCall& call, LaunchMode mode);
     [[nodiscard]] std::size_t firstSiteOf(const Kernel& kernel, const KernelCall& call);
@@ -130,7 +163,7 @@ private:
     /// Takes the moves that the launch made out of `m_options`.
     void adoptMoves(ManualRun played, const Kernel& kernel, const Launch& launch);
     void refuseLeftoverMoves();
-    [[nodiscard]] std::string assertionOf(const LaunchResult& result);
+    [[nodiscard]] std::string assertionOf(const Launch& launch, const LaunchResult& result);
     void readInputs();
     [[nodiscard]] LaunchEnd runPlain(Trace& trace, std::size_t launch);
 
@@ -151,6 +184,9 @@ private:
     std::map<std::pair<std::string, std::size_t>, BufferId> m_sharedBuffers;
     /// By index into the trace's launches; those that were refused are missing.
     std::map<std::size_t, MadeLaunch> m_launched;
+    std::map<std::uint32_t, Suspended> m_suspended;
+    /// The last launch, if it is suspended and nothing else has touched memory since it started.
+    std::optional<std::uint32_t> m_undoableLaunch;
     std::chrono::duration<double> m_elapsed{0};
     std::uint64_t m_nextTime = 0;
     /// A move has left the rest of the run to the schedule.

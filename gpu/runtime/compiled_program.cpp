@@ -20,6 +20,10 @@ std::shared_ptr<const ptx::Module> CompiledProgram::module(std::size_t number, c
         const auto source = m_built.findSource(path);
         path = source ? m_built.sources[*source].name : "";
     }
+    // A GPU compiles the PTX itself. As with ptxas, a kernel's own bounds come before the flag.
+    for (ptx::Function& function : parsed.functions)
+        if (function.isKernel && function.tunings.empty() && m_built.mostRegisters > 0)
+            function.tunings = {{"maxnreg", {m_built.mostRegisters}}};
     const ptx::Module tidied = ptx::tidy(
         std::move(parsed), [](const std::string& name) { return !name.empty(); }, variables);
     const std::string text = ptx::print(tidied);

@@ -43,7 +43,57 @@ std::uint64_t HostMemory::add(BufferId buffer) {
     return side.part.fileOffset();
 }
 
+void HostMemory::standInFor(BufferId buffer, wire::Address address) {
+    m_toStandIns[address] = {bytesOf(buffer).size(), indexOf(m_recorder.addressOf(buffer))};
+}
+
+template <typename Replace>
+void HostMemory::translate(const Translations& translations, std::uint64_t offsetBytes,
+                           std::span<const std::byte> bytes, Replace replace) {
+    if (translations.empty())
+        return;
+    const wire::Address lowest = translations.begin()->first;
+    const std::uint64_t spanBytes =
+        translations.rbegin()->first + translations.rbegin()->second.sizeBytes - lowest;
+    for (std::size_t at = -offsetBytes % sizeof(wire::Address); at + sizeof(wire::Address) <= bytes.size();
+         at += sizeof(wire::Address)) {
+        wire::Address pointer = 0;
+        std::memcpy(&pointer, bytes.data() + at, sizeof pointer);
+        if (pointer - lowest > spanBytes)
+            continue;
+        if (const auto& range = *std::prev(translations.upper_bound(pointer));
+            pointer - range.first <= range.second.sizeBytes)
+            replace(at, range.second.to + (pointer - range.first), range);
+    }
+}
+
+void HostMemory::writeToDevice(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> bytes) {
+    Bytes translated;
+    translate(m_toStandIns, offsetBytes, bytes,
+              [&](std::size_t at, wire::Address pointer, const auto& range) {
+                  if (translated.empty())
+                      translated.assign(bytes.begin(), bytes.end());
+                  std::memcpy(&translated[at], &pointer, sizeof pointer);
+                  m_toRegistered[range.second.to] = {range.second.sizeBytes, range.first};
+              });
+    if (!translated.empty())
+        bytes = translated;
+    notePointersIn(bytes);
+    m_recorder.write(buffer, offsetBytes, bytes);
+}
+
+void HostMemory::readFromDevice(BufferId buffer, std::uint64_t offsetBytes, std::span<std::byte> bytes) {
+    m_recorder.read(buffer, offsetBytes, bytes);
+    translate(m_toRegistered, offsetBytes, bytes, [&](std::size_t at, wire::Address pointer, const auto&) {
+        std::memcpy(&bytes[at], &pointer, sizeof pointer);
+    });
+}
+
 void HostMemory::remove(BufferId buffer) {
+    std::erase_if(m_toStandIns, [address = indexOf(m_recorder.addressOf(buffer))](const auto& each) {
+        return each.second.to == address;
+    });
+    m_toRegistered.erase(indexOf(m_recorder.addressOf(buffer)));
     auto entry = m_sides.extract(buffer);
     if (entry && m_recorder.options().keepsContents)
         push(buffer, entry.mapped());
@@ -125,8 +175,7 @@ void HostMemory::push(BufferId buffer, Side& side) {
     std::exchange(side.dirty, {}).forEachRange([&](IndexSet::Range range) {
         const auto bytes =
             all.subspan(range.begin, std::min<std::uint64_t>(range.end, all.size()) - range.begin);
-        notePointersIn(bytes);
-        m_recorder.write(buffer, range.begin, bytes);
+        writeToDevice(buffer, range.begin, bytes);
     });
 }
 
@@ -153,7 +202,7 @@ HostMemory::pushChanges(const std::function<void(const std::vector<BufferId>&)>&
 }
 
 void HostMemory::takeFromDevice(BufferId buffer) {
-    m_recorder.read(buffer, 0, m_sides.at(buffer).part.bytes());
+    readFromDevice(buffer, 0, m_sides.at(buffer).part.bytes());
     markKnown(buffer);
 }
 
@@ -169,7 +218,7 @@ void HostMemory::pullChanges(BufferId buffer, const IndexSet& written) {
         while (run + 1 != runs.end() &&
                (run[1].firstWord - run->endWord) * IndexSet::kWordBits < kLeastChunkBytes)
             ++run;
-        m_recorder.read(
+        readFromDevice(
             buffer, begin,
             all.subspan(begin,
                         std::min<std::uint64_t>(run->endWord * IndexSet::kWordBits, all.size()) - begin));

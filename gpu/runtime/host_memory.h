@@ -18,6 +18,8 @@ public:
 
     /// Gives a buffer a host side of zeros. Returns its place in the file.
     std::uint64_t add(BufferId buffer);
+    /// Says that a buffer stands in for the registered memory at `address`.
+    void standInFor(BufferId buffer, wire::Address address);
     /// Brings the device's side up to date for the last time.
     void remove(BufferId buffer);
     /// Empty if the buffer has no host side.
@@ -29,6 +31,11 @@ public:
     /// Appends how the program must protect `pages`, or else the whole buffer, for its writes to be noticed.
     void addProtections(BufferId buffer, std::optional<IndexSet::Range> pages,
                         std::vector<wire::Guard>& guards) const;
+
+    /// For any buffer. A kernel may follow a pointer to registered memory, so on the device that points at
+    /// the stand-in.
+    void writeToDevice(BufferId buffer, std::uint64_t offsetBytes, std::span<const std::byte> bytes);
+    void readFromDevice(BufferId buffer, std::uint64_t offsetBytes, std::span<std::byte> bytes);
 
     /// Notes the pointers in bytes that the device can read. Most pinned memory only stages copies, and a
     /// buffer that no kernel can know of need not be kept equal.
@@ -56,6 +63,18 @@ private:
         [[nodiscard]] IndexSet::Range chunksOf(IndexSet::Range bytes) const;
     };
 
+    /// Where the pointers into a range, or just past it, go. By the range's start.
+    struct Translation {
+        std::uint64_t sizeBytes = 0;
+        wire::Address to = 0;
+    };
+    using Translations = std::map<wire::Address, Translation>;
+
+    /// Calls `replace` with the place in `bytes` of each aligned pointer that has a translation, and with
+    /// that.
+    template <typename Replace>
+    static void translate(const Translations& translations, std::uint64_t offsetBytes,
+                          std::span<const std::byte> bytes, Replace replace);
     void markDirty(BufferId buffer, Side& side, IndexSet::Range bytes);
     void markKnown(BufferId buffer);
     void push(BufferId buffer, Side& side);
@@ -66,6 +85,9 @@ private:
     /// Those that no kernel can know of, and the others that have dirty bytes.
     std::set<BufferId> m_unknown;
     std::set<BufferId> m_dirty;
+    Translations m_toStandIns;
+    /// Only for those to which a pointer has been translated.
+    Translations m_toRegistered;
     std::size_t m_faultsSincePush = 0;
 };
 

@@ -60,6 +60,7 @@ std::vector<IndexSet::Range> coverOf(const IndexSet& bytes, std::uint64_t unitBy
 
 void PageGuards::watch(BufferId buffer, wire::Range addresses, bool isRegistered) {
     m_watched[buffer] = {addresses, isRegistered};
+    m_changed.insert(buffer);
 }
 
 void PageGuards::forget(BufferId buffer, std::vector<wire::Guard>& guards) {
@@ -68,6 +69,7 @@ void PageGuards::forget(BufferId buffer, std::vector<wire::Guard>& guards) {
     m_watched.erase(buffer);
     m_guarded.erase(buffer);
     m_changed.erase(buffer);
+    m_excepted.erase(buffer);
 }
 
 bool PageGuards::isRegistered(BufferId buffer) const {
@@ -152,6 +154,25 @@ void PageGuards::setFunctionRuns(bool runs) {
     m_changed.insert(m_guarded.begin(), m_guarded.end());
 }
 
+void PageGuards::setClosesAll(bool closesAll) {
+    if (std::exchange(m_closesAll, closesAll) != closesAll)
+        for (const auto& [buffer, watched] : m_watched)
+            m_changed.insert(buffer);
+}
+
+void PageGuards::addException(BufferId buffer, IndexSet::Range bytes, bool writes) {
+    m_watched.at(buffer).exceptions.at(writes ? 1 : 0) |= IndexSet(bytes.begin, bytes.end);
+    m_excepted.insert(buffer);
+    m_changed.insert(buffer);
+}
+
+void PageGuards::endExceptions() {
+    for (const BufferId buffer : std::exchange(m_excepted, {})) {
+        m_watched.at(buffer).exceptions = {};
+        m_changed.insert(buffer);
+    }
+}
+
 bool PageGuards::isSuspended(const Closed& closed) const {
     return m_functionRuns && m_order.hostFunctionFollows(closed.user);
 }
@@ -216,7 +237,9 @@ bool PageGuards::updateCovers(Watched& watched) const {
     for (const Closed& each : watched.closed)
         if (!isSuspended(each))
             std::ranges::copy(each.cover, std::back_inserter(ranges.at(indexOf(each.access))));
-    const std::array covers{IndexSet::of(std::move(ranges[0])), IndexSet::of(std::move(ranges[1]))};
+    std::array covers{IndexSet::of(std::move(ranges[0])), IndexSet::of(std::move(ranges[1]))};
+    if (const auto& [forReads, forAll] = watched.exceptions; m_closesAll)
+        covers = {IndexSet(0, watched.addresses.sizeBytes) - forReads - forAll, forReads - forAll};
     return std::exchange(watched.covers, covers) != covers;
 }
 

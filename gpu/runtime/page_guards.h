@@ -31,7 +31,6 @@ public:
     void watch(BufferId buffer, wire::Range addresses, bool isRegistered = false);
     /// Appends what opens its registered memory, if it has any.
     void forget(BufferId buffer, std::vector<wire::Guard>& guards);
-    [[nodiscard]] bool watchesAny() const { return !m_watched.empty(); }
     /// The buffer that stands in for registered memory at this address, or else in its page, and the offset.
     [[nodiscard]] std::optional<std::pair<BufferId, std::uint64_t>>
     findRegistered(wire::Address address) const;
@@ -42,6 +41,12 @@ public:
     void closeAfter(const Transfer& transfer);
     /// While a host function runs, what it follows is open.
     void setFunctionRuns(bool runs);
+    /// Closes all of every buffer, whatever the device does with it, or ends that.
+    void setClosesAll(bool closesAll);
+    [[nodiscard]] bool closesAll() const { return m_closesAll; }
+    /// Makes an exception from that, to reads or to all accesses, until `endExceptions`.
+    void addException(BufferId buffer, IndexSet::Range bytes, bool writes);
+    void endExceptions();
     /// After a race, or if the access needs a step that cannot be made, all of the buffer is opened.
     [[nodiscard]] Ruling judge(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault);
 
@@ -69,6 +74,8 @@ private:
         std::vector<Closed> closed;
         /// The covers of what is closed to all access, and to writes.
         std::array<IndexSet, 2> covers;
+        /// The exceptions for reads, and for all accesses.
+        std::array<IndexSet, 2> exceptions;
     };
 
     void close(BufferId buffer, Closed added);
@@ -82,6 +89,9 @@ private:
     /// Those that have closed bytes, and those whose covers are out of date.
     std::set<BufferId> m_guarded;
     std::set<BufferId> m_changed;
+    /// Those that have exceptions.
+    std::set<BufferId> m_excepted;
+    bool m_closesAll = false;
     bool m_functionRuns = false;
 };
 

@@ -36,7 +36,7 @@ void ProgramLink::awaitReceipt() {
 }
 
 void ProgramLink::protect(std::span<const wire::Guard> guards) {
-    if (guards.empty())
+    if (guards.empty() || m_process == nullptr)
         return;
     const wire::Reply reply{.isInterim = true, .guards = guards.size()};
     m_process->send(std::as_bytes(std::span(&reply, 1)));

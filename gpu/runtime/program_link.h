@@ -22,6 +22,8 @@ public:
     ProgramLink();
     /// The process starts later, since it needs the file.
     void connect(ProgramProcess& process) { m_process = &process; }
+    /// Says that the program has ended, and needs no more protections.
+    void disconnect() { m_process = nullptr; }
 
     /// What the program gets as `wire::kHostMemoryFile`.
     [[nodiscard]] MemoryFile& file() { return m_file; }

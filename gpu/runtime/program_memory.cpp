@@ -35,6 +35,8 @@ wire::Allocation ProgramMemory::allocate(const wire::Allocate& call, const CallS
     else
         allocation.fileOffset = m_host.add(id);
     if (call.standsInFor != 0)
+        m_host.standInFor(id, call.standsInFor);
+    if (call.standsInFor != 0)
         m_guards.watch(id, {call.standsInFor, allocation.range.sizeBytes}, true);
     else if (call.kind != MemoryKind::Device)
         m_guards.watch(id, allocation.range);
@@ -67,14 +69,22 @@ wire::Allocation ProgramMemory::free(const wire::Free& call, const CallSite& sit
     if (!call.waits || isFromPool(call.begin))
         unwaited = operationAt(
             m_order.issueWithoutBytes(call.waits ? std::nullopt : std::optional(call.stream)), site);
-    m_lifetimes.noteFree(place->buffer, unwaited);
     m_usedBytes -= freed.kind == MemoryKind::Device ? freed.range.sizeBytes : 0;
     m_allocations.erase(place->buffer);
     m_fromPool.erase(call.begin);
-    m_guards.forget(place->buffer, m_protections);
-    m_host.remove(place->buffer);
-    m_recorder.release(place->buffer);
+    if (unwaited && !call.waits)
+        m_queues.add(unwaited->place,
+                     [this, buffer = place->buffer, unwaited] { release(buffer, unwaited); });
+    else
+        release(place->buffer, unwaited);
     return freed;
+}
+
+void ProgramMemory::release(BufferId buffer, const std::optional<BufferLifetimes::Operation>& unwaited) {
+    m_lifetimes.noteFree(buffer, unwaited);
+    m_guards.forget(buffer, m_protections);
+    m_host.remove(buffer);
+    m_recorder.release(buffer);
 }
 
 void ProgramMemory::reset() {
@@ -95,6 +105,11 @@ void ProgramMemory::manageVariable(DevicePointer address) {
     m_allocations[place->buffer] = {range, MemoryKind::Managed, m_host.add(place->buffer)};
     m_host.takeFromDevice(place->buffer);
     m_guards.watch(place->buffer, range);
+}
+
+void ProgramMemory::noteMapped(wire::Address begin) {
+    if (const auto place = m_recorder.locate(begin))
+        addProtections(place->buffer, std::nullopt, m_protections);
 }
 
 wire::Allocation ProgramMemory::describe(wire::Address address) const {
@@ -135,6 +150,8 @@ wire::Fault::Answer ProgramMemory::judgeHostAccess(BufferId buffer, std::uint64_
 wire::Fault::Answer ProgramMemory::resolveFault(const wire::Fault& fault, const CallSite& site) {
     // What the caller has learnt from another thread may open the page.
     m_protections = takeGuardChanges();
+    if (const auto followed = locateFollowed(fault.address))
+        return follow(*followed, fault, site);
     if (const auto registered = m_guards.findRegistered(fault.address))
         return judgeHostAccess(registered->first, registered->second, fault, site);
     const auto place = m_recorder.locate(fault.address);
@@ -150,15 +167,6 @@ wire::Fault::Answer ProgramMemory::resolveFault(const wire::Fault& fault, const 
     return answer;
 }
 
-void ProgramMemory::noteLateCall(const CallSite& site) {
-    if (m_guards.watchesAny())
-        noteUnchecked(
-            "A host function held up its stream, so the call at " + site.position().file + ":" +
-            std::to_string(site.position().line) +
-            " ran late. What host code did to managed, pinned or registered memory meanwhile was not "
-            "checked against it.");
-}
-
 void ProgramMemory::noteUnchecked(const std::string& sentence) {
     constexpr std::size_t kMostSentences = 8;
     if (m_unchecked.size() < kMostSentences && std::ranges::count(m_unchecked, sentence) == 0)
@@ -172,6 +180,7 @@ void ProgramMemory::addProtections(BufferId buffer, std::optional<IndexSet::Rang
 }
 
 std::vector<wire::Guard> ProgramMemory::takeGuardChanges() {
+    m_guards.setClosesAll(m_queues.overlapsHost());
     for (const BufferId buffer : m_guards.update())
         addProtections(buffer, std::nullopt, m_protections);
     return std::exchange(m_protections, {});
@@ -180,6 +189,12 @@ std::vector<wire::Guard> ProgramMemory::takeGuardChanges() {
 void ProgramMemory::beforeLaunch(std::span<const Bytes> arguments) {
     for (const Bytes& argument : arguments)
         m_host.notePointersIn(argument);
+    beforeResumption();
+    m_snapshots.takeBefore();
+}
+
+void ProgramMemory::beforeResumption() {
+    m_guards.endExceptions();
     const auto protect = [this](const std::vector<BufferId>& buffers) {
         std::vector<wire::Guard> guards;
         for (const BufferId buffer : buffers)
@@ -188,16 +203,22 @@ void ProgramMemory::beforeLaunch(std::span<const Bytes> arguments) {
     };
     for (const BufferId changed : m_host.pushChanges(protect))
         m_snapshots.noteChange(changed);
-    m_snapshots.takeBefore();
 }
 
-void ProgramMemory::afterLaunch(const Launch& launch, const Kernel& kernel) {
-    const std::map<BufferId, Footprint>& footprints = m_recorder.lastEffects().footprints;
+void ProgramMemory::afterLaunch(std::uint32_t number, const Kernel* kernel) {
+    const Trace& trace = m_recorder.trace();
+    const Launch& launch = trace.launches[number];
+    const LaunchEffects& effects = m_recorder.lastEffects();
+    const std::map<BufferId, Footprint>& footprints = effects.footprints;
+    if (launch.summary)
+        std::erase_if(m_resumptions, [number](const Resumption& each) { return each.launch == number; });
+    else if (kernel == nullptr && effects.eventCount > 0)
+        m_resumptions.push_back({number, effects.eventsBefore,
+                                 static_cast<std::uint32_t>(trace.launches.size()),
+                                 static_cast<std::uint32_t>(m_transfers.size())});
     for (const auto& [id, footprint] : footprints) {
         if (launch.place)
-            m_lifetimes.noteUse(id, {*launch.place,
-                                     {"", launch.launchedAt, launch.place->stream,
-                                      static_cast<std::uint32_t>(m_recorder.trace().launches.size() - 1)}});
+            m_lifetimes.noteUse(id, {*launch.place, {"", launch.launchedAt, launch.place->stream, number}});
         const IndexSet changed = footprint.changed();
         if (changed.isEmpty())
             continue;
@@ -205,8 +226,10 @@ void ProgramMemory::afterLaunch(const Launch& launch, const Kernel& kernel) {
             m_host.pullChanges(id, changed);
         m_snapshots.noteChange(id);
     }
+    if (kernel == nullptr)
+        return;
     m_snapshots.takeAfter();
-    m_guards.closeAfter(m_recorder.trace(), launch, kernel, footprints);
+    m_guards.closeAfter(trace, launch, *kernel, footprints);
 }
 
 void ProgramMemory::moveInto(ProgramRun& run) {
@@ -216,6 +239,7 @@ void ProgramMemory::moveInto(ProgramRun& run) {
         m_host.pushChanges([](const std::vector<BufferId>&) {});
     m_snapshots.moveInto(run);
     run.transfers = std::move(m_transfers);
+    run.resumptions = std::move(m_resumptions);
     run.uncheckedHostCode = std::move(m_unchecked);
     m_lifetimes.moveInto(run);
     m_order.describe(run);

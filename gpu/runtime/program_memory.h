@@ -5,6 +5,7 @@
 #include "gpu/runtime/page_guards.h"
 #include "gpu/runtime/program_link.h"
 #include "gpu/runtime/snapshots.h"
+#include "gpu/runtime/stream_queues.h"
 #include "gpu/runtime/unwritten_copies.h"
 #include "gpu/source/buffer_naming.h"
 
@@ -22,9 +23,9 @@ struct CallSite {
 /// A program's allocations, and what the host does to them. Calls that fail throw `CallFailure`.
 class ProgramMemory {
 public:
-    ProgramMemory(Recorder& recorder, StreamOrder& order, BufferOrigins& origins)
-        : m_recorder(recorder), m_order(order), m_origins(origins), m_host(recorder, m_link.file()),
-          m_guards(order), m_snapshots(recorder) {}
+    ProgramMemory(Recorder& recorder, StreamOrder& order, StreamQueues& queues, BufferOrigins& origins)
+        : m_recorder(recorder), m_order(order), m_queues(queues), m_origins(origins),
+          m_host(recorder, m_link.file()), m_guards(order), m_snapshots(recorder) {}
 
     [[nodiscard]] ProgramLink& link() { return m_link; }
     [[nodiscard]] std::uint64_t freeBytes() const {
@@ -40,6 +41,7 @@ public:
     void reset();
     /// Makes the `__device__` variable at `address` a `__managed__` one.
     void manageVariable(DevicePointer address);
+    void noteMapped(wire::Address begin);
     /// Pageable unless a live buffer holds the address.
     [[nodiscard]] wire::Allocation describe(wire::Address address) const;
 
@@ -49,18 +51,35 @@ public:
     /// Host code may go on if the fault was at a page that was only protected.
     wire::Fault::Answer resolveFault(const wire::Fault& fault, const CallSite& site);
     void setHostFunctionRuns(bool runs) { m_guards.setFunctionRuns(runs); }
-    /// A launch or copy was carried out only after its caller had gone on.
-    void noteLateCall(const CallSite& site);
+    /// Where host code faulted, if it is followed there. It is while `StreamQueues::overlapsHost` holds.
+    [[nodiscard]] std::optional<Recorder::Place> locateFollowed(wire::Address address) const;
+    [[nodiscard]] bool followsHost() const { return m_guards.closesAll(); }
+    /// True if host code has read this address before, and has written nothing since.
+    [[nodiscard]] bool isPoll(const wire::Fault& fault) const;
+    /// Call it at the start of each call, before the caller changes. `next` is that call if it is a fault.
+    void logSteppedAccess(const wire::Fault* next);
     /// `sentence` says what is not checked. It makes the run incomplete.
     void noteUnchecked(const std::string& sentence);
     [[nodiscard]] std::vector<wire::Guard> takeGuardChanges();
 
     void beforeLaunch(std::span<const Bytes> arguments);
-    void afterLaunch(const Launch& launch, const Kernel& kernel);
+    void beforeResumption();
+    /// Call it each time that a launch has run. `kernel` is null if it was resumed.
+    void afterLaunch(std::uint32_t number, const Kernel* kernel);
     /// Call it before the recorder finishes.
     void moveInto(ProgramRun& run);
 
 private:
+    /// How far host code has gone up a buffer.
+    struct Loop {
+        std::uint64_t next = 0;
+        std::uint32_t steps = 0;
+    };
+
+    wire::Fault::Answer follow(const Recorder::Place& place, const wire::Fault& fault, const CallSite& site);
+    void release(BufferId buffer, const std::optional<BufferLifetimes::Operation>& unwaited);
+    /// True if the buffer was freed while the transfer was held up, which is then recorded as out of bounds.
+    [[nodiscard]] bool isTooLate(const std::optional<Transfer>& transfer, const StreamPlace& place);
     void addProtections(BufferId buffer, std::optional<IndexSet::Range> pages,
                         std::vector<wire::Guard>& guards) const;
     void moveBytes(const std::optional<Transfer>& source, const std::optional<Transfer>& target,
@@ -80,6 +99,7 @@ private:
 
     Recorder& m_recorder;
     StreamOrder& m_order;
+    StreamQueues& m_queues;
     BufferOrigins& m_origins;
     ProgramLink m_link;
     HostMemory m_host;
@@ -95,6 +115,12 @@ private:
     std::set<wire::Address> m_fromPool;
     std::uint64_t m_usedBytes = 0;
     std::vector<Transfer> m_transfers;
+    std::vector<Resumption> m_resumptions;
+    /// The access that host code is making, and its address.
+    std::optional<std::pair<wire::Address, Transfer>> m_stepped;
+    std::set<wire::Address> m_addressesRead;
+    /// By buffer, and whether they write.
+    std::map<std::pair<BufferId, bool>, Loop> m_loops;
 };
 
 } // namespace blockscope::runtime

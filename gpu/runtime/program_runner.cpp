@@ -52,6 +52,7 @@ void serveCalls(ProgramProcess& process, RuntimeCalls& calls, const ProgramStart
             start.afterCall(calls.launchCount());
     }
     process.awaitEnd(run);
+    calls.endLaunches(run);
     if (run.end == ProgramEnd::TimedOut && wasCalling)
         run.detail = "The program was still making CUDA calls at the time limit. Raise --timeout, or make "
                      "the problem smaller.";

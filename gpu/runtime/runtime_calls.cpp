@@ -6,7 +6,6 @@
 #include "gpu/runtime/call_failure.h"
 #include "gpu/runtime/client/error_words.h"
 #include "gpu/runtime/device_attributes.h"
-#include "gpu/runtime/kernel_faults.h"
 #include "gpu/source/thread_synchronization.h"
 #include "gpu/support/error.h"
 #include "gpu/support/phase_timer.h"
@@ -21,6 +20,8 @@ namespace {
 constexpr std::uint32_t kMostOperations = 200'000;
 constexpr std::size_t kMostRemarks = 20;
 constexpr std::size_t kMostFailedCalls = 1000;
+/// Host code that polls may have a time limit of its own, after which it tells the kernel to stop.
+constexpr std::chrono::duration<double> kLongestPolling{10};
 // The values of `cudaLimit`.
 constexpr std::int32_t kStackLimit = 0;
 constexpr std::int32_t kPrintfLimit = 1;
@@ -37,7 +38,8 @@ constexpr bool kOutlivesFault =
     kIsOneOf<Call, wire::GetDeviceAddresses, wire::GetAttribute, wire::GetMemoryInfo, wire::ResetDevice,
              wire::RegisterModule, wire::RegisterSymbol, wire::LocateVariable, wire::Copy, wire::Free,
              wire::WaitForDevice, wire::WaitForStream, wire::WaitForEvent, wire::Fault, wire::NoteFailure,
-             wire::BeginHostFunction, wire::EndHostFunction, wire::NoteUnguarded>;
+             wire::NoteMapped, wire::QueueHostFunction, wire::Advance, wire::BeginHostFunction,
+             wire::EndHostFunction, wire::NoteUnguarded>;
 
 std::string textOf(const Bytes& bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
@@ -67,7 +69,8 @@ RuntimeCalls::RuntimeCalls(CompiledProgram& program, Device& device, const Launc
     : m_program(program), m_recorder(device, options, std::move(stop)),
       m_deadline(std::chrono::steady_clock::now() +
                  std::chrono::duration_cast<std::chrono::steady_clock::duration>(options.timeout)),
-      m_limits(defaultLimitsOf(device.info())) {
+      m_limits(defaultLimitsOf(device.info())),
+      m_longestPolling(std::min(kLongestPolling, options.timeout / 2)) {
     m_recorder.setSources(program.built().sources);
     if (namesOtherThreadSynchronization(program.built().sources))
         m_order.allowUnseenThreadOrder();
@@ -77,8 +80,6 @@ template <typename Call>
 void RuntimeCalls::dispatch(const wire::Request& request) {
     if (!kOutlivesFault<Call>)
         requireNoStickyError();
-    if (kIsOneOf<Call, wire::Launch, wire::Copy, wire::Fill> && request.isLate)
-        m_memory.noteLateCall(m_site);
     const auto call = readAs<Call>(request.call);
     if constexpr (std::is_void_v<decltype(carryOut(call))>) {
         carryOut(call);
@@ -88,11 +89,15 @@ void RuntimeCalls::dispatch(const wire::Request& request) {
     }
 }
 
-std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Bytes payload) {
+void RuntimeCalls::dispatchAny(const wire::Request& request) {
     static constexpr auto kDispatchers = []<typename... Call>(std::tuple<Call...>*) {
         return std::array{&RuntimeCalls::dispatch<Call>...};
     }(static_cast<wire::Calls*>(nullptr));
-    if (request.number >= kDispatchers.size())
+    (this->*kDispatchers[request.number])(request);
+}
+
+std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Bytes payload) {
+    if (request.number >= std::tuple_size_v<wire::Calls>)
         throw Error("the program has damaged its link to Blockscope",
                     "Look for a stray write in its host code.");
     m_site = {{request.function.begin(), std::ranges::find(request.function, '\0')}};
@@ -101,13 +106,12 @@ std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Byte
             m_program.hostLines().positionsOf({request.stack.begin(), std::ranges::find(request.stack, 0)});
     m_payload = std::move(payload);
     m_response = {};
-    m_order.setCaller(request.caller, request.callNumber);
     try {
         if (m_order.issuedCount() >= kMostOperations)
             throw Error("the program has made " + withThousands(kMostOperations) +
                             " launches and copies, which is all that a trace holds",
                         "Give it fewer rounds.");
-        (this->*kDispatchers[request.number])(request);
+        serve(request);
     } catch (const CallFailure& failure) {
         m_response.reply.status = failure.status();
         m_response.payload.clear();
@@ -118,6 +122,7 @@ std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Byte
                     error.cause(), error.nextStep());
     }
     m_response.guards = m_memory.takeGuardChanges();
+    m_response.reply.isFollowed = m_memory.followsHost();
     return m_canGoOn ? std::optional(std::move(m_response)) : std::nullopt;
 }
 
@@ -126,11 +131,21 @@ void RuntimeCalls::requireNoStickyError() const {
         throw CallFailure(m_stickyError, "");
 }
 
-void RuntimeCalls::endWait() {
+void RuntimeCalls::handOverOutput() {
     m_response.output = m_recorder.trace().output.substr(m_handedOverBytes);
     m_handedOverBytes += m_response.output.size();
     m_response.errorOutput = std::exchange(m_assertions, {});
+}
+
+void RuntimeCalls::endWait() {
+    handOverOutput();
     requireNoStickyError();
+}
+
+void RuntimeCalls::waitForDevice() {
+    if (!m_queues.isEmpty())
+        throw CallFailure(wire::Status::NotReady, "");
+    m_order.waitForDevice();
 }
 
 void RuntimeCalls::remark(const std::string& sentence) {
@@ -190,6 +205,7 @@ std::uint64_t RuntimeCalls::carryOut(const wire::UseLimit& call) {
 }
 
 void RuntimeCalls::carryOut(const wire::ResetDevice& /*call*/) {
+    waitForDevice();
     m_stickyError = wire::Status::Success;
     m_order.reset();
     endWait();
@@ -230,30 +246,23 @@ void RuntimeCalls::carryOut(const wire::Launch& launch) {
     call.place = m_order.issue(launch.stream);
     call.clock = &m_order.clockOf(*call.place);
     noteUses(call, *kernel);
-    m_recorder.setRegistersPerThread(m_kernels.limitingRegisters(launch.kernel, call.config.block.count()));
-    m_memory.beforeLaunch(call.arguments);
-    m_recorder.setTimeLeft(m_deadline - std::chrono::steady_clock::now());
-    const bool hasEnded = m_recorder.runLogged(call);
-    const Trace& trace = m_recorder.trace();
-    const Launch& made = trace.launches.back();
-    m_memory.afterLaunch(made, *kernel);
-    m_canGoOn = (hasEnded || made.end == LaunchEnd::Trapped) && !m_recorder.device().isLost();
-    const bool hasFault = made.end != LaunchEnd::Finished || m_recorder.lastEffects().skippedAccesses;
-    m_stickyError = hasFault ? stickyErrorOf(trace, made) : wire::Status::Success;
-    m_assertions += assertionMessages(trace, made);
-    if (made.end == LaunchEnd::Refused)
-        throw CallFailure(
-            statusOfRefusal(
-                diagnoseLaunch(m_recorder.device(),
-                               {.kernel = kernel, .config = call.config, .options = m_recorder.options()})
-                    .value_or(BrokenLimit())
-                    .kind),
-            "");
+    const std::uint32_t registers = m_kernels.limitingRegisters(launch.kernel, call.config.block.count());
+    m_recorder.setRegistersPerThread(registers);
+    const auto findLimit = [&] {
+        return diagnoseLaunch(m_recorder.device(),
+                              {.kernel = kernel, .config = call.config, .options = m_recorder.options()});
+    };
+    if (m_queues.holdsUp(*call.place) && !findLimit())
+        return m_queues.add(*call.place,
+                            [this, call, kernel, registers] { start(call, *kernel, registers); });
+    start(call, *kernel, registers);
+    if (m_recorder.trace().launches.back().end == LaunchEnd::Refused)
+        throw CallFailure(statusOfRefusal(findLimit().value_or(BrokenLimit()).kind), "");
 }
 
 wire::Allocation RuntimeCalls::carryOut(const wire::Free& call) {
     if (call.waits && call.begin != 0 && !m_memory.isFromPool(call.begin)) {
-        m_order.waitForDevice();
+        waitForDevice();
         endWait();
     }
     requireNoStickyError();
@@ -275,21 +284,25 @@ void RuntimeCalls::carryOut(const wire::Fill& call) {
 }
 
 void RuntimeCalls::carryOut(const wire::WaitForDevice& /*call*/) {
-    m_order.waitForDevice();
+    waitForDevice();
     endWait();
 }
 
 void RuntimeCalls::carryOut(const wire::WaitForStream& call) {
+    m_queues.requireEnded(call.stream);
     m_order.waitFor(call.stream);
     endWait();
 }
 
 void RuntimeCalls::carryOut(const wire::WaitForEvent& call) {
+    m_queues.requireEnded(call.event);
     m_order.waitFor(call.event);
     endWait();
 }
 
 float RuntimeCalls::carryOut(const wire::GetElapsedMs& call) {
+    m_queues.requireEnded(call.start);
+    m_queues.requireEnded(call.end);
     const float elapsedMs = m_order.elapsedMs(call.start, call.end);
     if (!m_order.hasHappened(call.start) || !m_order.hasHappened(call.end))
         remark(m_site.function + atPlace(m_site.position()) +
@@ -298,10 +311,27 @@ float RuntimeCalls::carryOut(const wire::GetElapsedMs& call) {
     return elapsedMs;
 }
 
-void RuntimeCalls::carryOut(const wire::BeginHostFunction& call) {
-    m_order.beginHostFunction(call.stream);
+bool RuntimeCalls::carryOut(const wire::QueueHostFunction& call) {
+    const StreamPlace place = m_order.issueWithoutBytes(call.stream);
+    const bool isReady = !m_queues.holdsUp(place);
+    m_queues.addHostFunction(place, call.function);
+    return isReady;
+}
+
+wire::BeginHostFunction::Answer RuntimeCalls::carryOut(const wire::BeginHostFunction& /*call*/) {
+    const auto ready = m_queues.beginHostFunction();
+    if (!ready)
+        throw CallFailure(wire::Status::NotReady, "");
+    m_order.beginHostFunction(ready->second);
     m_memory.setHostFunctionRuns(true);
-    endWait();
+    handOverOutput();
+    return {ready->first, m_stickyError};
+}
+
+void RuntimeCalls::carryOut(const wire::EndHostFunction& /*call*/) {
+    m_memory.setHostFunctionRuns(false);
+    if (const std::optional<StreamPlace> place = m_queues.endHostFunction(); place && m_memory.followsHost())
+        m_hostFunctionEnds.push_back(m_order.endOfHostFunction(*place));
 }
 
 void RuntimeCalls::carryOut(const wire::NoteUnguarded& /*call*/) {
@@ -339,6 +369,7 @@ std::string RuntimeCalls::describeCrash(const Trace& trace, int signal) const {
 
 Trace RuntimeCalls::finish(ProgramRun run, std::string output) {
     m_memory.moveInto(run);
+    run.hostFunctionEnds = std::move(m_hostFunctionEnds);
     Trace trace = m_recorder.finish();
     const std::string unseen = trace.output.substr(m_handedOverBytes);
     // A program that was cut off between two calls might yet have waited for it.

@@ -13,7 +13,8 @@ struct Response {
     std::vector<wire::Guard> guards;
 };
 
-/// The CUDA runtime as one run of a program sees it: it carries out each call on a device, at once.
+/// The CUDA runtime as one run of a program sees it: it carries out each call on a device, at once
+/// unless `StreamQueues` holds it up.
 class RuntimeCalls {
 public:
     RuntimeCalls(CompiledProgram& program, Device& device, const LaunchOptions& options,
@@ -28,12 +29,15 @@ public:
     [[nodiscard]] std::chrono::steady_clock::time_point deadline() const { return m_deadline; }
     [[nodiscard]] std::size_t launchCount() const { return m_recorder.trace().launches.size(); }
 
+    /// Call it once the program has ended or met the time limit, to end the launches that are suspended.
+    void endLaunches(const ProgramRun& run);
     /// `run` says how the program ended, and `output` is what it printed.
     [[nodiscard]] Trace finish(ProgramRun run, std::string output);
 
 private:
     template <typename Call>
     void dispatch(const wire::Request& request);
+    void dispatchAny(const wire::Request& request);
 
     wire::Range carryOut(const wire::GetDeviceAddresses& call);
     wire::GetMemoryInfo::Answer carryOut(const wire::GetMemoryInfo& call);
@@ -52,8 +56,10 @@ private:
     void carryOut(const wire::WaitForEvent& call);
     float carryOut(const wire::GetElapsedMs& call);
     wire::Fault::Answer carryOut(const wire::Fault& fault);
-    void carryOut(const wire::BeginHostFunction& call);
-    void carryOut(const wire::EndHostFunction& /*call*/) { m_memory.setHostFunctionRuns(false); }
+    bool carryOut(const wire::QueueHostFunction& call);
+    wire::BeginHostFunction::Answer carryOut(const wire::BeginHostFunction& call);
+    void carryOut(const wire::EndHostFunction& call);
+    void carryOut(const wire::Advance& /*call*/) { m_queues.nudge(false); }
     void carryOut(const wire::NoteUnguarded& call);
     void carryOut(const wire::NoteFailure& call);
     auto carryOut(const wire::LocateVariable& call) { return m_kernels.locateVariable(call.hostAddress); }
@@ -61,6 +67,7 @@ private:
     auto carryOut(const wire::AllowDynamicShared& call) { m_kernels.allowDynamicShared(call); }
     auto carryOut(const wire::GetBlocksPerSm& call) { return m_kernels.blocksPerSm(call); }
     auto carryOut(const wire::Allocate& call) { return m_memory.allocate(call, m_site); }
+    auto carryOut(const wire::NoteMapped& call) { m_memory.noteMapped(call.begin); }
     auto carryOut(const wire::DescribePointer& call) { return m_memory.describe(call.address); }
     auto carryOut(const wire::CreateStream& call) { return m_order.createStream(call); }
     auto carryOut(const wire::DescribeStream& call) { return m_order.describe(call.stream); }
@@ -73,6 +80,22 @@ private:
     auto carryOut(const wire::JoinStreams& /*call*/) { m_order.joinStreams(); }
     auto carryOut(const wire::MakeStreamWait& call) { m_order.makeWait(call.stream, call.event); }
 
+    /// How a call depends on work that is held up.
+    enum class Waiting : std::uint8_t { No, Polls, Blocks };
+
+    void start(const KernelCall& call, const Kernel& kernel, std::uint32_t registers);
+    void resume(std::uint32_t launch, std::optional<std::uint32_t> patience);
+    /// `kernel` is null if the launch was resumed.
+    void noteRun(std::uint32_t launch, const Kernel* kernel, bool canGoOn);
+    /// Carries out the call, and around it the work that can go on.
+    void serve(const wire::Request& request);
+    /// The host has done nothing but wait in this call. Lets launches go on, or else finds that they hang.
+    void noteIdleHost(const wire::Caller& caller, Waiting waiting);
+    /// `cause` is a sentence on why no write can come.
+    void hang(const std::string& cause);
+    void abandonLaunches();
+    void waitForDevice();
+    void handOverOutput();
     /// What a wait by the host does besides: it gets what the kernels printed, and learns of their faults.
     void endWait();
     void requireNoStickyError() const;
@@ -92,7 +115,10 @@ private:
     Recorder m_recorder;
     StreamOrder m_order;
     BufferOrigins m_origins;
-    ProgramMemory m_memory{m_recorder, m_order, m_origins};
+    StreamQueues m_queues{m_order, [this](std::uint32_t launch, std::optional<std::uint32_t> patience) {
+                              resume(launch, patience);
+                          }};
+    ProgramMemory m_memory{m_recorder, m_order, m_queues, m_origins};
     ProgramKernels m_kernels{m_program, m_recorder, m_memory};
     std::chrono::steady_clock::time_point m_deadline;
     /// By `cudaLimit`.
@@ -106,6 +132,14 @@ private:
     std::vector<FailedCall> m_failedCalls;
     std::optional<HostFault> m_hostFault;
     bool m_canGoOn = true;
+    std::vector<HostFunctionEnd> m_hostFunctionEnds;
+    /// Since when no host thread has done anything but wait, and the words for how the last one does.
+    std::optional<std::chrono::steady_clock::time_point> m_idleSince;
+    std::string m_idleCause;
+    /// Since when each such call has found all other threads blocked.
+    std::optional<std::chrono::steady_clock::time_point> m_allBlockedSince;
+    /// How long the host must poll in vain before that is a hang.
+    std::chrono::duration<double> m_longestPolling;
 
     // Of the current call.
     CallSite m_site;

@@ -40,12 +40,20 @@ void StreamOrder::setCaller(const wire::Caller& caller, std::uint32_t callNumber
     }
 }
 
-void StreamOrder::beginHostFunction(wire::Stream stream) {
-    const Done before = frontOf(stream);
+void StreamOrder::beginHostFunction(const StreamPlace& function) {
     m_thread = wire::kFunctionThread;
     m_isAlone = false;
     host().clock.addAllBelow(m_settled);
-    hostWaitsFor(before);
+    hostWaitsFor(function.after);
+}
+
+HostFunctionEnd StreamOrder::endOfHostFunction(const StreamPlace& function) const {
+    HostFunctionEnd end{.function = markOf(function), .number = m_issued};
+    const StreamClock& clock = m_threads[wire::kFunctionThread].clock;
+    for (std::uint32_t thread = 0; thread < wire::kThreads; ++thread)
+        if (const StreamId stream{kLastStream - thread}; clock.of(stream) > clock.settled())
+            end.after.push_back({stream, clock.of(stream)});
+    return end;
 }
 
 bool StreamOrder::mayHaveEnded(const StreamPlace& place) const {
@@ -173,8 +181,8 @@ StreamPlace StreamOrder::issueWithoutBytes(std::optional<wire::Stream> stream) {
     return place;
 }
 
-StreamPlace StreamOrder::issueOnHost() {
-    StreamPlace place = placeAfter(host().done, StreamId{kLastStream - m_thread}, false);
+StreamPlace StreamOrder::issueOnHost(bool isFollowed) {
+    StreamPlace place = placeAfter(host().done, StreamId{kLastStream - m_thread}, isFollowed);
     hostWaitsFor({markOf(place)});
     return place;
 }
@@ -227,7 +235,7 @@ void StreamOrder::hostWaitsFor(const Done& done) {
 
 void StreamOrder::noteWait() {
     HostThread& thread = host();
-    if (m_isAlone)
+    if (!m_hasSeveralThreads)
         thread.history.clear();
     if (thread.history.empty() || thread.history.rbegin()->second != thread.done)
         thread.history[m_callNumber] = thread.done;
@@ -257,6 +265,22 @@ void StreamOrder::waitForDevice() {
     m_joined.clear();
     m_ofDestroyed.clear();
     noteWait();
+}
+
+StreamClock StreamOrder::clockOf(wire::Stream stream) {
+    const Stream& found = streamOf(stream);
+    StreamClock clock;
+    m_clocks.include(clock, found.done);
+    m_clocks.include(clock, m_joined);
+    if (found.description.flags != kNonBlockingFlag)
+        m_clocks.include(clock, stream == wire::Stream{} ? m_blocking : streamOf({}).done);
+    return clock;
+}
+
+StreamClock StreamOrder::clockOf(wire::Event event) {
+    StreamClock clock;
+    m_clocks.include(clock, eventOf(event).done);
+    return clock;
 }
 
 void StreamOrder::waitFor(wire::Stream stream) {

@@ -20,8 +20,9 @@ public:
     void setCaller(const wire::Caller& caller, std::uint32_t callNumber);
     /// Says that host threads may order each other in ways that `wire::Caller` does not show.
     void allowUnseenThreadOrder() { m_mayHaveUnseenOrder = true; }
-    /// The thread of host functions takes over as the caller, after the stream's work so far.
-    void beginHostFunction(wire::Stream stream);
+    /// The thread of host functions takes over as the caller, after all that `function` follows.
+    void beginHostFunction(const StreamPlace& function);
+    [[nodiscard]] HostFunctionEnd endOfHostFunction(const StreamPlace& function) const;
     [[nodiscard]] bool isInHostFunction() const { return m_thread == wire::kFunctionThread; }
     [[nodiscard]] bool hostFunctionFollows(const StreamPlace& place) const {
         return m_threads[wire::kFunctionThread].clock.follows(place);
@@ -39,8 +40,10 @@ public:
     [[nodiscard]] StreamPlace issue(wire::Stream stream);
     /// Places an allocation or a free, in a stream or else on the host.
     [[nodiscard]] StreamPlace issueWithoutBytes(std::optional<wire::Stream> stream);
-    /// Places an access by host code.
-    [[nodiscard]] StreamPlace issueOnHost();
+    /// Places an access by host code. Work that was issued earlier may run after one that `isFollowed`.
+    [[nodiscard]] StreamPlace issueOnHost(bool isFollowed = false);
+    /// True if nothing was placed after `place`.
+    [[nodiscard]] bool isLast(const StreamPlace& place) const { return place.number + 1 == m_issued; }
     [[nodiscard]] std::uint32_t issuedCount() const {
         return m_issued - static_cast<std::uint32_t>(m_joins.size());
     }
@@ -56,6 +59,10 @@ public:
     [[nodiscard]] float elapsedMs(wire::Event start, wire::Event end);
     /// True once the host has waited for all that was issued before the event in its stream.
     [[nodiscard]] bool hasHappened(wire::Event event);
+
+    /// What a wait for it would cover.
+    [[nodiscard]] StreamClock clockOf(wire::Stream stream);
+    [[nodiscard]] StreamClock clockOf(wire::Event event);
 
     void waitForDevice();
     void waitFor(wire::Stream stream);

@@ -1,5 +1,6 @@
 // The copies and memsets of `ProgramMemory`.
 
+#include "gpu/analysis/footprint.h"
 #include "gpu/device/address_space.h"
 #include "gpu/runtime/call_failure.h"
 #include "gpu/runtime/program_memory.h"
@@ -57,7 +58,7 @@ void ProgramMemory::readRows(const Transfer& transfer, std::uint64_t packedOffse
     const std::span<const std::byte> host = m_host.bytesOf(transfer.buffer);
     forEachRowOfPiece(transfer, packedOffset, to, [&](std::uint64_t offset, std::span<std::byte> part) {
         if (host.empty())
-            m_recorder.read(transfer.buffer, offset, part);
+            m_host.readFromDevice(transfer.buffer, offset, part);
         else
             std::memcpy(part.data(), host.data() + offset, part.size());
     });
@@ -69,12 +70,10 @@ void ProgramMemory::writeRows(const Transfer& transfer, std::uint64_t packedOffs
     forEachRowOfPiece(transfer, packedOffset, from,
                       [&](std::uint64_t offset, std::span<const std::byte> part) {
                           if (isOnDevice)
-                              m_recorder.write(transfer.buffer, offset, part);
+                              m_host.writeToDevice(transfer.buffer, offset, part);
                           else
                               m_host.write(transfer.buffer, offset, part);
                       });
-    if (isOnDevice)
-        m_host.notePointersIn(from);
     m_snapshots.noteChange(transfer.buffer);
 }
 
@@ -105,11 +104,24 @@ void ProgramMemory::moveBytes(const std::optional<Transfer>& source, const std::
 
 void ProgramMemory::record(Transfer transfer, const StreamPlace& place) {
     transfer.place = place;
+    transfer.launchesBefore = static_cast<std::uint32_t>(m_recorder.trace().launches.size());
+    if (transfer.writes)
+        m_queues.noteWrite(transfer.buffer, {transfer.offsetBytes, extentOf(transfer).end});
     m_guards.closeAfter(transfer);
     m_lifetimes.noteUse(transfer.buffer,
                         {place, {transfer.call, transfer.position, place.stream, transfer.launchesBefore}});
     m_recorder.noteTransfer(transfer, m_order.clockOf(place));
     m_transfers.push_back(std::move(transfer));
+}
+
+bool ProgramMemory::isTooLate(const std::optional<Transfer>& transfer, const StreamPlace& place) {
+    if (!transfer || !m_recorder.trace().buffer(transfer->buffer).freedAfterLaunches)
+        return false;
+    Transfer& late = m_transfers.emplace_back(*transfer);
+    late.isOutOfBounds = true;
+    late.launchesBefore = static_cast<std::uint32_t>(m_recorder.trace().launches.size());
+    late.place = place;
+    return true;
 }
 
 bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
@@ -124,17 +136,8 @@ bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
                               (call.mustGoToDevice && !target ? "first" : "second") +
                               " pointer to be the device's, and it is the host's; the destination comes "
                               "first, then the source");
-    const StreamPlace place = m_order.issue(call.stream);
-    moveBytes(source, target, call.rowBytes * call.rows);
-    if (source) {
-        m_unwritten.follow(*source, target);
-        record(*source, place);
-    }
-    if (target)
-        record(*target, place);
-    // Only a copy within the device returns before it has ended, or an asynchronous one that has a side on
-    // the device and needs no staging on its way out. The last bytes from pageable memory may be late too,
-    // which is not held against the program.
+    // Only a copy within the device returns before it has started, or an asynchronous one that has a side on
+    // the device and needs no staging on its way out.
     const auto isOnDevice = [this](const std::optional<Transfer>& side) {
         return side && m_host.bytesOf(side->buffer).empty();
     };
@@ -145,6 +148,30 @@ bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
     const bool waits = call.isAsync ? !target || (isOnHost(call.from) && isOnHost(call.to))
                                     : !isOnDevice(source) || !isOnDevice(target);
     if (waits)
+        m_queues.requireEnded(call.stream);
+    // A copy from pageable memory returns once its bytes are staged, which may be before they have arrived.
+    const bool runsOn = !source && isOnDevice(target);
+    if (waits && runsOn)
+        m_order.waitFor(call.stream);
+    const StreamPlace place = m_order.issue(call.stream);
+    const std::uint64_t sizeBytes = call.rowBytes * call.rows;
+    Bytes staged;
+    if (!source && m_queues.holdsUp(place))
+        m_link.fetch(sizeBytes, [&](std::uint64_t, std::span<std::byte> piece) {
+            staged.insert(staged.end(), piece.begin(), piece.end());
+        });
+    m_queues.add(place, [=, this, staged = std::move(staged)]() mutable {
+        if (isTooLate(source, place) || isTooLate(target, place))
+            return;
+        staged.empty() ? moveBytes(source, target, sizeBytes) : writeRows(target.value(), 0, staged);
+        if (source) {
+            m_unwritten.follow(*source, target);
+            record(*source, place);
+        }
+        if (target)
+            record(*target, place);
+    });
+    if (waits && !runsOn)
         m_order.waitFor(call.stream);
     return waits;
 }
@@ -159,13 +186,22 @@ void ProgramMemory::fill(const wire::Fill& call, const CallSite& site) {
                                                         call.stream);
     if (!target)
         throw CallFailure(wire::Status::InvalidValue, "the pointer is the host's");
-    record(*target, m_order.issue(call.stream));
-    const std::uint64_t sizeBytes = call.rowBytes * call.rows;
-    const std::span<std::byte> piece = m_link.scratch().first(std::min(wire::kPieceBytes, sizeBytes));
-    std::memset(piece.data(), call.value, piece.size());
-    for (std::uint64_t offset = 0; offset < sizeBytes; offset += piece.size())
-        writeRows(*target, offset, piece.first(std::min<std::uint64_t>(piece.size(), sizeBytes - offset)));
-    if (!call.isAsync && !m_host.bytesOf(target->buffer).empty())
+    const bool waits = !call.isAsync && !m_host.bytesOf(target->buffer).empty();
+    if (waits)
+        m_queues.requireEnded(call.stream);
+    const StreamPlace place = m_order.issue(call.stream);
+    m_queues.add(place, [=, this] {
+        if (isTooLate(target, place))
+            return;
+        record(*target, place);
+        const std::uint64_t sizeBytes = call.rowBytes * call.rows;
+        const std::span<std::byte> piece = m_link.scratch().first(std::min(wire::kPieceBytes, sizeBytes));
+        std::memset(piece.data(), call.value, piece.size());
+        for (std::uint64_t offset = 0; offset < sizeBytes; offset += piece.size())
+            writeRows(*target, offset,
+                      piece.first(std::min<std::uint64_t>(piece.size(), sizeBytes - offset)));
+    });
+    if (waits)
         m_order.waitFor(call.stream);
 }
 

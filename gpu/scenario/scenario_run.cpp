@@ -6,7 +6,9 @@
 #include "gpu/scenario/array_files.h"
 #include "gpu/scenario/scenario_edits.h"
 #include "gpu/source/buffer_naming.h"
+#include "gpu/source/tokens.h"
 #include "gpu/support/error.h"
+#include "gpu/support/names.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
@@ -290,6 +292,26 @@ std::vector<BufferId> unplannedVariables(const Trace& trace, const Variant& vari
     return ids;
 }
 
+/// Shared and `__device__` variables need no table, so their names are taken from the source.
+void requireIntendedBuffers(const Variant& variant, std::span<const SourceFile> sources) {
+    std::vector<std::string> known = namesIn(variant.buffers, &BufferPlan::name);
+    for (const SourceFile& source : variant.intendedRaces.empty() ? sources.first(0) : sources) {
+        const std::vector<SourceToken> tokens = scanSource(source.text);
+        bool isInDeclaration = false;
+        for (std::size_t i = 0; i < tokens.size(); ++i) {
+            isInDeclaration = isAmong(tokens[i].text, "__shared__ __device__ __managed__") ||
+                              (isInDeclaration && !isAmong(tokens[i].text, "; {"));
+            if (tokens[i].text == "(" && isInDeclaration)
+                i = closingBracket(tokens, i);
+            else if (isInDeclaration && tokens[i].isWord() && isAmong(textAt(tokens, i + 1), "[ ; , = {"))
+                known.emplace_back(tokens[i].text);
+        }
+    }
+    for (const std::string& name : variant.intendedRaces)
+        if (std::ranges::count(known, name) == 0)
+            throw unknownName("intended_races of variant '" + variant.id + "'", "buffer", name, known);
+}
+
 std::vector<Bytes> checkedContents(Recorder& recorder, const Trace& trace) {
     std::vector<Bytes> contents;
     for (std::size_t id = 0; id < trace.buffers.size(); ++id)
@@ -353,6 +375,7 @@ Trace runScenario(const ScenarioRun& run, Device& device, const std::stop_token&
     pass.setVariables(variables);
     std::vector<SourceFile> sources = run.scenario.headers;
     sources.insert(sources.begin(), run.scenario.source);
+    requireIntendedBuffers(run.variant, sources);
     pass.recorder().setSources(std::move(sources), run.variant.intendedRaces);
     const auto start = std::chrono::steady_clock::now();
     pass.runLogged(run.variant.launches);

@@ -284,7 +284,7 @@ private:
             m_variant.firstView.timelineRows = rows->enumerator<TimelineRows>();
     }
 
-    /// The names are not looked up: shared and `__device__` variables need no table.
+    /// The names are looked up in a run, which has the source.
     void readIntendedRaces() {
         if (const TomlValue* names = inherited("intended_races"))
             for (const TomlValue& name : names->items())

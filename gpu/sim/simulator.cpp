@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace blockscope {
 namespace {
@@ -23,6 +24,48 @@ void inPiecesOfBytes(std::size_t sizeBytes, Work work) {
             work(begin * kStepBytes, std::min(end * kStepBytes, sizeBytes) - begin * kStepBytes);
         });
 }
+
+/// As `SuspendedLaunch::resume` counts it. A launch that has never waited is seldom about to.
+constexpr std::uint32_t kFirstPatience = 2;
+
+void collectPrints(sim::Execution& execution) {
+    execution.result.output = execution.prints.text();
+    execution.result.lostPrints = execution.prints.lostRecords();
+}
+
+class SuspendableLaunch final : public SuspendedLaunch {
+public:
+    SuspendableLaunch(const DeviceInfo& model, LaunchRequest request, const sim::Program& program,
+                      sim::GlobalMemory& memory, const std::stop_token& stop)
+        : m_request(std::move(request)), m_execution(model, m_request, program, memory),
+          m_grid(sim::makeGridRun(m_execution, stop)) {}
+
+    LaunchResult resume(std::optional<std::uint32_t> patience,
+                        std::chrono::duration<double> timeout) override {
+        m_request.options.timeout = timeout;
+        // They point into buffers that may have been freed since.
+        std::ranges::fill(m_execution.lastRequests, sim::LastRequest());
+        const auto begin = std::chrono::steady_clock::now();
+        LaunchResult result{.suspension = m_grid->run(patience)};
+        std::vector<Event>& log = m_execution.result.events;
+        const auto firstNew = log.begin() + std::exchange(m_givenEvents, std::ssize(log));
+        if (result.suspension == Suspension::None) {
+            log.erase(log.begin(), firstNew);
+            collectPrints(m_execution);
+            result = std::move(m_execution.result);
+        } else {
+            result.events.assign(firstNew, log.end());
+        }
+        result.elapsed = std::chrono::steady_clock::now() - begin;
+        return result;
+    }
+
+private:
+    LaunchRequest m_request;
+    sim::Execution m_execution;
+    std::unique_ptr<sim::GridRun> m_grid;
+    std::ptrdiff_t m_givenEvents = 0;
+};
 
 class Simulator final : public Device {
 public:
@@ -91,6 +134,13 @@ public:
 private:
     LaunchResult run(const LaunchRequest& request, const std::stop_token& stop) override {
         const PhaseTimer timer("kernel");
+        if (request.maySuspend && request.mode == LaunchMode::Logged) {
+            const auto launch = std::make_shared<SuspendableLaunch>(
+                m_model, request, programOf(request, sim::Steps::AsInCode), m_memory, stop);
+            LaunchResult result = launch->resume(kFirstPatience, request.options.timeout);
+            result.rest = result.suspension == Suspension::None ? nullptr : launch;
+            return result;
+        }
         const bool isParallel = request.mode == LaunchMode::Summarized && request.shadow.threads > 0 &&
                                 !programOf(request, sim::Steps::Fewest).dependsOnSchedule;
         sim::Execution execution(m_model, request,
@@ -102,12 +152,11 @@ private:
         if (isParallel)
             sim::runBlocksInParallel(execution, stop);
         else
-            sim::runGrid(execution, stop);
+            sim::makeGridRun(execution, stop)->run(std::nullopt);
         if (execution.summarizer)
             m_shadow.collect(execution.summarizer->state(), execution.result);
         execution.result.elapsed = std::chrono::steady_clock::now() - begin;
-        execution.result.output = execution.prints.text();
-        execution.result.lostPrints = execution.prints.lostRecords();
+        collectPrints(execution);
         return std::move(execution.result);
     }
 

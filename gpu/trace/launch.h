@@ -58,11 +58,12 @@ enum class LaunchEnd : std::uint8_t {
     LogFull,     ///< Stopped at the limit on events: a replay, a run by hand, or in a version 2 trace.
     Unsupported, ///< Stopped at an instruction that this back end cannot run; `Launch::detail` names it.
     Paused,      ///< The user's moves ran out; `Trace::manual` says what could go next.
+    Abandoned,   ///< It was waiting for the host or another stream when something else ended the run.
 };
 template <>
 struct EnumNames<LaunchEnd> {
-    static constexpr std::array kNames{"finished",  "refused",  "trapped",     "hung",
-                                       "timed-out", "log-full", "unsupported", "paused"};
+    static constexpr std::array kNames{"finished", "refused",     "trapped", "hung",     "timed-out",
+                                       "log-full", "unsupported", "paused",  "abandoned"};
 };
 
 /// A load of unwritten bytes, which its launch stored elsewhere.
@@ -84,8 +85,7 @@ struct UnwrittenCopy {
     bool operator==(const UnwrittenCopy&) const = default;
 };
 
-/// One logged kernel launch. Each launch was run to its end before the next started, even where `place` says
-/// that nothing orders the two.
+/// One logged kernel launch. Nothing else ran meanwhile, unless `ProgramRun::resumptions` names it.
 struct Launch {
     /// The kernel's name in the source.
     std::string kernel;

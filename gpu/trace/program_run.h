@@ -6,6 +6,8 @@
 #include "gpu/trace/source_position.h"
 #include "gpu/trace/stream_place.h"
 
+#include <algorithm>
+
 // What the trace of a whole program holds beyond a scenario's.
 
 namespace blockscope {
@@ -25,13 +27,42 @@ struct Transfer {
     std::uint64_t rowBytes = 0;
     std::uint64_t rows = 1;
     std::uint64_t pitchBytes = 0;
-    /// How many of the trace's launches the host had issued before it.
+    /// How many of the trace's launches had started before it.
     std::uint32_t launchesBefore = 0;
     StreamPlace place;
     /// The bytes of the buffer that a copy within the device filled from ones that nothing had written.
     std::vector<IndexSet::Run> unwritten;
+    /// Host code, at a time when all of its accesses were logged. Each row is the first byte of one.
+    bool isFollowed = false;
+    /// It may be an atomic read-modify-write.
+    bool isUpdate = false;
+    /// A loop went on through these bytes unobserved, and may have stopped short of their end.
+    bool isEstimated = false;
 
     bool operator==(const Transfer&) const = default;
+};
+
+/// A launch that was suspended went on, up to its next resumption or its end.
+struct Resumption {
+    std::uint32_t launch = 0;
+    /// How many events it had logged before.
+    std::uint32_t eventsBefore = 0;
+    std::uint32_t launchesBefore = 0;
+    std::uint32_t transfersBefore = 0;
+
+    bool operator==(const Resumption&) const = default;
+};
+
+/// A host function that ended while host code was followed.
+struct HostFunctionEnd {
+    /// Its place in its stream.
+    StreamMark function;
+    /// The accesses by host code that are before its end.
+    std::vector<StreamMark> after;
+    /// The next `StreamPlace::number` at that time.
+    std::uint32_t number = 0;
+
+    bool operator==(const HostFunctionEnd&) const = default;
 };
 
 /// What a buffer held just before or just after a launch. There is one only where the contents differ from
@@ -114,7 +145,7 @@ struct ProgramRun {
     std::string errorOutput;
     /// Sentences about what is no finding but worth knowing, such as output that was cut.
     std::vector<std::string> remarks;
-    /// In the order issued.
+    /// In the order carried out.
     std::vector<Transfer> transfers;
     /// By launch, with those from before it first. They cover the first `snapshotLaunches` launches.
     std::vector<Snapshot> snapshots;
@@ -134,7 +165,14 @@ struct ProgramRun {
     std::vector<std::string> uncheckedHostCode;
     /// The names of the sources in which the compiler found a kernel.
     std::vector<std::string> kernelSources;
+    /// Both in the order in which they happened.
+    std::vector<Resumption> resumptions;
+    std::vector<HostFunctionEnd> hostFunctionEnds;
 
+    /// True if the launch waited for a flag while other work ran.
+    [[nodiscard]] bool wasResumed(std::uint32_t launch) const {
+        return std::ranges::find(resumptions, launch, &Resumption::launch) != resumptions.end();
+    }
     /// True if it ended by itself, with a status other than 0.
     [[nodiscard]] bool hasFailed() const { return end == ProgramEnd::Exited && status != 0; }
 

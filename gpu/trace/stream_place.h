@@ -17,7 +17,7 @@ struct StreamMark {
 };
 
 /// Where a launch or a transfer stands among a program's others: what its stream, events and the host's
-/// waits put before it. Operations are carried out one by one as the host issues them, whatever this says.
+/// waits put before it. Operations start as the host issues them, unless they follow one that has not ended.
 struct StreamPlace {
     StreamId stream{};
     /// Counts launches, transfers and joins as the host issued them. Both halves of one copy share a number.

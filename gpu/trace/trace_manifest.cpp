@@ -58,6 +58,28 @@ struct Fields<Transfer> {
         field("launches_before", transfer.launchesBefore);
         field("place", transfer.place);
         field("unwritten", transfer.unwritten, Presence::MayBeAbsent);
+        field("is_followed", transfer.isFollowed, Presence::MayBeAbsent);
+        field("is_update", transfer.isUpdate, Presence::MayBeAbsent);
+        field("is_estimated", transfer.isEstimated, Presence::MayBeAbsent);
+    }
+};
+
+template <>
+struct Fields<Resumption> {
+    static void visit(auto field, auto& resumption) {
+        field("launch", resumption.launch);
+        field("events_before", resumption.eventsBefore);
+        field("launches_before", resumption.launchesBefore);
+        field("transfers_before", resumption.transfersBefore);
+    }
+};
+
+template <>
+struct Fields<HostFunctionEnd> {
+    static void visit(auto field, auto& end) {
+        field("function", end.function);
+        field("after", end.after);
+        field("number", end.number);
     }
 };
 
@@ -131,6 +153,8 @@ struct Fields<ProgramRun> {
         field("first_waits", program.firstWaits, Presence::MayBeAbsent);
         field("unchecked_host_code", program.uncheckedHostCode, Presence::MayBeAbsent);
         field("kernel_sources", program.kernelSources, Presence::MayBeAbsent);
+        field("resumptions", program.resumptions, Presence::MayBeAbsent);
+        field("host_function_ends", program.hostFunctionEnds, Presence::MayBeAbsent);
     }
 };
 

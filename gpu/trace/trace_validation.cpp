@@ -164,6 +164,13 @@ const char* flawOf(const LifetimeRace& race, const Trace& trace) {
                                                                        : nullptr;
 }
 
+const char* flawOf(const Resumption& resumption, const Trace& trace) {
+    const bool isSound = resumption.launch < resumption.launchesBefore &&
+                         resumption.launchesBefore <= trace.launches.size() &&
+                         resumption.eventsBefore <= trace.launches[resumption.launch].eventCount;
+    return isSound ? nullptr : "names no launch or no event";
+}
+
 const char* flawOf(const Snapshot& snapshot, const Trace& trace) {
     if (indexOf(snapshot.buffer) >= trace.buffers.size() || snapshot.launch >= trace.launches.size())
         return "names no buffer or no launch";
@@ -244,6 +251,8 @@ void requireSoundTrace(const Trace& trace, const std::string& origin, bool needs
         require("race with an allocation or free", i, flawOf(trace.program->lifetimeRaces[i], trace));
     for (std::size_t i = 0; trace.program && i < trace.program->snapshots.size(); ++i)
         require("snapshot", i, flawOf(trace.program->snapshots[i], trace));
+    for (std::size_t i = 0; trace.program && i < trace.program->resumptions.size(); ++i)
+        require("resumption", i, flawOf(trace.program->resumptions[i], trace));
 
     std::size_t next = 0;
     for (std::size_t i = 0; i < trace.launches.size(); ++i) {

@@ -187,12 +187,12 @@ TEST_F(Streams, HalvesOfOneCopyDoNotRaceWithEachOther) {
     EXPECT_THAT(findings(), IsEmpty());
 }
 
-TEST_F(Streams, FlagBetweenKernelsLeavesThePairUndecided) {
+TEST_F(Streams, FlagBetweenKernelsOrdersWhatCameBeforeIt) {
     launch("send", 1, {{1, Store, data}, {2, Store, flag, 0, 1, Ordering::Release}, {3, Store, data, 4}});
-    launch("take", 2, {{4, Load, flag, 0, 0, Ordering::Acquire}, {5, Load, data}});
+    launch("take", 2, {{4, Load, flag, 0, 1, Ordering::Acquire}, {5, Load, data}});
     copyFrom(data, 0, 4, 2);
     EXPECT_THAT(findings(), IsEmpty());
-    EXPECT_THAT(analysis.incompleteReasons, ElementsAre(HasSubstr("the launch of send at line 100")));
+    EXPECT_THAT(analysis.incompleteReasons, IsEmpty());
     copyFrom(data, 4, 4, 2);
     EXPECT_THAT(findings(), ElementsAre("race error data 3,103"));
 }
@@ -211,16 +211,15 @@ TEST_F(Streams, HostMayPollAFlagOfSystemScope) {
     EXPECT_EQ(analysis.verdict, Verdict::Incomplete);
 }
 
-TEST_F(Streams, HangOnAStreamMentionsOverlap) {
-    for (const std::uint32_t stream : {0, 1}) {
-        trace.launches.clear();
-        trace.events.clear();
-        launch("spin", stream, {{1, Load, flag, 0, 0, Ordering::Acquire}}).end = LaunchEnd::Hung;
-        trace.events.back().kind = Stopped;
-        findings();
-        EXPECT_EQ(sentences().find("does not promise that streams overlap") != std::string::npos,
-                  stream == 1);
-    }
+TEST_F(Streams, HangOfWhichTheLogShowsNoThreadHasWordsAndALine) {
+    launch("spin", 1, {}).end = LaunchEnd::Hung;
+    trace.events.clear();
+    trace.launches.back().eventCount = 0;
+    trace.launches.back().summary.emplace();
+    findings();
+    EXPECT_THAT(sentences(), testing::StartsWith("No thread of spin can go on."));
+    EXPECT_EQ(analysis.findings.at(0).count, 1);
+    EXPECT_EQ(analysis.findings.at(0).sites.size(), 1);
 }
 
 TEST_F(SomeBlocks, RunIsCompleteOnlyIfTheRangeCoversAll) {

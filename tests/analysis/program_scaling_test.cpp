@@ -67,7 +67,7 @@ const std::vector<ProgramLoad> programLoads{
          for (std::uint32_t round = 0; round < rounds; ++round)
              sketch.launch("step", round % 4, {{1, Load, buffer}, {2, Store, buffer}, {3, Load, buffer, 4}});
      }},
-    {"EveryLaunchTakesOneLock", Verdict::Incomplete,
+    {"EveryLaunchTakesOneLock", Verdict::Clean,
      [](ProgramSketch& sketch, std::uint32_t rounds) {
          const BufferId buffer = sketch.allocate("data", 2);
          for (std::uint32_t round = 0; round < rounds; ++round)

@@ -166,6 +166,25 @@ int main() {
               "    cudaDeviceSynchronize();\n    for (int i = 0; i < 1024; ++i)\n");
 }
 
+TEST_P(Advice, AHandshakeWithTheHostGetsItsFence) {
+    folder.write("p.cu", R"(__global__ void twice(volatile int* flag, int* cell) {
+    while (*flag == 0) {
+    }
+    *cell *= 2;
+}
+int main() {
+    int* cells;
+    cudaMallocHost(&cells, 8);
+    twice<<<1, 1>>>(cells, cells + 1);
+    cells[1] = 21;
+    __atomic_store_n(cells, 1, __ATOMIC_RELEASE);
+    cudaDeviceSynchronize();
+    return cells[1] != 42;
+})");
+    EXPECT_THAT(findingsOf({"check", "p.cu"}).at(0).at("fix").at("text"),
+                HasSubstr("__threadfence_system();"));
+}
+
 TEST_P(Advice, TheLastBlockSumIsNamedAndGetsItsFence) {
     const nlohmann::json race = findingsOf({"check", input("last_block_sum.cu")}).at(0);
     EXPECT_THAT(race.at("message"), HasSubstr("well-known last-block pattern"));
@@ -191,7 +210,7 @@ int main() { k<<<128, 256>>>()";
 }
 
 TEST_P(Advice, AScenarioMarksTheRacesOfABuffer) {
-    folder.write("s/k.cu", "__global__ void k(int* a) { a[0] = threadIdx.x; }\n");
+    folder.write("s/k.cu", "__global__ void k(int* a) { __shared__ int tile[4]; a[0] = threadIdx.x; }\n");
     folder.write("s/scenario.toml", R"(format = 1
 source = "k.cu"
 buffer = [{name = "a", type = "int32", shape = [1]}]
@@ -204,7 +223,15 @@ launch = [{kernel = "k", grid = 1, block = 64, args = ["a"]}]
 id = "unmarked"
 role = "bug"
 launch = [{kernel = "k", grid = 1, block = 64, args = ["a"]}]
+[[variant]]
+id = "misspelt"
+role = "fix"
+intended_races = ["tile", "aa"]
+launch = [{kernel = "k", grid = 1, block = 64, args = ["a"]}]
 )");
+    const CliResult misspelt = cli({"run", "s", "--variant", "misspelt"});
+    EXPECT_EQ(misspelt.status, 2);
+    EXPECT_THAT(misspelt.err, testing::HasSubstr("'aa'"));
     EXPECT_EQ(cli({"run", "s", "--variant", "unmarked"}).status, 1);
     EXPECT_EQ(cli({"run", "s", "-o", "s.bstrace"}).status, 0);
     const CliResult saved = runCliIn(folder.path(), {"report", "s.bstrace", "--json"});

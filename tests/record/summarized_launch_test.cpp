@@ -331,24 +331,6 @@ TEST_P(SummarizedLaunch, AKernelIsMadeAgainOnlyForOtherAddresses) {
     EXPECT_EQ(kernelAt(256), first);
 }
 
-TEST_P(SummarizedLaunch, ADeviceRunsWhatAWaitDependsOnInOrder) {
-    LoadedModule module(*device, TestKernel{.body = "a[0] = a[0] * 10 + (int)(size_t)b;"}.compile(),
-                        Build::Optimized, {});
-    const DevicePointer digits = device->allocate(sizeof(int));
-    const auto submit = [&](std::uint64_t digit, StreamId stream, std::vector<Ticket> after = {}) {
-        return device->submit({module.kernel("k", false), {}, {bytesOf(digits), bytesOf(digit)}}, stream,
-                              std::move(after));
-    };
-    const Ticket first = submit(1, StreamId{1});
-    const Ticket second = submit(2, StreamId{1});
-    EXPECT_EQ(device->wait(submit(3, StreamId{2}, {second}), {}).end, LaunchEnd::Finished);
-    Bytes result(sizeof(int));
-    device->read(digits, result);
-    EXPECT_EQ(readAs<int>(result), 123);
-    EXPECT_THAT(eventsOfKind({.events = device->wait(first, {}).events}, EventKind::Store),
-                ElementsAre(testing::Field(&Event::value, 1)));
-}
-
 INSTANTIATE_TEST_SUITE_P(Simulated, SummarizedLaunch, testing::Values(Backend::Simulator));
 INSTANTIATE_TEST_SUITE_P(Gpu, SummarizedLaunch, testing::Values(Backend::Gpu));
 

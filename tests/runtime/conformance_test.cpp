@@ -50,6 +50,16 @@ TEST_P(RuntimeConformance, CorrectHostCodeIsClean) {
         EXPECT_EQ(nameOf(analyze(expectRecordedOutput(name)).verdict), "clean") << name;
 }
 
+TEST_P(RuntimeConformance, ArithmeticGivesTheSameBits) {
+    for (const char* name : {"atomics_all", "half_bf16", "int_intrinsics", "math_double", "math_float_exact"})
+        EXPECT_EQ(nameOf(analyze(expectRecordedOutput(name)).verdict), "clean") << name;
+}
+
+TEST_P(RuntimeConformance, HeaderLibrariesGiveTheSameResults) {
+    for (const char* name : {"cub_block", "curand_device"})
+        EXPECT_EQ(nameOf(analyze(expectRecordedOutput(name)).verdict), "clean") << name;
+}
+
 TEST_P(RuntimeConformance, HostThreadsHaveTheirOwnStreamsAndErrors) {
     const Analysis analysis = analyze(expectRecordedOutput("host_threads"));
     EXPECT_THAT(kindsFoundBy(analysis), testing::ElementsAre("invalid-call"));
@@ -75,6 +85,14 @@ TEST_P(RuntimeConformance, RegistersAndReservedSharedMemoryLimitALaunch) {
         EXPECT_THAT(kindsFoundBy(analyze(expectRecordedOutput(name, "", {"-arch=sm_90"}))),
                     testing::ElementsAre("launch-error"))
             << name;
+}
+
+TEST_P(RuntimeConformance, ALimitOnRegistersLetsALargeBlockFit) {
+    RunRequest request = requestFor("conformance/too_many_registers.cu");
+    request.program.compilerFlags = {"-arch=sm_90", "-maxrregcount=32"};
+    if (GetParam() == Backend::Simulator)
+        request.deviceModel = "h100";
+    EXPECT_THAT(kindsFoundBy(analyze(runner.run(request))), testing::IsEmpty());
 }
 
 BLOCKSCOPE_ON_BOTH_BACK_ENDS(RuntimeConformance);

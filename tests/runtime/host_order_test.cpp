@@ -83,6 +83,8 @@ TEST_P(HostOrder, AdviceNamesTheLikelyCause) {
                 HasSubstr("in elements rather than bytes: the allocation at line 20"));
     EXPECT_THAT(adviceFor("../cases/pitch_taken_for_width.bug.cu"), HasSubstr("taken for the pitch"));
     EXPECT_THAT(adviceFor("../cases/event_recorded_twice.bug.cu"), HasSubstr("recorded twice"));
+    EXPECT_THAT(adviceFor("../cases/cub_reduce_wrong_block_shape.bug.cu"),
+                HasSubstr("at line 9 is declared for one row of 256 threads, and the block has 16 by 16"));
     EXPECT_THAT(adviceFor("programs/plain_grid_sync.cu"), HasSubstr("cudaLaunchCooperativeKernel"));
     EXPECT_THAT(adviceFor("programs/row_offset_overflows_int.cu"), HasSubstr("overflowed an int"));
 }

@@ -19,14 +19,14 @@ protected:
 
 TEST_P(StreamsOfAProgram, RaceWhereNothingOrdersThem) {
     for (const char* order : {"nothing", "early-event", "wrong-stream-wait", "non-blocking", "destroy",
-                              "async-copy", "registered-copy", "elapsed-time", "free-to-pool"})
+                              "async-copy", "registered-copy", "elapsed-time", "free-to-pool", "staged-copy"})
         EXPECT_THAT(kindsWith(order), testing::ElementsAre("race")) << order;
 }
 
 TEST_P(StreamsOfAProgram, AreOrderedByStreamsEventsAndWaits) {
-    for (const char* order :
-         {"same-stream", "default-stream", "default-between", "event", "relay", "event-wait", "event-query",
-          "stream-wait", "device-wait", "pageable-copy", "blocking-copy", "free"})
+    for (const char* order : {"same-stream", "default-stream", "default-between", "event", "relay",
+                              "event-wait", "event-query", "stream-wait", "device-wait", "pageable-copy",
+                              "blocking-copy", "free", "staged-copy-then-blocking"})
         EXPECT_THAT(kindsWith(order), testing::IsEmpty()) << order;
 }
 

@@ -22,9 +22,11 @@ struct WaitingGroup {
 class HangTeller {
 public:
     HangTeller(const AnalyzedRun& run, const std::vector<Stretch>& stretches)
-        : m_run(run), m_trace(run.trace), m_launch(run.trace.launches.back()) {
+        : m_run(run), m_trace(run.trace),
+          m_launch(*std::ranges::find(run.trace.launches, LaunchEnd::Hung, &Launch::end)) {
         for (const Stretch& stretch : stretches)
-            if (stretch.isEndless && stretch.doing != Doing::Living)
+            if (stretch.isEndless && stretch.doing != Doing::Living &&
+                isOfLaunch(run.analysis.blocks[stretch.block]))
                 m_waits.push_back(&stretch);
         for (const Event& event : m_trace.eventsOf(m_launch))
             if (event.kind == EventKind::Stopped)
@@ -83,6 +85,10 @@ private:
         return (m_launch.config.grid.count() == 1 ? "" : block + ", ") + threadName(m_trace, event);
     }
 
+    [[nodiscard]] bool isOfLaunch(const BlockSpan& span) const {
+        return &m_trace.launches[span.launch] == &m_launch;
+    }
+
     [[nodiscard]] std::uint64_t countNeverStarted() const {
         if (m_launch.summary)
             return std::ranges::count(m_launch.summary->blocks, BlockLife::State::NeverStarted,
@@ -90,7 +96,7 @@ private:
         const BlockRange logged = m_trace.run.loggedBlocks.value_or(BlockRange{0, ~0U});
         const std::uint64_t end = std::min(m_launch.config.grid.count(), std::uint64_t{logged.last} + 1);
         const auto started = std::ranges::count_if(m_run.analysis.blocks, [&](const BlockSpan& span) {
-            return span.launch + 1 == m_trace.launches.size() && logged.holds(span.block);
+            return isOfLaunch(span) && logged.holds(span.block);
         });
         return end - std::min<std::uint64_t>(end, logged.first + started);
     }
@@ -243,7 +249,7 @@ private:
 } // namespace
 
 HangExplanation tellHang(const AnalyzedRun& run, const std::vector<Stretch>& stretches) {
-    if (run.trace.launches.empty() || run.trace.launches.back().end != LaunchEnd::Hung)
+    if (std::ranges::count(run.trace.launches, LaunchEnd::Hung, &Launch::end) == 0)
         return {};
     return HangTeller(run, stretches).tell();
 }

@@ -163,16 +163,14 @@ std::string hangAdvice(const Trace& trace, const Launch& launch, const std::vect
                            : "Make sure that some thread does what the loop waits for, on that very cell.";
 }
 
-/// Launches run one after another, so a wait for something that is issued later never ends.
-std::string overlapAdvice(const Trace& trace, const Launch& launch, const Event& poll) {
-    if (!launch.place || launch.place->stream == StreamId{} ||
-        trace.buffer(poll.buffer).space != MemorySpace::Global)
+/// `Launch::detail` says why the host can do nothing for a launch that was suspended.
+std::string hostAdvice(const Trace& trace, const Launch& launch, const Event& poll) {
+    if (launch.detail.empty() || trace.buffer(poll.buffer).space != MemorySpace::Global)
         return "";
-    return " If " + kernelPhrase(launch) + ", on " + streamPhrase(launch.place->stream) +
-           ", waits for a kernel or a copy that is issued later on another stream: CUDA does not promise "
-           "that "
-           "streams overlap, and here they never do. Issue the other first, and order the two with "
-           "cudaStreamWaitEvent.";
+    return " Nothing else can run either. " + launch.detail +
+           " A write by the host must come before that, and one by a kernel or a copy needs a stream that "
+           "does not wait for " +
+           (launch.place ? streamPhrase(launch.place->stream) : "this one") + ".";
 }
 
 } // namespace
@@ -199,6 +197,14 @@ Finding describeHang(const Trace& trace, std::uint32_t launchIndex) {
     if (!absent.empty())
         add(absent + " never became resident, because the device holds only " +
             withThousands(launch.residentBlocks) + " at once");
+    // No thread of a summarized launch may be in its log.
+    if (clauses.empty())
+        clauses = "no thread of " + kernelPhrase(launch) + " can go on";
+    if (hang.sites.empty())
+        hang.sites.push_back(launch.line == 0
+                                 ? FindingSite{launch.launchedAt.file, launch.launchedAt.line, "launch"}
+                                 : FindingSite{launch.file, launch.line, "kernel"});
+    hang.count = std::max<std::uint64_t>(hang.count, 1);
     hang.message = capitalized(clauses) + ".";
     hang.advice = hangAdvice(trace, launch, waits, !absent.empty(), idleThreads > 0 && absent.empty());
     if (waits.empty())
@@ -209,7 +215,7 @@ Finding describeHang(const Trace& trace, std::uint32_t launchIndex) {
     if (const BufferId polled = trace.events[hang.example[0]].buffer; polls && polled != kNoBuffer) {
         hang.buffer = polled;
         hang.title = "Hang: waiting on " + trace.buffer(polled).name;
-        hang.advice += overlapAdvice(trace, launch, trace.events[hang.example[0]]);
+        hang.advice += absent.empty() ? hostAdvice(trace, launch, trace.events[hang.example[0]]) : "";
     }
     return hang;
 }

@@ -64,6 +64,9 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
             reasons.push_back(kernelPhrase(launch) + " was stopped at the time limit" +
                               (launch.detail.empty() ? "" : ": " + launch.detail) +
                               ". Raise --timeout, or make the problem smaller.");
+        } else if (launch.end == LaunchEnd::Abandoned) {
+            reasons.push_back(kernelPhrase(launch) + " was still waiting for a write when the run ended. "
+                                                     "Only what it did until then was checked.");
         } else if (launch.end == LaunchEnd::Paused) {
             reasons.push_back(kernelPhrase(launch) + " is paused after " +
                               counted(trace.manual ? trace.manual->movesMade : 0, "move") +
@@ -82,8 +85,8 @@ std::vector<std::string> findIncompleteReasons(const Trace& trace) {
         reasons.push_back(partialLogReason(*trace.run.loggedBlocks, *partial));
     if (trace.program) {
         std::ranges::copy(trace.program->uncheckedHostCode, std::back_inserter(reasons));
-        const bool lastLaunchSaysWhy =
-            !trace.launches.empty() && trace.launches.back().end > LaunchEnd::Refused;
+        const bool lastLaunchSaysWhy = std::ranges::any_of(
+            trace.launches, [](const Launch& launch) { return launch.end > LaunchEnd::Refused; });
         if (std::string reason = programEndReason(*trace.program, lastLaunchSaysWhy); !reason.empty())
             reasons.push_back(std::move(reason));
         else if (trace.launches.empty())

@@ -1,8 +1,10 @@
 #include "gpu/analysis/checks/stream_races.h"
 
 #include "gpu/analysis/cell_bytes.h"
+#include "gpu/analysis/checks/overlap_races.h"
 #include "gpu/analysis/checks/race_checker.h"
 #include "gpu/analysis/checks/stream_shadow.h"
+#include "gpu/analysis/order/partial_log.h"
 #include "gpu/analysis/order/stream_signals.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/analysis/wording/stream_race_wording.h"
@@ -16,19 +18,39 @@ namespace {
 using Layer = StreamShadow::Layer;
 using Link = OperationLists::Link;
 
-/// A copy is a non-atomic access of unknown value. Host code may be that, volatile or atomic: nothing tells.
-Severity severityWithTransfer(const Site& site, const Transfer& transfer) {
-    const bool isLoadOfAtomic = site.isAtomic() && !transfer.writes;
-    const bool mayBeVolatilePair = transfer.call.empty() && site.ordering == Ordering::Volatile;
-    return isLoadOfAtomic || mayBeVolatilePair ? Severity::Warning : Severity::Error;
-}
-
 class StreamRaceFinder {
 public:
     StreamRaceFinder(const Trace& trace, const StreamRaceOptions& options)
         : m_trace(trace), m_options(options), m_shadow(trace, m_lists), m_signals(trace, m_lists),
           m_races(trace, FindingKind::Race), m_doubts(trace, FindingKind::Race) {}
 
+    /// Takes operations of which none is concurrent with any other than these. Returns true if flags may
+    /// order some of their pairs.
+    bool checkOneAfterAnother(std::span<const Operation> operations) {
+        m_hasSignals = false;
+        for (const Operation& operation : operations)
+            visit(operation);
+        return m_hasSignals;
+    }
+
+    void checkAccessByAccess(std::span<const Operation> operations) {
+        findUnorderedPairs(m_trace, operations, m_options.stop, [this](const UnorderedPair& pair) {
+            if (isWanted(pair.earlier, pair.later) &&
+                add(pair.earlier, pair.later, pair.severity, pair.isUndecided))
+                mark(pair.buffer, pair.bytes, pair.severity);
+        });
+    }
+
+    StreamRaces take(bool isPartial) {
+        StreamRaces result{.races = m_races.takeMerged(), .isPartial = isPartial};
+        for (Finding& race : result.races)
+            describeStreamRace(m_trace, race);
+        if (const std::vector<Finding> doubts = m_doubts.take(); !doubts.empty())
+            result.doubt = describeUndecidedPairs(m_trace, doubts);
+        return result;
+    }
+
+private:
     void visit(const Operation& operation) {
         if (m_options.stop.stop_requested())
             throw Cancelled();
@@ -60,16 +82,6 @@ public:
             m_shadow.addTransfer(operation);
     }
 
-    StreamRaces take(bool isPartial) {
-        StreamRaces result{.races = m_races.takeMerged(), .isPartial = isPartial};
-        for (Finding& race : result.races)
-            describeStreamRace(m_trace, race);
-        if (const std::vector<Finding> doubts = m_doubts.take(); !doubts.empty())
-            result.doubt = describeUndecidedPairs(m_trace, doubts);
-        return result;
-    }
-
-private:
     void checkLaunch(const Operation& operation, const LaunchFootprint& footprint) {
         std::unordered_map<std::uint32_t, std::vector<Layer*>> layersByTouch;
         for (const Touch& touch : footprint.touches) {
@@ -213,12 +225,21 @@ private:
         return event.buffer == buffer && usedBytesIn(event, m_trace.siteOf(event), bytes) != 0;
     }
 
-    /// Returns true if the pair is a race.
+    [[nodiscard]] bool isWanted(AccessRef earlier, AccessRef later) const {
+        return (isWanted(earlier) || isWanted(later)) && isOnWantedBytes(earlier) && isOnWantedBytes(later);
+    }
+
+    /// These two return true if the pair is a race.
     bool report(AccessRef earlier, AccessRef later, Severity severity, bool isUndecided = false) {
-        if ((!isWanted(earlier) && !isWanted(later)) || !isOnWantedBytes(earlier) || !isOnWantedBytes(later))
-            return false;
-        isUndecided = isUndecided || m_signals.mayOrder(earlier, later) ||
-                      anyThreadWaitedBetween(m_trace, placeOf(m_trace, earlier), placeOf(m_trace, later));
+        const bool mayBeSignalled = m_signals.mayOrder(earlier, later);
+        m_hasSignals = m_hasSignals || mayBeSignalled;
+        return isWanted(earlier, later) &&
+               add(earlier, later, severity,
+                   isUndecided || mayBeSignalled ||
+                       anyThreadWaitedBetween(m_trace, placeOf(m_trace, earlier), placeOf(m_trace, later)));
+    }
+
+    bool add(AccessRef earlier, AccessRef later, Severity severity, bool isUndecided) {
         (isUndecided ? m_doubts : m_races).add(earlier, later, severity);
         m_raceCount += isUndecided ? 0 : 1;
         return !isUndecided;
@@ -243,7 +264,16 @@ private:
     FindingGroups m_races;
     FindingGroups m_doubts;
     std::uint64_t m_raceCount = 0;
+    bool m_hasSignals = false;
 };
+
+/// True if the log has all that they did.
+bool isLoggedWhole(const Trace& trace, std::span<const Operation> operations) {
+    return std::ranges::all_of(operations, [&](const Operation& operation) {
+        return operation.transfer != nullptr ? !operation.isHostCode()
+                                             : logsEveryWrite(trace, trace.launches[operation.index]);
+    });
+}
 
 } // namespace
 
@@ -251,16 +281,33 @@ StreamRaces findStreamRaces(const Trace& trace, std::span<const Operation> opera
                             const StreamRaceOptions& options) {
     if (std::ranges::none_of(operations, &Operation::hasEarlierConcurrent))
         return {};
-    StreamRaceFinder finder(trace, options);
+    // To go access by access is slow, so it is done only where operations overlap or signal to each other.
+    std::vector<std::pair<std::span<const Operation>, bool>> groups;
+    for (auto begin = operations.begin(); begin != operations.end();) {
+        const auto end = std::find_if(begin + 1, operations.end(),
+                                      [](const Operation& each) { return each.startsAfresh; });
+        groups.emplace_back(std::span(begin, end), anyOverlap(trace, {begin, end}));
+        begin = end;
+    }
+    std::optional<StreamRaceFinder> finder(std::in_place, trace, options);
     try {
-        for (const Operation& operation : operations)
-            finder.visit(operation);
+        bool hasSignals = false;
+        for (auto& [group, isByAccess] : groups)
+            if (isByAccess)
+                finder->checkAccessByAccess(group);
+            else if (finder->checkOneAfterAnother(group) && isLoggedWhole(trace, group))
+                hasSignals = isByAccess = true;
+        if (hasSignals) {
+            finder.emplace(trace, options);
+            for (const auto& [group, isByAccess] : groups)
+                isByAccess ? finder->checkAccessByAccess(group) : void(finder->checkOneAfterAnother(group));
+        }
     } catch (const Cancelled&) {
         if (options.onStop == OnStop::Throw)
             throw;
-        return finder.take(true);
+        return finder->take(true);
     }
-    return finder.take(false);
+    return finder->take(false);
 }
 
 } // namespace blockscope

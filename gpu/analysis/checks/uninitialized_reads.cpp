@@ -41,12 +41,14 @@ void UninitializedReads::begin(const Operation& operation) {
     if (operation.transfer != nullptr)
         return noteTransfer(*operation.transfer);
     const Launch& launch = m_trace.launches[operation.index];
+    m_followsSummary = m_followsSummary || launch.summary;
     if (logsEveryWrite(m_trace, launch))
         return;
     // A sparse log marks the reads that may be uninitialized, and has the writes that bear on them.
     const bool marksReads = launch.summary && launch.end == LaunchEnd::Finished;
     m_hasUnknownWrites |= !marksReads;
-    if (operation.hasEarlierConcurrent && (!marksReads || !launch.summary->logsEveryCase))
+    if (operation.hasEarlierConcurrent &&
+        (!marksReads || !launch.summary->logsEveryCase || !launch.summary->undecided.empty()))
         m_pending.dismissAll();
 }
 
@@ -149,7 +151,10 @@ void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const S
     const bool mayAllBeWritten = memory.isFull || (m_hasUnknownWrites && buffer.space == MemorySpace::Global);
     if (event.writes() && !memory.suspects.empty())
         clearSuspects(memory, event, order);
-    if (!mayAllBeWritten && event.reads())
+    // A launch that waits is logged whole even after summarized ones, whose writes the log lacks.
+    const bool lacksWrites = m_followsSummary && buffer.space == MemorySpace::Global &&
+                             !m_trace.launches[m_operation.index].summary;
+    if (!mayAllBeWritten && !lacksWrites && event.reads())
         checkRead(memory, index, order.block());
     if (event.writes())
         noteWrite(memory, event, site);

@@ -27,9 +27,10 @@ std::vector<Operation> inIssueOrder(const Trace& trace) {
 StreamClocks clocksOf(const Trace& trace, const std::vector<Operation>& operations) {
     std::vector<std::pair<const StreamPlace*, bool>> places;
     places.reserve(operations.size());
-    // The host issues nothing until its own access is over, so nothing has to wait for that.
+    // The host issues nothing until its own access is over, so nothing has to wait for that, but for
+    // work that was issued earlier and held up.
     for (const Operation& operation : operations)
-        places.emplace_back(operation.place, !operation.isHostCode());
+        places.emplace_back(operation.place, !operation.isHostCode() || operation.transfer->isFollowed);
     if (trace.program) {
         for (const Transfer& transfer : trace.program->transfers)
             if (transfer.isOutOfBounds)
@@ -58,16 +59,22 @@ std::vector<Operation> operationsOf(const Trace& trace) {
     if (std::ranges::count(operations, nullptr, &Operation::place) > 0)
         return operations;
     const auto clocks = std::make_shared<const StreamClocks>(clocksOf(trace, operations));
+    // Work that was held up comes after operations with higher numbers.
+    std::vector<std::uint32_t> endsBefore{0};
+    for (const Operation& operation : operations)
+        endsBefore.push_back(std::max(endsBefore.back(), operation.place->number + 1));
     std::uint32_t oldest = kNoneConcurrent;
     for (std::size_t index = operations.size(); index-- > 0;) {
         Operation& operation = operations[index];
-        operation.clock = {clocks, &clocks->at(operation.place->number)};
-        operation.hasEarlierConcurrent = operation.clock->settled() < operation.place->number;
-        operation.hasLaterConcurrent = oldest <= operation.place->number && !operation.isHostCode();
+        const std::uint32_t number = operation.place->number;
+        const bool isUnfollowedHostCode = operation.isHostCode() && !operation.transfer->isFollowed;
+        operation.clock = {clocks, &clocks->at(number)};
+        operation.hasEarlierConcurrent =
+            operation.clock->settled() < number || endsBefore[index] > number + 1;
+        operation.hasLaterConcurrent = oldest <= number && !isUnfollowedHostCode;
         if (operation.hasEarlierConcurrent)
             oldest = std::min(oldest, operation.clock->settled());
-        operation.startsAfresh =
-            oldest == kNoneConcurrent || index == 0 || oldest > operations[index - 1].place->number;
+        operation.startsAfresh = oldest >= endsBefore[index];
     }
     return operations;
 }

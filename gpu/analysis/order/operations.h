@@ -32,7 +32,7 @@ struct Operation {
 [[nodiscard]] bool anyThreadWaitedBetween(const Trace& trace, const StreamPlace& earlier,
                                           const StreamPlace& later);
 
-/// In the order issued.
+/// In the order in which they started.
 [[nodiscard]] std::vector<Operation> operationsOf(const Trace& trace);
 
 } // namespace blockscope

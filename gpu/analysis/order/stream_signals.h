@@ -6,8 +6,8 @@
 
 namespace blockscope {
 
-/// Tells where flags and fences may order what streams and events do not. Launches are run one after
-/// another, so the log cannot show whether one would have waited for the other. It errs towards "may".
+/// Tells where flags and fences may order what streams and events do not. It goes by outlines, and errs
+/// towards "may". `OverlapOrder` then decides, if the log has all accesses.
 ///
 /// For each operation in the order issued: `receive`, any questions about it, `send`.
 class StreamSignals {

@@ -315,13 +315,14 @@ std::vector<Fix> proposeBarriers(const Trace& trace, Nesting a, Nesting b, bool 
     return fixes;
 }
 
-void addReleaseFence(SourceEdit& edit, const Nesting& access, const Nesting& signal) {
+void addReleaseFence(SourceEdit& edit, const Nesting& access, const Nesting& signal,
+                     const std::string& fence) {
     if (!signal.empty())
-        edit.insertBefore(outermostApart(signal, access), "__threadfence();");
+        edit.insertBefore(outermostApart(signal, access), fence);
 }
 
 std::string addAcquireFence(SourceEdit& edit, const Trace& trace, const Nesting& signal,
-                            const Nesting& access) {
+                            const Nesting& access, const std::string& fence) {
     if (signal.empty() || access.empty())
         return {};
     // Inside the branch that the flag decides on, only the threads that need the fence pay for it.
@@ -330,11 +331,11 @@ std::string addAcquireFence(SourceEdit& edit, const Trace& trace, const Nesting&
         StatementPlace first = access[depth + 1];
         if (first.is(StatementKind::Block) && !first.statement->children.empty())
             first = first.child(first.statement->children.front());
-        edit.insertBefore(first, "__threadfence();");
+        edit.insertBefore(first, fence);
         return "before " + linePhrase(trace, first, first.statement->firstLine());
     }
     const StatementPlace& read = outermostApart(signal, access);
-    edit.insertAfter(read, "__threadfence();");
+    edit.insertAfter(read, fence);
     return "after " + linePhrase(trace, read, read.statement->lastLine());
 }
 
@@ -400,9 +401,55 @@ std::optional<std::string> ownCellIndex(const Nesting& update, const std::vector
     return update.back().tree->textOf(index);
 }
 
+namespace {
+
+/// The nearest access of the same thread that sets a flag after `access`, or else that reads one before it.
+const Event* findFlagAccess(const Trace& trace, EventIndex access, bool sets) {
+    const Launch& launch = trace.launches[trace.launchIndexOf(access)];
+    for (EventIndex index = sets ? access + 1 : access - 1; index - launch.firstEvent < launch.eventCount;
+         sets ? ++index : --index) {
+        const Event& event = trace.events[index];
+        const Site& site = trace.siteOf(event);
+        if (event.thread == trace.events[access].thread && event.touchesMemory() &&
+            site.ordering != Ordering::Weak && trace.buffer(event.buffer).space == MemorySpace::Global &&
+            (sets ? event.writes() : site.observes()))
+            return &event;
+    }
+    return nullptr;
+}
+
+/// For a race of a launch that has waited for a flag: each fence that may be missing, and then all of them.
+bool proposeHandshakeFences(SourceStatements& sources, Finding& race) {
+    const Trace& trace = sources.trace();
+    if (!trace.program || std::ranges::none_of(race.example, [&](EventIndex access) {
+            return trace.program->wasResumed(trace.launchIndexOf(access));
+        }))
+        return false;
+    const std::string fence = race.exampleTransfers.empty() ? "__threadfence();" : "__threadfence_system();";
+    SourceEdit all;
+    for (const EventIndex access : race.example)
+        for (const bool sets : {true, false}) {
+            const Event* const flag = findFlagAccess(trace, access, sets);
+            if (flag == nullptr)
+                continue;
+            const Nesting own = sources.nestingOf(trace.events[access]);
+            SourceEdit one;
+            for (SourceEdit* edit : {&one, &all})
+                sets ? addReleaseFence(*edit, own, sources.nestingOf(*flag), fence)
+                     : void(addAcquireFence(*edit, trace, sources.nestingOf(*flag), own, fence));
+            one.addTo(race.proposals);
+        }
+    all.addTo(race.proposals);
+    return true;
+}
+
+} // namespace
+
 void proposeWaits(const Trace& trace, std::span<Finding> races) {
     SourceStatements sources(trace);
     for (Finding& race : races) {
+        if (proposeHandshakeFences(sources, race))
+            continue;
         const auto [later, earlier] = hostPlacesOf(trace, race);
         const Nesting nesting = race.kind == FindingKind::Race ? sources.nestingOf(later) : Nesting();
         if (nesting.empty())

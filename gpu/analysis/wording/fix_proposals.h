@@ -12,11 +12,12 @@ namespace blockscope {
                                                bool isOneIteration);
 
 /// For an access, and the write of a flag that is to publish it.
-void addReleaseFence(SourceEdit& edit, const Nesting& access, const Nesting& signal);
+void addReleaseFence(SourceEdit& edit, const Nesting& access, const Nesting& signal,
+                     const std::string& fence = "__threadfence();");
 /// For the read of a flag, and an access that is to come after it. Returns where the fence goes, if anywhere:
 /// "before line 17".
 std::string addAcquireFence(SourceEdit& edit, const Trace& trace, const Nesting& signal,
-                            const Nesting& access);
+                            const Nesting& access, const std::string& fence = "__threadfence();");
 /// Turns the statement's `atomicAdd_block`, `__threadfence_block` and their kin into those of the device.
 void widenScope(SourceEdit& edit, const Nesting& statement);
 

@@ -1,6 +1,7 @@
 #include "gpu/analysis/wording/likely_causes.h"
 
 #include "gpu/analysis/wording/phrases.h"
+#include "gpu/source/source_constants.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
@@ -58,7 +59,63 @@ bool namesSizeof(const Trace& trace, const SourcePosition& position) {
            lineOfText(source->text, position.line).find("sizeof") != std::string_view::npos;
 }
 
+/// The last `Block...<...>` of CUB that the source names at or before a line.
+struct CubType {
+    std::string_view name;
+    std::uint32_t line = 0;
+    /// Its `BLOCK_DIM_X`, if that can be told.
+    std::optional<std::int64_t> width;
+    /// It has enough arguments to give `BLOCK_DIM_Y`.
+    bool mayHaveHeight = false;
+};
+
+std::optional<CubType> findCubType(const SourceOutline& outline, SourcePosition position) {
+    constexpr std::uint32_t kMostLinesBack = 100;
+    for (std::uint32_t lines = 0; position.line > 0 && lines < kMostLinesBack; --position.line, ++lines) {
+        const Tokens tokens = outline.statementsAt(position);
+        for (std::size_t i = 0; i < tokens.size(); ++i) {
+            if (textAt(tokens, i + 1) != "<" ||
+                !isAmong(
+                    tokens[i].text,
+                    "BlockReduce BlockScan BlockLoad BlockStore BlockExchange BlockRadixSort "
+                    "BlockMergeSort BlockHistogram BlockDiscontinuity BlockAdjacentDifference BlockShuffle"))
+                continue;
+            if (const std::vector<Tokens> arguments = listInBrackets(tokens, i + 1); arguments.size() > 1)
+                return CubType{
+                    tokens[i].text, tokens[i].line, constantValue(outline, arguments[1], &tokens[i]),
+                    arguments.size() >
+                        (isAmong(tokens[i].text, "BlockDiscontinuity BlockAdjacentDifference BlockShuffle")
+                             ? 2U
+                             : 3U)};
+        }
+    }
+    return std::nullopt;
+}
+
 } // namespace
+
+std::string likelyCauseInCubType(const Trace& trace, const Finding& finding) {
+    if (finding.example.empty() || !finding.buffer ||
+        trace.buffer(*finding.buffer).space != MemorySpace::Shared ||
+        !trace.siteOf(trace.events[finding.example.front()]).isInHeader)
+        return {};
+    const SourceOutline outline(trace.sources);
+    const std::optional<CubType> type =
+        findCubType(outline, trace.siteOf(trace.events[finding.example.front()]).position);
+    const Launch& launch = trace.launches[trace.launchIndexOf(finding.example.front())];
+    const Dim3& block = launch.config.block;
+    const bool isRow = block.count() == block.x;
+    if (!type || (type->width.value_or(block.x) == block.x && (isRow || type->mayHaveHeight)))
+        return {};
+    const std::string shape = std::to_string(block.x) + (isRow ? "" : " by " + std::to_string(block.y)) +
+                              (block.z == 1 ? "" : " by " + std::to_string(block.z));
+    return "The block's shape probably does not fit the CUB type: the cub::" + std::string(type->name) +
+           " at line " + std::to_string(type->line) + " is declared for " +
+           (type->mayHaveHeight ? "rows of " : "one row of ") +
+           (type->width ? counted(*type->width, "thread") : "threads") + ", and the block has " + shape +
+           ". Give the type the block's dimensions, as BLOCK_DIM_X, BLOCK_DIM_Y and BLOCK_DIM_Z, or launch "
+           "the shape that it names.";
+}
 
 std::string likelyCauseOfBadAccess(const Trace& trace, EventIndex access) {
     const Event& event = trace.events[access];

@@ -16,6 +16,8 @@ namespace blockscope {
 /// A race between two operations that a replaced `cudaEventRecord` should have ordered.
 [[nodiscard]] std::string likelyCauseOfStreamRace(const Trace& trace, const StreamPlace& first,
                                                   const StreamPlace& second);
+/// Trouble in the shared memory of a CUB type that is declared for another shape of block.
+[[nodiscard]] std::string likelyCauseInCubType(const Trace& trace, const Finding& finding);
 /// A trap in a grid sync, in a launch that is not cooperative.
 [[nodiscard]] std::string likelyCauseOfTrap(const Trace& trace, EventIndex trap);
 

@@ -335,7 +335,9 @@ private:
         };
         if (isSameWarp() && holds(m_a) && holds(m_b))
             return "";
-        return "the __syncwarp() at " + lineOf(*sync) +
+        const Nesting around = m_sources.nestingOf(*sync);
+        const bool isOwn = around.empty() || mentions(around.back().statement->tokens, "__syncwarp");
+        return (isOwn ? "the __syncwarp() at " : "the warp sync in the call at ") + lineOf(*sync) +
                (isSameWarp() ? " leaves one of them out" : " covers one warp only");
     }
 

@@ -25,6 +25,20 @@ public:
     }
     [[nodiscard]] bool isAtomic() const { return !m_access.isTransfer && m_trace.siteOf(event()).isAtomic(); }
 
+    /// Its launch has waited for a flag while other work ran.
+    [[nodiscard]] bool hasWaited() const {
+        return !m_access.isTransfer && m_trace.program &&
+               m_trace.program->wasResumed(m_trace.launchIndexOf(m_access.index));
+    }
+    /// A `cudaMemcpy` that the host did not wait for.
+    [[nodiscard]] bool isStagedCopy() const {
+        return transfer() != nullptr && transfer()->writes && transfer()->call.starts_with("cudaMemcpy") &&
+               !transfer()->call.ends_with("Async");
+    }
+    [[nodiscard]] bool isVolatile() const {
+        return !m_access.isTransfer && m_trace.siteOf(event()).ordering == Ordering::Volatile;
+    }
+
     /// "scale", "cudaMemcpyAsync" or "the host"
     [[nodiscard]] std::string name() const {
         return isHostCode() ? "the host" : m_access.isTransfer ? transfer()->call : kernelPhrase(launch());
@@ -83,6 +97,11 @@ std::size_t firstCommonByte(const RacingSide& a, const RacingSide& b) {
 }
 
 std::string missingOrderReason(const RacingSide& first, const RacingSide& second) {
+    if (first.hasWaited() || second.hasWaited())
+        return "they run at the same time, and no flag with a release and an acquire lies between them";
+    if (first.isStagedCopy() && !second.isHostCode())
+        return first.name() + " may return before its bytes have arrived, and " +
+               streamPhrase(second.place().stream) + " does not wait for it";
     if (second.isHostCode())
         return "the host has not waited for " + first.name() + ", which may still be running";
     if (first.place().stream == StreamId{} || second.place().stream == StreamId{})
@@ -90,7 +109,28 @@ std::string missingOrderReason(const RacingSide& first, const RacingSide& second
     return "they are on different streams, and no event or synchronize lies between them";
 }
 
+std::string handshakeAdvice(const RacingSide& first, const RacingSide& second) {
+    if (first.isVolatile() && second.isVolatile())
+        return "As in C++, volatile is not atomic. Use cuda::atomic_ref for a flag.";
+    const bool hasHost = first.isHostCode() || second.isHostCode();
+    if (hasHost && (first.isAtomic() || second.isAtomic()))
+        return "The host is outside this atomic's scope. Use cuda::thread_scope_system, or the _system form, "
+               "as in "
+               "atomicAdd_system.";
+    return std::string("Let one set a flag after its access, and the other wait for that flag before its "
+                       "own. A kernel needs ") +
+           (hasHost ? "__threadfence_system()" : "__threadfence()") +
+           " before it sets a flag and after it has seen one, or else a release store and an acquire load "
+           "of " +
+           (hasHost ? "system" : "device") + " scope.";
+}
+
 std::string missingOrderAdvice(const RacingSide& first, const RacingSide& second) {
+    if (first.hasWaited() || second.hasWaited())
+        return handshakeAdvice(first, second);
+    if (first.isStagedCopy() && !second.isHostCode())
+        return "Call cudaDeviceSynchronize() after " + first.operation() +
+               ", or copy with cudaMemcpyAsync on " + streamPhrase(second.place().stream) + ".";
     if (second.isHostCode())
         return (first.place().stream == StreamId{} ? "Call cudaDeviceSynchronize() after "
                                                    : "Call cudaStreamSynchronize() after ") +
@@ -157,7 +197,15 @@ Finding describeLifetimeRace(const Trace& trace, const LifetimeRace& race) {
 
 std::string describeUndecidedPairs(const Trace& trace, std::span<const Finding> pairs) {
     const auto [first, second] = sidesOf(trace, pairs.front());
-    if (anyThreadWaitedBetween(trace, first.place(), second.place()))
+    if (std::ranges::any_of(pairs.front().exampleTransfers,
+                            [&](std::uint32_t each) { return transferOf(trace, each).isEstimated; }))
+        return "A long loop of " + second.operation() + " ends in a page of " +
+               trace.buffer(pairs.front().buffer.value_or(kNoBuffer)).name + " that " + first.operation() +
+               " uses meanwhile, and was not followed to its last byte. Give each part a buffer of its own, "
+               "or start it at a multiple of 4,096 bytes.";
+    if (anyThreadWaitedBetween(trace, first.place(), second.place()) ||
+        (!trace.program.value().firstWaits.empty() && second.transfer() != nullptr &&
+         second.transfer()->isFollowed))
         return "Only a wait by another host thread or a host function could order " + first.operation() +
                " and " + second.operation() + ", which both use " +
                trace.buffer(pairs.front().buffer.value_or(kNoBuffer)).name +
@@ -167,8 +215,8 @@ std::string describeUndecidedPairs(const Trace& trace, std::span<const Finding> 
     return "No stream, event or synchronize orders " + first.operation() + " and " + second.operation() +
            ", which both use " + trace.buffer(pairs.front().buffer.value_or(kNoBuffer)).name +
            (others > 0 ? " (like " + counted(others, "other pair") + " of lines)" : "") +
-           ". Flags, fences or atomics may make that safe, which the log cannot show, since the two were run "
-           "one after the other.";
+           ". Flags, fences or atomics may make that safe, which the log cannot show, since it lacks some "
+           "accesses of a large launch or of host code.";
 }
 
 } // namespace blockscope

@@ -1,6 +1,7 @@
 #include "gpu/runtime/client/connection.h"
 #include "gpu/runtime/client/registered_memory.h"
 
+#include <optional>
 #include <sys/mman.h>
 
 namespace blockscope::client {

@@ -1,5 +1,7 @@
 #include "gpu/runtime/client/connection.h"
+#include "gpu/runtime/client/host_functions.h"
 #include "gpu/runtime/client/host_threads.h"
+#include "gpu/runtime/client/registered_memory.h"
 #include "gpu/runtime/client/registered_pages.h"
 
 #include <atomic>
@@ -7,8 +9,9 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
+#include <optional>
 
+#include <algorithm>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -20,6 +23,8 @@ namespace blockscope::client {
 namespace {
 
 OwnMutex turn;
+thread_local std::size_t turnsTaken = 0;
+std::atomic<bool> lastReplyWasFollowed{false};
 thread_local bool isExchanging = false;
 std::atomic<std::uint64_t> callsOtherThanFaults{0};
 
@@ -116,31 +121,83 @@ __attribute__((constructor(101))) void start() {
     std::setvbuf(stdin, buffers[1].data(), _IOFBF, BUFSIZ);
 }
 
+wire::Reply sendAndReceive(wire::Request request, const Payloads& payloads, std::string& output,
+                           std::string& errorOutput) {
+    request.payloadBytes = payloads.sentBytes;
+    isExchanging = true;
+    request.callNumber = nextCallNumber();
+    callsOtherThanFaults += request.number == wire::numberOf<wire::Fault>() ? 0 : 1;
+    sendAll(&request, sizeof request);
+    sendAll(payloads.sent, payloads.sentBytes);
+    const wire::Reply reply = awaitLastReply(payloads);
+    if (std::string text = receiveText(reply.payloadBytes); payloads.received != nullptr)
+        *payloads.received = std::move(text);
+    output += receiveText(reply.outputBytes);
+    errorOutput += receiveText(reply.errorOutputBytes);
+    applyGuards(reply.guards);
+    lastReplyWasFollowed = reply.isFollowed;
+    isExchanging = false;
+    return reply;
+}
+
 } // namespace
+
+void takeTurn() {
+    if (turnsTaken++ == 0)
+        turn.lock();
+}
+
+void endTurn() {
+    if (--turnsTaken == 0)
+        turn.unlock();
+}
+
+bool isFollowed() {
+    return lastReplyWasFollowed;
+}
 
 wire::Reply exchange(wire::Request request, const Payloads& payloads) {
     const int programsErrno = errno;
-    request.payloadBytes = payloads.sentBytes;
     wire::Reply reply;
     std::string output;
     std::string errorOutput;
+    bool needsAdvancing = false;
     {
-        const std::scoped_lock lock(turn);
-        isExchanging = true;
-        request.callNumber = nextCallNumber();
-        callsOtherThanFaults += request.number == wire::numberOf<wire::Fault>() ? 0 : 1;
-        sendAll(&request, sizeof request);
-        sendAll(payloads.sent, payloads.sentBytes);
-        reply = awaitLastReply(payloads);
-        if (std::string text = receiveText(reply.payloadBytes); payloads.received != nullptr)
-            *payloads.received = std::move(text);
-        output = receiveText(reply.outputBytes);
-        errorOutput = receiveText(reply.errorOutputBytes);
-        applyGuards(reply.guards);
-        isExchanging = false;
+        const Turn own;
+        const PagesHeldOpen open;
+        std::optional<StandInsInUse> standIns;
+        if (isFollowed() || request.number == wire::numberOf<wire::Launch>() ||
+            request.number == wire::numberOf<wire::Copy>() || request.number == wire::numberOf<wire::Fill>())
+            standIns.emplace();
+        reply = sendAndReceive(request, payloads, output, errorOutput);
+        if (takeUnguardedNotice()) {
+            sendAndReceive(requestFor("", wire::NoteUnguarded{}), {}, output, errorOutput);
+            needsAdvancing = isFollowed();
+        }
     }
+    if (needsAdvancing)
+        advanceInBackground();
     std::fwrite(output.data(), 1, output.size(), stdout);
     std::fwrite(errorOutput.data(), 1, errorOutput.size(), stderr);
+    errno = programsErrno;
+    return reply;
+}
+
+wire::Reply exchangeUntilReady(wire::Request request, const Payloads& payloads) {
+    constexpr useconds_t kLongestPauseMicroseconds = 1000;
+    wire::Reply reply = exchange(request, payloads);
+    if (reply.status != wire::Status::NotReady)
+        return reply;
+    const int programsErrno = errno;
+    for (useconds_t pause = 1; reply.status == wire::Status::NotReady;
+         pause = std::min(2 * pause, kLongestPauseMicroseconds)) {
+        {
+            const ThreadBlocked blocked;
+            usleep(pause);
+        }
+        request.caller = currentCaller();
+        reply = exchange(request, payloads);
+    }
     errno = programsErrno;
     return reply;
 }
@@ -201,7 +258,8 @@ bool mapHostMemory(const wire::Allocation& allocation) {
     void* const wanted = pointerFrom(allocation.range.begin);
     return isDeviceAddress(wanted) &&
            mmap(wanted, allocation.range.sizeBytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                wire::kHostMemoryFile, static_cast<off_t>(allocation.fileOffset)) == wanted;
+                wire::kHostMemoryFile, static_cast<off_t>(allocation.fileOffset)) == wanted &&
+           forward("", wire::NoteMapped{allocation.range.begin}) == cudaSuccess;
 }
 
 } // namespace blockscope::client

@@ -3,7 +3,7 @@
 // This folder is the CUDA runtime that a program is linked against. It is compiled on the user's machine as
 // C++17, against the toolkit that is there, and forwards each call to gpu/runtime in Blockscope's process.
 
-#include "gpu/runtime/client/call_order.h"
+#include "gpu/runtime/client/wire.h"
 
 #include <cuda_runtime_api.h>
 
@@ -21,10 +21,24 @@ struct Payloads {
     std::function<void(const wire::Range& piece, char* staging)> movePiece;
 };
 
+/// One thread at a time has the turn to talk to Blockscope. It may take it again while it has it.
+void takeTurn();
+void endTurn();
+
+class Turn {
+public:
+    Turn() { takeTurn(); }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() { endTurn(); }
+};
+
 /// Sends a request and waits for its reply. Any thread may call it.
 wire::Reply exchange(wire::Request request, const Payloads& payloads);
-/// The same in its turn among the host functions. A request that is queued behind one succeeds.
-wire::Reply submit(wire::Request request, const Payloads& payloads, const CallOrder& order);
+/// The same, and again for as long as the call is not ready.
+wire::Reply exchangeUntilReady(wire::Request request, const Payloads& payloads);
+/// See `wire::Reply::isFollowed`.
+bool isFollowed();
 /// Fills in the calling thread and its stack.
 void describeCaller(wire::Request& request);
 
@@ -62,7 +76,7 @@ template <typename Call>
 cudaError_t forward(const char* function, const Call& call,
                     typename wire::AnswerOf<Call>::Type* answer = nullptr, const Payloads& payloads = {}) {
     static_assert(sizeof *answer <= sizeof wire::Reply::answer);
-    const wire::Reply reply = submit(requestFor(function, call), payloads, orderOf(call));
+    const wire::Reply reply = exchangeUntilReady(requestFor(function, call), payloads);
     if (answer != nullptr && reply.status == wire::Status::Success)
         std::memcpy(static_cast<void*>(answer), reply.answer.data(), sizeof *answer);
     return remembered(static_cast<cudaError_t>(reply.status));

@@ -1,17 +1,18 @@
 #pragma once
 
-// Host functions run on a thread of their own. The calls that follow one in its stream wait a moment for it
-// to end. If it takes longer, as when it waits for its caller, they are queued behind it and return at once.
+// Host functions run on a thread of their own. The caller waits a moment for one to end, so that it seldom
+// holds up the work behind it. If it takes longer, as when it waits for its caller, that goes on.
 
 #include "gpu/runtime/client/connection.h"
 
 namespace blockscope::client {
 
-/// Puts `run` into a stream that exists. It gets the status of the work before it.
-void queueHostFunction(const char* function, wire::Stream stream, std::function<void(cudaError_t)> run);
-/// True if the call would have to wait for a host function.
-bool isHeldBack(const CallOrder& order);
-/// Says that the stream and the default stream do not wait for each other.
-void noteNonBlocking(wire::Stream stream);
+/// Puts `run` into a stream on behalf of the runtime function `function`. It gets the status of the work
+/// before it.
+cudaError_t queueHostFunction(const char* function, wire::Stream stream,
+                              std::function<void(cudaError_t)> run);
+
+/// Has a thread send `wire::Advance` now and then, whenever host code is followed.
+void advanceInBackground();
 
 } // namespace blockscope::client

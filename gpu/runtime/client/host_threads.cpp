@@ -16,6 +16,7 @@ namespace {
 std::atomic<std::uint32_t> callsMade{0};
 std::atomic<std::uint32_t> threadsStarted{0};
 std::atomic<std::uint32_t> threadsRunning{0};
+std::atomic<std::uint32_t> threadsBlocked{0};
 std::atomic<bool> hasFunctionThread{false};
 thread_local wire::Caller thisThread;
 
@@ -88,9 +89,18 @@ void OwnMutex::unlock() {
     BLOCKSCOPE_NEXT(pthread_mutex_unlock)(&m_mutex);
 }
 
+ThreadBlocked::ThreadBlocked() {
+    threadsBlocked += thisThread.thread == wire::kFunctionThread ? 0 : 1;
+}
+
+ThreadBlocked::~ThreadBlocked() {
+    threadsBlocked -= thisThread.thread == wire::kFunctionThread ? 0 : 1;
+}
+
 wire::Caller currentCaller() {
     wire::Caller caller = thisThread;
     caller.isAlone = threadsRunning == 0 && caller.thread != wire::kFunctionThread;
+    caller.othersAreBlocked = threadsBlocked >= threadsRunning;
     return caller;
 }
 
@@ -134,6 +144,7 @@ int ownCreate(pthread_t* thread, const pthread_attr_t* attributes, void* (*run)(
 
 int ownJoin(pthread_t thread, void** result) BLOCKSCOPE_REPLACES(pthread_join);
 int ownJoin(pthread_t thread, void** result) {
+    const ThreadBlocked blocked;
     return acquireIfDone(BLOCKSCOPE_NEXT(pthread_join)(thread, result), thread);
 }
 
@@ -155,6 +166,7 @@ int ownUnlock(pthread_mutex_t* mutex) {
 
 int ownWait(pthread_cond_t* condition, pthread_mutex_t* mutex) BLOCKSCOPE_REPLACES(pthread_cond_wait);
 int ownWait(pthread_cond_t* condition, pthread_mutex_t* mutex) {
+    const ThreadBlocked blocked;
     return waitWithout(mutex, [&] { return BLOCKSCOPE_NEXT_CURRENT(pthread_cond_wait)(condition, mutex); });
 }
 

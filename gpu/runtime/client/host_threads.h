@@ -19,13 +19,22 @@ private:
     pthread_mutex_t m_mutex = PTHREAD_MUTEX_INITIALIZER;
 };
 
+/// Says that the calling thread does nothing until another does.
+class ThreadBlocked {
+public:
+    ThreadBlocked();
+    ThreadBlocked(const ThreadBlocked&) = delete;
+    ThreadBlocked& operator=(const ThreadBlocked&) = delete;
+    ~ThreadBlocked();
+};
+
 /// The calling thread, as it is now.
 wire::Caller currentCaller();
 /// Counts a call. Calls must be numbered in the order in which they are sent.
 std::uint32_t nextCallNumber();
 /// True once the program has started a thread.
 bool hasStartedThreads();
-/// Starts the thread that is `wire::kFunctionThread`.
+/// Starts a thread of the runtime's own, which counts as `wire::kFunctionThread`.
 void startFunctionThread(void (*run)());
 
 } // namespace blockscope::client

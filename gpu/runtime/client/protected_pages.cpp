@@ -59,6 +59,15 @@ bool isWrite(void* context) {
     return (static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_ERR] & 2) != 0;
 }
 
+bool isUpdate(void* context) {
+    const auto* code =
+        pointerFrom<const std::uint8_t*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
+    // Past the prefixes for the operand's size and for the upper registers, to LOCK or XCHG.
+    while (*code == 0x66 || (*code & 0xf0) == 0x40)
+        ++code;
+    return *code == 0xf0 || (*code & 0xfe) == 0x86;
+}
+
 void setTrapFlag(void* context, bool isSet) {
     constexpr greg_t kTrapFlag = 0x100;
     greg_t& flags = static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_EFL];
@@ -71,12 +80,18 @@ bool isWrite(void* /*context*/) {
     return false;
 }
 
+bool isUpdate(void* /*context*/) {
+    return false;
+}
+
 void setTrapFlag(void* /*context*/, bool /*isSet*/) {}
 #endif
 
-/// Lets the instruction that faulted at `address` run, and has SIGTRAP come after it.
+/// Lets the instruction that faulted at `address` run, and has SIGTRAP come after it. Until then no other
+/// thread makes a call, for which Blockscope would read the memory too early.
 void beginStep(const void* address, bool writes, Access afterwards, void* context) {
-    ++stepsTaken;
+    takeTurn();
+    stepsTaken += isFollowed() ? 0 : 1;
     const wire::Guard guard{
         {pageOf(addressOf(address)), pageBytes()}, afterwards, !isKnownDeviceAddress(address)};
     currentStep.pages[currentStep.count++] = guard;
@@ -88,6 +103,7 @@ void endStep(void* context) {
     for (; currentStep.count > 0; --currentStep.count) {
         const wire::Guard& guard = currentStep.pages[currentStep.count - 1];
         guard.isRegistered ? endHoldOnPages() : protect(guard);
+        endTurn();
     }
     setTrapFlag(context, false);
 }
@@ -96,13 +112,15 @@ void endStep(void* context) {
 bool resolveFault(const void* address, void* context) {
     // Not every system says whether it was a write, but only a write faults in a page that is open to reads.
     const bool writes = isWrite(context) || currentStep.hasOpened(pageOf(addressOf(address)));
-    const bool canStep =
-        kHasTrapFlag && stepsTaken < kMostSteps && currentStep.count < currentStep.pages.size();
+    const Turn own;
+    const bool hasTrapFlag = kHasTrapFlag && currentStep.count < currentStep.pages.size();
+    const bool canStep = hasTrapFlag && stepsTaken < kMostSteps;
     if (isBesideGuardedBytes(address, writes)) {
         canStep ? beginStep(address, writes, Access::None, context) : abandonRegisteredPages();
         return true;
     }
-    const wire::Fault::Answer answer = reportFault({addressOf(address), writes, canStep});
+    const wire::Fault::Answer answer = reportFault(
+        {addressOf(address), writes, canStep, hasTrapFlag, isUpdate(context), currentStep.count > 0});
     if (answer.afterStep != Access::All)
         beginStep(address, writes, answer.afterStep, context);
     return answer.mayRetry;
@@ -128,7 +146,8 @@ void onSignal(int signal, siginfo_t* info, void* context) {
 __attribute__((constructor(101))) void catchFaults() {
     struct sigaction action {};
     action.sa_sigaction = onSignal;
-    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    // The handler may write to a stand-in for registered memory, and fault there.
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
     for (const int signal : {SIGSEGV, SIGTRAP})
         BLOCKSCOPE_NEXT(sigaction)(signal, &action, nullptr);
 }

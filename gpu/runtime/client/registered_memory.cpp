@@ -1,11 +1,9 @@
 #include "gpu/runtime/client/registered_memory.h"
 
 #include "gpu/runtime/client/connection.h"
-#include "gpu/runtime/client/host_threads.h"
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 
 namespace blockscope::client {
 namespace {
@@ -13,12 +11,12 @@ namespace {
 struct Registration {
     std::size_t sizeBytes = 0;
     char* standIn = nullptr;
-    /// What the stand-in was last given.
+    /// What both held when they were last made equal.
     std::string given;
 };
 
+/// Only the thread that has the turn uses them.
 struct Registrations {
-    OwnMutex mutex;
     std::map<char*, Registration> byBegin;
 
     /// The one that overlaps these bytes, or the end.
@@ -37,56 +35,52 @@ Registrations& registrations() {
     return *all;
 }
 
+/// A write to a stand-in may fault, which makes a call within a call.
+std::size_t standInUses = 0;
+
+/// Gives `to` and `given` the bytes in which `from` differs from `given`.
+void copyChanges(const char* from, std::string& given, char* to, bool isToStandIn) {
+    constexpr std::size_t kPieceBytes = 4096;
+    for (std::size_t begin = 0; begin < given.size(); begin += kPieceBytes) {
+        const std::size_t end = std::min(begin + kPieceBytes, given.size());
+        if (std::memcmp(from + begin, &given[begin], end - begin) == 0)
+            continue;
+        char* const known = given.data();
+        // Another thread may be writing beside the device's bytes in registered memory, but not in a
+        // stand-in.
+        if (isToStandIn && std::memcmp(to + begin, known + begin, end - begin) == 0) {
+            std::memcpy(to + begin, std::memcpy(known + begin, from + begin, end - begin), end - begin);
+            continue;
+        }
+        for (std::size_t i = begin; i < end; ++i)
+            if (const char byte = from[i]; byte != known[i])
+                to[i] = known[i] = byte;
+    }
+}
+
 } // namespace
 
 void* standInFor(void* pointer, bool mayBeEnd) {
-    const std::scoped_lock lock(registrations().mutex);
+    const Turn own;
     auto entry = registrations().find(pointer, 1);
     if (entry == registrations().byBegin.end() && mayBeEnd && pointer != nullptr)
         entry = registrations().find(static_cast<char*>(pointer) - 1, 1);
-    if (entry == registrations().byBegin.end())
-        return pointer;
-    Registration& registration = entry->second;
-    wire::Allocation allocation;
-    if (registration.standIn == nullptr &&
-        forward("cudaHostRegister",
-                wire::Allocate{
-                    wire::MemoryKind::Pinned, registration.sizeBytes, 1, addressOf(entry->first), false, {}},
-                &allocation) == cudaSuccess &&
-        mapHostMemory(allocation))
-        registration.standIn = pointerFrom<char*>(allocation.range.begin);
-    return registration.standIn == nullptr
+    return entry == registrations().byBegin.end()
                ? pointer
-               : registration.standIn + (static_cast<char*>(pointer) - entry->first);
+               : entry->second.standIn + (static_cast<char*>(pointer) - entry->first);
 }
 
 StandInsInUse::StandInsInUse() {
-    const std::scoped_lock lock(registrations().mutex);
-    for (auto& [begin, registration] : registrations().byBegin) {
-        if (registration.standIn == nullptr)
-            continue;
-        registration.given.resize(registration.sizeBytes);
-        // What is written to the stand-in is sent to the device, so equal pages are left alone.
-        constexpr std::size_t kPageBytes = 4096;
-        for (std::size_t offset = 0; offset < registration.sizeBytes; offset += kPageBytes) {
-            const std::size_t count = std::min(kPageBytes, registration.sizeBytes - offset);
-            for (char* const copy : {registration.given.data(), registration.standIn})
-                if (std::memcmp(copy + offset, begin + offset, count) != 0)
-                    std::memcpy(copy + offset, begin + offset, count);
-        }
-    }
+    if (standInUses++ == 0)
+        for (auto& [begin, registration] : registrations().byBegin)
+            copyChanges(begin, registration.given, registration.standIn, true);
 }
 
 StandInsInUse::~StandInsInUse() {
-    const std::scoped_lock lock(registrations().mutex);
-    for (const auto& [begin, registration] : registrations().byBegin) {
-        const std::string& given = registration.given;
-        if (given == std::string_view(registration.standIn, given.size()))
-            continue;
-        for (std::size_t i = 0; i < given.size(); ++i)
-            if (registration.standIn[i] != given[i])
-                begin[i] = registration.standIn[i];
-    }
+    if (standInUses == 1)
+        for (auto& [begin, registration] : registrations().byBegin)
+            copyChanges(registration.standIn, registration.given, begin, false);
+    --standInUses;
 }
 
 extern "C" {
@@ -94,26 +88,30 @@ extern "C" {
 cudaError_t cudaHostRegister(void* ptr, size_t size, unsigned /*flags*/) {
     if (ptr == nullptr || size == 0 || isDeviceAddress(ptr))
         return refuse(cudaErrorInvalidValue, "the range is empty, or is CUDA's own memory");
-    const std::scoped_lock lock(registrations().mutex);
+    const Turn own;
     if (registrations().find(ptr, size) != registrations().byBegin.end())
         return refuse(cudaErrorHostMemoryAlreadyRegistered, "part of the range is registered already");
-    registrations().byBegin[static_cast<char*>(ptr)].sizeBytes = size;
+    wire::Allocation standIn;
+    if (const cudaError_t error = forward(
+            __func__, wire::Allocate{wire::MemoryKind::Pinned, size, 1, addressOf(ptr), false, {}}, &standIn))
+        return error;
+    if (!mapHostMemory(standIn))
+        return refuse(cudaErrorMemoryAllocation, "the system has no room for it");
+    registrations().byBegin[static_cast<char*>(ptr)] = {size, pointerFrom<char*>(standIn.range.begin),
+                                                        std::string(size, '\0')};
     return cudaSuccess;
 }
 
 cudaError_t cudaHostUnregister(void* ptr) {
-    std::unique_lock lock(registrations().mutex);
-    const auto entry = registrations().byBegin.find(static_cast<char*>(ptr));
-    if (entry == registrations().byBegin.end())
+    if (const Turn own; registrations().byBegin.count(static_cast<char*>(ptr)) == 0)
         return refuse(cudaErrorHostMemoryNotRegistered, "no registered range starts there");
-    const wire::Address standIn = addressOf(entry->second.standIn);
-    lock.unlock();
-    // Copies that are queued behind a host function still need the stand-in.
-    if (standIn != 0)
-        forward(__func__, wire::WaitForDevice{});
-    lock.lock();
-    registrations().byBegin.erase(static_cast<char*>(ptr));
-    lock.unlock();
+    // Work that is held up still needs the stand-in.
+    forward(__func__, wire::WaitForDevice{});
+    const wire::Address standIn = addressOf(standInFor(ptr));
+    {
+        const Turn own;
+        registrations().byBegin.erase(static_cast<char*>(ptr));
+    }
     return forward(__func__, wire::Free{standIn, true, true, {}});
 }
 

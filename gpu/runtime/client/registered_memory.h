@@ -1,7 +1,7 @@
 #pragma once
 
-// Memory that cudaHostRegister took is the program's own, so Blockscope cannot map it. Once the device may
-// use it, pinned memory stands in for it, and the two are made equal around each launch and copy.
+// Memory that cudaHostRegister took is the program's own, so Blockscope cannot map it. Pinned memory
+// stands in for it, and the two are made equal around each call that may run a launch or a copy.
 
 namespace blockscope::client {
 
@@ -9,7 +9,8 @@ namespace blockscope::client {
 /// just past the end counts too.
 void* standInFor(void* pointer, bool mayBeEnd = false);
 
-/// Makes the stand-ins equal to the registered memory, and at its end takes back what the device changed.
+/// Gives the stand-ins what host code has changed, and at its end takes back what the device has. The thread
+/// must have the turn.
 class StandInsInUse {
 public:
     StandInsInUse();

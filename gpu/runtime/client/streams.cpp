@@ -17,8 +17,6 @@ cudaError_t createStream(const char* function, cudaStream_t* stream, unsigned fl
     if (const cudaError_t error = forward(
             function, wire::CreateStream{flags, std::clamp(priority, kHighestPriority, 0), false}, &made))
         return error;
-    if (flags == cudaStreamNonBlocking)
-        noteNonBlocking(made);
     return give(stream, pointerFrom<cudaStream_t>(made), function);
 }
 
@@ -32,11 +30,11 @@ cudaError_t createEvent(const char* function, cudaEvent_t* event, unsigned flags
     return give(event, pointerFrom<cudaEvent_t>(made), function);
 }
 
-/// Work is done as it is issued, so a query finds it ended unless a host function holds it back. The host
-/// then knows as much as a wait would tell it.
+/// A query that finds the work ended tells the host as much as a wait would.
 template <typename Wait>
 cudaError_t query(const char* function, const Wait& wait) {
-    return isHeldBack(orderOf(wait)) ? cudaErrorNotReady : forward(function, wait);
+    const auto error = static_cast<cudaError_t>(exchange(requestFor(function, wait), {}).status);
+    return error == cudaErrorNotReady ? error : remembered(error);
 }
 
 cudaError_t launchOnHost(const char* function, cudaStream_t stream, std::function<void(cudaError_t)> run) {
@@ -108,7 +106,7 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
 }
 
 cudaError_t cudaStreamQuery(cudaStream_t stream) {
-    return query(__func__, wire::WaitForStream{streamFrom(stream)});
+    return query(__func__, wire::WaitForStream{streamFrom(stream), true});
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned /*flags*/) {
@@ -156,12 +154,17 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventQuery(cudaEvent_t event) {
-    return query(__func__, wire::WaitForEvent{eventFrom(event)});
+    return query(__func__, wire::WaitForEvent{eventFrom(event), true});
 }
 
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t end) {
-    return ms == nullptr ? refuseNullResult()
-                         : forward(__func__, wire::GetElapsedMs{eventFrom(start), eventFrom(end)}, ms);
+    if (ms == nullptr)
+        return refuseNullResult();
+    const wire::Reply reply =
+        exchange(requestFor(__func__, wire::GetElapsedMs{eventFrom(start), eventFrom(end)}), {});
+    if (reply.status == wire::Status::Success)
+        std::memcpy(ms, reply.answer.data(), sizeof *ms);
+    return remembered(static_cast<cudaError_t>(reply.status));
 }
 
 } // extern "C"

@@ -27,6 +27,8 @@ enum class Status : std::int32_t {
     InvalidPitchValue = 12,
     InvalidSymbol = 13,
     InvalidResourceHandle = 400,
+    /// The call would have to wait for work that is held up, and has done nothing.
+    NotReady = 600,
     IllegalAddress = 700,
     LaunchOutOfResources = 701,
     Assert = 710,
@@ -81,6 +83,8 @@ struct Caller {
     std::array<std::uint32_t, kThreads> clock{};
     /// The program has no other thread that could make a call.
     bool isAlone = true;
+    /// Those that it has are in a join, or wait for a condition variable or for the device.
+    bool othersAreBlocked = true;
 };
 
 // The calls. One that answers with more than its status names the type as `Answer`.
@@ -176,6 +180,10 @@ struct Free {
     /// For one that does not wait.
     Stream stream;
 };
+/// The program has mapped managed or pinned memory, which work may be using already. It gets its guards.
+struct NoteMapped {
+    Address begin;
+};
 struct DescribePointer {
     using Answer = Allocation;
     Address address;
@@ -239,15 +247,29 @@ struct JoinStreams {};
 struct WaitForDevice {};
 struct WaitForStream {
     Stream stream;
+    bool isQuery = false;
 };
 struct WaitForEvent {
     Event event;
+    bool isQuery = false;
 };
-/// `kFunctionThread` runs a host function that the caller put into this stream.
-struct BeginHostFunction {
+struct QueueHostFunction {
+    /// True if nothing holds it up.
+    using Answer = bool;
     Stream stream;
+    Address function;
+};
+/// `kFunctionThread` waits for a host function that nothing holds up any more.
+struct BeginHostFunction {
+    struct Answer {
+        Address function;
+        /// Of the work before it.
+        Status status;
+    };
 };
 struct EndHostFunction {};
+/// Lets suspended launches go on, for a program whose accesses to registered memory do not all fault.
+struct Advance {};
 /// Host code touched an address that it may not.
 struct Fault {
     struct Answer {
@@ -259,7 +281,13 @@ struct Fault {
     };
     Address address;
     bool writes;
+    /// The processor can step, and has not yet done so too often.
     bool canStep;
+    bool hasTrapFlag;
+    /// The instruction has a lock prefix, or is an exchange.
+    bool isUpdate;
+    /// It has faulted before, and has still not run.
+    bool isSameInstruction;
 };
 /// The program's side could not close some registered memory.
 struct NoteUnguarded {};
@@ -276,7 +304,7 @@ using Calls =
                GetBlocksPerSm, Launch, Allocate, Free, DescribePointer, Copy, Fill, CreateStream,
                DescribeStream, DestroyStream, CreateEvent, DestroyEvent, RecordEvent, MakeStreamWait,
                GetElapsedMs, WaitForDevice, WaitForStream, WaitForEvent, Fault, NoteFailure, JoinStreams,
-               BeginHostFunction, EndHostFunction, NoteUnguarded>;
+               QueueHostFunction, BeginHostFunction, EndHostFunction, Advance, NoteUnguarded, NoteMapped>;
 
 template <typename Call, std::uint32_t Number = 0>
 constexpr std::uint32_t numberOf() {
@@ -301,8 +329,6 @@ struct Request {
     /// Counts the calls of all threads.
     std::uint32_t callNumber = 0;
     Caller caller;
-    /// It was queued behind a host function, and its caller has gone on.
-    bool isLate = false;
     /// The runtime function that the program called.
     std::array<char, 64> function{};
     /// Return addresses, innermost first, and then zeros.
@@ -315,6 +341,9 @@ struct Reply {
     Status status = Status::Success;
     /// The call goes on. The program moves the piece, applies the guards, sends one byte and waits again.
     bool isInterim = false;
+    /// Work is held up, so any call or fault may run some, and all accesses to memory that it can reach
+    /// fault.
+    bool isFollowed = false;
     /// Of a copy, as offsets into its packed rows.
     Range piece;
     std::uint64_t payloadBytes = 0;

@@ -18,7 +18,8 @@ std::uint64_t updateBits(std::uint64_t old, std::uint64_t first, std::uint64_t s
 /// not.
 std::uint64_t addFloats(std::uint64_t old, std::uint64_t value, std::uint64_t /*unused*/, MemorySpace space) {
     const auto kept = [space](float x) { return space == MemorySpace::Global ? flushedToZero(x) : x; };
-    return toBits(kept(kept(fromBits<float>(old)) + kept(fromBits<float>(value))));
+    return toBits(
+        DefaultFloatRules().result(kept(kept(fromBits<float>(old)) + kept(fromBits<float>(value)))));
 }
 
 /// Adds both halves of a word. Of a single value, the caller keeps only the lower.

@@ -79,9 +79,13 @@ Compute conversion(const ptx::Instruction& instruction, ptx::Type to, ptx::Type 
             return forPromoted(
                 to, [&](auto toZero) { return floatToInteger<decltype(toZero), From>(instruction, to); });
         return forFloat(to, [&](auto toZero) {
-            return rowwise<From>([rules, round = RoundToWhole(instruction)](From value) {
-                return rules.result(static_cast<decltype(toZero)>(round(rules.input(value))));
-            });
+            return rowwise<From>(
+                [rules, round = RoundToWhole(instruction), saturates = instruction.has("sat")](From value) {
+                    const auto converted = static_cast<decltype(toZero)>(round(rules.input(value)));
+                    // A NaN of double precision keeps its sign and the top of its payload.
+                    return sizeof(From) == 8 && !saturates && std::isnan(converted) ? converted
+                                                                                    : rules.result(converted);
+                });
         });
     });
 }

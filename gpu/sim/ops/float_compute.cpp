@@ -34,6 +34,9 @@ Compute function(const std::string& opcode, FloatRules rules) {
         return unary<T>(rules, [](T a) { return std::sqrt(a); });
     if (opcode == "rcp")
         return unary<T>(rules, [](T a) { return 1 / a; });
+    // ptxas refines this one until it is all but correctly rounded.
+    if (opcode == "rsqrt" && std::is_same_v<T, double>)
+        return lanewise<T>([](T a) { return static_cast<T>(1 / std::sqrt(static_cast<long double>(a))); });
     if (opcode == "rsqrt")
         return unary<T>(rules, [](double a) { return 1 / std::sqrt(a); });
     static const std::map<std::string_view, double (*)(double)> approximate{
@@ -89,11 +92,13 @@ Compute floatArithmetic(const ptx::Instruction& instruction) {
         return unary<T>(rules, std::negate<>());
     if (opcode == "copysign")
         return rowwise<T, T>([](T sign, T magnitude) { return std::copysign(magnitude, sign); });
-    // The flushing double-precision approximations read only the high word, even of a NaN.
+    // The flushing double-precision approximations read and write only the high word, even of a NaN.
     if (std::is_same_v<T, double> && instruction.has("ftz") && (opcode == "rcp" || opcode == "rsqrt"))
         return unary<T>(rules, [isRoot = opcode == "rsqrt"](T a) {
             const T high = fromBits<T>(toBits(a) >> 32 << 32);
-            return 1 / (isRoot ? std::sqrt(high) : high);
+            const T exact = 1 / (isRoot ? std::sqrt(high) : high);
+            return fromBits<T>(std::isnan(exact) ? 0x7fffffff00000000
+                                                 : (toBits(exact) + 0x80000000) >> 32 << 32);
         });
     return function<T>(opcode, rules);
 }

@@ -162,6 +162,12 @@ Compute halfConversion(const ptx::Instruction& instruction, ptx::Type to, ptx::T
     if (to.bits == 32)
         return lanewise<float, float>(
             [=](float a, float b) { return writes.result(a, 1) | writes.result(b); });
+    // A NaN of double precision keeps its sign and the top of its payload.
+    if (from.bits == 64 && to.kind == ptx::Type::Kind::Half && !instruction.has("sat"))
+        return lanewise<double>([=](double a) {
+            return std::isnan(a) ? (toBits(a) >> 48 & HalfFormat::kSign) | 0x7e00 | (toBits(a) >> 42 & 0x3ff)
+                                 : writes.result(a);
+        });
     return forFloat(from, [&](auto zero) {
         using From = decltype(zero);
         return lanewise<From>(

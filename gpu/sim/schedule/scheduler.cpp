@@ -1,5 +1,6 @@
 #include "gpu/sim/schedule/scheduler.h"
 
+#include "gpu/device/polling.h"
 #include "gpu/sim/interpreter.h"
 #include "gpu/sim/schedule/manual_scheduler.h"
 #include "gpu/sim/schedule/synchronization.h"
@@ -18,8 +19,10 @@ constexpr std::uint32_t kLongestTurnInstructions = 512;
 /// A serial schedule moves on after this many turns in a row, in case the warp waits in a way not recognized.
 constexpr std::uint32_t kLongestSerialTurns = 20000;
 constexpr std::uint64_t kTurnsBetweenChecks = 2048;
+/// A launch that has waited before will soon do so again.
+constexpr std::uint64_t kTurnsBetweenChecksOnceResumed = 256;
 
-class Scheduler {
+class Scheduler final : public GridRun {
 public:
     Scheduler(Execution& execution, std::stop_token stop)
         : m_execution(execution), m_config(execution.request.config), m_stop(std::move(stop)) {
@@ -35,7 +38,37 @@ public:
         }
     }
 
-    void run() {
+    Suspension run(std::optional<std::uint32_t> patience) override {
+        const LaunchRequest& request = m_execution.request;
+        const std::uint64_t turnsBetweenChecks =
+            m_blocks.empty() ? kTurnsBetweenChecks : kTurnsBetweenChecksOnceResumed;
+        m_watchdog = {m_stop, request.options.onProgress};
+        if (m_blocks.empty())
+            start();
+        std::optional<BusyWaitTest> busyWait;
+        if (patience) {
+            m_watchdog.suspendAfter(std::uint64_t{1} << *patience);
+            busyWait.emplace(findPolls(*request.kernel), m_config);
+        }
+        m_testedEvents = m_execution.result.events.size();
+        while (isRunning()) {
+            if (!advance())
+                endInDeadlock();
+            ++m_execution.step;
+            replaceFinishedBlocks();
+            if (m_turns < std::max<std::uint64_t>(turnsBetweenChecks, 4 * m_queue.size()))
+                continue;
+            checkProgress();
+            if (isRunning() && m_watchdog.suspension() != Suspension::None)
+                return m_watchdog.suspension();
+            if (isRunning() && busyWait && waitsBusily(*busyWait))
+                return Suspension::Waiting;
+        }
+        return Suspension::None;
+    }
+
+private:
+    void start() {
         const DeviceInfo& model = m_execution.model;
         const std::uint32_t resident = residentBlocksOf(model, m_execution.request);
         for (std::uint32_t slot = 0; slot < resident && m_started < m_blockCount; ++slot)
@@ -44,17 +77,16 @@ public:
         if (const auto& moves = m_execution.request.options.moves;
             moves && m_execution.request.mode == LaunchMode::Logged)
             makeMoves(*moves);
-        while (isRunning()) {
-            if (!advance())
-                endInDeadlock();
-            ++m_execution.step;
-            replaceFinishedBlocks();
-            if (m_turns >= std::max<std::uint64_t>(kTurnsBetweenChecks, 4 * m_queue.size()))
-                checkProgress();
-        }
     }
 
-private:
+    bool waitsBusily(const BusyWaitTest& test) {
+        const std::span<const Event> events = m_execution.result.events;
+        if (events.size() - m_testedEvents < test.windowEvents())
+            return false;
+        m_testedEvents = events.size();
+        return test.holds(events.last(test.windowEvents()));
+    }
+
     [[nodiscard]] bool isRunning() const { return !m_queue.empty() && !m_execution.hasEnded; }
 
     [[nodiscard]] std::optional<BlockRange> waitingBlocks() const {
@@ -216,14 +248,15 @@ private:
     LogPager m_pager;
     std::uint64_t m_started = 0;
     std::uint64_t m_turns = 0;
+    std::size_t m_testedEvents = 0;
     std::uint32_t m_turnsInARow = 0;
     std::vector<Block*> m_finished;
 };
 
 } // namespace
 
-void runGrid(Execution& execution, const std::stop_token& stop) {
-    Scheduler(execution, stop).run();
+std::unique_ptr<GridRun> makeGridRun(Execution& execution, const std::stop_token& stop) {
+    return std::make_unique<Scheduler>(execution, stop);
 }
 
 } // namespace blockscope::sim

@@ -80,12 +80,19 @@ void noteLoopRound(Warp& warp, const Op& op, LaneMask lanes) {
 void Watchdog::checkForHang(Execution& execution, std::list<Block>& blocks) {
     const bool wasLooking = execution.looksForCycles;
     execution.looksForCycles = std::exchange(m_lastActivity, execution.activity) == execution.activity;
+    m_quietChecks = execution.looksForCycles ? m_quietChecks + 1 : 0;
+    if (m_mostQuietChecks && m_quietChecks >= *m_mostQuietChecks)
+        m_suspension = Suspension::Waiting;
     if (!wasLooking)
         return;
     bool allStuck = execution.looksForCycles;
     for (Block& block : blocks)
         for (Warp& warp : block.warps)
             allStuck = allStuck && isStuck(warp, execution.model.independentLanes);
+    if (allStuck && m_mostQuietChecks) {
+        m_suspension = Suspension::Stuck;
+        return;
+    }
     if (allStuck)
         return stopLoopingThreads(execution, blocks, LaunchEnd::Hung);
     for (Block& block : blocks) {

@@ -21,6 +21,10 @@ public:
     /// Call it now and then between turns. It logs the looping threads of a launch that it ends. Throws
     /// `Cancelled`.
     void check(Execution& execution, std::list<Block>& blocks, const Progress& progress);
+    /// From now on it reports a hang through `suspension` and ends no launch for it, and does the same for a
+    /// launch whose memory has stood still for so many checks.
+    void suspendAfter(std::uint64_t quietChecks) { m_mostQuietChecks = quietChecks; }
+    [[nodiscard]] Suspension suspension() const { return m_suspension; }
 
 private:
     void checkForHang(Execution& execution, std::list<Block>& blocks);
@@ -30,6 +34,9 @@ private:
     std::chrono::steady_clock::time_point m_begin = std::chrono::steady_clock::now();
     std::chrono::steady_clock::time_point m_lastNotice = m_begin;
     std::uint64_t m_lastActivity = ~std::uint64_t{0};
+    std::uint64_t m_quietChecks = 0;
+    std::optional<std::uint64_t> m_mostQuietChecks;
+    Suspension m_suspension = Suspension::None;
 };
 
 } // namespace blockscope::sim

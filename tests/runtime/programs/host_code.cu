@@ -37,7 +37,7 @@ int main(int, char** argv) {
         fill<<<1, 32>>>(cells, 1);
     if (action == "hang") {
         cudaMemset(cells, 0, sizeof(int));
-        spin<<<1, 1>>>(cells);
+        spin<<<1, 1>>>(cells), cudaDeviceSynchronize();
         std::printf("never\n");
     }
     if (action == "unsupported")

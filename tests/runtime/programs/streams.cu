@@ -31,6 +31,8 @@ int main(int, char** argv) {
     if (order == "async-copy" || order == "blocking-copy")
         order == "async-copy" ? cudaMemcpyAsync(cells, pinned, sizeof host, cudaMemcpyDefault, first)
                               : cudaMemcpy(cells, pinned, sizeof host, cudaMemcpyDefault);
+    else if (order == "staged-copy" || order == "staged-copy-then-blocking")
+        cudaMemcpy(cells, host, sizeof host, cudaMemcpyDefault);
     else
         produce<<<1, 32, 0, order == "non-blocking" ? nullptr : first>>>(cells);
 
@@ -66,6 +68,7 @@ int main(int, char** argv) {
     const cudaStream_t reader = order == "same-stream"                                ? first
                                 : order == "default-stream"                           ? nullptr
                                 : order == "non-blocking" || order == "blocking-copy" ? apart
+                                : order == "staged-copy"                              ? apart
                                                                                       : second;
     consume<<<1, 32, 0, reader>>>(cells, out);
     cudaDeviceSynchronize();
