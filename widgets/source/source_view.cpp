@@ -317,9 +317,17 @@ QRectF SourceView::wholeBoxOf(std::uint32_t line) const {
 }
 
 std::uint32_t SourceView::lineAt(int y) const {
-    const std::uint32_t near = cursorForPosition({qRound(m_gutterWidth), y}).blockNumber() + 1;
-    std::uint32_t line = near > 1 && y < boxOfLine(near).top() ? near - 1 : near;
-    while (line > 1 && !isShown(line))
+    // Qt's answer is only a start: it may stop at a hidden line, which keeps the place that it had before.
+    std::uint32_t line = cursorForPosition({qRound(m_gutterWidth), y}).blockNumber() + 1;
+    for (std::uint32_t next = line + 1; next <= static_cast<std::uint32_t>(document()->blockCount());
+         ++next) {
+        if (!isShown(next))
+            continue;
+        if (y < boxOfLine(next).top())
+            break;
+        line = next;
+    }
+    while (line > 1 && (!isShown(line) || y < boxOfLine(line).top()))
         --line;
     return line;
 }
