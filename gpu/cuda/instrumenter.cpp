@@ -132,7 +132,8 @@ $bs_park##:
     }
 
     /// Unless the lanes of `mask` are together, they first meet here, and leave a note for the host while
-    /// they wait. If some came for another kind of call, the launch stops.
+    /// they wait. If some came for another kind of call, the launch stops. Without the fence, ptxas writes
+    /// the note after the wait.
     void addRendezvous(const ptx::Operand& mask, SiteId site) {
         static_assert(sizeof(ControlBlock::WarpWait) == 16);
         const ptx::Instruction& call = *(m_instruction + 1);
@@ -153,6 +154,7 @@ $bs_park##:
     mov.u32 %bs_b, #0;
     add.u64 %bs_x, %bs_address, 8;
     @%bs_q st.volatile.global.v2.u32 [%bs_x+#CONTROL.warpWaits], {%bs_b, %bs_a};
+    membar.cta;
     mov.u32 %bs_c, #3;
     match.any.sync.b32 %bs_c, %bs_c, #0;
     vote.sync.ballot.b32 %bs_a, !%bs_p, #0;

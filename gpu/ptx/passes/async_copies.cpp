@@ -1,6 +1,6 @@
 #include "gpu/ptx/passes/async_copies.h"
 
-#include "gpu/ptx/passes/code_rewriter.h"
+#include "gpu/ptx/passes/flat_writer.h"
 
 #include <algorithm>
 
@@ -15,17 +15,16 @@ bool isAsynchronous(const Instruction& instruction) {
            (instruction.opcode == "cp" && instruction.has("async") && !instruction.has("bulk"));
 }
 
-class AsyncLowering : CodeRewriter {
+class AsyncLowering : FlatWriter {
 public:
-    explicit AsyncLowering(const FlatKernel& kernel) : CodeRewriter(kernel, "%async"), m_kernel(kernel) {}
+    explicit AsyncLowering(const FlatKernel& kernel) : FlatWriter(kernel) {}
 
     FlatKernel run() {
-        for (std::size_t i = 0; i < m_kernel.code.size(); ++i) {
-            m_current = &begin(i);
-            if (!isAsynchronous(*m_current) || !lower(*m_current))
-                keep(*m_current);
-        }
-        return finish();
+        rewrite([this](std::size_t /*index*/) {
+            if (!isAsynchronous(current) || !lower(current))
+                keep();
+        });
+        return std::move(flat);
     }
 
 private:
@@ -34,8 +33,8 @@ private:
         const std::vector<Operand>& operands = instruction.operands;
         const Operand* address = addressOf(instruction);
         if (instruction.has("wait_all")) {
-            emit("cp.async.commit_group", {}, instruction.guard);
-            emit("cp.async.wait_group", {Operand::integer(0)}, instruction.guard);
+            emitNamed("cp.async.commit_group", {}, instruction.guard);
+            emitNamed("cp.async.wait_group", {Operand::integer(0)}, instruction.guard);
             return true;
         }
         if (address == nullptr || instruction.has("shared::cluster") || instruction.has("expect_tx"))
@@ -58,7 +57,7 @@ private:
     }
 
     void access(const std::string& name, std::vector<Operand> operands, std::optional<Operand> guard) {
-        emit(name, std::move(operands), std::move(guard)).standsFor = m_current->fullName();
+        emitNamed(name, std::move(operands), std::move(guard)).standsFor = current.fullName();
     }
 
     bool lowerCopy(const Instruction& copy) {
@@ -76,7 +75,7 @@ private:
             copy.operands.size() > (copy.has("L2::cache_hint") ? 4 : 3) ? copy.operands[3] : copy.operands[2];
         if (limit == copy.operands[2])
             access("ld.global" + type, {data, copy.operands[1]}, copy.guard);
-        else if (m_kernel.registerBits(limit.name) == 1)
+        else if (flat.registerBits(limit.name) == 1)
             access("ld.global" + type, {data, copy.operands[1]},
                    both({.name = limit.name, .negated = !limit.negated}, copy.guard));
         else
@@ -86,22 +85,23 @@ private:
     }
 
     void loadUpTo(const Operand& limit, const Operand& data, const std::string& type) {
-        const std::int64_t sizeBytes = m_current->operands[2].number;
+        const std::int64_t sizeBytes = current.operands[2].number;
         const Operand isWhole = compute("setp.ge.u32", "pred", {limit, Operand::integer(sizeBytes)});
-        Operand source = m_current->operands[1];
-        access("ld.global" + type, {data, source}, both(isWhole, m_current->guard));
+        Operand source = current.operands[1];
+        access("ld.global" + type, {data, source}, both(isWhole, current.guard));
         const Operand part = compute("selp.b32", "b32", {Operand::integer(0), limit, isWhole});
         const Operand value = newRegister("b32");
         for (std::int64_t byte = 0; byte + 1 < sizeBytes; ++byte, ++source.number) {
             const Operand reads =
-                both(compute("setp.gt.u32", "pred", {part, Operand::integer(byte)}), m_current->guard);
+                both(compute("setp.gt.u32", "pred", {part, Operand::integer(byte)}), current.guard);
             const Operand word = elementsOf(data)[byte / 4];
             access("ld.global.u8", {value, source}, reads);
-            emit("bfi.b32", {word, value, word, Operand::integer(byte % 4 * 8), Operand::integer(8)}, reads);
+            emitNamed("bfi.b32", {word, value, word, Operand::integer(byte % 4 * 8), Operand::integer(8)},
+                      reads);
         }
     }
 
-    [[nodiscard]] std::string space() const { return spaceOf(*m_current) == Space::Shared ? ".shared" : ""; }
+    [[nodiscard]] std::string space() const { return spaceOf(current) == Space::Shared ? ".shared" : ""; }
     Operand widened(const Operand& count) {
         return count.name.empty() ? count : compute("cvt.u64.u32", "b64", {count});
     }
@@ -112,7 +112,7 @@ private:
         const Operand start =
             compute("sub.u64", "b64", {Operand::integer(std::int64_t{1} << 31), widened(count)});
         access("st" + space() + ".b64", {address, compute("mul.lo.u64", "b64", {start, kBothHalves})},
-               m_current->guard);
+               current.guard);
     }
 
     /// Returns the word as it was.
@@ -120,39 +120,35 @@ private:
         const Operand step =
             compute("mul.lo.u64", "b64",
                     {widened(count),
-                     m_current->has("arrive_drop") ? kBothHalves : Operand::integer(std::int64_t{1} << 32)});
+                     current.has("arrive_drop") ? kBothHalves : Operand::integer(std::int64_t{1} << 32)});
         Operand before = newRegister("b64");
-        access("atom." + ordering + ".cta" + space() + ".add.u64", {before, address, step}, m_current->guard);
+        access("atom." + ordering + ".cta" + space() + ".add.u64", {before, address, step}, current.guard);
         const Operand now = compute("add.u64", "b64", {before, step});
         const Operand isLast =
             compute("setp.lt.s64", "pred", {compute("xor.b64", "b64", {before, now}), Operand::integer(0)});
         const Operand start = compute("shl.b64", "b64", {now, Operand::integer(32)});
-        emit("red.relaxed.cta" + space() + ".add.u64", {address, start}, both(isLast, m_current->guard))
+        emitNamed("red.relaxed.cta" + space() + ".add.u64", {address, start}, both(isLast, current.guard))
             .standsFor = "mbarrier.arrive";
         return before;
     }
 
     void giveResult(const Operand& value) {
-        if (const Operand& result = m_current->operands.front(); m_kernel.registerBits(result.name) == 64)
-            emit("mov.b64", {result, value}, m_current->guard);
+        if (const Operand& result = current.operands.front(); flat.registerBits(result.name) == 64)
+            emitNamed("mov.b64", {result, value}, current.guard);
     }
 
     /// `phase` is the word that an arrival gave, or a parity.
     void test(const Operand& address, const Operand& phase) {
         const Operand now = newRegister("b64");
-        access("ld." + std::string(m_current->has("relaxed") ? "relaxed" : "acquire") + ".cta" + space() +
+        access("ld." + std::string(current.has("relaxed") ? "relaxed" : "acquire") + ".cta" + space() +
                    ".b64",
-               {now, address}, m_current->guard);
-        const Operand then = m_current->has("parity")
-                                 ? compute("shl.b64", "b64", {widened(phase), Operand::integer(63)})
-                                 : phase;
-        emit("setp.lt.s64",
-             {m_current->operands.front(), compute("xor.b64", "b64", {now, then}), Operand::integer(0)},
-             m_current->guard);
+               {now, address}, current.guard);
+        const Operand then =
+            current.has("parity") ? compute("shl.b64", "b64", {widened(phase), Operand::integer(63)}) : phase;
+        emitNamed("setp.lt.s64",
+                  {current.operands.front(), compute("xor.b64", "b64", {now, then}), Operand::integer(0)},
+                  current.guard);
     }
-
-    const FlatKernel& m_kernel;
-    const Instruction* m_current = nullptr;
 };
 
 } // namespace

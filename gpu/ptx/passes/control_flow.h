@@ -17,8 +17,4 @@ struct ControlFlow {
     std::map<std::size_t, Indices> branchesTo;
 };
 
-/// By instruction: the first later one through which every way to an `exit` leads, or the size of the code if
-/// there is none. Ways that end in a trap do not count.
-[[nodiscard]] ControlFlow::Indices findPostDominators(const FlatKernel& kernel, const ControlFlow& graph);
-
 } // namespace blockscope::ptx

@@ -77,6 +77,7 @@ Dominators::Dominators(const FlatKernel& kernel, const ControlFlow& flow, Direct
         nextNumbers[parents[node]] += m_sizes[node];
         nextNumbers[node] = m_numbers[node] + 1;
     }
+    m_parents = std::move(parents);
 }
 
 } // namespace blockscope::ptx

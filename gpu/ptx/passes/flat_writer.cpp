@@ -19,7 +19,8 @@ void FlatWriter::refuse(const std::string& problem, const std::string& nextStep)
 }
 
 Operand FlatWriter::newRegister(const std::string& type) {
-    return Operand::named(flat.registers.emplace("%flat" + newSuffix(), type).first->first);
+    return Operand::named(
+        flat.registers.emplace("%flat" + std::to_string(flat.registers.size()), type).first->first);
 }
 
 void FlatWriter::emit(std::string opcode, std::vector<std::string> modifiers, std::vector<Operand> operands,
@@ -31,14 +32,33 @@ void FlatWriter::emit(std::string opcode, std::vector<std::string> modifiers, st
         current.replacedBy(std::move(opcode), std::move(modifiers), std::move(operands), std::move(guard)));
 }
 
-void FlatWriter::emitCheck(std::string_view fullName, std::vector<Operand> operands,
-                           std::optional<Operand> guard) {
+Instruction& FlatWriter::emitNamed(std::string_view fullName, std::vector<Operand> operands,
+                                   std::optional<Operand> guard) {
     std::vector<std::string> modifiers;
     for (std::size_t dot = 0; (dot = fullName.rfind('.')) != std::string_view::npos;
          fullName = fullName.substr(0, dot))
         modifiers.emplace(modifiers.begin(), fullName.substr(dot + 1));
     emit(std::string(fullName), std::move(modifiers), std::move(operands), std::move(guard));
-    flat.code.back().author = Author::Check;
+    return flat.code.back();
+}
+
+Operand FlatWriter::compute(std::string_view fullName, const std::string& type, std::vector<Operand> inputs) {
+    Operand result = newRegister(type);
+    inputs.insert(inputs.begin(), result);
+    emitNamed(fullName, std::move(inputs));
+    return result;
+}
+
+Operand FlatWriter::both(const Operand& condition, const std::optional<Operand>& guard) {
+    const auto value = [this](const Operand& predicate) {
+        return predicate.negated ? compute("not.pred", "pred", {Operand::named(predicate.name)}) : predicate;
+    };
+    return guard ? compute("and.pred", "pred", {value(condition), value(*guard)}) : condition;
+}
+
+void FlatWriter::emitCheck(std::string_view fullName, std::vector<Operand> operands,
+                           std::optional<Operand> guard) {
+    emitNamed(fullName, std::move(operands), std::move(guard)).author = Author::Check;
 }
 
 void FlatWriter::emitCheckOfGuard(const std::string& label) {

@@ -9,6 +9,8 @@ namespace blockscope::ptx {
 /// Appends to a flat kernel on behalf of one instruction of the source at a time.
 class FlatWriter {
 public:
+    explicit FlatWriter(FlatKernel kernel = {}) : flat(std::move(kernel)) {}
+
     FlatKernel flat;
     /// The instruction being copied, with the calls that led to it in its origin.
     Instruction current;
@@ -24,7 +26,14 @@ public:
 
     void emit(std::string opcode, std::vector<std::string> modifiers, std::vector<Operand> operands,
               std::optional<Operand> guard = {});
-    /// Appends an instruction of a check. `fullName` is such as "setp.lt.u32".
+    /// `fullName` is such as "setp.lt.u32".
+    Instruction& emitNamed(std::string_view fullName, std::vector<Operand> operands,
+                           std::optional<Operand> guard = {});
+    /// Emits an instruction whose result is a new register of `type`, and returns that.
+    Operand compute(std::string_view fullName, const std::string& type, std::vector<Operand> inputs);
+    /// A predicate that holds if `condition` and `guard`, if there is one, both do.
+    [[nodiscard]] Operand both(const Operand& condition, const std::optional<Operand>& guard);
+    /// Appends an instruction of a check.
     void emitCheck(std::string_view fullName, std::vector<Operand> operands,
                    std::optional<Operand> guard = {});
     /// Emits a check's branch to `label`, which is taken where the current instruction's guard fails.

@@ -1,6 +1,6 @@
 #include "gpu/ptx/passes/shuffle_slice.h"
 
-#include "gpu/ptx/passes/control_flow.h"
+#include "gpu/ptx/passes/dominators.h"
 #include "gpu/ptx/passes/local_places.h"
 
 #include <algorithm>
@@ -45,7 +45,8 @@ std::vector<Flow> flowsOfRegisters(const Instruction& instruction) {
 class Slicer {
 public:
     Slicer(const FlatKernel& kernel, ShuffleSlice& slice)
-        : m_kernel(kernel), m_slice(slice), m_graph(kernel), m_joins(findPostDominators(kernel, m_graph)) {
+        : m_kernel(kernel), m_slice(slice), m_graph(kernel),
+          m_joins(kernel, m_graph, Dominators::Direction::ToEnd) {
         for (std::size_t i = 0; i < kernel.code.size(); ++i) {
             for (const Operand* input : rolesOf(kernel.code[i]).read)
                 m_readers[input->name].push_back(i);
@@ -85,7 +86,7 @@ private:
     }
 
     void followBranch(std::size_t branch) {
-        const std::size_t join = m_slice.joinOf[branch] = m_joins[branch];
+        const std::size_t join = m_slice.joinOf[branch] = m_joins.nearestOf(branch);
         std::vector<bool> isOnAWay(m_kernel.code.size());
         std::set<std::string> written;
         for (std::vector<std::size_t> next = m_graph.successors[branch]; !next.empty();) {
@@ -112,7 +113,7 @@ private:
     const FlatKernel& m_kernel;
     ShuffleSlice& m_slice;
     ControlFlow m_graph;
-    std::vector<std::size_t> m_joins;
+    Dominators m_joins;
     std::unordered_map<std::string, std::vector<std::size_t>> m_readers;
     std::vector<std::string> m_pending;
 };

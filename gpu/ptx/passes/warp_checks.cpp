@@ -1,6 +1,6 @@
 #include "gpu/ptx/passes/warp_checks.h"
 
-#include "gpu/ptx/passes/code_rewriter.h"
+#include "gpu/ptx/passes/flat_writer.h"
 #include "gpu/ptx/passes/shuffle_slice.h"
 
 #include <algorithm>
@@ -24,36 +24,42 @@ std::optional<Operand> maskOf(const Instruction& instruction) {
     return waits && isWhole ? std::optional(instruction.operands.back()) : std::nullopt;
 }
 
-class WarpChecker : CodeRewriter {
+class WarpChecker : FlatWriter {
 public:
-    explicit WarpChecker(const FlatKernel& kernel)
-        : CodeRewriter(kernel, "%warp_check"), m_kernel(kernel), m_slice(kernel) {}
+    explicit WarpChecker(const FlatKernel& kernel) : FlatWriter(kernel), m_kernel(kernel), m_slice(kernel) {}
 
     FlatKernel run() {
-        emit("mov.u32", {m_lane, Operand::named("%laneid")});
-        for (const Operand& each : {m_control, m_controlJoin, m_mostReported})
-            emit("mov.u32", {each, kClean});
-        for (const std::string& variable : m_slice.variables)
-            emit("mov.u32", {m_taints[variable] = newRegister("b32"), kClean});
-        for (std::size_t i = 0; i < m_kernel.code.size(); ++i) {
-            const Instruction& instruction = begin(i);
-            if (const auto join = m_slice.joins.find(i); join != m_slice.joins.end())
-                endControl(i, join->second);
-            if (const auto join = m_slice.joinOf.find(i); join != m_slice.joinOf.end())
-                beginControl(instruction, join->second);
-            else if (hasEffect(instruction) && !instruction.has("cc") && !m_slice.staysInThread[i])
-                checkUse(i);
-            const std::optional<Operand> mask = maskOf(instruction);
-            if (!mask || instruction.opcode != "shfl")
-                for (const ShuffleSlice::Flow& flow : m_slice.flows[i])
-                    passOn(instruction, flow);
-            mask ? checkCall(instruction, *mask) : keep(instruction);
-        }
-        return finish();
+        rewrite([this](std::size_t index) { check(index); });
+        return std::move(flat);
     }
 
 private:
     inline static const Operand kClean = Operand::integer(0);
+
+    void start() {
+        emitNamed("mov.u32", {m_lane, Operand::named("%laneid")});
+        for (const Operand& each : {m_control, m_controlJoin, m_mostReported})
+            emitNamed("mov.u32", {each, kClean});
+        for (const std::string& variable : m_slice.variables)
+            emitNamed("mov.u32", {m_taints[variable] = newRegister("b32"), kClean});
+    }
+
+    void check(std::size_t index) {
+        if (index == 0)
+            start();
+        if (const auto join = m_slice.joins.find(index); join != m_slice.joins.end())
+            endControl(index, join->second);
+        if (const auto join = m_slice.joinOf.find(index); join != m_slice.joinOf.end())
+            beginControl(current, join->second);
+        else if (hasEffect(current) && !current.has("cc") && !m_slice.staysInThread[index] &&
+                 current.author != Author::Check)
+            checkUse(index);
+        const std::optional<Operand> mask = maskOf(current);
+        if (!mask || current.opcode != "shfl")
+            for (const ShuffleSlice::Flow& flow : m_slice.flows[index])
+                passOn(current, flow);
+        mask ? checkCall(current, *mask) : keep();
+    }
 
     [[nodiscard]] Operand taintOf(const std::string& variable) const {
         const auto found = m_taints.find(variable);
@@ -76,8 +82,8 @@ private:
     /// The outermost tainted branch has the control until its join.
     void beginControl(const Instruction& branch, std::size_t join) {
         const Operand isFree = compute("setp.eq.u32", "pred", {m_control, kClean});
-        emit("mov.u32", {m_controlJoin, Operand::integer(static_cast<std::int64_t>(join))}, isFree);
-        emit("mov.u32", {m_control, taintOf(branch.guard.value().name)}, isFree);
+        emitNamed("mov.u32", {m_controlJoin, Operand::integer(static_cast<std::int64_t>(join))}, isFree);
+        emitNamed("mov.u32", {m_control, taintOf(branch.guard.value().name)}, isFree);
     }
 
     void endControl(std::size_t index, const ShuffleSlice::Join& join) {
@@ -85,8 +91,8 @@ private:
                                      {m_controlJoin, Operand::integer(static_cast<std::int64_t>(index))});
         for (const std::string& variable : join.variables)
             if (const Operand taint = taintOf(variable); taint != kClean)
-                emit("max.u32", {taint, taint, m_control}, ends);
-        emit("mov.u32", {m_control, kClean}, ends);
+                emitNamed("max.u32", {taint, taint, m_control}, ends);
+        emitNamed("mov.u32", {m_control, kClean}, ends);
     }
 
     /// The arguments of printf go through local memory.
@@ -121,8 +127,8 @@ private:
             return;
         const Operand reports =
             both(compute("setp.gt.u32", "pred", {taint, m_mostReported}), instruction.guard);
-        emit("report.absent_lane", {taint}, reports);
-        emit("mov.u32", {m_mostReported, Operand::integer(-1)}, reports);
+        emitNamed("report.absent_lane", {taint}, reports);
+        emitNamed("mov.u32", {m_mostReported, Operand::integer(-1)}, reports);
     }
 
     /// A factor of zero, a false conjunct and a true disjunct each decide the result alone. Empty for any
@@ -176,21 +182,22 @@ private:
             if (own == kClean)
                 continue;
             taint = taint ? *taint : taintOfResult(instruction, flow);
-            emit("mov.u32", {own, *taint}, instruction.guard);
+            emitNamed("mov.u32", {own, *taint}, instruction.guard);
             if (instruction.guard && taintOf(instruction.guard->name) != kClean)
-                emit("max.u32", {own, own, taintOf(instruction.guard->name)});
+                emitNamed("max.u32", {own, own, taintOf(instruction.guard->name)});
         }
     }
 
     void checkCall(Instruction call, const Operand& mask) {
         if (!mask.name.empty() || static_cast<std::uint32_t>(mask.number) != ~0U) {
             Operand isInMask = bitOfLane(mask, m_lane);
-            emit("report.outside_mask", {mask}, both({.name = isInMask.name, .negated = true}, call.guard));
+            emitNamed("report.outside_mask", {mask},
+                      both({.name = isInMask.name, .negated = true}, call.guard));
             call.guard = both(isInMask, call.guard);
         }
-        emit("await", {mask}, call.guard);
+        emitNamed("await", {mask}, call.guard);
         ++m_calls;
-        call.opcode == "shfl" ? checkShuffle(std::move(call)) : keep(std::move(call));
+        call.opcode == "shfl" ? checkShuffle(std::move(call)) : flat.code.push_back(std::move(call));
     }
 
     /// The lane that a shuffle names, whether or not that lies in the segment.
@@ -223,24 +230,25 @@ private:
         const Operand value = newRegister("b32");
         const Operand isInside = newRegister("pred");
         shuffle.operands[0] = {.kind = Operand::Kind::Pair, .items = {value, isInside}};
-        keep(shuffle);
+        flat.code.push_back(std::move(shuffle));
         const Operand present = newRegister("b32");
-        emit("vote.sync.ballot.b32", {present, compute("setp.eq.u32", "pred", {m_lane, m_lane}), operands[4]},
-             original.guard);
+        emitNamed("vote.sync.ballot.b32",
+                  {present, compute("setp.eq.u32", "pred", {m_lane, m_lane}), operands[4]}, original.guard);
         Operand brought = kClean;
         if (const Operand sent = taintOf(operands[1].name); sent != kClean)
-            emit(original.fullName(),
-                 {brought = newRegister("b32"), sent, operands[2], operands[3], operands[4]}, original.guard);
+            emitNamed(original.fullName(),
+                      {brought = newRegister("b32"), sent, operands[2], operands[3], operands[4]},
+                      original.guard);
         const Operand source = select(isInside, namedLaneOf(original), m_lane);
         const Operand lanes = compute("mad.lo.u32", "b32", {m_lane, Operand::integer(32), source});
         const Operand origin = compute("add.u32", "b32", {lanes, Operand::integer(m_calls * 32 * 32)});
         const Operand taint =
             either(select(bitOfLane(present, source), brought, origin), taintOf(operands[2].name));
         if (taintOf(result.name) != kClean)
-            emit("mov.u32", {taintOf(result.name), taint}, original.guard);
-        emit("mov.b32", {result, value}, original.guard);
+            emitNamed("mov.u32", {taintOf(result.name), taint}, original.guard);
+        emitNamed("mov.b32", {result, value}, original.guard);
         if (hasPredicate)
-            emit("mov.pred", {operands[0].items[1], isInside}, original.guard);
+            emitNamed("mov.pred", {operands[0].items[1], isInside}, original.guard);
     }
 
     const FlatKernel& m_kernel;

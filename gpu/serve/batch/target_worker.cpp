@@ -39,20 +39,28 @@ void recodeTexts(protocol::Run& run, const std::function<std::string(const std::
         run.files->here = recode(run.files->here);
 }
 
+void addLibrariesIn(const std::filesystem::path& folder, const std::string& prefix,
+                    std::vector<std::filesystem::path>& paths) {
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
+        if (entry.path().filename().native().starts_with(prefix))
+            paths.push_back(entry.path());
+}
+
 /// The toolchain, this program's libraries, and those that the flags name.
 std::vector<std::filesystem::path> softwareFor(const RunRequest& request) {
     std::vector<std::filesystem::path> paths = toolchainSearchFolders();
     for (const std::filesystem::path& prefix : toolchainPrefixes())
         std::ranges::copy(softwareFoldersIn(prefix), std::back_inserter(paths));
     std::ranges::copy(loadedLibraries(), std::back_inserter(paths));
+    // NVIDIA's driver loads its compiler, which lies beside it, only when it needs it.
+    for (const std::filesystem::path library : loadedLibraries())
+        if (library.filename().native().starts_with("libcuda.so"))
+            addLibrariesIn(library.parent_path(), "libnvidia-", paths);
     const NvccFlags flags = readNvccFlags(request.program.compilerFlags);
-    for (const std::filesystem::path& folder : flags.libraryFolders) {
-        std::error_code ignored;
-        for (const auto& entry : std::filesystem::directory_iterator(folder, ignored))
-            for (const std::string& library : flags.libraries)
-                if (entry.path().filename().native().starts_with("lib" + library + "."))
-                    paths.push_back(entry.path());
-    }
+    for (const std::filesystem::path& folder : flags.libraryFolders)
+        for (const std::string& library : flags.libraries)
+            addLibrariesIn(folder, "lib" + library + ".", paths);
     return paths;
 }
 
