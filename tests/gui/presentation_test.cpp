@@ -157,6 +157,17 @@ TEST_F(Presenting, RightAndSpaceWalkFromTheTitleToTheSummaryWithNotesBeside) {
     EXPECT_TRUE(!notes || !notes->isVisible());
 }
 
+TEST_F(Presenting, AKernelBelowHiddenOnesHasItsMarkedLine) {
+    const std::string step = "[[step]]\ntarget = 'lost-update'\nbackend = 'sim'\n";
+    dropLesson(step + "variant = 'busy-wait'\nhidden = false\npanels = ['source']\n" + step +
+               "variant = 'sleep'\npanels = ['timeline', 'source']");
+    turnPage(Qt::Key_F11);
+    project({1280, 720});
+    turnPage(Qt::Key_Right);
+    turnPage(Qt::Key_Right);
+    EXPECT_GT(countPixels(child<SourceView>(window, "source")->grab().toImage(), theme().badSoft), 2000);
+}
+
 TEST_F(Presenting, DetailsWithoutTheSourceQuoteTheirLines) {
     dropLesson("[[step]]\nhidden = false\ntarget = 'lost-update'\nbackend = 'sim'\npanels = ['details']");
     EXPECT_EQ(textOf("quotedLines"), "11  *sum += part;");
