@@ -73,9 +73,13 @@ void LoadedModule::setRoom(const KernelRoom& room) {
     if (m_bindings.isOptimized &&
         std::exchange(m_bindings.stackLimitBytes, room.stackLimitBytes) != room.stackLimitBytes)
         m_kernels.clear();
-    if (room.heapBytes != m_bindings.heapBytes &&
-        !m_variables.contains(ptx::makeHeapModule(0).variables.front().name))
-        m_bindings.heapBytes = room.heapBytes;
+    if (room.heapBytes == m_bindings.heapBytes || m_variables.contains(std::string(ptx::kHeapCursor)))
+        return;
+    // No kernel that allocates has been loaded, but the others check their pointers against the heap.
+    m_bindings.heapBytes = room.heapBytes;
+    for (const ptx::Variable& variable : ptx::makeHeapModule(0).variables)
+        if (m_variables.erase(variable.name) > 0)
+            m_kernels.clear();
 }
 
 const std::shared_ptr<const Kernel>& LoadedModule::kernel(const std::string& name, bool isCooperative) {

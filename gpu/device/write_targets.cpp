@@ -31,13 +31,21 @@ public:
                 continue;
             for (auto [each, end] = m_definitions.equal_range(operand.name); each != end; ++each)
                 if (!noteSource(*each->second, operand.name, sizeBytes))
-                    std::ranges::copy(ptx::rolesOf(*each->second).read, std::back_inserter(open));
+                    addInputsOf(*each->second, open);
         }
     }
 
     [[nodiscard]] WriteTargets take() { return std::move(m_targets); }
 
 private:
+    /// Constants too: the address of a `__device__` variable is one.
+    static void addInputsOf(const ptx::Instruction& definition, std::vector<const ptx::Operand*>& inputs) {
+        std::ranges::copy(ptx::rolesOf(definition).read, std::back_inserter(inputs));
+        for (const ptx::Operand& operand : definition.operands)
+            if (operand.kind == ptx::Operand::Kind::Integer)
+                inputs.push_back(&operand);
+    }
+
     /// False if the value is computed from the instruction's inputs.
     bool noteSource(const ptx::Instruction& definition, const std::string& name, std::uint32_t sizeBytes) {
         const ptx::Operand* address = ptx::addressOf(definition);

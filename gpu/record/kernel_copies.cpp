@@ -98,14 +98,21 @@ bool KernelCopies::isSurelyMistaken(BufferId source, const Site& load) const {
            known->second == IndexSet(0, m_trace.buffer(source).sizeBytes() / load.sizeBytes);
 }
 
+void KernelCopies::giveUpOn(const Contents& loaded) {
+    if (!loaded.awaitsStore || m_kernel.flat().locals.empty())
+        return;
+    for (std::uint32_t bytes = loaded.unwritten; bytes != 0; bytes &= bytes - 1)
+        m_followed[loaded.sources[std::countr_zero(bytes)].load].isHarmless = false;
+}
+
 void KernelCopies::noteRead(const Event& read, const Launch& launch) {
     const Site& site = m_trace.siteOf(read);
     const Contents contents = contentsOf(read, launch);
     const auto copied = m_isOnlyCopied.find(read.site);
-    if (contents.unwritten == 0) {
-        m_loaded.erase({read.thread, read.site});
+    if (const auto before = m_loaded.extract({read.thread, read.site}))
+        giveUpOn(before.mapped());
+    if (contents.unwritten == 0)
         return;
-    }
     const bool isOnlyCopied = copied != m_isOnlyCopied.end() && copied->second;
     if (contents.unwritten != contents.stored)
         m_followed.try_emplace(
@@ -129,6 +136,8 @@ void KernelCopies::noteWrite(const Event& write, const Launch& launch) {
     const auto load = m_loadOfStore.find(write.site);
     const auto loaded =
         load == m_loadOfStore.end() ? m_loaded.end() : m_loaded.find({write.thread, load->second});
+    if (loaded != m_loaded.end())
+        loaded->second.awaitsStore = false;
     Contents* place = nullptr;
     for (unsigned byte = 0; byte < site.sizeBytes; ++byte) {
         const std::uint64_t offset = write.offsetBytes + byte;
@@ -154,6 +163,8 @@ void KernelCopies::follow(std::span<const Event> events, Launch& launch) {
         if (event.touchesMemory() && event.writes())
             noteWrite(event, launch);
     }
+    for (const auto& [read, loaded] : m_loaded)
+        giveUpOn(loaded);
     for (const auto& [site, followed] : m_followed)
         launch.followedLoads.push_back(followed);
     std::map<BufferId, IndexSet> unwritten;

@@ -32,6 +32,8 @@ private:
         std::uint32_t stored = 0;
         std::uint32_t unwritten = 0;
         std::array<Source, 16> sources{};
+        /// Of a load: no logged store has taken it yet.
+        bool awaitsStore = true;
     };
     /// A buffer, the block if it is shared, and an offset in units of 16 bytes.
     using Place = std::tuple<BufferId, BlockId, std::uint64_t>;
@@ -39,6 +41,8 @@ private:
     void findCopies();
     [[nodiscard]] Place placeOf(const Event& access, std::uint64_t byte, const Launch& launch) const;
     [[nodiscard]] Contents contentsOf(const Event& read, const Launch& launch);
+    /// A load that no logged store took may have gone to local memory, where it is not followed.
+    void giveUpOn(const Contents& loaded);
     void noteRead(const Event& read, const Launch& launch);
     void noteWrite(const Event& write, const Launch& launch);
     [[nodiscard]] bool isSurelyMistaken(BufferId source, const Site& load) const;

@@ -85,6 +85,22 @@ TEST_P(SummarizedLaunch, OneThatOverflowsTheLogIsUndoneFirst) {
     EXPECT_EQ(finalValues(trace, "b")[0], 20);
 }
 
+TEST_P(SummarizedLaunch, WhatItWroteToADeviceVariableIsUndoneToo) {
+    const Trace trace = run({.body = "for (int i = 0; i < 100; ++i) atomicAdd(&counter, 1);",
+                             .declarations = "__device__ int counter;"},
+                            1, false, 1000);
+    EXPECT_TRUE(trace.launches[0].summary);
+    EXPECT_EQ(finalValues(trace, "counter")[0], 3200);
+}
+
+TEST_P(SummarizedLaunch, ALaterRacingWriteToPartOfAReadLeavesTheRestUnwritten) {
+    const TestKernel kernel{
+        .body = "if (t == 5) a[0] = s[0] + 1; __syncwarp(1 << t); if (t == 0) ((char*)s)[1] = 1;",
+        .declarations = "__shared__ int s[2];"};
+    EXPECT_THAT(kindsFoundBy(analyze(run(kernel))),
+                testing::UnorderedElementsAre("race", "uninitialized-read"));
+}
+
 TEST_P(SummarizedLaunch, AWriteThroughALoadedPointerIsCheckedAndMadeOnce) {
     const TestKernel kernel{
         .body = "atomicAdd(a, 1); table[t] = b; __syncthreads(); ((char*)table[31 - t])[t / 2] = t;",

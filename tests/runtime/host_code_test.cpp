@@ -149,7 +149,7 @@ TEST_P(HostCode, FreedMemoryIsOutOfBounds) {
 TEST_P(HostCode, AddressesOfFreedMemoryAreUsedAgain) {
     run(doing("many-allocations"));
     EXPECT_EQ(nameOf(analysis.verdict), "clean");
-    EXPECT_EQ(trace.buffers.size(), 5003);
+    EXPECT_EQ(trace.buffers.size(), 5005);
     EXPECT_EQ(cellValue(CellType::Int32, trace.buffers.back().after, 0), 4999);
 }
 

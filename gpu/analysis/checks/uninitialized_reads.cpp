@@ -129,6 +129,7 @@ void UninitializedReads::checkRead(Memory& memory, EventIndex index, BlockId blo
     if (const std::uint32_t computed = unwritten & (site.computedBytes | followed.computedBytes);
         computed != 0) {
         addSuspect(memory, index);
+        memory.suspects.back().computedBytes = computed;
         if (unwritten != site.usedBytes)
             m_firstUnwritten[index] = std::countr_zero(computed);
     } else if (!site.needsContents()) {
@@ -200,11 +201,13 @@ void UninitializedReads::addSuspect(Memory& memory, EventIndex read, std::uint32
 void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const SyncOrder& order) const {
     const Site& site = m_trace.siteOf(write);
     const ByteRange written = extentOf(write, site);
-    const auto races = [&](EventIndex index) {
-        const Event& read = m_trace.events[index];
+    const auto dismisses = [&](Suspect& suspect) {
+        const Event& read = m_trace.events[suspect.read];
         // Atomics that add to garbage do not initialize it for each other.
         const bool bothUpdate = read.kind == EventKind::Atomic && site.needsContents();
-        return usedBytesIn(read, m_trace.siteOf(read), written) != 0 && !bothUpdate && !order.orders(index);
+        const std::uint32_t bytes = usedBytesIn(read, m_trace.siteOf(read), written);
+        return bytes != 0 && !bothUpdate && !order.orders(suspect.read) &&
+               (suspect.computedBytes &= ~bytes) == 0;
     };
     const std::size_t reach = std::max<std::int64_t>(0, write.offsetBytes - memory.widestSuspectBytes + 1);
     for (std::size_t list = reach / kBytesPerSuspectList; list * kBytesPerSuspectList < written.end; ++list) {
@@ -212,7 +215,7 @@ void UninitializedReads::clearSuspects(Memory& memory, const Event& write, const
             continue;
         for (std::uint32_t* link = &memory.firstSuspect[list]; *link != 0;) {
             Suspect& suspect = memory.suspects[*link - 1];
-            if (suspect.read == kNoEvent || races(suspect.read)) {
+            if (suspect.read == kNoEvent || dismisses(suspect)) {
                 suspect.read = kNoEvent;
                 *link = suspect.next;
             } else {

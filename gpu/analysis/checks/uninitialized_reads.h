@@ -36,6 +36,8 @@ private:
         std::uint32_t next = 0;
         /// The one before it that is part of the same read in the source.
         std::uint32_t sibling = 0;
+        /// The bytes that racing writes must all cover to dismiss it, or 0 if any will do.
+        std::uint32_t computedBytes = 0;
     };
     struct Memory {
         /// A bit per byte that a kernel has written.

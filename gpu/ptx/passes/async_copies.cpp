@@ -73,8 +73,8 @@ private:
         // that place is a hint for the cache.
         const Operand limit =
             copy.operands.size() > (copy.has("L2::cache_hint") ? 4 : 3) ? copy.operands[3] : copy.operands[2];
-        if (limit == copy.operands[2])
-            access("ld.global" + type, {data, copy.operands[1]}, copy.guard);
+        if (limit.name.empty())
+            loadFirst(std::clamp<std::int64_t>(limit.number, 0, sizeBytes), data, type);
         else if (flat.registerBits(limit.name) == 1)
             access("ld.global" + type, {data, copy.operands[1]},
                    both({.name = limit.name, .negated = !limit.negated}, copy.guard));
@@ -82,6 +82,21 @@ private:
             loadUpTo(limit, data, type);
         access("st.shared" + type, {copy.operands[0], data}, copy.guard);
         return true;
+    }
+
+    /// Unoptimized code has a copy for each possible count, so each must stay one access.
+    void loadFirst(std::int64_t countBytes, const Operand& data, const std::string& type) {
+        if (countBytes == 0)
+            return;
+        access("ld.global" + type, {data, current.operands[1]}, current.guard);
+        flat.code.back().usedBytes = (1U << countBytes) - 1;
+        for (const Operand& word : elementsOf(data)) {
+            if (countBytes < 4)
+                emitNamed(
+                    "and.b32",
+                    {word, word, Operand::integer((1 << 8 * std::max<std::int64_t>(countBytes, 0)) - 1)});
+            countBytes -= 4;
+        }
     }
 
     void loadUpTo(const Operand& limit, const Operand& data, const std::string& type) {
