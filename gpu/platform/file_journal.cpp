@@ -96,7 +96,7 @@ std::vector<std::string> JournaledRun::writeBack() {
     for (const auto& [path, entry] : m_copies.entries())
         if (typeAt(m_copies.placeOf(path)) == fs::file_type::directory)
             for (const fs::path& inner : fs::recursive_directory_iterator(m_copies.placeOf(path)))
-                entries.try_emplace(m_view.visibleNameOf(inner), "absent", true);
+                entries.try_emplace(m_view.visibleNameOf(inner), FileLayer::Entry{"absent", true});
 
     std::vector<std::string> remarks;
     std::set<fs::path> paths;

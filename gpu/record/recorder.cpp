@@ -13,7 +13,6 @@
 #include "gpu/trace/move_text.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace blockscope {
@@ -329,7 +328,8 @@ bool Recorder::start(const KernelCall& call, bool maySuspend) {
 void Recorder::shiftTimes(std::span<Event> events) {
     if (events.empty())
         return;
-    const auto [earliest, latest] = std::ranges::minmax(events | std::views::transform(&Event::time));
+    const std::uint64_t earliest = std::ranges::min(events, {}, &Event::time).time;
+    const std::uint64_t latest = std::ranges::max(events, {}, &Event::time).time;
     for (Event& event : events)
         event.time = event.time - earliest + m_nextTime;
     m_nextTime += latest - earliest + kTicksBetweenLaunches * m_trace.run.timerTick;

@@ -11,7 +11,7 @@ constexpr std::chrono::hours kSeriesLifetime{24};
 
 /// Empty if the cache cannot be written.
 std::filesystem::path lastingJournals() {
-    const std::filesystem::path folder = cacheFolder() / "journals";
+    std::filesystem::path folder = cacheFolder() / "journals";
     std::error_code problem;
     if (folder.is_relative() || (std::filesystem::create_directories(folder, problem), problem))
         return {};

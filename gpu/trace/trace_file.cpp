@@ -222,11 +222,11 @@ Trace traceForReportFromBytes(std::span<const std::byte> bytes, const std::strin
     return trace;
 }
 
-void saveTrace(const Trace& trace, const std::filesystem::path& path, ViewEntries view) {
+void saveTrace(const Trace& trace, const std::filesystem::path& path, const ViewEntries& view) {
     std::vector<ZipEntry> entries = zipEntriesOf(trace);
     for (const auto& [name, member, mostBytes] : kViewEntries)
         if (!(view.*member).empty())
-            entries.push_back({name, std::move(view.*member), {}});
+            entries.push_back({name, view.*member, {}});
     const Bytes bytes = writeZip(entries, true);
     writeWholeFile(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
 }

@@ -33,7 +33,7 @@ struct ViewEntries {
 };
 
 /// Compressed. The file appears whole or not at all. Throws `Error`.
-void saveTrace(const Trace& trace, const std::filesystem::path& path, ViewEntries view = {});
+void saveTrace(const Trace& trace, const std::filesystem::path& path, const ViewEntries& view = {});
 
 /// Throws `Error`.
 [[nodiscard]] Trace loadTrace(const std::filesystem::path& path);

@@ -131,11 +131,10 @@ private:
             CompiledLine& line = m_listing.lines[{start.file, statement.firstLine}];
             line.isLoop |= statement.isLoop;
             // An unrolled loop has no instructions of its own, but its body has.
-            const auto body =
-                std::ranges::subrange(m_listing.lines.upper_bound({start.file, statement.lastLine}),
-                                      m_listing.lines.upper_bound({start.file, statement.bodyEnd}));
+            const auto first = m_listing.lines.upper_bound({start.file, statement.lastLine});
+            const auto end = m_listing.lines.upper_bound({start.file, statement.bodyEnd});
             if (instructions == 0 &&
-                std::ranges::any_of(body, [](const auto& each) { return each.second.instructions > 0; }))
+                std::any_of(first, end, [](const auto& each) { return each.second.instructions > 0; }))
                 continue;
             if (instructions == 0) {
                 line.lack = CompiledLine::Lack::Instructions;

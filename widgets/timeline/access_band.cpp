@@ -197,8 +197,9 @@ bool bandHolds(const AnalyzedRun& run, const AccessBand& band, EventIndex event)
     if (!band.track)
         return band.copy == run.copyOf(event);
     const auto timeOf = [&run](EventIndex each) { return run.trace.events[each].time; };
-    return std::ranges::count(std::ranges::equal_range(band.track->accesses, timeOf(event), {}, timeOf),
-                              event) > 0;
+    const auto first = std::ranges::lower_bound(band.track->accesses, timeOf(event), {}, timeOf);
+    const auto end = std::ranges::upper_bound(band.track->accesses, timeOf(event), {}, timeOf);
+    return std::find(first, end, event) != end;
 }
 
 QRectF bandBoxOfEvent(const TimelinePicture& picture, const AccessBand& band, EventIndex event) {

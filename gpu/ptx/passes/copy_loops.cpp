@@ -113,7 +113,7 @@ private:
     }
 
     [[nodiscard]] std::optional<LinearValue> resultOf(const Instruction& instruction) const {
-        const std::optional<LinearValue> a = valueOf(instruction.operands[1]);
+        std::optional<LinearValue> a = valueOf(instruction.operands[1]);
         const std::optional<LinearValue> b = valueOf(instruction.operands.back());
         const auto isInteger = [](Type type) { return type.kind <= Type::Kind::Signed && type.bits >= 32; };
         if (!a || !b || !std::ranges::all_of(instruction.types(), isInteger) || instruction.has("hi"))

@@ -1,6 +1,5 @@
 #include "gpu/ptx/passes/dominators.h"
 
-#include <ranges>
 #include <utility>
 
 namespace blockscope::ptx {
@@ -48,6 +47,7 @@ Dominators::Dominators(const FlatKernel& kernel, const ControlFlow& flow, Direct
         if (isRoot(i))
             parents[roots.emplace_back(i)] = top;
     const ControlFlow::Indices order = postOrderOf(isForward ? flow.successors : flow.predecessors, roots);
+    const ControlFlow::Indices reversed(order.rbegin(), order.rend());
     ControlFlow::Indices ranks(top + 1, top);
     for (std::size_t rank = 0; rank < order.size(); ++rank)
         ranks[order[rank]] = rank;
@@ -59,7 +59,7 @@ Dominators::Dominators(const FlatKernel& kernel, const ControlFlow& flow, Direct
         return b;
     };
     for (bool hasChanged = true; std::exchange(hasChanged, false);) {
-        for (const std::size_t node : std::views::reverse(order)) {
+        for (const std::size_t node : reversed) {
             std::size_t parent = parents[node] == top ? top : kUnreached;
             for (const std::size_t other : before[node])
                 if (parents[other] != kUnreached && parent != top)
@@ -72,7 +72,7 @@ Dominators::Dominators(const FlatKernel& kernel, const ControlFlow& flow, Direct
     for (const std::size_t node : order)
         m_sizes[parents[node]] += ++m_sizes[node];
     ControlFlow::Indices nextNumbers(top + 1);
-    for (const std::size_t node : std::views::reverse(order)) {
+    for (const std::size_t node : reversed) {
         m_numbers[node] = nextNumbers[parents[node]];
         nextNumbers[parents[node]] += m_sizes[node];
         nextNumbers[node] = m_numbers[node] + 1;
