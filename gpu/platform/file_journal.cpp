@@ -59,7 +59,8 @@ void FileJournal::record(const std::set<fs::path>& paths, const std::function<vo
     m_originals.saveEntries();
 }
 
-JournaledRun::JournaledRun(const JournalUse& use, const std::stop_token& stop) try
+JournaledRun::JournaledRun(const JournalUse& use, const std::stop_token& stop,
+                           const std::set<fs::path>& copiedFirst) try
     : m_journal(use.folder, stop),
       m_isKept(use.keptRun == KeptRun::Latest || !m_journal.originals().hasSavedEntries()),
       m_isInPlace(m_isKept && use.keptRun == KeptRun::FirstInPlace),
@@ -68,6 +69,8 @@ JournaledRun::JournaledRun(const JournalUse& use, const std::stop_token& stop) t
              m_isInPlace ? FileView::Changes::RealFiles : FileView::Changes::Copies,
              m_journal.folder() / "run" / "spare", use.exemptFolder) {
     m_copies.takeAllOf(m_journal.originals());
+    for (const fs::path& path : copiedFirst)
+        m_copies.take(path);
 } catch (const fs::filesystem_error& error) {
     throw noRoomForCopies(error);
 }

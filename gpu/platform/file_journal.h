@@ -52,8 +52,9 @@ struct JournalUse {
 /// One of those runs. Nothing that it did to the real files is ever undone, so it cannot undo another's work.
 class JournaledRun {
 public:
-    /// Throws `Error` or `Cancelled`.
-    JournaledRun(const JournalUse& use, const std::stop_token& stop);
+    /// `copiedFirst` are copied before the program can open them. Throws `Error` or `Cancelled`.
+    JournaledRun(const JournalUse& use, const std::stop_token& stop,
+                 const std::set<std::filesystem::path>& copiedFirst = {});
     JournaledRun(const JournaledRun&) = delete;
     JournaledRun& operator=(const JournaledRun&) = delete;
     ~JournaledRun();

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include <dirent.h>
+#include <fstream>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,22 @@ constexpr auto kImpossiblePath = "/dev/null/x";
 
 bool isAtOrBelow(const std::string& path, const std::string& folder) {
     return path.starts_with(folder) && (path.size() == folder.size() || path[folder.size()] == '/');
+}
+
+/// By a descriptor, or mapped.
+bool isOpenIn(int process, const fs::path& file) {
+    const fs::path folder = "/proc/" + std::to_string(process);
+    std::error_code ignored;
+    if (!fs::is_regular_file(file, ignored))
+        return false;
+    for (const fs::directory_entry& descriptor : fs::directory_iterator(folder / "fd", ignored))
+        if (fs::equivalent(descriptor, file, ignored))
+            return true;
+    std::ifstream mappings(folder / "maps");
+    for (std::string line; std::getline(mappings, line);)
+        if (line.ends_with(" " + file.native()))
+            return true;
+    return false;
 }
 
 } // namespace
@@ -120,8 +137,11 @@ std::optional<fs::path> FileView::redirect(int process, const Path& path, PathUs
         return resolved->passedLayer ? std::optional(placeOf(target) / "x") : std::nullopt;
     try {
         if (!m_layer.holds(target) &&
-            (wouldChange(target, use) || (m_changes == Changes::Copies && m_layer.holdsTwinOf(target))))
+            (wouldChange(target, use) || (m_changes == Changes::Copies && m_layer.holdsTwinOf(target)))) {
+            if (m_changes == Changes::Copies && !concernsName && isOpenIn(process, target))
+                m_copiedWhileOpen.insert(target);
             m_layer.take(target);
+        }
     } catch (const fs::filesystem_error& error) {
         if (!m_failure)
             m_failure.emplace(target,

@@ -53,6 +53,8 @@ public:
     [[nodiscard]] bool changesListOf(const Path& folder) const;
     [[nodiscard]] std::vector<FolderEntry> listOf(const Path& folder) const;
 
+    /// The real files that the program had open when they were copied. What it then read of them was stale.
+    [[nodiscard]] const std::set<Path>& copiedWhileOpen() const { return m_copiedWhileOpen; }
     /// The first copy that could not be made.
     [[nodiscard]] const std::optional<Error>& failure() const { return m_failure; }
 
@@ -78,6 +80,7 @@ private:
     Changes m_changes;
     Path m_spareFolder;
     Path m_exemptFolder;
+    std::set<Path> m_copiedWhileOpen;
     std::optional<Error> m_failure;
 };
 

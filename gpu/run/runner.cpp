@@ -193,22 +193,31 @@ Trace Runner::traceProgram(const RunRequest& request, const std::stop_token& sto
     options.onProgress = launchNoticeFor(report);
     runtime::CompiledProgram& program = compiled(request, options.build, stop);
     ProgramInput given(request.program.input.value_or(""));
-    Device& device = open(info);
     const auto reportLaunches = [&report](std::size_t launches) {
         report({.stage = RunStage::Running, .launches = static_cast<std::uint32_t>(launches)});
     };
     const std::filesystem::path folder = request.program.workingDirectory.value_or("");
-    std::optional<JournaledRun> journaled;
-    if (m_journal)
-        journaled.emplace(*m_journal, stop);
-    reportLaunches(0);
-    Trace trace = runtime::runProgram(
-        program,
-        {request.program.arguments, folder, reportLaunches, journaled ? &journaled->view() : nullptr},
-        m_sharedInput && !request.program.input ? *m_sharedInput : given, device, options, stop);
-    if (journaled && trace.program)
+    // A run that changed its copy of a file while it had the real one open is made again. It has left no
+    // trace.
+    for (std::set<std::filesystem::path> copiedFirst;;) {
+        Device& device = open(info);
+        std::optional<JournaledRun> journaled;
+        if (m_journal)
+            journaled.emplace(*m_journal, stop, copiedFirst);
+        reportLaunches(0);
+        Trace trace = runtime::runProgram(
+            program,
+            {request.program.arguments, folder, reportLaunches, journaled ? &journaled->view() : nullptr},
+            m_sharedInput && !request.program.input ? *m_sharedInput : given, device, options, stop);
+        if (!journaled || !trace.program)
+            return trace;
+        const std::size_t known = copiedFirst.size();
+        copiedFirst.merge(std::set(journaled->view().copiedWhileOpen()));
+        if (copiedFirst.size() > known && !device.isLost() && !stop.stop_requested())
+            continue;
         std::ranges::copy(journaled->finish(), std::back_inserter(trace.program->remarks));
-    return trace;
+        return trace;
+    }
 }
 
 runtime::CompiledProgram& Runner::compiled(const RunRequest& request, Build build,

@@ -98,6 +98,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "cd tree; seq 2000 | xargs touch; ls | wc -l; rm 1*",
                     "cp /bin/echo tool; ./tool made >>in", "mkfifo pipe; cat pipe >>in & echo a >pipe; wait",
                     "env -i /bin/sh -c 'echo more >>in'", "exec 3<in; echo more >>/dev/fd/3",
+                    "exec 3<in; echo more >>in; cat <&3 >seen",
                     // It is linked statically.
                     "test ! -e cache && /sbin/ldconfig -X -f /dev/null -C cache -i 2>/dev/null && : >cache",
                     "cd tree; echo up >>../in; echo out >/dev/stdout 2>/dev/null"));
