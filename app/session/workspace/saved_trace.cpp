@@ -69,7 +69,7 @@ void saveViewedRun(const ViewedRun& viewed, const std::filesystem::path& path) {
     }
     if (viewed.outcomes)
         entries.outcomes = protocol::encodeTrialRecord(*viewed.outcomes);
-    withTraceToSave(*viewed.run, [&](const Trace& trace) { saveTrace(trace, path, std::move(entries)); });
+    withTraceToSave(*viewed.run, [&](const Trace& trace) { saveTrace(trace, path, entries); });
 }
 
 std::optional<SavedView> storedViewOf(const OpenedTrace& file) {
