@@ -41,10 +41,10 @@ public:
             m_writer.addShadowCall("bsAccess", *m_facts.site, "%bs_offset", "%bs_a");
         }
         if (m_logsAll && m_site.ordering != Ordering::Weak && m_kernel.observesWrites())
-            addUnderOrderLock();
-        else
-            addAccessAndRecord();
-        m_writer.add("$bs_done##:");
+            return addUnderOrderLock();
+        addAccess();
+        m_writer.addRecord(*m_facts.site);
+        m_writer.add("$bs_unlogged##: $bs_done##:");
     }
 
 private:
@@ -220,14 +220,15 @@ private:
         m_writer.add("setp.eq.and.u32 %bs_p, %bs_epoch, %bs_pollEpoch#0, %bs_same;", {m_siteNumber});
     }
 
-    void addAccessAndRecord() {
+    /// Goes on at `$bs_unlogged` if the access gets no record.
+    void addAccess() {
         m_site.kind == EventKind::Atomic ? addAtomic() : addLoadOrStore();
         if (!m_logsAll) {
-            m_writer.add("@%bs_ok bra $bs_logged##;");
+            m_writer.add("@%bs_ok bra $bs_unlogged##;");
         } else if (m_facts.folds) {
             addFoldTest();
             m_writer.add(R"(
-    @%bs_p bra $bs_logged##;
+    @%bs_p bra $bs_unlogged##;
     @!%bs_same add.u32 %bs_epoch, %bs_epoch, 1;
     mov.u64 %bs_pollAddress#0, %bs_address;
     mov.u64 %bs_pollValue#0, %bs_value;
@@ -238,13 +239,12 @@ private:
         }
         m_writer.add("setp.eq.u32 %bs_p, %bs_buffer, #0; @%bs_p mov.u64 %bs_value, %bs_address;",
                      {to_string(indexOf(kNoBuffer))});
-        m_writer.addRecord(*m_facts.site);
-        m_writer.add("$bs_logged##:");
     }
 
     /// A poll that would fold needs no lock, so spinners never keep the thread that they wait for from it.
     /// An atomic that would leave the cell as it is may be executed as a read.
     void addUnlockedPoll() {
+        m_writer.add("@!%bs_pending bra $bs_polled##;");
         if (m_site.kind == EventKind::Load) {
             addLoadOrStore();
         } else {
@@ -256,14 +256,12 @@ private:
         }
         addFoldTest();
         addAtomicResult("@%bs_p");
-        m_writer.add("@%bs_p not.pred %bs_pending, %bs_pending; @%bs_p bra $bs_tried##;");
+        m_writer.add("not.pred %bs_pending, %bs_p; $bs_polled##:");
     }
 
-    /// Values cannot pair a lock's releases with its acquires, and tickets around an access leave ties. So
-    /// the access and its record are made under a lock chosen by the address. The lanes go round together
-    /// until each has had its turn: none is ever parked while it holds a lock. An access that is not logged
-    /// takes none. The team's mask gets the lane's own bit for the reason that `bsAccess` gives.
-    void addUnderOrderLock() {
+    /// Sets `%bs_lock` to the lock of the access's sector, or of its variable in this SM's shared memory. So
+    /// a request whose lanes get their locks at different times still has the same cost.
+    void addChoiceOfLock() {
         m_writer.add(R"(
     mov.u32 %bs_a, %smid;
     setp.ge.u32 %bs_p, %bs_buffer, #0;
@@ -272,49 +270,100 @@ private:
     mul.lo.u32 %bs_a, %bs_a, 0x9e3779b1;
     shr.u32 %bs_a, %bs_a, 16;
     cvt.u32.u64 %bs_b, %bs_offset;
-    shr.u32 %bs_b, %bs_b, 2;
-    add.u32 %bs_a, %bs_a, %bs_b;
+    shr.u32 %bs_b, %bs_b, 5;
+    @!%bs_p add.u32 %bs_a, %bs_a, %bs_b;
     and.b32 %bs_a, %bs_a, #1;
     ld.param.u64 %bs_lock, [#ARGUMENT.control];
-    mad.wide.u32 %bs_lock, %bs_a, 4, %bs_lock;
+    mad.wide.u32 %bs_lock, %bs_a, 4, %bs_lock;)",
+                     {to_string(kFirstSharedBuffer), to_string(ControlBlock::kLocks - 1)});
+    }
+
+    /// The first of the lanes that want one lock tries it for all. Sets `%bs_holds` if this lane has taken
+    /// it, and `%bs_goes` if this lane may make its access. One that is not logged needs no lock.
+    void addTryOfLock() {
+        m_writer.add(R"(
+    and.pred %bs_q, %bs_pending, %bs_logs;
+    selp.u64 %bs_x, %bs_lock, 0, %bs_q;
+    match.any.sync.b64 %bs_c, %bs_x, %bs_team;
+    mov.u32 %bs_b, %lanemask_lt;
+    and.b32 %bs_b, %bs_b, %bs_c;
+    setp.eq.and.u32 %bs_holds, %bs_b, 0, %bs_q;
+    @%bs_holds ld.volatile.global.u32 %bs_a, [%bs_lock+#CONTROL.locks];
+    setp.eq.and.u32 %bs_holds, %bs_a, 0, %bs_holds;
+    @%bs_holds atom.acquire.gpu.global.exch.b32 %bs_a, [%bs_lock+#CONTROL.locks], 1;
+    setp.eq.and.u32 %bs_holds, %bs_a, 0, %bs_holds;
+    bar.warp.sync %bs_team;
+    vote.sync.ballot.b32 %bs_a, %bs_holds, %bs_team;
+    and.b32 %bs_a, %bs_a, %bs_c;
+    setp.ne.or.u32 %bs_goes, %bs_a, 0, !%bs_logs;
+    and.pred %bs_goes, %bs_goes, %bs_pending;)");
+    }
+
+    /// Logged lanes that write one address do so one by one, in the order of their records. Sets
+    /// `%bs_records` if this lane's access gets one.
+    void addAccessInTurn() {
+        m_writer.add("setp.ne.u32 %bs_records, 0, 0; selp.s32 %bs_turn, 0, -1, %bs_goes;");
+        if (m_site.writes())
+            m_writer.add(R"(
+    and.pred %bs_q, %bs_goes, %bs_logs;
+    selp.u64 %bs_x, %bs_address, -1, %bs_q;
+    match.any.sync.b64 %bs_c, %bs_x, %bs_team;
+    mov.u32 %bs_b, %lanemask_lt;
+    and.b32 %bs_b, %bs_b, %bs_c;
+    @%bs_q popc.b32 %bs_turn, %bs_b;
+$bs_turn##:)");
+        m_writer.add("setp.ne.s32 %bs_p, %bs_turn, 0; @%bs_p bra $bs_unlogged##;");
+        addAccess();
+        m_writer.add("mov.pred %bs_records, %bs_logs; $bs_unlogged##:");
+        if (m_site.writes())
+            m_writer.add(R"(
+    bar.warp.sync %bs_team;
+    sub.s32 %bs_turn, %bs_turn, 1;
+    setp.ge.s32 %bs_p, %bs_turn, 0;
+    vote.sync.any.pred %bs_p, %bs_p, %bs_team;
+    @%bs_p bra $bs_turn##;)");
+    }
+
+    /// Values cannot pair a lock's releases with its acquires, and tickets around an access leave ties. So
+    /// the access and its record are made under a lock chosen by the address. The lanes go round together
+    /// until each has had its lock: none is ever parked while it holds one. The team's mask gets the lane's
+    /// own bit for the reason that `bsAccess` gives.
+    void addUnderOrderLock() {
+        addChoiceOfLock();
+        m_writer.add(R"(
     activemask.b32 %bs_team;
     mov.u32 %bs_a, %lanemask_eq;
     or.b32 %bs_team, %bs_team, %bs_a;
     setp.eq.u32 %bs_pending, 0, 0;
-    mov.u32 %bs_backoff, #2;
-$bs_try##:
-    @!%bs_pending bra $bs_tried##;)",
-                     {to_string(kFirstSharedBuffer), to_string(ControlBlock::kLocks - 1),
-                      to_string(kShortestBackoffNs)});
+    mov.u32 %bs_backoff, #0;
+$bs_try##:)",
+                     {to_string(kShortestBackoffNs)});
         if (m_facts.folds)
             addUnlockedPoll();
+        addTryOfLock();
+        addAccessInTurn();
         m_writer.add(R"(
-    @!%bs_logs bra $bs_locked##;
-    ld.volatile.global.u32 %bs_a, [%bs_lock+#CONTROL.locks];
-    setp.ne.u32 %bs_p, %bs_a, 0;
-    @%bs_p bra $bs_tried##;
-    atom.acquire.gpu.global.exch.b32 %bs_a, [%bs_lock+#CONTROL.locks], 1;
-    setp.ne.u32 %bs_p, %bs_a, 0;
-    @%bs_p bra $bs_tried##;
-$bs_locked##:)");
-        addAccessAndRecord();
+    vote.sync.ballot.b32 %bs_lanes, %bs_records, %bs_team;
+    @!%bs_records bra $bs_release##;)");
+        m_writer.addRecord(*m_facts.site, "%bs_lanes");
         m_writer.add(R"(
-    @%bs_logs st.release.gpu.global.u32 [%bs_lock+#CONTROL.locks], 0;
-    not.pred %bs_pending, %bs_pending;
-    mov.u32 %bs_backoff, 0;
-$bs_tried##:
+$bs_release##:
+    bar.warp.sync %bs_team;
+    @%bs_holds st.release.gpu.global.u32 [%bs_lock+#CONTROL.locks], 0;
+    setp.ne.u32 %bs_p, %bs_lanes, 0;
+    @%bs_p or.b32 %bs_flags, %bs_flags, #1;
+    xor.pred %bs_pending, %bs_pending, %bs_goes;
     vote.sync.any.pred %bs_p, %bs_pending, %bs_team;
     @!%bs_p bra $bs_done##;
-    setp.eq.u32 %bs_p, %bs_backoff, 0;
-    vote.sync.any.pred %bs_p, %bs_p, %bs_team;
+    vote.sync.any.pred %bs_p, %bs_goes, %bs_team;
     @%bs_p mov.u32 %bs_backoff, #0;
     @%bs_p bra $bs_try##;)",
-                     {to_string(kShortestBackoffNs)});
+                     {to_string(kShortestBackoffNs), to_string(kResumesRequest)});
         m_writer.addStopCheck();
         m_writer.addRandomSleep("%bs_backoff");
-        m_writer.add(
-            "shl.b32 %bs_backoff, %bs_backoff, 1; min.u32 %bs_backoff, %bs_backoff, #0; bra $bs_try##;",
-            {to_string(kLongestBackoffNs)});
+        m_writer.add("shl.b32 %bs_backoff, %bs_backoff, 1; min.u32 %bs_backoff, %bs_backoff, #0; "
+                     "bra $bs_try##; $bs_done##:",
+                     {to_string(kLongestBackoffNs)});
     }
 
     LogWriter& m_writer;

@@ -70,9 +70,10 @@ std::string LogWriter::take() {
 
 void LogWriter::addPrologue() {
     add(R"(
-    .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending, %bs_logs;
+    .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending, %bs_logs, %bs_holds, %bs_goes, %bs_records;
     .reg .b16 %bs_h, %bs_old16, %bs_new16;
     .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_buffer, %bs_flags, %bs_shared, %bs_first;
+    .reg .b32 %bs_turn, %bs_lanes;
     .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_phase, %bs_slot;
     .reg .b64 %bs_offset, %bs_size, %bs_shadow;
     .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
@@ -135,19 +136,19 @@ void LogWriter::addShadowCall(std::string_view function, SiteId site, const std:
              {wide, 64},
              {narrow, 32}});
     add("setp.lt.s64 %bs_p, %bs_shadow, 0; @%bs_p exit; setp.ge.s64 %bs_logs, %bs_shadow, #0;",
-        {std::to_string(shadow::kLogsEventBit)});
+        {std::to_string(shadow::kRequestLogsBit)});
 }
 
-void LogWriter::addRecord(SiteId site) {
+void LogWriter::addRecord(SiteId site, const std::optional<std::string>& lanes) {
     const std::string number = std::to_string(indexOf(site));
     const std::string kind = std::to_string(indexOf(m_kernel.site(site).kind) << 16);
     if (m_mode != LaunchMode::Summarized) {
-        add("activemask.b32 %bs_a;");
-        return addRecordOfLanes(number, kind);
+        add(lanes ? "mov.u32 %bs_a, " + *lanes + ";" : "activemask.b32 %bs_a;");
+        return addRecordOfLanes(number, kind, "%bs_a");
     }
     add(R"(
     @!%bs_logs bra $bs_recorded##;
-    { .param .align 8 .b64 bs_fields[8];
+    { .param .align 8 .b64 bs_fields[9];
     ld.param.u64 %bs_y, [#ARGUMENT.control]; st.param.b64 [bs_fields], %bs_y;
     ld.param.u64 %bs_y, [#ARGUMENT.log]; st.param.b64 [bs_fields+8], %bs_y;
     ld.param.u64 %bs_y, [#ARGUMENT.capacity]; st.param.b64 [bs_fields+16], %bs_y;
@@ -157,19 +158,23 @@ void LogWriter::addRecord(SiteId site) {
     mov.b64 %bs_x, {%bs_thread, %bs_phase}; st.param.b64 [bs_fields+48], %bs_x;
     mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0; add.u32 %bs_b, %bs_flags, #1;
     mov.b64 %bs_x, {%bs_a, %bs_b}; st.param.b64 [bs_fields+56], %bs_x;
+    mov.b64 {%bs_a, %bs_b}, %bs_shadow; mov.u32 %bs_a, #2;
+    mov.b64 %bs_x, {%bs_a, %bs_b}; st.param.b64 [bs_fields+64], %bs_x;
     call bsRecord, (bs_fields); }
 $bs_recorded##:)",
-        {number, kind});
+        {number, kind, lanes.value_or("0")});
 }
 
 std::string LogWriter::recordFunction() {
     static_assert(offsetof(LogArguments, control) == 0 && offsetof(LogArguments, log) == 8 &&
                       offsetof(LogArguments, capacity) == 16,
                   "bsRecord's parameter starts as LogArguments does");
-    // Lanes from different sites may meet in it.
+    // Lanes from different sites may meet in it. It starts with a yield, past which the lanes that had not
+    // called it would run ahead; so all of a request call it, even those whose event is left out.
     add(R"(
-.func bsRecord(.param .align 8 .b64 #0[8]) {
-    .reg .pred %bs_p;
+.func bsRecord(.param .align 8 .b64 #0[9]) {
+    .reg .pred %bs_p, %bs_logs;
+    .reg .b32 %bs_lanes;
     .reg .b32 %bs_a, %bs_b, %bs_c, %bs_first, %bs_thread, %bs_phase, %bs_buffer, %bs_flags, %bs_site, %bs_kind;
     .reg .b64 %bs_x, %bs_y, %bs_value, %bs_value2, %bs_offset;
     ld.param.u64 %bs_value, [#0+24];
@@ -179,22 +184,29 @@ std::string LogWriter::recordFunction() {
     ld.param.u64 %bs_x, [#0+56]; mov.b64 {%bs_a, %bs_b}, %bs_x;
     and.b32 %bs_site, %bs_a, 0xffff; shr.u32 %bs_buffer, %bs_a, 16;
     and.b32 %bs_flags, %bs_b, 0xffff; xor.b32 %bs_kind, %bs_b, %bs_flags;
+    ld.param.u64 %bs_x, [#0+64]; mov.b64 {%bs_lanes, %bs_b}, %bs_x;
+    and.b32 %bs_b, %bs_b, #1;
+    setp.ne.u32 %bs_logs, %bs_b, 0;
+    setp.eq.u32 %bs_p, %bs_lanes, 0;
     activemask.b32 %bs_a;
-    match.any.sync.b32 %bs_a, %bs_site, %bs_a;)",
-        {std::string(kLogParameter)});
-    addRecordOfLanes("%bs_site", "%bs_kind");
+    @%bs_p mov.u32 %bs_lanes, %bs_a;
+    selp.u32 %bs_b, %bs_site, -1, %bs_logs;
+    match.any.sync.b32 %bs_a, %bs_b, %bs_lanes;)",
+        {std::string(kLogParameter), std::to_string(shadow::kLogsEventBit >> 32)});
+    addRecordOfLanes("%bs_site", "%bs_kind", "%bs_lanes");
     add("ret; }");
     return take();
 }
 
 // The lanes that are together take their records with one atomic. A thread has its record's place before
 // it goes on, so the log's order never contradicts program order or synchronization.
-void LogWriter::addRecordOfLanes(const std::string& site, const std::string& kind) {
+void LogWriter::addRecordOfLanes(const std::string& site, const std::string& kind,
+                                 const std::string& callers) {
     add(R"(
     mov.u32 %bs_b, %lanemask_lt;
     and.b32 %bs_b, %bs_b, %bs_a;
     popc.b32 %bs_b, %bs_b;
-    setp.eq.u32 %bs_p, %bs_b, 0;
+    setp.eq.and.u32 %bs_p, %bs_b, 0, %bs_logs;
     @%bs_p or.b32 %bs_flags, %bs_flags, #2;
     popc.b32 %bs_c, %bs_a;
     cvt.u64.u32 %bs_x, %bs_c;
@@ -205,12 +217,13 @@ void LogWriter::addRecordOfLanes(const std::string& site, const std::string& kin
     cvt.u32.u64 %bs_first, %bs_x;
     brev.b32 %bs_c, %bs_a;
     clz.b32 %bs_c, %bs_c;
-    shfl.sync.idx.b32 %bs_c, %bs_first, %bs_c, 31, %bs_a;
+    shfl.sync.idx.b32 %bs_c, %bs_first, %bs_c, 31, #4;
     add.u32 %bs_c, %bs_c, %bs_b;
     cvt.u32.u64 %bs_a, %bs_y;
-    setp.lt.u32 %bs_p, %bs_c, %bs_a;
+    setp.ge.and.u32 %bs_p, %bs_c, %bs_a, %bs_logs;
     ld.param.u64 %bs_y, [#ARGUMENT.control];
-    @!%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.stop], 1;
+    @%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.stop], 1;
+    xor.pred %bs_p, %bs_p, %bs_logs;
     ld.param.u64 %bs_y, [#ARGUMENT.log];
     mad.wide.u32 %bs_y, %bs_c, #3, %bs_y;
     mov.u64 %bs_x, %globaltimer;
@@ -223,7 +236,7 @@ void LogWriter::addRecordOfLanes(const std::string& site, const std::string& kin
     add.u32 %bs_b, %bs_b, #1;
     mov.b64 %bs_x, {%bs_a, %bs_b};
     @%bs_p st.global.v2.u64 [%bs_y+32], {%bs_offset, %bs_x};)",
-        {site, kind, std::to_string(kStartsRequest), std::to_string(sizeof(Event))});
+        {site, kind, std::to_string(kStartsRequest), std::to_string(sizeof(Event)), callers});
 }
 
 void LogWriter::addPlainRecord(SiteId site, const ptx::Operand& value, const ptx::Operand& value2) {

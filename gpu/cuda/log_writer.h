@@ -21,8 +21,9 @@ public:
     /// Declares the registers and gives the thread its number and its random numbers.
     void addPrologue();
     /// Logs an event from `%bs_value`, `%bs_value2`, `%bs_offset`, `%bs_buffer` and `%bs_flags`. In a
-    /// summarized launch it does so only if `%bs_logs` holds. At most once for each instruction.
-    void addRecord(SiteId site);
+    /// summarized launch it does so only if `%bs_logs` holds. At most once for each instruction. `lanes` is
+    /// a register with the mask of those that log together; by default they are those that run together.
+    void addRecord(SiteId site, const std::optional<std::string>& lanes = std::nullopt);
     /// The function that `addRecord` calls in a summarized launch. Such a launch seldom logs, and a record at
     /// each site would take most of the driver's time to compile it.
     [[nodiscard]] std::string recordFunction();
@@ -30,7 +31,7 @@ public:
     void addPlainRecord(SiteId site, const ptx::Operand& value = ptx::Operand::integer(0),
                         const ptx::Operand& value2 = ptx::Operand::integer(0));
     /// In a summarized launch: calls the shadow check's `function` with `site` and two registers, of 64 and
-    /// 32 bits, and sets `%bs_logs` as it answers.
+    /// 32 bits, and sets `%bs_logs` if it answers that a lane of the request logs.
     void addShadowCall(std::string_view function, SiteId site, const std::string& wide,
                        const std::string& narrow);
     /// Copies the low `bits` of an operand into a 64-bit register, with zeros above.
@@ -41,8 +42,9 @@ public:
     void addRandomSleep(const std::string& limit);
 
 private:
-    /// For the lanes of `%bs_a`. `site` and `kind`, which is shifted up by 16 bits, are operands.
-    void addRecordOfLanes(const std::string& site, const std::string& kind);
+    /// For the lanes of `%bs_a`, if `%bs_logs` holds in them. `site`, `kind`, which is shifted up by 16 bits,
+    /// and the mask of all `callers` are operands.
+    void addRecordOfLanes(const std::string& site, const std::string& kind, const std::string& callers);
     /// The arguments are registers, each with its width.
     void addCall(std::string_view function, const std::pair<std::string, int>& result,
                  std::initializer_list<std::pair<std::string, int>> arguments);

@@ -61,8 +61,11 @@ struct Log {
     }
 };
 
-BLOCKSCOPE_SHADOW std::uint64_t answer(ThreadState state, bool logsEvent) {
-    return (bitCast<std::uint64_t>(state) & ~kLogsEventBit) | (logsEvent ? kLogsEventBit : 0);
+/// `lanes` go on as the one request that they came as.
+BLOCKSCOPE_SHADOW std::uint64_t answer(ThreadState state, bool logsEvent, std::uint32_t lanes) {
+    __syncwarp(lanes);
+    return (bitCast<std::uint64_t>(state) & ~(kLogsEventBit | kRequestLogsBit)) | (logsEvent ? kLogsEventBit : 0) |
+           (__any_sync(lanes, logsEvent) ? kRequestLogsBit : 0);
 }
 
 BLOCKSCOPE_SHADOW std::uint64_t stopLaunch(ControlBlock* control) {
@@ -135,8 +138,8 @@ BLOCKSCOPE_SHADOW void checkRequest(State& state, const Thread& thread, UseEntry
         markPages(use, offsetBytes, offsetBytes);
         markFootprint(bytes, site, offsetBytes / 32, std::uint32_t{site.usedBytesOrPlace} << offsetBytes % 32);
         if (bytes.readCounts != nullptr && site.kind != EventKind::Store)
-                        bsCountReads(bytes, offsetBytes, site.usedBytesOrPlace, __popc(sameAddress));
-}
+            bsCountReads(bytes, offsetBytes, site.usedBytesOrPlace, __popc(sameAddress));
+    }
     if (bytes.words != nullptr)
         checkAccess(state, accessOf(state, thread, site, buffer), thread.id - lane + 31 - __clz(sameAddress), buffer,
                     wordsOf(state, buffer, thread.slot), bytes.granuleShift, offsetBytes, site.usedBytesOrPlace);
@@ -200,9 +203,7 @@ extern "C" __device__ __noinline__ std::uint64_t bsAccess(ControlBlock* control,
                                (blockIdx.y * blockDim.y + threadIdx.y) * kSampledSide + blockIdx.x * blockDim.x + threadIdx.x,
                                Log{control, id});
     }
-    // The lanes go on as the one request that they came as.
-    __syncwarp(active);
-    return answer(thread.state, logs);
+    return answer(thread.state, logs, active);
 }
 
 extern "C" __device__ __noinline__ std::uint64_t bsEvent(ControlBlock* control, std::uint64_t threadState,
@@ -221,9 +222,7 @@ extern "C" __device__ __noinline__ std::uint64_t bsEvent(ControlBlock* control, 
         const bool mayLeaveOut = (thread.state.logs & (kLogsSynchronization | kLogsAll)) == kLogsSynchronization;
         const std::uint32_t quietLanes = mayLeaveOut ? __ballot_sync(value | 1U << thread.indexInBlock % kWarpSize, thread.state.hasLoggedInPhase == 0) : 0;
         const bool logs = noteEvent(state, thread, site, value, value2, quietLanes, Log{control, id});
-        if (!mayLeaveOut)
-            __syncwarp(lanes);
-        return answer(thread.state, logs);
+        return answer(thread.state, logs, mayLeaveOut ? 1U << thread.indexInBlock % kWarpSize : lanes);
     }
     if (state.signatures != nullptr && site.kind == EventKind::Fence)
         fetchAdd(state.signatures[blockNumber()], signatureOf(thread.indexInBlock, thread.state.phase, site, 0));
@@ -234,6 +233,5 @@ extern "C" __device__ __noinline__ std::uint64_t bsEvent(ControlBlock* control, 
         // One store, so that the next holder finds the count at 0.
         *reinterpret_cast<volatile std::uint64_t*>(&state.blockSlots[slot]) = 0;
     }
-    __syncwarp(lanes);
-    return answer(thread.state, logs);
+    return answer(thread.state, logs, lanes);
 }

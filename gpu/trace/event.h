@@ -50,6 +50,8 @@ struct EnumNames<EventKind> {
 constexpr std::uint8_t kOutOfBounds = 1;   ///< The access was skipped; a load gave 0.
 constexpr std::uint8_t kMisaligned = 2;    ///< The access was skipped; a load gave 0.
 constexpr std::uint8_t kStartsRequest = 4; ///< First of the consecutive events that one warp issued together.
+/// On a GPU: these lanes had to wait for their turn, and others of their request are earlier in the log.
+constexpr std::uint8_t kResumesRequest = 128;
 // The others stand only in a sparse log, whose events come from up to three executions of their launch.
 /// Logged to judge the launch's own suspects. The check between streams leaves it out.
 constexpr std::uint8_t kWithinLaunch = 8;

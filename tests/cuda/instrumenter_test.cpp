@@ -14,7 +14,7 @@ std::vector<Event> comparable(const Trace& trace, bool withValues) {
     std::vector<Event> events = trace.events;
     for (Event& event : events) {
         event.time = event.sm = 0;
-        event.flags &= ~kStartsRequest;
+        event.flags &= ~(kStartsRequest | kResumesRequest);
         if (!withValues && event.isAccess())
             event.value = event.value2 = 0;
     }

@@ -86,6 +86,24 @@ TEST_P(CostCounts, EachKindOfMemoryIsCountedApart) {
     EXPECT_EQ(cost.total.work.value().flops, 0);
 }
 
+TEST_P(CostCounts, AnAtomicThatWarpsContendForIsOneRequest) {
+    run({.body = "const int slot = atomicAdd(b + t % 32 / 2 * 8 + t / 32 % 2, 1);\n"
+                 "__shared__ int s[64]; s[threadIdx.x] = 0; __syncthreads();\n"
+                 "if (atomicAdd(s + t % 4, 1) + slot >= 0) a[t] = 1;",
+         .config = {.grid = {4}, .block = {64}}});
+    EXPECT_EQ(atLine(2).global.requests, 8);
+    EXPECT_EQ(atLine(2).global.taken, 8 * 32);
+    EXPECT_EQ(atLine(4).shared.requests, 8);
+    EXPECT_EQ(atLine(4).shared.taken, 8 * 8);
+}
+
+// A summarized launch logs the accesses of its first 8 columns.
+TEST_P(CostCounts, LanesThatLogSamplesStayWithTheOthers) {
+    run({.body = "if (t % 7 != 0) a[t] = b[t] + b[t + 1] + b[t + 2] + b[t + 3];",
+         .config = {.grid = {2}, .block = {64}}});
+    EXPECT_EQ(cost.total.global.requests, 4 * 5);
+}
+
 TEST_P(CostCounts, FlopsAreThoseOfActiveLanes) {
     run({.body = "float x = __int_as_float(b[t]);\n"
                  "for (int i = 0; i < t % 4 + b[0]; ++i) x = fmaf(x, x, 1);\n"

@@ -155,7 +155,8 @@ SiteUse useOf(const Trace& trace, const WarpRequest& request) {
     if (first.kind == EventKind::Atomic)
         cost.taken = takenByAtomic({placesOf(request).data(), request.accessCount}, lanesOf(trace, request),
                                    trace.siteOf(first).sizeBytes, request.space == MemorySpace::Shared);
-    return {first.site, first.buffer, request.accessCount, 1, cost.taken, cost.ideal};
+    const std::uint32_t requests = (first.flags & kResumesRequest) == 0 ? 1 : 0;
+    return {first.site, first.buffer, request.accessCount, requests, cost.taken, cost.ideal};
 }
 
 } // namespace blockscope

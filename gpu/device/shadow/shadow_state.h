@@ -164,15 +164,18 @@ struct ThreadState {
     std::uint16_t unloggedBarrier = 0;
     std::uint8_t warpPhase : 6 = 0;
     std::uint8_t hasLoggedInPhase : 1 = 0;
-    std::uint8_t spareBit : 1 = 0;
+    /// This and the last two are how the GPU's functions answer: log the present event.
+    std::uint8_t logsEvent : 1 = 0;
     /// The `kLogs` bits.
     std::uint8_t logs : 6 = 0;
-    /// How the GPU's functions answer: log the present event; end the thread at once.
-    std::uint8_t logsEvent : 1 = 0;
+    /// Some lane of the request logs its event.
+    std::uint8_t requestLogs : 1 = 0;
+    /// End the thread at once.
     std::uint8_t leaves : 1 = 0;
 };
 static_assert(sizeof(ThreadState) == sizeof(std::uint64_t));
-constexpr std::uint64_t kLogsEventBit = std::uint64_t{1} << 62;
+constexpr std::uint64_t kLogsEventBit = std::uint64_t{1} << 55;
+constexpr std::uint64_t kRequestLogsBit = std::uint64_t{1} << 62;
 constexpr std::uint64_t kLeavesBit = std::uint64_t{1} << 63;
 
 } // namespace blockscope::shadow
