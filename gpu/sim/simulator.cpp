@@ -25,6 +25,11 @@ void inPiecesOfBytes(std::size_t sizeBytes, Work work) {
         });
 }
 
+bool isAllZeros(std::span<const std::byte> bytes) {
+    return bytes.front() == std::byte{0} &&
+           std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0;
+}
+
 /// As `SuspendedLaunch::resume` counts it. A launch that has never waited is seldom about to.
 constexpr std::uint32_t kFirstPatience = 2;
 
@@ -114,7 +119,9 @@ public:
         const std::span<std::byte> target = bytesIn(to, sizeBytes);
         const std::span<std::byte> source = bytesIn(from, sizeBytes);
         inPiecesOfBytes(sizeBytes, [&](std::size_t first, std::size_t count) {
-            std::memcpy(&target[first], &source[first], count);
+            // Memory that was never written takes no room, and nor should its backup.
+            if (!isAllZeros(source.subspan(first, count)) || !isAllZeros(target.subspan(first, count)))
+                std::memcpy(&target[first], &source[first], count);
         });
     }
 

@@ -174,14 +174,27 @@ BLOCKSCOPE_SHADOW void markPages(UseEntry& use, std::uint64_t lowestBytes, std::
     raiseTo(use.endPage, static_cast<std::uint32_t>(highestBytes >> kPageShift) + 1);
 }
 
+/// Which of a buffer's bitmaps an access marks.
+struct FootprintMarks {
+    bool read = false;
+    bool written = false;
+    bool atomic = false;
+};
+
+BLOCKSCOPE_SHADOW FootprintMarks marksOf(const SiteFacts& site) {
+    const bool isAtomicWrite = site.kind != EventKind::Load && site.useInGrid == Use::Atomic;
+    return {site.kind != EventKind::Store && !isAtomicWrite, site.kind != EventKind::Load && !isAtomicWrite,
+            isAtomicWrite};
+}
+
 /// Notes that bytes of global memory are used: `bits` of that `word` of its bitmaps.
 BLOCKSCOPE_SHADOW void markFootprint(const BufferState& buffer, const SiteFacts& site, std::uint64_t word,
                                      std::uint32_t bits) {
-    const bool isAtomicWrite = site.kind != EventKind::Load && site.useInGrid == Use::Atomic;
-    if (site.kind != EventKind::Store || isAtomicWrite)
-        setBits((isAtomicWrite ? buffer.atomic : buffer.read)[word],
+    const FootprintMarks marks = marksOf(site);
+    if (marks.read || marks.atomic)
+        setBits((marks.atomic ? buffer.atomic : buffer.read)[word],
                 buffer.words != nullptr ? bits & ~loadLatest(buffer.written[word]) : bits);
-    if (site.kind != EventKind::Load && !isAtomicWrite)
+    if (marks.written)
         setBits(buffer.written[word], bits);
 }
 
@@ -201,14 +214,20 @@ BLOCKSCOPE_SHADOW Access accessOf(const State& state, const Thread& thread, cons
             site.isNonCoherent};
 }
 
+/// Marks and counts the conflict of the granule that starts at `offsetBytes`.
+BLOCKSCOPE_SHADOW void markConflict(State& state, const BufferState& bytes, std::uint64_t offsetBytes) {
+    markBytes(bytes.conflicts, offsetBytes, (1U << (1U << bytes.granuleShift)) - 1);
+    if (loadLatest(state.conflictCount) < kMostConflictsCounted)
+        fetchAdd(state.conflictCount, 1);
+}
+
+/// Does so too, and keeps it as an example if it is the first of its kind.
 BLOCKSCOPE_SHADOW void noteConflict(State& state, const Access& access, std::uint32_t buffer,
                                     std::uint64_t offsetBytes, const Word& before) {
     const BufferState& bytes = stateOf(state, buffer);
-    markBytes(bytes.conflicts, offsetBytes, (1U << (1U << bytes.granuleShift)) - 1);
+    markConflict(state, bytes, offsetBytes);
     if (access.isShared)
         markBytes(state.conflictBlocks, access.thread / access.threadsPerBlock, 1);
-    if (loadLatest(state.conflictCount) < kMostConflictsCounted)
-        fetchAdd(state.conflictCount, 1);
     const bool hasOther =
         before.users != Users::Nobody && (!access.isShared || access.isInBlock(before.owner));
     const std::uint64_t key =

@@ -2,6 +2,7 @@
 
 #include "gpu/device/address_space.h"
 #include "gpu/device/kernel.h"
+#include "gpu/device/shadow/shadow_check.h"
 #include "gpu/support/phase_timer.h"
 
 #include <algorithm>
@@ -284,13 +285,12 @@ std::map<BufferId, Footprint> ShadowMemory::collectUses(const shadow::State& sta
         summary.uses.push_back(use);
         if (entry.endPage == 0)
             continue;
-        const shadow::SiteFacts site = shadowFactsOf(*m_request->kernel, use.site);
-        const IndexSet touched(~entry.lowPage, entry.endPage);
+        const shadow::FootprintMarks marks = shadow::marksOf(shadowFactsOf(*m_request->kernel, use.site));
         Footprint& own = pages[use.buffer];
-        const bool isAtomicWrite = site.kind != EventKind::Load && site.useInGrid == Use::Atomic;
-        (isAtomicWrite ? own.atomic : site.kind == EventKind::Load ? own.read : own.written) |= touched;
-        if (!isAtomicWrite && site.kind == EventKind::Atomic)
-            own.read |= touched;
+        for (const auto& [isMarked, bitmap] :
+             {std::pair{marks.read, &own.read}, {marks.written, &own.written}, {marks.atomic, &own.atomic}})
+            if (isMarked)
+                *bitmap |= IndexSet(~entry.lowPage, entry.endPage);
     }
     return pages;
 }

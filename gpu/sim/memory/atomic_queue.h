@@ -9,8 +9,8 @@
 #include <mutex>
 
 // Where blocks run in parallel, their atomics on global memory take effect in the order of the blocks, so
-// that a floating-point sum is the same on any number of cores. No kernel that runs so uses an atomic's
-// result.
+// that a floating-point sum is the same on any number of cores. No kernel that runs so uses a global
+// atomic's result.
 
 namespace blockscope::sim {
 

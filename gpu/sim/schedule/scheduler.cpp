@@ -22,15 +22,16 @@ public:
     Scheduler(Execution& execution, std::stop_token stop)
         : m_execution(execution), m_config(execution.request.config), m_stop(std::move(stop)) {
         const ShadowPlan& plan = execution.request.shadow;
-        if (execution.summarizer && plan.filter && !plan.countedReads &&
-            !execution.program.kernel->ordersBlocks()) {
-            m_logging = plan.filter->blocks() & IndexSet(0, m_blockCount);
-            m_loggingLeft = m_logging.count();
+        if (!execution.summarizer || !plan.filter)
+            return;
+        const IndexSet logging = plan.filter->blocks() & IndexSet(0, m_blockCount);
+        if (!plan.countedReads && !execution.program.kernel->ordersBlocks()) {
+            m_logging = logging;
+            m_loggingLeft = logging.count();
         }
-        if (execution.summarizer && plan.filter && plan.mayLeaveOutBlocks &&
-            plan.filter->blocks().count() < m_blockCount) {
+        if (plan.mayLeaveOutBlocks && logging.count() < m_blockCount) {
             execution.result.shadow.leftOutBlocks = true;
-            (plan.filter->blocks() & IndexSet(0, m_blockCount)).forEachRange([this](IndexSet::Range range) {
+            logging.forEachRange([this](IndexSet::Range range) {
                 for (std::uint64_t block = range.begin; block < range.end; ++block)
                     m_chosen.push_back(static_cast<std::uint32_t>(block));
             });

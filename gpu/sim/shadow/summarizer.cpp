@@ -94,7 +94,6 @@ private:
                    onesIf<std::uint32_t>(distances[lane] != stale);
         });
         LaneMask changed = 0;
-        LaneMask conflicting = 0;
         for (LaneMask left = lanes; left != 0;) {
             const unsigned leader = firstLane(left);
             const bool isFollowed = hasLane(shape.followed, leader);
@@ -109,9 +108,9 @@ private:
             bool conflicts = word.note(accessOf(leader));
             if (isFollowed)
                 conflicts = word.note(accessOf(leader + 1)) || conflicts;
-            if (conflicts) {
-                conflicting |= same;
-            } else if (const std::uint64_t bits = word.packed(); bits != words[leader]) {
+            if (conflicts)
+                noteConflicts(same, atBytes, words[leader]);
+            if (const std::uint64_t bits = word.packed(); bits != words[leader]) {
                 const auto keeps = onesIf<std::uint32_t>(word.owner == owner);
                 setLanes(words, same, [&](unsigned lane) {
                     return bits >> 32 << 32 | (static_cast<std::uint32_t>(words[lane]) & keeps) |
@@ -127,8 +126,22 @@ private:
             forEachLane(changed,
                         [&](unsigned lane) { first[shape.distances[lane] >> m_granuleShift] = words[lane]; });
         }
-        if (conflicting != 0)
-            checkEach(conflicting, shape.followed, atBytes, 1);
+    }
+
+    /// They are all of the first lane's kind.
+    [[gnu::noinline]] void noteConflicts(LaneMask lanes, std::uint32_t atBytes, std::uint64_t before) {
+        const RequestShape& shape = *m_request.shape;
+        const auto granuleOf = [&](unsigned lane) {
+            return (m_request.offsetBytes + atBytes + shape.distances[lane]) >> m_granuleShift
+                                                                                    << m_granuleShift;
+        };
+        const unsigned first = firstLane(lanes);
+        shadow::noteConflict(m_state, accessOf(first + (shape.followed >> first & 1)), m_buffer,
+                             granuleOf(first), shadow::Word::unpacked(before));
+        forEachLane(lanes & (lanes - 1), [&, bytes = shadow::stateOf(m_state, m_buffer)](unsigned lane) {
+            shadow::markConflict(m_state, bytes, granuleOf(lane));
+        });
+        m_hasConflict = true;
     }
 
     shadow::State& m_state;
