@@ -12,3 +12,10 @@ if(NOT CMAKE_BUILD_TYPE)
     # CLI11 is slow to optimize. With -O0 the linker would give the libraries these unoptimized templates too.
     target_compile_options(blockscope-cli PRIVATE -O1)
 endif()
+
+# The runtime that programs link takes longer to compile than a small program, so the first check finds it made.
+if(CUDAToolkit_FOUND)
+    add_custom_command(TARGET blockscope-cli POST_BUILD
+        COMMAND env XDG_CACHE_HOME=$<TARGET_FILE_DIR:blockscope-cli>/cache $<TARGET_FILE:blockscope-cli> setup --runtime || true
+        VERBATIM)
+endif()

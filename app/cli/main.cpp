@@ -6,6 +6,7 @@
 #include "app/cli/trials_command.h"
 #include "app/options/remote_arguments.h"
 #include "app/options/run_options.h"
+#include "gpu/compile/client_build.h"
 #include "gpu/platform/streamed_file.h"
 #include "gpu/report/report.h"
 #include "gpu/serve/batch/target_worker.h"
@@ -150,6 +151,8 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
         ->check(CLI::ExistingDirectory);
     // Only for the window, so it is in no group of the help.
     const CLI::Option* flat = program.get_subcommand("serve")->add_flag("--flat-traces")->group("");
+    // Only for Blockscope's own build.
+    const CLI::Option* runtime = program.get_subcommand("setup")->add_flag("--runtime")->group("");
     requireKnownCommand(program, arguments);
     if (!parseCommandLine(program, static_cast<int>(arguments.size()), arguments.data()))
         return ExitStatus::Clean;
@@ -164,6 +167,8 @@ ExitStatus runProgram(std::span<char* const> arguments, Runner& runner) {
         dumpCommand(line);
     else if (program.got_subcommand("list"))
         std::cout << (line.json ? scenarioListJson() : scenarioListText());
+    else if (runtime->count() > 0)
+        std::ignore = compileClient(false, {});
     else if (program.got_subcommand("setup"))
         setUpToolkit(program.get_subcommand("setup")->count("--yes") > 0);
     else if (program.got_subcommand("doctor"))

@@ -3,6 +3,7 @@
 #include "gpu/compile/nvcc_command.h"
 #include "gpu/compile/nvidia_libraries.h"
 #include "gpu/compile/toolkit.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/support/error.h"
 #include "gpu/support/resources.h"
@@ -63,7 +64,12 @@ std::string madeByNvcc(std::vector<std::string> words, const ScratchFolder& scra
 }
 
 std::string compileStandIn(std::string_view library, bool perThreadStream, const std::stop_token& stop) {
+    const std::string name = cachedNameOf(library, perThreadStream);
     const auto compile = [&] {
+        // Blockscope's own build leaves the runtime there, for the toolkit that it found.
+        const auto built = std::filesystem::path(ownExecutable()).parent_path() / "cache";
+        if (std::optional<std::string> object = DiskCache::ofUserIn(built).read(name))
+            return std::move(*object);
         const ScratchFolder scratch;
         writeClientSources(scratch);
         std::string unit;
@@ -79,7 +85,6 @@ std::string compileStandIn(std::string_view library, bool perThreadStream, const
     };
     static std::mutex mutex;
     static std::map<std::string, Object> objects;
-    const std::string name = cachedNameOf(library, perThreadStream);
     std::unique_lock lock(mutex);
     Object& object = objects[name];
     lock.unlock();

@@ -56,6 +56,8 @@ public:
     /// That of a process whose XDG_CACHE_HOME is `cacheHome`.
     [[nodiscard]] static DiskCache ofUserIn(const std::filesystem::path& cacheHome);
 
+    /// Empty if the entry is missing or damaged.
+    [[nodiscard]] std::optional<std::string> read(const std::string& name) const;
     /// The text stored as `name`. If it is missing or damaged, `make` gives it and it is stored. A cache that
     /// cannot be written only costs time.
     [[nodiscard]] std::string text(const std::string& name, const std::function<std::string()>& make) const;
@@ -69,8 +71,6 @@ public:
     [[nodiscard]] std::string problem() const;
 
 private:
-    /// Empty if the entry is missing or damaged.
-    [[nodiscard]] std::optional<std::string> read(const std::string& name) const;
     void write(const std::string& name, const std::string& text) const;
     /// Removes what was used longest ago, until the rest fits the limit.
     void trim() const;
