@@ -66,8 +66,24 @@ OutputRole AnswerProbe::roleInReference(const ProgramOutput& wanted) const {
                   cellsHolding(m_judge.wantedWritten(wanted), m_reference.buffer(wanted.buffer)).count());
 }
 
-PrintedAnswer AnswerProbe::answerFrom(BufferId id, const Buffer& buffer, const IndexSet& cells,
-                                      CellChange change) {
+bool AnswerProbe::mayBeScratch(const ProgramOutput& wanted) const {
+    return m_reference.buffer(wanted.buffer).initialized && !m_right.empty();
+}
+
+bool AnswerProbe::accountsFor(const ProgramOutput& wanted, const PrintedAnswer& answer,
+                              std::uint64_t doubtedCells) const {
+    const Buffer& theirs = m_reference.buffer(wanted.buffer);
+    const IndexSet cells = cellsHolding(m_judge.wantedWritten(wanted), theirs);
+    if (const OutputRole role = roleInReference(wanted); role.isReducedInPlace && role.isOfOneBlock) {
+        const PrintedNumber root{cellValue(theirs.type, theirs.after, cells.extent().begin)};
+        return std::ranges::any_of(answer.agreeing,
+                                   [&](const PrintedNumber& each) { return agree(each, root, theirs); });
+    }
+    return answer.agreeing.size() >= std::min(cells.count(), doubtedCells);
+}
+
+PrintedAnswer AnswerProbe::answerFrom(BufferId id, const ProgramOutput& wanted, const Buffer& buffer,
+                                      const IndexSet& cells, CellChange change) {
     if (cells.count() < (change == CellChange::Rotate ? 2 : 1) || m_runs++ >= kMostProbeRuns)
         return {};
     const Trace changed = m_rerun(changeOfCells(m_trace, id, buffer.type, cells, change));
@@ -86,18 +102,27 @@ PrintedAnswer AnswerProbe::answerFrom(BufferId id, const Buffer& buffer, const I
     };
     if (answer.kind == AnswerKind::Different || changed.program.value().end != ProgramEnd::Exited)
         return answer;
-    answer.isPassedOn = std::ranges::any_of(m_right, dependsOnThem);
-    if (answer.isPassedOn || (m_files.kind == AnswerKind::Same &&
-                              compareResultFiles(changed, m_reference).kind != AnswerKind::Same))
+    if (m_files.kind == AnswerKind::Same &&
+        compareResultFiles(changed, m_reference).kind != AnswerKind::Same) {
+        answer.kind = AnswerKind::Same;
+        std::ranges::copy(resultsInFiles(m_reference, m_reference.buffer(wanted.buffer).type),
+                          std::back_inserter(answer.agreeing));
+    }
+    if (answer.kind == AnswerKind::Same &&
+        !accountsFor(wanted, answer, change == CellChange::Rotate ? cells.count() : UINT64_MAX))
+        answer.kind = AnswerKind::OnlyTotal;
+    // Host code hands them on to a later launch, whose result is right.
+    if (!wanted.isFinal && std::ranges::any_of(m_right, dependsOnThem))
         answer.kind = AnswerKind::Same;
     return answer;
 }
 
-PrintedAnswer AnswerProbe::answerFromAllOf(const ProgramOutput& own, const Buffer& buffer, bool isInPlace) {
+PrintedAnswer AnswerProbe::answerFromAllOf(const ProgramOutput& own, const ProgramOutput& wanted,
+                                           const Buffer& buffer, bool isInPlace) {
     const IndexSet cells = cellsHolding(m_judge.ownWritten(own), buffer);
     // Host code that combines the cells reads the later ones too, and one that shows a sample does not.
     const IndexSet::Range extent = cells.extent();
-    return answerFrom(own.buffer, buffer,
+    return answerFrom(own.buffer, wanted, buffer,
                       isInPlace ? cells : cells & IndexSet((extent.begin + extent.end) / 2, extent.end),
                       CellChange::Replace);
 }
@@ -126,8 +151,8 @@ PrintedAnswer AnswerProbe::answerFor(const JudgedOutput& differing) {
     // Threads that append to a list with an atomic may do so in any order.
     if (differing.wrongCells > 0 && std::ranges::any_of(m_trace.sites, &Site::observes) &&
         holdsExpectedInOtherOrder(buffer)) {
-        PrintedAnswer answer = answerFromAllOf(differing.own, buffer, true);
-        if (answer.kind != AnswerKind::Different && !answer.isPassedOn)
+        PrintedAnswer answer = answerFromAllOf(differing.own, differing.wanted, buffer, true);
+        if (answer.kind < AnswerKind::OnlyTotal)
             answer.kind = AnswerKind::OnlyTotal;
         return answer;
     }
@@ -137,28 +162,24 @@ PrintedAnswer AnswerProbe::answerFor(const JudgedOutput& differing) {
                                  ? isFloatingPoint(buffer.type)
                                  : keepsTotal || 2 * differing.wrongCells >= differing.comparedCells;
     if (!role.isReducedInPlace && !(role.holdsPartials && isRegrouped))
-        return answerFrom(differing.own.buffer, buffer, wrongCellsOf(buffer), CellChange::Rotate);
-    PrintedAnswer answer = answerFromAllOf(differing.own, buffer, role.isReducedInPlace);
+        return answerFrom(differing.own.buffer, differing.wanted, buffer, wrongCellsOf(buffer),
+                          CellChange::Rotate);
+    PrintedAnswer answer = answerFromAllOf(differing.own, differing.wanted, buffer, role.isReducedInPlace);
     // The reference prints another sum, as far as can be told.
     if (answer.kind == AnswerKind::Unknown && !keepsTotal)
         answer = {};
-    // Row sums and column sums have one total too.
-    if (answer.kind == AnswerKind::Same && !answer.isPassedOn && !role.isReducedInPlace &&
-        differing.comparedCells > 1 &&
-        (answer.isChecksum ||
-         (differing.own.bytes.count() == differing.wanted.bytes.count() &&
-          !isGroupedByOtherBlocks(m_trace, differing.own.buffer, m_reference, differing.wanted.buffer))))
-        answer.kind = AnswerKind::OnlyTotal;
     if (answer.kind == AnswerKind::None)
         answer = answerInPlaceOf(differing.wanted);
     if (answer.kind != AnswerKind::None)
         return answer;
     // It may print a few of the first cells.
     if (!role.isReducedInPlace && printOtherNumbers(m_trace, m_reference, buffer))
-        if (answer = answerFromAllOf(differing.own, buffer, true); answer.kind == AnswerKind::Different)
+        if (answer = answerFromAllOf(differing.own, differing.wanted, buffer, true);
+            answer.kind == AnswerKind::Different)
             return answer;
     if (keepsTotal && !role.isReducedInPlace && differing.missingCells == 0)
-        return {role.isReadByWriter && !m_right.empty() ? AnswerKind::Same : AnswerKind::Unknown};
+        return {role.isReadByWriter && mayBeScratch(differing.wanted) ? AnswerKind::Same
+                                                                      : AnswerKind::Unknown};
     const bool hasRightRoot =
         role.isReducedInPlace &&
         !buffer.isWrong(buffer.after, differing.wanted.bytes.extent().begin / sizeOf(buffer.type));
@@ -173,20 +194,19 @@ PrintedAnswer AnswerProbe::answerInPlaceOf(const ProgramOutput& wanted) {
         Buffer buffer = m_trace.buffer(own.buffer);
         setTolerance(buffer, buffer.after);
         const bool isInPlace = roleOf(m_trace, own.buffer, buffer.cellCount()).isReducedInPlace;
-        PrintedAnswer answer = answerFromAllOf(own, buffer, isInPlace);
-        if (answer.kind == AnswerKind::Same && answer.isChecksum && !answer.isPassedOn)
-            answer.kind = AnswerKind::OnlyTotal;
-        if (answer.kind >= AnswerKind::OnlyTotal)
+        if (PrintedAnswer answer = answerFromAllOf(own, wanted, buffer, isInPlace);
+            answer.kind >= AnswerKind::OnlyTotal)
             return answer;
     }
-    return {role.isReducedInPlace && !m_right.empty() ? AnswerKind::Same : AnswerKind::None};
+    return {role.isReducedInPlace && mayBeScratch(wanted) ? AnswerKind::Same : AnswerKind::None};
 }
 
 PrintedAnswer AnswerProbe::answerFromRightCells() {
     for (const JudgedOutput& right : m_right)
         if (const OutputRole role = roleInReference(right.wanted);
             role.isIntermediate() && printOtherNumbers(m_trace, m_reference, right.buffer))
-            if (PrintedAnswer answer = answerFromAllOf(right.own, right.buffer, role.isReducedInPlace);
+            if (PrintedAnswer answer =
+                    answerFromAllOf(right.own, right.wanted, right.buffer, role.isReducedInPlace);
                 answer.kind == AnswerKind::Different)
                 return answer;
     return {};

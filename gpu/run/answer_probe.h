@@ -18,7 +18,7 @@ public:
         : m_trace(trace), m_reference(reference), m_judge(judge), m_rerun(rerun),
           m_files(compareResultFiles(trace, reference)) {}
 
-    [[nodiscard]] const FileVerdict& files() const { return m_files; }
+    [[nodiscard]] const AnswerVerdict& files() const { return m_files; }
 
     /// The program's outputs that have a match in the reference, and those that have none.
     void setOthers(const std::vector<JudgedOutput>& judged, const std::list<ProgramOutput>& unmatched);
@@ -33,17 +33,23 @@ private:
     /// True if its cells have the same sum as the reference's, or the same maximum or minimum of an input.
     [[nodiscard]] bool hasSameTotal(const JudgedOutput& judged) const;
     [[nodiscard]] OutputRole roleInReference(const ProgramOutput& wanted) const;
+    /// True if `answer` has all that the reference's output holds. A total does not: row sums and column
+    /// sums have the same. Only `doubtedCells` need a number each.
+    [[nodiscard]] bool accountsFor(const ProgramOutput& wanted, const PrintedAnswer& answer,
+                                   std::uint64_t doubtedCells) const;
+    /// True if host code could read the reference's output, but has another, which the program got right.
+    [[nodiscard]] bool mayBeScratch(const ProgramOutput& wanted) const;
     /// `buffer` is the output's, with its type and tolerance.
-    [[nodiscard]] PrintedAnswer answerFromAllOf(const ProgramOutput& own, const Buffer& buffer,
-                                                bool isInPlace);
-    [[nodiscard]] PrintedAnswer answerFrom(BufferId id, const Buffer& buffer, const IndexSet& cells,
-                                           CellChange change);
+    [[nodiscard]] PrintedAnswer answerFromAllOf(const ProgramOutput& own, const ProgramOutput& wanted,
+                                                const Buffer& buffer, bool isInPlace);
+    [[nodiscard]] PrintedAnswer answerFrom(BufferId id, const ProgramOutput& wanted, const Buffer& buffer,
+                                           const IndexSet& cells, CellChange change);
 
     const Trace& m_trace;
     const Trace& m_reference;
     const OutputJudge& m_judge;
     const Rerun& m_rerun;
-    FileVerdict m_files;
+    AnswerVerdict m_files;
     /// Those in which no cell differs, and some says something.
     std::vector<JudgedOutput> m_right;
     std::vector<ProgramOutput> m_unmatched;

@@ -1,6 +1,7 @@
 #include "gpu/run/output_comparison.h"
 
 #include "gpu/run/answer_probe.h"
+#include "gpu/run/earlier_results.h"
 #include "gpu/run/expected_values.h"
 #include "gpu/support/text_layout.h"
 #include "gpu/support/wording.h"
@@ -20,7 +21,7 @@ class OutputComparison {
 public:
     OutputComparison(Trace& trace, const Trace& reference, const Rerun& rerun)
         : m_trace(trace), m_reference(reference), m_own(outputsOf(trace)), m_others(outputsOf(reference)),
-          m_judge(trace, reference), m_answers(trace, reference, m_judge, rerun),
+          m_judge(trace, reference), m_answers(trace, reference, m_judge, rerun), m_rerun(rerun),
           // From the last, since a buffer that is used again holds only the last of several results.
           m_free(m_own.outputs.rbegin(), m_own.outputs.rend()),
           m_wanted(m_others.outputs.rbegin(), m_others.outputs.rend()) {
@@ -95,7 +96,7 @@ private:
                        isAsLong(own, wanted);
             });
         match(isAsLong, 0);
-        // What the reference fetches on its way, a right program may do without.
+        // What the reference fetches on its way, a right program may do without, and is then unchecked.
         const bool hasAsMany = m_free.size() == m_wanted.size();
         match([&](const ProgramOutput& own, const ProgramOutput& wanted) {
             return (wanted.isFinal || hasAsMany) && isAsLong(own, wanted);
@@ -131,8 +132,8 @@ private:
                                          : answer.kind == Kind::Unknown
                                              ? " may be only a step on the way. To be judged, both programs "
                                                "must print what is made of it, or write that to a file."
-                                             : " adds up to the same. It is right if only the total counts, "
-                                               "which the runs cannot tell."));
+                                             : " gives the same total, as a wrong one could. If only the "
+                                               "total counts, let the reference compute it on the device."));
             return true;
         };
         m_answers.setOthers(m_judged, m_free);
@@ -144,15 +145,21 @@ private:
                              "Its " + judged.buffer.name + " differs from the reference's, but");
         });
         std::erase_if(m_wanted, [&](const ProgramOutput& wanted) {
-            return wanted.isFinal && setsAside(m_answers.answerInPlaceOf(wanted),
-                                               "The reference's " + m_reference.buffer(wanted.buffer).name);
+            return setsAside(m_answers.answerInPlaceOf(wanted),
+                             "The reference's " + m_reference.buffer(wanted.buffer).name);
         });
         result.comparedCells += m_hasRightAnswer ? 1 : 0;
-        const FileVerdict& files = m_answers.files();
-        m_hasUnknownAnswer |= files.kind == Kind::Unknown;
-        if (!files.remark.empty())
-            remarks.push_back(files.remark);
-        if (wrong.kind != Kind::Different && files.kind != Kind::Different)
+        bool isWrong = wrong.kind == Kind::Different;
+        for (const AnswerVerdict& verdict :
+             {m_answers.files(), std::ranges::any_of(m_judged, &JudgedOutput::differs)
+                                     ? AnswerVerdict()
+                                     : compareEarlierResults(m_trace, m_reference, m_rerun)}) {
+            m_hasUnknownAnswer |= verdict.kind == Kind::Unknown;
+            isWrong |= verdict.kind == Kind::Different;
+            if (!verdict.remark.empty())
+                remarks.push_back(verdict.remark);
+        }
+        if (!isWrong)
             return;
         if (wrong.kind == Kind::Different)
             remarks.push_back("It printed \"" + clipped(wrong.line, kLongestQuote) +
@@ -224,8 +231,7 @@ private:
     /// For a run in which no cell is wrong.
     [[nodiscard]] bool mayBeRight(std::vector<std::string>& remarks) const {
         if ((m_judged.empty() && !m_hasRightAnswer) || m_hasUnknownAnswer ||
-            m_trace.program.value().end != ProgramEnd::Exited ||
-            std::ranges::any_of(m_wanted, &ProgramOutput::isFinal))
+            m_trace.program.value().end != ProgramEnd::Exited || !m_wanted.empty())
             return false;
         if (m_hasRightAnswer || std::ranges::any_of(m_judged, &JudgedOutput::saysSomething))
             return true;
@@ -240,6 +246,7 @@ private:
     ProgramOutputs m_others;
     OutputJudge m_judge;
     AnswerProbe m_answers;
+    const Rerun& m_rerun;
     /// The outputs of the program and of the reference that have no match yet.
     std::list<ProgramOutput> m_free;
     std::list<ProgramOutput> m_wanted;

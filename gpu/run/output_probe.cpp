@@ -1,6 +1,5 @@
 #include "gpu/run/output_probe.h"
 
-#include "gpu/ptx/syntax/names.h"
 #include "gpu/record/recorder.h"
 
 #include <algorithm>
@@ -53,18 +52,6 @@ bool isReducedInPlace(const Trace& trace, BufferId buffer, std::uint32_t last) {
            (2 * stores <= cells || loads >= cells * 3 / 2);
 }
 
-bool readsGridSize(std::string_view ptx, const std::string& kernel) {
-    constexpr std::string_view kStart = ".entry ";
-    for (std::size_t at = ptx.find(kStart); at != std::string_view::npos; at = ptx.find(kStart, at)) {
-        at += kStart.size();
-        const std::string_view code = ptx.substr(at, ptx.find(kStart, at) - at);
-        if (ptx::sourceName(std::string(code.substr(0, code.find_first_of("( \n")))) == kernel &&
-            code.find("%nctaid") != std::string_view::npos)
-            return true;
-    }
-    return false;
-}
-
 } // namespace
 
 OutputRole roleOf(const Trace& trace, BufferId buffer, std::uint64_t cells) {
@@ -87,18 +74,8 @@ OutputRole roleOf(const Trace& trace, BufferId buffer, std::uint64_t cells) {
     return {.holdsPartials = cells == 1 || (!mapsCells && (cells == blocks || isOfThreads)) ||
                              (longest >= 2 * cells && traffic.stores == blocks),
             .isReducedInPlace = isReducedInPlace(trace, buffer, *last),
-            .isReadByWriter = traffic.loads > 0};
-}
-
-bool isGroupedByOtherBlocks(const Trace& trace, BufferId own, const Trace& reference, BufferId wanted) {
-    const std::optional<std::uint32_t> ownLast = lastLaunchThatWrites(trace, own);
-    const std::optional<std::uint32_t> theirLast = lastLaunchThatWrites(reference, wanted);
-    if (!ownLast || !theirLast)
-        return false;
-    const LaunchConfig& config = trace.launches[*ownLast].config;
-    const Launch& theirs = reference.launches[*theirLast];
-    return config.block.count() != theirs.config.block.count() &&
-           (config.grid.count() != theirs.config.grid.count() || readsGridSize(reference.ptx, theirs.kernel));
+            .isReadByWriter = traffic.loads > 0,
+            .isOfOneBlock = blocks == 1};
 }
 
 LaunchHook changeOfCells(const Trace& trace, BufferId buffer, CellType type, IndexSet cells,

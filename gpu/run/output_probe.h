@@ -20,6 +20,8 @@ struct OutputRole {
     bool isReducedInPlace = false;
     /// The launch that wrote it last also read it.
     bool isReadByWriter = false;
+    /// That launch had one block.
+    bool isOfOneBlock = false;
 
     [[nodiscard]] bool isIntermediate() const { return holdsPartials || isReducedInPlace; }
 };
@@ -36,10 +38,5 @@ enum class CellChange : std::uint8_t {
 /// They count in `type`.
 [[nodiscard]] LaunchHook changeOfCells(const Trace& trace, BufferId buffer, CellType type, IndexSet cells,
                                        CellChange change);
-
-/// True if the launch that wrote the reference's buffer shares out its terms by the size of its blocks, and
-/// the program's had another. Their cells then have to differ.
-[[nodiscard]] bool isGroupedByOtherBlocks(const Trace& trace, BufferId own, const Trace& reference,
-                                          BufferId wanted);
 
 } // namespace blockscope

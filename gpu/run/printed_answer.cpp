@@ -1,6 +1,5 @@
 #include "gpu/run/printed_answer.h"
 
-#include "gpu/run/printed_line.h"
 #include "gpu/support/text_layout.h"
 
 #include <algorithm>
@@ -10,7 +9,6 @@ namespace blockscope {
 namespace {
 
 constexpr std::string_view kWordsOfFailure = "fail failed failure wrong mismatch incorrect bad differ";
-constexpr std::string_view kWordsOfChecksum = "checksum hash digest crc signature fingerprint";
 
 /// A program's output. Lines with the same words correspond in their order.
 class PrintedLines {
@@ -81,15 +79,15 @@ PrintedAnswer printedAnswerOf(const Trace& own, const Trace& repeated, const Tra
         if (after == nullptr && (theirs != nullptr || computed.empty()))
             raise(Kind::Same);
         for (const std::size_t i : computed) {
-            answer.isChecksum |= line.hasWordAmong(kWordsOfChecksum);
             const auto isLike = [&](const PrintedNumber& other) {
                 return agree(line.numbers[i], other, cells);
             };
             if (theirs != nullptr && !isLike(theirs->numbers[i]) && answer.kind != Kind::Different)
                 answer = {Kind::Different, std::string(line.text), std::string(theirs->text)};
-            raise(answer.kind >= Kind::Same || theirs != nullptr || std::ranges::any_of(theirNumbers, isLike)
-                      ? Kind::Same
-                      : Kind::Unknown);
+            const bool isTheirs = theirs != nullptr || std::ranges::any_of(theirNumbers, isLike);
+            if (isTheirs && !line.numbers[i].isError && line.numbers[i].value != 0)
+                answer.agreeing.push_back(line.numbers[i]);
+            raise(isTheirs ? Kind::Same : Kind::Unknown);
         }
     });
     if (tellsOfFailure && answer.kind == Kind::Same)

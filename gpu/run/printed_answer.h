@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/run/printed_line.h"
 #include "gpu/trace/trace.h"
 
 namespace blockscope {
@@ -18,10 +19,14 @@ struct PrintedAnswer {
     /// If it is `Different`: the first such line, and the reference's.
     std::string line;
     std::string referenceLine;
-    /// The program says that it only stands for the cells.
-    bool isChecksum = false;
-    /// A later result on the device is computed from the cells, and is right.
-    bool isPassedOn = false;
+    /// The numbers that depend on the cells and are the reference's, but for zeros and errors.
+    std::vector<PrintedNumber> agreeing;
+};
+
+struct AnswerVerdict {
+    PrintedAnswer::Kind kind = PrintedAnswer::Kind::None;
+    /// Empty unless it is `Unknown` or `Different`.
+    std::string remark;
 };
 
 /// `changed` is a second run of `own`, in which other values were put into the cells. `cells` gives their

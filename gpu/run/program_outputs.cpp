@@ -4,6 +4,7 @@
 #include "gpu/record/event_footprints.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace blockscope {
 namespace {
@@ -17,30 +18,37 @@ public:
               return source.text.find("__managed__") != std::string::npos;
           })) {}
 
-    void addLaunch(const Launch& launch) {
+    void addLaunch(std::uint32_t number) {
+        const Launch& launch = m_trace.launches[number];
+        std::map<BufferId, Footprint> footprints = footprintsOf(m_trace, m_trace.eventsOf(launch));
         ++m_step;
         m_lastLaunchStep = m_step;
-        for (const auto& [id, footprint] : footprintsOf(m_trace, m_trace.eventsOf(launch)))
-            noteUse(id, footprint.changed());
         for (const SiteUse& use : launch.uses()) {
             if (use.buffer == kNoBuffer || m_trace.buffer(use.buffer).space != MemorySpace::Global)
                 continue;
-            if (!m_trace.sites[indexOf(use.site)].writes()) {
-                noteUse(use.buffer, {});
-                continue;
-            }
             // Only the bytes of all summarized launches together are known. While some have not been copied
             // back, this launch is taken to write those, as the next piece of a pipeline does.
-            State& state = m_states[indexOf(use.buffer)];
             const IndexSet& written = m_trace.buffer(use.buffer).summary.written;
-            const IndexSet fresh = written - state.delivered;
-            noteUse(use.buffer, fresh.isEmpty() ? written : fresh);
+            const IndexSet fresh = written - m_states[indexOf(use.buffer)].delivered;
+            const EventKind kind = m_trace.sites[indexOf(use.site)].kind;
+            Footprint& footprint = footprints[use.buffer];
+            (kind == EventKind::Store    ? footprint.written
+             : kind == EventKind::Atomic ? footprint.atomic
+                                         : footprint.read) = fresh.isEmpty() ? written : fresh;
+        }
+        for (const auto& [id, footprint] : footprints) {
+            State& state = m_states[indexOf(id)];
+            // No launch has read these, so they were there for the host.
+            if (isSeenByHost(id) && state.useStep == state.writeStep && footprint.read.isEmpty() &&
+                footprint.atomic.isEmpty() && !(state.written & footprint.written).isEmpty())
+                m_earlier.push_back({id, std::exchange(state.written, {}), state.writer});
+            noteUse(id, footprint.changed(), number);
         }
     }
 
     void addOperand(const Transfer& operand, bool isFirst) {
         m_lastLaunchStep = m_step += isFirst ? 1 : 0;
-        noteUse(operand.buffer, operand.writes ? rowsOf(operand) : IndexSet());
+        noteUse(operand.buffer, operand.writes ? rowsOf(operand) : IndexSet(), std::nullopt);
     }
 
     /// `target` is null for a copy to pageable memory.
@@ -50,18 +58,26 @@ public:
             from.delivered |= rowsOf(source);
             from.deliveredStep = ++m_step;
             m_deliversAny = true;
+            if (const IndexSet bytes = rowsOf(source) & from.written; !bytes.isEmpty())
+                from.deliveries.push_back({source.buffer, bytes, from.writer});
         } else {
             m_states[indexOf(target->buffer)].isComputed |= from.isComputed;
+            m_isCopyOfResult = from.isComputed;
         }
     }
 
     void addHostWrite(const Transfer& transfer) {
         State& state = m_states[indexOf(transfer.buffer)];
-        state.delivered = state.delivered - rowsOf(transfer);
+        overwrite(state, rowsOf(transfer));
+        state.written = state.written - rowsOf(transfer);
+        if (std::exchange(m_isCopyOfResult, false)) {
+            state.written |= rowsOf(transfer);
+            state.writer.reset();
+        }
     }
 
     [[nodiscard]] ProgramOutputs finish() {
-        ProgramOutputs found{.deliversAny = m_deliversAny};
+        ProgramOutputs found{.earlier = std::move(m_earlier), .deliversAny = m_deliversAny};
         for (std::size_t i = 0; i < m_states.size(); ++i) {
             const auto id = static_cast<BufferId>(i);
             State& state = m_states[i];
@@ -90,6 +106,10 @@ private:
     /// Steps count launches and copies from 1.
     struct State {
         IndexSet delivered;
+        std::vector<EarlierResult> deliveries;
+        /// The bytes that hold what was computed, and the launch that did so last.
+        IndexSet written;
+        std::optional<std::uint32_t> writer;
         std::size_t deliveredStep = 0;
         std::size_t writeStep = 0;
         std::size_t useStep = 0;
@@ -102,19 +122,31 @@ private:
         return buffer.initialized && (buffer.allocatedAt.line > 0 || m_mayManageVariables);
     }
 
-    void noteUse(BufferId id, const IndexSet& written) {
+    void overwrite(State& state, const IndexSet& bytes) {
+        if ((state.delivered & bytes).isEmpty())
+            return;
+        state.delivered = state.delivered - bytes;
+        std::ranges::move(std::exchange(state.deliveries, {}), std::back_inserter(m_earlier));
+    }
+
+    void noteUse(BufferId id, const IndexSet& written, std::optional<std::uint32_t> launch) {
         State& state = m_states[indexOf(id)];
         state.useStep = m_step;
         if (written.isEmpty())
             return;
         state.writeStep = m_step;
         state.isComputed = true;
-        state.delivered = state.delivered - written;
+        state.written |= written;
+        state.writer = launch;
+        overwrite(state, written);
     }
 
     const Trace& m_trace;
     std::vector<State> m_states;
+    std::vector<EarlierResult> m_earlier;
     bool m_mayManageVariables;
+    /// The next write is the second half of a copy within the device, from a computed buffer.
+    bool m_isCopyOfResult = false;
     bool m_deliversAny = false;
     std::size_t m_step = 0;
     std::size_t m_lastLaunchStep = 0;
@@ -125,10 +157,10 @@ private:
 ProgramOutputs outputsOf(const Trace& trace) {
     OutputWalk walk(trace);
     const std::vector<Transfer>& transfers = trace.program.value().transfers;
-    std::size_t launches = 0;
+    std::uint32_t launches = 0;
     const auto addLaunchesUpTo = [&](std::size_t end) {
         for (; launches < std::min(end, trace.launches.size()); ++launches)
-            walk.addLaunch(trace.launches[launches]);
+            walk.addLaunch(launches);
     };
     for (std::size_t i = 0; i < transfers.size(); ++i) {
         const Transfer& transfer = transfers[i];

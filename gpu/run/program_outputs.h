@@ -17,9 +17,18 @@ struct ProgramOutput {
     bool isFinal = false;
 };
 
+/// What kernels computed and host code got, before something overwrote it.
+struct EarlierResult {
+    BufferId buffer{};
+    IndexSet bytes;
+    /// The buffer held it after this launch. Empty if a copy or a library came between.
+    std::optional<std::uint32_t> launch;
+};
+
 struct ProgramOutputs {
     /// In the order in which they last reached the host.
     std::vector<ProgramOutput> outputs;
+    std::vector<EarlierResult> earlier;
     /// Something reached the host, even if it was overwritten later.
     bool deliversAny = false;
     /// The buffers that the host filled and no kernel wrote.

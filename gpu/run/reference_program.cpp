@@ -2,6 +2,7 @@
 
 #include "gpu/platform/file_status.h"
 #include "gpu/platform/whole_file.h"
+#include "gpu/run/earlier_results.h"
 #include "gpu/run/expected_values.h"
 #include "gpu/run/outcome.h"
 #include "gpu/run/output_probe.h"
@@ -150,6 +151,7 @@ Trace referenceRunOf(RunRequest request, Backend backend,
         if (hasFiles)
             keepResultFiles(trace, run(request, changeOfResults(trace)), reordered);
     }
+    keepEarlierResults(trace, [&](const LaunchHook& afterLaunch) { return run(request, afterLaunch); });
     for (SourceFile& source : trace.sources)
         source = {.name = source.name};
     return trace;

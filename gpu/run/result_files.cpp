@@ -74,14 +74,14 @@ std::string maskOf(const Items& items, const Items& changed, const Items& repeat
     return mask;
 }
 
-FileVerdict compareTexts(const WrittenFile& wanted, const std::string& ownText, const Buffer& cells) {
+AnswerVerdict compareTexts(const WrittenFile& wanted, const std::string& ownText, const Buffer& cells) {
     const NumbersOfText own(ownText);
     const NumbersOfText theirs(contentsOf(&wanted));
     if (own.numbers.size() != theirs.numbers.size())
         return {own.words == theirs.words ? FileKind::Different : FileKind::Unknown,
                 "has " + counted(std::ssize(own.numbers), "number") + " where the reference's has " +
                     withThousands(std::ssize(theirs.numbers))};
-    FileVerdict verdict{FileKind::Same};
+    AnswerVerdict verdict{FileKind::Same};
     const bool hasMask = wanted.resultMask.size() == own.numbers.size();
     for (std::size_t i = 0; i < own.numbers.size() && verdict.kind != FileKind::Different; ++i) {
         if ((hasMask && wanted.resultMask[i] == '0') || agree(own.numbers[i], theirs.numbers[i], cells))
@@ -113,7 +113,7 @@ bool agreeAsFloats(std::string_view own, std::string_view theirs, CellType type,
     return own.substr(0, head) == theirs.substr(0, head);
 }
 
-FileVerdict compareBytes(const WrittenFile& wanted, std::string_view own, const Buffer& cells) {
+AnswerVerdict compareBytes(const WrittenFile& wanted, std::string_view own, const Buffer& cells) {
     const std::string whole = contentsOf(&wanted);
     // Headers may differ, in length too, so the files are laid end to end.
     const std::size_t first = std::min(wanted.resultMask.find('1'), whole.size());
@@ -172,17 +172,37 @@ void keepResultFiles(Trace& reference, const Trace& changed, const Trace& repeat
     });
 }
 
-FileVerdict compareResultFiles(const Trace& own, const Trace& reference) {
+std::vector<PrintedNumber> resultsInFiles(const Trace& reference, CellType type) {
+    std::vector<PrintedNumber> results;
+    for (const WrittenFile& file : reference.program.value().writtenFiles) {
+        const std::string contents = contentsOf(&file);
+        const std::string& mask = file.resultMask;
+        if (file.isText) {
+            const NumbersOfText text(contents);
+            for (std::size_t i = 0; i < std::min(mask.size(), text.numbers.size()); ++i)
+                if (mask[i] == '1')
+                    results.push_back(text.numbers[i]);
+            continue;
+        }
+        for (std::size_t end = std::min(mask.size(), contents.size()); end >= sizeOf(type);
+             end -= sizeOf(type))
+            if (const std::size_t at = end - sizeOf(type); mask.find('1', at) < end)
+                results.push_back({cellValue(type, std::as_bytes(std::span(contents)).subspan(at), 0)});
+    }
+    return results;
+}
+
+AnswerVerdict compareResultFiles(const Trace& own, const Trace& reference) {
     const Buffer cells = toleranceOfResults(reference);
-    FileVerdict worst;
+    AnswerVerdict worst;
     for (const WrittenFile& wanted : reference.program.value().writtenFiles) {
         const WrittenFile* file = fileNamed(own, wanted.name);
-        FileVerdict verdict =
+        AnswerVerdict verdict =
             file == nullptr
-                ? FileVerdict{FileKind::Unknown, "is missing, in which the reference leaves results"}
+                ? AnswerVerdict{FileKind::Unknown, "is missing, in which the reference leaves results"}
             : !file->contents || !wanted.contents
-                ? FileVerdict{FileKind::Unknown,
-                              "is beyond the " + limitText(kMostComparedFileBytes) + " that are compared"}
+                ? AnswerVerdict{FileKind::Unknown,
+                                "is beyond the " + limitText(kMostComparedFileBytes) + " that are compared"}
             : wanted.isText ? compareTexts(wanted, contentsOf(file), cells)
                             : compareBytes(wanted, contentsOf(file), cells);
         if (verdict.kind == FileKind::Different)

@@ -13,13 +13,10 @@ namespace blockscope {
 /// outputs, and `repeated` one without, which shows times and dates.
 void keepResultFiles(Trace& reference, const Trace& changed, const Trace& repeated);
 
-struct FileVerdict {
-    /// The worst among the reference's files; `None` if it has none.
-    PrintedAnswer::Kind kind = PrintedAnswer::Kind::None;
-    /// Empty unless it is `Unknown` or `Different`.
-    std::string remark;
-};
+/// The numbers in a reference's files that come from its kernels. Bytes are read as cells of `type`.
+[[nodiscard]] std::vector<PrintedNumber> resultsInFiles(const Trace& reference, CellType type);
 
-[[nodiscard]] FileVerdict compareResultFiles(const Trace& own, const Trace& reference);
+/// The worst among the reference's files; `None` if it has none.
+[[nodiscard]] AnswerVerdict compareResultFiles(const Trace& own, const Trace& reference);
 
 } // namespace blockscope

@@ -16,16 +16,18 @@ std::size_t alignedTo(std::size_t size, std::size_t alignment) {
 
 struct ArgumentEvaluator {
     const NamedValues& values;
-    const BufferAddresses& addressOf;
+    const ArgumentAddresses& addresses;
     const std::string& where;
 
     [[nodiscard]] ArgumentValue valueOf(const Argument& argument) const {
         if (const auto* buffer = std::get_if<BufferArgument>(&argument))
-            return addressOf(*buffer);
+            return addresses.ofBuffer(*buffer);
         if (const auto* expression = std::get_if<Expression>(&argument))
             return expression->evaluate(values);
         if (const auto* real = std::get_if<double>(&argument))
             return *real;
+        if (const auto* whole = std::get_if<StructArgument>(&argument); whole && whole->isBehindPointer)
+            return addresses.ofStruct(laidOut(StructArgument{whole->fields}).first);
         return laidOut(argument).first;
     }
 
@@ -35,13 +37,15 @@ struct ArgumentEvaluator {
             return std::pair(cellBytes(type, value, values, where), sizeOf(type));
         };
         if (const auto* buffer = std::get_if<BufferArgument>(&field))
-            return {bytesOf(addressOf(*buffer)), sizeof(DevicePointer)};
+            return {bytesOf(addresses.ofBuffer(*buffer)), sizeof(DevicePointer)};
         if (const auto* expression = std::get_if<Expression>(&field))
             return number(CellType::Int32, *expression);
         if (const auto* real = std::get_if<double>(&field))
             return number(CellType::Float32, *real);
         if (const auto* typed = std::get_if<TypedArgument>(&field))
             return number(typed->type, typed->value);
+        if (std::get<StructArgument>(field).isBehindPointer)
+            return {bytesOf(std::get<DevicePointer>(valueOf(field))), sizeof(DevicePointer)};
         Bytes whole;
         std::size_t largest = 1;
         for (const Argument& inner : std::get<StructArgument>(field).fields) {
@@ -101,7 +105,7 @@ std::string describeArgument(const ArgumentValue& value) {
 } // namespace
 
 std::vector<Bytes> argumentBytes(const ptx::Function& kernel, const LaunchPlan& plan,
-                                 const NamedValues& values, const BufferAddresses& addressOf) {
+                                 const NamedValues& values, const ArgumentAddresses& addresses) {
     const auto refuse = [&](const std::string& problem) {
         return Error(plan.where, "kernel '" + ptx::sourceName(kernel.name) + "' " + problem,
                      "Make 'args' match its parameters, with a list of fields for a struct.");
@@ -113,7 +117,7 @@ std::vector<Bytes> argumentBytes(const ptx::Function& kernel, const LaunchPlan& 
     for (std::size_t i = 0; i < plan.arguments.size(); ++i) {
         const ptx::Variable& parameter = kernel.parameters[i];
         const ArgumentValue value =
-            ArgumentEvaluator{values, addressOf, plan.where}.valueOf(plan.arguments[i]);
+            ArgumentEvaluator{values, addresses, plan.where}.valueOf(plan.arguments[i]);
         std::optional<Bytes> bytes = bytesFor(parameter, value);
         if (!bytes)
             throw refuse("cannot take " + describeArgument(value) + " as argument " + std::to_string(i + 1) +

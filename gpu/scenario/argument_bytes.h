@@ -8,11 +8,15 @@
 
 namespace blockscope {
 
-using BufferAddresses = std::function<DevicePointer(const BufferArgument&)>;
+struct ArgumentAddresses {
+    std::function<DevicePointer(const BufferArgument&)> ofBuffer;
+    /// Of a copy of these bytes in device memory.
+    std::function<DevicePointer(const Bytes&)> ofStruct;
+};
 
 /// The arguments of `plan` as the parameters of `kernel` hold them. Throws `Error` if their number is wrong
 /// or one does not fit its parameter.
 [[nodiscard]] std::vector<Bytes> argumentBytes(const ptx::Function& kernel, const LaunchPlan& plan,
-                                               const NamedValues& values, const BufferAddresses& addressOf);
+                                               const NamedValues& values, const ArgumentAddresses& addresses);
 
 } // namespace blockscope

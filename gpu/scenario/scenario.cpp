@@ -61,7 +61,7 @@ std::shared_ptr<const Scenario> loadFromDisk(const std::filesystem::path& path) 
 
 std::string argumentText(const Argument& argument) {
     if (const auto* buffer = std::get_if<BufferArgument>(&argument))
-        return buffer->name;
+        return buffer->name + (buffer->offset ? " + " + buffer->offset->text() : "");
     if (const auto* typed = std::get_if<TypedArgument>(&argument))
         return numberArgumentText(typed->value);
     if (const auto* whole = std::get_if<Expression>(&argument))
@@ -71,7 +71,7 @@ std::string argumentText(const Argument& argument) {
     std::string text;
     for (const Argument& field : std::get<StructArgument>(argument).fields)
         text += (text.empty() ? "" : ", ") + argumentText(field);
-    return "{" + text + "}";
+    return (std::get<StructArgument>(argument).isBehindPointer ? "&{" : "{") + text + "}";
 }
 
 std::string LaunchPlan::kernelAt(const NamedValues& values) const {

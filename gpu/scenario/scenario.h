@@ -83,6 +83,8 @@ struct BufferArgument {
 
     std::string name;
     View view = View::Address;
+    /// In cells, for an address.
+    std::optional<Expression> offset;
 };
 template <>
 struct EnumNames<BufferArgument::View> {
@@ -97,6 +99,8 @@ struct StructArgument;
 using Argument = std::variant<BufferArgument, Expression, double, TypedArgument, StructArgument>;
 struct StructArgument {
     std::vector<Argument> fields;
+    /// It is put into device memory, and the kernel gets its address.
+    bool isBehindPointer = false;
 };
 
 /// As it would stand in a call, with braces around a struct.

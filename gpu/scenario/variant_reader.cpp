@@ -304,6 +304,8 @@ private:
             if (value.members().size() != 1)
                 throw value.mustBe("a type with its value, as in { int64 = 5 }");
             const TomlValue& typed = value.members().front();
+            if (typed.key() == "pointer" && typed.isArray())
+                return StructArgument{std::get<StructArgument>(readArgument(typed, names)).fields, true};
             if (const auto view = enumNamed<BufferArgument::View>(typed.key())) {
                 if (!isAmong(typed.string(), buffers))
                     throw unknownName(typed.where(), "buffer", typed.string(), buffers);
@@ -316,9 +318,15 @@ private:
         if (value.isString() && isAmong(value.string(), buffers))
             return BufferArgument{value.string()};
         Expression expression = readExpression(value, extended(buffers, names));
+        for (const std::string& buffer : buffers)
+            if (const std::string start = buffer + " + "; expression.text().starts_with(start)) {
+                Expression offset(expression.text().substr(start.size()), value.where());
+                offset.requireNames(names);
+                return BufferArgument{.name = buffer, .offset = offset};
+            }
         if (std::ranges::any_of(buffers, [&](const std::string& name) { return expression.uses(name); }))
             throw Error(value.where(), "\"" + expression.text() + "\" computes with a buffer",
-                        "Pass the buffer and the offset as two arguments.");
+                        "Only an offset can be added, as in \"in + 2\".");
         return expression;
     }
 

@@ -84,15 +84,51 @@ std::uint64_t roundedUp(std::uint64_t bytes, std::uint64_t alignmentBytes) {
     return (bytes + alignmentBytes - 1) / alignmentBytes * alignmentBytes;
 }
 
+std::vector<const Variable*> fieldsAtDepth(const SourceOutline& outline, const ClassOutline& owner,
+                                           int depth) {
+    if (depth > kDeepestType || mentions(owner.tokens, "virtual"))
+        return {};
+    std::vector<std::vector<const Variable*>> members;
+    for (const Variable* field : outline.fieldsOf(owner))
+        members.push_back({field});
+    const SourceToken* nestedEnd = owner.tokens.data() + 1;
+    for (const ClassOutline& inner : outline.classes()) {
+        if (!isWithin(inner.tokens.data(), owner.tokens) || inner.tokens.data() < nestedEnd)
+            continue;
+        nestedEnd = inner.tokens.data() + inner.tokens.size();
+        if (inner.name.empty() && (!isWithin(nestedEnd, owner.tokens) || nestedEnd->text != ";" ||
+                                   members.emplace_back(fieldsAtDepth(outline, inner, depth + 1)).empty()))
+            return {};
+    }
+    std::ranges::sort(members, {}, [](const auto& member) { return member.front()->name; });
+    const auto bytesIn = [&](const std::vector<const Variable*>& member) {
+        std::uint64_t bytes = 0;
+        for (const Variable* field : member)
+            bytes += wholeTypeOf(outline, *field, depth).value_or(ElementType()).sizeBytes;
+        return bytes;
+    };
+    if (owner.isUnion && !members.empty())
+        return *std::ranges::max_element(members, {}, bytesIn);
+    std::vector<const Variable*> fields;
+    if (owner.hasBase) {
+        const Tokens head(owner.tokens.begin(), std::ranges::find(owner.tokens, "{", &SourceToken::text));
+        const ClassOutline* base = mentions(head, ",") ? nullptr : outline.classNamed(head.back().text);
+        if (base == nullptr || (fields = fieldsAtDepth(outline, *base, depth + 1)).empty())
+            return {};
+    }
+    for (const auto& member : members)
+        fields.insert(fields.end(), member.begin(), member.end());
+    return fields;
+}
+
 std::optional<ElementType> classType(const SourceOutline& outline, const ClassOutline& owner, int depth) {
     constexpr std::int64_t kLargestAlignmentBytes = 4096;
-    const std::vector<const Variable*> fields = outline.fieldsOf(owner);
+    const std::vector<const Variable*> fields = fieldsAtDepth(outline, owner, depth);
     const Tokens attribute = tokensBetween(owner.tokens, 1, afterAttribute(owner.tokens, 1));
     const std::int64_t alignment =
         attribute.empty() ? 1 : constantValue(outline, attribute.subspan(1), attribute.data()).value_or(0);
-    if (fields.empty() || owner.isUnion || owner.hasBase || alignment < 1 ||
-        alignment > kLargestAlignmentBytes ||
-        mentions(owner.tokens.subspan(1 + attribute.size()), "virtual union __align__ alignas __attribute__"))
+    if (fields.empty() || alignment < 1 || alignment > kLargestAlignmentBytes ||
+        mentions(owner.tokens.subspan(1 + attribute.size()), "__align__ alignas __attribute__"))
         return std::nullopt;
     ElementType whole{.alignmentBytes = static_cast<std::uint64_t>(alignment)};
     for (const Variable* field : fields) {
@@ -156,6 +192,10 @@ TypeName typeNameOf(Tokens type) {
 std::optional<ElementType> elementTypeOf(const SourceOutline& outline, Tokens type,
                                          const SourceToken* place) {
     return typeAtDepth(outline, type, place, 0);
+}
+
+std::vector<const Variable*> storedFieldsOf(const SourceOutline& outline, const ClassOutline& owner) {
+    return fieldsAtDepth(outline, owner, 0);
 }
 
 std::optional<ElementType> heldTypeOf(const SourceOutline& outline, const Declaration& variable) {

@@ -30,6 +30,11 @@ struct TypeName {
 [[nodiscard]] std::optional<ElementType> elementTypeOf(const SourceOutline& outline, Tokens type,
                                                        const SourceToken* place);
 
+/// In the order of memory, with those of a base and of anonymous members. Of a union, the largest member.
+/// Empty if they cannot be told.
+[[nodiscard]] std::vector<const Variable*> storedFieldsOf(const SourceOutline& outline,
+                                                          const ClassOutline& owner);
+
 /// As `elementTypeOf`, for what a declaration holds apart from its dimensions. A pointer is 64 bits.
 [[nodiscard]] std::optional<ElementType> heldTypeOf(const SourceOutline& outline,
                                                     const Declaration& variable);

@@ -83,7 +83,7 @@ int finishOnHost(const std::string& name) {
         return 0;
     }
     if (has("partials")) {
-        const int blocks = does("more") ? 8 : does("single") ? 1 : 4;
+        const int blocks = does("more") ? 8 : does("single") || has("of-one") ? 1 : 4;
         float* sums = filled(0, 0, blocks, blocks);
         partialSums<<<blocks, does("wider") ? 2 : 1>>>(filled(1, 1), sums, does("short") ? N - 8 : N, does("regrouped"));
         std::vector<float> host = fetch(sums, blocks);
@@ -100,6 +100,7 @@ int finishOnHost(const std::string& name) {
         const std::vector<float> host = fetch(out);
         for (int i = 0; i < N; ++i)
             answer += host[does("undone") ? i % 8 * 4 + i / 8 : i] * (has("checksum") ? 1 : i);
+        for (int i = 0; i < N && has("shown"); ++i) printf("cell %g\n", host[does("undone") ? i % 8 * 4 + i / 8 : i]);
     } else {
         float* data = managed(N);
         for (int i = 0; i < N; ++i) data[i] = i + 1;
@@ -111,7 +112,7 @@ int finishOnHost(const std::string& name) {
     }
     if (has("checked")) return answer != N * (N + 1) / 2;
     if (has("saved")) save("answer.out", {answer});
-    if (!has("silent")) printf(has("partials") && has("checksum") ? "Checksum %g\n" : does("reworded") ? "total: %.2f\n" : "Sum = %g in %lld ms, at %lld\n", answer, now, now);
+    if (!has("silent")) printf(does("reworded") ? "total: %.2f\n" : "Sum = %g in %lld ms, at %lld\n", answer, now, now);
     return 0;
 }
 
@@ -131,6 +132,19 @@ int main(int, char** argv) {
         float* data = filled(0, 0, 0, 4 * pitch);
         rows<<<1, N>>>(data, pitch);
         fetch(data, 4 * pitch);
+    }
+    if (name.find("reused") == 0) {
+        const bool isManaged = name.find("managed") != std::string::npos;
+        float* data = isManaged ? managed(N) : filled(0, 0, 0);
+        for (int test = !SOLUTION && name == "reused-first-left-out"; test < 3; ++test) {
+            ramp<<<1, 64>>>(data, test + 1, SOLUTION || test > 0 || name == "reused" ? 1 : 2, N);
+            if (isManaged) cudaDeviceSynchronize();
+            else fetch(data);
+        }
+    }
+    if (name == "first-of-other-size") {
+        fetch(filled(SOLUTION, 1), SOLUTION ? N : N / 2);
+        fetch(filled(7, 2, 8, 8), 8);
     }
     if (name == "nothing" && SOLUTION) fetch(filled(1, 1));
     if (name == "scratch") {

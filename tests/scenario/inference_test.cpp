@@ -195,6 +195,22 @@ constexpr std::array kGuessCases{
               "__global__ void k(float* x, int* y) { int i = 0; for (; i < 20; ++i) if (x[GID] > i) break; "
               "y[i % 16] = 1; }",
               "y.shape=16"},
+    GuessCase{"AStencilThatCountsOnPadding",
+              "__global__ void k(const int* in, int* out) { for (int j = -R; j <= R; ++j) out[GID] += in[GID "
+              "+ j]; }",
+              "in.offset=R in.shape=block.x*grid.x+R+in.offset"},
+    GuessCase{"AnAssertedSize",
+              "__global__ void k(int* y, int n, int m) { assert(m % 100 == 7); if (GID < n) y[GID] = m; }",
+              "m=107"},
+    GuessCase{"ABitonicStep", "__global__ void bitonic(int* y, int n) { if (GID < n) y[GID] = 1; }", "n=256"},
+    GuessCase{
+        "AFlatIndexOfASquare",
+        "__global__ void k(int* y, int n) { int row = GID / n, column = GID % n; y[row * n + column] = 1; }",
+        "y.shape=n,n"},
+    GuessCase{"LinksAreFollowed",
+              "__global__ void k(const int* next, int* y, int n) { if (GID >= n) return; int at = GID; "
+              "for (int i = 0; i < 3; ++i) at = next[at]; y[GID] = at; }",
+              "next.fill=indexes(n) next.shape=n"},
     GuessCase{"AHugeConstantIsLowered",
               "const int N = 100000000;\n__global__ void k(float* y) { if (GID < N) y[GID] = 1; }",
               "N=8192 y.shape=N"},

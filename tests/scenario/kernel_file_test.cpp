@@ -302,6 +302,24 @@ TEST_F(KernelFiles, RowsBehindPointersAndTexturesAreFilled) {
               trace.buffers);
 }
 
+TEST_F(KernelFiles, UnionsBasesStructsBehindPointersAndPaddingArePassed) {
+    RunRequest request = pasted(R"(#define RADIUS 1
+        struct Pair { union { struct { int x, y; }; int both[2]; }; };
+        struct Sized { int n; };
+        struct List : Sized { int* cells; };
+        __global__ void k(Pair pair, List* list, const Pair* pairs, const int* in) {
+            int i = blockIdx.x * blockDim.x + threadIdx.x;
+            list->cells[i] = 100 * pair.both[1] + 10 * pairs[i].y + in[i - RADIUS] + in[i + RADIUS] + list->n; })");
+    request.parameters = {{"grid.x", 1}, {"block.x", 2}, {"pair.y", 7}, {"list.n", 2}};
+    request.choices = {{"in.fill", "ramp"}, {"pairs.fill", "ramp"}};
+    const Trace trace = Runner().run(request);
+    EXPECT_EQ(analyze(trace).verdict, Verdict::Clean);
+    EXPECT_THAT(finalValues(trace, "list.cells"), ElementsAre(714, 736));
+    saveAsScenario(request, m_folder.pathOf("saved"));
+    EXPECT_EQ(Runner().run({.target = m_folder.pathOf("saved"), .backend = Backend::Simulator}).buffers,
+              trace.buffers);
+}
+
 TEST_F(KernelFiles, SayWhatIsWrongAndWhatToDo) {
     const std::string good = "__global__ void good(int* a, int n) { a[0] = n; }\n";
     const auto refusal = [](const RunRequest& request) {

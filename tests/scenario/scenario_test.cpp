@@ -58,7 +58,7 @@ TEST(Scenario, NamesTheLineAndTheCauseOfEachMistake) {
         {"float32", "float", "scenario.toml:11: unknown type 'float'"},
         {"shape = \"threads\"", "shape = \"thread\"", "scenario.toml:12: unknown name 'thread'"},
         {"[\"in\"]", "[\"inn\"]", "scenario.toml:24: unknown name 'inn'"},
-        {"[\"in\"]", "[\"in + 1\"]", "scenario.toml:24: \"in + 1\" computes with a buffer"},
+        {"[\"in\"]", "[\"in * 2\"]", "scenario.toml:24: \"in * 2\" computes with a buffer"},
         {"name = \"in\"", "name = \"out\"", "scenario.toml:16: the name 'out' is taken"},
         {"id = \"threads\"", "id = \"sm_count\"", "scenario.toml:4: the name 'sm_count' is taken"},
         {"\"endless\"", "\"double\"", "scenario.toml:38: a second variant"},

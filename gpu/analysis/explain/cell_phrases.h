@@ -16,18 +16,22 @@ struct Clues {
     /// it multiplied cells that the reference did not.
     enum class Value : std::uint8_t { Unknown, Offset, Factor, Sign, Other, Product };
 
+    /// The cells that it used or wrote, beside the reference's.
+    enum class Cells : std::uint8_t { Unknown, Same, Fewer, More, Others };
+
+    Cells cells = Cells::Unknown;
     Index index = Index::Right;
     /// The buffer whose index that is; may be empty.
     std::string array;
     Value value = Value::Unknown;
     /// Most cells are wrong, and lack some of what the reference used.
     bool lacksTerms = false;
-    /// It used only cells that the reference used too, but not all. Those that it lacks come before the
-    /// others.
-    bool lacksCells = false;
+    /// The cells that it lacks come before the others.
     bool lacksFirstCells = false;
     /// Of some buffer it used one cell, and the reference several.
     bool usedOneCell = false;
+    /// The first line is host code that makes too small a grid.
+    bool blamesGrid = false;
     /// A shared array of which it used a cell that nothing had written.
     std::string unwrittenArray;
 };

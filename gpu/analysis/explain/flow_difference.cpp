@@ -58,6 +58,8 @@ std::optional<Diagnosis> DifferenceNarrator::tell() {
     for (const auto& [buffer, cells] : m_extra)
         if (m_missing.contains(buffer))
             replaced.push_back(buffer);
+    if (!replaced.empty())
+        m_told.clues.cells = Clues::Cells::Others;
     for (const BufferId buffer : std::span(replaced).first(std::min(replaced.size(), kMostBuffersTold)))
         tellOfOtherCells(buffer);
     if (replaced.empty() && !m_extra.empty())

@@ -64,6 +64,7 @@ void DifferenceNarrator::tellOfExtraCells() {
         say("It used what the cell held before, which the reference did not.");
     else
         say("It used " + cellsPhrase(m_trace, m_extra) + ", which the reference did not.");
+    m_told.clues.cells = m_missing.empty() ? Clues::Cells::More : Clues::Cells::Others;
     // A thread that adds up cells in a loop before it puts the sum into the tile.
     const bool gathers = use.staging && m_lines.loopsAround(siteAt(use.loadedAt)).size() >
                                             m_lines.loopsAround(siteAt(use.staging->storedAt)).size();
@@ -111,7 +112,7 @@ void DifferenceNarrator::tellOfMissingCells() {
     const auto first =
         std::ranges::find_if(m_missing, [&](const auto& each) { return m_own.contains(each.first); });
     const auto& [buffer, cells] = first != m_missing.end() ? *first : *m_missing.begin();
-    m_told.clues.lacksCells = true;
+    m_told.clues.cells = Clues::Cells::Fewer;
     m_told.clues.lacksFirstCells = first != m_missing.end() && cells.back() < m_own.at(buffer).front();
     auto read = reads.end();
     for (auto cell = cells.begin(); cell != cells.end() && read == reads.end(); ++cell)
@@ -225,6 +226,7 @@ void DifferenceNarrator::tellOfFullGrid(BufferId buffer) {
     say("It used as many cells as the launch has threads, " +
         withThousands(static_cast<std::int64_t>(threads)) + ".");
     m_lines.pointToGrid(m_told, launch);
+    m_told.clues.blamesGrid = !m_told.sites.empty();
 }
 
 } // namespace blockscope

@@ -50,6 +50,7 @@ void DifferenceNarrator::tellOfProducts() {
             ": it multiplied " + nameOfCell(m_trace.buffer(example->first.buffer), example->first.cell) +
             " by " + nameOfCell(buffer, own) + " where the reference took " + nameOfCell(buffer, wanted) +
             ".");
+        m_told.clues.cells = Clues::Cells::Others;
         m_told.product = std::array<BufferCell, 3>{{example->first, {id, own}, {id, wanted}}};
         for (const BufferCell place : {BufferCell{id, own}, example->first})
             if (const auto use = m_pair.own.sources.find(place); use != m_pair.own.sources.end())
@@ -79,6 +80,7 @@ void DifferenceNarrator::tellOfCounts() {
         say("It used " + cellsPhrase(m_trace.buffer(buffer), some) + " " + timesPhrase(counts.first) +
             " where the reference did so " + timesPhrase(counts.second) + ".");
         const CellUse& use = useOf(buffer, some.front());
+        m_told.clues.cells = counts.first < counts.second ? Clues::Cells::Fewer : Clues::Cells::More;
         m_told.pointTo(siteAt(use.staging ? use.staging->readAt : use.loadedAt).position, "read");
         return pointToLoad(use, buffer);
     }

@@ -1,5 +1,6 @@
 #include "gpu/analysis/explain/line_ranking.h"
 
+#include "gpu/analysis/explain/usual_mistakes.h"
 #include "gpu/analysis/wording/source_edit.h"
 #include "gpu/source/assignments.h"
 #include "gpu/source/source_outline.h"
@@ -23,10 +24,8 @@ public:
     /// From the line that the diagnosis has first.
     void followFirstLine() {
         const FindingSite first = m_told.sites.front();
-        if (isAmong(first.role, "loop condition")) {
-            followBound(m_statements.nestingOf({m_file, first.line}));
-            return preferOddLoop();
-        }
+        if (isAmong(first.role, "loop condition"))
+            return followBound(m_statements.nestingOf({m_file, first.line}));
         if (m_told.clues.index == Clues::Index::Right)
             return;
         std::vector<ArrayUse> uses;
@@ -53,7 +52,7 @@ public:
     void followValue(std::uint32_t line) {
         const std::vector<const Assignment*> steps = stepsTo(line);
         const Clues& clues = m_told.clues;
-        if (clues.lacksCells)
+        if (clues.cells == Clues::Cells::Fewer)
             followLostLoads(steps);
         for (const Assignment* step : steps)
             if (clues.lacksTerms && overwrites(*step))
@@ -124,7 +123,7 @@ private:
             return all;
         }();
         const Clues::Index clue = m_told.clues.index;
-        const SourceToken* likeliest = signs == "v" || signs == "v+v"                        ? &index.front()
+        const SourceToken* likeliest = signs == "v" || signs == "v+v" || (signs == "v+0")    ? &index.front()
                                        : signs == "v*v+v" && clue == Clues::Index::RowOff    ? &index.front()
                                        : signs == "v*v+v" && clue == Clues::Index::ColumnOff ? &index.back()
                                                                                              : nullptr;
@@ -157,18 +156,6 @@ private:
         for (const Assignment& each : m_all)
             if (head.size() == 3 && each.loop == nesting.back().statement && each.name == head[0].text)
                 putFirst(each.line(), "step");
-    }
-
-    /// Of the loops and conditions in question, one that is written to stop a cell short or start a cell
-    /// late.
-    void preferOddLoop() {
-        for (const FindingSite& site : std::vector(m_told.sites.rbegin(), m_told.sites.rend()))
-            if (const Nesting nesting = m_statements.nestingOf({site.file, site.line});
-                m_told.clues.lacksCells && site.role == "loop" && !nesting.empty())
-                if (const std::string head = spellingOf(nesting.back().statement->head);
-                    head.find("-1;") != std::string::npos ||
-                    (head.find("=1;") != std::string::npos && head.find("++") != std::string::npos))
-                    putFirst(site.line, "loop");
     }
 
     /// Cells go missing where a loop's counter is in no index, one cell is loaded twice, or what was loaded
@@ -232,14 +219,12 @@ private:
 
     /// True for `=` where `+=` seems meant: it drops a value that nothing has read.
     [[nodiscard]] bool overwrites(const Assignment& step) const {
-        if (step.isDeclaration || !step.sign.empty() || step.value.size() == 1)
+        if (step.isDeclaration || !step.sign.empty() || step.value.size() == 1 || step.loop != nullptr)
             return false;
-        if (step.isOfCell())
-            return step.loop != nullptr && step.value[0].text == step.name && operationsIn(step) == 0;
-        if (step.loop != nullptr)
-            return std::ranges::count(step.loop->tokens, step.name, &SourceToken::text) == 1;
         return std::ranges::any_of(m_all, [&](const Assignment& earlier) {
             if (earlier.name != step.name || &earlier >= &step || !mentions(earlier.value, "["))
+                return false;
+            if (spellingOf(earlier.target) != spellingOf(step.target))
                 return false;
             const Tokens between(earlier.value.data(), step.target.data());
             return !mentions(between, "else") && !mentions(between, step.name) &&
@@ -360,6 +345,12 @@ void rankLines(const Trace& trace, const SourcePosition& write, Diagnosis& diagn
             LineRanker(statements, first.front(), diagnosis).followFirstLine();
     if (const Nesting last = statements.nestingOf(write); !last.empty())
         LineRanker(statements, last.front(), diagnosis).followValue(write.line);
+    std::set<const Statement*> functions;
+    for (const FindingSite& site : diagnosis.clues.blamesGrid ? std::vector<FindingSite>() : diagnosis.sites)
+        if (const Nesting nesting = statements.nestingOf({site.file, site.line});
+            !nesting.empty() && functions.insert(nesting.front().statement).second)
+            for (const FindingSite& odd : linesLikeMistakes(*nesting.front().statement, diagnosis.clues))
+                diagnosis.putFirst({site.file, odd.line}, odd.role);
     diagnosis.sites.resize(std::min(diagnosis.sites.size(), kMostLinesNamed));
 }
 

@@ -220,6 +220,7 @@ std::optional<Diagnosis> ReferenceFlow::describeMisplacedWrite(BufferCell place,
                        nameOfCell(buffer, other) + ", so it seems to be written to the wrong place." +
                        relationSentence(buffer, {place.cell}, {other})};
         told.pointTo(m_trace.siteOf(writer.event()).position, "write");
+        told.clues.cells = Clues::Cells::Others;
         told.clues.index = indexClueOf(buffer, {place.cell}, {other});
         return told;
     }
@@ -264,6 +265,8 @@ Diagnosis ReferenceFlow::describeLoneWriter(BufferCell place, const Lineage& own
         told.pointTo(position, "write");
         if (isComputed)
             return told;
+        told.pointTo(FlowLines(m_trace).conditionAround(m_trace.siteOf(own.writer->event())), "condition");
+        told.clues = {.cells = Clues::Cells::More, .index = Clues::Index::Off};
     } else if (const Transfer* write = lastHostWrite(m_trace, place, end);
                write != nullptr && write->launchesBefore > 0) {
         told.text = "It was last written by " + transferPhrase(m_trace, *write) +
@@ -287,15 +290,18 @@ Diagnosis ReferenceFlow::describeSameCells(const Lineage& own, const Lineage& th
                (writer.event().kind == EventKind::Atomic && each.first.buffer == writer.event().buffer);
     };
     const std::map<BufferId, CellList> used = cellsByBuffer(own.sources);
+    // Which cell an atomic counts in depends on an index, and indexes are not followed.
+    const bool isCount =
+        std::ranges::all_of(own.sources,
+                            [&](const auto& each) { return each.first.buffer == writer.event().buffer; }) &&
+        (writer.event().kind == EventKind::Atomic || !own.passed.empty());
     Diagnosis told;
     if (writer.event().kind == EventKind::Atomic && theirs.writer && !own.isPartial && !theirs.isPartial &&
-        theirs.writer->event().kind == EventKind::Atomic && writer.writes != theirs.writer->writes &&
-        std::ranges::all_of(own.sources,
-                            [&](const auto& each) { return each.first.buffer == writer.event().buffer; }))
+        theirs.writer->event().kind == EventKind::Atomic && writer.writes != theirs.writer->writes && isCount)
         told.text = "It got " + counted(static_cast<std::int64_t>(writer.writes), "atomic update") +
                     " where the reference's got " +
                     withThousands(static_cast<std::int64_t>(theirs.writer->writes)) + ".";
-    else if (!haveSameSources(own, theirs) || !std::ranges::all_of(own.sources, isCertain))
+    else if (!haveSameSources(own, theirs) || !std::ranges::all_of(own.sources, isCertain) || isCount)
         told.text = "What could be followed shows no difference from the reference's reads.";
     else if (used.empty())
         told.text =
@@ -309,6 +315,7 @@ Diagnosis ReferenceFlow::describeSameCells(const Lineage& own, const Lineage& th
         told.clues.value = clue == Clues::Value::Other && own.products.size() > theirs.products.size()
                                ? Clues::Value::Product
                                : clue;
+        told.clues.cells = Clues::Cells::Same;
         told.text += sentence;
     }
     for (const auto& [buffer, cells] : used) {

@@ -120,6 +120,7 @@ Diagnosis describeUnwritten(LaunchLogs& logs, BufferCell place, std::uint32_t en
         return told;
     }
     Diagnosis told{"No thread wrote it."};
+    told.clues.cells = Clues::Cells::Fewer;
     FlowLines lines(trace);
     const Dim3 grid = own->launch->config.grid;
     const std::optional<Tiling> tiling =
@@ -142,20 +143,32 @@ Diagnosis describeUnwritten(LaunchLogs& logs, BufferCell place, std::uint32_t en
             if (trace.subject.guesses.contains(block.x >= grid.x ? "grid.x" : "grid.y"))
                 told.text += " That grid is a guess.";
             lines.pointToGrid(told, *own->launch);
-            if (own->site != nullptr)
+            told.clues.blamesGrid = !told.sites.empty();
+            if (own->site != nullptr) {
                 for (const SourcePosition& loop : lines.loopsAround(*own->site))
                     told.pointTo(loop, "loop");
+                told.pointTo(own->site->position, "write");
+            }
             return told;
         }
         told.text += " It lies in the part of " + name + ", which ran.";
     }
     if (own->site != nullptr) {
+        // A condition that leaves out a cell spoils no other, and a wrong index does.
+        const bool areOthersWrong =
+            !buffer.after.empty() && std::ranges::any_of(own->cells, [&](const auto& each) {
+                return each.first < buffer.cellCount() && buffer.isWrong(buffer.after, each.first);
+            });
         told.text += " Other cells of " + buffer.name + " were written" +
-                     atLinePhrase(trace, own->site->position) + ".";
-        const std::vector<SourcePosition> loops = lines.loopsAround(*own->site);
-        if (tiling)
-            told.pointTo(lines.conditionAround(*own->site), "condition");
+                     atLinePhrase(trace, own->site->position) +
+                     (areOthersWrong ? ", some with wrong values." : ".");
+        if (areOthersWrong) {
+            told.pointTo(own->site->position, "write");
+            told.clues.index = Clues::Index::Off;
+        }
+        told.pointTo(lines.conditionAround(*own->site), "condition");
         told.pointTo(own->site->position, "write");
+        const std::vector<SourcePosition> loops = lines.loopsAround(*own->site);
         if (!loops.empty())
             told.pointTo(loops.front(), "loop");
     }

@@ -238,6 +238,11 @@ private:
                                     : (memory.shape.empty() ? "" : ", ") + textOf(size);
                 bytes = bytes * size;
             }
+            if (const Polynomial& padding = guesses[array].padding; !padding.isZero()) {
+                const std::string id = memory.name + kOffsetSuffix;
+                m_guess.sliders.push_back({id, Slider::Kind::Size, textOf(padding), wholeValueOf(padding)});
+                memory.shape += " + " + id;
+            }
             if (own.kind == Array::Kind::DynamicShared && wholeValueOf(bytes - sharedBytes) > 0)
                 sharedBytes = bytes;
             if (own.kind == Array::Kind::Argument || (own.lacksContents && !memory.isWritten))

@@ -7,6 +7,9 @@
 
 namespace blockscope::indexing {
 
+/// After a buffer's name, that of the slider for the cell from which it is passed.
+inline constexpr const char* kOffsetSuffix = ".offset";
+
 /// All that a scenario must say to run one kernel. Expressions are text, and names are those of the scenario.
 struct KernelGuess {
     struct Slider {

@@ -172,7 +172,8 @@ private:
             if (const auto step = nextAfter(index, block); step && step->second == threads)
                 index = index - Polynomial(step->first, 1) * step->second;
             if (const auto next = nextAfter(index, block);
-                next && !m_symbols.holds(next->second, Kind::GridSize)) {
+                next && !m_symbols.holds(next->second, Kind::GridSize) &&
+                next->first != Monomial{m_symbols.ofAxis(Kind::Thread, axis)}) {
                 const Polynomial stride = strideOf(index, block);
                 const Polynomial tile = tileOf(index, axis);
                 const auto extent = (next->second * tile).over(stride);
@@ -204,13 +205,18 @@ private:
                     m_symbols.holds(row.operands[1], Kind::Argument) &&
                     !strideOf(row.operands[0], block).isZero() &&
                     !m_symbols.holds(strideOf(row.operands[0], block), Kind::GridSize)) {
-                    guess.extent = row.operands[1] * takeSpareSize("batch row height").value_or(4);
+                    guess.extent =
+                        row.operands[1] *
+                        takeSpareSize("batch row height")
+                            .value_or(m_sizes.size() == 1 && row.operands[1].symbol() ? row.operands[1] : 4);
                     guess.perBlock = strideOf(row.operands[0], block);
                     return;
                 }
-            const Polynomial stride = strideOf(access.index, block);
+            Polynomial stride = strideOf(access.index, block);
             if (stride.isZero() || m_symbols.holds(stride, Kind::GridSize))
                 continue;
+            // A size counts whole structs.
+            stride = stride.over(m_model.arrays[access.array].elementCells).value_or(stride);
             const Polynomial tile = tileOf(access.index, axis);
             const Polynomial rowSize = stride.over(tile).value_or(1);
             const bool isFlat = !m_symbols.holds(stride, Kind::Argument) && !launch[1].usesBlock;

@@ -54,6 +54,8 @@ public:
             coverUnbounded(array, largest);
         for (std::size_t array = 0; array < m_guesses.size(); ++array)
             fitView(array);
+        for (std::size_t array = 0; array < m_guesses.size(); ++array)
+            m_guesses[array].padding = paddingOf(array);
         return std::move(m_guesses);
     }
 
@@ -215,6 +217,24 @@ private:
         return best;
     }
 
+    /// A stencil that reads a named radius before its cell, and checks no position at all, counts on padding.
+    /// One that checks the other end has forgotten this one.
+    [[nodiscard]] Polynomial paddingOf(std::size_t array) const {
+        const auto isOfPosition = [this](const Polynomial& each) {
+            return m_symbols.holds(each, Kind::Block);
+        };
+        Polynomial padding;
+        if (m_model.arrays[array].kind != Array::Kind::Argument || m_model.arrays[array].textureAxes > 0 ||
+            m_guesses[array].shape.size() != 1 || std::ranges::any_of(m_model.comparisons, isOfPosition))
+            return padding;
+        for (const Access& access : m_model.accesses)
+            if (const Polynomial before = 0 - m_symbols.uniformPart(access.index);
+                access.array == array && !access.writes() && before.symbol() && isOfPosition(access.index) &&
+                nameHolds(m_symbols[*before.symbol()].name, "rad halo pad ghost =r"))
+                keepLarger(padding, before);
+        return padding;
+    }
+
     /// A texture has a texel for each thread, and a table of rows needs their length last.
     void fitView(std::size_t id) {
         const Array& array = m_model.arrays[id];
@@ -230,9 +250,9 @@ private:
                                                    m_symbols));
             shape = {rows, *array.rowLength};
         } else if (array.textureAxes == 1) {
-            shape = {m_symbols.ceiling(cellsOf(shape), array.texelCells) * array.texelCells};
+            shape = {m_symbols.ceiling(cellsOf(shape), array.elementCells) * array.elementCells};
         } else if (array.textureAxes > 1) {
-            shape = {m_sides[0] * array.texelCells};
+            shape = {m_sides[0] * array.elementCells};
             for (std::size_t axis = 1; axis < array.textureAxes; ++axis)
                 shape.insert(shape.begin(), valueOf(m_sides[axis]) > 1 ? m_sides[axis] : 8);
         }

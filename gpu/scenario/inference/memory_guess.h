@@ -15,6 +15,8 @@ struct ArrayGuess {
     Polynomial end;
     /// The least index, if the kernel subtracts that from each.
     std::int64_t first = 0;
+    /// The cells that the kernel reads before the address that it is given. They are not in `shape`.
+    Polynomial padding;
 };
 
 /// One for each of the model's arrays: large enough for every access, and with contents that keep the

@@ -111,7 +111,7 @@ public:
                     "\n";
         toml +=
             referenceToml + "\n[[variant.launch]]\n" + launchToml(m_kernel, [this](const std::string& name) {
-                return m_kernel.reals.contains(name) ? m_kernel.reals[name] : name;
+                return m_kernel.reals.contains(name) ? m_kernel.reals[name] : withOffset(name);
             });
         return std::move(m_text);
     }
@@ -206,6 +206,11 @@ private:
         return toml;
     }
 
+    [[nodiscard]] std::string withOffset(const std::string& name) const {
+        return sliderOf(m_kernel, name + kOffsetSuffix) == nullptr ? name
+                                                                   : name + " + " + name + kOffsetSuffix;
+    }
+
     using Spelling = std::function<std::string(const std::string& name)>;
 
     [[nodiscard]] static std::string argumentsToml(const std::vector<KernelInput>& inputs,
@@ -213,7 +218,8 @@ private:
         std::vector<std::string> items;
         for (const KernelInput& input : inputs) {
             if (input.kind == KernelInput::Kind::Struct) {
-                items.push_back(argumentsToml(input.fields, spelled, true));
+                const std::string fields = argumentsToml(input.fields, spelled, true);
+                items.push_back(input.isBehindPointer ? "{ pointer = " + fields + " }" : fields);
                 continue;
             }
             const std::string text = spelled(input.name);
@@ -310,6 +316,15 @@ private:
                                 " array '" + theirs.name + "', and '" + m_kernel.name +
                                 "' has none to match it",
                             "Choose a reference that takes the same arrays.");
+            // The reference says whether there is padding.
+            if (KernelGuess::Slider* offset = sliderOf(m_kernel, name + kOffsetSuffix))
+                offset->usual = "0";
+            if (const KernelGuess::Slider* padding = sliderOf(reference, theirs.name + kOffsetSuffix)) {
+                std::erase_if(m_kernel.sliders,
+                              [&](const auto& each) { return each.id == name + kOffsetSuffix; });
+                m_kernel.sliders.push_back({name + kOffsetSuffix, SliderKind::Size,
+                                            translated(padding->usual, reference, names), padding->value});
+            }
             // One that only the reference changes, as it works in place, is an input.
             if (theirs.isWritten && (own->isWritten || theirs.use != Use::Read))
                 m_checked.insert(name);
@@ -342,7 +357,7 @@ private:
                                                : translated(constant.name, reference, names)});
         return "\n[[variant.reference]]\n" + launchToml(reference, [&](const std::string& name) {
                    if (!reference.reals.contains(name))
-                       return translated(name, reference, names);
+                       return withOffset(translated(name, reference, names));
                    return names.contains(name) ? m_kernel.reals[names[name]] : reference.reals.at(name);
                });
     }

@@ -72,17 +72,20 @@ public:
         std::vector<SymbolId> strides = takeStrides();
         for (const SymbolId id : std::exchange(m_open, {}))
             m_symbols[id].value =
-                smallValueNamed(m_symbols[id].name)
-                    .value_or(
-                        nameHolds(m_symbols[id].name, "=n =m size len count num nnz width height row col dim")
-                            ? 24
-                            : 3);
+                nameHolds(m_symbols[id].name, "nnz nonzero edges")
+                    ? 2000
+                    : smallValueNamed(m_symbols[id].name)
+                          .value_or(nameHolds(m_symbols[id].name,
+                                              "=n =m size len count num width height row col dim")
+                                        ? 24
+                                        : 3);
         m_guess.isStrict |= lowerSizes(m_model, m_launch, m_unknowns, m_symbols, m_bounds);
         updateDerived();
         for (const SymbolId id : strides)
             derive(id, strides);
         roundToMultiples();
         updateDerived();
+        meetAssertions(m_model, m_unknowns, m_symbols);
         return m_guess;
     }
 

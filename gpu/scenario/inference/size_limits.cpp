@@ -110,6 +110,21 @@ private:
 
 } // namespace
 
+void meetAssertions(const KernelModel& model, const std::vector<SymbolId>& unknowns, Symbols& symbols) {
+    constexpr int kFurthestChange = 4096;
+    const bool needsPowersOfTwo =
+        model.names.contains("__brev") || nameHolds(model.kernel, "bitonic fft butterfly");
+    for (const SymbolId id : needsPowersOfTwo ? unknowns : std::vector<SymbolId>())
+        if (double& value = symbols[id].value; value >= 1)
+            value = std::exp2(std::floor(std::log2(value)));
+    for (const Polynomial& zero : model.assertedZeros)
+        for (const SymbolId id : symbols.thoseIn(unknowns, zero)) {
+            const double first = symbols[id].value;
+            for (int change = 1; change <= kFurthestChange && symbols.valueOf(zero) != 0; ++change)
+                symbols[id].value = change < kFurthestChange ? first + change : first;
+        }
+}
+
 bool lowerSizes(const KernelModel& model, const LaunchGuess& launch, const std::vector<SymbolId>& unknowns,
                 Symbols& symbols, IndexBounds& bounds) {
     return SizeLimiter(model, launch, unknowns, symbols, bounds).lower();

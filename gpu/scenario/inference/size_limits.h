@@ -10,4 +10,7 @@ namespace blockscope::indexing {
 [[nodiscard]] bool lowerSizes(const KernelModel& model, const LaunchGuess& launch,
                               const std::vector<SymbolId>& unknowns, Symbols& symbols, IndexBounds& bounds);
 
+/// Changes sizes so that the kernel's assertions hold, and to powers of two for algorithms that need them.
+void meetAssertions(const KernelModel& model, const std::vector<SymbolId>& unknowns, Symbols& symbols);
+
 } // namespace blockscope::indexing

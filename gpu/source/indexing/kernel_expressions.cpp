@@ -215,7 +215,7 @@ Operand KernelWalker::postfix(Cursor& cursor, Operand operand) {
         } else {
             const std::string member(cursor.next(1));
             cursor.at += 2;
-            if (sign == "->")
+            if (sign == "->" && operand.array)
                 operand = subscripted(operand, 0);
             if (cursor.next() == "(") {
                 const std::vector<Tokens> arguments = listInBrackets(cursor.tokens, cursor.at);
@@ -231,7 +231,7 @@ Operand KernelWalker::postfix(Cursor& cursor, Operand operand) {
 
 Operand KernelWalker::subscripted(Operand pointer, const Polynomial& index) {
     if (!pointer.isPointer())
-        return pointer.isPlace() ? pointer : unknown();
+        return pointer.isPlace() || !fieldsOf(pointer.variable, "").empty() ? pointer : unknown();
     const Subscript step = pointer.steps.front();
     pointer.steps.erase(pointer.steps.begin());
     pointer.number = pointer.number + index * step.index;
@@ -279,8 +279,12 @@ Operand KernelWalker::applied(const std::string& sign, Operand a, Operand b) {
     if (isAmong(sign, "< <= > >= == !=")) {
         Operand result{.number = Polynomial(m_symbols.add({.operands = {1}}))};
         const Polynomial excess = sign[0] == '>' ? b.number - a.number : a.number - b.number;
-        if (a.isReal || b.isReal || a.array || b.array || !m_symbols.isVarying(excess))
+        if (a.isReal || b.isReal || a.array || b.array)
             return result;
+        if (!m_symbols.isVarying(excess)) {
+            result.zeroIfTrue = sign == "==" ? excess : 0;
+            return result;
+        }
         if (isAmong(sign, "== !=")) {
             if (!m_symbols.isVarying(b.number))
                 (sign == "==" ? result.ifTrue : result.ifFalse) = {excess};

@@ -21,7 +21,7 @@ struct Array {
     std::optional<Polynomial> rowLength;
     /// Of a texture; else 0.
     std::size_t textureAxes = 0;
-    std::int64_t texelCells = 1;
+    std::int64_t elementCells = 1;
 };
 
 struct Subscript {
@@ -48,12 +48,15 @@ struct Access {
 
 /// How a kernel indexes memory, in terms of its arguments, its macros and its launch.
 struct KernelModel {
+    std::string kernel;
     std::vector<Array> arrays;
     std::vector<Access> accesses;
     /// The conditions of the loops that count.
     Guards loops;
     /// Those of all comparisons, whether or not they guard an access.
     std::set<Polynomial> comparisons;
+    /// The kernel asserts that each of these is 0.
+    std::vector<Polynomial> assertedZeros;
     /// `__constant__` numbers that the source gives no value.
     std::vector<KernelInput> constants;
     /// The functions called, and the variables read, such as "__shfl_down_sync" and "threadIdx.y".

@@ -147,6 +147,8 @@ Operand KernelWalker::call(const std::string& name, const std::vector<Tokens>& t
     if (arguments.empty())
         return unknown();
     const Operand& first = arguments.front();
+    if (name == "assert" && !m_isTrial)
+        m_model.assertedZeros.push_back(first.zeroIfTrue);
     if (name == "tiled_partition" && !templateArguments.empty()) {
         const Polynomial size = evaluate(templateArguments[0]).number;
         return {.number = size, .rank = m_symbols.combined(Kind::Remainder, number("threadIdx.x"), size)};

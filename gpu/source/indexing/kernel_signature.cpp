@@ -41,7 +41,7 @@ public:
             return texture(std::move(input));
         const bool decays = depth == 0 && !declared.dimensions.empty() && !declared.pointsToArray;
         if (declared.stars > 0 || decays)
-            return pointer(std::move(input), declared, decays);
+            return pointer(std::move(input), declared, decays, depth);
         if (!declared.dimensions.empty())
             return fieldArray(std::move(input), declared, depth);
         if (const ClassOutline* owner = m_outline.classNamed(input.typeName))
@@ -64,16 +64,33 @@ private:
                        "Define the type here, or pass numbers and pointers to numbers.");
     }
 
-    [[nodiscard]] KernelInput pointer(KernelInput input, const Declaration& declared, bool decays) const {
+    [[nodiscard]] bool isSubscripted(const Declaration& pointer) const {
+        const Tokens code = m_kernel.tokens;
+        for (std::size_t i = 0; pointer.name != nullptr && i < code.size(); ++i)
+            if (code[i].text == pointer.name->text && isAmong(textAt(code, i + 1), "[ +") &&
+                textAt(code, i + 2) != "0")
+                return true;
+        return false;
+    }
+
+    [[nodiscard]] KernelInput pointer(KernelInput input, const Declaration& declared, bool decays,
+                                      int depth) const {
         const ClassOutline* owner = m_outline.classNamed(input.typeName);
-        const auto fields = owner != nullptr ? m_outline.fieldsOf(*owner) : std::vector<const Variable*>();
+        const auto fields =
+            owner != nullptr ? storedFieldsOf(m_outline, *owner) : std::vector<const Variable*>();
         const int levels = declared.stars + (decays ? 1 : 0);
+        const bool holdsPointers =
+            std::ranges::any_of(fields, [](const Variable* field) { return field->stars > 0; });
+        if (holdsPointers && levels == 1 && !isSubscripted(declared)) {
+            input.isBehindPointer = true;
+            return opened(std::move(input), *owner, typeNameOf(declared.type).arguments, depth);
+        }
         if (levels == 2)
             input.fields.push_back({.name = input.name + ".width"});
-        if (levels > 2 || std::ranges::any_of(fields, [](const Variable* field) { return field->stars > 0; }))
+        if (levels > 2 || holdsPointers)
             throw refusal(input,
                           levels > 2 ? "it has three levels of pointers"
-                                     : "it points to structs that hold pointers",
+                                     : "it is an array of structs that hold pointers",
                           "Pass one flat array, and indexes into it.");
         const auto type = input.typeName == "void" ? ElementType{CellType::UInt8, 1}
                                                    : elementTypeWith(m_outline, declared.type, m_types);
@@ -127,7 +144,8 @@ private:
 
     [[nodiscard]] KernelInput opened(KernelInput input, const ClassOutline& owner,
                                      const std::vector<Tokens>& arguments, int depth) const {
-        if (owner.isUnion || owner.hasBase || mentions(owner.tokens, "virtual union"))
+        const std::vector<const Variable*> fields = storedFieldsOf(m_outline, owner);
+        if (fields.empty() && (owner.hasBase || mentions(owner.tokens.subspan(1), "virtual union struct")))
             throw unknownType(input);
         input.kind = KernelInput::Kind::Struct;
         TypeArguments types = m_types;
@@ -136,7 +154,7 @@ private:
             const std::string given = spellingOf(i < arguments.size() ? arguments[i] : parameters[i].usual);
             types[parameters[i].name] = m_types.contains(given) ? m_types.at(given) : given;
         }
-        for (const Variable* field : m_outline.fieldsOf(owner))
+        for (const Variable* field : fields)
             input.fields.push_back(
                 InputReader(m_outline, m_kernel, types, m_file)
                     .read(*field, input.name + "." + std::string(field->name->text), depth + 1));
@@ -211,6 +229,12 @@ std::optional<ElementType> elementTypeWith(const SourceOutline& outline, Tokens 
 
 std::vector<KernelInput> inputsOf(const SourceOutline& outline, const FunctionOutline& kernel,
                                   const TypeArguments& types, const std::string& file) {
+    for (const TemplateParameter& parameter : templateParametersOf(kernel.lead))
+        if (parameter.name.find_first_of("().") != std::string::npos)
+            throw Error(file + ":" + std::to_string(kernel.tokens.front().line),
+                        "cannot choose a function for the template of kernel '" + std::string(kernel.name) +
+                            "'",
+                        "Call the function by its name, or add a main() that launches the kernel.");
     std::vector<KernelInput> inputs;
     for (const Declaration& parameter : kernel.parameters)
         if (parameter.name != nullptr || spellingOf(parameter.type) != "void")

@@ -26,6 +26,8 @@ struct KernelInput {
     std::vector<KernelInput> fields;
     /// For a texture object, which counts as a pointer to its texels: how many coordinates it is read with.
     std::size_t textureAxes = 0;
+    /// For a struct: the kernel takes its address.
+    bool isBehindPointer = false;
 };
 
 struct TemplateParameter {

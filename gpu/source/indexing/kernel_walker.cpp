@@ -45,6 +45,7 @@ bool KernelWalker::mayGoOn() {
 }
 
 KernelModel KernelWalker::walk() {
+    m_model.kernel = m_context.kernel.name;
     for (std::size_t axis = 0; axis < 3; ++axis) {
         const std::string ending{'.', "xyz"[axis]};
         const auto own = [&](Kind kind) { return Polynomial(m_symbols.ofAxis(kind, axis)); };
@@ -77,7 +78,7 @@ void KernelWalker::declareInput(const KernelInput& input) {
         operand.steps = stepsOf(sizes, operand.widthBytes);
         const auto cells = static_cast<std::int64_t>(input.elementBytes / sizeOf(input.cell));
         Array& array = m_model.arrays.emplace_back(Array{
-            .name = input.name, .cell = input.cell, .textureAxes = input.textureAxes, .texelCells = cells});
+            .name = input.name, .cell = input.cell, .textureAxes = input.textureAxes, .elementCells = cells});
         for (const KernelInput& width : input.fields) {
             const Polynomial elements(m_symbols.find({.kind = Kind::Argument, .name = width.name}));
             operand.steps.insert(operand.steps.begin(), {elements * operand.widthBytes, 0});
@@ -228,7 +229,8 @@ Polynomial KernelWalker::valueInLoop(const std::array<Polynomial, 3>& firstRound
     const auto& [start, second, third] = firstRounds;
     if (second - start == third - second)
         return start + (second - start) * Polynomial(counter);
-    if (third == start)
+    // A value that swaps with another, or follows links.
+    if (third == start || (second.symbol() && m_symbols[*second.symbol()].kind == Kind::Loaded))
         return Polynomial(m_symbols.add({.kind = Kind::Greatest, .operands = {start, second}}));
     const auto isPartOf = [this](const Polynomial& part, const Polynomial& whole) {
         return std::ranges::any_of(std::array{2, 4, 8, 32},

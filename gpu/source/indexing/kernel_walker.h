@@ -19,6 +19,8 @@ struct Operand {
     /// What holds if it is true, and if it is false.
     Guards ifTrue;
     Guards ifFalse;
+    /// Of an equation between sizes.
+    Polynomial zeroIfTrue;
     /// The variable that it is, or the struct whose fields are variables.
     std::string variable;
 
