@@ -15,6 +15,8 @@ namespace blockscope::sim {
 struct GlobalMemory {
     AddressSpace space;
     std::vector<ZeroedBytes> allocations;
+    /// All zeros, for the next launch's `ThreadShadow`s. Fresh pages would cost as much as a short launch.
+    std::vector<ZeroedBytes> spareBitmaps;
 };
 
 class AtomicQueue;

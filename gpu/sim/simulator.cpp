@@ -101,6 +101,7 @@ public:
     void freeAll() override {
         m_memory.space.clear();
         m_memory.allocations.clear();
+        m_memory.spareBitmaps.clear();
         if (m_programs.size() > kMostProgramsKept)
             m_programs.clear();
         m_shadow.release();

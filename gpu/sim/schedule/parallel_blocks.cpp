@@ -66,7 +66,8 @@ public:
             m_grid.order.abandon();
     }
 
-    void run() {
+    /// `shadow` is null in the thread that made the launch.
+    void run(ThreadShadow* shadow = nullptr) {
         for (std::uint64_t batch = m_grid.nextBatch++; batch * m_grid.batchBlocks < m_grid.blocks;
              batch = m_grid.nextBatch++) {
             m_atomics.startBatch(batch);
@@ -82,6 +83,8 @@ public:
                     m_grid.steps[started] = steps;
             }
             m_atomics.finishBatch();
+            if (shadow != nullptr)
+                shadow->notePages();
             m_grid.blocksDone += end - first;
             m_grid.allSteps += batchSteps;
         }
@@ -162,12 +165,13 @@ public:
         : m_shadow(first, first.summarizer->state()),
           m_execution(first.model, first.request, first.program, first.memory) {
         m_execution.summarizer.emplace(m_execution, m_shadow.initialState());
-        m_running = std::async(std::launch::async,
-                               [this, &grid, watchdog] { BlockRunner(m_execution, grid, watchdog).run(); });
+        m_running = std::async(std::launch::async, [this, &grid, watchdog] {
+            BlockRunner(m_execution, grid, watchdog).run(&m_shadow);
+        });
     }
 
     void wait() { m_running.get(); }
-    [[nodiscard]] const ThreadShadow& threadShadow() const { return m_shadow; }
+    [[nodiscard]] ThreadShadow& threadShadow() { return m_shadow; }
 
     void addTo(Execution& first) {
         if (m_execution.hasEnded)
@@ -252,7 +256,7 @@ void runBlocksInParallel(Execution& execution, const std::stop_token& stop) {
     BlockRunner(execution, grid, {stop, execution.request.options.onProgress}, startHelpers).run();
     for (Helper& helper : helpers)
         helper.wait();
-    std::vector<const ThreadShadow*> shadows;
+    std::vector<ThreadShadow*> shadows;
     for (Helper& helper : helpers) {
         helper.addTo(execution);
         shadows.push_back(&helper.threadShadow());

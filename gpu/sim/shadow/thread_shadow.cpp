@@ -11,11 +11,15 @@ std::uint64_t wordsOfBitmap(std::uint64_t sizeBytes) {
     return sizeBytes / kSectorBytes + 1;
 }
 
-/// Returns false if the two conflict.
+void moveBits(std::uint32_t* to, std::uint32_t* from, IndexSet::Range words) {
+    for (std::uint64_t word = words.begin; word < words.end; ++word)
+        to[word] |= std::exchange(from[word], 0);
+}
+
+/// Leaves zeros in `from`. Returns false if the two conflict.
 bool addFootprint(const shadow::BufferState& to, const shadow::BufferState& from, IndexSet::Range words) {
     if (to.words == nullptr) {
-        for (std::uint64_t word = words.begin; word < words.end; ++word)
-            to.read[word] |= from.read[word];
+        moveBits(to.read, from.read, words);
         return true;
     }
     std::uint32_t conflicts = 0;
@@ -36,8 +40,7 @@ bool addFootprint(const shadow::BufferState& to, const shadow::BufferState& from
     }
     for (const auto part :
          {&shadow::BufferState::read, &shadow::BufferState::written, &shadow::BufferState::atomic})
-        std::transform(to.*part + words.begin, to.*part + words.end, from.*part + words.begin,
-                       to.*part + words.begin, std::bit_or<>());
+        moveBits(to.*part, from.*part, words);
     return conflicts == 0;
 }
 
@@ -45,18 +48,25 @@ bool addFootprint(const shadow::BufferState& to, const shadow::BufferState& from
 
 ThreadShadow::ThreadShadow(const Execution& execution, const shadow::State& first)
     : m_isReversed(execution.schedule == Schedule::Reverse), m_state(first),
+      m_spareBitmaps(execution.memory.spareBitmaps),
       m_global(first.global, first.global + execution.memory.allocations.size()),
       m_shared(first.shared, first.shared + execution.sharedPlaces.size()),
       m_sharedWords(first.sharedWordsPerSlot),
       m_conflictBlocks(wordsOfBitmap(execution.request.config.grid.count()) + 1),
-      m_conflicts(shadow::kConflictEntries), m_uses(first.useMask + 1), m_counts(m_uses.size()),
+      m_conflicts(shadow::kConflictEntries), m_uses(first.useMask + 1), m_earlierUses(m_uses.size()),
+      m_counts(m_uses.size()),
       m_samples(first.samples != nullptr ? m_uses.size() * shadow::kSampledSide * shadow::kSampledSide : 0) {
     std::uint64_t words = 0;
     for (std::size_t number = 0; number < m_global.size(); ++number) {
         m_sizesBytes.push_back(execution.memory.space.allocations()[number].sizeBytes);
         words += wordsOfBitmap(m_sizesBytes.back()) * (m_global[number].words != nullptr ? 3 : 1);
     }
-    m_bitmaps = ZeroedBytes(words * sizeof(std::uint32_t));
+    if (!m_spareBitmaps.empty()) {
+        m_bitmaps = std::move(m_spareBitmaps.back());
+        m_spareBitmaps.pop_back();
+    }
+    if (m_bitmaps.size() <= words * sizeof(std::uint32_t))
+        m_bitmaps = ZeroedBytes((words + 1) * sizeof(std::uint32_t));
     auto* next = reinterpret_cast<std::uint32_t*>(m_bitmaps.data());
     for (std::size_t number = 0; number < m_global.size(); ++number)
         for (std::uint32_t** bitmap :
@@ -100,7 +110,24 @@ void ThreadShadow::addSharedConflictsTo(shadow::State& first) const {
     }
 }
 
-void ThreadShadow::addTo(shadow::State& first, const shadow::State& own) const {
+void ThreadShadow::notePages() {
+    for (std::size_t i = 0; i < m_uses.size(); ++i) {
+        shadow::UseEntry& entry = m_uses[i];
+        if (entry.endPage == 0)
+            continue;
+        std::vector<IndexSet::Range>& pages = m_pages[entry.key & 0xffff];
+        const IndexSet::Range own{~entry.lowPage, entry.endPage};
+        if (!pages.empty() && own.begin <= pages.back().end && pages.back().begin <= own.end)
+            pages.back() = {std::min(own.begin, pages.back().begin), std::max(own.end, pages.back().end)};
+        else
+            pages.push_back(own);
+        shadow::raiseTo(m_earlierUses[i].lowPage, std::exchange(entry.lowPage, 0));
+        shadow::raiseTo(m_earlierUses[i].endPage, std::exchange(entry.endPage, 0));
+    }
+}
+
+void ThreadShadow::addTo(shadow::State& first, const shadow::State& own) {
+    notePages();
     first.conflictCount = std::min(first.conflictCount + own.conflictCount, shadow::kMostConflictsCounted);
     if (own.conflictCount > 0)
         addSharedConflictsTo(first);
@@ -114,8 +141,9 @@ void ThreadShadow::addTo(shadow::State& first, const shadow::State& own) const {
         shadow::UseEntry* const use = shadow::useOf(first, entry.key >> 16, buffer);
         if (use == nullptr)
             continue;
-        use->lowPage = std::max(use->lowPage, entry.lowPage);
-        use->endPage = std::max(use->endPage, entry.endPage);
+        const shadow::UseEntry& earlier = m_earlierUses[&entry - m_uses.data()];
+        shadow::raiseTo(use->lowPage, earlier.lowPage);
+        shadow::raiseTo(use->endPage, earlier.endPage);
         std::ranges::transform(entry.trouble, use->trouble, use->trouble, std::plus<>());
         const shadow::UseCounts& more = shadow::countsOf(own, entry, 0);
         for (const auto count : {&shadow::UseCounts::requests, &shadow::UseCounts::idleLanes,
@@ -126,29 +154,29 @@ void ThreadShadow::addTo(shadow::State& first, const shadow::State& own) const {
         first.global[number].unexpectedWrites |= m_global[number].unexpectedWrites;
 }
 
-// The work grows with the number of threads, so they share it.
-bool ThreadShadow::addFootprints(const shadow::State& first, std::span<const ThreadShadow* const> others) {
+bool ThreadShadow::addFootprints(const shadow::State& first, std::span<ThreadShadow* const> others) {
     constexpr std::uint64_t kWordsPerPage = (1 << shadow::kPageShift) / kSectorBytes;
-    if (others.empty())
-        return true;
-    std::map<std::uint32_t, IndexSet> pages;
-    for (const shadow::UseEntry& entry : std::span(first.uses, first.useMask + 1))
-        if (entry.endPage != 0)
-            pages[entry.key & 0xffff] |= IndexSet(~entry.lowPage, entry.endPage);
+    // By buffer: each thread's bitmaps, with their pages.
+    std::map<std::uint32_t, std::vector<std::pair<const shadow::BufferState*, IndexSet>>> marks;
+    for (ThreadShadow* other : others)
+        for (auto& [buffer, pages] : other->m_pages)
+            marks[buffer].emplace_back(&other->m_global[buffer], IndexSet::of(std::move(pages)));
     std::atomic<bool> areApart = true;
-    const auto addRange = [&](std::uint32_t buffer, IndexSet::Range range) {
-        const std::uint64_t from = range.begin * kWordsPerPage;
-        const std::uint64_t words =
-            std::min(range.end * kWordsPerPage, wordsOfBitmap(others.front()->m_sizesBytes[buffer])) - from;
-        inPieces(words * others.size(), [&](std::size_t begin, std::size_t end) {
-            for (const ThreadShadow* other : others)
-                if (!addFootprint(first.global[buffer], other->m_global[buffer],
-                                  {from + begin / others.size(), from + end / others.size()}))
-                    areApart = false;
-        });
-    };
-    for (const auto& [buffer, touched] : pages)
-        touched.forEachRange(std::bind_front(addRange, buffer));
+    for (const auto& each : marks) {
+        const shadow::BufferState& to = first.global[each.first];
+        inPieces(wordsOfBitmap(others.front()->m_sizesBytes[each.first]),
+                 [&](std::size_t begin, std::size_t end) {
+                     for (const auto& [from, pages] : each.second)
+                         pages.forEachRange([&, &own = *from](IndexSet::Range range) {
+                             if (!addFootprint(to, own,
+                                               {std::max(begin, range.begin * kWordsPerPage),
+                                                std::min(end, range.end * kWordsPerPage)}))
+                                 areApart = false;
+                         });
+                 });
+    }
+    for (ThreadShadow* other : others)
+        other->m_spareBitmaps.push_back(std::move(other->m_bitmaps));
     return areApart;
 }
 

@@ -15,13 +15,17 @@ public:
     /// `first` is the state of the thread that made the launch.
     ThreadShadow(const Execution& execution, const shadow::State& first);
 
+    /// Call it after each batch of blocks, so that only the pages which they have used are visited later.
+    void notePages();
+
     [[nodiscard]] const shadow::State& initialState() const { return m_state; }
 
     /// Adds what `own`, which began as `initialState()`, has found, but for its footprints.
-    void addTo(shadow::State& first, const shadow::State& own) const;
-    /// Call it after `addTo` of each. Returns false if two threads' uses of a cell conflict.
+    void addTo(shadow::State& first, const shadow::State& own);
+    /// Call it after `addTo` of each, as their last use. Returns false if two threads' uses of a cell
+    /// conflict.
     [[nodiscard]] static bool addFootprints(const shadow::State& first,
-                                            std::span<const ThreadShadow* const> others);
+                                            std::span<ThreadShadow* const> others);
 
 private:
     void addSharedConflictsTo(shadow::State& first) const;
@@ -29,7 +33,10 @@ private:
     bool m_isReversed;
     shadow::State m_state;
     std::vector<std::uint64_t> m_sizesBytes;
+    std::vector<ZeroedBytes>& m_spareBitmaps;
     ZeroedBytes m_bitmaps;
+    /// By buffer: the pages that its bitmaps may have marks in.
+    std::map<std::uint32_t, std::vector<IndexSet::Range>> m_pages;
     std::vector<shadow::BufferState> m_global;
     std::vector<shadow::BufferState> m_shared;
     std::vector<std::uint64_t> m_sharedWords;
@@ -38,6 +45,8 @@ private:
     std::vector<std::uint32_t> m_conflictBlocks;
     std::vector<shadow::Conflict> m_conflicts;
     std::vector<shadow::UseEntry> m_uses;
+    /// Their pages in all batches but the latest.
+    std::vector<shadow::UseEntry> m_earlierUses;
     std::vector<shadow::UseCounts> m_counts;
     std::vector<std::uint8_t> m_samples;
     shadow::Slot m_slot;
