@@ -6,6 +6,7 @@
 #include "app/gui/window/setting_slider.h"
 #include "app/session/run/compile_ahead.h"
 #include "app/session/run/run_channel.h"
+#include "app/session/run/runs_ahead.h"
 #include "app/session/workspace/workspace.h"
 #include "gpu/compile/nvrtc.h"
 #include "gpu/platform/text_encoding.h"
@@ -34,6 +35,8 @@ constexpr int kSamples = 60;
 /// What takes longer than this in all is done less often, but at least `kFewestSamples` times.
 constexpr std::chrono::seconds kTimeForSamples{3};
 constexpr int kFewestSamples = 8;
+/// A hand that drags a slider over 30 stops a second.
+constexpr std::chrono::milliseconds kTimeForAStop{33};
 
 struct Times {
     double medianMs = 0;
@@ -62,11 +65,13 @@ public:
     }
 
     /// From the start of `act(sample)` until all that it led to is painted: the median and the 95th
-    /// percentile.
-    Times time(const std::function<void(int)>& act) {
+    /// percentile. `prepare` is not timed.
+    Times time(
+        const std::function<void(int)>& act, const std::function<void()>& prepare = [] {}) {
         std::vector<double> times;
         const QDeadlineTimer enough(kTimeForSamples);
         for (int sample = 0; sample < (enough.hasExpired() ? kFewestSamples : kSamples); ++sample) {
+            prepare();
             QElapsedTimer clock;
             clock.start();
             act(sample);
@@ -102,6 +107,38 @@ private:
     std::optional<Problem> m_problem;
 };
 
+void idleFor(std::chrono::milliseconds time) {
+    QEventLoop rest;
+    QTimer::singleShot(time, Qt::PreciseTimer, &rest, &QEventLoop::quit);
+    rest.exec();
+}
+
+/// To the next stop and back, each time with nothing made ahead.
+Times timeFirstMoves(BenchWindow& bench, QSlider& slider) {
+    const int usual = slider.value();
+    const int beside = usual < slider.maximum() ? usual + 1 : usual - 1;
+    return bench.time([&](int sample) { slider.setValue(sample % 2 == 0 ? beside : usual); },
+                      [&bench] {
+                          bench.workspace.findChild<RunsAhead*>()->drop();
+                          idleFor(kTimeForAStop / 2);
+                      });
+}
+
+/// To and fro over the five stops around `usual`.
+Times timeDrag(BenchWindow& bench, QSlider& slider, int usual) {
+    const int first = std::max(0, std::min(usual - 2, slider.maximum() - 4));
+    const int last = std::min(first + 4, slider.maximum());
+    int direction = 1;
+    QDeadlineTimer nextMove;
+    return bench.time(
+        [&](int) {
+            nextMove.setRemainingTime(kTimeForAStop, Qt::PreciseTimer);
+            direction = slider.value() == last ? -1 : slider.value() == first ? 1 : direction;
+            slider.setValue(slider.value() + direction);
+        },
+        [&nextMove] { idleFor(std::chrono::milliseconds(nextMove.remainingTime())); });
+}
+
 /// Of the first slider of the visible run that can move and needs no compiling.
 void timeSlider(BenchWindow& bench) {
     const std::string scenario = bench.run().trace.subject.scenario;
@@ -116,25 +153,14 @@ void timeSlider(BenchWindow& bench) {
     const SettingSlider* setting = *movable;
     auto* slider = setting->findChild<QSlider*>();
     const int usual = slider->value();
-    const int beside = usual < slider->maximum() ? usual + 1 : usual - 1;
-    QElapsedTimer clock;
-    std::vector<double> childMs;
-    std::vector<double> analyzedMs;
-    const QObject listener;
-    const auto addTo = [&clock](std::vector<double>& samples) {
-        return [&clock, &samples] { samples.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6); };
-    };
-    QObject::connect(bench.workspace.findChild<RunChannel*>(), &RunChannel::finished, &listener,
-                     addTo(childMs));
-    QObject::connect(bench.workspace.queue(), &RunQueue::arrived, &listener, addTo(analyzedMs));
-    const Times moved = bench.time([&](int sample) {
-        clock.start();
-        slider->setValue(sample % 2 == 0 ? beside : usual);
-    });
+    const Times unforeseen = timeFirstMoves(bench, *slider);
     const bool isPreview = bench.workspace.queue()->showsPreview();
     const Backend first = bench.run().trace.run.backend;
     bench.awaitPicture();
     const bool isSimulated = first != bench.run().trace.run.backend;
+    const Times dragged = timeDrag(bench, *slider, usual);
+    slider->setValue(usual);
+    bench.awaitPicture();
     QImage screen(bench.window.size(), QImage::Format_RGB32);
     const Times redrawn = bench.time([&](int) { bench.window.render(&screen); });
     const std::string name = scenario + " " + bench.run().trace.subject.variant + ", " +
@@ -142,11 +168,12 @@ void timeSlider(BenchWindow& bench) {
                              (isSimulated ? " (simulated)"
                               : isPreview ? " (preview)"
                                           : "");
-    std::printf("  %-46s %7zu events  median %6.1f ms  95%% %6.1f ms  redraw %4.1f ms  %5.1fx  (run by %.1f "
-                "ms, taken in by %.1f ms)\n",
-                name.c_str(), bench.run().trace.events.size(), moved.medianMs, moved.slowMs, redrawn.medianMs,
-                moved.medianMs / redrawn.medianMs, Times::of(childMs).medianMs,
-                Times::of(analyzedMs).medianMs);
+    std::printf(
+        "  %-46s %4d stops %6zu events  redraw %4.1f ms  drag %5.1f ms %4.1fx (95%% %5.1f ms)  first move "
+        "%5.1f ms %4.1fx (95%% %5.1f ms)\n",
+        name.c_str(), slider->maximum() + 1, bench.run().trace.events.size(), redrawn.medianMs,
+        dragged.medianMs, dragged.medianMs / redrawn.medianMs, dragged.slowMs, unforeseen.medianMs,
+        unforeseen.medianMs / redrawn.medianMs, unforeseen.slowMs);
 }
 
 void timeSlider(BenchWindow& bench, const Scenario& scenario, Backend backend) {

@@ -135,6 +135,12 @@ RunRequest RunForm::request() const {
     return opened ? opened->appliedTo(m_wanted) : m_wanted;
 }
 
+RunRequest RunForm::requestWith(const std::string& id, std::int64_t value) const {
+    RunRequest moved = m_wanted;
+    moved.parameters[id] = value;
+    return planRun(m_plan->scenario, moved, m_gpu.value_or(GpuStatus()), OutOfRange::Clamp).request;
+}
+
 void RunForm::openPasted(const std::string& name, const std::string& text) {
     forgetKernelFile(name);
     m_kernelFiles.insert(m_kernelFiles.begin(), {.target = name, .edits = {{name, text}}});

@@ -62,6 +62,8 @@ public:
     [[nodiscard]] std::vector<Guess> guesses() const;
     /// What was asked for, with no defaults filled in. It may not be fit to run.
     [[nodiscard]] RunRequest request() const;
+    /// The plan's request if that slider of its scenario were moved. Throws `Error`.
+    [[nodiscard]] RunRequest requestWith(const std::string& id, std::int64_t value) const;
     [[nodiscard]] const std::vector<Offer<DeviceInfo>>& deviceModels() const { return m_deviceModels; }
     /// Empty until the server has said.
     [[nodiscard]] const std::optional<GpuStatus>& gpu() const { return m_gpu; }

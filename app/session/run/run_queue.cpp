@@ -2,6 +2,7 @@
 
 #include "app/session/run/opened_trace.h"
 #include "app/session/run/run_channel.h"
+#include "app/session/run/runs_ahead.h"
 #include "app/session/run/simulated_previews.h"
 #include "gpu/device/replay.h"
 #include "gpu/platform/whole_file.h"
@@ -109,7 +110,7 @@ void RunQueue::previewInSimulator(const RunRequest& request, Pace pace) {
         !followsSlider(before, request))
         return m_simulated->stop();
     RunRequest simulated = request;
-    simulated.isPreview = m_previewing != Previewing::Needless;
+    simulated.isPreview = previewsSliders();
     m_simulated->standInFor(std::move(simulated));
 }
 
@@ -257,16 +258,25 @@ void RunQueue::sendWaiting() {
     const bool isNewKernel = m_defersSlowWork && request.backend == Backend::Simulator &&
                              (request.target != m_sent.target || request.edits != m_sent.edits) &&
                              request.isKernelFile();
+    const std::optional<RunsAhead::Made> made = follows && m_ahead ? m_ahead->find(request) : std::nullopt;
     m_sent = request;
-    if (!request.moves && (isNewKernel || (follows && m_previewing != Previewing::Needless)))
+    if (made ? made->isPreview : !request.moves && (isNewKernel || (follows && previewsSliders())))
         m_previewing = Previewing::Sent;
-    else if (m_previewing != Previewing::Needless)
+    else if (previewsSliders())
         m_previewing = completes ? Previewing::Completing : Previewing::Due;
     request.isPreview |= m_previewing == Previewing::Sent;
     m_plainOfSent = defers ? std::make_shared<LatePlainRuns>() : nullptr;
     request.repeat = defers ? 0 : request.repeat;
     m_kept.serverProcessId = 0;
-    m_channel->send({.request = request, .wantProgress = true, .keepsTrace = true});
+    if (!made)
+        return m_channel->send({.request = request, .wantProgress = true, .keepsTrace = true});
+    m_analysis->start([made](const std::stop_token& /*stop*/) { return made->await(); },
+                      [this](const RunPointer& run) {
+                          if (run)
+                              deliver(run, {.request = m_sent}, {});
+                          else if (!m_waiting)
+                              m_waiting = m_sent;
+                      });
 }
 
 void RunQueue::noteArrival(const AnalyzedRun& run) {
@@ -324,24 +334,26 @@ void RunQueue::analyzeInBackground(std::function<Trace()> read, Origin origin, c
                                    const std::shared_ptr<LatePlainRuns>& plain) {
     m_analysis->start([read = std::move(read), origin, plain](
                           const std::stop_token& stop) { return analyzeRun(read(), origin, stop, plain); },
-                      [this, kept, plain](const RunPointer& run) {
-                          m_kept = {run->recorded, kept.serverProcessId, kept.request};
-                          // The run before may live on, in a comparison.
-                          if (m_plainOfArrived)
-                              m_plainOfArrived->settle({});
-                          m_plainOfArrived = plain;
-                          // None follow a run that hung or faulted.
-                          if (std::ranges::count(run->trace.launches, LaunchEnd::Finished, &Launch::end) <
-                              std::ssize(run->trace.launches)) {
-                              settlePlainRuns({});
-                          } else if (plain) {
-                              m_plainTimer.start(kStreamAtRest);
-                          }
-                          if (kept.request)
-                              noteArrival(*run);
-                          followWithSimulator(*run);
-                          emit arrived(run);
-                      });
+                      [this, kept, plain](const RunPointer& run) { deliver(run, kept, plain); });
+}
+
+void RunQueue::deliver(const RunPointer& run, const KeptTrace& kept,
+                       const std::shared_ptr<LatePlainRuns>& plain) {
+    m_kept = {run->recorded, kept.serverProcessId, kept.request};
+    // The run before may live on, in a comparison.
+    if (m_plainOfArrived)
+        m_plainOfArrived->settle({});
+    m_plainOfArrived = plain;
+    // None follow a run that hung or faulted.
+    if (std::ranges::count(run->trace.launches, LaunchEnd::Finished, &Launch::end) <
+        std::ssize(run->trace.launches))
+        settlePlainRuns({});
+    else if (plain)
+        m_plainTimer.start(kStreamAtRest);
+    if (kept.request)
+        noteArrival(*run);
+    followWithSimulator(*run);
+    emit arrived(run);
 }
 
 } // namespace blockscope

@@ -11,6 +11,7 @@ class QTemporaryDir;
 namespace blockscope {
 
 class RunChannel;
+class RunsAhead;
 class SimulatedPreviews;
 struct OpenedTrace;
 
@@ -36,6 +37,8 @@ public:
     /// preview if whole runs are slow, simulated if the GPU is, and without its plain runs. The rest comes
     /// once the slider rests. A new kernel is previewed too. Plain runs do not count as busy.
     void deferSlowWork() { m_defersSlowWork = true; }
+    /// A slider's run that `ahead` has is not made again.
+    void takeRunsFrom(const RunsAhead* ahead) { m_ahead = ahead; }
     void submit(const RunRequest& request, Pace pace);
     void open(const QString& traceFile);
     /// Shows a live run that was made earlier, in place of any that is under way.
@@ -50,6 +53,8 @@ public:
     [[nodiscard]] bool isBusy() const;
     /// True while all that is left to do is to replace the visible preview by the whole run.
     [[nodiscard]] bool showsPreview() const;
+    /// True if the next move of a slider gets a preview.
+    [[nodiscard]] bool previewsSliders() const { return m_previewing != Previewing::Needless; }
     /// What is being fetched; null if nothing is.
     [[nodiscard]] const DetailRequest* replayed() const { return m_replay ? &m_replay->request : nullptr; }
     /// False while a run that has arrived, or a file, is being analyzed.
@@ -116,10 +121,12 @@ private:
     /// `kept` is for the run that comes of it.
     void analyzeInBackground(std::function<Trace()> read, Origin origin, const KeptTrace& kept,
                              const std::shared_ptr<LatePlainRuns>& plain = {});
+    void deliver(const RunPointer& run, const KeptTrace& kept, const std::shared_ptr<LatePlainRuns>& plain);
 
     RunChannel* m_channel;
     BackgroundJob* m_analysis;
     SimulatedPreviews* m_simulated;
+    const RunsAhead* m_ahead = nullptr;
     std::optional<RunRequest> m_waiting;
     RunRequest m_sent;
     /// Valid if that was a slider's run.

@@ -8,6 +8,7 @@
 #include "app/session/run/detail_fetcher.h"
 #include "app/session/run/kernel_files.h"
 #include "app/session/run/opened_trace.h"
+#include "app/session/run/runs_ahead.h"
 #include "app/session/run/source_watcher.h"
 #include "app/session/scheduler/manual_schedule.h"
 #include "app/session/settings/appearance.h"
@@ -69,6 +70,7 @@ void Workspace::wireRuns() {
     if (!m_server.sendsAllRuns) {
         m_queue->deferSlowWork();
         new CompileAhead(m_form, m_queue, this);
+        new RunsAhead(m_server, m_form, m_queue, this);
     }
     connect(m_queue, &RunQueue::plainRunsSettled, m_selection, &Selection::plainRunsChanged);
 
