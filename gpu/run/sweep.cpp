@@ -301,7 +301,7 @@ std::string Sweep::costSummary() const {
     return start + " at " + m_range.id + " = " + withThousands(first.value) +
            (least == most
                 ? ""
-                : ", " + measureText(*m_measure, costAt(last)) + " at " + withThousands(last.value)) +
+                : " and " + measureText(*m_measure, costAt(last)) + " at " + withThousands(last.value)) +
            (ratio.empty() ? "" : " (" + ratio + ")");
 }
 

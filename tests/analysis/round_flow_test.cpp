@@ -97,6 +97,14 @@ TEST_F(RoundFlows, WithNoBarrierTheRoundsStayAndTheirArrowsAreCrossed) {
     EXPECT_EQ(flow.readsOfAnotherRound, 1);
 }
 
+TEST_F(RoundFlows, ALaneThatJoinsALoopLateWritesInItsWarpsRound) {
+    run(R"(__shared__ volatile int s[8]; if (t == 0) s[0] = 1; __syncthreads();
+        for (int d = 1; d <= blockDim.x; d *= 2) if (t < d) s[t + d] = s[t / 2 + d / 2] + 1;)",
+        {.block = {4}}, {.schedule = Schedule::Lockstep});
+    EXPECT_THAT(rows(), ElementsAre("s 0=1", "|s 1=2<0", "s 2=3<1 3=3<1x", "s 4=4<2 5=4<2x 6=4<3x 7=4<3x"));
+    EXPECT_EQ(flow.readsOfAnotherRound, 0);
+}
+
 TEST_F(RoundFlows, ASumThatStaysInARegisterComesFromItsLastWrite) {
     run(R"(__shared__ int s[4]; int sum = data[t] + 1; s[t] = sum;
         for (int d = blockDim.x / 2; d > 0; d /= 2) { __syncthreads(); if (t < d) s[t] = sum += s[t + d]; }

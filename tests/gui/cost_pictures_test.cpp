@@ -193,7 +193,7 @@ TEST_F(CostPictures, ASweepPlotsAnyCostFromTheSameRuns) {
     EXPECT_THAT(points(), ElementsAre(Says("2: 4.52 KiB"), Says("4: 2.89 KiB"), Says("8: 2.27 KiB"),
                                       Says("16: 2 KiB")));
     EXPECT_THAT(child<ChipFlow>(window, "trialVerdicts")->texts(),
-                ElementsAre("4.52 KiB at tile = 2, 2 KiB at 16 (2.3\u00d7 less)"));
+                ElementsAre("4.52 KiB at tile = 2 and 2 KiB at 16 (2.3\u00d7 less)"));
     choose(child<QComboBox>(window, "sweepMeasure"), "Flops");
     EXPECT_FALSE(workspace.trials()->isBusy());
     EXPECT_THAT(points(), AllOf(SizeIs(4), Each(Says(": 4,608"))));

@@ -145,7 +145,8 @@ TEST(TrialSeries, ASweepOfACostRunsEachValueOnce) {
         const std::int64_t side = 16 + 2 * (16 / point.value - 1);
         EXPECT_EQ(point.costBy(CostMeasure::GlobalBytes), (side * side + 16 * 16) * 4);
     }
-    EXPECT_THAT(reportText(series), HasSubstr("Flops per byte: 0.997 at tile = 2, 2.25 at 16 (2.3× more)"));
+    EXPECT_THAT(reportText(series),
+                HasSubstr("Flops per byte: 0.997 at tile = 2 and 2.25 at 16 (2.3× more)"));
     EXPECT_THAT(reportJson(series), AllOf(HasSubstr("\"flops-per-byte\""), HasSubstr("\"shared-passes\"")));
     EXPECT_THROW(finishedSeries(request, {.measure = CostMeasure::Flops}), Error);
 }
@@ -162,7 +163,8 @@ TEST(TrialSeries, AProgramIsSweptByOneOfItsMacros) {
         series.add({.cost = {{"sectors", 1024.0 / static_cast<double>(next->parameters.at("TILE"))}}});
     }
     EXPECT_EQ(series.runsDone(), 4);
-    EXPECT_EQ(TrialSeries::of(series.record()).sweep()->costSummary(), "256 at TILE = 4, 32 at 32 (8× less)");
+    EXPECT_EQ(TrialSeries::of(series.record()).sweep()->costSummary(),
+              "256 at TILE = 4 and 32 at 32 (8× less)");
     EXPECT_THROW(TrialSeries(request, nullptr, device, plan), Error);
 }
 
@@ -180,7 +182,7 @@ TEST(TrialSeries, ASweepLeavesOutTheValuesThatCannotRunUnlessNoneCan) {
     }
     EXPECT_EQ(series.sweep()->leftOutSummary(), "left out: TILE = 2, 32 and 64");
     EXPECT_THAT(reportText(series),
-                AllOf(HasSubstr("256 at TILE = 4, 64 at 16"),
+                AllOf(HasSubstr("256 at TILE = 4 and 64 at 16"),
                       HasSubstr("Left out: TILE = 32: does not compile: no such tile\nLeft")));
     EXPECT_EQ(exitStatusOf(series), ExitStatus::Incomplete);
     const auto saved = protocol::decodeTrialRecord(protocol::encodeTrialRecord(series.record()));

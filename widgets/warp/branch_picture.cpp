@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <tuple>
 
 namespace blockscope {
@@ -46,25 +47,35 @@ std::vector<BranchRow> withLoopsFolded(const std::vector<BranchRow>& rows) {
     return folded;
 }
 
-/// The optimizer moves a line's work down to its use, and loads the arguments at the kernel's own line. Such
-/// a step has the lanes of the next, so it tells nothing, and would pass for a jump.
-bool isMovedWork(const Launch& launch, const WarpPath& path, std::size_t step) {
+/// By step: the optimizer moves a line's work down to its use, and loads the arguments at the kernel's own
+/// line. Such a step has the lanes of the one that it serves, so it tells nothing, and would pass for a jump.
+std::vector<bool> findMovedWork(const Launch& launch, const WarpPath& path) {
     const std::span<const std::uint32_t> lines = path.lines;
-    if (step + 1 == lines.size() || path.lanes[step] != path.lanes[step + 1])
-        return false;
-    const LineWork& own = launch.counts->lines[lines[step]];
-    const auto ranBefore = [&](std::size_t each) {
-        return std::ranges::count(lines.first(step), lines[each]) > 0;
+    const auto ranBefore = [&](std::size_t step) {
+        return std::ranges::count(lines.first(step), lines[step]) > 0;
     };
-    return (own.file == launch.file && own.line == launch.line) ||
-           (ranBefore(step) && !ranBefore(step + 1) && lines[step] < lines[step - 1]);
+    std::vector<bool> isMoved(lines.size());
+    std::set<std::pair<std::uint32_t, std::uint32_t>> movedAndServed;
+    for (std::size_t step = 0; step < lines.size(); ++step) {
+        const bool isLast = step + 1 == lines.size();
+        const std::size_t served = isLast ? step - 1 : step + 1;
+        if (served >= lines.size() || path.lanes[step] != path.lanes[served] || (isLast && path.isCut))
+            continue;
+        const LineWork& own = launch.counts->lines[lines[step]];
+        if ((own.file == launch.file && own.line == launch.line && !isLast) ||
+            (ranBefore(step) && !ranBefore(served) && lines[step] < lines[step - 1]))
+            movedAndServed.emplace(lines[step], lines[served]);
+        isMoved[step] = movedAndServed.contains({lines[step], lines[served]});
+    }
+    return isMoved;
 }
 
 void addRows(BranchPicture& picture) {
     const WarpPath& path = *picture.warp.path;
     const Launch& launch = picture.run->trace.launches[picture.warp.block.launch];
+    const std::vector<bool> isMoved = findMovedWork(launch, path);
     for (std::size_t step = 0; step < path.lines.size(); ++step) {
-        if (isMovedWork(launch, path, step))
+        if (isMoved[step])
             continue;
         const LineWork& line = launch.counts->lines[path.lines[step]];
         const BranchRow& row =
@@ -80,10 +91,13 @@ void addRows(BranchPicture& picture) {
     picture.stretches = withLoopsFolded(picture.stretches);
 }
 
-/// "line 20", or "line 20 to 26".
+/// "line 20", or "lines 20 to 26".
 QString linesText(const Trace& trace, const BranchRow& row) {
-    const QString line = lineText(trace, row.first.file, row.first.line);
-    return row.lastLine > row.first.line ? QObject::tr("%1 to %2").arg(line).arg(row.lastLine) : line;
+    QString line = lineText(trace, row.first.file, row.first.line);
+    if (row.lastLine <= row.first.line)
+        return line;
+    return line.contains(':') ? QObject::tr("%1 to %2").arg(line).arg(row.lastLine)
+                              : QObject::tr("lines %1 to %2").arg(row.first.line).arg(row.lastLine);
 }
 
 void addWords(BranchPicture& picture, bool missesFocus) {

@@ -27,8 +27,7 @@ public:
         for (std::uint32_t launch = 0; launch < m_trace.launches.size(); ++launch)
             if (!scope.block || launch == scope.launch)
                 addLaunch(analysis, launch, scope.block);
-        for (Write& write : m_writes)
-            place(write);
+        placeWrites();
         alignLastWrites();
         std::vector<RoundFlow::Arrow> arrows;
         std::set<std::pair<EventIndex, std::size_t>> racing;
@@ -88,6 +87,12 @@ private:
 
     [[nodiscard]] const Event& eventOf(CellEvent access) const { return m_trace.events[access.event]; }
     [[nodiscard]] Cell cellOf(CellEvent access) const { return {eventOf(access).buffer, access.cell}; }
+
+    /// Its first thread.
+    [[nodiscard]] std::uint32_t warpOf(EventIndex event) const {
+        const std::uint32_t thread = indexOf(m_trace.events[event].thread);
+        return thread - thread % m_trace.launches[m_trace.launchIndexOf(event)].threadsPerBlock() % kWarpSize;
+    }
 
     void addLaunch(const Analysis& analysis, std::uint32_t number, std::optional<BlockId> block) {
         const Launch& launch = m_trace.launches[number];
@@ -272,35 +277,71 @@ private:
         return start->second;
     }
 
+    /// The round of a write, and what it follows.
+    struct Placement {
+        RoundKey round;
+        std::vector<std::uint32_t> used;
+        /// The value of its cell that it goes into, as with atomics and racing writes.
+        std::optional<std::uint32_t> joined;
+    };
+
     /// A write comes after the values that it is ordered to use, and after its cell's last one. A racing read
-    /// does not count: it belongs where the program meant it to be.
-    void place(Write& write) {
-        const Event& event = eventOf(write.access);
-        const auto latest = m_latestValues.find(cellOf(write.access));
-        RoundKey round = write.round;
+    /// of another thread's value does not count: it belongs where the program meant it to be.
+    [[nodiscard]] Placement placementOf(const Write& write, RoundKey earliest) const {
+        Placement placement{std::max(write.round, earliest)};
         const auto follow = [&](std::uint32_t value) {
             RoundKey next = m_values[value].round;
             ++next.step;
-            round = std::max(round, next);
+            placement.round = std::max(placement.round, next);
+            placement.used.push_back(value);
         };
-        std::vector<std::uint32_t> used;
-        for (const Read& read : write.reads)
-            if (const auto value = valueSeenBy(read);
-                value && read.access.event != write.access.event && racingWriteOf(read) == kNoEvent)
-                follow(used.emplace_back(*value));
-        bool joins = false;
-        if (latest != m_latestValues.end()) {
-            const RoundValue& before = m_values[latest->second];
-            const Event& other = m_trace.events[before.value.write];
-            joins = before.round >= round && !m_uses[latest->second] &&
-                    (other.thread != event.thread ||
-                     (other.kind == EventKind::Atomic && event.kind == EventKind::Atomic));
-            if (!joins)
-                follow(used.emplace_back(latest->second));
+        const Event& event = eventOf(write.access);
+        for (const Read& read : write.reads) {
+            const std::optional<std::uint32_t> value = valueSeenBy(read);
+            if (!value || read.access.event == write.access.event)
+                continue;
+            if (racingWriteOf(read) == kNoEvent || m_trace.events[read.seen].thread == event.thread)
+                follow(*value);
+            else if (m_values[*value].round < earliest && warpOf(read.seen) == warpOf(write.access.event))
+                placement.used.push_back(*value);
         }
+        const auto latest = m_latestValues.find(cellOf(write.access));
+        if (latest == m_latestValues.end())
+            return placement;
+        const RoundValue& before = m_values[latest->second];
+        const Event& other = m_trace.events[before.value.write];
+        if (before.round >= placement.round && !m_uses[latest->second] &&
+            (other.thread != event.thread ||
+             (other.kind == EventKind::Atomic && event.kind == EventKind::Atomic)))
+            placement.joined = latest->second;
+        else
+            follow(latest->second);
+        return placement;
+    }
+
+    /// Nothing else tells the round of a write whose reads race, so it takes that of its warp's request.
+    void placeWrites() {
+        const auto requestOf = [this](const Write& write) {
+            const Event& event = eventOf(write.access);
+            return std::tuple(write.round, event.site, event.time, warpOf(write.access.event));
+        };
+        const auto races = [this](const Read& read) { return racingWriteOf(read) != kNoEvent; };
+        for (auto write = m_writes.begin(); write != m_writes.end();) {
+            RoundKey latest;
+            auto end = write;
+            for (; end != m_writes.end() && requestOf(*end) == requestOf(*write); ++end)
+                latest = m_racingWrites.empty() ? latest : std::max(latest, placementOf(*end, {}).round);
+            for (; write != end; ++write)
+                place(*write,
+                      placementOf(*write, std::ranges::any_of(write->reads, races) ? latest : RoundKey()));
+        }
+    }
+
+    void place(Write& write, const Placement& placement) {
+        const auto& [round, used, joined] = placement;
         for (const std::uint32_t value : used)
             m_uses[value] = std::min(m_uses[value].value_or(round), round);
-        write.value = joins ? latest->second : addValue(write.access, round, write.warpSyncs);
+        write.value = joined ? *joined : addValue(write.access, round, write.warpSyncs);
         m_latestValues[cellOf(write.access)] = write.value;
         m_firstValues.try_emplace(cellOf(write.access), write.value);
         m_valueOfWrite[{write.access.event, write.access.cell}] = write.value;

@@ -92,6 +92,16 @@ TEST_F(BranchView, WorkThatTheOptimizerMovedIntoABranchIsNoStep) {
     EXPECT_THAT(textOf("branchVerdict"), Says("only 4 of 32 lanes at line 4"));
 }
 
+TEST_F(BranchView, MovedWorkIsNoStepInALaterTurnEither) {
+    show(32, {{{0}, {1, 2, 1, 3, 2, 1, 3}, {kAllLanes, kAllLanes, 0xf, 0xf, kAllLanes, 1, 1}}});
+    EXPECT_THAT(textOf("branchVerdict"), Says("only 1 of 32 lanes at line 4"));
+}
+
+TEST_F(BranchView, MovedWorkIsNoLastStep) {
+    show(32, {{{0}, {1, 2, 3, 1}, {kAllLanes, 0xf, kAllLanes, kAllLanes}}});
+    EXPECT_THAT(plot->rows(), SizeIs(3));
+}
+
 TEST_F(BranchView, AShortWarpDoesNotDiverge) {
     show(8, {{{0}, {0, 1}, {0xff, 0xff}}});
     EXPECT_THAT(textOf("branchVerdict"), Says("No divergence"));
