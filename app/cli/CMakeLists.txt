@@ -3,7 +3,7 @@ add_library(blockscope_doctor STATIC doctor.cpp)
 target_link_libraries(blockscope_doctor PUBLIC blockscope_gpu)
 target_compile_definitions(blockscope_doctor PRIVATE BLOCKSCOPE_VERSION="${PROJECT_VERSION}")
 
-add_executable(blockscope-cli main.cpp batch.cpp batch_output.cpp check_command.cpp commands.cpp data_files.cpp
+add_executable(blockscope-cli main.cpp batch.cpp batch_output.cpp check_command.cpp commands.cpp
                mark_command.cpp next_moves.cpp run_place.cpp scenario_list.cpp terminal.cpp trials_command.cpp)
 target_link_libraries(blockscope-cli PRIVATE blockscope_doctor blockscope_options nlohmann_json::nlohmann_json)
 target_compile_definitions(blockscope-cli PRIVATE BLOCKSCOPE_VERSION="${PROJECT_VERSION}")

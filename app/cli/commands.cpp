@@ -6,6 +6,7 @@
 #include "gpu/analysis/checks/incomplete_reasons.h"
 #include "gpu/platform/confined_path.h"
 #include "gpu/platform/file_status.h"
+#include "gpu/report/data_export.h"
 #include "gpu/report/report.h"
 #include "gpu/run/source_files.h"
 #include "gpu/support/names.h"
@@ -18,9 +19,17 @@
 namespace blockscope {
 namespace {
 
+/// What the exports need of the analysis. `Pictures` also needs a run that keeps its contents.
+Depth depthFor(const CommandLine& line) {
+    return line.perfettoFile.empty() ? Depth::Findings : Depth::Pictures;
+}
+
 ExitStatus printReport(const Trace& trace, const Analysis& analysis, Freshness freshness,
                        const CommandLine& line) {
-    line.dataFiles.write(trace, analysis, freshness);
+    if (!line.perfettoFile.empty())
+        exportData(trace, analysis, line.perfettoFile, {DataFormat::Perfetto, freshness});
+    if (!line.csvFile.empty())
+        exportData(trace, analysis, line.csvFile, {DataFormat::Csv, freshness});
     std::cout << (line.json ? reportJson(trace, analysis, freshness) + "\n"
                             : reportText(trace, analysis, freshness) + nextMovesText(trace));
     return exitStatusOf(trace, analysis);
@@ -30,8 +39,8 @@ ExitStatus printReport(const Trace& trace, const Analysis& analysis, Freshness f
 std::vector<std::pair<std::string, std::string>> outputsOf(const CommandLine& line) {
     std::vector<std::pair<std::string, std::string>> outputs{
         {"-o", line.outputFile},
-        {"--perfetto", line.dataFiles.perfetto},
-        {"--csv", line.dataFiles.csv},
+        {"--perfetto", line.perfettoFile},
+        {"--csv", line.csvFile},
         {"--sarif", line.sarifFile == "-" ? "" : line.sarifFile}};
     std::erase_if(outputs, [](const auto& output) { return output.second.empty(); });
     return outputs;
@@ -93,7 +102,7 @@ ExitStatus runCommand(const CommandLine& line, RunPlace& place) {
     RunRequest request = line.request;
     requireRunnableTarget(request);
     request.keepsContents =
-        !request.isProgram() || !line.outputFile.empty() || line.dataFiles.depth() == Depth::Pictures;
+        !request.isProgram() || !line.outputFile.empty() || depthFor(line) == Depth::Pictures;
     std::optional<ProgressLine> progress(std::in_place);
     TimeLimit limit(request, progress->notice());
     const Trace trace =
@@ -103,7 +112,7 @@ ExitStatus runCommand(const CommandLine& line, RunPlace& place) {
     warnOfUnusedOptions(request, place);
     if (!line.outputFile.empty())
         saveTrace(trace, line.outputFile);
-    const Analysis analysis = limit.analyzeInTime(trace, {}, line.dataFiles.depth());
+    const Analysis analysis = limit.analyzeInTime(trace, {}, depthFor(line));
     progress.reset();
     return printReport(trace, analysis, request.recording ? Freshness::Recorded : Freshness::Live, line);
 }
@@ -113,7 +122,7 @@ ExitStatus reportCommand(const CommandLine& line) {
     inputs.add(line.traceFile);
     requireHarmlessOutputs(line, inputs);
     const Trace trace = loadTrace(line.traceFile);
-    return printReport(trace, analyze(trace, {}, line.dataFiles.depth()), Freshness::Recorded, line);
+    return printReport(trace, analyze(trace, {}, depthFor(line)), Freshness::Recorded, line);
 }
 
 void dumpCommand(const CommandLine& line) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "app/cli/data_files.h"
 #include "gpu/report/report.h"
 #include "gpu/run/run_inputs.h"
 #include "gpu/run/runner.h"
@@ -26,7 +25,9 @@ struct CommandLine {
     std::string traceFile;
     /// The trace that `run` is to write.
     std::string outputFile;
-    DataFiles dataFiles;
+    /// The exports that `run` and `report` are to write beside their report.
+    std::string perfettoFile;
+    std::string csvFile;
     std::string buffer;
     bool json = false;
 

@@ -46,8 +46,13 @@ void defineCommands(CLI::App& program, CommandLine& line) {
     check->add_option("--sarif", line.sarifFile, "Also write SARIF 2.1.0; - prints it and nothing else")
         ->type_name("FILE");
     run->add_option("-o,--output", line.outputFile, "Save the trace")->type_name("FILE.bstrace");
-    for (CLI::App* command : {run, report})
-        line.dataFiles.addOptionsTo(*command);
+    for (CLI::App* command : {run, report}) {
+        command
+            ->add_option("--perfetto", line.perfettoFile, "Also write the trace for Perfetto, as Chrome JSON")
+            ->type_name("FILE.json");
+        command->add_option("--csv", line.csvFile, "Also write the trace as CSV, a row for each event")
+            ->type_name("FILE.csv");
+    }
     for (CLI::App* command : {report, dump})
         command->add_option("FILE", line.traceFile, "A .bstrace file")->required()->type_name("");
     dump->add_option("--buffer", line.buffer, "A buffer in global memory")->required()->type_name("NAME");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/options/run_options.h"
 #include "gpu/run/trial_series.h"
 #include "gpu/support/error.h"
 #include "gpu/support/names.h"
@@ -18,9 +19,7 @@ struct TrialWords {
 };
 
 [[nodiscard]] inline std::string measureHelp() {
-    const auto& names = EnumNames<CostMeasure>::kNames;
-    return "The cost that a sweep plots: " +
-           listed(std::vector<std::string>(names.begin(), names.end()), "or");
+    return "The cost that a sweep plots: " + choicesOf<CostMeasure>();
 }
 
 template <typename Number>

@@ -4,6 +4,7 @@
 #include "app/cli/terminal.h"
 #include "gpu/platform/child_process.h"
 #include "gpu/platform/scratch_folder.h"
+#include "gpu/platform/this_process.h"
 #include "gpu/report/report.h"
 #include "gpu/run/backend_choice.h"
 #include "gpu/run/program_macros.h"
@@ -22,8 +23,7 @@ namespace {
 class TrialServer {
 public:
     explicit TrialServer(const ScratchFolder& journal)
-        : m_process({.words = {std::filesystem::read_symlink("/proc/self/exe").string(), "serve", "--journal",
-                               journal.path()}},
+        : m_process({.words = {ownExecutable(), "serve", "--journal", journal.path()}},
                     {.errorOutput = ErrorOutput::Inherited}) {
         m_gpu = std::get<protocol::Hello>(receive()).gpu;
     }

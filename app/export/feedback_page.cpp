@@ -115,7 +115,7 @@ QByteArray feedbackPageOf(const StudentMarks& marks, const std::vector<Drawing>&
     page.addMarkup("<p>");
     page.addText(
         "span",
-        QObject::tr("Right on %1 of %2").arg(right).arg(qtText(counted(std::ssize(marks.inputs), "input"))) +
+        QObject::tr("Right on %1 of %2").arg(right).arg(countedText(std::ssize(marks.inputs), "input")) +
             (unchecked > 0 ? QObject::tr(", %1 unchecked").arg(unchecked) : QString()),
         "pill " + toneClass(toneOfResult(marks.resultWord())));
     if (!findings.empty())

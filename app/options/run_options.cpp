@@ -1,6 +1,6 @@
 #include "app/options/run_options.h"
 
-#include "app/options/program_words.h"
+#include "gpu/compile/nvcc_flags.h"
 #include "gpu/platform/whole_file.h"
 #include "gpu/run/source_files.h"
 #include "gpu/support/names.h"
@@ -12,6 +12,11 @@
 
 namespace blockscope {
 namespace {
+
+constexpr auto kCompilerFlagOption = "--nvcc-flag";
+/// Hidden. Its value is one of the program's arguments behind one character, which keeps CLI11 from
+/// dropping an empty argument or splitting "[a,b]".
+constexpr auto kArgumentOption = "--program-argument";
 
 /// CLI11's own conversion reads 010 as octal and lets -1 wrap around.
 template <typename Number>
@@ -142,6 +147,38 @@ void storeTarget(const Words& words, RunRequest& request) {
     setProgramFiles(request, words);
 }
 
+bool isOwnOption(const CLI::App& command, const std::string& word) {
+    return !word.starts_with('-') || command.get_option_no_throw(word.substr(0, word.find('='))) != nullptr;
+}
+
+bool takesNextWord(const CLI::App& command, const std::string& word) {
+    const CLI::Option* option = word.starts_with('-') ? command.get_option_no_throw(word) : nullptr;
+    return option != nullptr && option->get_items_expected_min() > 0;
+}
+
+/// Rewrites what CLI11 cannot parse: flags as nvcc spells them become `kCompilerFlagOption`, in their order,
+/// and each word after `--` becomes `kArgumentOption`. Throws `Error`.
+std::vector<std::string> withProgramWordsSpelledOut(const CLI::App& command,
+                                                    std::span<const std::string> words) {
+    std::vector<std::string> spelled;
+    const std::span<const std::string> arguments(std::ranges::find(words, "--"), words.end());
+    for (words = words.first(words.size() - arguments.size()); !words.empty();) {
+        const std::string& word = words.front();
+        if (const auto flag = isOwnOption(command, word) ? std::nullopt : takeNvccFlag(words)) {
+            spelled.push_back(std::string(kCompilerFlagOption) + "=" + *flag);
+            continue;
+        }
+        const std::size_t count = takesNextWord(command, word) ? 2 : 1;
+        if (words.size() < count)
+            throw Error(word + " needs a value", "Put it right after the option; --help says what it is.");
+        std::ranges::copy(words.first(count), std::back_inserter(spelled));
+        words = words.subspan(count);
+    }
+    for (std::size_t i = 1; i < arguments.size(); ++i)
+        spelled.push_back(std::string(kArgumentOption) + "=:" + arguments[i]);
+    return spelled;
+}
+
 /// The arguments as CLI11 takes them: without the program's name, and last first.
 Words wordsToParse(const CLI::App& program, Words words) {
     const auto named = program.get_subcommands(
@@ -183,8 +220,7 @@ void addRunOptions(CLI::App& command, RunRequest& request) {
                      "Run nothing, and take the run on a real GPU that is built in");
     addValueOption(command, "--device-model", "M", request.deviceModel,
                    "Simulator: a model's id, or a .toml file");
-    addValueOption(command, "--schedule", "S", request.schedule,
-                   "Simulator: staggered, lockstep, random, serial or reverse");
+    addValueOption(command, "--schedule", "S", request.schedule, "Simulator: " + choicesOf<Schedule>());
     addWordOption(
         command, "--moves", "LIST",
         [&request](const std::string& text) { request.moves = movesToText(movesFromText(text)); },

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gpu/run/run_request.h"
+#include "gpu/support/wording.h"
 
 namespace CLI {
 class App;
@@ -19,5 +20,12 @@ CLI::Option* addTarget(CLI::App& command, RunRequest& request, const std::string
 /// Returns false if the arguments asked for --help or --version, which it has printed. Throws `Error` with
 /// the cause and the next step for bad arguments.
 [[nodiscard]] bool parseCommandLine(CLI::App& program, int argc, const char* const* argv);
+
+/// "light or dark", for an option's help.
+template <typename Enum>
+[[nodiscard]] std::string choicesOf() {
+    return listed(std::vector<std::string>(EnumNames<Enum>::kNames.begin(), EnumNames<Enum>::kNames.end()),
+                  "or");
+}
 
 } // namespace blockscope

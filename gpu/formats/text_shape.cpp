@@ -57,6 +57,11 @@ std::optional<Excess> findJsonExcess(std::string_view text) {
     return std::nullopt;
 }
 
+std::size_t lastOfTomlString(std::string_view text, std::size_t begin) {
+    const std::string_view three = text.substr(begin, 3);
+    return lastOfString(text, begin, three.substr(0, std::ranges::count(three, text[begin]) == 3 ? 3 : 1));
+}
+
 std::optional<Excess> findTomlExcess(std::string_view text) {
     std::int64_t depth = 0;
     std::int64_t dotsInKey = 0;
@@ -64,8 +69,7 @@ std::optional<Excess> findTomlExcess(std::string_view text) {
     for (std::size_t at = 0; at < text.size(); ++at) {
         const char next = text[at];
         if (next == '"' || next == '\'') {
-            const std::string_view three = text.substr(at, 3);
-            at = lastOfString(text, at, three.substr(0, std::ranges::count(three, next) == 3 ? 3 : 1));
+            at = lastOfTomlString(text, at);
         } else if (next == '#') {
             at = std::min(text.find('\n', at), text.size()) - 1;
         } else if (next == '=' || next == ',' || next == '\n') {

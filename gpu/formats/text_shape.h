@@ -20,4 +20,7 @@ struct Excess {
 [[nodiscard]] std::optional<Excess> findJsonExcess(std::string_view text);
 [[nodiscard]] std::optional<Excess> findTomlExcess(std::string_view text);
 
+/// The position of the last quote of the TOML string that starts at `begin`.
+[[nodiscard]] std::size_t lastOfTomlString(std::string_view text, std::size_t begin);
+
 } // namespace blockscope

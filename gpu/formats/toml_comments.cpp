@@ -1,5 +1,7 @@
 #include "gpu/formats/toml_comments.h"
 
+#include "gpu/formats/text_shape.h"
+
 #include <algorithm>
 #include <optional>
 #include <tuple>
@@ -23,15 +25,6 @@ struct TomlStatement {
 };
 using TomlSection = std::vector<TomlStatement>;
 
-std::size_t endOfTomlString(std::string_view text, std::size_t at) {
-    const char quote = text[at];
-    const std::string close(text.substr(at, 3) == std::string(3, quote) ? 3 : 1, quote);
-    for (at += close.size(); at < text.size() && !text.substr(at).starts_with(close);)
-        at += quote == '"' && text[at] == '\\' ? 2 : 1;
-    // A long string may end in quotes of its own.
-    return std::min(text.size(), close.size() == 3 ? text.find_first_not_of(quote, at) : at + 1);
-}
-
 /// Reads the line that starts at `at`, and those over which its value goes on.
 TomlStatement readTomlStatement(std::string_view text, std::size_t& at) {
     TomlStatement statement;
@@ -39,7 +32,7 @@ TomlStatement readTomlStatement(std::string_view text, std::size_t& at) {
     for (int depth = 0; at < text.size() && (text[at] != '\n' || depth > 0);) {
         const char letter = text[at];
         if (letter == '"' || letter == '\'') {
-            at = endOfTomlString(text, at);
+            at = std::min(text.size(), lastOfTomlString(text, at) + 1);
         } else if (letter == '#') {
             const std::size_t end = std::min(text.size(), text.find('\n', at));
             statement.comments.emplace_back(text.substr(at, end - at));

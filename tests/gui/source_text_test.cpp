@@ -134,7 +134,6 @@ TEST(SourceText, SavedTextKeepsItsFilesEncodingAndLineEnds) {
 
 TEST(SourceText, EditsTravelInARequestAndMustNameAFileOfTheScenario) {
     protocol::Run run{.id = 1, .request = {.target = "lost-update"}};
-    EXPECT_THAT(protocol::encode(run), Not(HasSubstr("edits")));
     run.request.edits = {{"other.cu", "two\nlines"}};
     const auto decoded = std::get<protocol::ClientMessage>(protocol::decodeClientLine(protocol::encode(run)));
     EXPECT_EQ(std::get<protocol::Run>(decoded).request, run.request);

@@ -6,7 +6,6 @@
 #include <QPainter>
 #include <QResizeEvent>
 
-#include <QToolTip>
 #include <algorithm>
 
 namespace blockscope {
@@ -118,6 +117,10 @@ ChipFlow::ChipFlow(int lineHeight, QWidget* parent) : QWidget(parent), m_lineHei
     QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     policy.setHeightForWidth(true);
     setSizePolicy(policy);
+    showToolTipsOf(*this, [this](const QPoint& position) {
+        const std::optional<std::size_t> chip = chipAt(position);
+        return chip ? glossaryToolTip(m_chips[*chip].text) : QString();
+    });
 }
 
 void ChipFlow::setChips(std::vector<Chip> chips) {
@@ -185,15 +188,6 @@ int ChipFlow::heightForWidth(int width) const {
 
 QSize ChipFlow::sizeHint() const {
     return {200, m_lineHeight};
-}
-
-bool ChipFlow::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip)
-        return QWidget::event(event);
-    const auto* hover = static_cast<QHelpEvent*>(event);
-    const std::optional<std::size_t> chip = chipAt(hover->pos());
-    QToolTip::showText(hover->globalPos(), chip ? glossaryToolTip(m_chips[*chip].text) : QString(), this);
-    return true;
 }
 
 void ChipFlow::resizeEvent(QResizeEvent* event) {

@@ -1,30 +1,13 @@
 #include "widgets/base/glossary.h"
 
-#include <QHelpEvent>
+#include "widgets/base/labels.h"
+
 #include <QLabel>
 #include <QRegularExpression>
-#include <QToolTip>
 
 #include <map>
 
 namespace blockscope {
-namespace {
-
-class TermExplainer : public QObject {
-public:
-    using QObject::QObject;
-
-protected:
-    bool eventFilter(QObject* label, QEvent* event) override {
-        if (event->type() != QEvent::ToolTip)
-            return false;
-        QToolTip::showText(static_cast<QHelpEvent*>(event)->globalPos(),
-                           glossaryToolTip(static_cast<QLabel*>(label)->text()), static_cast<QLabel*>(label));
-        return true;
-    }
-};
-
-} // namespace
 
 const std::vector<GlossaryEntry>& glossary() {
     const auto tr = [](const char* text) { return QObject::tr(text); };
@@ -128,7 +111,7 @@ QString glossaryToolTip(const QString& text) {
 }
 
 void explainTermsIn(QLabel& label) {
-    label.installEventFilter(new TermExplainer(&label));
+    showToolTipsOf(label, [&label](const QPoint&) { return glossaryToolTip(label.text()); });
 }
 
 } // namespace blockscope

@@ -1,7 +1,31 @@
 #include "widgets/base/labels.h"
 
+#include <QComboBox>
+#include <QHelpEvent>
 #include <QLayout>
+#include <QToolTip>
 namespace blockscope {
+namespace {
+
+class ToolTipFilter : public QObject {
+public:
+    ToolTipFilter(QWidget& widget, std::function<QString(const QPoint&)> textAt)
+        : QObject(&widget), m_textAt(std::move(textAt)) {}
+
+protected:
+    bool eventFilter(QObject* widget, QEvent* event) override {
+        if (event->type() != QEvent::ToolTip)
+            return false;
+        const auto* help = static_cast<QHelpEvent*>(event);
+        QToolTip::showText(help->globalPos(), m_textAt(help->pos()), static_cast<QWidget*>(widget));
+        return true;
+    }
+
+private:
+    std::function<QString(const QPoint&)> m_textAt;
+};
+
+} // namespace
 
 QLabel* plainLabel(const QString& text, const QFont& font, const QColor& color) {
     auto* label = new QLabel;
@@ -56,6 +80,19 @@ QString plainToolTip(const QString& text) {
     return text.isEmpty() ? text
                           : QString("<p style='white-space:%1'>%2</p>")
                                 .arg(wraps ? "pre-wrap" : "pre", text.toHtmlEscaped());
+}
+
+void showToolTipsOf(QWidget& widget, std::function<QString(const QPoint&)> textAt) {
+    widget.installEventFilter(new ToolTipFilter(widget, std::move(textAt)));
+}
+
+QComboBox* smallChooser(const char* id, const QString& name) {
+    auto* chooser = new QComboBox;
+    chooser->setObjectName(id);
+    chooser->setAccessibleName(name);
+    chooser->setToolTip(name);
+    chooser->setFont(Theme::font(12));
+    return chooser;
 }
 
 } // namespace blockscope

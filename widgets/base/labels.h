@@ -4,6 +4,10 @@
 
 #include <QLabel>
 
+#include <functional>
+
+class QComboBox;
+
 namespace blockscope {
 
 /// A label that never reads its text as HTML, since much of it comes from users' files.
@@ -17,5 +21,11 @@ void setTextColor(QLabel& label, const QColor& color);
 [[nodiscard]] double advanceOf(const QString& text, const QFont& font);
 /// Tooltips guess whether their text is HTML; this shows `text` as it is.
 [[nodiscard]] QString plainToolTip(const QString& text);
+
+/// From now on, the tooltip of `widget` is what `textAt` gives for the pointer's position.
+void showToolTipsOf(QWidget& widget, std::function<QString(const QPoint&)> textAt);
+
+/// A small drop-down list, for a panel's heading or the sidebar. `name` is also its tooltip.
+[[nodiscard]] QComboBox* smallChooser(const char* id, const QString& name);
 
 } // namespace blockscope

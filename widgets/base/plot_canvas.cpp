@@ -81,6 +81,7 @@ PlotCanvas::PlotCanvas(QWidget* parent)
     : QWidget(parent), m_plot(makeVectorPlot(this)), m_job(new BackgroundJob(this)) {
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     setMinimumSize(240, 90);
+    showToolTipsOf(*this, [this](const QPoint& position) { return plainToolTip(describe(position)); });
     m_plot->plotLayout()->clear();
     // The plot owns its layerables.
     new MarkLayer(m_plot, [this](QPainter& painter) { paintMarks(painter); });
@@ -88,14 +89,6 @@ PlotCanvas::PlotCanvas(QWidget* parent)
 
 void PlotCanvas::replot() {
     m_plot->replot(QCustomPlot::rpQueuedRefresh);
-}
-
-bool PlotCanvas::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip)
-        return QWidget::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), plainToolTip(describe(help->pos())), this);
-    return true;
 }
 
 void PlotCanvas::resizeEvent(QResizeEvent* /*event*/) {

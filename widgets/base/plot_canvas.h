@@ -36,7 +36,6 @@ protected:
 
     void replot();
 
-    bool event(QEvent* event) override;
     void resizeEvent(QResizeEvent* event) override;
 
 private:

@@ -133,7 +133,7 @@ QString codeSummary(const std::vector<DiffRow>& rows) {
     QStringList parts;
     for (std::size_t kind = 0; kind < counts.size(); ++kind)
         if (counts[kind] > 0)
-            parts << deeds[kind].arg(parts.isEmpty() ? qtText(counted(counts[kind], "line"))
+            parts << deeds[kind].arg(parts.isEmpty() ? countedText(counts[kind], "line")
                                                      : numberText(counts[kind]));
     return QObject::tr("Source difference: %1")
         .arg(parts.isEmpty() ? QObject::tr("only kernels' names or layout") : parts.join(", "));

@@ -46,15 +46,12 @@ QString costedLaunchesText(const ShownCost& shown) {
 } // namespace
 
 CostPanel::CostPanel(Selection* selection, CostPicture* picture, QWidget* parent)
-    : Panel(parent), m_selection(selection), m_picture(picture), m_kernels(new QComboBox),
+    : Panel(parent), m_selection(selection), m_picture(picture),
+      m_kernels(smallChooser("costedKernel", tr("Kernel whose cost is shown"))),
       m_headline(paragraph({}, Theme::strongFont(15))),
       m_detail(paragraph({}, Theme::font(12), theme().muted)), m_legend(new ChipFlow(18)),
       m_gaps(paragraph({}, Theme::font(12), theme().warning)) {
     setTitle(picture->accessibleName());
-    m_kernels->setObjectName("costedKernel");
-    m_kernels->setAccessibleName(tr("Kernel whose cost is shown"));
-    m_kernels->setToolTip(m_kernels->accessibleName());
-    m_kernels->setFont(Theme::font(12));
     m_kernels->setFixedWidth(scaled(140));
     m_headline->setObjectName("costHeadline");
     m_detail->setObjectName("costDetail");

@@ -40,7 +40,7 @@ QString resourceUseText(const Occupancy& occupancy, SmResource resource) {
 
 QString occupancyHeadline(const Occupancy& occupancy) {
     const QString share = qtText(percentText(occupancy.share()));
-    const QString blocks = qtText(counted(occupancy.blocksPerSm(), "block"));
+    const QString blocks = countedText(occupancy.blocksPerSm(), "block");
     if (occupancy.share() >= 1)
         return OccupancyDiagram::tr("%1 occupancy: the SM is full with %2").arg(share, blocks);
     return OccupancyDiagram::tr("%1 occupancy: out of %2 after %3").arg(share, limitsText(occupancy), blocks);
@@ -50,21 +50,20 @@ QString occupancyDetail(const ShownCost& shown, const Launch& launch, const Occu
     QString text = (shown.kernels.size() > 1
                         ? OccupancyDiagram::tr("A block of the busiest, %1,").arg(qtText(launch.kernel))
                         : OccupancyDiagram::tr("A block")) +
-                   OccupancyDiagram::tr(" has %1").arg(qtText(counted(launch.threadsPerBlock(), "thread")));
+                   OccupancyDiagram::tr(" has %1").arg(countedText(launch.threadsPerBlock(), "thread"));
     if (launch.threadsPerBlock() % kWarpSize != 0)
         text += OccupancyDiagram::tr(" (counted as %1)").arg(numberText(occupancy.threads.perBlock));
     if (occupancy.registersPerThread > 0)
         text += OccupancyDiagram::tr(" with %1 registers each").arg(occupancy.registersPerThread);
     if (occupancy.sharedMemory.perBlock > 0)
-        text += OccupancyDiagram::tr(", and takes %1 of shared memory, overhead included")
+        text += OccupancyDiagram::tr(", and the SM sets aside %1 of shared memory for it")
                     .arg(qtText(bytesText(occupancy.sharedMemory.perBlock)));
     text += '.';
     const std::uint64_t blocks = launch.config.grid.count();
     if (const std::uint32_t sms = shown.run->trace.run.smCount;
         blocks < std::uint64_t{sms} * occupancy.blocksPerSm())
-        text +=
-            OccupancyDiagram::tr(" This grid has only %1 for %2.")
-                .arg(qtText(counted(static_cast<std::int64_t>(blocks), "block")), qtText(counted(sms, "SM")));
+        text += OccupancyDiagram::tr(" This grid has only %1 for %2.")
+                    .arg(countedText(blocks, "block"), countedText(sms, "SM"));
     return text;
 }
 

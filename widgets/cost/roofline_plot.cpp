@@ -19,6 +19,10 @@ QString flopRateText(double gigaflops) {
                              : RooflinePlot::tr("%1 Gflop/s").arg(qtText(roundedText(gigaflops)));
 }
 
+bool areUnlike(double rate, double other) {
+    return std::abs(rate / other - 1) > 0.05;
+}
+
 void tickAtPowersOfTen(QCPAxis& axis) {
     const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
     const auto first = static_cast<int>(std::ceil(std::log10(axis.range().lower)));
@@ -66,21 +70,30 @@ CostPicture::Words RooflinePlot::arrange() {
     const auto memoryBound =
         std::ranges::count_if(m_points, [](const Point& point) { return point.roofline.isMemoryBound(); });
     // The bound of their sum is that of none of them.
-    if (!cost().peer && m_points.size() > 1)
-        words.headline = memoryBound == 0 ? tr("Compute-bound")
-                         : memoryBound == std::ssize(m_points)
-                             ? tr("Memory-bound")
-                             : tr("%1 memory-bound, %2 compute-bound")
-                                   .arg(qtText(counted(memoryBound, "kernel")))
-                                   .arg(std::ssize(m_points) - memoryBound);
+    if (!cost().peer && m_points.size() > 1) {
+        m_roof = std::ranges::max(m_points, {}, [](const Point& point) {
+                     return point.roofline.peakGigaflops;
+                 }).roofline;
+        words.headline = memoryBound == 0                      ? tr("Compute-bound")
+                         : memoryBound == std::ssize(m_points) ? tr("Memory-bound")
+                                                               : tr("%1 memory-bound, %2 compute-bound")
+                                                                     .arg(countedText(memoryBound, "kernel"))
+                                                                     .arg(std::ssize(m_points) - memoryBound);
+    }
     if (own.total.work)
         words.detail = tr("%1 flops for %2 asked for.")
                            .arg(numberText(own.total.work->flops),
                                 qtText(bytesText(static_cast<double>(own.total.global.bytes()))));
     if (m_roof)
         words.legend = {Chip::note(tr("A bound from counts, as if there were no caches"))};
+    if (std::ranges::any_of(m_points, [this](const Point& point) { return hasOwnRoof(point); }))
+        words.legend.push_back(Chip::key(Mark::Dashes, theme().literal, tr("peak at another precision")));
     replot();
     return words;
+}
+
+bool RooflinePlot::hasOwnRoof(const Point& point) const {
+    return m_roof && areUnlike(point.roofline.peakGigaflops, m_roof->peakGigaflops);
 }
 
 void RooflinePlot::resizeEvent(QResizeEvent* /*event*/) {
@@ -141,11 +154,22 @@ void RooflinePlot::addRoof() {
     const QColor& arithmetic = theme().literal;
     addPart({across.lower, across.lower * m_roof->peakGigabytes}, {ridge, peak}, memory);
     addPart({ridge, peak}, {across.upper, peak}, arithmetic);
+    for (const Point& point : m_points) {
+        if (!hasOwnRoof(point))
+            continue;
+        QCPGraph* own = m_plot->addGraph();
+        own->addData({point.roofline.ridge(), across.upper},
+                     QVector<double>(2, point.roofline.peakGigaflops));
+        own->setPen(QPen(arithmetic, scaled(grown(2)), Qt::DashLine));
+    }
+    const QString peakText = areUnlike(peak, cost().own.run->trace.run.peak.gigaflops)
+                                 ? tr("peak %1 at this precision")
+                                 : tr("peak %1");
     const QFont font = Theme::strongFont(grown(12));
     const double bottom = m_plot->yAxis->range().lower;
     // Points on the roof reach a little above it.
     addPlotText(
-        *m_plot, tr("peak %1").arg(flopRateText(peak)),
+        *m_plot, peakText.arg(flopRateText(peak)),
         {across.upper, m_plot->yAxis->pixelToCoord(m_plot->yAxis->coordToPixel(peak) - scaled(grown(6)))},
         Qt::AlignRight | Qt::AlignBottom, font, arithmetic);
     addPlotText(*m_plot, tr("memory-bound\n%1 GB/s").arg(qtText(roundedText(m_roof->peakGigabytes))),

@@ -26,6 +26,8 @@ private:
         bool isPeer = false;
     };
 
+    /// Its mix of precisions has another peak than `m_roof`.
+    [[nodiscard]] bool hasOwnRoof(const Point& point) const;
     void replot();
     void setUpAxes();
     void addRoof();

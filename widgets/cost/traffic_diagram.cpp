@@ -52,6 +52,10 @@ QString trafficHeadline(const Cost& cost) {
     if (isWasteful(cost.shared))
         return TrafficDiagram::tr("Bank conflicts: %1 passes where %2 would do")
             .arg(numberText(cost.shared.taken), numberText(cost.shared.ideal));
+    const Work work = cost.work.value_or(Work());
+    if (const std::uint64_t local = work.localBytesRead + work.localBytesWritten;
+        local > std::max(cost.global.bytes(), cost.shared.bytes()))
+        return TrafficDiagram::tr("%1 of global traffic, %2 of local").arg(asked, trafficBytesText(local));
     if (cost.shared.bytes() > 0)
         return TrafficDiagram::tr("%1 of global traffic, %2 of shared")
             .arg(asked, trafficBytesText(cost.shared.bytes()));
@@ -74,9 +78,8 @@ std::array<TrafficDiagram::Band, 4> TrafficDiagram::bandsOf(const Cost& cost) {
     };
     Band global = evenBand(tr("Global"), theme().accent, cost.global);
     if (cost.global.taken > 0) {
-        global.delivered = {
-            static_cast<double>(cost.movedBytes()), trafficBytesText(cost.movedBytes()),
-            tr("moved in %1").arg(qtText(counted(static_cast<std::int64_t>(cost.global.taken), "sector")))};
+        global.delivered = {static_cast<double>(cost.movedBytes()), trafficBytesText(cost.movedBytes()),
+                            tr("moved in %1").arg(countedText(cost.global.taken, "sector"))};
         global.idealBytes = static_cast<double>(cost.global.ideal * kSectorBytes);
     }
     Band shared = evenBand(tr("Shared"), theme().literal, cost.shared);

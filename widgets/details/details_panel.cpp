@@ -1,6 +1,5 @@
 #include "widgets/details/details_panel.h"
 
-#include "gpu/support/wording.h"
 #include "widgets/base/labels.h"
 #include "widgets/base/segmented_control.h"
 #include "widgets/details/cell_panel.h"
@@ -168,7 +167,7 @@ QString DetailsPanel::titleOf(DetailsPage page) const {
     if (const std::optional<CellPlace> place = m_selection->place(); page == DetailsPage::Cell && place)
         return cellTitle(run, *place);
     if (!run.analysis.findings.empty())
-        return qtText(counted(static_cast<std::int64_t>(run.analysis.findings.size()), "finding"));
+        return countedText(run.analysis.findings.size(), "finding");
     if (run.trace.isPaused())
         return tr("No findings so far");
     return run.analysis.verdict == Verdict::Clean ? tr("No findings") : tr("Check incomplete");

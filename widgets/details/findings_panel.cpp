@@ -1,6 +1,5 @@
 #include "widgets/details/findings_panel.h"
 
-#include "gpu/support/wording.h"
 #include "widgets/base/background_job.h"
 #include "widgets/base/labels.h"
 #include "widgets/details/finding_note.h"
@@ -40,8 +39,8 @@ QString cleanMessage(const AnalyzedRun& run) {
             .arg(numberText(accesses));
     }
     return FindingsPanel::tr("The log of this run (%1 in %2) shows no race and no other fault.")
-        .arg(qtText(counted(static_cast<std::int64_t>(run.whole().trace.events.size()), "event")),
-             qtText(counted(static_cast<std::int64_t>(run.whole().analysis.blocks.size()), "block")));
+        .arg(countedText(run.whole().trace.events.size(), "event"),
+             countedText(run.whole().analysis.blocks.size(), "block"));
 }
 
 /// Empty if the finding's example is visible.

@@ -1,6 +1,5 @@
 #include "widgets/flow/flow_picture.h"
 
-#include "gpu/support/wording.h"
 #include "widgets/model/run_provenance.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/model/selection.h"
@@ -9,10 +8,6 @@
 
 namespace blockscope {
 namespace {
-
-QString countedText(std::size_t count, std::string_view noun) {
-    return qtText(counted(static_cast<std::int64_t>(count), noun));
-}
 
 /// That of the worst race on the flow's buffers.
 Tone toneOfRaces(const AnalyzedRun& run, const RoundFlow& flow) {

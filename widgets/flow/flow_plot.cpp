@@ -5,7 +5,6 @@
 
 #include <QKeyEvent>
 #include <QPainter>
-#include <QToolTip>
 
 #include <cmath>
 
@@ -15,6 +14,11 @@ FlowPlot::FlowPlot(Selection* selection, QWidget* parent) : QWidget(parent), m_s
     setAccessibleName(tr("Values of each round, and what each came from"));
     setFocusPolicy(Qt::StrongFocus);
     setMinimumHeight(scaled(60));
+    showToolTipsOf(*this, [this](const QPoint& position) {
+        const std::optional<FlowLayout> layout = flowLayout();
+        const std::optional<std::uint32_t> value = layout ? layout->valueAt(position) : std::nullopt;
+        return value ? plainToolTip(m_picture->sentencesOn(*value)) : QString();
+    });
     for (const auto signal : {&Selection::momentChanged, &Selection::cellChanged, &Selection::runChanged})
         connect(selection, signal, this, &FlowPlot::refresh);
     connect(selection, &Selection::framingChanged, this, &FlowPlot::refresh);
@@ -73,17 +77,8 @@ void FlowPlot::reframe(double factor, double anchor, double across, double rowsD
     m_selection->setFraming(framing);
 }
 
-bool FlowPlot::event(QEvent* event) {
-    if (event->type() == QEvent::Resize)
-        emit scrolled();
-    if (event->type() != QEvent::ToolTip)
-        return QWidget::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const std::optional<FlowLayout> layout = flowLayout();
-    const std::optional<std::uint32_t> value = layout ? layout->valueAt(help->pos()) : std::nullopt;
-    QToolTip::showText(help->globalPos(), value ? plainToolTip(m_picture->sentencesOn(*value)) : QString(),
-                       this);
-    return true;
+void FlowPlot::resizeEvent(QResizeEvent* /*event*/) {
+    emit scrolled();
 }
 
 void FlowPlot::paintEvent(QPaintEvent* /*event*/) {

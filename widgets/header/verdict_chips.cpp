@@ -1,7 +1,6 @@
 #include "widgets/header/verdict_chips.h"
 
 #include "gpu/run/program_outcome.h"
-#include "gpu/support/wording.h"
 #include "widgets/model/run_wording.h"
 
 #include <algorithm>
@@ -84,7 +83,7 @@ QString settingsText(const Trace& trace) {
         parts << QObject::tr("arguments: %1").arg(words.join(' ').simplified());
     }
     parts << qtText(nameOf(trace.run.build));
-    parts << (trace.manual ? qtText(counted(trace.manual->movesMade, "move"))
+    parts << (trace.manual ? countedText(trace.manual->movesMade, "move")
                            : QObject::tr("seed %1").arg(trace.run.seed));
     return parts.join(kSeparator);
 }

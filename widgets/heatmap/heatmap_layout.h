@@ -8,6 +8,9 @@
 
 namespace blockscope {
 
+/// At a text size of 100%.
+constexpr int kColumnTicksHeight = 19;
+
 /// Where the selected buffer and the others go, in the widget's pixels.
 struct HeatmapLayout {
     struct Neighbor {

@@ -1,5 +1,6 @@
 #include "widgets/heatmap/heatmap_panel.h"
 
+#include "widgets/base/labels.h"
 #include "widgets/base/segmented_control.h"
 #include "widgets/heatmap/heatmap_layout.h"
 #include "widgets/heatmap/heatmap_plot.h"
@@ -38,11 +39,7 @@ QStringList modeLabels() {
 }
 
 QComboBox* heatmapChooser(const char* id, const QString& name) {
-    auto* chooser = new QComboBox;
-    chooser->setObjectName(id);
-    chooser->setAccessibleName(name);
-    chooser->setToolTip(name);
-    chooser->setFont(Theme::font(12));
+    QComboBox* chooser = smallChooser(id, name);
     chooser->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     chooser->setMaximumWidth(scaled(kWidestChooser));
     chooser->hide();

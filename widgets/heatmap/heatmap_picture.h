@@ -57,6 +57,13 @@ struct HeatmapPicture {
     [[nodiscard]] const HeatmapPane* neighborAt(const QPoint& position) const;
     /// What it shows, for those who cannot see it.
     [[nodiscard]] QString description() const;
+
+    /// Shortens the owners' names where they would take too much of `width`. Two runs side by side get the
+    /// same room.
+    [[nodiscard]] int fitRowNames(int width, bool hasPeer);
+    /// Side by side. It sets `paneRoom` and `spareRoom`.
+    [[nodiscard]] std::vector<QRect> placePanes(const HeatmapFraming& framing, CellForm form,
+                                                const QRect& all, int count);
 };
 
 /// Throws `Cancelled`.

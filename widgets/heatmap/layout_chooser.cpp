@@ -14,11 +14,9 @@
 namespace blockscope {
 
 LayoutChooser::LayoutChooser(Selection* selection, QWidget* parent)
-    : QWidget(parent), m_selection(selection), m_types(new QComboBox), m_rowWidth(new QSpinBox) {
-    m_types->setObjectName("type");
-    m_types->setAccessibleName(tr("Type of the cells"));
+    : QWidget(parent), m_selection(selection), m_types(smallChooser("type", tr("Type of the cells"))),
+      m_rowWidth(new QSpinBox) {
     m_types->setToolTip(tr("Read the same bytes as another type"));
-    m_types->setFont(Theme::font(12));
     for (std::size_t type = 0; type < EnumNames<CellType>::kNames.size(); ++type)
         m_types->addItem(qtText(cudaNameOf(static_cast<CellType>(type))));
     m_types->setMaxVisibleItems(m_types->count());

@@ -55,6 +55,10 @@ LaunchBlock blockOfEvent(const Trace& trace, EventIndex event) {
     return {launch, trace.launches[launch].blockOf(trace.events[event].thread)};
 }
 
+std::size_t firstCellOf(const Trace& trace, const Event& access) {
+    return access.offsetBytes / sizeOf(trace.buffer(access.buffer).type);
+}
+
 std::span<const Transfer> AnalyzedRun::transfers() const {
     const std::optional<ProgramRun>& program = whole().trace.program;
     return program ? std::span(program->transfers) : std::span<const Transfer>();

@@ -23,6 +23,9 @@ struct LaunchBlock {
 /// The block that logged `event`.
 [[nodiscard]] LaunchBlock blockOfEvent(const Trace& trace, EventIndex event);
 
+/// Where an access that touches memory starts in its buffer.
+[[nodiscard]] std::size_t firstCellOf(const Trace& trace, const Event& access);
+
 /// The launches from `first` to `last`, both included, counted from 0.
 struct LaunchRange {
     std::uint32_t first = 0;

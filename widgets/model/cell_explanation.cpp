@@ -183,7 +183,7 @@ std::optional<CellPlace> placeOfExample(const AnalyzedRun& run, const Finding& f
             run.trace.buffer(copy->buffer).internal)
             continue;
         // Two accesses of unlike widths overlap from the later start on.
-        const std::size_t cell = event.offsetBytes / sizeOf(run.trace.buffer(copy->buffer).type);
+        const std::size_t cell = firstCellOf(run.trace, event);
         if (!place || (finding.kind == FindingKind::Race && cell > place->cell))
             place = {*copy, cell};
     }

@@ -74,6 +74,10 @@ QString numberText(std::uint64_t number) {
     return qtText(withThousands(static_cast<std::int64_t>(number)));
 }
 
+QString countedText(std::uint64_t count, std::string_view noun) {
+    return qtText(counted(static_cast<std::int64_t>(count), noun));
+}
+
 QString blockName(const AnalyzedRun& run, LaunchBlock block) {
     const QString index = coordinatesText(run.trace.launches[block.launch].config.grid, indexOf(block.block));
     return run.trace.launches.size() > 1
@@ -114,7 +118,7 @@ QString copyTitle(const AnalyzedRun& run, const BufferCopy& copy) {
     const Buffer& buffer = run.trace.buffer(copy.buffer);
     const QString text = declarationOf(buffer);
     if (buffer.space == MemorySpace::Global)
-        return QObject::tr("%1, global").arg(text);
+        return (buffer.isConstant ? QObject::tr("%1, constant") : QObject::tr("%1, global")).arg(text);
     if (copy.launch >= run.trace.launches.size())
         return QObject::tr("%1, shared").arg(text);
     return QObject::tr("%1, shared in %2").arg(text, blockName(run, {copy.launch, copy.block}));
@@ -164,7 +168,7 @@ QString writerSentence(const AnalyzedRun& run, const BufferCopy& copy, std::size
 }
 
 QString casesText(const Finding& finding) {
-    const QString cases = qtText(counted(static_cast<std::int64_t>(finding.count), "case"));
+    const QString cases = countedText(finding.count, "case");
     return finding.mayHaveMoreCases ? QObject::tr("at least %1").arg(cases) : cases;
 }
 

@@ -15,6 +15,8 @@ constexpr const char* kSeparator = " \u00b7 ";
 
 /// "4,096".
 [[nodiscard]] QString numberText(std::uint64_t number);
+/// "1 block", "4,096 blocks".
+[[nodiscard]] QString countedText(std::uint64_t count, std::string_view noun);
 
 /// "block 2", "block (2, 1)" in a 2D grid, and "launch 3, block 2" where the run has several launches.
 [[nodiscard]] QString blockName(const AnalyzedRun& run, LaunchBlock block);

@@ -140,7 +140,7 @@ QString OutcomePlot::countText(std::uint32_t count, bool isPlain) const {
     const double room = width() / static_cast<double>(itemCount()) / (isPaired ? 2.4 : 1);
     return !isInRows() && room < scaled(grown(isPaired ? 76 : 66)) ? numberText(count)
            : isPaired ? (isPlain ? tr("%1 plain") : tr("%1 logged")).arg(numberText(count))
-                      : qtText(counted(count, "run"));
+                      : countedText(count, "run");
 }
 
 void OutcomePlot::addBar(std::size_t item, bool isPlain) {

@@ -71,7 +71,7 @@ QString SweepPlot::itemText(std::size_t item) const {
         QString("%1 = %2: %3").arg(qtText(m_range.id), qtText(withThousands(point.value)), parts.join("; "));
     if (point.residentBlocks > 0)
         text += '\n' + tr("The grid has %1, and the device holds %2 at once.")
-                           .arg(qtText(counted(point.blocks, "block")), numberText(point.residentBlocks));
+                           .arg(countedText(point.blocks, "block"), numberText(point.residentBlocks));
     return text;
 }
 

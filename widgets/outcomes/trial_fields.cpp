@@ -46,17 +46,12 @@ QHBoxLayout* trialFieldRow(QWidget* owner) {
 } // namespace
 
 TrialFields::TrialFields(OutcomesSource* trials, QWidget* parent)
-    : QWidget(parent), m_trials(trials), m_subject(new QComboBox), m_measure(new QComboBox),
+    : QWidget(parent), m_trials(trials),
+      m_subject(smallChooser("trialSubject", tr("What to repeat or sweep"))),
+      m_measure(smallChooser("sweepMeasure", tr("What the sweep plots"))),
       m_runs(trialNumberBox("trialRuns", tr("Number of runs, at each value in a sweep"), 70)),
       m_button(new QPushButton) {
-    m_subject->setObjectName("trialSubject");
-    m_subject->setAccessibleName(tr("What to repeat or sweep"));
-    m_subject->setFont(Theme::font(12));
     m_subject->setFixedWidth(scaled(150));
-    m_measure->setObjectName("sweepMeasure");
-    m_measure->setAccessibleName(tr("What the sweep plots"));
-    m_measure->setToolTip(m_measure->accessibleName());
-    m_measure->setFont(Theme::font(12));
     m_measure->addItem(tr("Failures"));
     for (const CostMeasure measure : kCostMeasures)
         m_measure->addItem(qtText(titleOf(measure)));

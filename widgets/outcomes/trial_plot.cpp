@@ -16,6 +16,10 @@ TrialPlot::TrialPlot(OutcomesSource* trials, QWidget* parent)
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     setMinimumHeight(scaled(72));
+    showToolTipsOf(*this, [this](const QPoint& position) {
+        const std::optional<std::size_t> item = itemAt(position);
+        return item ? plainToolTip(itemText(*item)) : QString();
+    });
     setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
     m_plot->setLocale(QLocale::English);
     m_plot->setAutoAddPlottableToLegend(false);
@@ -125,17 +129,6 @@ std::size_t TrialPlot::cursorItem() const {
 void TrialPlot::resizeEvent(QResizeEvent* /*event*/) {
     m_plot->setGeometry(rect());
     refresh();
-}
-
-bool TrialPlot::event(QEvent* event) {
-    if (event->type() == QEvent::FocusIn || event->type() == QEvent::FocusOut)
-        markItems();
-    if (event->type() != QEvent::ToolTip)
-        return QWidget::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const std::optional<std::size_t> item = itemAt(help->pos());
-    QToolTip::showText(help->globalPos(), item ? plainToolTip(itemText(*item)) : QString(), this);
-    return true;
 }
 
 void TrialPlot::mousePressEvent(QMouseEvent* event) {

@@ -44,7 +44,8 @@ protected:
     QCPItemText* addText(const QString& text, const QPointF& place, Qt::Alignment alignment,
                          const QColor& color);
 
-    bool event(QEvent* event) override;
+    void focusInEvent(QFocusEvent* /*event*/) override { markItems(); }
+    void focusOutEvent(QFocusEvent* /*event*/) override { markItems(); }
     void resizeEvent(QResizeEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;

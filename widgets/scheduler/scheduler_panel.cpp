@@ -1,7 +1,7 @@
 #include "widgets/scheduler/scheduler_panel.h"
 
-#include "gpu/support/wording.h"
 #include "widgets/base/labels.h"
+#include "widgets/model/run_wording.h"
 #include "widgets/model/selection.h"
 #include "widgets/scheduler/scheduler_buttons.h"
 #include "widgets/scheduler/scheduler_list.h"
@@ -82,7 +82,7 @@ void SchedulerPanel::refresh() {
     const RunPointer& run = m_schedule->selection()->run();
     const bool isActive = m_schedule->isActive();
     const bool showsRows = run && run->trace.isPaused() && (isActive || run->origin == Origin::File);
-    const QString moves = QString::fromStdString(counted(std::ssize(m_schedule->moves()), "move"));
+    const QString moves = countedText(std::ssize(m_schedule->moves()), "move");
     setTitle(showsRows ? tr("Who goes next?") : tr("Be the scheduler"), isActive ? moves : tr("Scheduler"));
 
     const bool hadKeyboard = m_start->hasFocus() || m_message->hasFocus() || m_list->hasFocus();

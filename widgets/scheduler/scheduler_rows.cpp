@@ -1,7 +1,7 @@
 #include "widgets/scheduler/scheduler_rows.h"
 
-#include "gpu/support/wording.h"
 #include "gpu/trace/move_wording.h"
+#include "widgets/model/run_wording.h"
 
 #include <QObject>
 
@@ -145,8 +145,7 @@ void countWhoCanGo(const SchedulerRow& row, SchedulerRowText& text) {
     const QString verb = !spins                       ? QObject::tr("can go")
                          : std::has_single_bit(going) ? QObject::tr("spins")
                                                       : QObject::tr("spin");
-    text.deed = going == 0 ? QObject::tr("waits")
-                           : QString::fromStdString(counted(std::popcount(going), noun)) + " " + verb;
+    text.deed = going == 0 ? QObject::tr("waits") : countedText(std::popcount(going), noun) + " " + verb;
     if (going != 0 && waiting > 0)
         text.deed += (waiting == 1 ? QObject::tr(", %1 waits") : QObject::tr(", %1 wait")).arg(waiting);
 }

@@ -76,8 +76,7 @@ bool isCaseOfPickedCell(const Selection& selection) {
         return false;
     const Trace& trace = selection.run()->trace;
     const Event& event = trace.events[finding->example.front()];
-    return event.touchesMemory() &&
-           selection.cell() == event.offsetBytes / sizeOf(trace.buffer(event.buffer).type);
+    return event.touchesMemory() && selection.cell() == firstCellOf(trace, event);
 }
 
 void noteLitLines(LineNotes& notes, const Selection& selection, const std::set<SourcePosition>& loggedLines,

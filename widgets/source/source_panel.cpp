@@ -1,6 +1,7 @@
 #include "widgets/source/source_panel.h"
 
 #include "widgets/base/background_job.h"
+#include "widgets/base/labels.h"
 #include "widgets/base/segmented_control.h"
 #include "widgets/model/arrangement.h"
 #include "widgets/model/run_wording.h"
@@ -29,14 +30,10 @@ QString withKernelsUnnamed(QString text) {
 
 SourcePanel::SourcePanel(Selection* selection, QWidget* parent)
     : Panel(parent), m_selection(selection), m_view(new SourceView), m_ptx(new PtxPane(selection)),
-      m_panes(new QHBoxLayout), m_goTo(new QComboBox),
+      m_panes(new QHBoxLayout), m_goTo(smallChooser("goTo", tr("Go to a marked line or another file"))),
       m_language(new SegmentedControl({tr("CUDA"), tr("PTX")})), m_loggedJob(new BackgroundJob(this)) {
     m_view->setObjectName("source");
-    m_goTo->setObjectName("goTo");
-    m_goTo->setAccessibleName(tr("Go to a marked line or another file"));
-    m_goTo->setToolTip(m_goTo->accessibleName());
     m_goTo->setPlaceholderText(tr("Go to"));
-    m_goTo->setFont(Theme::font(12));
     m_goTo->setFixedWidth(scaled(68));
     m_language->setObjectName("language");
     m_language->setAccessibleName(tr("Show the source or its PTX"));

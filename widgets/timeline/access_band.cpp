@@ -34,7 +34,7 @@ void noteEachAccess(const AnalyzedRun& run, AccessBand& band) {
         const Event& event = trace.events[mark.event];
         if (mark.box.height() >= scaled(10))
             mark.note = (oneBlock ? threadName(trace, mark.event) : actorName(run, mark.event)) + " " +
-                        accessText(trace, event, event.offsetBytes / sizeOf(trace.buffer(event.buffer).type));
+                        accessText(trace, event, firstCellOf(trace, event));
     }
 }
 

@@ -11,7 +11,7 @@ std::optional<CellOfCopy> firstCellOf(const AnalyzedRun& run, EventIndex index) 
     const std::optional<BufferCopy> copy = event.touchesMemory() ? run.copyOf(index) : std::nullopt;
     if (!copy)
         return std::nullopt;
-    return CellOfCopy(*copy, event.offsetBytes / sizeOf(run.trace.buffer(event.buffer).type));
+    return CellOfCopy(*copy, firstCellOf(run.trace, event));
 }
 
 bool coversCell(const AnalyzedRun& run, EventIndex index, const CellOfCopy& cell) {

@@ -13,7 +13,6 @@
 #include <QApplication>
 #include <QKeyEvent>
 #include <QPainter>
-#include <QToolTip>
 
 #include <cmath>
 
@@ -56,6 +55,9 @@ TimelinePlot::TimelinePlot(Selection* selection, QWidget* parent)
     setMinimumSize(240, 90);
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
+    showToolTipsOf(*this, [this](const QPoint& position) {
+        return plainToolTip(hitTimeline(m_picture, position).text);
+    });
     for (const auto signal : {&Selection::runChanged, &Selection::copyChanged, &Selection::findingChanged,
                               &Selection::cellChanged, &Selection::focusChanged})
         connect(selection, signal, this, &TimelinePlot::reduce);
@@ -147,16 +149,9 @@ void TimelinePlot::zoomOut() {
         {.rowKind = framing().rowKind, .showsAllAccesses = framing().showsAllAccesses});
 }
 
-bool TimelinePlot::event(QEvent* event) {
-    if (event->type() == QEvent::FocusIn) {
-        const Qt::FocusReason reason = static_cast<QFocusEvent*>(event)->reason();
-        m_showsFocusRing = reason == Qt::TabFocusReason || reason == Qt::BacktabFocusReason;
-    }
-    if (event->type() != QEvent::ToolTip)
-        return QWidget::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    QToolTip::showText(help->globalPos(), plainToolTip(hitTimeline(m_picture, help->pos()).text), this);
-    return true;
+void TimelinePlot::focusInEvent(QFocusEvent* event) {
+    m_showsFocusRing = event->reason() == Qt::TabFocusReason || event->reason() == Qt::BacktabFocusReason;
+    update();
 }
 
 void TimelinePlot::resizeEvent(QResizeEvent* /*event*/) {
@@ -259,7 +254,7 @@ void TimelinePlot::pickEvent(EventIndex index) {
     const Event& event = run->trace.events[index];
     if (const std::optional<BufferCopy> copy = run->copyOf(index);
         copy && event.touchesMemory() && !run->trace.buffer(event.buffer).internal) {
-        m_selection->pickPlace({*copy, event.offsetBytes / sizeOf(run->trace.buffer(event.buffer).type)});
+        m_selection->pickPlace({*copy, firstCellOf(run->trace, event)});
     }
     m_selection->pickFocus(Focus::onThreadOf(run->trace, index));
 }

@@ -4,9 +4,7 @@
 #include "widgets/model/selection.h"
 #include "widgets/warp/warp_painter.h"
 
-#include <QHelpEvent>
 #include <QPainter>
-#include <QToolTip>
 
 #include <cmath>
 
@@ -21,6 +19,10 @@ constexpr double kLowestNamedRow = 15;
 BranchPlot::BranchPlot(Selection* selection, QWidget* parent) : QWidget(parent), m_selection(selection) {
     setAccessibleName(tr("Active lanes of one warp, line by line"));
     setMinimumHeight(scaled(60));
+    showToolTipsOf(*this, [this](const QPoint& position) {
+        const auto place = placeAt(position);
+        return place ? plainToolTip(m_picture.laneSentence(rows()[place->first], place->second)) : QString();
+    });
 }
 
 void BranchPlot::setPicture(BranchPicture picture) {
@@ -160,17 +162,6 @@ void BranchPlot::paintEvent(QPaintEvent* /*event*/) {
     paintLanes(painter);
     paintLines(painter);
     paintRepeats(painter);
-}
-
-bool BranchPlot::event(QEvent* event) {
-    if (event->type() != QEvent::ToolTip)
-        return QWidget::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const auto place = placeAt(help->pos());
-    QToolTip::showText(
-        help->globalPos(),
-        place ? plainToolTip(m_picture.laneSentence(rows()[place->first], place->second)) : QString(), this);
-    return true;
 }
 
 void BranchPlot::mousePressEvent(QMouseEvent* event) {

@@ -22,7 +22,6 @@ public:
     [[nodiscard]] QRectF boxOf(std::size_t row, std::uint32_t lane) const;
 
 protected:
-    bool event(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;
 

@@ -1,6 +1,7 @@
 #include "widgets/warp/warp_panel.h"
 
 #include "widgets/base/background_job.h"
+#include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"
 #include "widgets/model/selection.h"
 #include "widgets/warp/warp_plot.h"
@@ -36,11 +37,9 @@ QString reasonForRequest(const ChosenRequest& chosen, const AnalyzedRun& run) {
 
 WarpPanel::WarpPanel(Selection* selection, QWidget* parent)
     : VerdictPanel("warp", parent), m_selection(selection), m_surveyJob(new BackgroundJob(this)),
-      m_choiceJob(new BackgroundJob(this)), m_lines(new QComboBox), m_plot(new WarpPlot(selection)) {
-    m_lines->setObjectName("accessingLines");
-    m_lines->setAccessibleName(tr("Source line whose request is shown"));
-    m_lines->setToolTip(m_lines->accessibleName());
-    m_lines->setFont(Theme::font(12));
+      m_choiceJob(new BackgroundJob(this)),
+      m_lines(smallChooser("accessingLines", tr("Source line whose request is shown"))),
+      m_plot(new WarpPlot(selection)) {
     m_lines->setFixedWidth(scaled(170));
     addControl(m_lines);
     setPlot(m_plot, tr("request"));

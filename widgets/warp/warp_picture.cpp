@@ -1,7 +1,6 @@
 #include "widgets/warp/warp_picture.h"
 
 #include "gpu/analysis/wording/phrases.h"
-#include "gpu/support/wording.h"
 #include "widgets/model/run_wording.h"
 
 #include <QObject>
@@ -19,7 +18,7 @@ QString passCount(std::uint32_t passes) {
 
 /// "32 lanes touch", "1 lane touches".
 QString lanesDo(std::size_t lanes, const QString& one, const QString& many) {
-    return qtText(counted(static_cast<std::int64_t>(lanes), "lane")) + " " + (lanes == 1 ? one : many);
+    return countedText(lanes, "lane") + " " + (lanes == 1 ? one : many);
 }
 
 /// "a[]", which cannot be read as a word of the sentence.
@@ -85,14 +84,14 @@ QString atomicVerdict(const WarpPicture& picture) {
     for (const Event* access : picture.costed.request.accesses())
         most = std::max(most, ++lanesOfCell[{access->buffer, access->offsetBytes}]);
     const QString text = lanesDo(picture.lanes.size(), QObject::tr("updates"), QObject::tr("update")) +
-                         QObject::tr(" %1 atomically").arg(qtText(counted(std::ssize(lanesOfCell), "cell")));
+                         QObject::tr(" %1 atomically").arg(countedText(std::ssize(lanesOfCell), "cell"));
     return most > 1 ? QObject::tr("%1; %2 take turns on one").arg(text).arg(most) : text;
 }
 
 QString sectorVerdict(const WarpPicture& picture) {
     const RequestCost& cost = picture.costed.cost;
     const QString text = lanesDo(picture.lanes.size(), QObject::tr("touches"), QObject::tr("touch")) + " " +
-                         qtText(counted(cost.taken, "sector"));
+                         countedText(cost.taken, "sector");
     if (cost.taken > cost.ideal)
         return QObject::tr("%1; %2 would do").arg(text).arg(cost.ideal);
     return picture.lanes.size() == 1 ? text : QObject::tr("%1, the fewest possible").arg(text);
@@ -126,7 +125,7 @@ QString requestSubject(const AnalyzedRun& run, const WarpRequest& request) {
                  QString::number(launch.indexInBlock(access.thread) / kWarpSize), qtText(verbOf(access)),
                  isOneBuffer ? touchedName(trace.buffer(access.buffer)) : QObject::tr("several buffers"),
                  line.isEmpty() ? line : QObject::tr(" at %1").arg(line),
-                 qtText(counted(bytesOfALane(site), "byte")));
+                 countedText(bytesOfALane(site), "byte"));
     text[0] = text[0].toUpper();
     return text;
 }
@@ -137,7 +136,7 @@ std::vector<Chip> warpLegend(const WarpPicture& picture) {
     if (!picture.isShared()) {
         const int unused = picture.movedBytes() - picture.usedBytes;
         chips.push_back(Chip::key(Mark::Filled, theme().accent,
-                                  QObject::tr("%1 used").arg(qtText(counted(picture.usedBytes, "byte")))));
+                                  QObject::tr("%1 used").arg(countedText(picture.usedBytes, "byte"))));
         if (unused > 0)
             chips.push_back(Chip::key(Mark::Filled, theme().warningCell,
                                       QObject::tr("%1 moved but not used").arg(numberText(unused))));
@@ -158,7 +157,7 @@ std::vector<Chip> warpLegend(const WarpPicture& picture) {
     if (const auto idle = kWarpSize - std::ssize(picture.lanes) - std::popcount(picture.skippedLanes);
         idle > 0)
         chips.push_back(Chip::key(Mark::Hollow, theme().faint,
-                                  qtText(counted(idle, QObject::tr("inactive lane").toStdString()))));
+                                  countedText(idle, QObject::tr("inactive lane").toStdString())));
     if (picture.isAtomic())
         chips.push_back(Chip::note(QObject::tr("The cost of atomics is not measured")));
     return chips;
@@ -188,7 +187,7 @@ QString WarpPicture::laneSentence(std::uint32_t lane) const {
     if (isShared() && !isAtomic())
         where = QObject::tr("%1, pass %2").arg(where).arg(place->row + 1);
     if (place->sharers > 1)
-        where = QObject::tr("%1, with %2").arg(where, qtText(counted(place->sharers - 1, "other lane")));
+        where = QObject::tr("%1, with %2").arg(where, countedText(place->sharers - 1, "other lane"));
     return QObject::tr("Lane %1, %2, %3 %4: %5.")
         .arg(QString::number(lane), threadName(run->trace, place->event), qtText(verbOf(access)),
              qtText(cellPhrase(run->trace, access)), where);
@@ -237,8 +236,7 @@ QString accessingLineText(const Trace& trace, const AccessingLine& line) {
         return text;
     return QObject::tr("%1: %2, ideal %3")
         .arg(text,
-             request.space == MemorySpace::Shared ? passCount(cost.taken)
-                                                  : qtText(counted(cost.taken, "sector")),
+             request.space == MemorySpace::Shared ? passCount(cost.taken) : countedText(cost.taken, "sector"),
              QString::number(cost.ideal));
 }
 

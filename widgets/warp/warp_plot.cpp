@@ -6,7 +6,6 @@
 
 #include <QKeyEvent>
 #include <QPainter>
-#include <QToolTip>
 
 #include <bit>
 
@@ -22,6 +21,10 @@ WarpPlot::WarpPlot(Selection* selection, QWidget* parent) : QWidget(parent), m_s
     setFocusPolicy(Qt::StrongFocus);
     setMouseTracking(true);
     setMinimumHeight(scaled(60));
+    showToolTipsOf(*this, [this](const QPoint& position) {
+        const std::optional<std::uint32_t> lane = laneAt(position);
+        return lane ? plainToolTip(m_picture.laneSentence(*lane)) : QString();
+    });
     for (const auto signal : {&Selection::focusChanged, &Selection::cellChanged, &Selection::runChanged})
         connect(selection, signal, this, &WarpPlot::refresh);
 }
@@ -74,8 +77,7 @@ void WarpPlot::pickLane(const LanePlace& place) {
     m_selection->pickFocus(focus);
     if (const std::optional<BufferCopy> copy = run->copyOf(event)) {
         m_selection->pickCopy(*copy);
-        m_selection->pickCell(run->trace.events[event].offsetBytes /
-                              sizeOf(run->trace.buffer(copy->buffer).type));
+        m_selection->pickCell(firstCellOf(run->trace, run->trace.events[event]));
     }
 }
 
@@ -84,18 +86,9 @@ void WarpPlot::dropLane() {
     m_selection->pickFocus({.line = m_selection->focus().line});
 }
 
-bool WarpPlot::event(QEvent* event) {
-    if (event->type() == QEvent::Leave) {
-        m_hovered.reset();
-        update();
-    }
-    if (event->type() != QEvent::ToolTip)
-        return QWidget::event(event);
-    const auto* help = static_cast<QHelpEvent*>(event);
-    const std::optional<std::uint32_t> lane = laneAt(help->pos());
-    QToolTip::showText(help->globalPos(), lane ? plainToolTip(m_picture.laneSentence(*lane)) : QString(),
-                       this);
-    return true;
+void WarpPlot::leaveEvent(QEvent* /*event*/) {
+    m_hovered.reset();
+    update();
 }
 
 void WarpPlot::paintEvent(QPaintEvent* /*event*/) {

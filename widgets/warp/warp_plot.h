@@ -21,7 +21,7 @@ public:
     [[nodiscard]] std::uint32_t pickedLanes() const;
 
 protected:
-    bool event(QEvent* event) override;
+    void leaveEvent(QEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
     void mouseMoveEvent(QMouseEvent* event) override;
     void mousePressEvent(QMouseEvent* event) override;

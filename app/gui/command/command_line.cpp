@@ -28,9 +28,8 @@ void addThemeOptions(CLI::App& program, CommandLine& command) {
         for (const QString& name : QString::fromStdString(names).split(','))
             command.panels.insert(requireEnum<PanelId>("--panels", "panel", name.toStdString()));
     };
-    program.add_option_function<std::string>(
-        "--panels", storePanels,
-        "The window's panels, with commas: heatmap, timeline, warp, outcomes, source, details, scheduler");
+    program.add_option_function<std::string>("--panels", storePanels,
+                                             "The window's panels, with commas: " + choicesOf<PanelId>());
 }
 
 std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) {

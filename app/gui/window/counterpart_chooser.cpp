@@ -1,10 +1,10 @@
 #include "app/gui/window/counterpart_chooser.h"
 
+#include "app/gui/common/dialogs.h"
 #include "app/session/compare/comparison.h"
 #include "widgets/base/theme.h"
 
 #include <QAbstractItemView>
-#include <QFileDialog>
 
 namespace blockscope {
 
@@ -56,11 +56,9 @@ void CounterpartChooser::refresh() {
 
 void CounterpartChooser::askForFile() {
     refresh();
-    auto* dialog = new QFileDialog(window(), tr("Compare with a trace"), {}, tr("Traces (*.bstrace)"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
+    const QFileDialog* dialog =
+        askForFileToOpen(window(), tr("Compare with a trace"), {}, tr("Traces (*.bstrace)"));
     connect(dialog, &QFileDialog::fileSelected, m_comparison, &Comparison::openFile);
-    dialog->open();
 }
 
 } // namespace blockscope

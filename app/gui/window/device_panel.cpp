@@ -3,7 +3,6 @@
 #include "app/session/remote/remote_control.h"
 #include "app/session/run/run_form.h"
 #include "gpu/run/recordings.h"
-#include "gpu/support/wording.h"
 #include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"
 
@@ -16,11 +15,7 @@ namespace blockscope {
 namespace {
 
 QComboBox* deviceChooser(const char* id, const QString& name) {
-    auto* chooser = new QComboBox;
-    chooser->setObjectName(id);
-    chooser->setAccessibleName(name);
-    chooser->setToolTip(name);
-    chooser->setFont(Theme::font(12));
+    QComboBox* chooser = smallChooser(id, name);
     chooser->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     return chooser;
 }
@@ -111,7 +106,7 @@ void DevicePanel::listDevices(const RunPlan& plan) {
         m_devices->setItemData(
             row,
             tr("%1, each holding %2")
-                .arg(qtText(counted(model.smCount, "SM")), qtText(counted(model.threadsPerSm, "thread"))),
+                .arg(countedText(model.smCount, "SM"), countedText(model.threadsPerSm, "thread")),
             Qt::ToolTipRole);
     }
     m_devices->setCurrentIndex(current);

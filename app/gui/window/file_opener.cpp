@@ -1,11 +1,11 @@
 #include "app/gui/window/file_opener.h"
 
+#include "app/gui/common/dialogs.h"
 #include "app/session/editor/pasted_code.h"
 #include "widgets/base/labels.h"
 
 #include <QBoxLayout>
 #include <QDropEvent>
-#include <QFileDialog>
 #include <QMimeData>
 
 namespace blockscope {
@@ -31,16 +31,14 @@ FileOpener::FileOpener(QWidget* window) : QFrame(window) {
 }
 
 void FileOpener::askForFiles() {
-    auto* dialog = new QFileDialog(
+    const QFileDialog* dialog = askForFileToOpen(
         window(), tr("Open your program or kernels"), m_folder,
-        tr("Programs, scenarios, lessons and traces (*.cu *.CU *.cpp *.cc *.cxx *.c *.py *.toml *.bstrace)"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFiles);
+        tr("Programs, scenarios, lessons and traces (*.cu *.CU *.cpp *.cc *.cxx *.c *.py *.toml *.bstrace)"),
+        QFileDialog::ExistingFiles);
     connect(dialog, &QFileDialog::filesSelected, this, [this](const QStringList& paths) {
         m_folder = QFileInfo(paths.value(0)).absolutePath();
         emit chosen(paths);
     });
-    dialog->open();
 }
 
 bool FileOpener::eventFilter(QObject* /*watched*/, QEvent* event) {

@@ -1,5 +1,6 @@
 #include "app/gui/window/guess_field.h"
 
+#include "app/gui/common/dialogs.h"
 #include "app/gui/window/guess_label.h"
 #include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"
@@ -7,7 +8,6 @@
 #include <QAbstractItemView>
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QFileDialog>
 #include <QLineEdit>
 #include <QSlider>
 
@@ -120,13 +120,11 @@ void GuessField::takeOffer(int row) {
         return;
     }
     m_list->setEditText(qtText(m_guess.value));
-    auto* dialog = new QFileDialog(window(), tr("Fill it from a file"), {}, tr("NumPy arrays (*.npy)"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
+    const QFileDialog* dialog =
+        askForFileToOpen(window(), tr("Fill it from a file"), {}, tr("NumPy arrays (*.npy)"));
     connect(dialog, &QFileDialog::fileSelected, this, [this, key = m_guess.key](const QString& path) {
         emit chosen(key, path.toStdString(), Pace::AtOnce);
     });
-    dialog->open();
 }
 
 } // namespace blockscope

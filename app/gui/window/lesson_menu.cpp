@@ -1,6 +1,7 @@
 #include "app/gui/window/lesson_menu.h"
 
 #include "app/gui/common/action_button.h"
+#include "app/gui/common/dialogs.h"
 #include "app/gui/window/lesson_dialog.h"
 #include "app/session/lesson/lesson_document.h"
 #include "app/session/settings/recent_files.h"
@@ -10,22 +11,9 @@
 #include "gpu/support/error.h"
 #include "widgets/model/run_wording.h"
 
-#include <QFileDialog>
-#include <QMessageBox>
 #include <QPushButton>
 
 namespace blockscope {
-namespace {
-
-int askAboutLesson(QWidget* window, const QString& text, QMessageBox::StandardButtons buttons,
-                   QMessageBox::StandardButton usual) {
-    QMessageBox question(QMessageBox::Question, "Blockscope", text, buttons, window);
-    question.setTextFormat(Qt::PlainText);
-    question.setDefaultButton(usual);
-    return question.exec();
-}
-
-} // namespace
 
 LessonMenu::LessonMenu(Workspace* workspace, QWidget* window)
     : QMenu(tr("Lesson"), window), m_workspace(workspace),
@@ -122,19 +110,21 @@ bool LessonMenu::mayRunProgramsOf(const Lesson& lesson) {
     QStringList programs;
     std::ranges::transform(programsOf(lesson), std::back_inserter(programs), qtText);
     return programs.isEmpty() ||
-           askAboutLesson(
+           PlainQuestion(
                parentWidget(),
                tr("This lesson compiles these programs and runs them with your rights:\n\n%1\n\nOpen it?")
                    .arg(programs.mid(0, 10).join('\n')),
-               QMessageBox::Open | QMessageBox::Cancel, QMessageBox::Cancel) == QMessageBox::Open;
+               QMessageBox::Open | QMessageBox::Cancel, QMessageBox::Cancel)
+                   .exec() == QMessageBox::Open;
 }
 
 bool LessonMenu::mayReplace() {
     if (!m_workspace->lesson()->isModified())
         return true;
     const int answer =
-        askAboutLesson(parentWidget(), tr("The lesson has changes that are not saved."),
-                       QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
+        PlainQuestion(parentWidget(), tr("The lesson has changes that are not saved."),
+                      QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save)
+            .exec();
     return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save(false));
 }
 
@@ -151,11 +141,10 @@ bool LessonMenu::save(bool asksForName) {
         file = dialog.selectedFiles().value(0);
     }
     if (document.wouldOverwriteChanges(file)) {
-        QMessageBox question(
-            QMessageBox::Question, "Blockscope",
+        PlainQuestion question(
+            parentWidget(),
             tr("Something else has changed %1 since it was opened.").arg(QFileInfo(file).fileName()),
-            QMessageBox::Cancel, parentWidget());
-        question.setTextFormat(Qt::PlainText);
+            QMessageBox::Cancel);
         const QPushButton* overwrite = question.addButton(tr("Overwrite"), QMessageBox::DestructiveRole);
         QPushButton* elsewhere = question.addButton(tr("Save as..."), QMessageBox::AcceptRole);
         question.setDefaultButton(elsewhere);
@@ -174,12 +163,9 @@ bool LessonMenu::save(bool asksForName) {
 }
 
 void LessonMenu::askForLesson() {
-    auto* dialog = new QFileDialog(parentWidget(), tr("Open a lesson"), m_workspace->lesson()->file(),
-                                   tr("Lessons (*.toml)"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
+    const QFileDialog* dialog = askForFileToOpen(parentWidget(), tr("Open a lesson"),
+                                                 m_workspace->lesson()->file(), tr("Lessons (*.toml)"));
     connect(dialog, &QFileDialog::fileSelected, this, &LessonMenu::openLesson, Qt::QueuedConnection);
-    dialog->open();
 }
 
 void LessonMenu::addView() {

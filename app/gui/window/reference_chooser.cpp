@@ -1,5 +1,6 @@
 #include "app/gui/window/reference_chooser.h"
 
+#include "app/gui/common/dialogs.h"
 #include "app/session/run/run_form.h"
 #include "widgets/base/labels.h"
 #include "widgets/model/run_wording.h"
@@ -7,17 +8,13 @@
 #include <QAbstractItemView>
 #include <QBoxLayout>
 #include <QComboBox>
-#include <QFileDialog>
 
 namespace blockscope {
 
 ReferenceChooser::ReferenceChooser(RunForm* form, QWidget* parent)
-    : QWidget(parent), m_form(form), m_list(new QComboBox) {
-    m_list->setObjectName("reference");
-    m_list->setAccessibleName(tr("Reference"));
+    : QWidget(parent), m_form(form), m_list(smallChooser("reference", tr("Reference"))) {
     m_list->setToolTip(
         tr("What is known to be right. It runs on the same input, and gives the expected values"));
-    m_list->setFont(Theme::font(12));
     m_list->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     auto* row = new QHBoxLayout(this);
     row->setContentsMargins({});
@@ -50,18 +47,15 @@ void ReferenceChooser::refresh() {
 }
 
 void ReferenceChooser::askForFile() {
-    auto* dialog = new QFileDialog(window(),
-                                   m_form->program() ? tr("Choose the reference, which runs with your rights")
-                                                     : tr("Choose the reference"),
-                                   QFileInfo(qtText(m_form->target())).path(),
-                                   isScriptFile(m_form->target()) ? tr("Python scripts (*.py)")
-                                                                  : tr("CUDA files (*.cu *.CU)"));
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setFileMode(QFileDialog::ExistingFile);
+    const QFileDialog* dialog = askForFileToOpen(
+        window(),
+        m_form->program() ? tr("Choose the reference, which runs with your rights")
+                          : tr("Choose the reference"),
+        QFileInfo(qtText(m_form->target())).path(),
+        isScriptFile(m_form->target()) ? tr("Python scripts (*.py)") : tr("CUDA files (*.cu *.CU)"));
     connect(dialog, &QFileDialog::fileSelected, m_form,
             [form = m_form](const QString& path) { form->pickReference(path.toStdString()); });
     connect(dialog, &QDialog::rejected, this, &ReferenceChooser::refresh);
-    dialog->open();
 }
 
 } // namespace blockscope

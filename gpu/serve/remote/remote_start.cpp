@@ -108,11 +108,9 @@ std::string programCandidates(const std::string& program, bool isBehindSsh) {
     std::string candidates = R"sh("$(command -v blockscope-cli)" "$HOME/blockscope/bin/blockscope-cli" )sh"
                              R"("$HOME/.local/bin/blockscope-cli")";
     // A cluster's nodes see the files of its login node.
-    if (std::error_code ignored; !isBehindSsh)
+    if (!isBehindSsh)
         candidates +=
-            " " +
-            quotedForShell(
-                std::filesystem::read_symlink("/proc/self/exe", ignored).replace_filename("blockscope-cli"));
+            " " + quotedForShell(std::filesystem::path(ownExecutable()).replace_filename("blockscope-cli"));
     return candidates;
 }
 
