@@ -27,6 +27,18 @@ public:
 
     void run() {
         addAddress();
+        // The instruction may overwrite its own address register, and is sometimes executed twice.
+        m_instruction.operands[ptx::addressOf(m_instruction) - m_instruction.operands.data()] =
+            savedAddress();
+        m_writer.addPiece(*m_facts.site, [this] { addAtAddress(); }, {&m_instruction, 1});
+    }
+
+private:
+    void addAtAddress() {
+        if (m_space == ptx::Space::Generic)
+            m_writer.add("cvta.to.shared.u64 %bs_x, %bs_address; cvt.u32.u64 %bs_shared, %bs_x;");
+        else
+            m_writer.add("cvt.u32.u64 %bs_shared, %bs_address;");
         if (m_space == ptx::Space::Generic && !m_facts.sharedVariable)
             m_writer.add("isspacep.local %bs_p, %bs_address; @!%bs_p bra $bs_visible##; #0 bra $bs_done##; "
                          "$bs_visible##:",
@@ -47,8 +59,6 @@ public:
         m_writer.add("$bs_unlogged##: $bs_done##:");
     }
 
-private:
-    /// Sets `%bs_address`, and `%bs_shared` to the same place as an address in shared memory.
     void addAddress() {
         const ptx::Operand& address = *ptx::addressOf(m_instruction);
         const unsigned width = m_kernel.flat().registerBits(address.name);
@@ -61,10 +71,6 @@ private:
         else
             m_writer.add("mov.u64 %bs_address, #0; add.s64 %bs_address, %bs_address, #1;",
                          {address.name.empty() ? "0" : address.name, offset});
-        if (m_space == ptx::Space::Generic)
-            m_writer.add("cvta.to.shared.u64 %bs_x, %bs_address; cvt.u32.u64 %bs_shared, %bs_x;");
-        else
-            m_writer.add("cvt.u32.u64 %bs_shared, %bs_address;");
     }
 
     /// `AddressSpace::locate`, in PTX.
@@ -131,7 +137,6 @@ private:
                       to_string(kOutOfBounds)});
     }
 
-    /// The instruction may overwrite its own address register, and is sometimes executed twice.
     [[nodiscard]] ptx::Operand savedAddress() const {
         return {.kind = ptx::Operand::Kind::Address,
                 .name = m_space == ptx::Space::Shared ? "%bs_shared" : "%bs_address"};
@@ -150,14 +155,12 @@ private:
 
     void addLoadOrStore() {
         const bool isLoad = m_site.kind == EventKind::Load;
-        ptx::Instruction access = m_instruction;
-        access.operands[isLoad ? 1 : 0] = savedAddress();
-        m_writer.add("@%bs_ok #0", {ptx::print(access)});
-        for (const ptx::Operand* result : ptx::rolesOf(access).written)
+        m_writer.add("@%bs_ok #0", {ptx::print(m_instruction)});
+        for (const ptx::Operand* result : ptx::rolesOf(m_instruction).written)
             if (const unsigned width = m_kernel.flat().registerBits(result->name); width > 0)
                 m_writer.add(width == 8 ? "@!%bs_ok cvt.u8.u32 #1, 0;" : "@!%bs_ok mov.b#0 #1, 0;",
                              {to_string(width), result->name});
-        addValuesOf(access.operands[isLoad ? 0 : 1]);
+        addValuesOf(m_instruction.operands[isLoad ? 0 : 1]);
     }
 
     /// Computes what the atomic writes when it reads `%bs_old`, and sets the event's two values.
@@ -204,7 +207,6 @@ private:
         if (std::exchange(atomic.opcode, "atom") == "red")
             atomic.operands.emplace(atomic.operands.begin());
         atomic.operands[0] = ptx::Operand::named("%bs_old" + m_bits);
-        atomic.operands[1] = savedAddress();
         m_writer.add("mov.b#0 %bs_old#0, 0; @%bs_ok #1", {m_bits, ptx::print(atomic)});
         addAtomicValues();
         addAtomicResult("");
@@ -333,7 +335,11 @@ $bs_turn##:)");
         m_writer.add(R"(
     activemask.b32 %bs_team;
     mov.u32 %bs_a, %lanemask_eq;
-    or.b32 %bs_team, %bs_team, %bs_a;
+    or.b32 %bs_team, %bs_team, %bs_a;)");
+        // Lanes from different sites may meet in a function.
+        if (m_writer.outlines())
+            m_writer.add("match.any.sync.b32 %bs_team, #0, %bs_team;", {m_writer.number()});
+        m_writer.add(R"(
     setp.eq.u32 %bs_pending, 0, 0;
     mov.u32 %bs_backoff, #0;
 $bs_try##:)",
@@ -368,7 +374,7 @@ $bs_release##:
 
     LogWriter& m_writer;
     const Kernel& m_kernel;
-    const ptx::Instruction& m_instruction;
+    ptx::Instruction m_instruction;
     const InstructionFacts& m_facts;
     const Site& m_site;
     std::string m_siteNumber;

@@ -14,6 +14,8 @@
 
 #include <algorithm>
 #include <deque>
+#include <future>
+#include <thread>
 #include <utility>
 
 namespace blockscope::cuda {
@@ -28,16 +30,15 @@ constexpr std::size_t kLeastFreeBytes = std::size_t{128} << 20;
 constexpr std::chrono::microseconds kShortestPatience{200};
 constexpr std::uint32_t kFirstPatience = 7;
 
+/// To leave the compiler behind loses the device, so a run that is over waits up to twice this for it.
+constexpr std::chrono::milliseconds kTimeToFinishCompiling{500};
+
 /// An instrumented kernel that has been started.
 struct StartedLaunch {
     LaunchContext* home = nullptr;
     LogArguments log;
     bool keepsOccupancy = true;
 };
-
-bool isSuspendable(const LaunchRequest& request, LaunchMode mode) {
-    return request.maySuspend && mode == LaunchMode::Logged;
-}
 
 /// All that the process holds on the GPU.
 struct Resources {
@@ -163,15 +164,15 @@ public:
     }
 
     std::uint32_t residentBlocks(const LaunchRequest& request) override {
-        const FunctionHandle plain = functionFor(request, LaunchMode::Plain);
+        const FunctionHandle plain = functionFor(request);
         return context().blocksPerSm(plain, request.config) * m_info.smCount;
     }
 
     std::uint32_t registersPerThread(const LaunchRequest& request) override {
         int registers = 0;
-        driver().check(driver().getFunctionAttribute(&registers, FunctionAttribute::Registers,
-                                                     functionFor(request, LaunchMode::Plain)),
-                       "describe the kernel");
+        driver().check(
+            driver().getFunctionAttribute(&registers, FunctionAttribute::Registers, functionFor(request)),
+            "describe the kernel");
         return static_cast<std::uint32_t>(registers);
     }
 
@@ -255,9 +256,9 @@ private:
             sizePrintfBuffer(request.options.printfBufferBytes.value_or(m_info.printfBufferBytes));
             capture.emplace();
         }
-        if (isSuspendable(request, request.mode)) {
+        if (formFor(request).maySuspend) {
             const auto launch =
-                std::make_shared<ParkedLaunch>(*this, request, startInstrumented(request), stop);
+                std::make_shared<ParkedLaunch>(*this, request, startInstrumented(request, stop), stop);
             LaunchResult result = launch->watchOn(kFirstPatience, capture);
             result.rest = result.suspension == Suspension::None ? nullptr : launch;
             return result;
@@ -338,19 +339,31 @@ private:
         m_current->context.reset();
     }
 
-    FunctionHandle functionFor(const LaunchRequest& request, LaunchMode mode,
-                               std::optional<std::uint32_t> mostRegisters = {}) {
-        const bool hasJitter = request.options.jitterNs > 0;
-        const bool maySuspend = isSuspendable(request, mode);
+    /// The driver's compiler cannot be interrupted, so it gets a thread that can be left behind.
+    FunctionHandle functionFor(const LaunchRequest& request, const KernelForm& form = {},
+                               const std::stop_token& stop = {}) {
         GpuContext& current = usableContext();
-        FunctionHandle& function = m_current->functions[{request.kernel, request.options.build, mode,
-                                                         hasJitter, mostRegisters, maySuspend}];
+        const Build build = request.options.build;
+        FunctionHandle& function = m_current->functions[{request.kernel, build, form}];
         if (function != nullptr)
             return function;
         const PhaseTimer timer("JIT");
-        function = current.function(instrument(*request.kernel, mode, hasJitter, mostRegisters, maySuspend),
-                                    request.kernel->flat().name, request.options.build);
-        return function;
+        std::packaged_task compile([&current, kernel = request.kernel, build, form] {
+            current.makeCurrent();
+            return current.function(instrument(*kernel, form), kernel->flat().name, build);
+        });
+        std::future<FunctionHandle> compiled = compile.get_future();
+        std::thread(std::move(compile)).detach();
+        for (bool isLate = false; compiled.wait_for(kTimeToFinishCompiling) != std::future_status::ready;) {
+            m_isLost = isLate;
+            if (isLate && stop.stop_requested())
+                throw Cancelled();
+            if (isLate)
+                throw Error("the driver was still compiling " + request.kernel->name() + " at the time limit",
+                            "Raise --timeout.");
+            isLate = stop.stop_requested() || std::chrono::steady_clock::now() > request.options.deadline;
+        }
+        return function = compiled.get();
     }
 
     void start(FunctionHandle function, const LaunchRequest& request, const LogArguments& log) {
@@ -374,7 +387,7 @@ private:
     }
 
     LaunchResult launchPlain(const LaunchRequest& request, const std::stop_token& stop) {
-        start(functionFor(request, LaunchMode::Plain), request, {});
+        start(functionFor(request), request, {});
         const Status status = watchKernel(request, {}, stop).status;
         if (status == Status::Success || status == Status::NotReady)
             return {.end = status == Status::Success ? LaunchEnd::Finished : LaunchEnd::TimedOut};
@@ -389,7 +402,7 @@ private:
     }
 
     LaunchResult launchInstrumented(const LaunchRequest& request, const std::stop_token& stop) {
-        const StartedLaunch started = startInstrumented(request);
+        const StartedLaunch started = startInstrumented(request, stop);
         const auto begin = std::chrono::steady_clock::now();
         const Watched watched = watchKernel(request, started.log, stop);
         const auto elapsed = std::chrono::steady_clock::now() - begin;
@@ -398,21 +411,25 @@ private:
         return result;
     }
 
-    StartedLaunch startInstrumented(const LaunchRequest& request) {
+    StartedLaunch startInstrumented(const LaunchRequest& request, const std::stop_token& stop) {
         // Logging must not invent a hang: as many blocks must be resident as with the plain kernel. A
         // summarized kernel that waits for no other block is far quicker with all of its registers.
         const bool isSummarized = request.mode == LaunchMode::Summarized;
-        const std::uint64_t wantedBlocks =
+        const std::uint32_t mostPerSm =
             isSummarized && !request.kernel->mayWaitForBlocks() && !request.config.cooperative
                 ? 1
-                : std::min<std::uint64_t>(request.config.grid.count(), residentBlocks(request));
-        const auto wantedPerSm =
-            static_cast<std::uint32_t>((wantedBlocks + m_info.smCount - 1) / m_info.smCount);
-        // A summarized kernel nearly always needs the cap, and is too large to compile twice.
-        FunctionHandle function =
-            isSummarized && wantedPerSm > 1 ? nullptr : functionFor(request, request.mode);
-        if (function == nullptr || context().blocksPerSm(function, request.config) < wantedPerSm)
-            function = functionFor(request, request.mode, registersAllowing(wantedPerSm, request.config));
+                : std::max(residentBlocks(request) / m_info.smCount, 1U);
+        const auto wantedPerSm = static_cast<std::uint32_t>(std::min<std::uint64_t>(
+            (request.config.grid.count() + m_info.smCount - 1) / m_info.smCount, mostPerSm));
+        // A large kernel is compiled once for all grids. A summarized one nearly always needs its limit.
+        KernelForm form = formFor(request);
+        const auto fits = [&] {
+            const FunctionHandle unlimited = functionFor(request, form, stop);
+            return context().blocksPerSm(unlimited, request.config) >= wantedPerSm;
+        };
+        if (form.isOutlined || (isSummarized && wantedPerSm > 1) || !fits())
+            form.mostRegisters = registersAllowing(form.isOutlined ? mostPerSm : wantedPerSm, request.config);
+        const FunctionHandle function = functionFor(request, form, stop);
         const std::uint32_t blocksPerSm = context().blocksPerSm(function, request.config);
         const bool keepsOccupancy = blocksPerSm >= wantedPerSm;
 

@@ -6,10 +6,13 @@
 #include "gpu/cuda/visit_counters.h"
 #include "gpu/device/instruction_sites.h"
 #include "gpu/device/polling.h"
+#include "gpu/ptx/passes/control_flow.h"
 #include "gpu/ptx/syntax/printer.h"
 #include "gpu/support/resources.h"
 
 #include <numeric>
+#include <set>
+#include <utility>
 
 namespace blockscope::cuda {
 namespace {
@@ -18,13 +21,51 @@ namespace {
 /// number of back edges divides this.
 constexpr std::uint32_t kRoundsBetweenLooks = 60;
 
+/// The driver's time to compile inlined checks grows with the square of their number.
+constexpr std::size_t kMostInlinedSites = 128;
+
+/// By instruction: it folds, and may come again with no barrier or store between. The others never repeat
+/// themselves, and need no registers to remember their last event.
+std::vector<bool> findFolds(const Kernel& kernel) {
+    const std::vector<ptx::Instruction>& code = kernel.flat().code;
+    const ptx::ControlFlow flow(kernel.flat());
+    std::vector<bool> isOnCycle(code.size(), true);
+    std::vector<std::size_t> open(code.size());
+    std::iota(open.begin(), open.end(), 0);
+    const auto isAlwaysNew = [&](std::size_t i) {
+        const std::optional<SiteId>& site = kernel.factsOf(i).site;
+        const EventKind kind = site ? kernel.site(*site).kind : EventKind::Load;
+        return !code[i].guard && (kind == EventKind::Barrier || kind == EventKind::WarpSync ||
+                                  (kind == EventKind::Store && ptx::spaceOf(code[i]) != ptx::Space::Generic));
+    };
+    const auto leadsOn = [&](const ptx::ControlFlow::Indices& next) {
+        return std::ranges::any_of(next, [&](std::size_t i) { return isOnCycle[i]; });
+    };
+    while (!open.empty()) {
+        const std::size_t i = open.back();
+        open.pop_back();
+        if (!isOnCycle[i] ||
+            (!isAlwaysNew(i) && leadsOn(flow.successors[i]) && leadsOn(flow.predecessors[i])))
+            continue;
+        isOnCycle[i] = false;
+        open.insert(open.end(), flow.successors[i].begin(), flow.successors[i].end());
+        open.insert(open.end(), flow.predecessors[i].begin(), flow.predecessors[i].end());
+    }
+    for (std::size_t i = 0; i < code.size(); ++i)
+        isOnCycle[i] = isOnCycle[i] && kernel.factsOf(i).folds;
+    return isOnCycle;
+}
+
 class Instrumenter {
 public:
-    Instrumenter(const Kernel& kernel, LaunchMode mode, bool hasJitter, bool maySuspend)
-        : m_kernel(kernel), m_mode(mode), m_hasJitter(hasJitter), m_writer(kernel, mode),
-          m_reconvergence(kernel, mode), m_polls(maySuspend ? findPolls(kernel) : std::vector<bool>()) {
+    Instrumenter(const Kernel& kernel, const KernelForm& form)
+        : m_kernel(kernel), m_mode(form.mode), m_hasJitter(form.hasJitter),
+          m_writer(kernel, form.mode, form.isOutlined), m_reconvergence(kernel, form.mode),
+          m_folds(findFolds(kernel)), m_polls(form.maySuspend ? findPolls(kernel) : std::vector<bool>()) {
         for (std::size_t i = 0; i < kernel.basicBlocks().size(); ++i)
             m_basicBlocks.emplace(kernel.basicBlocks()[i].first, i);
+        for (const auto& [label, index] : kernel.flat().labels)
+            m_targets.insert(index);
     }
 
     std::string prologue() {
@@ -34,23 +75,96 @@ public:
             m_reconvergence.addPrologue(m_writer);
         }
         for (std::size_t i = 0; i < m_kernel.flat().code.size(); ++i)
-            if (m_kernel.factsOf(i).folds)
+            if (m_folds[i])
                 addPollState(m_writer, *m_kernel.factsOf(i).site);
         addEvent(SiteId{0});
         return m_writer.take();
     }
 
-    /// What goes before an instruction; mostly nothing.
-    std::string before(std::size_t index) {
-        if (m_mode == LaunchMode::Checked)
+    /// What takes the place of an instruction. Call it for each in turn.
+    std::string replacement(std::size_t index) {
+        if (index < m_groupEnd)
             return {};
-        m_reconvergence.addBefore(m_writer, index);
-        for (auto [block, end] = m_basicBlocks.equal_range(index); block != end; ++block)
-            VisitCounters::addVisit(m_writer, m_kernel, block->second);
+        const std::size_t end = m_writer.outlines() ? endOfGroup(index) : index;
+        if (end == index) {
+            addInstruction(index);
+            return m_writer.take();
+        }
+        m_groupEnd = end;
+        std::size_t first = index;
+        while (!m_kernel.factsOf(first).site)
+            ++first;
+        const auto block = m_basicBlocks.lower_bound(index);
+        const auto addEach = [&] {
+            for (std::size_t i = index; i < end; ++i)
+                addInstruction(i);
+        };
+        m_writer.addGroup(*m_kernel.factsOf(first).site, block == m_basicBlocks.end() ? 0 : block->second,
+                          addEach, std::span(m_kernel.flat().code).subspan(index, end - index));
         return m_writer.take();
     }
 
-    std::string replacement(std::size_t index) {
+    /// Those that the pieces so far call.
+    std::string functions() { return m_writer.functions(); }
+
+private:
+    /// True if it needs nothing that only the kernel itself has: labels, parameters, local variables or
+    /// state.
+    [[nodiscard]] bool fitsInFunction(std::size_t index) const {
+        const ptx::FlatKernel& flat = m_kernel.flat();
+        const auto isVisible = [&](const ptx::Operand* operand) {
+            return operand->name.empty() || operand->name.starts_with('%') ||
+                   flat.registers.contains(operand->name);
+        };
+        const std::optional<SiteId>& site = m_kernel.factsOf(index).site;
+        return !m_folds[index] && !m_reconvergence.isJoin(index) && flat.code[index].opcode != ".pragma" &&
+               (!site || m_kernel.site(*site).kind != EventKind::Barrier) &&
+               std::ranges::all_of(ptx::rolesOf(flat.code[index]).read, isVisible);
+    }
+
+    /// The many sites that one instruction was lowered to, as a tile's load is, get a single call. Returns
+    /// `index` unless such a group starts there. The address's offset, which differs each time, is added
+    /// before it.
+    [[nodiscard]] std::size_t endOfGroup(std::size_t index) const {
+        const std::vector<ptx::Instruction>& code = m_kernel.flat().code;
+        const bool mayStart =
+            code[index].opcode == "match" ||
+            (m_kernel.factsOf(index).site && code[index].opcode != "bar" && code[index].opcode != "await");
+        std::size_t end = index;
+        std::size_t sites = 0;
+        for (; mayStart && end < code.size() && code[end].ptxLine == code[index].ptxLine &&
+               fitsInFunction(end) && (end == index || !m_targets.contains(end));
+             ++end)
+            sites += m_kernel.factsOf(end).site ? 1 : 0;
+        return sites > 2 ? end : index;
+    }
+
+    void addInstruction(std::size_t index) {
+        const ptx::Instruction& instruction = m_kernel.flat().code[index];
+        const auto [firstBlock, endBlock] = m_basicBlocks.equal_range(index);
+        if (m_mode != LaunchMode::Checked) {
+            m_reconvergence.addBefore(m_writer, index);
+            for (auto block = firstBlock; block != endBlock; ++block)
+                VisitCounters::addVisit(m_writer, m_kernel, block->second);
+        }
+        m_mayBeParted |= firstBlock != endBlock || m_targets.contains(index) || m_kernel.factsOf(index).site;
+        if (m_kernel.factsOf(index).site)
+            return addSite(index);
+        // CUDA 13.0's ptxas fuses ballots in a row until it has too few predicates left for a kernel with
+        // calls, as in CUB's radix sort. It keeps them apart at a `pmevent`, which only a profiler sees.
+        if ((m_mode == LaunchMode::Summarized || m_writer.outlines()) && instruction.has("ballot"))
+            m_writer.add("pmevent 1;");
+        // These need the warp as one.
+        if ((instruction.opcode == "mma" || instruction.opcode == "movmatrix") &&
+            std::exchange(m_mayBeParted, false))
+            m_writer.add("bar.warp.sync -1;");
+        ptx::Instruction printed = instruction;
+        if (instruction.opcode == "bra")
+            printed.modifiers.clear();
+        m_writer.add("#0", {ptx::print(printed)});
+    }
+
+    void addSite(std::size_t index) {
         m_instruction = &m_kernel.flat().code[index];
         ptx::Instruction instruction = *m_instruction;
         m_writer.beginInstruction();
@@ -63,12 +177,12 @@ public:
         if (!m_polls.empty() && m_polls[indexOf(*m_kernel.factsOf(index).site)] && !instruction.has("cas") &&
             !instruction.has("exch"))
             addParking();
-        addLogged(instruction, m_kernel.factsOf(index));
+        InstructionFacts facts = m_kernel.factsOf(index);
+        facts.folds = m_folds[index];
+        addLogged(instruction, facts);
         m_writer.add("$bs_skipped##:");
-        return m_writer.take();
     }
 
-private:
     void addLogged(const ptx::Instruction& instruction, const InstructionFacts& facts) {
         const SiteId site = *facts.site;
         switch (m_kernel.site(site).kind) {
@@ -86,7 +200,7 @@ private:
             return addTrap(instruction, site);
         case EventKind::Fault:
             if (instruction.opcode == "await")
-                return addRendezvous(instruction.operands.front(), site);
+                return m_writer.addPiece(site, [&] { addRendezvous(instruction.operands.front()); });
             return m_writer.addPlainRecord(site, instruction.operands.front(),
                                            instruction.operands.size() > 1 ? instruction.operands[1]
                                                                            : ptx::Operand::integer(0));
@@ -153,7 +267,7 @@ $bs_park##:
     /// Unless the lanes of `mask` are together, they first meet here, and leave a note for the host while
     /// they wait. If some came for another kind of call, the launch stops. Without the fence, ptxas writes
     /// the note after the wait.
-    void addRendezvous(const ptx::Operand& mask, SiteId site) {
+    void addRendezvous(const ptx::Operand& mask) {
         static_assert(sizeof(ControlBlock::WarpWait) == 16);
         const ptx::Instruction& call = *(m_instruction + 1);
         m_writer.add(R"(
@@ -161,17 +275,17 @@ $bs_park##:
     not.b32 %bs_b, %bs_a;
     and.b32 %bs_b, %bs_b, #0;
     setp.eq.u32 %bs_p, %bs_b, 0;
-    @%bs_p bra $bs_skipped##;
+    @%bs_p bra $bs_met##;
     shr.u32 %bs_b, %bs_thread, 5;
     rem.u32 %bs_b, %bs_b, #2;
     ld.param.u64 %bs_y, [#ARGUMENT.control];
-    mad.wide.u32 %bs_address, %bs_b, 16, %bs_y;
+    mad.wide.u32 %bs_lock, %bs_b, 16, %bs_y;
     mov.u32 %bs_b, #1;
     mov.b64 %bs_value, {%bs_thread, %bs_b};
-    atom.global.cas.b64 %bs_x, [%bs_address+#CONTROL.warpWaits], 0, %bs_value;
+    atom.global.cas.b64 %bs_x, [%bs_lock+#CONTROL.warpWaits], 0, %bs_value;
     setp.eq.u64 %bs_q, %bs_x, 0;
     mov.u32 %bs_b, #0;
-    add.u64 %bs_x, %bs_address, 8;
+    add.u64 %bs_x, %bs_lock, 8;
     @%bs_q st.volatile.global.v2.u32 [%bs_x+#CONTROL.warpWaits], {%bs_b, %bs_a};
     membar.cta;
     mov.u32 %bs_c, #3;
@@ -182,9 +296,9 @@ $bs_park##:
     @%bs_p st.volatile.global.v2.u64 [%bs_y+#CONTROL.mismatch], {%bs_value, %bs_x};
     @%bs_p st.volatile.global.u32 [%bs_y+#CONTROL.stop], 1;
     @%bs_p exit;
-    @%bs_q st.volatile.global.u64 [%bs_address+#CONTROL.warpWaits], 0;)",
-                     {ptx::print(mask), std::to_string(indexOf(site)),
-                      std::to_string(ControlBlock::kWarpWaits),
+    @%bs_q st.volatile.global.u64 [%bs_lock+#CONTROL.warpWaits], 0;
+$bs_met##:)",
+                     {ptx::print(mask), m_writer.number(), std::to_string(ControlBlock::kWarpWaits),
                       std::to_string(static_cast<std::uint16_t>(std::hash<std::string>()(call.fullName())))});
     }
 
@@ -266,17 +380,18 @@ $bs_park##:
     bool m_hasJitter;
     LogWriter m_writer;
     Reconvergence m_reconvergence;
+    std::vector<bool> m_folds;
     /// The one being replaced.
     const ptx::Instruction* m_instruction = nullptr;
     /// Empty unless the kernel may be suspended.
     std::vector<bool> m_polls;
     /// By their first instruction.
     std::multimap<std::size_t, std::size_t> m_basicBlocks;
+    std::set<std::size_t> m_targets;
+    std::size_t m_groupEnd = 0;
+    /// Logging may have parted the warp since it last met.
+    bool m_mayBeParted = true;
 };
-
-} // namespace
-
-namespace {
 
 /// What "gpu/cuda/shadow_functions.cu" compiles to, without the directives that start a module.
 std::string shadowFunctions() {
@@ -287,46 +402,42 @@ std::string shadowFunctions() {
 
 } // namespace
 
-std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter,
-                       std::optional<std::uint32_t> mostRegisters, bool maySuspend) {
-    if (mode == LaunchMode::Plain)
+KernelForm formFor(const LaunchRequest& request) {
+    if (request.mode == LaunchMode::Plain)
+        return {};
+    return {.mode = request.mode,
+            .hasJitter = request.options.jitterNs > 0,
+            .maySuspend = request.maySuspend && request.mode == LaunchMode::Logged,
+            .isOutlined = request.kernel->sites().size() > kMostInlinedSites};
+}
+
+std::string instrument(const Kernel& kernel, const KernelForm& form) {
+    const bool isSummarized = form.mode == LaunchMode::Summarized;
+    if (form.mode == LaunchMode::Plain)
         return ptx::print(kernel.plain().toModuleWithoutChecks());
     ptx::Module module = kernel.flat().toModule();
     ptx::Function& function = module.functions.back();
+    // Only a debugger would read the lines, and the driver would keep the whole PTX beside them.
+    module.files.clear();
+    function.location = {};
     function.parameters.push_back({.space = ptx::Space::Parameter,
                                    .alignment = alignof(LogArguments),
                                    .type = "b8",
                                    .name = std::string(kLogParameter),
                                    .dimensions = {sizeof(LogArguments)}});
     std::erase_if(function.tunings, [](const ptx::Tuning& each) { return each.name == "maxnreg"; });
-    if (mostRegisters)
-        function.tunings = {{"maxnreg", {*mostRegisters}}};
-    Instrumenter instrumenter(kernel, mode, hasJitter, maySuspend);
+    if (form.mostRegisters)
+        function.tunings = {{"maxnreg", {*form.mostRegisters}}};
+    Instrumenter instrumenter(kernel, form);
     function.body.insert(function.body.begin(), ptx::Directive{instrumenter.prologue()});
     std::size_t index = 0;
-    for (ptx::Statement& statement : function.body) {
-        const auto* instruction = std::get_if<ptx::Instruction>(&statement);
-        if (instruction == nullptr)
-            continue;
-        const std::string before = instrumenter.before(index);
-        // CUDA 13.0's ptxas fuses ballots in a row until it has too few predicates left for a kernel with
-        // calls, as in CUB's radix sort. It keeps them apart at a `pmevent`, which only a profiler sees.
-        if (kernel.factsOf(index).site)
-            statement = ptx::Directive{before + instrumenter.replacement(index)};
-        else if (mode == LaunchMode::Summarized && instruction->has("ballot"))
-            statement = ptx::Directive{before + "pmevent 1; " + ptx::print(*instruction)};
-        // Logging may have parted the warp, which these need as one.
-        else if (instruction->opcode == "mma" || instruction->opcode == "movmatrix")
-            statement = ptx::Directive{before + "bar.warp.sync -1; " + ptx::print(*instruction)};
-        else if (!before.empty())
-            statement = ptx::Directive{before + ptx::print(*instruction)};
-        ++index;
-    }
+    for (ptx::Statement& statement : function.body)
+        if (std::holds_alternative<ptx::Instruction>(statement))
+            statement = ptx::Directive{instrumenter.replacement(index++)};
     std::string text = ptx::print(module);
-    return mode == LaunchMode::Summarized ? text.insert(text.find('\n', text.find(".address_size")),
-                                                        shadowFunctions() + Reconvergence::joinFunction() +
-                                                            LogWriter(kernel, mode).recordFunction())
-                                          : text;
+    return text.insert(text.find(".visible .entry"),
+                       (isSummarized ? shadowFunctions() + Reconvergence::joinFunction() : "") +
+                           instrumenter.functions());
 }
 
 } // namespace blockscope::cuda

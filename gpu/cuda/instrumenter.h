@@ -4,12 +4,26 @@
 
 namespace blockscope::cuda {
 
-/// The PTX that a GPU runs for `kernel` in `mode`. Unless that is `Plain`, the kernel takes `LogArguments`
-/// after its own parameters, checks each access before it makes it, and can be told to stop.
-/// Only with `hasJitter` does it heed `LogArguments::jitterNs`. `mostRegisters` limits the registers of a
-/// thread, so that logging does not lower occupancy. With `maySuspend` it heeds `ControlBlock::kPark`.
-[[nodiscard]] std::string instrument(const Kernel& kernel, LaunchMode mode, bool hasJitter = false,
-                                     std::optional<std::uint32_t> mostRegisters = {},
-                                     bool maySuspend = false);
+/// Which code a GPU runs for a kernel.
+struct KernelForm {
+    LaunchMode mode = LaunchMode::Plain;
+    /// It heeds `LogArguments::jitterNs`.
+    bool hasJitter = false;
+    /// It heeds `ControlBlock::kPark`.
+    bool maySuspend = false;
+    /// Each site calls a function instead of holding its own check, which compiles many times faster.
+    bool isOutlined = false;
+    /// Of a thread, so that logging does not lower occupancy.
+    std::optional<std::uint32_t> mostRegisters;
+
+    auto operator<=>(const KernelForm&) const = default;
+};
+
+/// The form that suits `request`, with no limit on its registers.
+[[nodiscard]] KernelForm formFor(const LaunchRequest& request);
+
+/// Unless the mode is `Plain`, the kernel takes `LogArguments` after its own parameters, checks each access
+/// before it makes it, and can be told to stop.
+[[nodiscard]] std::string instrument(const Kernel& kernel, const KernelForm& form);
 
 } // namespace blockscope::cuda

@@ -2,6 +2,7 @@
 
 #include "gpu/cuda/device_memory.h"
 #include "gpu/cuda/gpu_context.h"
+#include "gpu/cuda/instrumenter.h"
 #include "gpu/cuda/log_protocol.h"
 
 namespace blockscope::cuda {
@@ -13,10 +14,7 @@ public:
     std::optional<GpuContext> context;
     std::uint64_t printfBufferBytes = 0;
     /// The next run often has the same kernels, which then need not be instrumented again.
-    std::map<std::tuple<std::shared_ptr<const Kernel>, Build, LaunchMode, bool, std::optional<std::uint32_t>,
-                        bool>,
-             FunctionHandle>
-        functions;
+    std::map<std::tuple<std::shared_ptr<const Kernel>, Build, KernelForm>, FunctionHandle> functions;
     bool isTaken = false;
 
     // Both need `context` to be the current one.

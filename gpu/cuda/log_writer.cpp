@@ -17,6 +17,18 @@ static_assert(offsetof(Event, value) == 8 && offsetof(Event, value2) == 16 && of
 static_assert(offsetof(ControlBlock, probe) == offsetof(ControlBlock, stop) + 4,
               "The watchdog loads both at once");
 
+constexpr std::string_view kRegisters = R"(
+    .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending, %bs_logs, %bs_holds, %bs_goes, %bs_records;
+    .reg .b16 %bs_h, %bs_old16, %bs_new16;
+    .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_buffer, %bs_flags, %bs_shared, %bs_first;
+    .reg .b32 %bs_turn, %bs_lanes, %bs_active, %bs_firstBlock;
+    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_phase, %bs_slot;
+    .reg .b64 %bs_offset, %bs_size, %bs_shadow;
+    .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
+    mov.u32 %bs_phase, 0;
+    setp.eq.u32 %bs_logs, 0, 0;
+)";
+
 std::string fieldNamed(std::string_view name) {
     static const std::map<std::string_view, std::size_t> offsets{
         {"CONTROL.cursor", offsetof(ControlBlock, cursor)},
@@ -27,6 +39,8 @@ std::string fieldNamed(std::string_view name) {
         {"CONTROL.mismatch",
          offsetof(ControlBlock, warpWaits) + ControlBlock::kWarpWaits * sizeof(ControlBlock::WarpWait)},
         {"CONTROL.heartbeat", offsetof(ControlBlock, heartbeat)},
+        {"CONTROL.log", offsetof(ControlBlock, log)},
+        {"CONTROL.logCapacity", offsetof(ControlBlock, logCapacity)},
         {"CONTROL.allocations", offsetof(ControlBlock, allocations)},
         {"CONTROL.owners", offsetof(ControlBlock, owners)},
         {"CONTROL.locks", offsetof(ControlBlock, locks)},
@@ -45,6 +59,11 @@ std::string fieldNamed(std::string_view name) {
 }
 
 } // namespace
+
+LogWriter::LogWriter(const Kernel& kernel, LaunchMode mode, bool outlines) : m_kernel(kernel), m_mode(mode) {
+    if (outlines)
+        m_outliner.emplace(kernel.flat(), std::string(kRegisters));
+}
 
 void LogWriter::add(std::string_view pattern, std::initializer_list<std::string> arguments) {
     for (std::size_t mark = 0; (mark = pattern.find('#')) != std::string_view::npos;) {
@@ -68,16 +87,48 @@ std::string LogWriter::take() {
     return std::exchange(m_text, {});
 }
 
+void LogWriter::addPiece(SiteId site, const std::function<void()>& write,
+                         std::span<const ptx::Instruction> code) {
+    if (m_group)
+        add("add.u32 %bs_b, %bs_number, #0;", {std::to_string(indexOf(site) - m_group->firstSite)});
+    addNumberedPiece(m_group ? "%bs_b" : std::to_string(indexOf(site)), write, code);
+}
+
+void LogWriter::addPiece(std::size_t basicBlock, const std::function<void()>& write) {
+    if (m_group)
+        add("add.u32 %bs_b, %bs_firstBlock, #0;", {std::to_string(basicBlock - m_group->firstBlock)});
+    addNumberedPiece(m_group ? "%bs_b" : std::to_string(basicBlock), write, {});
+}
+
+void LogWriter::addGroup(SiteId firstSite, std::size_t firstBlock, const std::function<void()>& write,
+                         std::span<const ptx::Instruction> code) {
+    add("mov.u32 %bs_firstBlock, #0;", {std::to_string(firstBlock)});
+    m_group = {indexOf(firstSite), firstBlock};
+    addNumberedPiece(std::to_string(indexOf(firstSite)), write, code);
+    m_group.reset();
+}
+
+void LogWriter::addNumberedPiece(const std::string& number, const std::function<void()>& write,
+                                 std::span<const ptx::Instruction> code) {
+    m_number = m_outliner ? "%bs_number" : number;
+    if (!m_outliner)
+        return write();
+    const std::string before = take();
+    const std::size_t labelNumber = std::exchange(m_instruction, 0);
+    write();
+    m_instruction = labelNumber;
+    m_text = before + m_outliner->call(m_text, number, code);
+}
+
+std::string LogWriter::functions() {
+    if (callsToRecord())
+        addRecordFunction();
+    return take() + (m_outliner ? m_outliner->functions() : "");
+}
+
 void LogWriter::addPrologue() {
-    add(R"(
-    .reg .pred %bs_p, %bs_q, %bs_ok, %bs_same, %bs_pending, %bs_logs, %bs_holds, %bs_goes, %bs_records;
-    .reg .b16 %bs_h, %bs_old16, %bs_new16;
-    .reg .b32 %bs_a, %bs_b, %bs_c, %bs_old32, %bs_new32, %bs_buffer, %bs_flags, %bs_shared, %bs_first;
-    .reg .b32 %bs_turn, %bs_lanes;
-    .reg .b32 %bs_thread, %bs_random, %bs_epoch, %bs_rounds, %bs_repeats, %bs_team, %bs_backoff, %bs_phase, %bs_slot;
-    .reg .b64 %bs_offset, %bs_size, %bs_shadow;
-    .reg .b64 %bs_x, %bs_y, %bs_old64, %bs_new64, %bs_value, %bs_value2, %bs_address, %bs_lock, %bs_state;
-    mov.u32 %bs_thread, %ctaid.z;)");
+    add(kRegisters);
+    add("mov.u32 %bs_thread, %ctaid.z;");
     const auto addDimension = [this](const std::string& extent, const std::string& index) {
         add("mov.u32 %bs_a, #0; mov.u32 %bs_b, #1; mad.lo.u32 %bs_thread, %bs_thread, %bs_a, %bs_b;",
             {extent, index});
@@ -95,11 +146,9 @@ void LogWriter::addPrologue() {
     ld.param.u32 %bs_b, [#ARGUMENT.seed];
     mad.lo.u32 %bs_random, %bs_a, 0x9e3779b1, %bs_b;
     mov.u32 %bs_epoch, 0;
-    mov.u32 %bs_phase, 0;
     mov.u32 %bs_rounds, 0;
     mov.u32 %bs_repeats, 0;
-    mov.u64 %bs_state, 0;
-    setp.eq.u32 %bs_logs, 0, 0;)");
+    mov.u64 %bs_state, 0;)");
     addStopCheck();
     if (m_mode != LaunchMode::Summarized)
         return;
@@ -124,9 +173,12 @@ void LogWriter::addCall(std::string_view function, const std::pair<std::string, 
 
 void LogWriter::addShadowCall(std::string_view function, SiteId site, const std::string& wide,
                               const std::string& narrow) {
-    static_assert(offsetof(shadow::ThreadState, phase) == 0 && shadow::kLeavesBit >> 63 == 1);
-    add("cvt.u32.u64 %bs_phase, %bs_shadow; ld.param.u64 %bs_y, [#ARGUMENT.control]; mov.u64 %bs_x, #0;",
-        {std::to_string(std::bit_cast<std::int64_t>(shadowFactsOf(m_kernel, site)))});
+    static_assert(offsetof(shadow::SiteFacts, site) == 0 && offsetof(shadow::ThreadState, phase) == 0 &&
+                  shadow::kLeavesBit >> 63 == 1);
+    add("cvt.u32.u64 %bs_phase, %bs_shadow; ld.param.u64 %bs_y, [#ARGUMENT.control]; "
+        "mov.u32 %bs_b, #1; cvt.u64.u32 %bs_x, %bs_b; or.b64 %bs_x, %bs_x, #0;",
+        {std::to_string(std::bit_cast<std::int64_t>(shadowFactsOf(m_kernel, site)) ^ indexOf(site)),
+         m_number});
     addCall(function, {"%bs_shadow", 64},
             {{"%bs_y", 64},
              {"%bs_shadow", 64},
@@ -140,32 +192,31 @@ void LogWriter::addShadowCall(std::string_view function, SiteId site, const std:
 }
 
 void LogWriter::addRecord(SiteId site, const std::optional<std::string>& lanes) {
-    const std::string number = std::to_string(indexOf(site));
     const std::string kind = std::to_string(indexOf(m_kernel.site(site).kind) << 16);
-    if (m_mode != LaunchMode::Summarized) {
+    if (!callsToRecord()) {
         add(lanes ? "mov.u32 %bs_a, " + *lanes + ";" : "activemask.b32 %bs_a;");
-        return addRecordOfLanes(number, kind, "%bs_a");
+        return addRecordOfLanes(m_number, kind, "%bs_a");
     }
     add(R"(
     @!%bs_logs bra $bs_recorded##;
     { .param .align 8 .b64 bs_fields[9];
     ld.param.u64 %bs_y, [#ARGUMENT.control]; st.param.b64 [bs_fields], %bs_y;
-    ld.param.u64 %bs_y, [#ARGUMENT.log]; st.param.b64 [bs_fields+8], %bs_y;
-    ld.param.u64 %bs_y, [#ARGUMENT.capacity]; st.param.b64 [bs_fields+16], %bs_y;
+    ld.global.u64 %bs_x, [%bs_y+#CONTROL.log]; st.param.b64 [bs_fields+8], %bs_x;
+    ld.global.u64 %bs_x, [%bs_y+#CONTROL.logCapacity]; st.param.b64 [bs_fields+16], %bs_x;
     st.param.b64 [bs_fields+24], %bs_value;
     st.param.b64 [bs_fields+32], %bs_value2;
     st.param.b64 [bs_fields+40], %bs_offset;
     mov.b64 %bs_x, {%bs_thread, %bs_phase}; st.param.b64 [bs_fields+48], %bs_x;
     mad.lo.u32 %bs_a, %bs_buffer, 0x10000, #0; add.u32 %bs_b, %bs_flags, #1;
     mov.b64 %bs_x, {%bs_a, %bs_b}; st.param.b64 [bs_fields+56], %bs_x;
-    mov.b64 {%bs_a, %bs_b}, %bs_shadow; mov.u32 %bs_a, #2;
+    mov.b64 %bs_x, #3; mov.b64 {%bs_a, %bs_b}, %bs_x; mov.u32 %bs_a, #2;
     mov.b64 %bs_x, {%bs_a, %bs_b}; st.param.b64 [bs_fields+64], %bs_x;
     call bsRecord, (bs_fields); }
 $bs_recorded##:)",
-        {number, kind, lanes.value_or("0")});
+        {m_number, kind, lanes.value_or("0"), m_mode == LaunchMode::Summarized ? "%bs_shadow" : "-1"});
 }
 
-std::string LogWriter::recordFunction() {
+void LogWriter::addRecordFunction() {
     static_assert(offsetof(LogArguments, control) == 0 && offsetof(LogArguments, log) == 8 &&
                       offsetof(LogArguments, capacity) == 16,
                   "bsRecord's parameter starts as LogArguments does");
@@ -195,7 +246,6 @@ std::string LogWriter::recordFunction() {
         {std::string(kLogParameter), std::to_string(shadow::kLogsEventBit >> 32)});
     addRecordOfLanes("%bs_site", "%bs_kind", "%bs_lanes");
     add("ret; }");
-    return take();
 }
 
 // The lanes that are together take their records with one atomic. A thread has its record's place before
@@ -240,15 +290,17 @@ void LogWriter::addRecordOfLanes(const std::string& site, const std::string& kin
 }
 
 void LogWriter::addPlainRecord(SiteId site, const ptx::Operand& value, const ptx::Operand& value2) {
-    addWiden("%bs_value", value, 64);
-    addWiden("%bs_value2", value2, 64);
-    if (m_mode == LaunchMode::Summarized) {
-        add("cvt.u32.u64 %bs_a, %bs_value2;");
-        addShadowCall("bsEvent", site, "%bs_value", "%bs_a");
-    }
-    add("mov.u64 %bs_offset, 0; mov.u32 %bs_flags, 0; mov.u32 %bs_buffer, #0;",
-        {std::to_string(indexOf(kNoBuffer))});
-    addRecord(site);
+    addPiece(site, [&] {
+        addWiden("%bs_value", value, 64);
+        addWiden("%bs_value2", value2, 64);
+        if (m_mode == LaunchMode::Summarized) {
+            add("cvt.u32.u64 %bs_a, %bs_value2;");
+            addShadowCall("bsEvent", site, "%bs_value", "%bs_a");
+        }
+        add("mov.u64 %bs_offset, 0; mov.u32 %bs_flags, 0; mov.u32 %bs_buffer, #0;",
+            {std::to_string(indexOf(kNoBuffer))});
+        addRecord(site);
+    });
 }
 
 void LogWriter::addWiden(const std::string& into, const ptx::Operand& operand, unsigned bits) {

@@ -14,6 +14,7 @@ public:
     /// The PTX of a function that a summarized kernel calls.
     [[nodiscard]] static std::string joinFunction();
     void addPrologue(LogWriter& writer) const;
+    [[nodiscard]] bool isJoin(std::size_t instruction) const { return m_joins.contains(instruction); }
     /// The PTX that goes before an instruction; mostly none.
     void addBefore(LogWriter& writer, std::size_t instruction) const;
 

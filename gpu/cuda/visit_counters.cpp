@@ -127,40 +127,41 @@ void VisitCounters::addPrologue(LogWriter& writer, const Kernel& kernel) {
 // The first lane does the work. Its addresses get the lanes below it, which are none: where ptxas sees one
 // address in all lanes, it adds branches and votes to combine their atomics.
 void VisitCounters::addVisit(LogWriter& writer, const Kernel& kernel, std::size_t basicBlock) {
-    static_assert(offsetof(StripeEntry, idleLanes) == 8 && offsetof(PathRecord, visits) == 8 &&
-                  sizeof(Visit) == 8);
+    static_assert(sizeof(StripeEntry) == 16 && offsetof(StripeEntry, idleLanes) == 8 &&
+                  offsetof(PathRecord, visits) == 8 && sizeof(Visit) == 8);
     const BasicBlock& block = kernel.basicBlocks()[basicBlock];
-    const std::size_t offsetBytes = basicBlock * sizeof(StripeEntry);
-    writer.add("activemask.b32 %bs_a;");
-    if (block.isPredicated)
-        writer.add("vote.sync.ballot.b32 %bs_c, #0, %bs_a;",
-                   {ptx::print(kernel.flat().code[block.first].guard.value())});
-    writer.add(R"(
+    writer.add("activemask.b32 %bs_active;");
+    writer.addPiece(basicBlock, [&] {
+        if (block.isPredicated)
+            writer.add("vote.sync.ballot.b32 %bs_c, #0, %bs_active;",
+                       {ptx::print(kernel.flat().code[block.first].guard.value())});
+        writer.add(R"(
     mov.u32 %bs_b, %lanemask_lt;
-    and.b32 %bs_b, %bs_b, %bs_a;
+    and.b32 %bs_b, %bs_b, %bs_active;
     setp.eq.u32 %bs_p, %bs_b, 0;
     mad.wide.u32 %bs_y, %bs_b, 8, %bs_visits;
-    @%bs_p red.global.add.u64 [%bs_y+#0], 1;
-    not.b32 %bs_c, #2;
+    mad.wide.u32 %bs_y, #0, 16, %bs_y;
+    @%bs_p red.global.add.u64 [%bs_y], 1;
+    not.b32 %bs_c, #1;
     popc.b32 %bs_c, %bs_c;
     setp.ne.and.u32 %bs_q, %bs_c, 0, %bs_p;
     cvt.u64.u32 %bs_x, %bs_c;
-    @%bs_q red.global.add.u64 [%bs_y+#1], %bs_x;)",
-               {std::to_string(offsetBytes), std::to_string(offsetBytes + 8),
-                block.isPredicated ? "%bs_c" : "%bs_a"});
-    if (block.isPredicated)
-        return;
-    writer.add(R"(
+    @%bs_q red.global.add.u64 [%bs_y+8], %bs_x;)",
+                   {writer.number(), block.isPredicated ? "%bs_c" : "%bs_active"});
+        if (block.isPredicated)
+            return;
+        writer.add(R"(
     setp.ne.and.u64 %bs_q, %bs_path, 0, %bs_p;
     mad.wide.u32 %bs_y, %bs_b, 8, %bs_path;
     @%bs_q atom.global.add.u32 %bs_b, [%bs_y], 1;
     setp.lt.and.u32 %bs_p, %bs_b, #1, %bs_q;
     mad.wide.u32 %bs_x, %bs_b, 8, %bs_path;
     mov.u32 %bs_c, #0;
-    @%bs_p st.global.v2.u32 [%bs_x+8], {%bs_c, %bs_a};
+    @%bs_p st.global.v2.u32 [%bs_x+8], {%bs_c, %bs_active};
     setp.ge.and.u32 %bs_q, %bs_b, #1, %bs_q;
     @%bs_q mov.u64 %bs_path, 0;)",
-               {std::to_string(basicBlock), std::to_string(kMostFollowedVisits)});
+                   {writer.number(), std::to_string(kMostFollowedVisits)});
+    });
 }
 
 } // namespace blockscope::cuda

@@ -38,6 +38,8 @@ struct LaunchOptions {
     /// examples.
     std::uint64_t suspectEvents = 500'000;
     std::chrono::duration<double> timeout{10};
+    /// GPU only: when to give up waiting for the driver's compiler, which `timeout` does not count.
+    std::chrono::steady_clock::time_point deadline = std::chrono::steady_clock::time_point::max();
     /// The device's own size if empty.
     std::optional<std::uint64_t> printfBufferBytes;
     /// By ptxas's count, for a device that cannot tell; 0 if unknown.

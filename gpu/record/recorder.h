@@ -70,7 +70,11 @@ public:
     void resetVariables(ModuleId id);
     void setPrintfBufferBytes(std::uint64_t sizeBytes) { m_options.printfBufferBytes = sizeBytes; }
     /// The launches from now on may take this long, whatever the earlier ones took.
-    void setTimeLeft(std::chrono::duration<double> time) { m_options.timeout = m_elapsed + time; }
+    void setTimeLeft(std::chrono::duration<double> time) {
+        m_options.timeout = m_elapsed + time;
+        m_options.deadline =
+            std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::nanoseconds>(time);
+    }
     /// Call it before the first launch: an intended race must not end the search for others on its buffer.
     void setSources(std::vector<SourceFile> sources, std::vector<std::string> intendedRaces = {}) {
         m_trace.sources = std::move(sources);

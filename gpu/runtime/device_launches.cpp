@@ -20,6 +20,21 @@ using device_queue::Operation;
 constexpr std::uint64_t kMostReplayedEvents = 10'000'000;
 constexpr wire::CreateStream kNonBlockingStream{.flags = 1, .priority = 0, .isPerThread = false};
 
+/// A conditional handle is the address of its value.
+constexpr std::string_view kSetConditional = R"(
+.version 6.3
+.target sm_75
+.address_size 64
+.visible .func cudaGraphSetConditional(.param .b64 handle, .param .b32 value) {
+    .reg .b64 %to;
+    .reg .b32 %value;
+    ld.param.b64 %to, [handle];
+    ld.param.b32 %value, [value];
+    st.global.u32 [%to], %value;
+    ret;
+}
+)";
+
 std::uint64_t alignedUp(std::uint64_t offset, std::uint64_t alignment) {
     return (offset + alignment - 1) / alignment * alignment;
 }
@@ -88,9 +103,11 @@ ptx::Module linkProgramModule(const std::string& ptx, const std::string& fileNam
     if (ptx.find(".version") == std::string::npos)
         throw Error("the kernel was compiled by plain nvcc, and cannot be checked",
                     "Compile all of the program's files and libraries with blockscope-nvcc.");
+    const std::string whole =
+        ptx + std::string(ptx.find("cudaGraphSetConditional") != std::string::npos ? kSetConditional : "");
     if (ptx.find("__cudaCDP2") == std::string::npos)
-        return ptx::link(ptx, fileName);
-    ptx::Module module = ptx::link(ptx + "\n" + compileDeviceRuntime(), fileName);
+        return ptx::link(whole, fileName);
+    ptx::Module module = ptx::link(whole + "\n" + compileDeviceRuntime(), fileName);
     std::uint64_t slotBytes = 0;
     for (const ptx::Function& function : module.functions)
         if (function.isKernel)

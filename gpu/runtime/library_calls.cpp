@@ -1,4 +1,5 @@
-// The part of `RuntimeCalls` that carries out the calls of cuBLAS and cuRAND.
+// The part of `RuntimeCalls` that carries out the calls of cuBLAS and cuRAND, and reads conditions as their
+// operands.
 
 #include "gpu/runtime/libraries/blas.h"
 #include "gpu/runtime/library_operands.h"
@@ -118,6 +119,16 @@ std::uint64_t RuntimeCalls::carryOut(const wire::RunBlas& run) {
     const std::uint64_t result = call.k == 0 ? 0 : runBlas(call, m_site, m_order.issue(run.stream));
     carryOut(wire::WaitForStream{run.stream});
     return result;
+}
+
+std::uint32_t RuntimeCalls::carryOut(const wire::ReadCondition& call) {
+    if (m_queues.isStuck())
+        throw Error("a conditional node is not supported while a kernel waits", "Let that kernel end first.");
+    m_queues.requireEnded(call.stream);
+    const StreamPlace place = m_order.issue(call.stream);
+    LibraryOperands operands(m_memory, m_site, place);
+    const auto value = operands.locate(vectorAt("handle", call.handle, wire::DataType::Int32, 1), 1, false);
+    return acceptOperands(operands, m_site) ? readAs<std::uint32_t>(operands.read(value)) : 0;
 }
 
 /// The numbers depend on no memory, so they are made at once even if their stream is held up.

@@ -98,6 +98,7 @@ private:
     auto carryOut(const wire::MakeStreamWait& call) { m_order.makeWait(call.stream, call.event); }
 
     std::uint64_t carryOut(const wire::RunBlas& run);
+    std::uint32_t carryOut(const wire::ReadCondition& call);
     wire::UseGenerator::Answer carryOut(const wire::UseGenerator& call);
     void carryOut(const wire::NoteLibraryFailure& call);
     /// Returns the bits of a result for the host.

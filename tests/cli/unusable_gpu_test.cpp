@@ -80,6 +80,17 @@ TEST_F(TooOldGpu, LeavesAProgramToTheSimulator) {
     EXPECT_THAT(newer.err, HasSubstr("compute capability 7.5, and the code is for 8.0"));
 }
 
+using SlowCompiler = NeedsNvccToRun<>;
+
+TEST_F(SlowCompiler, IsLeftBehindAtTheTimeLimit) {
+    const TemporaryFolder folder;
+    folder.write("p.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n");
+    const CliResult result = runCli({"run", folder.pathOf("p.cu"), "--backend", "gpu", "--timeout", "2"},
+                                    mockDriverWith("slow-compiler"));
+    EXPECT_EQ(result.status, 3);
+    EXPECT_THAT(result.out, HasSubstr("still compiling k at the time limit"));
+}
+
 TEST_F(TooOldGpu, StillRunsTheBuiltInScenariosButNoEditedOne) {
     const GpuStatus gpu = gpuInHello("old-driver");
     EXPECT_EQ(chooseDevice({.target = "lost-update"}, gpu).backend, Backend::Gpu);

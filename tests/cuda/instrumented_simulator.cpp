@@ -32,7 +32,10 @@ void expectAssembles(const std::string& text) {
 /// get.
 class InstrumentedSimulator final : public Device {
 public:
-    explicit InstrumentedSimulator(DeviceInfo model) : m_model(std::move(model)) { reset(); }
+    InstrumentedSimulator(DeviceInfo model, bool alwaysOutlines)
+        : m_model(std::move(model)), m_alwaysOutlines(alwaysOutlines) {
+        reset();
+    }
 
     [[nodiscard]] const DeviceInfo& info() const override { return m_model; }
     [[nodiscard]] std::uint32_t timerTick() override { return 1; }
@@ -109,8 +112,9 @@ private:
     }
 
     std::shared_ptr<const Kernel> instrumented(const LaunchRequest& request) {
-        const std::string text =
-            cuda::instrument(*request.kernel, request.mode, request.options.jitterNs > 0);
+        cuda::KernelForm form = cuda::formFor(request);
+        form.isOutlined |= m_alwaysOutlines || getenv("OUTL");
+        const std::string text = cuda::instrument(*request.kernel, form);
         std::shared_ptr<const Kernel>& kernel = m_kernels[text];
         if (!kernel) {
             expectAssembles(text);
@@ -121,6 +125,7 @@ private:
     }
 
     DeviceInfo m_model;
+    bool m_alwaysOutlines;
     std::unique_ptr<Device> m_inner;
     AddressSpace m_space{AddressSpace::kUsualBase};
     AddressSpace m_scratchSpace{AddressSpace::kUsualBase};
@@ -133,8 +138,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Device> makeInstrumentedSimulator(const DeviceInfo& model) {
-    return std::make_unique<InstrumentedSimulator>(model);
+std::unique_ptr<Device> makeInstrumentedSimulator(const DeviceInfo& model, bool alwaysOutlines) {
+    return std::make_unique<InstrumentedSimulator>(model, alwaysOutlines);
 }
 
 } // namespace blockscope

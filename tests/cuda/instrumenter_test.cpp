@@ -142,7 +142,9 @@ TEST_P(InstrumentedKernel, LogsWhatTheSimulatorLogs) {
                                 .options = {.build = build, .jitterNs = 100}};
         const Trace simulated = kernel.simulate();
         ASSERT_EQ(simulated.launches[0].end, LaunchEnd::Finished) << simulated.launches[0].detail;
-        expectSameLog(kernel.run(*makeInstrumentedSimulator(loadDeviceModel("classroom"))), simulated, true);
+        for (const bool outlines : {false, true})
+            expectSameLog(kernel.run(*makeInstrumentedSimulator(loadDeviceModel("classroom"), outlines)),
+                          simulated, true);
     }
 }
 

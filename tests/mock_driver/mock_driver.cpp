@@ -63,13 +63,17 @@ SUCCEEDS(cuMemSetAccess)
 SUCCEEDS(cuMemcpyHtoDAsync_v2)
 SUCCEEDS(cuMemcpyDtoDAsync_v2)
 SUCCEEDS(cuMemsetD8Async)
-SUCCEEDS(cuModuleLoadDataEx)
 SUCCEEDS(cuModuleUnload)
 SUCCEEDS(cuModuleGetFunction)
 SUCCEEDS(cuFuncGetAttribute)
 SUCCEEDS(cuFuncSetAttribute)
-SUCCEEDS(cuOccupancyMaxActiveBlocksPerMultiprocessor)
 SUCCEEDS(cuLaunchCooperativeKernel)
+
+int cuModuleLoadDataEx(void** /*module*/, const char* ptx) {
+    while (hasFault("slow-compiler") && std::strstr(ptx, "bs_arguments") != nullptr)
+        pause();
+    return 0;
+}
 
 int cuDriverGetVersion(int* version) {
     return give(version, hasFault("old-driver") ? 11040 : 99000);
@@ -90,6 +94,10 @@ int cuDeviceGetAttribute(int* value, int attribute) {
     // The SMs, and the two digits of the compute capability.
     const std::map<int, int> known{{16, 2}, {75, hasFault("old-gpu") ? 6 : 7}, {76, 5}};
     return give(value, known.contains(attribute) ? known.at(attribute) : 1024);
+}
+
+int cuOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks) {
+    return give(blocks, 1);
 }
 
 int cuDeviceTotalMem_v2(std::size_t* sizeBytes) {

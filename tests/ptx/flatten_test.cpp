@@ -22,7 +22,7 @@ TEST(PtxFlatten, KeepsAMaskOfUsedBytesWithItsOwnLoad) {
         ld.global.u32 %r2, [%a+4]; st.global.v2.u32 [%a+8], {%r1, %r2};)"));
     EXPECT_EQ(kernel.sites().at(1).usedBytes, 0x7);
     EXPECT_EQ(kernel.sites().at(2).usedBytes, 0xf);
-    EXPECT_THAT(cuda::instrument(kernel, LaunchMode::Logged),
+    EXPECT_THAT(cuda::instrument(kernel, {LaunchMode::Logged}),
                 testing::Not(testing::HasSubstr("used_bytes_mask")));
 }
 

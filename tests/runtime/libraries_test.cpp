@@ -102,6 +102,14 @@ TEST_P(GraphNodes, RaceWhereNoEdgeOrdersThem) {
                     {"use-after-free", OutOfBounds, "cudaGraphAddMemFreeNode at line 56 has freed it"}});
 }
 
+TEST_P(GraphNodes, AConditionChoosesWhichBodyRunsAndHowOften) {
+    EXPECT_EQ(outputOfClean(program, "cond-while"), "5 rounds\n");
+    EXPECT_EQ(outputOfClean(program, "cond-if"), "1 rounds\n");
+    EXPECT_EQ(outputOfClean(program, "cond-switch"), "0 rounds\n");
+    expectFindings(program, {{"cond-unset", FindingKind::UninitializedRead, "cudaGraphAddNode"},
+                             {"cond-beside", FindingKind::Race, "no path of the graph's edges"}});
+}
+
 TEST_P(GraphNodes, AClusterAttributeStopsTheRunByName) {
     EXPECT_THAT(analyze(runner.run(requestFor(program, {"cluster"}))).incompleteReasons,
                 testing::ElementsAre(AllOf(HasSubstr("graph_order.cu:38"), HasSubstr("ClusterDimension"))));

@@ -1,5 +1,6 @@
 #include "gpu/ptx/passes/matrix_tiles.h"
 
+#include "gpu/ptx/passes/definitions.h"
 #include "gpu/ptx/passes/lowering.h"
 #include "gpu/ptx/passes/matrix_form.h"
 
@@ -31,7 +32,8 @@ bool isMatrixInstruction(const Instruction& instruction) {
 
 class TileLowering : Lowering {
 public:
-    explicit TileLowering(const FlatKernel& kernel) : Lowering(kernel), m_code(kernel.code) {
+    explicit TileLowering(const FlatKernel& kernel)
+        : Lowering(kernel), m_code(kernel.code), m_definitions(kernel) {
         for (const Instruction& instruction : m_code)
             if (instruction.opcode == "bra")
                 m_targets.insert(kernel.targetOf(instruction));
@@ -177,12 +179,16 @@ private:
                          "report.partial_tile");
         const std::int64_t multiple = std::min<std::int64_t>(kRowAlignmentBytes * 8 / bits, width);
         const Operand excess = op("and.b32", {op("cvt.u32.u64", {start}), multiple * bits / 8 - 1});
-        const Operand isAligned = op("setp.eq.u32", {excess, 0});
+        Operand isAligned = op("setp.eq.u32", {excess, 0});
+        emitCheck("report.tile_start", {excess}, negated(isAligned));
+        const std::optional<std::uint64_t> known =
+            current.operands.size() > 2 ? m_definitions.constantOf(current.operands[2]) : width;
+        if (known && *known % multiple == 0 && static_cast<std::int32_t>(*known) >= width)
+            return isAligned;
         const Operand isMultiple = op("setp.eq.u32", {op("and.b32", {stride, multiple - 1}), 0});
         Operand isLong = op("setp.ge.u32", {stride, width});
         if (isLoad)
             isLong = op("setp.eq.or.u32", {stride, 0, isLong});
-        emitCheck("report.tile_start", {excess}, negated(isAligned));
         emitCheck("report.tile_stride", {stride, Operand::integer(multiple)}, negated(isMultiple));
         emitCheck("report.tile_overlap", {stride, Operand::integer(width)},
                   op("and.pred", {op("not.pred", {isLong}), isMultiple}));
@@ -354,6 +360,7 @@ private:
     }
 
     const std::vector<Instruction>& m_code;
+    Definitions m_definitions;
     std::set<std::size_t> m_targets;
     std::size_t m_index = 0;
     /// On every way here, a check has just shown that all 32 lanes take it.

@@ -243,6 +243,12 @@ struct CreateBranch {
     std::uint32_t graph;
     std::uint32_t branch;
 };
+/// Reads the value of a graph's conditional handle, after the work in `stream`. It is no wait of the host's.
+struct ReadCondition {
+    using Answer = std::uint32_t;
+    Address handle;
+    Stream stream;
+};
 struct DescribeStream {
     using Answer = CreateStream;
     Stream stream;
@@ -356,15 +362,16 @@ struct UseGenerator;
 struct NoteLibraryFailure;
 
 /// A call's number is its place here.
-using Calls = std::tuple<GetDeviceAddresses, GetMemoryInfo, GetAttribute, UseLimit, ResetDevice,
-                         RegisterModule, RegisterSymbol, LocateVariable, GetParameters, DescribeKernel,
-                         AllowDynamicShared, GetBlocksPerSm, ListSymbols, LocateNvrtc, AddSource, PlaceText,
-                         DescribeArray, Launch, Allocate, Free, DescribePointer, Copy, Fill, CreateStream,
-                         DescribeStream, DestroyStream, CreateEvent, DestroyEvent, RecordEvent,
-                         MakeStreamWait, GetElapsedMs, WaitForDevice, WaitForStream, WaitForEvent, Fault,
-                         NoteFailure, JoinStreams, QueueHostFunction, BeginHostFunction, EndHostFunction,
-                         Advance, NoteUnguarded, NoteMapped, CreateTexture, DestroyTexture, StopAsUnsupported,
-                         RunBlas, UseGenerator, NoteLibraryFailure, CreateBranch, UseGraphMemory>;
+using Calls =
+    std::tuple<GetDeviceAddresses, GetMemoryInfo, GetAttribute, UseLimit, ResetDevice, RegisterModule,
+               RegisterSymbol, LocateVariable, GetParameters, DescribeKernel, AllowDynamicShared,
+               GetBlocksPerSm, ListSymbols, LocateNvrtc, AddSource, PlaceText, DescribeArray, Launch,
+               Allocate, Free, DescribePointer, Copy, Fill, CreateStream, DescribeStream, DestroyStream,
+               CreateEvent, DestroyEvent, RecordEvent, MakeStreamWait, GetElapsedMs, WaitForDevice,
+               WaitForStream, WaitForEvent, Fault, NoteFailure, JoinStreams, QueueHostFunction,
+               BeginHostFunction, EndHostFunction, Advance, NoteUnguarded, NoteMapped, CreateTexture,
+               DestroyTexture, StopAsUnsupported, RunBlas, UseGenerator, NoteLibraryFailure, CreateBranch,
+               UseGraphMemory, ReadCondition>;
 
 template <typename Call, std::uint32_t Number = 0>
 constexpr std::uint32_t numberOf() {

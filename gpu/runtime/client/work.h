@@ -34,6 +34,7 @@ private:
 };
 
 struct Graph;
+struct Condition;
 using Attributes = std::map<cudaLaunchAttributeID, cudaLaunchAttributeValue>;
 
 /// A kernel's arguments, one after another, and where each starts.
@@ -55,7 +56,9 @@ struct Work {
     cudaHostNodeParams host{};
     cudaEvent_t event = nullptr;
     cudaMemAllocNodeParams memory{};
+    /// That of a conditional node has a child graph for each body.
     std::shared_ptr<Graph> child;
+    std::shared_ptr<Condition> condition;
 };
 
 // Those that return a status have failed the call `function` unless it is success.

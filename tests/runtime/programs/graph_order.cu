@@ -9,7 +9,7 @@ __global__ void consume(const int* cells, int* doubled) {
     const int i = blockIdx.x * blockDim.x + threadIdx.x;
     doubled[i] = 2 * cells[i];
 }
-
+__global__ void countTo(int* cells, int end, cudaGraphConditionalHandle more);
 cudaGraphNode_t add(cudaGraph_t graph, void* kernel, std::vector<void*> arguments, std::vector<cudaGraphNode_t> after) {
     cudaGraphNode_t node;
     const cudaKernelNodeParams launch{kernel, 4, n / 4, 0, arguments.data(), nullptr};
@@ -63,6 +63,17 @@ int main(int, char** argv) {
         between = add(graph, (void*)produce, {&memory.dptr}, {first});
         first = add(graph, (void*)consume, {&memory.dptr, &doubled}, {between});
         cudaGraphAddMemFreeNode(&first, graph, &first, 1, memory.dptr);
+    } else if (order.find("cond") == 0) {
+        cudaGraphNodeParams choice{cudaGraphNodeTypeConditional};
+        auto& [handle, type, size, bodies] = choice.conditional;
+        cudaGraphConditionalHandleCreate(&handle, graph, 1, order == "cond-unset" ? 0 : cudaGraphCondAssignDefault);
+        type = order == "cond-while" ? cudaGraphCondTypeWhile : order == "cond-switch" ? cudaGraphCondTypeSwitch : cudaGraphCondTypeIf;
+        size = order == "cond-while" ? 1 : 2;
+        int end = 5, beside = 1;
+        if (order == "cond-beside")
+            add(graph, (void*)countTo, {&doubled, &beside, &handle}, {});
+        cudaGraphAddNode(&first, graph, nullptr, nullptr, 0, &choice);
+        add(bodies[0], (void*)countTo, {&cells, &end, &handle}, {});
     } else {
         first = add(graph, (void*)produce, {&cells}, {});
         if (order == "through-empty")
@@ -90,4 +101,11 @@ int main(int, char** argv) {
     if (order == "kernel-behind" || order == "kernel-beside")
         produce<<<4, n / 4, 0, order == "kernel-behind" ? own : other>>>(doubled);
     cudaDeviceSynchronize();
+    if (order.find("cond") == 0 && cudaMemcpy(host, cells, sizeof(int), cudaMemcpyDeviceToHost) == cudaSuccess)
+        printf("%d rounds\n", host[0]);
+}
+
+__global__ void countTo(int* cells, int end, cudaGraphConditionalHandle more) {
+    if (blockIdx.x + threadIdx.x == 0)
+        cudaGraphSetConditional(more, end > 1 && ++*cells < end);
 }

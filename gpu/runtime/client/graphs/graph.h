@@ -43,6 +43,19 @@ struct Graph {
     [[nodiscard]] std::vector<Node*> sorted() const;
 
     std::vector<std::unique_ptr<Node>> nodes;
+    /// The fills that give conditional handles their default values at each launch.
+    std::vector<Work> defaults;
+};
+
+/// What chooses among the bodies of a conditional node.
+struct Condition {
+    /// As `cudaGraphConditionalNodeType` has them.
+    enum Type : std::uint8_t { If, While, Switch };
+    Type type;
+    wire::Address handle;
+    Origin origin;
+    /// For the program to fill.
+    std::vector<cudaGraph_t> bodies;
 };
 
 /// Reserves the memory, and sets `work.memory.dptr`.

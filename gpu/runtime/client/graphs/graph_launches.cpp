@@ -48,6 +48,7 @@ public:
         wait(stream, end);
         if (m_error != cudaSuccess)
             return m_error;
+        setDefaults(*m_executable.graph, stream);
         issue(*m_executable.graph, stream);
         note(m_origin.forward(wire::RecordEvent{end, stream}));
         return m_error;
@@ -81,7 +82,9 @@ private:
                 if (before.branch != branch || !std::exchange(before.isLastOfBranch, false))
                     wait(branch, before.end);
             }
-            if (node->work.child)
+            if (node->work.condition)
+                issueChosen(*node->work.condition, *node->work.child, branch);
+            else if (node->work.child)
                 issue(*node->work.child, branch);
             else if (node->work.issue && node->isEnabled)
                 note(node->work.issue(branch, node->work));
@@ -90,6 +93,32 @@ private:
         for (const auto& [id, each] : issued)
             if (!each.isFollowed)
                 wait(stream, each.end);
+    }
+
+    void setDefaults(const Graph& graph, wire::Stream stream) {
+        for (const Work& fill : graph.defaults)
+            note(fill.issue(stream, fill));
+        for (const auto& node : graph.nodes)
+            if (node->work.child)
+                setDefaults(*node->work.child, stream);
+    }
+
+    /// A loop's rounds follow each other, so they use the same branches and events.
+    void issueChosen(const Condition& condition, const Graph& bodies, wire::Stream stream) {
+        const std::uint32_t firstBranch = m_branchesUsed;
+        const std::size_t firstEvent = m_eventsUsed;
+        do {
+            std::uint32_t value = 0;
+            note(condition.origin.forward(wire::ReadCondition{condition.handle, stream}, &value));
+            const std::size_t chosen = condition.type == Condition::Switch ? value : value == 0 ? 1 : 0;
+            if (m_error != cudaSuccess || chosen >= bodies.nodes.size())
+                return;
+            const std::uint32_t branches = std::exchange(m_branchesUsed, firstBranch);
+            const std::size_t events = std::exchange(m_eventsUsed, firstEvent);
+            issue(*bodies.nodes[chosen]->work.child, stream);
+            m_branchesUsed = std::max(m_branchesUsed, branches);
+            m_eventsUsed = std::max(m_eventsUsed, events);
+        } while (condition.type == Condition::While);
     }
 
     wire::Stream nextBranch() {
@@ -170,11 +199,14 @@ cudaGraphExecUpdateResultInfo compareForUpdate(const Graph& old, const Graph& gi
 }
 
 void takeWork(Graph& old, const Graph& given) {
-    for (std::size_t i = 0; i < old.nodes.size(); ++i)
-        if (Work& work = old.nodes[i]->work; work.child)
-            takeWork(*work.child, *given.nodes[i]->work.child);
-        else
-            work = given.nodes[i]->work;
+    old.defaults = given.defaults;
+    for (std::size_t i = 0; i < old.nodes.size(); ++i) {
+        Work& work = old.nodes[i]->work;
+        const std::shared_ptr<Graph> child = work.child;
+        work = given.nodes[i]->work;
+        if (child)
+            takeWork(*child, *std::exchange(work.child, child));
+    }
 }
 
 } // namespace

@@ -104,6 +104,29 @@ cudaError_t leaveEmpty(const char* /*function*/, Work& /*work*/) {
     return cudaSuccess;
 }
 
+#if CUDART_VERSION >= 12030
+cudaError_t makeConditionalWork(const char* function, cudaConditionalNodeParams& given, Work& work) {
+    const auto type = static_cast<Condition::Type>(given.type);
+    if (type > Condition::Switch || given.size == 0 ||
+        (type != Condition::Switch && given.size > (type == Condition::If ? 2 : 1)))
+        return refuse(cudaErrorInvalidValue, "its type of condition cannot have that number of bodies",
+                      function);
+    if (given.handle == 0)
+        return refuse(cudaErrorInvalidValue, "its handle is not from cudaGraphConditionalHandleCreate",
+                      function);
+    work.type = cudaGraphNodeTypeConditional;
+    work.child = std::make_shared<Graph>();
+    work.condition = std::make_shared<Condition>(Condition{type, given.handle, Origin(function), {}});
+    while (work.condition->bodies.size() < given.size) {
+        Work& body = work.child->add({}, {}).work;
+        body.child = std::make_shared<Graph>();
+        work.condition->bodies.push_back(handleOf(body.child.get()));
+    }
+    given.phGraph_out = work.condition->bodies.data();
+    return cudaSuccess;
+}
+#endif
+
 #if CUDART_VERSION >= 12020
 MakeWork ofAnyType(cudaGraphNodeParams* any) {
     return [=](const char* function, Work& work) {
@@ -138,11 +161,14 @@ MakeWork ofAnyType(cudaGraphNodeParams* any) {
             return ofAllocation(&any->alloc)(function, work);
         case cudaGraphNodeTypeMemFree:
             return ofFree(any->free.dptr)(function, work);
+#if CUDART_VERSION >= 12030
+        case cudaGraphNodeTypeConditional:
+            return makeConditionalWork(function, any->conditional, work);
+#endif
         case cudaGraphNodeTypeCount:
             return refuseNullParameters(function);
         default:
-            stopAsUnsupported("conditional and semaphore nodes are not supported",
-                              "Decide on the host what to launch.", function);
+            stopAsUnsupported("semaphore nodes are not supported", "Use an event.", function);
         }
     };
 }
@@ -252,6 +278,24 @@ cudaError_t cudaGraphNodeSetParams(cudaGraphNode_t node, cudaGraphNodeParams* no
 cudaError_t cudaGraphExecNodeSetParams(cudaGraphExec_t graphExec, cudaGraphNode_t node,
                                        cudaGraphNodeParams* nodeParams) {
     return setWork(nodeFrom(graphExec, node), ofAnyType(nodeParams));
+}
+#endif
+
+#if CUDART_VERSION >= 12030
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+cudaError_t cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle* handle, cudaGraph_t graph,
+                                             unsigned defaultValue, unsigned flags) {
+    Graph* const found = graphFrom(graph);
+    if (found == nullptr)
+        return cudaErrorInvalidValue;
+    wire::Allocation value;
+    if (const cudaError_t error = forward(
+            __func__, wire::Allocate{wire::MemoryKind::Device, sizeof defaultValue, 1, 0, false, {}}, &value))
+        return error;
+    if ((flags & cudaGraphCondAssignDefault) != 0)
+        found->defaults.push_back(fillWork(__func__, {pointerFrom(value.range.begin), sizeof defaultValue,
+                                                      defaultValue, sizeof defaultValue, 1, 1}));
+    return give(handle, value.range.begin);
 }
 #endif
 

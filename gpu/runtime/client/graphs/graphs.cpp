@@ -116,6 +116,7 @@ Node& Graph::add(Work work, std::vector<Node*> dependencies) {
 
 std::unique_ptr<Graph> Graph::clone() const {
     auto copy = std::make_unique<Graph>();
+    copy->defaults = defaults;
     std::map<const Node*, Node*> clones;
     for (const auto& node : nodes) {
         Node& added = copy->add(node->work, node->dependencies);
@@ -312,7 +313,8 @@ cudaError_t cudaGraphRemoveDependencies(cudaGraph_t graph, const cudaGraphNode_t
 
 cudaError_t cudaGraphDebugDotPrint(cudaGraph_t graph, const char* path, unsigned /*flags*/) {
     constexpr std::array kLabels{"KERNEL",     "MEMCPY",       "MEMSET", "HOST", "GRAPH",     "EMPTY",
-                                 "EVENT_WAIT", "EVENT_RECORD", "",       "",     "MEM_ALLOC", "MEM_FREE"};
+                                 "EVENT_WAIT", "EVENT_RECORD", "",       "",     "MEM_ALLOC", "MEM_FREE",
+                                 "",           "CONDITIONAL"};
     const Graph* const found = graphFrom(graph);
     if (found == nullptr)
         return cudaErrorInvalidValue;
