@@ -39,6 +39,10 @@ Driver::Driver(const SharedLibrary& library) {
     library.resolve(copyOnDevice, "cuMemcpyDtoDAsync_v2");
     library.resolve(fill, "cuMemsetD8Async");
     library.resolve(loadModule, "cuModuleLoadDataEx");
+    library.resolve(createLink, "cuLinkCreate_v2");
+    library.resolve(addToLink, "cuLinkAddData_v2");
+    library.resolve(completeLink, "cuLinkComplete");
+    library.resolve(destroyLink, "cuLinkDestroy");
     library.resolve(unloadModule, "cuModuleUnload");
     library.resolve(getFunction, "cuModuleGetFunction");
     library.resolve(getFunctionAttribute, "cuFuncGetAttribute");

@@ -21,6 +21,7 @@ using Allocation = std::uint64_t;
 using Context = struct OpaqueContext*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
+using LinkHandle = struct OpaqueLink*;
 using Stream = struct OpaqueStream*;
 
 enum class DeviceAttribute : int {
@@ -78,7 +79,8 @@ enum class DeviceAttribute : int {
     ClusterLaunch = 120,
 };
 enum class FunctionAttribute : int { StaticSharedBytes = 1, Registers = 4, MostDynamicSharedBytes = 8 };
-enum class JitOption : int { ErrorLog = 5, ErrorLogBytes = 6, OptimizationLevel = 7 };
+enum class JitOption : int { MostRegisters = 0, ErrorLog = 5, ErrorLogBytes = 6, OptimizationLevel = 7 };
+enum class JitInput : int { Ptx = 1 };
 enum class Limit : int { PrintfBufferBytes = 1 };
 constexpr unsigned kNonBlockingStream = 1;
 
@@ -135,6 +137,11 @@ struct Driver {
     Status (*copyOnDevice)(Address, Address, std::size_t, Stream) = nullptr;
     Status (*fill)(Address, unsigned char, std::size_t, Stream) = nullptr;
     Status (*loadModule)(ModuleHandle*, const void*, unsigned, JitOption*, void**) = nullptr;
+    Status (*createLink)(unsigned, JitOption*, void**, LinkHandle*) = nullptr;
+    Status (*addToLink)(LinkHandle, JitInput, void*, std::size_t, const char*, unsigned, JitOption*,
+                        void**) = nullptr;
+    Status (*completeLink)(LinkHandle, void**, std::size_t*) = nullptr;
+    Status (*destroyLink)(LinkHandle) = nullptr;
     Status (*unloadModule)(ModuleHandle) = nullptr;
     Status (*getFunction)(FunctionHandle*, ModuleHandle, const char*) = nullptr;
     Status (*getFunctionAttribute)(int*, FunctionAttribute, FunctionHandle) = nullptr;

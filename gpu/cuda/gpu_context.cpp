@@ -34,6 +34,20 @@ again:
     ret;
 })";
 
+Status linkAndLoad(ModuleHandle& loaded, std::string ptx, std::span<JitOption> options, void** values) {
+    const Driver& api = driver();
+    LinkHandle link = nullptr;
+    api.check(api.createLink(options.size(), options.data(), values, &link), "start its linker");
+    const std::unique_ptr<OpaqueLink, Status (*)(LinkHandle)> owner(link, api.destroyLink);
+    void* image = nullptr;
+    std::size_t sizeBytes = 0;
+    Status status =
+        api.addToLink(link, JitInput::Ptx, ptx.data(), ptx.size() + 1, "kernel", 0, nullptr, nullptr);
+    if (status == Status::Success)
+        status = api.completeLink(link, &image, &sizeBytes);
+    return status == Status::Success ? api.loadModule(&loaded, image, 0, nullptr, nullptr) : status;
+}
+
 } // namespace
 
 GpuContext::GpuContext(std::optional<std::uint64_t> printfBufferBytes) {
@@ -57,17 +71,22 @@ std::uint64_t GpuContext::printfBufferBytes() const {
     return sizeBytes;
 }
 
-FunctionHandle GpuContext::function(const std::string& ptx, const std::string& name, Build build) {
+FunctionHandle GpuContext::function(const std::string& ptx, const std::string& name, Build build,
+                                    std::optional<std::uint32_t> registersOfEach) {
     const Driver& api = driver();
     auto& module = m_modules[{build, ptx}];
     if (!module) {
         std::array<char, 2048> log{};
-        std::array options{JitOption::ErrorLog, JitOption::ErrorLogBytes, JitOption::OptimizationLevel};
+        std::array options{JitOption::ErrorLog, JitOption::ErrorLogBytes, JitOption::OptimizationLevel,
+                           JitOption::MostRegisters};
         ModuleHandle loaded = nullptr;
         const auto loadAt = [&](std::uintptr_t level) {
-            std::array<void*, 3> values{log.data(), std::bit_cast<void*>(log.size() - 1),
-                                        std::bit_cast<void*>(level)};
-            return api.loadModule(&loaded, ptx.c_str(), options.size(), options.data(), values.data());
+            std::array<void*, 4> values{log.data(), std::bit_cast<void*>(log.size() - 1),
+                                        std::bit_cast<void*>(level),
+                                        std::bit_cast<void*>(std::uintptr_t{registersOfEach.value_or(0)})};
+            return registersOfEach ? linkAndLoad(loaded, ptx, options, values.data())
+                                   : api.loadModule(&loaded, ptx.c_str(), options.size() - 1, options.data(),
+                                                    values.data());
         };
         Status status = loadAt(build == Build::AsWritten ? 0 : 4);
         // The optimizer can run out of predicates in an instrumented kernel.

@@ -19,8 +19,11 @@ public:
     void makeCurrent() const;
     [[nodiscard]] std::uint64_t printfBufferBytes() const;
 
-    /// Compiles `ptx` unless that was done before. The as-written build is not optimized here either.
-    [[nodiscard]] FunctionHandle function(const std::string& ptx, const std::string& name, Build build);
+    /// Compiles `ptx` unless that was done before. The as-written build is not optimized here either. Given
+    /// the `registersOfEach`, its functions are compiled one by one and linked, which is far quicker if they
+    /// are long.
+    [[nodiscard]] FunctionHandle function(const std::string& ptx, const std::string& name, Build build,
+                                          std::optional<std::uint32_t> registersOfEach = {});
     /// Frees the compiled kernels if there are many. No handle may be in use.
     void trimKernels();
     [[nodiscard]] std::uint32_t blocksPerSm(FunctionHandle function, const LaunchConfig& config) const;

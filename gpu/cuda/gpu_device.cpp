@@ -350,7 +350,8 @@ private:
         const PhaseTimer timer("JIT");
         std::packaged_task compile([&current, kernel = request.kernel, build, form] {
             current.makeCurrent();
-            return current.function(instrument(*kernel, form), kernel->flat().name, build);
+            return current.function(instrument(*kernel, form), kernel->flat().name, build,
+                                    form.isSplit ? form.mostRegisters : std::nullopt);
         });
         std::future<FunctionHandle> compiled = compile.get_future();
         std::thread(std::move(compile)).detach();

@@ -23,6 +23,8 @@ constexpr std::uint32_t kRoundsBetweenLooks = 60;
 
 /// The driver's time to compile inlined checks grows with the square of their number.
 constexpr std::size_t kMostInlinedSites = 128;
+/// So does its time for the calls in one function.
+constexpr std::size_t kMostSitesOfPart = 512;
 
 /// By instruction: it folds, and may come again with no barrier or store between. The others never repeat
 /// themselves, and need no registers to remember their last event.
@@ -59,7 +61,7 @@ std::vector<bool> findFolds(const Kernel& kernel) {
 class Instrumenter {
 public:
     Instrumenter(const Kernel& kernel, const KernelForm& form)
-        : m_kernel(kernel), m_mode(form.mode), m_hasJitter(form.hasJitter),
+        : m_kernel(kernel), m_mode(form.mode), m_hasJitter(form.hasJitter), m_isSplit(form.isSplit),
           m_writer(kernel, form.mode, form.isOutlined), m_reconvergence(kernel, form.mode),
           m_folds(findFolds(kernel)), m_polls(form.maySuspend ? findPolls(kernel) : std::vector<bool>()) {
         for (std::size_t i = 0; i < kernel.basicBlocks().size(); ++i)
@@ -83,14 +85,73 @@ public:
 
     /// What takes the place of an instruction. Call it for each in turn.
     std::string replacement(std::size_t index) {
-        if (index < m_groupEnd)
+        if (index < m_done)
             return {};
-        const std::size_t end = m_writer.outlines() ? endOfGroup(index) : index;
-        if (end == index) {
-            addInstruction(index);
-            return m_writer.take();
-        }
-        m_groupEnd = end;
+        const std::size_t end = m_isSplit ? endOfPart(index) : index;
+        const auto addEach = [&] {
+            do
+                addGroupOrInstruction(m_done);
+            while (m_done < end);
+        };
+        end == index ? addEach() : m_writer.addPiece(SiteId{}, addEach, codeBetween(index, end));
+        return m_writer.take();
+    }
+
+    /// Those that the pieces so far call.
+    std::string functions() { return m_writer.functions(); }
+
+private:
+    [[nodiscard]] std::span<const ptx::Instruction> codeBetween(std::size_t begin, std::size_t end) const {
+        return std::span(m_kernel.flat().code).subspan(begin, end - begin);
+    }
+
+    /// True if it needs nothing that only the kernel itself has: labels, parameters, local variables or
+    /// state.
+    [[nodiscard]] bool fitsInFunction(std::size_t index) const {
+        const ptx::FlatKernel& flat = m_kernel.flat();
+        const auto isVisible = [&](const ptx::Operand* operand) {
+            return operand->name.empty() || operand->name.starts_with('%') ||
+                   flat.registers.contains(operand->name) ||
+                   std::ranges::count(flat.shared, operand->name, &ptx::Variable::name) > 0;
+        };
+        return m_writer.outlines() && !m_folds[index] && !m_reconvergence.isJoin(index) &&
+               !m_targets.contains(index) && flat.code[index].opcode != ".pragma" &&
+               flat.code[index].opcode != "bra" &&
+               std::ranges::all_of(ptx::rolesOf(flat.code[index]).read, isVisible);
+    }
+
+    /// Where the code ends that could be one function, before an instruction for which `isPast` holds with
+    /// the sites before it; or `index` if that has fewer than `leastSites`.
+    template <typename IsPast>
+    [[nodiscard]] std::size_t endOfFunction(std::size_t index, std::size_t leastSites, IsPast isPast) const {
+        std::size_t end = index;
+        std::size_t sites = 0;
+        for (; end + 1 < m_kernel.flat().code.size() && !isPast(end, sites) && fitsInFunction(end); ++end)
+            sites += m_kernel.factsOf(end).site ? 1 : 0;
+        return sites >= leastSites ? end : index;
+    }
+
+    /// Long code without a branch is cut into functions, between two of the program's instructions.
+    [[nodiscard]] std::size_t endOfPart(std::size_t index) const {
+        const std::vector<ptx::Instruction>& code = m_kernel.flat().code;
+        return endOfFunction(index, kMostSitesOfPart / 8, [&](std::size_t at, std::size_t sites) {
+            return sites >= kMostSitesOfPart && code[at].ptxLine != code[at - 1].ptxLine;
+        });
+    }
+
+    /// The many sites that one instruction was lowered to, as a tile's load is, get a single call. The
+    /// address's offset, which differs each time, is added before it.
+    void addGroupOrInstruction(std::size_t index) {
+        const std::vector<ptx::Instruction>& code = m_kernel.flat().code;
+        const bool mayStart =
+            code[index].opcode == "match" ||
+            (m_kernel.factsOf(index).site && code[index].opcode != "bar" && code[index].opcode != "await");
+        const std::size_t end = endOfFunction(index, 3, [&](std::size_t at, std::size_t) {
+            return !mayStart || code[at].ptxLine != code[index].ptxLine;
+        });
+        m_done = std::max(end, index + 1);
+        if (end == index)
+            return addInstruction(index);
         std::size_t first = index;
         while (!m_kernel.factsOf(first).site)
             ++first;
@@ -100,43 +161,7 @@ public:
                 addInstruction(i);
         };
         m_writer.addGroup(*m_kernel.factsOf(first).site, block == m_basicBlocks.end() ? 0 : block->second,
-                          addEach, std::span(m_kernel.flat().code).subspan(index, end - index));
-        return m_writer.take();
-    }
-
-    /// Those that the pieces so far call.
-    std::string functions() { return m_writer.functions(); }
-
-private:
-    /// True if it needs nothing that only the kernel itself has: labels, parameters, local variables or
-    /// state.
-    [[nodiscard]] bool fitsInFunction(std::size_t index) const {
-        const ptx::FlatKernel& flat = m_kernel.flat();
-        const auto isVisible = [&](const ptx::Operand* operand) {
-            return operand->name.empty() || operand->name.starts_with('%') ||
-                   flat.registers.contains(operand->name);
-        };
-        const std::optional<SiteId>& site = m_kernel.factsOf(index).site;
-        return !m_folds[index] && !m_reconvergence.isJoin(index) && flat.code[index].opcode != ".pragma" &&
-               (!site || m_kernel.site(*site).kind != EventKind::Barrier) &&
-               std::ranges::all_of(ptx::rolesOf(flat.code[index]).read, isVisible);
-    }
-
-    /// The many sites that one instruction was lowered to, as a tile's load is, get a single call. Returns
-    /// `index` unless such a group starts there. The address's offset, which differs each time, is added
-    /// before it.
-    [[nodiscard]] std::size_t endOfGroup(std::size_t index) const {
-        const std::vector<ptx::Instruction>& code = m_kernel.flat().code;
-        const bool mayStart =
-            code[index].opcode == "match" ||
-            (m_kernel.factsOf(index).site && code[index].opcode != "bar" && code[index].opcode != "await");
-        std::size_t end = index;
-        std::size_t sites = 0;
-        for (; mayStart && end < code.size() && code[end].ptxLine == code[index].ptxLine &&
-               fitsInFunction(end) && (end == index || !m_targets.contains(end));
-             ++end)
-            sites += m_kernel.factsOf(end).site ? 1 : 0;
-        return sites > 2 ? end : index;
+                          addEach, codeBetween(index, end));
     }
 
     void addInstruction(std::size_t index) {
@@ -378,6 +403,7 @@ $bs_met##:)",
     const Kernel& m_kernel;
     LaunchMode m_mode;
     bool m_hasJitter;
+    bool m_isSplit;
     LogWriter m_writer;
     Reconvergence m_reconvergence;
     std::vector<bool> m_folds;
@@ -388,7 +414,8 @@ $bs_met##:)",
     /// By their first instruction.
     std::multimap<std::size_t, std::size_t> m_basicBlocks;
     std::set<std::size_t> m_targets;
-    std::size_t m_groupEnd = 0;
+    /// The instructions before it have been written.
+    std::size_t m_done = 0;
     /// Logging may have parted the warp since it last met.
     bool m_mayBeParted = true;
 };
@@ -408,7 +435,8 @@ KernelForm formFor(const LaunchRequest& request) {
     return {.mode = request.mode,
             .hasJitter = request.options.jitterNs > 0,
             .maySuspend = request.maySuspend && request.mode == LaunchMode::Logged,
-            .isOutlined = request.kernel->sites().size() > kMostInlinedSites};
+            .isOutlined = request.kernel->sites().size() > kMostInlinedSites,
+            .isSplit = request.kernel->sites().size() > 2 * kMostSitesOfPart};
 }
 
 std::string instrument(const Kernel& kernel, const KernelForm& form) {

@@ -13,6 +13,8 @@ struct KernelForm {
     bool maySuspend = false;
     /// Each site calls a function instead of holding its own check, which compiles many times faster.
     bool isOutlined = false;
+    /// Needs `isOutlined`. Long code is cut into functions too, which the driver should compile one by one.
+    bool isSplit = false;
     /// Of a thread, so that logging does not lower occupancy.
     std::optional<std::uint32_t> mostRegisters;
 

@@ -76,8 +76,30 @@ Outliner::Outliner(const ptx::FlatKernel& kernel, std::string prologue)
     }
 }
 
-std::optional<Outliner::Passed> Outliner::passedAs(const std::string& name,
-                                                   std::span<const ptx::Instruction> code) const {
+Outliner::Names Outliner::registersIn(std::span<const ptx::Instruction> code) const {
+    Names names;
+    std::unordered_map<std::string, std::size_t> mentions;
+    const auto note = [&](const std::string& name, bool isRead) -> Passed* {
+        const auto declared = m_kernel.registers.find(name);
+        if (declared == m_kernel.registers.end())
+            return nullptr;
+        ++mentions[name];
+        return &names.try_emplace(name, Passed{name, declared->second, isRead}).first->second;
+    };
+    for (const ptx::Instruction& instruction : code) {
+        const ptx::OperandRoles roles = ptx::rolesOf(instruction);
+        for (const ptx::Operand* operand : roles.read)
+            note(operand->name, true);
+        for (const ptx::Operand* operand : roles.written)
+            if (Passed* result = note(operand->name, instruction.guard.has_value()))
+                result->isWritten = true;
+    }
+    for (auto& [name, passed] : names)
+        passed.isWritten &= passed.isRead || mentions[name] < m_mentions.at(name);
+    return names;
+}
+
+std::optional<Outliner::Passed> Outliner::passedAs(const std::string& name) const {
     // The instrumenter's registers that outlive a piece or come into it, by how their names start.
     static const std::array<Passed, 14> own{{{"%bs_thread", "b32"},
                                              {"%bs_slot", "b32"},
@@ -96,29 +118,15 @@ std::optional<Outliner::Passed> Outliner::passedAs(const std::string& name,
     if (name.starts_with(kLogParameter))
         return Passed{name,
                       name.ends_with("+" + std::to_string(offsetof(LogArguments, jitterNs))) ? "b32" : "b64"};
-    const auto declared = m_kernel.registers.find(name);
-    if (declared == m_kernel.registers.end()) {
-        const auto found =
-            std::ranges::find_if(own, [&](const Passed& each) { return name.starts_with(each.name); });
-        return found == own.end() ? std::nullopt
-                                  : std::optional(Passed{name, found->type, true, found->isWritten});
-    }
-    Passed passed{name, declared->second};
-    std::size_t mentions = 0;
-    for (const ptx::Instruction& instruction : code) {
-        const ptx::OperandRoles roles = ptx::rolesOf(instruction);
-        const auto writes = std::ranges::count(roles.written, name, &ptx::Operand::name);
-        const auto reads = std::ranges::count(roles.read, name, &ptx::Operand::name);
-        passed.isRead &= mentions > 0 || writes == 0 || reads > 0 || instruction.guard.has_value();
-        passed.isWritten |= writes > 0;
-        mentions += writes + reads;
-    }
-    passed.isWritten &= passed.isRead || mentions < m_mentions.at(name);
-    return passed;
+    if (const auto declared = m_kernel.registers.find(name); declared != m_kernel.registers.end())
+        return Passed{name, declared->second};
+    const auto found =
+        std::ranges::find_if(own, [&](const Passed& each) { return name.starts_with(each.name); });
+    return found == own.end() ? std::nullopt
+                              : std::optional(Passed{name, found->type, true, found->isWritten});
 }
 
-std::string Outliner::withFormals(std::string_view piece, std::span<const ptx::Instruction> code,
-                                  std::vector<Passed>& passed) const {
+std::string Outliner::withFormals(std::string_view piece, Names known, std::vector<Passed>& passed) const {
     constexpr std::string_view kSeparators = " \n,;:@!|[]{}()+";
     std::string text;
     for (std::size_t begin = 0; (begin = piece.find_first_not_of(kSeparators)) != std::string_view::npos;) {
@@ -127,13 +135,15 @@ std::string Outliner::withFormals(std::string_view piece, std::span<const ptx::I
         const std::string name(
             piece.substr(0, piece.find_first_of(piece.starts_with(kLogParameter) ? "]" : kSeparators)));
         piece.remove_prefix(name.size());
-        auto known = std::ranges::find(passed, name, &Passed::name);
-        if (known == passed.end())
-            if (std::optional<Passed> added = passedAs(name, code)) {
-                added->formal = (added->isField() ? "bs_in" : "%bs_passed") + std::to_string(passed.size());
-                known = passed.insert(passed.end(), std::move(*added));
-            }
-        text += known == passed.end() ? name : known->formal;
+        if (const std::optional<Passed> other = known.contains(name) ? std::nullopt : passedAs(name))
+            known.emplace(name, *other);
+        const auto found = known.find(name);
+        if (found != known.end() && found->second.formal.empty()) {
+            found->second.formal =
+                (found->second.isField() ? "bs_in" : "%bs_passed") + std::to_string(passed.size());
+            passed.push_back(found->second);
+        }
+        text += found == known.end() ? name : found->second.formal;
     }
     return text.append(piece);
 }
@@ -141,7 +151,7 @@ std::string Outliner::withFormals(std::string_view piece, std::span<const ptx::I
 std::string Outliner::call(std::string_view piece, const std::string& number,
                            std::span<const ptx::Instruction> code) {
     std::vector<Passed> passed;
-    const std::string body = withFormals(piece, code, passed);
+    const std::string body = withFormals(piece, registersIn(code), passed);
     Linkage linkage;
     for (std::size_t i = 0; i < passed.size(); ++i)
         linkage.add(passed[i], std::to_string(i));

@@ -24,11 +24,13 @@ private:
     struct Passed;
     struct Linkage;
 
+    using Names = std::unordered_map<std::string, Passed>;
+
+    [[nodiscard]] Names registersIn(std::span<const ptx::Instruction> code) const;
     /// Empty if `name` is no register, or one that each function has for itself.
-    [[nodiscard]] std::optional<Passed> passedAs(const std::string& name,
-                                                 std::span<const ptx::Instruction> code) const;
+    [[nodiscard]] std::optional<Passed> passedAs(const std::string& name) const;
     /// Returns `piece` with formal names for all that it has to be `passed`.
-    [[nodiscard]] std::string withFormals(std::string_view piece, std::span<const ptx::Instruction> code,
+    [[nodiscard]] std::string withFormals(std::string_view piece, Names known,
                                           std::vector<Passed>& passed) const;
 
     const ptx::FlatKernel& m_kernel;

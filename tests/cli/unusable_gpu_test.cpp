@@ -88,7 +88,7 @@ TEST_F(SlowCompiler, IsLeftBehindAtTheTimeLimit) {
     const CliResult result = runCli({"run", folder.pathOf("p.cu"), "--backend", "gpu", "--timeout", "2"},
                                     mockDriverWith("slow-compiler"));
     EXPECT_EQ(result.status, 3);
-    EXPECT_THAT(result.out, HasSubstr("still compiling k at the time limit"));
+    EXPECT_THAT(result.out, HasSubstr("the driver was still compiling k"));
 }
 
 TEST_F(TooOldGpu, StillRunsTheBuiltInScenariosButNoEditedOne) {

@@ -52,6 +52,10 @@ TEST(DriverDeclarations, FunctionsTakeWhatTheToolkitSays) {
     BLOCKSCOPE_EXPECT_SHAPE(copyToHost, cuMemcpyDtoHAsync_v3020);
     BLOCKSCOPE_EXPECT_SHAPE(fill, cuMemsetD8Async_v3020);
     BLOCKSCOPE_EXPECT_SHAPE(loadModule, cuModuleLoadDataEx_v2010);
+    BLOCKSCOPE_EXPECT_SHAPE(createLink, cuLinkCreate_v6050);
+    BLOCKSCOPE_EXPECT_SHAPE(addToLink, cuLinkAddData_v6050);
+    BLOCKSCOPE_EXPECT_SHAPE(completeLink, cuLinkComplete_v5050);
+    BLOCKSCOPE_EXPECT_SHAPE(destroyLink, cuLinkDestroy_v5050);
     BLOCKSCOPE_EXPECT_SHAPE(unloadModule, cuModuleUnload_v2000);
     BLOCKSCOPE_EXPECT_SHAPE(getFunction, cuModuleGetFunction_v2000);
     BLOCKSCOPE_EXPECT_SHAPE(getFunctionAttribute, cuFuncGetAttribute_v2020);
@@ -120,9 +124,11 @@ TEST(DriverDeclarations, ConstantsAreTheToolkits) {
         {{FunctionAttribute::StaticSharedBytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES},
          {FunctionAttribute::Registers, CU_FUNC_ATTRIBUTE_NUM_REGS},
          {FunctionAttribute::MostDynamicSharedBytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES}});
-    expectSameNumbers<JitOption>({{JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER},
+    expectSameNumbers<JitOption>({{JitOption::MostRegisters, CU_JIT_MAX_REGISTERS},
+                                  {JitOption::ErrorLog, CU_JIT_ERROR_LOG_BUFFER},
                                   {JitOption::ErrorLogBytes, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES},
                                   {JitOption::OptimizationLevel, CU_JIT_OPTIMIZATION_LEVEL}});
+    expectSameNumbers<JitInput>({{JitInput::Ptx, CU_JIT_INPUT_PTX}});
     expectSameNumbers<Limit>({{Limit::PrintfBufferBytes, CU_LIMIT_PRINTF_FIFO_SIZE}});
     EXPECT_EQ(kNonBlockingStream, CU_STREAM_NON_BLOCKING);
 }

@@ -113,7 +113,8 @@ private:
 
     std::shared_ptr<const Kernel> instrumented(const LaunchRequest& request) {
         cuda::KernelForm form = cuda::formFor(request);
-        form.isOutlined |= m_alwaysOutlines || getenv("OUTL");
+        form.isOutlined |= m_alwaysOutlines;
+        form.isSplit |= form.isOutlined;
         const std::string text = cuda::instrument(*request.kernel, form);
         std::shared_ptr<const Kernel>& kernel = m_kernels[text];
         if (!kernel) {

@@ -151,6 +151,24 @@ TEST_P(InstrumentedKernel, LogsWhatTheSimulatorLogs) {
 INSTANTIATE_TEST_SUITE_P(Each, InstrumentedKernel, testing::ValuesIn(kLoggingCases),
                          [](const auto& each) { return each.param.name; });
 
+TEST(InstrumentedTiles, AreLoggedAndCountedAlikeFromFunctionsThatTheyShare) {
+    SKIP_WITHOUT_NVRTC();
+    const TestKernel kernel{.body = R"(__shared__ __align__(16) int s[256]; int sum = 0, x, y, z, w;
+        for (int i = 0; i < 8; ++i) s[32 * i + t] = t * i;
+        __syncthreads();
+        _Pragma("unroll") for (int i = 0; i < 12; ++i) {
+            asm volatile("wmma.load.c.sync.aligned.row.m16n16k16.f16 {%0, %1, %2, %3}, [%4], 16;"
+                         : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(s + 8 * i) : "memory");
+            sum = 3 * sum + x + 2 * y + 5 * z + 7 * w;
+        }
+        a[t] = sum;)",
+                            .config = {.block = {32}}};
+    const Trace simulated = kernel.simulate();
+    const Trace logged = kernel.run(*makeInstrumentedSimulator(loadDeviceModel("classroom"), true));
+    expectSameLog(logged, simulated, true);
+    EXPECT_EQ(logged.launches[0].counts, simulated.launches[0].counts);
+}
+
 TEST(InstrumentedBlocks, TheChosenOnesAreLoggedWholeAndAllAreChecked) {
     SKIP_WITHOUT_NVRTC();
     const TestKernel kernel{.body =
