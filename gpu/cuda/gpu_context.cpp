@@ -140,6 +140,16 @@ Status GpuContext::start(FunctionHandle function, const LaunchConfig& config,
                            config.dynamicSharedBytes, m_kernels, pointers.data(), nullptr);
 }
 
+void GpuContext::run(std::string_view ptx, const std::string& name, const LaunchConfig& config,
+                     std::initializer_list<std::uint64_t> arguments) {
+    std::vector<Bytes> bytes;
+    for (const std::uint64_t argument : arguments)
+        bytes.push_back(bytesOf(argument));
+    driver().check(start(function(std::string(ptx), name, Build::Optimized), config, std::move(bytes)),
+                   "launch a kernel");
+    driver().check(driver().synchronizeStream(m_kernels), "run a kernel");
+}
+
 Status GpuContext::poll() const {
     return driver().queryStream(m_kernels);
 }
@@ -167,9 +177,7 @@ Status GpuContext::finishCopies() const {
 }
 
 std::uint32_t measureTimerTick(GpuContext& context, Address scratch) {
-    const FunctionHandle function = context.function(std::string(kTickKernel), "tick", Build::Optimized);
-    driver().check(context.start(function, {}, {bytesOf(scratch)}), "measure its timer");
-    driver().check(driver().synchronizeContext(), "measure its timer");
+    context.run(kTickKernel, "tick", {}, {scratch});
     Bytes tick(sizeof(std::uint64_t));
     context.read(scratch, tick);
     return readAs<std::uint32_t>(tick);

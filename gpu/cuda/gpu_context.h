@@ -31,6 +31,9 @@ public:
     /// Starts a kernel and does not wait for it.
     [[nodiscard]] Status start(FunctionHandle function, const LaunchConfig& config,
                                std::vector<Bytes> arguments) const;
+    /// Runs a short kernel of Blockscope's own to its end.
+    void run(std::string_view ptx, const std::string& name, const LaunchConfig& config,
+             std::initializer_list<std::uint64_t> arguments);
     /// `NotReady` while the kernel runs, and its fault if it had one.
     [[nodiscard]] Status poll() const;
 

@@ -1,5 +1,6 @@
 #include "gpu/cuda/gpu_device.h"
 
+#include "gpu/cuda/bitmap_reader.h"
 #include "gpu/cuda/instrumenter.h"
 #include "gpu/cuda/launch_context.h"
 #include "gpu/cuda/visit_counters.h"
@@ -48,6 +49,7 @@ struct Resources {
     std::map<DevicePointer, std::unique_ptr<MappedMemory>> scratch;
     /// To unmap memory may wait for every kernel, so it is kept while one is suspended.
     std::vector<std::unique_ptr<MappedMemory>> unusedScratch;
+    BitmapReader bitmaps;
 };
 
 constexpr std::size_t kMostFunctionsKept = 64;
@@ -161,6 +163,12 @@ public:
 
     void read(DevicePointer from, std::span<std::byte> to) override {
         context().read(checked(from, to.size()), to);
+    }
+
+    IndexSet readBitmap(DevicePointer bitmap, IndexSet::Range words) override {
+        std::optional<IndexSet> members =
+            m_isLost ? std::nullopt : m_gpu->bitmaps.read(usableContext(), indexOf(bitmap), words);
+        return members ? std::move(*members) : Device::readBitmap(bitmap, words);
     }
 
     std::uint32_t residentBlocks(const LaunchRequest& request) override {

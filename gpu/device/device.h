@@ -150,11 +150,13 @@ public:
     [[nodiscard]] virtual DevicePointer allocateScratch(std::size_t sizeBytes) = 0;
     virtual void releaseScratch(DevicePointer scratch) noexcept = 0;
 
-    // These four take scratch memory too.
+    // These five take scratch memory too.
     virtual void copy(DevicePointer to, DevicePointer from, std::size_t sizeBytes) = 0;
     virtual void clear(DevicePointer begin, std::size_t sizeBytes) = 0;
     virtual void write(DevicePointer to, std::span<const std::byte> from) = 0;
     virtual void read(DevicePointer from, std::span<std::byte> to) = 0;
+    /// The members that some 64-bit `words` of a bitmap hold.
+    [[nodiscard]] virtual IndexSet readBitmap(DevicePointer bitmap, IndexSet::Range words);
 
     /// How many blocks of the plain kernel the device holds at once.
     [[nodiscard]] virtual std::uint32_t residentBlocks(const LaunchRequest& request) = 0;

@@ -1,4 +1,5 @@
 // What every device must do, checked on the simulator and on a GPU with the same kernels.
+#include "gpu/device/scratch.h"
 #include "tests/device/test_kernel.h"
 #include "tests/harness/refusal.h"
 #include "tests/harness/run_facts.h"
@@ -410,6 +411,19 @@ TEST_P(DeviceContract, ReadsTheLogOfAKernelThatIsStuckInABarrier) {
         std::_Exit(isWhole && trace.launches[0].end == LaunchEnd::Hung ? 0 : 1);
     };
     EXPECT_EXIT(runStuck(), testing::ExitedWithCode(0), "");
+}
+
+TEST_P(DeviceContract, ReadsABitmapWithFewRunsOrMany) {
+    for (const std::uint64_t wordsPerRun : {1, 7, 9'999}) {
+        std::vector<std::uint64_t> words(100'000);
+        for (std::uint64_t i = 0; i < words.size(); ++i)
+            words[i] = i / wordsPerRun % 3 * 0x8000'0000'0000'0001;
+        const Scratch bitmap(device(), words.size() * sizeof words[0]);
+        device().write(bitmap.at(0), std::as_bytes(std::span(words)));
+        IndexSet wanted;
+        wanted.append(10'001, std::span(words).subspan(10'001, 89'998));
+        EXPECT_TRUE(device().readBitmap(bitmap.at(0), {10'001, 99'999}) == wanted) << wordsPerRun;
+    }
 }
 
 std::string buildName(const testing::TestParamInfo<DeviceContract::ParamType>& info) {

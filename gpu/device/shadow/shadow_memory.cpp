@@ -148,11 +148,14 @@ void ShadowMemory::fetchSmallParts() {
 }
 
 IndexSet ShadowMemory::takeBits(std::uint32_t* bitmap, IndexSet::Range range) {
-    IndexSet bits;
     auto* const words = reinterpret_cast<std::uint64_t*>(bitmap);
+    const std::uint64_t first = range.begin / IndexSet::kWordBits;
     const std::uint64_t end = (range.end + IndexSet::kWordBits - 1) / IndexSet::kWordBits;
-    for (std::uint64_t first = range.begin / IndexSet::kWordBits; first < end; first += kWordsPerPiece)
-        bits.append(first, download(words + first, std::min(kWordsPerPiece, end - first)));
+    IndexSet bits;
+    if ((end - first) * sizeof *words <= m_fetched.size())
+        bits.append(first, download(words + first, end - first));
+    else
+        bits = m_device.readBitmap(std::bit_cast<DevicePointer>(words), {first, end});
     if (const IndexSet::Range set = bits.extent(); !bits.isEmpty())
         clear(words + set.begin / IndexSet::kWordBits,
               bits.runs().back().endWord - bits.runs().front().firstWord);
