@@ -19,7 +19,7 @@ struct TrialWords {
 };
 
 [[nodiscard]] inline std::string measureHelp() {
-    return "The cost that a sweep plots: " + choicesOf<CostMeasure>();
+    return "The cost that a sweep plots: " + listedNamesOf<CostMeasure>();
 }
 
 template <typename Number>

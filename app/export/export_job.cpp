@@ -28,10 +28,6 @@ const Selection* snapshotOf(const Selection* selection, QObject* parent) {
     return snapshot;
 }
 
-RunPointer wholeRunPointer(const Selection& selection) {
-    return selection.run()->cutFrom ? selection.run()->cutFrom : selection.run();
-}
-
 /// The two main views, and of the others those that have something to tell.
 std::vector<FigureSpec> reportFigures(const ExportSource& source, const ThemeSettings& themeSettings) {
     std::vector<FigureSpec> figures;
@@ -180,7 +176,7 @@ void ExportJob::writeReport() {
 }
 
 void ExportJob::writeData() {
-    const RunPointer run = wholeRunPointer(*m_source.shown);
+    const RunPointer run = wholeOf(m_source.shown->run());
     const std::string path = m_order.path.toStdString();
     if (m_order.format == ExportFormat::Trace) {
         const auto viewed = captureViewedRun(*m_source.workspace);

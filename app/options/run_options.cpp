@@ -220,7 +220,7 @@ void addRunOptions(CLI::App& command, RunRequest& request) {
                      "Run nothing, and take the run on a real GPU that is built in");
     addValueOption(command, "--device-model", "M", request.deviceModel,
                    "Simulator: a model's id, or a .toml file");
-    addValueOption(command, "--schedule", "S", request.schedule, "Simulator: " + choicesOf<Schedule>());
+    addValueOption(command, "--schedule", "S", request.schedule, "Simulator: " + listedNamesOf<Schedule>());
     addWordOption(
         command, "--moves", "LIST",
         [&request](const std::string& text) { request.moves = movesToText(movesFromText(text)); },

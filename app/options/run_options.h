@@ -23,7 +23,7 @@ CLI::Option* addTarget(CLI::App& command, RunRequest& request, const std::string
 
 /// "light or dark", for an option's help.
 template <typename Enum>
-[[nodiscard]] std::string choicesOf() {
+[[nodiscard]] std::string listedNamesOf() {
     return listed(std::vector<std::string>(EnumNames<Enum>::kNames.begin(), EnumNames<Enum>::kNames.end()),
                   "or");
 }

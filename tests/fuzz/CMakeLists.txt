@@ -24,7 +24,7 @@ endforeach()
 
 # Only what reads a lesson, and not the whole window.
 find_package(Qt6 REQUIRED COMPONENTS Concurrent Widgets)
-set(lesson_sources lesson/lesson.cpp lesson/lesson_file.cpp)
+set(lesson_sources lesson/lesson.cpp lesson/lesson_file.cpp run/kernel_files.cpp)
 list(TRANSFORM lesson_sources PREPEND ${root}/app/session/)
 target_sources(fuzz-lesson PRIVATE ${lesson_sources} ${root}/widgets/model/arrangement.cpp)
 target_link_libraries(fuzz-lesson PRIVATE Qt6::Concurrent Qt6::Widgets)

@@ -1,6 +1,7 @@
 #include "tests/fuzz/feeds.h"
 
 #include "app/session/lesson/lesson_file.h"
+#include "app/session/run/kernel_files.h"
 #include "tests/harness/temporary_folder.h"
 
 namespace blockscope::fuzz {

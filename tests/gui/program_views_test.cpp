@@ -139,7 +139,7 @@ TEST_F(ProgramViews, AFindingLeadsToItsLaunchBufferAndLineAmongThousands) {
     awaitPicture();
     EXPECT_EQ(numbersInHeatmap(), "1999 1999 1999 1999");
     EXPECT_THAT(callout().marks, IsEmpty());
-    EXPECT_THAT(textOf("advice"), Says("not in the launch on show"));
+    EXPECT_THAT(textOf("advice"), Says("not in the visible launch"));
     EXPECT_THAT(verdicts(), Contains(Says("Race")));
     clickRow(findings, 1);
     awaitPicture();

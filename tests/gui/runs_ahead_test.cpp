@@ -11,9 +11,12 @@ protected:
     SliderRunsAhead() {
         open(simulated("lost-update"));
         // Only a run that came quickly is followed by others.
-        for (int attempt = 0; attempt < 50 && !ahead->find(requestAt(4)); ++attempt)
-            for (const int blocks : {2, 3})
-                dragTo(blocks);
+        for (int attempt = 0; attempt < 50; ++attempt) {
+            dragTo(2);
+            dragTo(3);
+            if (QTest::qWaitFor([this] { return ahead->find(requestAt(4)).has_value(); }, 300))
+                break;
+        }
     }
 
     void dragTo(int blocks) {
@@ -58,11 +61,11 @@ TEST_F(SliderRunsAhead, AreDroppedWhenAnythingElseChanges) {
 }
 
 TEST_F(SliderRunsAhead, GiveWayToADirectRunIfTheyAreDroppedUnderWay) {
-    dragTo(4);
-    workspace.form()->setParameter("blocks", 5, Pace::Streaming);
+    ASSERT_TRUE(ahead->find(requestAt(4)));
+    workspace.form()->setParameter("blocks", 4, Pace::Streaming);
     ahead->drop();
     awaitPicture();
-    EXPECT_EQ(workspace.selection()->run()->trace.launches.at(0).config.grid.count(), 5);
+    EXPECT_EQ(workspace.selection()->run()->trace.launches.at(0).config.grid.count(), 4);
 }
 
 } // namespace

@@ -1,8 +1,10 @@
 #include "widgets/base/labels.h"
 
+#include <QAction>
 #include <QComboBox>
 #include <QHelpEvent>
 #include <QLayout>
+#include <QPushButton>
 #include <QToolTip>
 namespace blockscope {
 namespace {
@@ -84,6 +86,16 @@ QString plainToolTip(const QString& text) {
 
 void showToolTipsOf(QWidget& widget, std::function<QString(const QPoint&)> textAt) {
     widget.installEventFilter(new ToolTipFilter(widget, std::move(textAt)));
+}
+
+QPushButton* smallButtonFor(QAction* action, const QString& text) {
+    auto* button = new QPushButton(text);
+    button->setFont(Theme::font(11));
+    button->setStyleSheet(QString("padding: %1px %2px;").arg(scaled(1)).arg(scaled(6)));
+    button->setToolTip(action->toolTip());
+    button->setAccessibleName(action->text());
+    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+    return button;
 }
 
 QComboBox* smallChooser(const char* id, const QString& name) {

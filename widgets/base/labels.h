@@ -7,6 +7,7 @@
 #include <functional>
 
 class QComboBox;
+class QPushButton;
 
 namespace blockscope {
 
@@ -25,6 +26,8 @@ void setTextColor(QLabel& label, const QColor& color);
 /// From now on, the tooltip of `widget` is what `textAt` gives for the pointer's position.
 void showToolTipsOf(QWidget& widget, std::function<QString(const QPoint&)> textAt);
 
+/// A low button that triggers `action`, under a shorter name.
+[[nodiscard]] QPushButton* smallButtonFor(QAction* action, const QString& text);
 /// A small drop-down list, for a panel's heading or the sidebar. `name` is also its tooltip.
 [[nodiscard]] QComboBox* smallChooser(const char* id, const QString& name);
 

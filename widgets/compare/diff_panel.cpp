@@ -64,7 +64,7 @@ void DiffPanel::refresh() {
     std::array<RunPointer, 2> runs;
     for (std::size_t side = 0; side < runs.size(); ++side)
         if (const Selection* selection = selectionOf(side); selection && selection->run())
-            runs[side] = selection->run()->cutFrom ? selection->run()->cutFrom : selection->run();
+            runs[side] = wholeOf(selection->run());
     if (std::exchange(m_runs, runs) == runs)
         return;
     if (!runs[0] || !runs[1]) {

@@ -71,7 +71,7 @@ DiffRow settingRow(const QString& name, const QString& left, const QString& righ
 
 /// What the compiler made of one source: the accesses to each buffer, where their numbers differ.
 void appendAccessCounts(std::vector<DiffRow>& rows, const AnalyzedRun& left, const AnalyzedRun& right) {
-    const auto textOf = [](const BufferUse& use) {
+    const auto textOf = [](const BufferAccesses& use) {
         return qtText(counted(static_cast<std::int64_t>(use.accesses - use.writes), "read") + ", " +
                       counted(static_cast<std::int64_t>(use.writes), "write"));
     };

@@ -37,16 +37,12 @@ CellPanel::CellPanel(Selection* selection, QAction* nextWrong, QWidget* parent)
     m_summary = labelWithLinks("cellSummary", Theme::font(), theme().text, contents);
     m_caption = labelWithLinks("historyCaption", Theme::font(11), theme().muted, contents);
     m_caption->setAlignment(Qt::AlignLeft | Qt::AlignVCenter);
-    m_nextWrong = new QPushButton(tr("Next wrong"), contents);
-    m_nextWrong->setFont(Theme::font(11));
-    m_nextWrong->setStyleSheet(QString("padding: %1px %2px;").arg(scaled(1)).arg(scaled(6)));
-    m_nextWrong->setToolTip(nextWrong->toolTip());
-    m_nextWrong->setAccessibleName(nextWrong->text());
+    m_nextWrong = smallButtonFor(nextWrong, tr("Next wrong"));
+    m_nextWrong->setParent(contents);
     m_table = new HistoryTable(selection, m_history, contents);
     m_note = new FindingNote({"cellMessage", "cellAdvice", "cellDoubts"}, contents);
     setWidget(contents);
 
-    connect(m_nextWrong, &QPushButton::clicked, nextWrong, &QAction::trigger);
     // Queued, since a label must not lose its text while it is still handling the click.
     connect(
         m_summary, &QLabel::linkActivated, this,

@@ -109,7 +109,7 @@ DetailsPage DetailsPanel::pageToShow() const {
 
 void DetailsPanel::refresh() {
     const RunPointer run = m_selection->isConcealed() ? nullptr : m_selection->run();
-    if (const RunPointer whole = run && run->cutFrom ? run->cutFrom : run; whole != m_whole) {
+    if (const RunPointer whole = wholeOf(run); whole != m_whole) {
         m_whole = whole;
         if (whole)
             m_output->showOutputOf(whole->trace);

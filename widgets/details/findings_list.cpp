@@ -115,7 +115,7 @@ FindingsList::FindingsList(Selection* selection, QWidget* parent)
 
     connect(selection, &Selection::runChanged, this, &FindingsList::fill);
     for (const auto signal : {&Selection::findingChanged, &Selection::focusChanged})
-        connect(selection, signal, this, &FindingsList::showPreferences);
+        connect(selection, signal, this, &FindingsList::showSelection);
     connect(this, &QListWidget::currentRowChanged, this, [this](int row) {
         if (!m_isFollowing && row >= 0)
             m_selection->pickFinding(row);
@@ -159,10 +159,10 @@ void FindingsList::fill() {
             QString("%1\n%2\n%3, %4")
                 .arg(qtText(finding.title), lines, qtText(gradeOf(finding)), casesText(finding))));
     }
-    showPreferences();
+    showSelection();
 }
 
-void FindingsList::showPreferences() {
+void FindingsList::showSelection() {
     const QScopedValueRollback following(m_isFollowing, true);
     const RunPointer& run = m_selection->run();
     for (int row = 0; row < count() && row < std::ssize(run->analysis.findings); ++row)

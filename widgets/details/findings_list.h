@@ -26,7 +26,7 @@ protected:
 
 private:
     void fill();
-    void showPreferences();
+    void showSelection();
 
     Selection* m_selection;
     double m_growth = 1;

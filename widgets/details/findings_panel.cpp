@@ -17,23 +17,13 @@
 namespace blockscope {
 namespace {
 
-QPushButton* smallButtonFor(QAction* action, const QString& text) {
-    auto* button = new QPushButton(text);
-    button->setFont(Theme::font(11));
-    button->setStyleSheet(QString("padding: %1px %2px;").arg(scaled(1)).arg(scaled(6)));
-    button->setToolTip(action->toolTip());
-    button->setAccessibleName(action->text());
-    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
-    return button;
-}
-
 QString cleanMessage(const AnalyzedRun& run) {
     if (run.analysis.verdict == Verdict::Incomplete)
         return FindingsPanel::tr(
             "Nothing was found in what could be checked, but that does not make the run clean.");
     if (run.whole().summary) {
         std::uint64_t accesses = 0;
-        for (const BufferUse& use : run.whole().uses)
+        for (const BufferAccesses& use : run.whole().uses)
             accesses += use.accesses;
         return FindingsPanel::tr("The check of all %1 accesses of this run found no race and no other fault.")
             .arg(numberText(accesses));
@@ -46,10 +36,10 @@ QString cleanMessage(const AnalyzedRun& run) {
 /// Empty if the finding's example is visible.
 QString whereabouts(const AnalyzedRun& run, std::size_t index) {
     if (!showsFinding(run, index) && !run.whole().trace.launches.empty())
-        return "\n" + FindingsPanel::tr("This is not in the launch on show. Click the finding to go to it.");
+        return "\n" + FindingsPanel::tr("This is not in the visible launch. Click the finding to go to it.");
     if (run.analysis.findings[index].example.empty() && !run.whole().analysis.findings[index].example.empty())
         return "\n" +
-               FindingsPanel::tr("The launch on show has it too. Click the finding to go to this example.");
+               FindingsPanel::tr("The visible launch has it too. Click the finding to go to this example.");
     return {};
 }
 

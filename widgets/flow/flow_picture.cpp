@@ -91,7 +91,7 @@ std::optional<FlowScope> flowScopeOf(const Selection& selection) {
         if (const LaunchBlock own{copy.launch, copy.block}; isShared(copy))
             block = std::min(block.value_or(own), own);
     std::uint64_t writes = 0;
-    for (const BufferUse& use : run.uses)
+    for (const BufferAccesses& use : run.uses)
         writes += use.writes;
     if (!block && !run.summary && writes <= kMostFlowWrites)
         return FlowScope{};

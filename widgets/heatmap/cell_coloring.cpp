@@ -99,7 +99,7 @@ CellColoring::CellColoring(const HeatmapRequest& request, const BufferCopy& copy
 
 void CellColoring::findPlainValues(HeatmapIndex& index, const std::stop_token& stop) {
     using Contents = HeatmapIndex::Contents;
-    const BufferUse& use = m_run->uses[indexOf(m_copy.buffer)];
+    const BufferAccesses& use = m_run->uses[indexOf(m_copy.buffer)];
     if ((!m_memory.moment() || m_memory.endsByLog()) &&
         (use.filled.empty() ? m_buffer->initialized : use.isFilled) &&
         !index.rangeOf(m_copy, Contents::Final, stop).hasOffScale)
@@ -326,7 +326,7 @@ std::optional<bool> CellColoring::differInValue(std::size_t first, std::size_t c
         return std::nullopt;
     if (m_reads)
         return m_reads->total == 0 ? std::optional(false) : std::nullopt;
-    const BufferUse& use = m_run->uses[indexOf(m_copy.buffer)];
+    const BufferAccesses& use = m_run->uses[indexOf(m_copy.buffer)];
     if (m_mode == HeatmapMode::Races)
         return m_run->summary->hasRaces(m_copy.buffer) ? std::nullopt : std::optional(false);
     if (m_memory.moment())

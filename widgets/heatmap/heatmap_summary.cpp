@@ -46,11 +46,11 @@ void addCells(const CellSource& source, CellSpan cells, CellBin& patch, CellTall
     };
     const std::optional<bool> differ =
         cells.count > 1 ? source.coloring.differInValue(cells.first, cells.count) : std::nullopt;
-    const std::size_t cellsPerLook = differ && !(source.touched && isTouched()) ? cells.count : 1;
-    for (std::size_t cell = cells.first; cell < cells.end(); cell += cellsPerLook) {
+    const std::size_t cellsPerSample = differ && !(source.touched && isTouched()) ? cells.count : 1;
+    for (std::size_t cell = cells.first; cell < cells.end(); cell += cellsPerSample) {
         CellBin bin = source.binOf(cell);
-        bin.mixed = cellsPerLook > 1 && differ.value_or(false);
-        tally.add(bin.state, cellsPerLook);
+        bin.mixed = cellsPerSample > 1 && differ.value_or(false);
+        tally.add(bin.state, cellsPerSample);
         patch.add(bin);
     }
 }

@@ -17,7 +17,7 @@ void fillCells(std::vector<bool>& filled, CellType type, std::uint64_t offsetByt
 /// Marks what a program wrote with its first `launches` launches, and with the transfers that it issued
 /// before launch `nextLaunch`.
 void findFilledCells(const AnalyzedRun& whole, std::uint32_t launches, std::uint32_t nextLaunch,
-                     std::vector<BufferUse>& uses, const std::stop_token& stop) {
+                     std::vector<BufferAccesses>& uses, const std::stop_token& stop) {
     const Trace& trace = whole.trace;
     // Blocks that were not logged may have written anywhere.
     for (std::size_t id = 0; id < uses.size(); ++id)
@@ -101,13 +101,13 @@ void AnalyzedRun::countUses(const std::stop_token& stop) {
     const std::uint32_t end = firstLaunch + static_cast<std::uint32_t>(trace.launches.size());
     if (whole().trace.program)
         findFilledCells(whole(), end, cutFrom ? end - 1 : end, uses, stop);
-    for (BufferUse& use : uses)
+    for (BufferAccesses& use : uses)
         use.isFilled =
             !use.filled.empty() && std::find(use.filled.begin(), use.filled.end(), false) == use.filled.end();
 }
 
 std::vector<bool> AnalyzedRun::filledAtStart(BufferId buffer, const std::stop_token& stop) const {
-    std::vector<BufferUse> atStart(trace.buffers.size());
+    std::vector<BufferAccesses> atStart(trace.buffers.size());
     findFilledCells(whole(), firstLaunch, firstLaunch, atStart, stop);
     return std::move(atStart[indexOf(buffer)].filled);
 }

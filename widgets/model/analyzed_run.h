@@ -38,7 +38,7 @@ struct LaunchRange {
 using DetailList = std::vector<std::shared_ptr<const Detail>>;
 
 /// What a run did to one buffer.
-struct BufferUse {
+struct BufferAccesses {
     std::uint64_t accesses = 0;
     /// An atomic is both.
     std::uint64_t reads = 0;
@@ -62,7 +62,7 @@ struct AnalyzedRun {
     /// Where `trace.launches` start among the whole run's.
     std::uint32_t firstLaunch = 0;
     /// By buffer.
-    std::vector<BufferUse> uses;
+    std::vector<BufferAccesses> uses;
     /// Set for a whole run with summaries: the run as it was recorded. `trace` is then made for pictures, as
     /// "gpu/analysis/explain/detail.h" says, and has the last of `details` in its log.
     std::shared_ptr<const AnalyzedRun> recorded;
@@ -88,7 +88,7 @@ struct AnalyzedRun {
 
     /// Fills `uses` and `sharedAccesses`. Throws `Cancelled`.
     void countUses(const std::stop_token& stop);
-    /// For a program: as `BufferUse::filled`, but just before the first launch here. Throws `Cancelled`.
+    /// For a program: as `BufferAccesses::filled`, but just before the first launch here. Throws `Cancelled`.
     [[nodiscard]] std::vector<bool> filledAtStart(BufferId buffer, const std::stop_token& stop) const;
     /// Null for a copy of a shared buffer that its block never touched.
     [[nodiscard]] const CellMap* cellsOf(const BufferCopy& copy) const;
@@ -122,6 +122,11 @@ struct AnalyzedRun {
 };
 
 using RunPointer = std::shared_ptr<const AnalyzedRun>;
+
+/// As `AnalyzedRun::whole`; null if `run` is.
+[[nodiscard]] inline RunPointer wholeOf(const RunPointer& run) {
+    return run && run->cutFrom ? run->cutFrom : run;
+}
 
 /// Throws `Cancelled`.
 [[nodiscard]] RunPointer analyzeRun(Trace trace, Origin origin, const std::stop_token& stop = {},

@@ -137,7 +137,7 @@ std::optional<CellPlace> CellExplanation::placeOf(CellEvent read) const {
 
 CellExplanation findCellExplanation(const RunPointer& run, const CellPlace& place, std::size_t favorite,
                                     const std::stop_token& stop) {
-    const RunPointer& whole = run->cutFrom ? run->cutFrom : run;
+    const RunPointer whole = wholeOf(run);
     CellExplanation explanation{run, place,
                                 findCellHistory(run, copyInWhole(*run, place.copy), place.cell, stop)};
     explanation.reach = reachOf(explanation.history);
@@ -167,7 +167,7 @@ CellExplanation findCellExplanation(const RunPointer& run, const CellPlace& plac
 
 CellFlow findCellFlow(const RunPointer& run, const CellPlace& place, Replays replays,
                       const std::stop_token& stop) {
-    const RunPointer& whole = run->cutFrom ? run->cutFrom : run;
+    const RunPointer whole = wholeOf(run);
     return explainCellFlow(
         whole->recorded ? whole->recorded->trace : whole->trace, copyInWhole(*run, place.copy), place.cell,
         run->firstLaunch + static_cast<std::uint32_t>(run->trace.launches.size()),

@@ -85,7 +85,7 @@ void Selection::update() {
                         m_details};
     RunPointer whole = wanted.types.empty() ? wanted.source : nullptr;
     if (wanted.source == m_recipe.source && wanted.types == m_recipe.types)
-        whole = m_run->cutFrom ? m_run->cutFrom : m_run;
+        whole = wholeOf(m_run);
     if (wanted == m_recipe || (whole && whole->details == wanted.details && !wanted.launches)) {
         show(wanted, wanted == m_recipe ? m_run : whole);
         m_job->cancel();

@@ -51,7 +51,7 @@ std::optional<BufferId> busiestBuffer(const AnalyzedRun& run) {
     std::tuple<bool, std::uint64_t, std::uint64_t> most;
     for (std::size_t id = 0; id < run.uses.size(); ++id) {
         const Buffer& buffer = run.trace.buffers[id];
-        const BufferUse& use = run.uses[id];
+        const BufferAccesses& use = run.uses[id];
         const std::tuple rank{buffer.space == MemorySpace::Global && use.writes > 0, use.writes,
                               use.accesses};
         if (!buffer.internal && (!best || rank > most)) {

@@ -28,7 +28,7 @@ constexpr std::size_t kMostEventsWithNotes = 48;
 /// The buffer with the most writes apart from `shown`: where the data passed on its way.
 std::optional<BufferCopy> busiestOtherCopy(const AnalyzedRun& run, std::optional<BufferCopy> shown) {
     std::vector<std::uint64_t> writes(run.uses.size());
-    std::ranges::transform(run.uses, writes.begin(), &BufferUse::writes);
+    std::ranges::transform(run.uses, writes.begin(), &BufferAccesses::writes);
     if (shown)
         writes[indexOf(shown->buffer)] = 0;
     const auto most = std::ranges::max_element(writes);

@@ -29,7 +29,7 @@ void addThemeOptions(CLI::App& program, CommandLine& command) {
             command.panels.insert(requireEnum<PanelId>("--panels", "panel", name.toStdString()));
     };
     program.add_option_function<std::string>("--panels", storePanels,
-                                             "The window's panels, with commas: " + choicesOf<PanelId>());
+                                             "The window's panels, with commas: " + listedNamesOf<PanelId>());
 }
 
 std::optional<CommandLine> readExportCommand(int argc, const char* const* argv) {

@@ -53,7 +53,7 @@ void addFigureOptions(CLI::App& program, ExportWords& words) {
             "A .png, .svg or .pdf figure, a .gif of the playback, an .html report, a .bstrace with this "
             "view, or the events as .json (Perfetto) or .csv")
         ->required();
-    addEnumOption(program, "--view", "view", words.view, choicesOf<View>() + " (the default)");
+    addEnumOption(program, "--view", "view", words.view, listedNamesOf<View>() + " (the default)");
     program.add_option("--size", words.size, "WIDTHxHEIGHT in pixels");
     program.add_option("--density", options.density, "Times as many pixels, for the same layout")
         ->check(CLI::Range(1, 4));
@@ -79,7 +79,8 @@ void addFigureOptions(CLI::App& program, ExportWords& words) {
 
 void addPickOptions(CLI::App& program, ExportOptions& options) {
     program.add_option("--buffer", options.buffer, "The buffer to show");
-    addEnumOption(program, "--mode", "mode", options.mode, "The heatmap's mode: " + choicesOf<HeatmapMode>());
+    addEnumOption(program, "--mode", "mode", options.mode,
+                  "The heatmap's mode: " + listedNamesOf<HeatmapMode>());
     program.add_option("--launch", options.launch, "A program's launch to show, from 1, or all");
     addEnumOption(program, "--type", "type", options.type,
                   "Read a program's buffer as this type, such as float32 or uint8");

@@ -62,7 +62,7 @@ void exportPicture(const RunRequest& request, const ExportOptions& options, cons
     else if (options.isBare)
         workspace.arrangement()->setPanels({*workspace.arrangement()->panels().begin()});
     inputs.requireUntouchedBy("-o", options.file);
-    applyPreferences(workspace, options);
+    applySelectionOptions(workspace, options);
     awaitExport(workspace, options.order());
 }
 

@@ -138,7 +138,7 @@ Framing framingAsked(Framing framing, const ExportOptions& options) {
 
 } // namespace
 
-void applyPreferences(Workspace& workspace, const ExportOptions& options) {
+void applySelectionOptions(Workspace& workspace, const ExportOptions& options) {
     Selection& selection = *workspace.selection();
     pickWhatToShow(workspace, options);
     pickFocusAsked(selection, options);

@@ -5,6 +5,6 @@
 namespace blockscope {
 
 /// Picks in the visible run what the command line asks for. Throws `Error` for what the run does not have.
-void applyPreferences(Workspace& workspace, const ExportOptions& options);
+void applySelectionOptions(Workspace& workspace, const ExportOptions& options);
 
 } // namespace blockscope

@@ -52,7 +52,7 @@ FigureSpec showLessonStep(Workspace& workspace, ViewRestorer& restorer, const Le
     awaitWorkspace(workspace, [&] { restorer.restore(step.view); });
     if (!panels.empty())
         workspace.arrangement()->setPanels(panels);
-    applyPreferences(workspace, options);
+    applySelectionOptions(workspace, options);
     FigureSpec spec = options.order().figure;
     if (!ExportSource::of(&workspace, makeMainWindow).offers(spec.view))
         throw Error("--view", "this step makes only one run, so it has no outcomes", "Choose another view.");

@@ -268,8 +268,7 @@ void Comparison::submitFollower(Pace pace, bool evenIfSame) {
 }
 
 void Comparison::shownRunChanged() {
-    const RunPointer& run = m_shown->run();
-    const RunPointer whole = run && run->cutFrom ? run->cutFrom : run;
+    const RunPointer whole = wholeOf(m_shown->run());
     const RunPointer before = std::exchange(m_shownRun, whole);
     if (!whole || whole == before)
         return;

@@ -31,8 +31,7 @@ DraftSet::Kind kindOfTarget(const RunRequest& request) {
         return isPasted(request) ? DraftSet::Kind::Pasted : DraftSet::Kind::KernelFile;
     if (request.isProgram())
         return DraftSet::Kind::Program;
-    return std::ranges::count(builtInScenarios(), request.target, &Scenario::id) > 0 ? DraftSet::Kind::BuiltIn
-                                                                                     : DraftSet::Kind::Folder;
+    return namesFiles(request) ? DraftSet::Kind::Folder : DraftSet::Kind::BuiltIn;
 }
 
 void writeDraft(const Draft& draft) try {

@@ -13,10 +13,6 @@ TextSlide::Words slideWordsOf(const LessonStep& step) {
     return words;
 }
 
-bool namesFiles(const RunRequest& request) {
-    return std::ranges::count(builtInScenarios(), request.target, &Scenario::id) == 0;
-}
-
 std::vector<std::string> programsOf(const Lesson& lesson) {
     std::set<std::string> programs;
     for (const LessonStep& step : lesson.steps)

@@ -83,8 +83,6 @@ struct Lesson {
 /// Of a title or a summary.
 [[nodiscard]] TextSlide::Words slideWordsOf(const LessonStep& step);
 
-/// False if the target is a built-in scenario.
-[[nodiscard]] bool namesFiles(const RunRequest& request);
 /// The targets of all steps that are whole programs, each once.
 [[nodiscard]] std::vector<std::string> programsOf(const Lesson& lesson);
 

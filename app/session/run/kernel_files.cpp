@@ -40,6 +40,10 @@ void dropOutdatedChoices(RunRequest& request, const Scenario& scenario) {
 
 } // namespace
 
+bool namesFiles(const RunRequest& request) {
+    return std::ranges::count(builtInScenarios(), request.target, &Scenario::id) == 0;
+}
+
 bool isPasted(const RunRequest& request) {
     return isCudaFile(request.target) && !std::filesystem::path(request.target).has_parent_path() &&
            request.edits.contains(request.target);

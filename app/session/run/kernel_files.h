@@ -5,6 +5,9 @@
 
 namespace blockscope {
 
+/// False if the target is a built-in scenario.
+[[nodiscard]] bool namesFiles(const RunRequest& request);
+
 /// True if the target is text that has no file: a bare name, whose text is among the edits.
 [[nodiscard]] bool isPasted(const RunRequest& request);
 

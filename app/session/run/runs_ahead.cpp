@@ -1,6 +1,9 @@
 #include "app/session/run/runs_ahead.h"
 
+#include "app/session/run/kernel_files.h"
 #include "gpu/support/error.h"
+
+#include <QThreadPool>
 
 namespace blockscope {
 namespace {
@@ -24,7 +27,10 @@ RunsAhead::RunsAhead(ServerCommand command, const RunForm* form, RunQueue* visib
     m_expiry.setSingleShot(true);
     connect(&m_expiry, &QTimer::timeout, this, &RunsAhead::drop);
     connect(form, &RunForm::wantsRun, this, &RunsAhead::followRequest);
-    connect(visible, &RunQueue::arrived, this, &RunsAhead::foresee, Qt::QueuedConnection);
+    m_afterPicture.setSingleShot(true);
+    m_afterPicture.setInterval(1);
+    connect(visible, &RunQueue::arrived, &m_afterPicture, qOverload<>(&QTimer::start));
+    connect(&m_afterPicture, &QTimer::timeout, this, &RunsAhead::foresee);
     connect(m_queue.get(), &RunQueue::arrived, this, &RunsAhead::finish);
     // A run at that stop meets the same failure, and reports it.
     connect(m_queue.get(), &RunQueue::failed, this, &RunsAhead::abandonUnderWay);
@@ -67,7 +73,7 @@ void RunsAhead::followRequest(const RunRequest& request, Pace pace) {
     m_wanted.clear();
     if (!find(request))
         abandonUnderWay();
-    if (std::ranges::count(builtInScenarios(), request.target, &Scenario::id) == 0)
+    if (namesFiles(request))
         m_expiry.start(kLifeOfRunsFromFiles);
 }
 
@@ -76,6 +82,9 @@ void RunsAhead::foresee() try {
     if (slider == m_sliders.end() || !m_form->plan() || m_visible->awaitsServer() ||
         m_visible->ranElsewhere() || m_sinceMove.hasExpired(kSlowestRun.count()))
         return;
+    // The views' jobs for the visible run get the cores first.
+    if (QThreadPool::globalInstance()->activeThreadCount() > 0)
+        return m_afterPicture.start();
     m_wanted.clear();
     for (const int stops : {m_move->stops, -m_move->stops})
         if (const std::int64_t value = slider->valueAt(slider->positionOf(slider->value) + stops);

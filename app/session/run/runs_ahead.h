@@ -53,6 +53,7 @@ private:
     std::vector<Made> m_made;
     /// Of the last of `m_made`.
     std::optional<std::promise<RunPointer>> m_underWay;
+    QTimer m_afterPicture;
     QTimer m_expiry;
 };
 

@@ -22,8 +22,8 @@ constexpr std::size_t kMostWatchedFiles = 1000;
 SourceWatcher::SourceWatcher(QObject* parent) : QObject(parent), m_scan(new BackgroundJob(this)) {
     m_rest.setSingleShot(true);
     connect(&m_rest, &QTimer::timeout, this, &SourceWatcher::saved);
-    connect(&m_system, &QFileSystemWatcher::fileChanged, this, &SourceWatcher::themeSettings);
-    connect(&m_system, &QFileSystemWatcher::directoryChanged, this, &SourceWatcher::themeSettings);
+    connect(&m_system, &QFileSystemWatcher::fileChanged, this, &SourceWatcher::noteChanges);
+    connect(&m_system, &QFileSystemWatcher::directoryChanged, this, &SourceWatcher::noteChanges);
 }
 
 void SourceWatcher::watch(const RunRequest& request) {
@@ -62,7 +62,7 @@ void SourceWatcher::watch(const RunRequest& request) {
         },
         [this](Stamps stamps) {
             m_stamps.merge(stamps);
-            themeSettings();
+            noteChanges();
         });
 }
 
@@ -76,7 +76,7 @@ void SourceWatcher::watchToo(const std::vector<SourceFile>& sources) {
             m_stamps.emplace(source.path, statusOf(source.path));
         }
     }
-    themeSettings();
+    noteChanges();
 }
 
 void SourceWatcher::stop() {
@@ -112,7 +112,7 @@ void SourceWatcher::subscribe() {
         m_system.addPaths(wanted.values());
 }
 
-void SourceWatcher::themeSettings() {
+void SourceWatcher::noteChanges() {
     subscribe();
     // Other files in these folders change too, not least those that the program writes.
     for (auto& [path, stamp] : m_stamps) {

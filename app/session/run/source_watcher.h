@@ -37,7 +37,7 @@ private:
     using Stamps = std::map<std::string, FileStatus>;
 
     void subscribe();
-    void themeSettings();
+    void noteChanges();
 
     BackgroundJob* m_scan;
     QFileSystemWatcher m_system;

@@ -34,8 +34,7 @@ void readIfSound(const TomlValue& toml, Value& member) {
 }
 
 RunPointer wholeRunIn(const Selection* selection) {
-    const RunPointer run = selection ? selection->run() : nullptr;
-    return run && run->cutFrom ? run->cutFrom : run;
+    return selection ? wholeOf(selection->run()) : nullptr;
 }
 
 /// Calls `use` with the trace as a file is to hold it.
