@@ -23,6 +23,11 @@ struct RoundValue {
     std::uint32_t warpSyncs = 0;
 };
 
+/// `findRoundFlow` for launches that are logged whole.
+[[nodiscard]] RoundFlow findRoundsInLog(const Trace& trace, const Analysis& analysis,
+                                        const Provenance& provenance, const FlowScope& scope,
+                                        const std::stop_token& stop);
+
 /// Sorts values into rows and columns, and leaves out an input that is only copied straight. The ends of
 /// `arrows` count in `values`.
 [[nodiscard]] RoundFlow layOutRounds(const Trace& trace, std::vector<RoundValue> values,
