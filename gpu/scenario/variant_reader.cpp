@@ -1,6 +1,7 @@
 #include "gpu/scenario/variant_reader.h"
 
 #include "gpu/formats/npy.h"
+#include "gpu/scenario/launch_reader.h"
 #include "gpu/scenario/settings.h"
 #include "gpu/source/source_scan.h"
 
@@ -10,43 +11,8 @@
 namespace blockscope {
 namespace {
 
-using NameList = std::vector<std::string>;
-
 /// Of parameters, of buffers, and of shared variables.
 constexpr std::int64_t kMostNamedTables = 256;
-/// Of launches, and of one launch's arguments.
-constexpr std::int64_t kLongestList = 4096;
-
-NameList extended(NameList names, const NameList& more) {
-    names.insert(names.end(), more.begin(), more.end());
-    return names;
-}
-
-bool isAmong(const std::string& name, const NameList& names) {
-    return std::ranges::find(names, name) != names.end();
-}
-
-Expression readExpression(const TomlValue& value, const NameList& names) {
-    if (value.isInteger())
-        return Expression(value.integer(), value.where());
-    if (!value.isString())
-        throw value.mustBe("a whole number, or an expression in quotes");
-    Expression expression(value.string(), value.where());
-    expression.requireNames(names);
-    return expression;
-}
-
-/// One size, or a list of up to `mostSizes`.
-std::vector<Expression> readSizes(const TomlValue& value, const NameList& names, std::size_t mostSizes) {
-    if (!value.isArray())
-        return {readExpression(value, names)};
-    if (value.items().empty() || value.items().size() > mostSizes)
-        throw value.mustBe("a list of 1 to " + std::to_string(mostSizes) + " sizes");
-    std::vector<Expression> sizes;
-    for (const TomlValue& item : value.items())
-        sizes.push_back(readExpression(item, names));
-    return sizes;
-}
 
 std::string readIdentifier(const TomlValue& value, const NameList& taken) {
     const std::string& name = value.string();
@@ -66,11 +32,6 @@ std::set<FindingKind> readFindingKinds(const TomlValue& list) {
     for (const TomlValue& item : list.items())
         kinds.insert(requireEnum<FindingKind>(item.where(), "kind of finding", item.string()));
     return kinds;
-}
-
-void allowLaunchKeys(const TomlValue& table) {
-    table.allowKeys({"kernel", "template", "grid", "block", "args", "shared_bytes", "shared_opt_in",
-                     "cooperative", "repeat", "swap"});
 }
 
 class VariantReader {
@@ -97,9 +58,12 @@ public:
         for (const TomlValue* launches : {m_top.find("setup"), m_top.find("reference")})
             if (launches != nullptr)
                 std::ranges::for_each(launches->items(), allowLaunchKeys);
-        m_variant.setup = readLaunches(inherited("setup"), extended(m_names, {"resident_blocks"}));
-        m_variant.reference = readLaunches(inherited("reference"), extended(m_names, {"resident_blocks"}));
-        m_variant.launches = readLaunches(&m_own.at("launch"), extended(m_names, {"resident_blocks"}));
+        m_variant.setup =
+            readLaunches(m_variant, m_names, inherited("setup"), extended(m_names, {"resident_blocks"}));
+        m_variant.reference =
+            readLaunches(m_variant, m_names, inherited("reference"), extended(m_names, {"resident_blocks"}));
+        m_variant.launches =
+            readLaunches(m_variant, m_names, &m_own.at("launch"), extended(m_names, {"resident_blocks"}));
         if (m_variant.launches.empty())
             throw m_own.at("launch").mustBe("a list of one launch or more");
         if (const TomlValue* bytes = inherited("printf_buffer_bytes"))
@@ -239,95 +203,6 @@ private:
         if (const TomlValue* columns = table.find("columns"))
             shared.columns = readExpression(*columns, m_names);
         return shared;
-    }
-
-    [[nodiscard]] std::vector<LaunchPlan> readLaunches(const TomlValue* list, const NameList& names) const {
-        std::vector<LaunchPlan> launches;
-        if (list != nullptr)
-            for (const TomlValue& table : list->items(kLongestList))
-                launches.push_back(readLaunch(table, names));
-        return launches;
-    }
-
-    [[nodiscard]] LaunchPlan readLaunch(const TomlValue& table, const NameList& names) const {
-        allowLaunchKeys(table);
-        LaunchPlan launch;
-        launch.where = table.where();
-        launch.kernel = table.at("kernel").string();
-        if (const TomlValue* arguments = table.find("template")) {
-            launch.templateArguments.emplace();
-            for (const TomlValue& item : arguments->items(kLongestList))
-                launch.templateArguments->push_back(readTemplateArgument(item));
-        }
-        // resident_blocks follows from the block and its shared memory, so these two cannot read it.
-        launch.block = readSizes(table.at("block"), m_names, 3);
-        if (const TomlValue* bytes = table.find("shared_bytes"))
-            launch.dynamicSharedBytes = readExpression(*bytes, m_names);
-        if (const TomlValue* repeat = table.find("repeat"))
-            launch.repeat = readExpression(*repeat, names);
-        launch.grid = readSizes(table.at("grid"), extended(names, {"index"}), 3);
-        launch.largeSharedOptIn = table.flag("shared_opt_in");
-        launch.cooperative = table.flag("cooperative");
-        if (const TomlValue* arguments = table.find("args"))
-            for (const TomlValue& item : arguments->items(kLongestList))
-                launch.arguments.push_back(readArgument(item, extended(names, {"index"})));
-        if (const TomlValue* swap = table.find("swap")) {
-            launch.swapped = namesIn(swap->items(), &TomlValue::string);
-            if (launch.swapped.size() != 2 || !launch.takes(launch.swapped[0]) ||
-                !launch.takes(launch.swapped[1]))
-                throw swap->mustBe("a list of two buffers that are among 'args'");
-        }
-        return launch;
-    }
-
-    [[nodiscard]] std::variant<Expression, std::string> readTemplateArgument(const TomlValue& value) const {
-        const auto isParameter = [this](const SourceToken& token) {
-            return std::ranges::count(m_variant.parameters, token.text, &Parameter::id) > 0;
-        };
-        if (value.isString() && !isAmong(value.string(), m_names) &&
-            std::ranges::none_of(scanSource(value.string()), isParameter))
-            return value.string();
-        return readExpression(value, namesIn(m_variant.parameters, &Parameter::id));
-    }
-
-    [[nodiscard]] Argument readArgument(const TomlValue& value, const NameList& names) const {
-        const NameList buffers = namesIn(m_variant.buffers, &BufferPlan::name);
-        if (value.isFloat())
-            return value.number();
-        if (value.isArray()) {
-            StructArgument whole;
-            for (const TomlValue& field : value.items(kLongestList))
-                whole.fields.push_back(readArgument(field, names));
-            return whole;
-        }
-        if (value.isTable()) {
-            if (value.members().size() != 1)
-                throw value.mustBe("a type with its value, as in { int64 = 5 }");
-            const TomlValue& typed = value.members().front();
-            if (typed.key() == "pointer" && typed.isArray())
-                return StructArgument{std::get<StructArgument>(readArgument(typed, names)).fields, true};
-            if (const auto view = enumNamed<BufferArgument::View>(typed.key())) {
-                if (!isAmong(typed.string(), buffers))
-                    throw unknownName(typed.where(), "buffer", typed.string(), buffers);
-                return BufferArgument{typed.string(), *view};
-            }
-            return TypedArgument{requireEnum<CellType>(typed.where(), "type", typed.key()),
-                                 typed.isFloat() ? NumberValue(typed.number())
-                                                 : readExpression(typed, names)};
-        }
-        if (value.isString() && isAmong(value.string(), buffers))
-            return BufferArgument{value.string()};
-        Expression expression = readExpression(value, extended(buffers, names));
-        for (const std::string& buffer : buffers)
-            if (const std::string start = buffer + " + "; expression.text().starts_with(start)) {
-                Expression offset(expression.text().substr(start.size()), value.where());
-                offset.requireNames(names);
-                return BufferArgument{.name = buffer, .offset = offset};
-            }
-        if (std::ranges::any_of(buffers, [&](const std::string& name) { return expression.uses(name); }))
-            throw Error(value.where(), "\"" + expression.text() + "\" computes with a buffer",
-                        "Only an offset can be added, as in \"in + 2\".");
-        return expression;
     }
 
     void requireReferenceForChecks() const {

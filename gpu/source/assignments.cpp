@@ -5,6 +5,9 @@ namespace {
 
 void addAssignment(Tokens item, bool isOfDeclaration, const Statement* loop, std::vector<Assignment>& all) {
     for (std::size_t i = 1; i + 1 < item.size(); ++i) {
+        if (isOfDeclaration && item[i].text == "{" && item[i - 1].isWord() && i + 2 < item.size())
+            return all.push_back({item[i - 1].text, item.subspan(i - 1, 1), "",
+                                  tokensBetween(item, i + 1, item.size() - 1), true, loop});
         if (isAmong(item[i].text, "( [ {"))
             i = closingBracket(item, i);
         if (textAt(item, i) != "=" || textAt(item, i + 1) == "=")

@@ -320,6 +320,16 @@ TEST_F(KernelFiles, UnionsBasesStructsBehindPointersAndPaddingArePassed) {
               trace.buffers);
 }
 
+TEST_F(KernelFiles, SizesStartAsThoseOfAnNpyFile) {
+    m_folder.write("image.npy",
+                   npyHeader("'<f4'", std::array<std::uint64_t, 2>{3, 5}) + std::string(60, '\x40'));
+    RunRequest request{.target = kernelFile("blur.cu"), .backend = Backend::Simulator};
+    request.choices = {{"image.fill", m_folder.pathOf("image.npy")}};
+    const Trace trace = Runner().run(request);
+    EXPECT_EQ(analyze(trace).verdict, Verdict::Clean);
+    EXPECT_THAT(trace.buffer(trace.findBuffer("out").value()).shape, ElementsAre(3, 5));
+}
+
 TEST_F(KernelFiles, SayWhatIsWrongAndWhatToDo) {
     const std::string good = "__global__ void good(int* a, int n) { a[0] = n; }\n";
     const auto refusal = [](const RunRequest& request) {

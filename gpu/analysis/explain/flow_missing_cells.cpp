@@ -65,6 +65,7 @@ void DifferenceNarrator::tellOfExtraCells() {
     else
         say("It used " + cellsPhrase(m_trace, m_extra) + ", which the reference did not.");
     m_told.clues.cells = m_missing.empty() ? Clues::Cells::More : Clues::Cells::Others;
+    m_told.clues.index = Clues::Index::Off;
     // A thread that adds up cells in a loop before it puts the sum into the tile.
     const bool gathers = use.staging && m_lines.loopsAround(siteAt(use.loadedAt)).size() >
                                             m_lines.loopsAround(siteAt(use.staging->storedAt)).size();

@@ -138,7 +138,7 @@ private:
         const std::string head = spelled(statement.head);
         if (statement.kind == Statement::Kind::If) {
             const bool leaves = !statement.children.empty() && statement.children[0].tokens.size() <= 4 &&
-                                mentions(statement.children[0].tokens, "return continue");
+                                mentions(statement.children[0].tokens, "return");
             // In a scan, the thread whose number is the distance has a partner too.
             const bool lacksFirstPartner =
                 allows(Effect::Fewer) && loop != nullptr && head.starts_with("threadIdx.x>") &&
@@ -177,7 +177,8 @@ private:
     /// An index of a block's first cell, which nothing adds a thread's number to.
     [[nodiscard]] bool lacksThread(const Assignment& step) const {
         if (!holds(step.value, "blockIdx") || !holds(step.value, "blockDim") ||
-            holds(step.value, "threadIdx") || mentions(step.value, "[") || step.target.data()[-1].text == "*")
+            holds(step.value, "threadIdx") || mentions(step.value, "[ +") ||
+            step.target.data()[-1].text == "*")
             return false;
         return std::ranges::none_of(m_body.tokens, [&](const SourceToken& use) {
             if (use.text != step.name || &use == step.target.data())
@@ -198,8 +199,17 @@ private:
                    token.text.find("shfl_xor") != std::string_view::npos;
         };
         if (std::ranges::any_of(step.value, isShuffle))
-            return countOf(step.value, step.target) == 1 &&
+            return (step.loop != nullptr ||
+                    std::ranges::any_of(m_all,
+                                        [&](const Assignment& each) {
+                                            return each.name == step.name && each.sign == "+" &&
+                                                   std::ranges::any_of(each.value, isShuffle);
+                                        })) &&
+                   countOf(step.value, step.target) == 1 &&
                    std::ranges::count(step.value, "(", &SourceToken::text) == 1;
+        if (step.isOfCell() && step.value[0].text == step.name &&
+            closingBracket(step.value, 1) + 1 == step.value.size())
+            return m_clues.lacksTerms;
         if (step.loop == nullptr || countOf(step.loop->tokens, step.target) > 1 ||
             (step.value.size() == 1 && !step.isOfCell() && step.value[0].text != "1"))
             return false;

@@ -6,6 +6,7 @@
 #include "gpu/platform/file_status.h"
 #include "gpu/platform/text_encoding.h"
 #include "gpu/platform/whole_file.h"
+#include "gpu/scenario/inference/matched_arguments.h"
 #include "gpu/scenario/inference/missing_names.h"
 #include "gpu/scenario/inference/scenario_text.h"
 #include "gpu/scenario/real_choices.h"

@@ -20,18 +20,6 @@ using Memory = KernelGuess::Memory;
 constexpr std::size_t kMostNumbersWithUnusedOnes = 64;
 constexpr std::size_t kMostRealsWithUnusedOnes = 8;
 
-/// For a template's value that has no default. 0 if its name says nothing.
-std::int64_t compileValueNamed(const std::string& name) {
-    return nameHolds(name, "=bm =bn")                                                        ? 32
-           : nameHolds(name, "=bk")                                                          ? 8
-           : nameHolds(name, "wmma")                                                         ? 16
-           : nameHolds(name, "log_num_banks log_banks")                                      ? 5
-           : nameHolds(name, "=tm =tn unroll coars cfactor items vec per_thread block_rows") ? 4
-           : nameHolds(name, "=block =threads")                                              ? 128
-           : nameHolds(name, "warp_size warpsize =warp banks")                               ? 32
-                                                                                             : 0;
-}
-
 /// A scenario's expressions keep some names for themselves, and take only ASCII.
 std::string scenarioNameOf(std::string name) {
     std::ranges::replace_if(
@@ -279,19 +267,6 @@ std::string typeArgumentOf(const TemplateParameter& parameter,
 }
 
 } // namespace
-
-std::string realValueNamed(const std::string& name, std::size_t place) {
-    constexpr std::array kUsual{"1.5", "0.75", "0.25", "2.5"};
-    return nameHolds(name, "=pi")                  ? "3.14159265"
-           : nameHolds(name, "=inf infinity")      ? "1e30"
-           : nameHolds(name, "eps tol soften")     ? "0.00001"
-           : nameHolds(name, "=dt =lr rate step")  ? "0.01"
-           : nameHolds(name, "thresh prob =p")     ? "0.5"
-           : nameHolds(name, "min =lo low")        ? "0.0"
-           : nameHolds(name, "max =hi high upper") ? "1.0"
-           : nameHolds(name, "beta momentum")      ? "0.75"
-                                                   : kUsual[place % kUsual.size()];
-}
 
 std::string typeNamed(const std::string& name, const std::map<std::string, std::string>& choices,
                       const SourceOutline& outline) {

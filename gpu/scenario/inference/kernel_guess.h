@@ -89,9 +89,6 @@ private:
     std::set<std::string, std::less<>> m_guessed;
 };
 
-/// A value that suits a float of this name. `place` makes those differ whose names say nothing.
-[[nodiscard]] std::string realValueNamed(const std::string& name, std::size_t place);
-
 /// The type that the user chose for `name`, or else one that suits the name. Throws `Error`.
 [[nodiscard]] std::string typeNamed(const std::string& name,
                                     const std::map<std::string, std::string>& choices,

@@ -1,8 +1,6 @@
 #include "gpu/scenario/inference/launch_guess.h"
 
 #include <algorithm>
-#include <cctype>
-#include <sstream>
 #include <utility>
 
 namespace blockscope::indexing {
@@ -402,16 +400,6 @@ private:
 };
 
 } // namespace
-
-bool nameHolds(std::string name, std::string_view parts) {
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    name.erase(0, name.rfind('.') + 1);
-    std::istringstream list{std::string(parts)};
-    for (std::string part; list >> part;)
-        if (part.starts_with('=') ? name == part.substr(1) : name.find(part) != std::string::npos)
-            return true;
-    return false;
-}
 
 Polynomial withoutBorder(const Polynomial& size, const Symbols& symbols) {
     for (const auto& [monomial, coefficient] : size.terms()) {

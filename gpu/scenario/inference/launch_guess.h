@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/scenario/inference/name_hints.h"
 #include "gpu/source/indexing/kernel_model.h"
 
 namespace blockscope::indexing {
@@ -19,10 +20,6 @@ using LaunchGuess = std::array<AxisGuess, 3>;
 /// `arguments` are the kernel's integers, in order. It changes the values of `symbols`.
 [[nodiscard]] LaunchGuess guessLaunch(const KernelModel& model, Symbols& symbols,
                                       const std::vector<SymbolId>& arguments);
-
-/// True if `name`, in any letter case, holds one of `parts`, which have spaces between. A part that starts
-/// with = must be all of it.
-[[nodiscard]] bool nameHolds(std::string name, std::string_view parts);
 
 /// `n` for `n - 1` and `n - 2 * RADIUS`: the size of which a kernel leaves out the border.
 [[nodiscard]] Polynomial withoutBorder(const Polynomial& size, const Symbols& symbols);

@@ -3,8 +3,8 @@
 #include "gpu/compile/compiler.h"
 #include "gpu/compile/standard_headers.h"
 #include "gpu/scenario/inference/kernel_guess.h"
-#include "gpu/scenario/inference/launch_guess.h"
 #include "gpu/scenario/inference/missing_types.h"
+#include "gpu/scenario/inference/name_hints.h"
 #include "gpu/scenario/scenario.h"
 #include "gpu/source/host_code.h"
 #include "gpu/source/inactive_code.h"
@@ -66,16 +66,17 @@ std::vector<SourceToken> withoutPreprocessorNames(const std::vector<SourceToken>
     return kept;
 }
 
-/// True if the function around `use` declares that name, in any of its scopes.
+/// True if the function around `use` declares that name, in any of its scopes, or a class does.
 bool isLocal(const SourceToken& use, const SourceOutline& outline) {
     const auto holds = [](const FunctionOutline& function, const SourceToken& token) {
         return !std::less()(token.text.data(), function.tokens.front().text.data()) &&
                std::less()(token.text.data(), function.tokens.back().text.data());
     };
     return std::ranges::any_of(outline.variablesNamed(use.text), [&](const Variable* variable) {
-        return std::ranges::any_of(outline.functions(), [&](const FunctionOutline& function) {
-            return holds(function, *variable->name) && holds(function, use);
-        });
+        return variable->owner != nullptr ||
+               std::ranges::any_of(outline.functions(), [&](const FunctionOutline& function) {
+                   return holds(function, *variable->name) && holds(function, use);
+               });
     });
 }
 

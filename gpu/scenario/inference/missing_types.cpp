@@ -1,7 +1,7 @@
 #include "gpu/scenario/inference/missing_types.h"
 
 #include "gpu/scenario/inference/kernel_guess.h"
-#include "gpu/scenario/inference/launch_guess.h"
+#include "gpu/scenario/inference/name_hints.h"
 
 #include <algorithm>
 #include <set>
@@ -80,6 +80,8 @@ std::string missingIncludes(Tokens code, const SourceOutline& outline) {
     std::string text;
     if (uses("std", "::") && !mentions(code, "include"))
         text += "#include <cmath>\n#include <cstdint>\n";
+    else if (spellingOf(code).find("std::uint") != std::string::npos && !mentions(code, "cstdint"))
+        text += "#include <cstdint>\n";
     if (mentions(code, "numeric_limits") && !mentions(code, "limits"))
         text += "#include <limits>\n";
     if (uses("__half __half2 half2 __float2half") || (uses("half", "*") && !uses("half", "=")))

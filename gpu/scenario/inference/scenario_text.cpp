@@ -1,6 +1,9 @@
 #include "gpu/scenario/inference/scenario_text.h"
 
+#include "gpu/formats/npy.h"
 #include "gpu/formats/toml_fields.h"
+#include "gpu/platform/whole_file.h"
+#include "gpu/scenario/inference/matched_arguments.h"
 #include "gpu/scenario/real_choices.h"
 #include "gpu/scenario/slider_range.h"
 #include "gpu/support/wording.h"
@@ -8,52 +11,14 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <numeric>
 #include <set>
 #include <utility>
 
 namespace blockscope::indexing {
 namespace {
 
-using Renaming = std::map<std::string, std::string>;
 using SliderKind = KernelGuess::Slider::Kind;
-
-void addLeaves(const std::vector<KernelInput>& inputs, std::vector<KernelInput>& leaves) {
-    for (const KernelInput& input : inputs)
-        if (input.kind == KernelInput::Kind::Struct)
-            addLeaves(input.fields, leaves);
-        else
-            leaves.push_back(input);
-}
-
-/// The arguments of that kind, with structs opened.
-std::vector<KernelInput> leavesOf(const KernelGuess& kernel, KernelInput::Kind kind) {
-    std::vector<KernelInput> leaves;
-    addLeaves(kernel.inputs, leaves);
-    std::erase_if(leaves, [kind](const KernelInput& input) { return input.kind != kind; });
-    return leaves;
-}
-
-/// For each argument of `other`, that of `kernel`: the one of its name, or else the next that is left.
-Renaming matchedArguments(const KernelGuess& kernel, const KernelGuess& other) {
-    using enum KernelInput::Kind;
-    Renaming names;
-    for (const KernelInput::Kind kind : {Pointer, Integer, Real, Flag}) {
-        std::vector<std::string> own = namesIn(leavesOf(kernel, kind), &KernelInput::name);
-        std::vector<std::string> left;
-        for (const KernelInput& input : leavesOf(other, kind))
-            if (std::erase(own, input.name) > 0)
-                names[input.name] = input.name;
-            else
-                left.push_back(input.name);
-        for (std::size_t i = 0; i < std::min(own.size(), left.size()); ++i)
-            names[left[i]] = own[i];
-    }
-    return names;
-}
-
-bool isWholeNumber(const std::string& text) {
-    return !text.empty() && text.find_first_not_of("0123456789", text[0] == '-' ? 1 : 0) == std::string::npos;
-}
 
 std::string expressionToml(const std::string& text) {
     return isWholeNumber(text) ? text : tomlfields::quoted(text);
@@ -62,12 +27,6 @@ std::string expressionToml(const std::string& text) {
 std::string listToml(std::vector<std::string> expressions) {
     std::ranges::transform(expressions, expressions.begin(), expressionToml);
     return tomlfields::joined(expressions, "[", "]");
-}
-
-template <typename Guessed>
-auto* sliderOf(Guessed& kernel, const std::string& id) {
-    const auto found = std::ranges::find(kernel.sliders, id, &KernelGuess::Slider::id);
-    return found == kernel.sliders.end() ? nullptr : &*found;
 }
 
 class VariantWriter {
@@ -80,6 +39,9 @@ public:
         for (const auto& [name, macro] : m_kernel.realMacros)
             if (choices.numbers.contains(name) && !choices.texts.contains(name))
                 m_kernel.sliders.push_back({name, SliderKind::Macro, "1", 1, false});
+        for (const KernelGuess::Memory& memory : m_kernel.memory)
+            if (const std::string* file = fileOf(memory); file != nullptr && !memory.shape.empty())
+                takeSizesOf(*file, memory);
         m_names = namesIn(m_kernel.sliders, &KernelGuess::Slider::id);
         std::ranges::copy(namesIn(deviceValues({}), &NamedValues::value_type::first),
                           std::back_inserter(m_names));
@@ -117,6 +79,25 @@ public:
     }
 
 private:
+    [[nodiscard]] const std::string* fileOf(const KernelGuess::Memory& memory) const {
+        const auto fill = m_choices.texts.find(memory.name + ".fill");
+        return fill != m_choices.texts.end() && fill->second.ends_with(".npy") ? &fill->second : nullptr;
+    }
+
+    /// The arguments that make up an array's shape start as the sizes of its file.
+    void takeSizesOf(const std::string& file, const KernelGuess::Memory& memory) {
+        std::vector<std::uint64_t> shape =
+            parseNpy(readFileUpTo(file, kGiB + kMiB), npyDtypeOf(memory.type), sizeOf(memory.type), file)
+                .shape;
+        const std::vector<std::string> sizes = itemsIn(memory.shape);
+        if (sizes.size() == 1)
+            shape = {std::reduce(shape.begin(), shape.end(), std::uint64_t{1}, std::multiplies())};
+        for (std::size_t i = 0; sizes.size() == shape.size() && i < sizes.size(); ++i)
+            if (KernelGuess::Slider* slider = sliderOf(m_kernel, sizes[i]);
+                slider != nullptr && slider->isGuess)
+                slider->usual = std::to_string(slider->value = static_cast<std::int64_t>(shape[i]));
+    }
+
     std::string chosen(const std::string& key, Guess::Kind kind, const std::string& usual,
                        std::vector<std::string> offers = {}) {
         const auto choice = m_choices.texts.find(key);
@@ -173,8 +154,7 @@ private:
     [[nodiscard]] std::string memoryToml(const KernelGuess::Memory& memory) {
         const std::string shapeKey = memory.name + ".shape";
         const std::string fillKey = memory.name + ".fill";
-        const bool isFromFile =
-            m_choices.texts.contains(fillKey) && m_choices.texts.at(fillKey).ends_with(".npy");
+        const bool isFromFile = fileOf(memory) != nullptr;
         std::string toml = std::string("\n[[variant.") + (memory.shape.empty() ? "constant" : "buffer") +
                            "]]\nname = " + tomlfields::quoted(memory.name) +
                            "\ntype = " + tomlfields::textOf(memory.type) + "\n";
@@ -374,17 +354,6 @@ private:
 
 VariantText variantText(KernelGuess kernel, const KernelGuess* reference, const Choices& choices) {
     return VariantWriter(std::move(kernel), choices).write(reference);
-}
-
-void shareSizes(KernelGuess& kernel, const KernelGuess& other) {
-    constexpr std::int64_t kMostGrowth = 8;
-    for (const auto& [theirName, ownName] : kernel.isStrict ? Renaming() : matchedArguments(kernel, other)) {
-        const KernelGuess::Slider* theirs = sliderOf(other, theirName);
-        KernelGuess::Slider* own = sliderOf(kernel, ownName);
-        if (own != nullptr && theirs != nullptr && isWholeNumber(own->usual) &&
-            theirs->value <= kMostGrowth * own->value)
-            own->usual = std::to_string(own->value = theirs->value);
-    }
 }
 
 } // namespace blockscope::indexing

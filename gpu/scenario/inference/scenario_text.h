@@ -27,7 +27,4 @@ struct Choices {
 [[nodiscard]] VariantText variantText(KernelGuess kernel, const KernelGuess* reference,
                                       const Choices& choices);
 
-/// Gives `kernel` the sizes of `other`, so that the two can be compared, where it can work with them.
-void shareSizes(KernelGuess& kernel, const KernelGuess& other);
-
 } // namespace blockscope::indexing

@@ -9,23 +9,6 @@
 namespace blockscope::indexing {
 namespace {
 
-/// For what the indexing leaves open.
-std::optional<double> smallValueNamed(const std::string& name) {
-    constexpr std::array<std::pair<std::string_view, double>, 7> kValues{{
-        {"offset start begin first current", 0},
-        {"pad dilat group", 1},
-        {"radius halo stride pool =r", 2},
-        {"mask filter kernel =ksize =k_size window channel =kh =kw", 3},
-        {"batch head", 2},
-        {"iter step round", 8},
-        {"bin bucket class", 16},
-    }};
-    for (const auto& [parts, value] : kValues)
-        if (nameHolds(name, parts) && (value > 1 || !nameHolds(name, "num col row len count width height")))
-            return value;
-    return std::nullopt;
-}
-
 /// A block must have a thread for each cell of `if (threadIdx.x < 256) bins[threadIdx.x] = 0;`.
 double threadsToFillShared(const KernelModel& model, Symbols& symbols, std::size_t axis) {
     const Polynomial thread(symbols.ofAxis(Symbol::Kind::Thread, axis));
@@ -297,14 +280,17 @@ private:
 
     /// A size that only a guard reads lets all threads by.
     void openGuards() {
+        Guards guards;
         for (const Access& access : m_model.accesses)
-            for (const Polynomial& guard : access.guards)
-                for (const SymbolId id : unknownsIn(guard))
-                    if (const Polynomial index = guard + Polynomial(id) - 1;
-                        m_open.contains(id) && nameHolds(m_symbols[id].name, "=n size len count num") &&
-                        !isStride(id) && !m_symbols.isIn(id, index))
-                        if (const auto end = m_bounds.endOf(index, {}); end && valueOf(*end) > 24)
-                            reach(Polynomial(id), valueOf(*end));
+            std::ranges::copy(access.guards, std::back_inserter(guards));
+        std::ranges::copy(m_model.comparisons, std::back_inserter(guards));
+        for (const Polynomial& guard : guards)
+            for (const SymbolId id : unknownsIn(guard))
+                if (const Polynomial index = guard + Polynomial(id) - 1;
+                    m_open.contains(id) && nameHolds(m_symbols[id].name, "=n size len count num") &&
+                    !isStride(id) && !m_symbols.isIn(id, index))
+                    if (const auto end = m_bounds.endOf(index, {}); end && valueOf(*end) > 24)
+                        reach(Polynomial(id), valueOf(*end));
     }
 
     /// Those that only multiply indexes, the innermost first.

@@ -81,7 +81,7 @@ private:
         const int levels = declared.stars + (decays ? 1 : 0);
         const bool holdsPointers =
             std::ranges::any_of(fields, [](const Variable* field) { return field->stars > 0; });
-        if (holdsPointers && levels == 1 && !isSubscripted(declared)) {
+        if (holdsPointers && levels == 1 && depth == 0 && !isSubscripted(declared)) {
             input.isBehindPointer = true;
             return opened(std::move(input), *owner, typeNameOf(declared.type).arguments, depth);
         }
@@ -90,7 +90,7 @@ private:
         if (levels > 2 || holdsPointers)
             throw refusal(input,
                           levels > 2 ? "it has three levels of pointers"
-                                     : "it is an array of structs that hold pointers",
+                                     : "it may be an array of structs that hold pointers",
                           "Pass one flat array, and indexes into it.");
         const auto type = input.typeName == "void" ? ElementType{CellType::UInt8, 1}
                                                    : elementTypeWith(m_outline, declared.type, m_types);
