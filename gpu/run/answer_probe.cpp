@@ -202,13 +202,25 @@ PrintedAnswer AnswerProbe::answerInPlaceOf(const ProgramOutput& wanted) {
 }
 
 PrintedAnswer AnswerProbe::answerFromRightCells() {
-    for (const JudgedOutput& right : m_right)
-        if (const OutputRole role = roleInReference(right.wanted);
-            role.isIntermediate() && printOtherNumbers(m_trace, m_reference, right.buffer))
-            if (PrintedAnswer answer =
-                    answerFromAllOf(right.own, right.wanted, right.buffer, role.isReducedInPlace);
-                answer.kind == AnswerKind::Different)
-                return answer;
+    for (const JudgedOutput& right : m_right) {
+        if (!printOtherNumbers(m_trace, m_reference, right.buffer))
+            continue;
+        // What was taken for padding is none if it goes into the answer.
+        const IndexSet spare =
+            IndexSet(0, right.buffer.cellCount()) - cellsHolding(right.own.bytes, right.buffer);
+        PrintedAnswer answer =
+            answerFrom(right.own.buffer, right.wanted, right.buffer, spare, CellChange::Replace);
+        if (answer.kind == AnswerKind::Different)
+            return answer;
+        const OutputRole role = roleInReference(right.wanted);
+        answer = answerFromAllOf(right.own, right.wanted, right.buffer,
+                                 role.isReducedInPlace || !role.holdsPartials);
+        if (answer.kind != AnswerKind::Different)
+            continue;
+        // Of a whole result, it may only show other cells.
+        answer.kind = role.isIntermediate() ? AnswerKind::Different : AnswerKind::Unknown;
+        return answer;
+    }
     return {};
 }
 

@@ -26,7 +26,7 @@ public:
     [[nodiscard]] PrintedAnswer answerFor(const JudgedOutput& differing);
     /// For an output of the reference that the program has none like.
     [[nodiscard]] PrintedAnswer answerInPlaceOf(const ProgramOutput& wanted);
-    /// Host code may combine the right partial results in a wrong way.
+    /// Host code may combine the right cells in a wrong way. `Unknown` comes with its lines too.
     [[nodiscard]] PrintedAnswer answerFromRightCells();
 
 private:

@@ -149,6 +149,11 @@ private:
                              "The reference's " + m_reference.buffer(wanted.buffer).name);
         });
         result.comparedCells += m_hasRightAnswer ? 1 : 0;
+        if (wrong.kind != Kind::None)
+            remarks.push_back("It printed \"" + clipped(wrong.line, kLongestQuote) +
+                              "\" where the reference printed \"" +
+                              clipped(wrong.referenceLine, kLongestQuote) + "\".");
+        m_hasUnknownAnswer |= wrong.kind == Kind::Unknown;
         bool isWrong = wrong.kind == Kind::Different;
         for (const AnswerVerdict& verdict :
              {m_answers.files(), std::ranges::any_of(m_judged, &JudgedOutput::differs)
@@ -161,10 +166,6 @@ private:
         }
         if (!isWrong)
             return;
-        if (wrong.kind == Kind::Different)
-            remarks.push_back("It printed \"" + clipped(wrong.line, kLongestQuote) +
-                              "\" where the reference printed \"" +
-                              clipped(wrong.referenceLine, kLongestQuote) + "\".");
         if (std::ranges::none_of(m_judged, &JudgedOutput::differs)) {
             m_wanted.clear();
             ++result.comparedCells;

@@ -21,6 +21,7 @@ TEST(UsualMistakes, AreFoundAndTheirFixedTwinsAreNot) {
     const std::vector<std::tuple<Cells, std::string, std::string, std::string>> cases{
         {Cells::Fewer, "for (int j = 0; j < @; ++j) sum += a[j];", "n - 1", "n"},
         {Cells::Fewer, "for (int j = @; j < n; ++j) sum += a[j];", "1", "0"},
+        {Cells::Fewer, "for (int j = @; j < n - 1; ++j) sum += a[j];", "0", "1"},
         {Cells::Fewer, "for (int d = 16; d > @; d /= 2) s[t] += s[t + d];", "1", "0"},
         {Cells::Fewer, "for (int j = -R; j @ R; j++) sum += a[i + j];", "<", "<="},
         {Cells::More, "for (int j = 0; j @ n; j++) sum += a[j];", "<=", "<"},

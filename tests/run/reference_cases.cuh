@@ -142,6 +142,8 @@ int main(int, char** argv) {
             else fetch(data);
         }
     }
+    if (name == "longer-and-summed") printf("sum %g\n", sumOf(fetch(filled(1, 1, N - SOLUTION, N - SOLUTION), N - SOLUTION)));
+    if (name == "other-number-printed") printf("mean %g\n", sumOf(fetch(filled(1, 1))) / (N - SOLUTION));
     if (name == "first-of-other-size") {
         fetch(filled(SOLUTION, 1), SOLUTION ? N : N / 2);
         fetch(filled(7, 2, 8, 8), 8);

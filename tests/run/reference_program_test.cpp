@@ -46,6 +46,8 @@ TEST_F(JudgedProgram, IsRightOrWrongByWhatReachesItsHostCode) {
         {"reused-managed-first-wrong", Result::Wrong, 1, "differs from this program's"},
         {"reused-first-left-out", Result::Unchecked, 0, "has no equal"},
         {"first-of-other-size", Result::Unchecked, 0, "no result of that size"},
+        {"longer-and-summed", Result::Wrong, 1, "It printed \"sum 528\""},
+        {"other-number-printed", Result::Unchecked, 0, "It printed \"mean 16.5\""},
         {"zeros", Result::Unchecked, 0, "all zeros"},
         {"other-size", Result::Unchecked, 0, "no result of that size"},
         {"any-order", Result::Unchecked, 0, "order of the threads"}};

@@ -202,6 +202,9 @@ constexpr std::array kGuessCases{
     GuessCase{"AnAssertedSize",
               "__global__ void k(int* y, int n, int m) { assert(m % 100 == 7); if (GID < n) y[GID] = m; }",
               "m=107"},
+    GuessCase{"AnArrayOfEnums",
+              "enum State { Off, On };\n__global__ void k(State* s, int* y) { y[GID] = s[GID] == On; }",
+              "s.fill=random(0,1)"},
     GuessCase{"ABitonicStep", "__global__ void bitonic(int* y, int n) { if (GID < n) y[GID] = 1; }", "n=256"},
     GuessCase{
         "AFlatIndexOfASquare",

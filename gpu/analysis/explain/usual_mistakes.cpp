@@ -23,14 +23,15 @@ struct Pattern {
     Pattern(Effect itsEffect, const char* expression) : effect(itsEffect), text(expression) {}
 };
 
+/// One that leaves out both ends is taken to skip a border.
 const std::vector<Pattern>& loopPatterns() {
     static const std::vector<Pattern> kPatterns{
-        {Effect::Fewer, R"((^|;)[^;]*<[^;=]*-1(;|&&|$))"},       // It stops one short.
-        {Effect::Fewer, R"((=1|\{1\});[^;]*;.*(\+\+|\+=))"},     // It starts one late.
-        {Effect::Fewer, R"((=2|\{2\});[^;]*;.*(\*=2|<<=1))"},    // A tree without its first step,
-        {Effect::Fewer, R"(;\w+>1;.*(>>=|/=))"},                 // or its last.
-        {Effect::Fewer, R"(=-([\w.]+);\w+<\1;)"},                // A window without its last cell.
-        {Effect::More, R"((=0|\{0\});\w+<=[\w.]+;.*(\+\+|\+=))"} // It runs one too far.
+        {Effect::Fewer, R"((^|[^1];)[^;]*<[^;=+]*-1(;|&&|$))"},          // It stops one short.
+        {Effect::Fewer, R"((=1|\{1\});(?![^;]*-1;)[^;]*;.*(\+\+|\+=))"}, // It starts one late.
+        {Effect::Fewer, R"((=2|\{2\});[^;]*;.*(\*=2|<<=1))"},            // A tree without its first step,
+        {Effect::Fewer, R"(;\w+>1;.*(>>=|/=))"},                         // or its last.
+        {Effect::Fewer, R"(=-([\w.]+);\w+<\1;)"},                        // A window without its last cell.
+        {Effect::More, R"((=0|\{0\});\w+<=[\w.]+;.*(\+\+|\+=))"}         // It runs one too far.
     };
     return kPatterns;
 }

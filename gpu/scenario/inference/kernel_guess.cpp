@@ -189,7 +189,7 @@ private:
         const std::string type = pointee == m_pointees.end() ? "" : pointee->second;
         if (nameHolds(own.name, "mutex =lock =locks spinlock _lock semaphore"))
             return "zeros";
-        if (type == "bool")
+        if (type == "bool" || type == "enum")
             return "random(0, 1)";
         // The bits of the numbers from 0.125 to 1.
         if (type.ends_with("bfloat16"))

@@ -92,8 +92,11 @@ private:
                           levels > 2 ? "it has three levels of pointers"
                                      : "it may be an array of structs that hold pointers",
                           "Pass one flat array, and indexes into it.");
-        const auto type = input.typeName == "void" ? ElementType{CellType::UInt8, 1}
-                                                   : elementTypeWith(m_outline, declared.type, m_types);
+        if (m_outline.hasEnumNamed(input.typeName))
+            input.typeName = "enum";
+        const auto type = input.typeName == "enum"   ? ElementType{CellType::Int32, 4}
+                          : input.typeName == "void" ? ElementType{CellType::UInt8, 1}
+                                                     : elementTypeWith(m_outline, declared.type, m_types);
         if (!type)
             throw unknownType(input);
         input.kind = KernelInput::Kind::Pointer;

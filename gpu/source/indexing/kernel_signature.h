@@ -18,7 +18,7 @@ struct KernelInput {
     CellType cell = CellType::Int32;
     /// Of what it points to.
     std::uint64_t elementBytes = 0;
-    /// The type's own name, such as "bool".
+    /// The type's own name, such as "bool"; "enum" for an array of any.
     std::string typeName;
     /// `N` for `float a[][N]`.
     std::vector<Tokens> rowSizes;
