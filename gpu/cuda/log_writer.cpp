@@ -220,7 +220,8 @@ void LogWriter::addRecordFunction() {
     static_assert(offsetof(LogArguments, control) == 0 && offsetof(LogArguments, log) == 8 &&
                       offsetof(LogArguments, capacity) == 16,
                   "bsRecord's parameter starts as LogArguments does");
-    // Lanes from different sites may meet in it. It starts with a yield, past which the lanes that had not
+    // Lanes from different sites may meet in it, and those that bring no mask must not wait for those that
+    // bring their own. It starts with a yield, past which the lanes that had not
     // called it would run ahead; so all of a request call it, even those whose event is left out.
     add(R"(
 .func bsRecord(.param .align 8 .b64 #0[9]) {
@@ -240,6 +241,7 @@ void LogWriter::addRecordFunction() {
     setp.ne.u32 %bs_logs, %bs_b, 0;
     setp.eq.u32 %bs_p, %bs_lanes, 0;
     activemask.b32 %bs_a;
+    vote.sync.ballot.b32 %bs_a, %bs_p, %bs_a;
     @%bs_p mov.u32 %bs_lanes, %bs_a;
     selp.u32 %bs_b, %bs_site, -1, %bs_logs;
     match.any.sync.b32 %bs_a, %bs_b, %bs_lanes;)",
