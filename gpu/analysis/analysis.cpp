@@ -4,11 +4,12 @@
 #include "gpu/analysis/checks/intended_races.h"
 #include "gpu/analysis/checks/stream_races.h"
 #include "gpu/analysis/checks/uninitialized_operands.h"
+#include "gpu/analysis/checks/uninitialized_reads.h"
 #include "gpu/analysis/launch_analysis.h"
-#include "gpu/analysis/wording/fix_proposals.h"
 #include "gpu/analysis/wording/guess_wording.h"
 #include "gpu/analysis/wording/likely_causes.h"
 #include "gpu/analysis/wording/python_wording.h"
+#include "gpu/analysis/wording/wait_proposals.h"
 
 #include <algorithm>
 
@@ -50,6 +51,8 @@ Analysis analyze(const Trace& trace, const std::stop_token& stop, Depth depth, O
     proposeWaits(trace, between.races);
     std::ranges::move(findUninitializedOperands(trace, between.races), std::back_inserter(analysis.findings));
     std::ranges::move(between.races, std::back_inserter(analysis.findings));
+    std::ranges::move(findMarkedUnwrittenReads(trace, analysis.findings),
+                      std::back_inserter(analysis.findings));
     for (Finding& finding : analysis.findings)
         if (std::string cause = likelyCauseInCubType(trace, finding); !cause.empty()) {
             finding.advice = std::move(cause);

@@ -30,6 +30,7 @@ void describeContents(const ptx::Instruction& access, Site& site) {
     if ((site.usedBytes & access.ownBytes) != 0)
         site.usedBytes &= static_cast<std::uint16_t>(access.ownBytes);
     site.computedBytes = static_cast<std::uint16_t>(site.usedBytes & access.computedBytes);
+    site.fieldBits = access.fieldBits;
     site.onlyWritesBack = access.onlyWritesBack;
     site.isPartOfCopy = access.isPartOfCopy;
     site.isUnusedField = access.isUnusedField;

@@ -4,21 +4,22 @@
 
 namespace blockscope {
 
-/// Arithmetic that only some threads may come to, on a field of a struct that an earlier load has copied.
+/// A `ptx::PossibleUse` of a logged load, with what shows that a thread has come to its user.
 struct ConditionalUse {
+    ptx::PossibleUse::Kind kind{};
     SiteId load{};
-    /// As bits of `Site::usedBytes`.
+    /// As `Site::usedBytes` and `fieldBits`.
     std::uint32_t bytes = 0;
-    /// A site that a thread reaches only by way of the arithmetic, if there is one.
+    std::uint64_t fieldBits = 0;
+    /// A site that a thread reaches only by way of the user, if there is one. A store is its own.
     std::optional<SiteId> proof;
-    /// Of the arithmetic.
+    /// Of the user.
     std::size_t basicBlock = 0;
     /// A loop may come to it several times for one load.
     bool mayRepeat = false;
 };
 
-/// For unoptimized code, which copies a whole struct before it looks at any field. Sites count from
-/// `firstSite`.
+/// Sites count from `firstSite`.
 [[nodiscard]] std::vector<ConditionalUse> findConditionalUses(const Kernel& kernel, std::size_t firstSite);
 
 } // namespace blockscope

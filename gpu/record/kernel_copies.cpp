@@ -7,6 +7,8 @@
 namespace blockscope {
 namespace {
 
+using UseKind = ptx::PossibleUse::Kind;
+
 constexpr std::uint64_t kPlaceBytes = 16;
 
 } // namespace
@@ -23,8 +25,10 @@ bool KernelCopies::mayCopyUnwritten(const std::map<BufferId, Footprint>& footpri
     if (m_sources.empty())
         return false;
     findCopies();
-    if (m_trace.run.build == Build::AsWritten)
-        m_conditionalUses = findConditionalUses(m_kernel, m_firstSite);
+    m_conditionalUses = findConditionalUses(m_kernel, m_firstSite);
+    for (const ConditionalUse& use : m_conditionalUses)
+        if (use.kind == UseKind::StoresField && use.proof)
+            m_loadOfStore[*use.proof] = {use.load, static_cast<unsigned>(std::countr_zero(use.bytes)), true};
     return !m_loadOfStore.empty() || !m_conditionalUses.empty();
 }
 
@@ -70,7 +74,7 @@ void KernelCopies::findCopies() {
             loads[store] = *load;
     }
     for (const auto& [store, load] : loads) {
-        m_loadOfStore[siteOf(store)] = siteOf(load);
+        m_loadOfStore[siteOf(store)] = {siteOf(load)};
         m_isOnlyCopied[siteOf(load)] =
             std::ranges::all_of(definitions.usersOf(load), [&, own = load](std::size_t user) {
                 return loads.contains(user) && loads.at(user) == own;
@@ -157,8 +161,9 @@ void KernelCopies::noteRead(const Event& read, const Launch& launch) {
 
 void KernelCopies::noteProof(const Event& access) {
     for (const ConditionalUse& use : m_conditionalUses)
-        if (const auto loaded =
-                use.proof == access.site ? m_loaded.find({access.thread, use.load}) : m_loaded.end();
+        if (const auto loaded = use.kind == UseKind::Computes && use.proof == access.site
+                                    ? m_loaded.find({access.thread, use.load})
+                                    : m_loaded.end();
             loaded != m_loaded.end())
             noteComputed(loaded->second, use.bytes);
 }
@@ -173,7 +178,9 @@ void KernelCopies::noteComputed(const Contents& loaded, std::uint32_t bytes) {
 /// With no proof, it still shows if the arithmetic ran more often than its bytes were written.
 void KernelCopies::countUses(const LaunchVisits& visits, Launch& launch) {
     for (const auto& [use, loaded] : m_unwrittenLoads) {
-        if (use->proof || use->basicBlock >= visits.totals.size() ||
+        if (use->kind == UseKind::Selects && loaded.unwritten != m_trace.sites[indexOf(use->load)].usedBytes)
+            launch.unfollowedCopy = m_trace.sites[indexOf(use->load)].position;
+        if (use->kind != UseKind::Computes || use->proof || use->basicBlock >= visits.totals.size() ||
             visits.totals[use->basicBlock].lanes <= m_writtenLoads[use])
             continue;
         if (use->mayRepeat)
@@ -185,11 +192,18 @@ void KernelCopies::countUses(const LaunchVisits& visits, Launch& launch) {
 
 void KernelCopies::noteWrite(const Event& write, const Launch& launch) {
     const Site& site = m_trace.siteOf(write);
-    const auto load = m_loadOfStore.find(write.site);
+    const auto copy = m_loadOfStore.find(write.site);
     const auto loaded =
-        load == m_loadOfStore.end() ? m_loaded.end() : m_loaded.find({write.thread, load->second});
-    if (loaded != m_loaded.end())
+        copy == m_loadOfStore.end() ? m_loaded.end() : m_loaded.find({write.thread, copy->second.load});
+    // Nothing follows the bytes of a buffer that starts initialized.
+    const bool isLost = m_trace.buffer(write.buffer).initialized;
+    const unsigned first = loaded == m_loaded.end() ? 0 : copy->second.firstByte;
+    if (loaded != m_loaded.end()) {
         loaded->second.awaitsStore = false;
+        if (const std::uint32_t field = std::uint32_t{site.usedBytes} << first;
+            isLost && copy->second.isOfField && (loaded->second.unwritten & field) == field)
+            noteComputed(loaded->second, field);
+    }
     Contents* place = nullptr;
     for (unsigned byte = 0; byte < site.sizeBytes; ++byte) {
         const std::uint64_t offset = write.offsetBytes + byte;
@@ -198,13 +212,13 @@ void KernelCopies::noteWrite(const Event& write, const Launch& launch) {
         const std::uint32_t bit = (site.usedBytes >> byte & 1U) << offset % kPlaceBytes;
         place->stored |= bit;
         place->unwritten &= ~bit;
-        if (loaded == m_loaded.end() || (loaded->second.unwritten >> byte & 1) == 0)
+        if (loaded == m_loaded.end() || (loaded->second.unwritten >> (first + byte) & 1) == 0)
             continue;
-        // Nothing follows the bytes of a buffer that starts initialized.
-        if (m_trace.buffer(write.buffer).initialized)
-            m_followed[loaded->second.sources[byte].load].isHarmless = false;
+        const Source& source = loaded->second.sources[first + byte];
+        if (isLost)
+            m_followed[source.load].isHarmless = false;
         place->unwritten |= bit;
-        place->sources[offset % kPlaceBytes] = loaded->second.sources[byte];
+        place->sources[offset % kPlaceBytes] = source;
     }
 }
 

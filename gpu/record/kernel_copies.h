@@ -40,6 +40,12 @@ private:
         /// Of a load: no logged store has taken it yet.
         bool awaitsStore = true;
     };
+    struct CopiedLoad {
+        SiteId load{};
+        unsigned firstByte = 0;
+        /// The source names one field of a struct, so this is no padding.
+        bool isOfField = false;
+    };
     /// A buffer, the block if it is shared, and an offset in units of 16 bytes.
     using Place = std::tuple<BufferId, BlockId, std::uint64_t>;
 
@@ -63,7 +69,7 @@ private:
     /// The buffers of which the launch read unwritten bytes.
     std::set<BufferId> m_sources;
     /// By store: the load whose value it writes.
-    std::map<SiteId, SiteId> m_loadOfStore;
+    std::map<SiteId, CopiedLoad> m_loadOfStore;
     /// By load that has such a store: true if nothing else takes its value.
     std::map<SiteId, bool> m_isOnlyCopied;
 

@@ -3,6 +3,7 @@
 #include "gpu/record/launch_summaries.h"
 
 #include "gpu/analysis/footprint.h"
+#include "gpu/analysis/sparse_array.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/device/address_space.h"
 #include "gpu/device/kernel.h"
@@ -24,6 +25,34 @@ void LaunchSummaries::prepareResumption(const MadeLaunch& made) {
     if (!m_pending.empty())
         m_history.backUp(possibleWrites(made.request));
     noteTableWrites(*made.request.kernel, false);
+}
+
+void LaunchSummaries::markUnwrittenReads(const Launch& launch,
+                                         const std::map<BufferId, Footprint>& footprints,
+                                         std::span<Event> events) const {
+    if (!launch.place ||
+        (launch.place->stream == StreamId{} && !m_hasStreams && (launch.summary || !m_hasSummary)))
+        return;
+    const BufferBytes unwritten = unwrittenReadsOf(footprints);
+    std::map<BufferId, SparseArray<bool>> written;
+    for (Event& event : unwritten.empty() ? std::span<Event>() : events) {
+        const auto before = event.touchesMemory() ? unwritten.find(event.buffer) : unwritten.end();
+        if (before == unwritten.end())
+            continue;
+        const Site& site = m_run.trace.sites[indexOf(event.site)];
+        SparseArray<bool>& own = written[event.buffer];
+        std::uint32_t bytes = 0;
+        forEachByte(event, site.usedBytes, [&](std::size_t byte) {
+            bytes |= !own.at(byte) && before->second.contains(byte) ? 1U << (byte - event.offsetBytes) : 0;
+            own[byte] |= event.writes();
+        });
+        const FollowedLoad followed = launch.followedLoadAt(event.site);
+        if (site.needsContents() && !site.isInHeader &&
+            (!launch.summary || (event.flags & kMayReadUnwritten) != 0) &&
+            ((bytes & (site.computedBytes | followed.computedBytes)) != 0 ||
+             (bytes == site.usedBytes && !site.isPartOfCopy && !followed.isHarmless)))
+            event.flags |= kReadsUnwritten;
+    }
 }
 
 void LaunchSummaries::noteLaunch(std::uint32_t number, const std::map<BufferId, Footprint>& footprints,
@@ -48,12 +77,28 @@ void LaunchSummaries::noteLaunch(std::uint32_t number, const std::map<BufferId, 
 
 void LaunchSummaries::noteTransfer(const Transfer& transfer, const StreamClock& clock) {
     noteHostWait(transfer.place.settled);
+    if (transfer.writes)
+        m_bitFields.forget(transfer.buffer);
     Footprint footprint;
     (transfer.writes ? footprint.written : footprint.read) = rowsOf(transfer);
     noteFootprints({{transfer.buffer, std::move(footprint)}}, &transfer.place, &clock,
                    {std::nullopt, originOf(transfer.call, transfer.position)});
     if (!transfer.unwritten.empty())
         m_initialized[transfer.buffer] = m_initialized[transfer.buffer] - setOfRuns(transfer.unwritten);
+}
+
+BufferBytes LaunchSummaries::unwrittenReadsOf(const std::map<BufferId, Footprint>& footprints) const {
+    BufferBytes unwritten;
+    for (const auto& [buffer, footprint] : footprints) {
+        if (m_run.trace.buffer(buffer).initialized)
+            continue;
+        const auto known = m_initialized.find(buffer);
+        if (IndexSet bytes = (footprint.read | footprint.atomic) -
+                             (known == m_initialized.end() ? IndexSet() : known->second);
+            !bytes.isEmpty())
+            unwritten[buffer] = std::move(bytes);
+    }
+    return unwritten;
 }
 
 IndexSet LaunchSummaries::unwrittenBytesOf(const Transfer& transfer) const {

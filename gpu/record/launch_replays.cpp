@@ -30,6 +30,8 @@ void LaunchSummaries::followCopies(const MadeLaunch& made, Launch& launch,
     std::uint64_t count = launch.summary ? 2 * blocks * launch.threadsPerBlock() : events.size();
     for (const SiteUse& use : launch.uses())
         count += use.accesses;
+    launch.unfollowedCopy = m_bitFields.noteLaunch(*made.request.kernel, made.firstSite, launch, events,
+                                                   footprints, m_initialized);
     KernelCopies copies(m_run.trace, *made.request.kernel, made.firstSite, m_initialized);
     // A scenario's buffers are its result, so garbage in them is never harmless.
     if (!launch.place || launch.end != LaunchEnd::Finished || !copies.mayCopyUnwritten(footprints))
@@ -38,7 +40,8 @@ void LaunchSummaries::followCopies(const MadeLaunch& made, Launch& launch,
     const Kernel& kernel = *made.request.kernel;
     if (m_followedEvents + count > kMostFollowedEvents ||
         (launch.summary ? kernel.observesWrites() : !findPolls(kernel).empty())) {
-        launch.unfollowedCopy = copies.findPartialCopy(events, launch);
+        if (!launch.unfollowedCopy)
+            launch.unfollowedCopy = copies.findPartialCopy(events, launch);
         return;
     }
     m_followedEvents += count;
@@ -100,19 +103,12 @@ LaunchResult LaunchSummaries::replay(std::uint32_t number, const MadeLaunch& mad
 }
 
 Suspects LaunchSummaries::suspectsOf(const Launch& launch, const ShadowResult& shadow) const {
-    Suspects suspects{shadow, {}, m_initialized};
-    for (const auto& [buffer, footprint] : shadow.footprints) {
-        const auto needsContents = [&, id = buffer](const SiteUse& use) {
-            return use.buffer == id && m_run.trace.sites[indexOf(use.site)].needsContents();
-        };
-        if (m_run.trace.buffer(buffer).initialized || std::ranges::none_of(launch.uses(), needsContents))
-            continue;
-        const auto known = m_initialized.find(buffer);
-        if (IndexSet bytes = (footprint.read | footprint.atomic) -
-                             (known == m_initialized.end() ? IndexSet() : known->second);
-            !bytes.isEmpty())
-            suspects.unwritten[buffer] = std::move(bytes);
-    }
+    Suspects suspects{shadow, unwrittenReadsOf(shadow.footprints), m_initialized};
+    std::erase_if(suspects.unwritten, [&](const auto& each) {
+        return std::ranges::none_of(launch.uses(), [&](const SiteUse& use) {
+            return use.buffer == each.first && m_run.trace.sites[indexOf(use.site)].needsContents();
+        });
+    });
     return suspects;
 }
 

@@ -5,6 +5,7 @@
 #include "gpu/record/memory_history.h"
 #include "gpu/record/repeated_launches.h"
 #include "gpu/record/suspects.h"
+#include "gpu/record/unset_bit_fields.h"
 
 namespace blockscope {
 
@@ -52,6 +53,10 @@ public:
     /// Fills in what a launch did with unwritten bytes. `summarize` does that for its own.
     void followCopies(const MadeLaunch& made, Launch& launch, const std::map<BufferId, Footprint>& footprints,
                       const LaunchResult& result);
+    /// Sets `kReadsUnwritten` in what a launch has just logged, where the analysis could miss such a read: it
+    /// takes launches one after another, and knows no writes of summarized ones. Call it before `noteLaunch`.
+    void markUnwrittenReads(const Launch& launch, const std::map<BufferId, Footprint>& footprints,
+                            std::span<Event> events) const;
     /// See `Recorder::replayAccesses`.
     [[nodiscard]] std::optional<Trace> replayAccesses(std::uint32_t number, std::uint64_t mostEvents);
     /// Call it before a suspended launch goes on, unless `undoLogged` may follow.
@@ -111,6 +116,8 @@ private:
     [[nodiscard]] std::chrono::duration<double> timeForReplays() const;
     [[nodiscard]] LaunchResult replay(std::uint32_t number, const MadeLaunch& made, const Launch& original,
                                       const LogFilter& filter, std::uint64_t mostEvents);
+    /// What is read of the bytes that no earlier operation has written.
+    [[nodiscard]] BufferBytes unwrittenReadsOf(const std::map<BufferId, Footprint>& footprints) const;
     [[nodiscard]] Suspects suspectsOf(const Launch& launch, const ShadowResult& shadow) const;
     [[nodiscard]] IndexSet wholeBlocksOf(const Launch& launch, const LaunchResult& result) const;
     [[nodiscard]] std::vector<Event> gatherEvidence(const MadeLaunch& made, Launch& launch,
@@ -125,6 +132,7 @@ private:
     MemoryHistory m_history;
     RepeatedLaunches m_repeats{m_run.device, m_run.trace, m_run.addresses, m_history};
     ConcurrentFootprints m_concurrent;
+    UnsetBitFields m_bitFields{m_run.trace};
     /// By buffer that starts as garbage.
     BufferBytes m_initialized;
     std::map<const Kernel*, Learnt> m_learnt;

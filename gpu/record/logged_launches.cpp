@@ -133,6 +133,7 @@ bool Recorder::start(const KernelCall& call, bool maySuspend) {
     noteEffects(number, result);
     if (Launch& started = m_trace.launches.back(); !started.summary && !result.rest)
         m_summaries.followCopies(made, started, m_lastEffects.footprints, result);
+    m_summaries.markUnwrittenReads(m_trace.launches.back(), m_lastEffects.footprints, result.events);
     if (!result.shadow.samples.empty())
         m_samples.push_back({number, std::move(result.shadow.samples)});
     appendEvents(m_trace.events, std::move(result.events), m_options.maxEvents);
@@ -209,6 +210,7 @@ bool Recorder::resume(std::uint32_t launch, std::optional<std::uint32_t> patienc
     Renumbering{made.firstSite, 0, m_allocations, made.shared}.apply(result);
     shiftTimes(result.events);
     noteEffects(launch, result);
+    m_summaries.markUnwrittenReads(m_trace.launches[launch], m_lastEffects.footprints, result.events);
     m_lastEffects.eventsBefore =
         m_trace.launches[launch].eventCount + static_cast<std::uint32_t>(suspended.laterEvents.size());
     suspended.laterEvents.insert(suspended.laterEvents.end(), result.events.begin(), result.events.end());

@@ -1,10 +1,9 @@
 #include "gpu/record/suspects.h"
 
-#include "gpu/analysis/footprint.h"
 #include "gpu/analysis/launch_analysis.h"
-#include "gpu/analysis/sparse_array.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/device/kernel.h"
+#include "gpu/record/suspect_logs.h"
 #include "gpu/support/error.h"
 #include "gpu/support/timed_stop.h"
 #include "gpu/support/wording.h"
@@ -22,23 +21,9 @@ constexpr std::uint64_t kShortestLogTried = 10'000;
 constexpr std::uint64_t kEventsPerCase = 16;
 /// A buffer whose warning may hide an error is searched in one more log, which is so many times shorter.
 constexpr std::uint64_t kShorteningAfterWarning = 3;
+constexpr std::uint64_t kEventsForOtherPairs = 200'000;
 /// In words of a bitmap.
 constexpr std::uint64_t kUnwrittenSampleSize = 256;
-
-IndexSet::Range rangeOf(const Event& access, const Site& site) {
-    const ByteRange extent = extentOf(access, site);
-    return {extent.begin, extent.end};
-}
-
-bool holdsAny(const BufferBytes& bytes, const Event& access, const Site& site) {
-    const auto found = bytes.find(access.buffer);
-    if (found == bytes.end() || !found->second.intersects(rangeOf(access, site)))
-        return false;
-    bool isHeld = false;
-    forEachByte(access, site.usedBytes,
-                [&](std::size_t byte) { isHeld = isHeld || found->second.contains(byte); });
-    return isHeld;
-}
 
 class Judge {
 public:
@@ -51,7 +36,7 @@ public:
                   .launches = {launch},
                   .intendedRaces = trace.intendedRaces},
           m_launch(m_trace.launches.front()), m_kernel(kernel), m_suspects(suspects), m_wanted(wanted),
-          m_replay(replay), m_stop(std::move(stop)), m_allBlocks(0, launch.config.grid.count()) {
+          m_replay(replay), m_stop(std::move(stop)) {
         m_launch.place.reset();
         m_launch.unwritten.clear();
         m_launch.firstEvent = 0;
@@ -90,7 +75,7 @@ public:
         if (m_needsOneLog && !isReplaced)
             giveUp("no replay showed them beside its other findings. Fix those, and run it again");
         if (isTooLong && !isReplaced)
-            keepExamples();
+            m_logs.keepExamples(m_evidence.events, m_examples, m_readers, m_kernel.ordersBlocks());
         return std::move(m_evidence);
     }
 
@@ -103,7 +88,7 @@ private:
         std::uint64_t cases = m_suspects.shadow.conflictCount;
         for (const auto& [buffer, bytes] : m_suspects.unwritten)
             cases += bytes.count() / sizeof(int);
-        all = withBlocks(all);
+        all = m_logs.withBlocks(all);
         // A log of every case is of use only if it can be kept.
         const std::uint64_t mostEvents =
             std::min(m_wanted.replayEvents,
@@ -115,30 +100,16 @@ private:
         }
         // On a GPU the replay may have put its conflicts elsewhere, where they were not logged.
         if (m_evidence.buffers.empty() && !m_elsewhere.empty()) {
-            LogFilter everything{.sharedBlocks = m_allBlocks};
+            LogFilter everything{.sharedBlocks = m_logs.allBlocks()};
             for (const BufferId buffer : m_elsewhere)
                 everything.watched[buffer] = IndexSet(0, m_trace.buffer(buffer).sizeBytes());
-            checkInParts(withBlocks(everything));
+            checkInParts(m_logs.withBlocks(everything));
         }
         if (m_evidence.buffers.empty() && m_evidence.conflictsAreRaces && !m_hasConflictRecurred &&
             m_suspects.shadow.conflictCount > 0)
             giveUp("they did not come again when it was replayed, so it may race only now and then. Run it "
                    "again");
         m_evidence.logsEveryCase |= m_known.empty();
-    }
-
-    [[nodiscard]] bool isShared(BufferId buffer) const {
-        return m_trace.buffer(buffer).space == MemorySpace::Shared;
-    }
-
-    /// Any block may touch a cell of global memory.
-    [[nodiscard]] LogFilter withBlocks(LogFilter part) const {
-        const auto shared =
-            std::ranges::count_if(part.watched, [&](const auto& each) { return isShared(each.first); });
-        part.globalBlocks = shared < std::ssize(part.watched) ? m_allBlocks : IndexSet();
-        if (shared == 0)
-            part.sharedBlocks = {};
-        return part;
     }
 
     void giveUp(const std::string& reason) {
@@ -149,16 +120,10 @@ private:
 
     /// Leaves the log in `m_trace`, and returns true if it is whole.
     bool replay(const LogFilter& part, std::uint64_t mostEvents) {
-        // A copy counts as written if any of its bytes is, so the writes next to it matter.
-        LogFilter filter = part;
-        for (auto& [buffer, bytes] : filter.watched)
-            if (isShared(buffer) || m_suspects.unwritten.contains(buffer))
-                bytes =
-                    bytes.widened(kAccessReachBytes + 1) & IndexSet(0, m_trace.buffer(buffer).sizeBytes());
         m_trace.events = {};
         if (m_replays++ > 0 && m_limit.stop_requested())
             throw Cancelled();
-        LaunchResult result = m_replay(filter, mostEvents);
+        LaunchResult result = m_replay(m_logs.widened(part), mostEvents);
         const bool isWhole = result.end != LaunchEnd::LogFull &&
                              (result.end != LaunchEnd::TimedOut || m_expectedEnd == LaunchEnd::TimedOut);
         m_isOutOfTime = result.end == LaunchEnd::TimedOut;
@@ -168,69 +133,20 @@ private:
         for (const auto& [buffer, bytes] : result.shadow.conflicts) {
             const auto known = m_suspects.shadow.conflicts.find(buffer);
             if (known == m_suspects.shadow.conflicts.end() || !known->second.includes(bytes) ||
-                (isShared(buffer) &&
+                (m_logs.isShared(buffer) &&
                  !m_suspects.shadow.conflictBlocks.includes(result.shadow.conflictBlocks)))
                 m_elsewhere.insert(buffer);
         }
         m_trace.events = std::move(result.events);
         // The first execution has logged the trouble.
-        std::erase_if(m_trace.events,
-                      [&](const Event& event) { return event.isTrouble() || isUnjudgedRead(event, part); });
+        std::erase_if(m_trace.events, [&](const Event& event) {
+            return event.isTrouble() || m_logs.isUnjudgedRead(event, part);
+        });
         m_launch.summary.value().logsEveryCase = isWhole && m_evidence.logsEveryCase;
         m_launch.eventCount = static_cast<std::uint32_t>(m_trace.events.size());
         const bool hasEveryWrite = isWhole && result.end == LaunchEnd::Finished;
-        m_writtenInLog.clear();
-        for (Event& event : m_trace.events) {
-            event.flags |=
-                kWithinLaunch | (mayReadUnwritten(event, part, hasEveryWrite) ? kMayReadUnwritten : 0);
-            if (event.writes() && holdsAny(m_suspects.unwritten, event, m_trace.siteOf(event)))
-                forEachByte(event, m_trace.siteOf(event).usedBytes,
-                            [&, &written = m_writtenInLog[event.buffer]](std::size_t byte) {
-                                written[byte / IndexSet::kWordBits] |= std::uint64_t{1}
-                                                                       << byte % IndexSet::kWordBits;
-                            });
-        }
+        m_logs.markReads(m_trace.events, part, hasEveryWrite);
         return isWhole;
-    }
-
-    /// A load of unwritten bytes next to those that are judged. It would count as written, and so dismiss the
-    /// other loads of the same struct.
-    [[nodiscard]] bool isUnjudgedRead(const Event& event, const LogFilter& part) const {
-        if (event.kind != EventKind::Load || !m_suspects.unwritten.contains(event.buffer))
-            return false;
-        const Site& site = m_trace.siteOf(event);
-        return site.ordering == Ordering::Weak && !holdsAny(part.watched, event, site) &&
-               !part.wholeBlocks.contains(indexOf(m_launch.blockOf(event.thread))) &&
-               holdsAny(m_suspects.unwritten, event, site) &&
-               !holdsAny(m_suspects.initialized, event, site) &&
-               !holdsAny(m_suspects.shadow.conflicts, event, site);
-    }
-
-    /// The analysis does not know what earlier launches wrote, so the part of a read has to be found here.
-    [[nodiscard]] bool computesWithUnwritten(const Event& read, const Site& site) {
-        bool isFound = false;
-        forEachByte(
-            read, site.usedBytes & (site.computedBytes | m_launch.followedLoadAt(read.site).computedBytes),
-            [&, &written = m_writtenInLog[read.buffer]](std::size_t byte) {
-                isFound |= m_suspects.unwritten.at(read.buffer).contains(byte) &&
-                           (written.at(byte / IndexSet::kWordBits) >> byte % IndexSet::kWordBits & 1) == 0;
-            });
-        return isFound;
-    }
-
-    [[nodiscard]] bool mayReadUnwritten(const Event& event, const LogFilter& part, bool hasEveryWrite) {
-        if (!event.reads() || m_trace.buffer(event.buffer).initialized)
-            return false;
-        const Site& site = m_trace.siteOf(event);
-        if (!holdsAny(part.watched, event, site))
-            return false;
-        if (isShared(event.buffer))
-            return hasEveryWrite;
-        // Where a cell has no conflict, no write that the log lacks can come before the read or race with it.
-        return holdsAny(m_suspects.unwritten, event, site) &&
-               (!holdsAny(m_suspects.initialized, event, site) || computesWithUnwritten(event, site)) &&
-               ((hasEveryWrite && part.globalBlocks == m_allBlocks) ||
-                !holdsAny(m_suspects.shadow.conflicts, event, site));
     }
 
     /// The findings of the log in `m_trace`, each with its example.
@@ -283,11 +199,7 @@ private:
     }
 
     void addExample(const Event& access, FindingKind kind) {
-        const IndexSet::Range bytes = rangeOf(access, m_trace.siteOf(access));
-        const std::uint64_t block = indexOf(m_launch.blockOf(access.thread));
-        m_examples.watched[access.buffer] |= IndexSet(bytes.begin, bytes.end);
-        (isShared(access.buffer) ? m_examples.sharedBlocks : m_examples.globalBlocks) |=
-            IndexSet(block, block + 1);
+        m_logs.watch(m_examples, access);
         if (kind == FindingKind::UninitializedRead)
             m_readers.insert(access.thread);
     }
@@ -301,6 +213,22 @@ private:
         return static_cast<double>(watched) / static_cast<double>(m_trace.events.size() + 1);
     }
 
+    /// True if the buffer has a race, and two lines that use it, of which one writes, are in none.
+    [[nodiscard]] bool hasUnlistedPair(BufferId buffer) const {
+        std::map<std::uint32_t, bool> writesByLine;
+        for (const SiteUse& use : m_launch.uses())
+            if (const Site& site = m_trace.sites[indexOf(use.site)]; use.buffer == buffer)
+                writesByLine[site.position.line] |= site.writes();
+        const auto readers =
+            std::ranges::count_if(writesByLine, [](const auto& each) { return !each.second; });
+        const auto listed = std::ranges::count_if(m_known, [buffer](const FindingKey& key) {
+            return std::get<BufferId>(key) == buffer && std::get<3>(key) != std::get<4>(key);
+        });
+        return m_evidence.buffers.contains(buffer) &&
+               2 * listed <
+                   std::ssize(writesByLine) * (std::ssize(writesByLine) - 1) - readers * (readers - 1);
+    }
+
     void checkExamples() {
         LogFilter conflicts;
         for (const shadow::Conflict& example : m_suspects.shadow.examples) {
@@ -308,7 +236,7 @@ private:
                 IndexSet(example.offsetBytes, example.offsetBytes + example.granuleBytes);
             for (const std::uint32_t thread : {example.thread, example.otherThread}) {
                 const std::uint64_t block = thread / m_launch.threadsPerBlock();
-                (isShared(example.buffer()) ? conflicts.sharedBlocks : conflicts.globalBlocks) |=
+                (m_logs.isShared(example.buffer()) ? conflicts.sharedBlocks : conflicts.globalBlocks) |=
                     IndexSet(block, block + 1);
             }
         }
@@ -317,31 +245,20 @@ private:
         if (!conflicts.watched.empty() &&
             (!m_kernel.ordersBlocks() || conflicts.watched != m_suspects.shadow.conflicts))
             check(conflicts, m_wanted.replayEvents);
+        // A shadow word keeps one site, so another pair of lines may have no example. Those of the same
+        // blocks are quickly found.
+        for (auto& [buffer, bytes] : conflicts.watched)
+            if (const auto all = m_suspects.shadow.conflicts.find(buffer);
+                all != m_suspects.shadow.conflicts.end())
+                bytes = all->second;
+        std::erase_if(conflicts.watched, [this](const auto& each) { return !hasUnlistedPair(each.first); });
+        if (!conflicts.watched.empty() && !m_kernel.ordersBlocks())
+            check(conflicts, std::min(m_wanted.replayEvents, kEventsForOtherPairs));
         LogFilter unwritten;
         for (const auto& [buffer, bytes] : m_suspects.unwritten)
             unwritten.watched[buffer] = bytes.sample(kUnwrittenSampleSize);
         if (!unwritten.watched.empty())
-            check(withBlocks(unwritten), m_wanted.replayEvents);
-    }
-
-    /// Empty if it cannot be cut in two.
-    [[nodiscard]] std::vector<LogFilter> halvesOf(const LogFilter& part) const {
-        std::vector<LogFilter> halves(2, part);
-        const auto& [buffer, bytes] = *part.watched.begin();
-        if (part.watched.size() > 1) {
-            halves[0].watched = {{buffer, bytes}};
-            halves[1].watched.erase(buffer);
-        } else if (isShared(buffer) && part.sharedBlocks.count() > 1) {
-            const IndexSet::Range blocks = part.sharedBlocks.extent();
-            halves[0].sharedBlocks = part.sharedBlocks & IndexSet(0, (blocks.begin + blocks.end) / 2);
-            halves[1].sharedBlocks = part.sharedBlocks - halves[0].sharedBlocks;
-        } else if (IndexSet lower = bytes.lowerHalf(); lower != bytes) {
-            halves[1].watched[buffer] = bytes - lower;
-            halves[0].watched[buffer] = std::move(lower);
-        } else {
-            return {};
-        }
-        return {withBlocks(halves[1]), withBlocks(halves[0])};
+            check(m_logs.withBlocks(unwritten), m_wanted.replayEvents);
     }
 
     /// Only the race of two plain stores is a warning for some values and an error for others. Other races
@@ -375,8 +292,8 @@ private:
             std::erase_if(part.watched, [&](const auto& each) { return m_settled.contains(each.first); });
             if (part.watched.empty())
                 continue;
-            part = withBlocks(part);
-            const std::vector<LogFilter> halves = halvesOf(part);
+            part = m_logs.withBlocks(part);
+            const std::vector<LogFilter> halves = m_logs.halvesOf(part);
             const auto& [buffer, bytes] = *part.watched.begin();
             const double size = static_cast<double>(bytes.count()) *
                                 static_cast<double>(std::max<std::uint64_t>(1, part.sharedBlocks.count()));
@@ -391,8 +308,8 @@ private:
             if (!isKnownTooLarge && check(part, mostEvents))
                 continue;
             // To watch fewer cells does not shorten a log that is mostly synchronization.
-            const bool isFixedCost =
-                !isKnownTooLarge && m_watchedShare < 0.5 && (m_kernel.ordersBlocks() || !isShared(buffer));
+            const bool isFixedCost = !isKnownTooLarge && m_watchedShare < 0.5 &&
+                                     (m_kernel.ordersBlocks() || !m_logs.isShared(buffer));
             if (!halves.empty() && !isFixedCost) {
                 if (!isKnownTooLarge && part.watched.size() == 1)
                     tooLarge[buffer] = size;
@@ -432,28 +349,6 @@ private:
         return false;
     }
 
-    void keepExamples() {
-        const IndexSet blocks = m_examples.blocks();
-        std::erase_if(m_evidence.events, [&](const Event& event) {
-            const Site& site = m_trace.siteOf(event);
-            const bool isOfExample = blocks.contains(indexOf(m_launch.blockOf(event.thread)));
-            if (event.isAccess() && site.ordering == Ordering::Weak) {
-                const auto bytes = m_examples.watched.find(event.buffer);
-                const IndexSet::Range own = rangeOf(event, site);
-                const std::uint64_t reach = m_readers.empty() ? 0 : kAccessReachBytes + 1;
-                return !isOfExample || bytes == m_examples.watched.end() ||
-                       !bytes->second.intersects({own.begin - std::min(own.begin, reach), own.end + reach});
-            }
-            return !isOfExample && !m_kernel.ordersBlocks();
-        });
-        m_evidence.events.shrink_to_fit();
-        // The writes that dismissed other reads may be gone.
-        for (Event& event : m_evidence.events)
-            if (event.isAccess() && (!m_readers.contains(event.thread) ||
-                                     !holdsAny(m_examples.watched, event, m_trace.siteOf(event))))
-                event.flags &= ~kMayReadUnwritten;
-    }
-
     /// The launch alone, with the log of the last replay.
     Trace m_trace;
     Launch& m_launch;
@@ -466,7 +361,7 @@ private:
     /// While it judges: `m_stop`, or the time limit.
     std::stop_token m_limit;
     int m_replays = 0;
-    IndexSet m_allBlocks;
+    SuspectLogs m_logs{m_trace, m_launch, m_suspects};
 
     Evidence m_evidence;
     std::set<FindingKey> m_known;
@@ -480,8 +375,6 @@ private:
     /// The findings came from several logs.
     bool m_needsOneLog = false;
     std::set<BufferId> m_elsewhere;
-    /// A bit for each suspect byte that the log has written so far.
-    std::map<BufferId, SparseArray<std::uint64_t>> m_writtenInLog;
     bool m_hasConflictRecurred = false;
     bool m_isOutOfTime = false;
     bool m_wasWhole = false;

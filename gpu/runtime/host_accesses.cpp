@@ -1,6 +1,7 @@
 // The part of `ProgramMemory` that follows host code while work on the device overlaps it. Each access to
 // managed, pinned or registered memory then faults, is logged as a transfer, and is stepped.
 
+#include "gpu/analysis/checks/host_statements.h"
 #include "gpu/runtime/program_memory.h"
 #include "gpu/support/error.h"
 
@@ -17,7 +18,8 @@ constexpr std::uint32_t kStepsBeforeWholePages = 32;
 /// True if `access` is the next round of the loop that `run` stands for, which then takes it in.
 bool extend(Transfer& run, const Transfer& access) {
     if (!run.isFollowed || run.isEstimated || access.isEstimated || run.buffer != access.buffer ||
-        run.writes != access.writes || run.isUpdate != access.isUpdate || run.position != access.position)
+        run.writes != access.writes || run.isUpdate != access.isUpdate || run.isPlain != access.isPlain ||
+        run.position != access.position)
         return false;
     const std::uint64_t last = run.offsetBytes + (run.rows - 1) * run.pitchBytes;
     if (access.offsetBytes == last)
@@ -46,6 +48,15 @@ std::optional<Recorder::Place> ProgramMemory::locateFollowed(wire::Address addre
 bool ProgramMemory::isPoll(const wire::Fault& fault) const {
     return !fault.isSameInstruction && (!fault.writes || fault.isUpdate) &&
            m_addressesRead.contains(fault.address);
+}
+
+bool ProgramMemory::isPlainAccess(const wire::Fault& fault, const CallSite& site) {
+    if (fault.writes || fault.isUpdate)
+        return false;
+    const auto [isPlain, isNew] = m_isPlainRead.try_emplace(site.stack);
+    if (isNew)
+        isPlain->second = roleOfHostAccess(m_recorder.trace(), site.stack, false) == HostAccessRole::Plain;
+    return isPlain->second;
 }
 
 void ProgramMemory::logSteppedAccess(const wire::Fault* next) {
@@ -93,7 +104,8 @@ wire::Fault::Answer ProgramMemory::follow(const Recorder::Place& place, const wi
                     .rowBytes = 1,
                     .launchesBefore = launchCount(),
                     .isFollowed = true,
-                    .isUpdate = fault.isUpdate};
+                    .isUpdate = fault.isUpdate,
+                    .isPlain = isPlainAccess(fault, site)};
     const std::uint64_t inPage = fault.address % pageBytes();
     const IndexSet::Range page{offsetBytes - inPage, offsetBytes - inPage + pageBytes()};
     Loop& loop = m_loops[{buffer, fault.writes}];

@@ -1,5 +1,6 @@
 #include "gpu/runtime/page_guards.h"
 
+#include "gpu/analysis/checks/host_statements.h"
 #include "gpu/analysis/footprint.h"
 #include "gpu/device/kernel.h"
 #include "gpu/platform/memory_file.h"
@@ -70,6 +71,7 @@ void PageGuards::forget(BufferId buffer, std::vector<wire::Guard>& guards) {
     m_guarded.erase(buffer);
     m_changed.erase(buffer);
     m_excepted.erase(buffer);
+    m_openForNow.erase(buffer);
 }
 
 bool PageGuards::isRegistered(BufferId buffer) const {
@@ -98,7 +100,7 @@ void PageGuards::close(BufferId buffer, Closed added) {
     Watched& watched = m_watched.at(buffer);
     std::vector<Closed>& closed = watched.closed;
     const auto isBefore = [&](const Closed& other) {
-        return other.access == added.access && other.isFlag == added.isFlag &&
+        return other.access == added.access && other.flagsOf.has_value() == added.flagsOf.has_value() &&
                m_order.clockOf(added.user).follows(other.user);
     };
     const auto recent = closed.end() - static_cast<std::ptrdiff_t>(std::min(closed.size(), kUsersCompared));
@@ -116,6 +118,7 @@ void PageGuards::close(BufferId buffer, Closed added) {
     added.cover = coverOf(added.bytes, watched.isRegistered ? 1 : pageBytes());
     added.issuer = m_order.callerAmongOthers().value_or(0);
     closed.push_back(std::move(added));
+    watched.openTime = Watched().openTime;
     m_guarded.insert(buffer);
     m_changed.insert(buffer);
 }
@@ -138,8 +141,8 @@ void PageGuards::closeAfter(const Trace& trace, const Launch& launch, const Kern
         const IndexSet changed = footprint.changed();
         close(buffer, {*launch.place, Access::None, changed - flags});
         close(buffer, {*launch.place, Access::Read, footprint.read - flags});
-        if (signals)
-            close(buffer, {*launch.place, Access::None, changed & flags, true});
+        close(buffer, {*launch.place, Access::None, changed & flags, launch.launchedAt, signals});
+        close(buffer, {*launch.place, Access::Read, (footprint.read & flags) - changed, launch.launchedAt});
     }
 }
 
@@ -188,18 +191,58 @@ void PageGuards::openIf(const std::function<bool(const Closed&)>& isOver) {
     });
 }
 
-PageGuards::Ruling PageGuards::judge(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault) {
+/// Pages open for all threads at once. Where threads may order each other unseen, the first wait has to do.
+bool PageGuards::staysClosedForOthers(const Watched& watched) const {
+    return m_order.callerAmongOthers() && !m_order.mayHaveUnseenOrder() && !watched.isRegistered;
+}
+
+/// A library's own threads order each other unseen.
+bool PageGuards::openAwaited(BufferId buffer, bool isUsersCode) {
+    Watched& watched = m_watched.at(buffer);
+    const auto isAwaited = [&](const Closed& each) {
+        return m_order.hasEnded(each.user) || (!isUsersCode && each.wasAwaited);
+    };
+    bool opens = !staysClosedForOthers(watched) && std::erase_if(watched.closed, isAwaited) > 0;
+    for (Closed& each : watched.closed)
+        if (isAwaited(each) && !std::exchange(each.isOpenForNow, true)) {
+            opens = true;
+            if (m_openForNow.try_emplace(buffer, std::chrono::steady_clock::now() + watched.openTime).second)
+                watched.openTime *= 2;
+        }
+    if (opens)
+        m_changed.insert(buffer);
+    return opens;
+}
+
+bool PageGuards::openIfFlag(BufferId buffer, Closed& flags, std::uint64_t offsetBytes,
+                            const wire::Fault& fault, const Trace& trace,
+                            std::span<const SourcePosition> stack) {
+    const HostAccessRole role = fault.isUpdate
+                                    ? HostAccessRole::Flag
+                                    : roleOfHostAccess(trace, stack, fault.writes, flags.flagsOf.value());
+    if (role == HostAccessRole::Plain || (role == HostAccessRole::Test && !flags.signals))
+        return false;
+    if (flags.signals) {
+        openIf([this, signaller = flags.user](const Closed& each) {
+            return each.user.number == signaller.number || m_order.clockOf(signaller).follows(each.user);
+        });
+        return true;
+    }
+    // Polls and atomics may go on over many cells, which would each take a fault.
+    const bool isLoneWrite = fault.writes && !fault.isUpdate;
+    flags.bytes = isLoneWrite ? flags.bytes - IndexSet(offsetBytes, offsetBytes + sizeof(int)) : IndexSet();
+    if (flags.bytes.isEmpty())
+        flags.cover.clear();
+    m_changed.insert(buffer);
+    return true;
+}
+
+PageGuards::Ruling PageGuards::judge(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault,
+                                     const Trace& trace, std::span<const SourcePosition> stack) {
     const auto found = m_watched.find(buffer);
-    if (found == m_watched.end())
+    if (found == m_watched.end() || (!m_order.isInHostFunction() && openAwaited(buffer, !stack.empty())))
         return {};
     Watched& watched = found->second;
-    if (!m_order.isInHostFunction() && std::erase_if(watched.closed, [this](const Closed& each) {
-                                           return m_order.hasEnded(each.user);
-                                       }) > 0) {
-        m_changed.insert(buffer);
-        if (watched.closed.empty())
-            return {};
-    }
     const auto forbids = [&](const Closed& each) {
         return (fault.writes || each.access == Access::None) && !m_order.hasEnded(each.user) &&
                !isSuspended(each);
@@ -208,12 +251,9 @@ PageGuards::Ruling PageGuards::judge(BufferId buffer, std::uint64_t offsetBytes,
     const auto other = std::find_if(watched.closed.rbegin(), watched.closed.rend(), [&](const Closed& each) {
         return each.bytes.contains(offsetBytes) && forbids(each);
     });
-    if (other != watched.closed.rend() && other->isFlag) {
-        openIf([this, signaller = other->user](const Closed& each) {
-            return each.user.number == signaller.number || m_order.clockOf(signaller).follows(each.user);
-        });
+    if (other != watched.closed.rend() && other->flagsOf &&
+        openIfFlag(buffer, *other, offsetBytes, fault, trace, stack))
         return {};
-    }
     const Access page = watched.covers[0].contains(offsetBytes)   ? Access::None
                         : watched.covers[1].contains(offsetBytes) ? Access::Read
                                                                   : Access::All;
@@ -244,7 +284,7 @@ PageGuards::Ruling PageGuards::judge(BufferId buffer, std::uint64_t offsetBytes,
 bool PageGuards::updateCovers(Watched& watched) const {
     std::array<std::vector<IndexSet::Range>, 2> ranges;
     for (const Closed& each : watched.closed)
-        if (!isSuspended(each))
+        if (!isSuspended(each) && !each.isOpenForNow)
             std::ranges::copy(each.cover, std::back_inserter(ranges.at(indexOf(each.access))));
     std::array covers{IndexSet::of(std::move(ranges[0])), IndexSet::of(std::move(ranges[1]))};
     if (const auto& [forReads, forAll] = watched.exceptions; m_closesAll)
@@ -253,12 +293,28 @@ bool PageGuards::updateCovers(Watched& watched) const {
 }
 
 std::vector<BufferId> PageGuards::update() {
-    // Pages open for all threads, so another's wait leaves them closed until one that has waited comes.
-    if (!m_order.isInHostFunction())
-        openIf([this](const Closed& each) {
-            return m_order.hasEnded(each.user) &&
-                   m_order.callerAmongOthers().value_or(each.issuer) == each.issuer;
-        });
+    for (const BufferId buffer : m_order.isInHostFunction() ? std::set<BufferId>() : m_guarded) {
+        Watched& watched = m_watched.at(buffer);
+        for (Closed& each : watched.closed)
+            each.wasAwaited = each.wasAwaited || m_order.hasEnded(each.user);
+        // Another's wait leaves them closed until a thread that has waited comes.
+        if (!staysClosedForOthers(watched) && std::erase_if(watched.closed, [this](const Closed& each) {
+                                                  return m_order.hasEnded(each.user) &&
+                                                         m_order.callerAmongOthers().value_or(each.issuer) ==
+                                                             each.issuer;
+                                              }) > 0)
+            m_changed.insert(buffer);
+        if (watched.closed.empty())
+            m_guarded.erase(buffer);
+    }
+    std::erase_if(m_openForNow, [this](const auto& open) {
+        if (std::chrono::steady_clock::now() < open.second)
+            return false;
+        for (Closed& each : m_watched.at(open.first).closed)
+            each.isOpenForNow = false;
+        m_changed.insert(open.first);
+        return true;
+    });
     std::vector<BufferId> changed;
     for (const BufferId buffer : std::exchange(m_changed, {}))
         if (updateCovers(m_watched.at(buffer)))

@@ -4,6 +4,7 @@
 #include "gpu/runtime/stream_order.h"
 #include "gpu/trace/trace.h"
 
+#include <chrono>
 #include <set>
 
 namespace blockscope::runtime {
@@ -48,7 +49,11 @@ public:
     void addException(BufferId buffer, IndexSet::Range bytes, bool writes);
     void endExceptions();
     /// After a race, or if the access needs a step that cannot be made, all of the buffer is opened.
-    [[nodiscard]] Ruling judge(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault);
+    /// `stack` is the user's, innermost first.
+    [[nodiscard]] Ruling judge(BufferId buffer, std::uint64_t offsetBytes, const wire::Fault& fault,
+                               const Trace& trace, std::span<const SourcePosition> stack);
+    /// True while pages are open for a thread that has waited, and `update` has to close them for the others.
+    [[nodiscard]] bool hasPagesToClose() const { return !m_openForNow.empty(); }
 
     /// Opens what the host has waited for, and returns the buffers whose protections have changed.
     [[nodiscard]] std::vector<BufferId> update();
@@ -61,8 +66,14 @@ private:
         /// What is left to host code.
         wire::Guard::Access access = wire::Guard::Access::None;
         IndexSet bytes;
-        /// The kernel signals the host through these bytes, so host code that reads them has waited for it.
-        bool isFlag = false;
+        /// The launch's place in the source, if it uses these bytes as it would a flag for the host.
+        std::optional<SourcePosition> flagsOf;
+        /// It has a fence or a release for the host, which has waited for it once it has polled a flag.
+        bool signals = false;
+        /// Some thread has waited for it.
+        bool wasAwaited = false;
+        /// Such a thread has come to the buffer within its `openTime`.
+        bool isOpenForNow = false;
         /// It holds bytes of earlier operations of that stream too.
         bool isMerged = false;
         /// The host thread that issued it.
@@ -78,10 +89,18 @@ private:
         std::array<IndexSet, 2> covers;
         /// The exceptions for reads, and for all accesses.
         std::array<IndexSet, 2> exceptions;
+        /// Doubles each time, so that a long loop faults seldom.
+        std::chrono::milliseconds openTime{1};
     };
 
     void close(BufferId buffer, Closed added);
     void openIf(const std::function<bool(const Closed&)>& isOver);
+    [[nodiscard]] bool staysClosedForOthers(const Watched& watched) const;
+    /// Opens what the caller has waited for, and returns false if that changes nothing.
+    bool openAwaited(BufferId buffer, bool isUsersCode);
+    /// Returns false unless host code uses the byte as a flag, which is then opened.
+    bool openIfFlag(BufferId buffer, Closed& flags, std::uint64_t offsetBytes, const wire::Fault& fault,
+                    const Trace& trace, std::span<const SourcePosition> stack);
     [[nodiscard]] bool isSuspended(const Closed& closed) const;
     /// Returns true if the covers have changed.
     bool updateCovers(Watched& watched) const;
@@ -93,6 +112,8 @@ private:
     std::set<BufferId> m_changed;
     /// Those that have exceptions.
     std::set<BufferId> m_excepted;
+    /// Those that have something open for now, and until when.
+    std::map<BufferId, std::chrono::steady_clock::time_point> m_openForNow;
     bool m_closesAll = false;
     bool m_functionRuns = false;
 };

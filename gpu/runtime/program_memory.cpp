@@ -129,7 +129,8 @@ wire::Allocation ProgramMemory::describe(wire::Address address) const {
 
 wire::Fault::Answer ProgramMemory::judgeHostAccess(BufferId buffer, std::uint64_t offsetBytes,
                                                    const wire::Fault& fault, const CallSite& site) {
-    const PageGuards::Ruling ruling = m_guards.judge(buffer, offsetBytes, fault);
+    const PageGuards::Ruling ruling =
+        m_guards.judge(buffer, offsetBytes, fault, m_recorder.trace(), site.stack);
     if (ruling.givesUp)
         noteUnchecked(
             "Host code works beside the device's bytes in managed, pinned or registered memory too "
@@ -142,7 +143,8 @@ wire::Fault::Answer ProgramMemory::judgeHostAccess(BufferId buffer, std::uint64_
                                .offsetBytes = offsetBytes,
                                .rowBytes = 1,
                                .launchesBefore = launchCount(),
-                               .place = m_order.issueOnHost()});
+                               .place = m_order.issueOnHost(),
+                               .isPlain = isPlainAccess(fault, site)});
         m_recorder.noteTransfer(m_transfers.back(), m_order.clockOf(m_transfers.back().place));
     }
     return {true, ruling.page, ruling.alike};

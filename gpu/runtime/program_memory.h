@@ -61,6 +61,7 @@ public:
     /// Where host code faulted, if it is followed there. It is while `StreamQueues::overlapsHost` holds.
     [[nodiscard]] std::optional<Recorder::Place> locateFollowed(wire::Address address) const;
     [[nodiscard]] bool followsHost() const { return m_guards.closesAll(); }
+    [[nodiscard]] bool hasPagesToClose() const { return m_guards.hasPagesToClose(); }
     /// True if host code has read this address before, and has written nothing since.
     [[nodiscard]] bool isPoll(const wire::Fault& fault) const;
     /// Call it at the start of each call, before the caller changes. `next` is that call if it is a fault.
@@ -86,6 +87,7 @@ private:
     [[nodiscard]] std::uint32_t launchCount() const {
         return static_cast<std::uint32_t>(m_recorder.trace().launches.size());
     }
+    [[nodiscard]] bool isPlainAccess(const wire::Fault& fault, const CallSite& site);
     wire::Fault::Answer follow(const Recorder::Place& place, const wire::Fault& fault, const CallSite& site);
     /// Records a write that leaves every byte unwritten.
     void discardContents(BufferId buffer, const BufferLifetimes::Operation& allocation);
@@ -135,6 +137,8 @@ private:
     /// The access that host code is making, and its address.
     std::optional<std::pair<wire::Address, Transfer>> m_stepped;
     std::set<wire::Address> m_addressesRead;
+    /// By call stack.
+    std::map<std::vector<SourcePosition>, bool> m_isPlainRead;
     /// By buffer, and whether they write.
     std::map<std::pair<BufferId, bool>, Loop> m_loops;
 };

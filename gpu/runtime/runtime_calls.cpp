@@ -122,6 +122,7 @@ std::optional<Response> RuntimeCalls::respond(const wire::Request& request, Byte
     }
     m_response.guards = m_memory.takeGuardChanges();
     m_response.reply.isFollowed = m_memory.followsHost();
+    m_response.reply.hasPagesToClose = m_memory.hasPagesToClose();
     return m_canGoOn ? std::optional(std::move(m_response)) : std::nullopt;
 }
 
@@ -354,8 +355,10 @@ wire::BeginHostFunction::Answer RuntimeCalls::carryOut(const wire::BeginHostFunc
 
 void RuntimeCalls::carryOut(const wire::EndHostFunction& /*call*/) {
     m_memory.setHostFunctionRuns(false);
-    if (const std::optional<StreamPlace> place = m_queues.endHostFunction(); place && m_memory.followsHost())
-        m_hostFunctionEnds.push_back(m_order.endOfHostFunction(*place));
+    if (const std::optional<StreamPlace> place = m_queues.endHostFunction())
+        if (HostFunctionEnd end = m_order.endOfHostFunction(*place);
+            m_memory.followsHost() || !end.after.empty())
+            m_hostFunctionEnds.push_back(std::move(end));
 }
 
 void RuntimeCalls::carryOut(const wire::NoteUnguarded& /*call*/) {

@@ -192,6 +192,8 @@ bool ProgramMemory::copy(const wire::Copy& call, const CallSite& site) {
         if (source) {
             m_unwritten.follow(*source, target);
             record(*source, place);
+        } else if (target) {
+            m_unwritten.followFromHost(*target);
         }
         if (target)
             record(*target, place);

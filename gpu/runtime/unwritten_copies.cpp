@@ -1,5 +1,7 @@
 #include "gpu/runtime/unwritten_copies.h"
 
+#include "gpu/analysis/checks/host_statements.h"
+#include "gpu/analysis/footprint.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/support/wording.h"
 
@@ -48,6 +50,18 @@ void UnwrittenCopies::follow(const Transfer& source, std::optional<Transfer>& ta
                                  " that nothing has written, from byte " +
                                  withThousands(static_cast<std::int64_t>(unwritten.extent().begin)) +
                                  " of its source on. That does no harm unless they are used.";
+}
+
+void UnwrittenCopies::followFromHost(Transfer& target) {
+    const Trace& trace = m_recorder.trace();
+    if (trace.buffer(target.buffer).initialized || m_keptRuns > kMostKeptRuns)
+        return;
+    const auto [isUnset, isNew] = m_hasUnsetSource.try_emplace(target.position);
+    if (isNew)
+        isUnset->second = copiesUnsetHostMemory(trace, target.position);
+    if (isUnset->second)
+        target.unwritten = rowsOf(target).runs();
+    m_keptRuns += target.unwritten.size();
 }
 
 void UnwrittenCopies::moveInto(ProgramRun& run) const {

@@ -62,6 +62,9 @@ constexpr std::uint8_t kBetweenLaunches = 16;
 constexpr std::uint8_t kMayReadUnwritten = 32;
 /// One of two successive arrivals that met in one barrier from different places.
 constexpr std::uint8_t kDiverges = 64;
+/// In any log: a read of bytes that nothing had written when it was made, though a concurrent launch may have
+/// since.
+constexpr std::uint8_t kReadsUnwritten = 128;
 
 struct Event {
     /// Since the run's first launch, in `RunInfo::timeUnit`. For drawing only: it proves no order.

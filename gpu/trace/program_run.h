@@ -38,6 +38,8 @@ struct Transfer {
     bool isFollowed = false;
     /// It may be an atomic read-modify-write.
     bool isUpdate = false;
+    /// Host code that, by its source, neither polls nor sets a flag.
+    bool isPlain = false;
     /// A loop went on through these bytes unobserved, and may have stopped short of their end.
     bool isEstimated = false;
     /// cuBLAS or cuRAND computes with these bytes, or has computed them. All operands of a call share a

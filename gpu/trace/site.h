@@ -62,6 +62,9 @@ struct Site {
     std::uint8_t pendingGroups = 0;
     /// Those of `usedBytes` that the kernel is certain to compute with. Others it may only copy.
     std::uint16_t computedBytes = 0;
+    /// In unoptimized code: the bits that a load is certain to take out of its word, or those that a store to
+    /// a bit-field leaves as they were. 0 for other accesses.
+    std::uint64_t fieldBits = 0;
     /// It reads in order to write the same bits back beside new ones, as a store to a bit-field does.
     bool onlyWritesBack = false;
     /// One of several loads that copy one struct.

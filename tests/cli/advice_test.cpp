@@ -82,6 +82,21 @@ int main() {
     EXPECT_FALSE(findingsOf({"check", "p.cu"}).at(0).contains("fix"));
 }
 
+TEST_P(Advice, FitsTheFault) {
+    std::map<std::string, std::string> words;
+    for (const nlohmann::json& finding :
+         findingsOf({"run", input("many_faults.cu"), "--build", "as-written"}))
+        words[finding.at("buffer")] +=
+            finding.at("message").get<std::string>() + finding.at("advice").get<std::string>();
+    EXPECT_THAT(words["keys"], AllOf(HasSubstr("at the end of each iteration"), Not(HasSubstr("atomic"))));
+    EXPECT_THAT(words["halves"], HasSubstr("To set a bit-field rewrites its whole word"));
+    EXPECT_THAT(words["tile"], HasSubstr("a thread's wait covers only its own copies"));
+    EXPECT_THAT(words["tally"], AllOf(HasSubstr("one atomicAdd"), Not(HasSubstr("launches"))));
+    EXPECT_THAT(words["image"], HasSubstr("gives it in bytes"));
+    EXPECT_THAT(words["row"], HasSubstr("a second buffer"));
+    EXPECT_THAT(words["pinned"], HasSubstr("Queue the host function on stream 1"));
+}
+
 TEST_P(Advice, AFixIsADiffAndASarifFix) {
     EXPECT_THAT(cli({"check", "tile-reuse", "--sarif", "out.sarif"}).out,
                 AllOf(HasSubstr("@@ -17,1 +17,2 @@"), HasSubstr("+        __syncthreads();\n"),

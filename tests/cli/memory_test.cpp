@@ -66,7 +66,7 @@ void expectUncheckedCodeNamed(const std::string& backend) {
          {std::pair{"recursion", "Line 5 reaches local memory through a pointer"},
           {"largeArray", "Line 17 reads from over 32 KB"},
           {"absentLane", "Line 21 stores a value that was shuffled from an absent lane"},
-          {"largeCopy", "Line 27 copies bytes that nothing has written"}}) {
+          {"largeCopy", "Line 27 may load bits that nothing has written"}}) {
         for (const auto& [build, maxEvents] : {std::pair{"as-written", "1"}, {"optimized", "1000000"}}) {
             const nlohmann::json report = reportIn(
                 runCliIn(testFolder("cli"), {"run", "unchecked_code.cu", "--backend", backend, "--build",
@@ -108,6 +108,20 @@ TEST_F(MemoryChecks, NameFaultsThatTheCompilerFoldsAway) {
     EXPECT_THAT(report.at("incomplete_reasons").get<std::vector<std::string>>(),
                 testing::ElementsAre(HasSubstr("Line 32 indexes low with a constant"),
                                      HasSubstr("Line 32 reads factor before")));
+}
+
+TEST_F(MemoryChecks, FindOrNameUnsetBits) {
+    const auto reportOf = [](const char* kernel, const char* maxEvents) {
+        return reportIn(
+            runCliIn(testFolder("cli"), {"run", "unchecked_code.cu", "--backend", "sim", "--build",
+                                         "as-written", "--max-events", maxEvents, "--json", "--", kernel}));
+    };
+    EXPECT_THAT(messagesIn(reportOf("bitField", "1000")),
+                Contains(HasSubstr("a bit-field that nothing has set")));
+    EXPECT_THAT(reportOf("bitField", "1").at("incomplete_reasons").dump(),
+                HasSubstr("Line 36 may load bits"));
+    EXPECT_THAT(reportOf("pickByte", "1000").at("incomplete_reasons").dump(),
+                HasSubstr("Line 38 may load bits"));
 }
 
 TEST_F(MemoryChecks, KnowOneHeapForAllFiles) {

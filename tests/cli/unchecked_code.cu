@@ -32,6 +32,11 @@ __global__ void folded(int* out, int count) {
     out[threadIdx.x] = low[2] + high[0] + factor * 2;
 }
 
+struct Cell { unsigned alive : 1, age : 7; };
+__global__ void readAges(const Cell* cells, int* out) { out[threadIdx.x] = cells[threadIdx.x].age; }
+__global__ void setAlive(Cell* cells) { cells[threadIdx.x].alive = 1; }
+__global__ void pickByte(const unsigned* words, int* out, int byte) { *out = words[0] >> 8 * byte & 0xff; }
+
 #define RUN(kernel) if (strcmp(argv[1], #kernel) == 0) kernel<<<1, 16>>>(out, 4)
 
 int main(int, char** argv) {
@@ -47,6 +52,14 @@ int main(int, char** argv) {
         cudaMalloc(&to, sizeof(Pair) << 20);
         setHalves<<<4096, 256>>>(from);
         copyPairs<<<4096, 256>>>(to, from);
+    }
+    if (strcmp(argv[1], "bitField") == 0) {
+        setAlive<<<1, 8>>>((Cell*)out + 8);
+        readAges<<<1, 8>>>((Cell*)out + 8, out);
+    }
+    if (strcmp(argv[1], "pickByte") == 0) {
+        cudaMemset(out, 0, 3);
+        pickByte<<<1, 1>>>((unsigned*)out, out + 1, 3);
     }
     cudaDeviceSynchronize();
 }

@@ -86,6 +86,30 @@ __global__ void useFieldOfTile(const Record* records, float* out) {
 __global__ void copyNeverFilled(const float* cells, float* copies) {
     copies[threadIdx.x] = cells[threadIdx.x]; // finds: uninitialized-read
 }
+__global__ void shiftIfAsked(const Record* records, float* out, bool isAsked) {
+    const Record own = records[threadIdx.x]; // finds: uninitialized-read (as-written)
+    out[threadIdx.x] = own.value;
+    if (isAsked)
+        out[threadIdx.x + 8] = own.later >> 4 & 3;
+}
+__global__ void maskIfAsked(const unsigned* pixels, unsigned* out, bool isAsked) {
+    const unsigned pixel = pixels[threadIdx.x];
+    out[threadIdx.x] = pixel & 0xff;
+    if (isAsked)
+        out[threadIdx.x + 8] = pixel >> 24;
+}
+__global__ void splitFours(const float4* cells, float* firsts, float* lasts) {
+    const float4 four = cells[threadIdx.x];
+    firsts[threadIdx.x] = four.x;
+    if (threadIdx.x > 2)
+        lasts[threadIdx.x] = four.w;
+}
+__global__ void useSplitPart(const float* cells, float* out) {
+    out[threadIdx.x] = cells[7] * 2; // finds: uninitialized-read (as-written)
+}
+__global__ void useHostGarbage(const float* cells, float* out) {
+    out[threadIdx.x] = cells[threadIdx.x] * 2; // finds: uninitialized-read
+}
 
 template <typename T>
 T* fresh(int count) {
@@ -133,5 +157,12 @@ int main() {
     useFilledPart<<<1, 31>>>(third, out);
     useAfterKernelCopy<<<1, 32>>>(third, out);
     copyNeverFilled<<<1, 8>>>(fresh<float>(8), second);
+    shiftIfAsked<<<1, 8>>>(records, out, true);
+    maskIfAsked<<<1, 8>>>(pixels, (unsigned*)out, false);
+    splitFours<<<1, 8>>>((float4*)cells, out, third);
+    useSplitPart<<<1, 1>>>(third, out);
+    float* neverSet = new float[8];
+    cudaMemcpy(second, neverSet, 8 * sizeof(float), cudaMemcpyHostToDevice);
+    useHostGarbage<<<1, 8>>>(second, out);
     printf("%s\n", cudaGetErrorName(cudaDeviceSynchronize()));
 }

@@ -1,5 +1,6 @@
 #include "gpu/analysis/checks/block_tracker.h"
 
+#include "gpu/analysis/wording/fix_proposals.h"
 #include "gpu/analysis/wording/phrases.h"
 
 #include <algorithm>
@@ -75,6 +76,7 @@ void BlockTracker::endLaunch() {
 
 std::vector<Finding> BlockTracker::takeFindings() {
     std::vector<Finding> findings = m_divergences.take();
+    SourceStatements sources(m_trace);
     for (Finding& finding : findings) {
         const auto arrival = [&](std::size_t which) {
             const Event& event = m_trace.events[finding.example[which]];
@@ -89,6 +91,8 @@ std::vector<Finding> BlockTracker::takeFindings() {
                           ", but CUDA requires all live threads of a block to meet at the same one.";
         finding.advice =
             "Move the barrier out of the branch or loop, to where every thread passes it equally often.";
+        for (const EventIndex barrier : finding.example)
+            proposeBarrierAfterBranch(finding.proposals, sources.nestingOf(m_trace.events[barrier]));
     }
     return findings;
 }

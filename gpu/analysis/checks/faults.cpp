@@ -7,6 +7,7 @@
 #include "gpu/analysis/wording/memory_fault_wording.h"
 #include "gpu/analysis/wording/phrases.h"
 #include "gpu/analysis/wording/stream_race_wording.h"
+#include "gpu/analysis/wording/wait_proposals.h"
 #include "gpu/support/wording.h"
 
 #include <algorithm>
@@ -246,7 +247,7 @@ std::vector<Finding> findFaults(const Trace& trace) {
         for (const FailedCall& call : trace.program->failedCalls)
             findings.push_back(describeFailedCall(trace, call));
         for (const LifetimeRace& race : trace.program->lifetimeRaces)
-            findings.push_back(describeLifetimeRace(trace, race));
+            proposeWaitForLifetime(trace, findings.emplace_back(describeLifetimeRace(trace, race)));
     }
     addMemoryFaults(trace, memoryFaults, findings);
     for (const auto& [groups, describe] : {std::pair{&outOfBounds, &describeOutOfBounds},

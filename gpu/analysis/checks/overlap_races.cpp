@@ -154,7 +154,8 @@ private:
             site.observes() && (event.kind == EventKind::Load || event.value == event.value2);
         bool isSignal = isSmall && (hasWaited || (event.kind == EventKind::Store && site.isAtomic()));
         if (transfer.isHostCode())
-            isSignal = site.scope == Scope::System || m_order.synchronizesWithHost(*access.operation);
+            isSignal = (site.scope == Scope::System || m_order.synchronizesWithHost(*access.operation)) &&
+                       !transfer.transfer->isPlain;
         else if (transfer.transfer->writes)
             isSignal = site.observes() && (isSmall ? onlyPolls || hasWaited : onlyPolls && hasWaited);
         return isStrong && isSignal ? std::nullopt

@@ -203,7 +203,7 @@ private:
             });
         const Severity severity = severityWithTransfer(*site, transfer);
         const bool mayBeAtomicPair =
-            operation.isHostCode() && site->isAtomic() && site->scope == Scope::System;
+            operation.isHostCode() && !transfer.isPlain && site->isAtomic() && site->scope == Scope::System;
         layer.accesses.forEachIn(row.begin / site->sizeBytes, (row.end - 1) / site->sizeBytes + 1,
                                  [&](std::size_t, Link list) {
                                      m_lists.forEachConcurrent(list, operation, [&](EventIndex other) {

@@ -51,8 +51,8 @@ std::vector<std::string> describeUncheckedCode(const Trace& trace) {
             seen.emplace(*launch.unfollowedCopy, "copy").second)
             sentences.push_back(
                 capitalized(linePhrase(trace, *launch.unfollowedCopy)) +
-                " copies bytes that nothing has written, such as padding or an unset field, and "
-                "whether they are used later was not checked. Set every field, or clear the buffer first.");
+                " may load bits that nothing has written, such as padding or an unset field, and "
+                "whether they are used was not checked. Set every field, or clear the buffer first.");
     if (std::ranges::none_of(trace.sites, marksUncheckedCode))
         return sentences;
     for (const Event& event : trace.events) {

@@ -66,6 +66,8 @@ void UninitializedReads::noteTransfer(const Transfer& transfer) {
     Memory& memory = m_memories[{transfer.buffer}];
     forEachRow(transfer, [&](ByteRange row) {
         memory.transferred.assign(row, 0);
+        memory.unsetBits.erase(memory.unsetBits.lower_bound(row.begin),
+                               memory.unsetBits.lower_bound(row.end));
         if (m_operation.hasEarlierConcurrent)
             m_pending.dismiss(transfer.buffer, row, false, m_clock);
     });
@@ -87,6 +89,28 @@ void UninitializedReads::noteUnwrittenCopy(Memory& memory, const IndexSet& unwri
     for (const std::size_t mask : masks)
         memory.written[mask] &=
             static_cast<std::uint16_t>(~bytesIn(unwritten, mask * kBytesPerMask, kBytesPerMask));
+}
+
+void UninitializedReads::noteUnsetBits(Memory& memory, const Event& write, const Site& site) {
+    const std::uint32_t unwritten = site.fieldBits == 0 ? 0 : unwrittenBytesOf(memory, write, site);
+    for (std::uint32_t byte = 0; byte < site.sizeBytes; ++byte) {
+        const auto before = memory.unsetBits.extract(write.offsetBytes + byte);
+        const std::uint8_t bits = before ? before.mapped() : (unwritten >> byte & 1) != 0 ? 0xff : 0;
+        if (const std::uint8_t kept = byte < sizeof site.fieldBits ? bits & site.fieldBits >> 8 * byte : 0;
+            kept != 0)
+            memory.unsetBits[write.offsetBytes + byte] = kept;
+    }
+}
+
+void UninitializedReads::checkBitField(const Memory& memory, EventIndex index) {
+    const Event& read = m_trace.events[index];
+    const Site& site = m_trace.siteOf(read);
+    for (std::uint32_t byte = 0; byte < site.sizeBytes; ++byte)
+        if (const auto unset = memory.unsetBits.find(read.offsetBytes + byte);
+            unset != memory.unsetBits.end() && (unset->second & site.fieldBits >> 8 * byte) != 0) {
+            m_firstUnwritten[index] = kUnsetBitField;
+            return m_groups.addAccesses(index);
+        }
 }
 
 void UninitializedReads::noteWrite(Memory& memory, const Event& write, const Site& site) {
@@ -160,6 +184,12 @@ void UninitializedReads::check(EventIndex index, const BufferCopy& copy, const S
                              !m_trace.launches[m_operation.index].summary;
     if (!mayAllBeWritten && !lacksWrites && event.reads())
         checkRead(memory, index, order.block());
+    const bool knowsBits = (site.fieldBits != 0 || !memory.unsetBits.empty()) && !mayAllBeWritten &&
+                           buffer.space == MemorySpace::Global && !m_writtenBySummary.contains(event.buffer);
+    if (knowsBits && event.writes())
+        noteUnsetBits(memory, event, site);
+    else if (knowsBits && site.fieldBits != 0)
+        checkBitField(memory, index);
     if (event.writes())
         noteWrite(memory, event, site);
 }
@@ -262,6 +292,23 @@ std::vector<Finding> UninitializedReads::take() {
     m_pending.report(m_groups);
     std::vector<Finding> findings = m_groups.take();
     describeUninitializedReads(m_trace, m_firstUnwritten, findings);
+    return findings;
+}
+
+std::vector<Finding> findMarkedUnwrittenReads(const Trace& trace, std::span<const Finding> known) {
+    FindingGroups groups(trace, FindingKind::UninitializedRead);
+    for (EventIndex index = 0; trace.program && index < trace.events.size(); ++index)
+        if ((trace.events[index].flags & kReadsUnwritten) != 0 && trace.events[index].touchesMemory())
+            groups.addAccesses(index);
+    std::vector<Finding> findings = groups.take();
+    std::erase_if(findings, [&](const Finding& found) {
+        return std::ranges::any_of(known, [&](const Finding& other) {
+            return (other.kind == FindingKind::UninitializedRead ||
+                    (other.kind == FindingKind::Race && other.severity == Severity::Error)) &&
+                   (other.buffer == found.buffer || std::ranges::count(other.sites, found.sites.front()) > 0);
+        });
+    });
+    describeUninitializedReads(trace, {}, findings);
     return findings;
 }
 

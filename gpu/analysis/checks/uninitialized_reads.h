@@ -45,6 +45,8 @@ private:
         RangeMap transferred;
         /// What a transfer or a launch has since filled from unwritten bytes.
         IndexSet copiedUnwritten;
+        /// By byte of which stores to bit-fields have set only some bits: the others.
+        std::map<std::size_t, std::uint8_t> unsetBits;
         /// Transfers have written all of it.
         bool isFull = false;
         /// Of the current launch, in log order. Lists of them start at `firstSuspect`, by the 4-byte word in
@@ -63,6 +65,8 @@ private:
     [[nodiscard]] bool isChecked(const Buffer& buffer) const;
     void noteTransfer(const Transfer& transfer);
     static void noteUnwrittenCopy(Memory& memory, const IndexSet& unwritten);
+    static void noteUnsetBits(Memory& memory, const Event& write, const Site& site);
+    void checkBitField(const Memory& memory, EventIndex index);
     void noteWrite(Memory& memory, const Event& write, const Site& site);
     /// As bits of `Site::usedBytes`.
     [[nodiscard]] static std::uint32_t unwrittenBytesOf(Memory& memory, const Event& read, const Site& site);
@@ -84,10 +88,14 @@ private:
     StreamClock m_clock;
     /// Those of global buffers in which the launch has suspects.
     std::vector<Memory*> m_suspected;
-    /// By suspect that is partly written: where in it the first byte lies that is not.
+    /// By suspect that is partly written: where in it the first byte lies that is not, or `kUnsetBitField`.
     std::unordered_map<EventIndex, int> m_firstUnwritten;
     /// The latest of each thread of the running blocks.
     std::unordered_map<BlockId, std::map<BufferId, std::vector<SourceRead>>> m_sourceReads;
 };
+
+/// The reads that have `kReadsUnwritten`, except on the buffers and lines of the `known` findings.
+[[nodiscard]] std::vector<Finding> findMarkedUnwrittenReads(const Trace& trace,
+                                                            std::span<const Finding> known);
 
 } // namespace blockscope

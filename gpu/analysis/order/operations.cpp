@@ -79,4 +79,13 @@ std::vector<Operation> operationsOf(const Trace& trace) {
     return operations;
 }
 
+const HostFunctionEnd* hostFunctionAround(const Trace& trace, const StreamPlace& place) {
+    for (const HostFunctionEnd& end : trace.program.value().hostFunctionEnds)
+        for (const StreamMark& mark : end.after)
+            if (mark.stream == place.stream && end.function.below <= place.number &&
+                place.number < mark.below)
+                return &end;
+    return nullptr;
+}
+
 } // namespace blockscope

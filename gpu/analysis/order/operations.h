@@ -35,4 +35,7 @@ struct Operation {
 /// In the order in which they started.
 [[nodiscard]] std::vector<Operation> operationsOf(const Trace& trace);
 
+/// The host function whose code has that place, or null.
+[[nodiscard]] const HostFunctionEnd* hostFunctionAround(const Trace& trace, const StreamPlace& place);
+
 } // namespace blockscope

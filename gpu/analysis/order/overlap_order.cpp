@@ -120,7 +120,7 @@ void OverlapOrder::forEachFlagOf(const Transfer& transfer, Visit visit) {
 void OverlapOrder::enter(const Operation& transfer) {
     m_operation = &transfer;
     m_known = &m_ofTransfer;
-    if (transfer.transfer->writes && !transfer.transfer->isUpdate)
+    if ((transfer.transfer->writes && !transfer.transfer->isUpdate) || transfer.transfer->isPlain)
         return;
     Clock acquired;
     forEachFlagOf(*transfer.transfer, [&](const Flag& flag) {

@@ -22,7 +22,7 @@ struct Stamp {
 ///
 /// The rules are those of `SyncOrder`. In addition the host and a launch order each other only through
 /// fences, or releases and acquires, of system scope. Host code and copies release with each write, and
-/// acquire with each read.
+/// acquire with each read that may be a poll.
 class OverlapOrder {
 public:
     OverlapOrder(const Trace& trace, std::span<const Operation> operations);

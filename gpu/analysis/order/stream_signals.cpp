@@ -50,7 +50,7 @@ void StreamSignals::receive(const Operation& operation, const LaunchFootprint& f
     m_firstReceipt.reset();
     if (const Transfer* transfer = operation.transfer) {
         // Of host code, only the first access may be logged, and a poll of a flag could be any.
-        if ((!transfer->writes || operation.isHostCode()) && m_canRelease &&
+        if ((!transfer->writes || operation.isHostCode()) && m_canRelease && !transfer->isPlain &&
             receiveFrom(transfer->buffer, extentOf(*transfer), true))
             m_firstReceipt = 0;
         return;

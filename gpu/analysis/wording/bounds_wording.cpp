@@ -55,6 +55,9 @@ void describeBadAccess(const Trace& trace, Finding& finding) {
     finding.advice = offset > std::numeric_limits<std::int32_t>::max()
                          ? "An unsigned index, such as threadIdx.x - 1, has probably gone below 0 and "
                            "wrapped round. Guard it."
+                     : offset < 0
+                         ? "The index is negative. Guard the first cells if it looks back, and compute it in "
+                           "size_t if a product may overflow an int."
                          : "Check the index that is really used against the size, or make the buffer larger.";
     if (std::string cause = likelyCauseOfBadAccess(trace, finding.example[0]); !cause.empty())
         finding.advice = std::move(cause);

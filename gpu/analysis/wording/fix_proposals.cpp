@@ -1,5 +1,6 @@
 #include "gpu/analysis/wording/fix_proposals.h"
 
+#include "gpu/analysis/wording/atomic_proposals.h"
 #include "gpu/analysis/wording/phrases.h"
 
 #include <algorithm>
@@ -9,33 +10,6 @@ namespace blockscope {
 namespace {
 
 using StatementKind = Statement::Kind;
-
-/// `target = value;` or `target operation= value;`. An increment has no tokens for its value.
-struct AssigningStatement {
-    Tokens target;
-    std::string_view operation;
-    Tokens value;
-};
-
-std::optional<AssigningStatement> assignmentOf(const Statement& statement) {
-    if (statement.kind != StatementKind::Simple || statement.tokens.back().text != ";")
-        return std::nullopt;
-    const Tokens tokens = statement.tokens.first(statement.tokens.size() - 1);
-    for (std::size_t i = 0; i < tokens.size(); ++i) {
-        const std::string_view text = tokens[i].text;
-        if (isAmong(text, "( [ {")) {
-            i = closingBracket(tokens, i);
-        } else if (text == "=" && i > 0 && i + 1 < tokens.size()) {
-            const bool isCompound = i > 1 && isAmong(tokens[i - 1].text, "+ - * / | & ^");
-            return AssigningStatement{tokens.first(isCompound ? i - 1 : i),
-                                      isCompound ? tokens[i - 1].text : "", tokens.subspan(i + 1)};
-        }
-    }
-    for (const std::size_t at : {std::size_t{0}, tokens.size() - 2})
-        if (tokens.size() > 2 && isAmong(tokens[at].text, "+ -") && tokens[at].text == tokens[at + 1].text)
-            return AssigningStatement{at == 0 ? tokens.subspan(2) : tokens.first(at), tokens[at].text, {}};
-    return std::nullopt;
-}
 
 /// What an expression is computed from, through the variables of its function.
 class Ingredients {
@@ -52,6 +26,7 @@ public:
     [[nodiscard]] bool has(const std::string& name) const { return m_names.contains(name); }
     /// It only adds and multiplies, and none of its variables is set twice, except by a stride.
     [[nodiscard]] bool isPolynomial() const { return m_isPolynomial; }
+    [[nodiscard]] bool hasWarpIndex() const { return m_hasWarpIndex; }
 
 private:
     void read(Tokens expression) {
@@ -60,6 +35,8 @@ private:
             const std::string_view next = textAt(expression, i + 1);
             if (!expression[i].isWord()) {
                 m_isPolynomial &= !isAmong(text, "[ % / & > ? ^ | ->");
+                m_hasWarpIndex |= (text == "/" && isAmong(next, "32 warpSize")) ||
+                                  spellingOf(tokensBetween(expression, i, i + 3)) == ">>5";
             } else if (textAt(expression, i - 1) != ".") {
                 m_isPolynomial &= next != "(";
                 if (next == ".")
@@ -94,6 +71,7 @@ private:
     std::vector<Tokens> m_pending;
     std::set<std::string> m_names;
     bool m_isPolynomial = true;
+    bool m_hasWarpIndex = false;
 };
 
 bool differsByThread(const Statement& branch, const Statement& function) {
@@ -226,9 +204,7 @@ private:
         const std::optional<AssigningStatement> assignment = assignmentOf(*own.statement);
         if (!assignment || assignment->value.empty() || !mayStandAt(splitDepth()))
             return {};
-        std::string name = "value";
-        while (mentions(own.function->tokens, name))
-            name += "2";
+        const std::string name = unusedNameAt(own, "value");
         const std::string value = own.tree->textOf(assignment->value);
         const std::string test = own.tree->textOf(whole.statement->head);
         std::vector<std::string> statements{
@@ -262,22 +238,6 @@ const StatementPlace& outermostApart(const Nesting& nesting, const Nesting& othe
     return nesting[depth];
 }
 
-/// Where the host issues the later side of a race, and where the earlier.
-std::array<SourcePosition, 2> hostPlacesOf(const Trace& trace, const Finding& race) {
-    std::vector<std::pair<std::uint64_t, SourcePosition>> places;
-    for (const std::uint32_t index : race.exampleTransfers)
-        places.emplace_back(2 * std::uint64_t{transferOf(trace, index).launchesBefore},
-                            transferOf(trace, index).position);
-    for (const EventIndex event : race.example)
-        places.emplace_back(2 * std::uint64_t{trace.launchIndexOf(event)} + 1,
-                            trace.launches[trace.launchIndexOf(event)].launchedAt);
-    if (places.size() != 2)
-        return {};
-    if (places[0].first > places[1].first)
-        std::swap(places[0], places[1]);
-    return {places[1].second, places[0].second};
-}
-
 } // namespace
 
 bool isBarrier(const Statement& statement, bool isSameWarp) {
@@ -302,7 +262,9 @@ std::vector<Fix> proposeBarriers(const Trace& trace, Nesting a, Nesting b, bool 
         std::swap(a, b);
     const bool isInBranchOfLanes =
         std::ranges::any_of(std::span(a).first(depth), [](const StatementPlace& place) {
-            return place.is(StatementKind::If) && mentions(place.statement->head, "32 warpSize");
+            return place.is(StatementKind::If) &&
+                   (mentions(place.statement->head, "32 warpSize") ||
+                    Ingredients(place.statement->head, *place.function).hasWarpIndex());
         });
     // Where only some threads are left, as in the last warp of a reduction, the lanes' own barrier comes
     // first.
@@ -313,6 +275,24 @@ std::vector<Fix> proposeBarriers(const Trace& trace, Nesting a, Nesting b, bool 
     for (const std::string& call : calls)
         BarrierProposals(trace, a, b, isSameWarp).propose(fixes, call, isOneIteration);
     return fixes;
+}
+
+void proposeBarrierAfterBranch(std::vector<Fix>& fixes, const Nesting& barrier) {
+    if (barrier.size() < 3 || !isBarrier(*barrier.back().statement, false))
+        return;
+    const StatementPlace& own = barrier.back();
+    const StatementPlace& branch = barrier[barrier.size() - 3];
+    if (!branch.is(StatementKind::If) || branch.statement->children.size() != 1 ||
+        own.parent->kind != StatementKind::Block || own.statement == own.parent->children.data())
+        return;
+    const std::string call = own.tree->textOf(own.statement->tokens);
+    SourceEdit edit;
+    edit.remove(own);
+    if (own.statement == &own.parent->children.back())
+        edit.insertAfter(branch, call);
+    else
+        edit.insertOutside(branch, own, call);
+    edit.addTo(fixes);
 }
 
 void addReleaseFence(SourceEdit& edit, const Nesting& access, const Nesting& signal,
@@ -351,42 +331,6 @@ void widenScope(SourceEdit& edit, const Nesting& statement) {
             edit.replaceTokens(place, {&token, 1}, std::string(name.substr(0, name.size() - kSuffix.size())));
 }
 
-void makeAtomic(SourceEdit& edit, const Nesting& update) {
-    static const std::map<std::string_view, std::string> kAtomics{
-        {"+", "atomicAdd"}, {"-", "atomicAdd"},   {"|", "atomicOr"},   {"&", "atomicAnd"},
-        {"^", "atomicXor"}, {"max", "atomicMax"}, {"min", "atomicMin"}};
-    std::optional<AssigningStatement> assignment =
-        update.empty() ? std::nullopt : assignmentOf(*update.back().statement);
-    if (!assignment)
-        return;
-    auto& [target, operation, value] = *assignment;
-    const std::string cell = spellingOf(target);
-    if (operation.empty() && textAt(value, 1) == "(" && closingBracket(value, 1) + 1 == value.size()) {
-        const std::vector<Tokens> arguments = listInBrackets(value, 1);
-        if (arguments.size() != 2 || (spellingOf(arguments[0]) != cell && spellingOf(arguments[1]) != cell))
-            return;
-        operation = value.front().text;
-        value = arguments[spellingOf(arguments[0]) == cell ? 1 : 0];
-    } else if (operation.empty() && textAt(value, target.size()) == "+" &&
-               spellingOf(value.first(target.size())) == cell && !mentions(value, "? % & | ^ < >")) {
-        operation = "+";
-        value = value.subspan(target.size() + 1);
-    }
-    const auto atomic = kAtomics.find(operation);
-    if (atomic == kAtomics.end())
-        return;
-    const StatementPlace& place = update.back();
-    if (target.front().text == "(" && closingBracket(target, 0) + 1 == target.size())
-        target = tokensBetween(target, 1, target.size() - 1);
-    std::string operand = value.empty() ? "1" : place.tree->textOf(value);
-    if (operation == "-")
-        operand = value.size() > 1 ? "-(" + operand + ")" : "-" + operand;
-    const std::string address =
-        textAt(target, 0) == "*" ? place.tree->textOf(target.subspan(1)) : "&" + place.tree->textOf(target);
-    edit.replaceTokens(place, place.statement->tokens,
-                       atomic->second + "(" + address + ", " + operand + ");");
-}
-
 std::optional<std::string> ownCellIndex(const Nesting& update, const std::vector<std::string>& coordinates) {
     const auto assignment = update.empty() ? std::nullopt : assignmentOf(*update.back().statement);
     if (!assignment || assignment->target.back().text != "]")
@@ -399,68 +343,6 @@ std::optional<std::string> ownCellIndex(const Nesting& update, const std::vector
         !std::ranges::all_of(coordinates, [&](const std::string& name) { return ingredients.has(name); }))
         return std::nullopt;
     return update.back().tree->textOf(index);
-}
-
-namespace {
-
-/// The nearest access of the same thread that sets a flag after `access`, or else that reads one before it.
-const Event* findFlagAccess(const Trace& trace, EventIndex access, bool sets) {
-    const Launch& launch = trace.launches[trace.launchIndexOf(access)];
-    for (EventIndex index = sets ? access + 1 : access - 1; index - launch.firstEvent < launch.eventCount;
-         sets ? ++index : --index) {
-        const Event& event = trace.events[index];
-        const Site& site = trace.siteOf(event);
-        if (event.thread == trace.events[access].thread && event.touchesMemory() &&
-            site.ordering != Ordering::Weak && trace.buffer(event.buffer).space == MemorySpace::Global &&
-            (sets ? event.writes() : site.observes()))
-            return &event;
-    }
-    return nullptr;
-}
-
-/// For a race of a launch that has waited for a flag: each fence that may be missing, and then all of them.
-bool proposeHandshakeFences(SourceStatements& sources, Finding& race) {
-    const Trace& trace = sources.trace();
-    if (!trace.program || std::ranges::none_of(race.example, [&](EventIndex access) {
-            return trace.program->wasResumed(trace.launchIndexOf(access));
-        }))
-        return false;
-    const std::string fence = race.exampleTransfers.empty() ? "__threadfence();" : "__threadfence_system();";
-    SourceEdit all;
-    for (const EventIndex access : race.example)
-        for (const bool sets : {true, false}) {
-            const Event* const flag = findFlagAccess(trace, access, sets);
-            if (flag == nullptr)
-                continue;
-            const Nesting own = sources.nestingOf(trace.events[access]);
-            SourceEdit one;
-            for (SourceEdit* edit : {&one, &all})
-                sets ? addReleaseFence(*edit, own, sources.nestingOf(*flag), fence)
-                     : void(addAcquireFence(*edit, trace, sources.nestingOf(*flag), own, fence));
-            one.addTo(race.proposals);
-        }
-    all.addTo(race.proposals);
-    return true;
-}
-
-} // namespace
-
-void proposeWaits(const Trace& trace, std::span<Finding> races) {
-    SourceStatements sources(trace);
-    for (Finding& race : races) {
-        if (proposeHandshakeFences(sources, race))
-            continue;
-        const auto [later, earlier] = hostPlacesOf(trace, race);
-        const Nesting nesting = race.kind == FindingKind::Race ? sources.nestingOf(later) : Nesting();
-        if (nesting.empty())
-            continue;
-        // Once before a loop is enough, unless the earlier side is in it too.
-        const auto place = std::find_if(
-            nesting.begin() + static_cast<std::ptrdiff_t>(std::min(
-                                  commonDepth(nesting, sources.nestingOf(earlier)), nesting.size() - 1)),
-            nesting.end() - 1, [](const StatementPlace& each) { return each.is(StatementKind::Loop); });
-        SourceEdit().insertBefore(*place, "cudaDeviceSynchronize();").addTo(race.proposals);
-    }
 }
 
 } // namespace blockscope

@@ -11,6 +11,9 @@ namespace blockscope {
 [[nodiscard]] std::vector<Fix> proposeBarriers(const Trace& trace, Nesting a, Nesting b, bool isSameWarp,
                                                bool isOneIteration);
 
+/// For a barrier that only the threads in one branch reach.
+void proposeBarrierAfterBranch(std::vector<Fix>& fixes, const Nesting& barrier);
+
 /// For an access, and the write of a flag that is to publish it.
 void addReleaseFence(SourceEdit& edit, const Nesting& access, const Nesting& signal,
                      const std::string& fence = "__threadfence();");
@@ -21,16 +24,11 @@ std::string addAcquireFence(SourceEdit& edit, const Trace& trace, const Nesting&
 /// Turns the statement's `atomicAdd_block`, `__threadfence_block` and their kin into those of the device.
 void widenScope(SourceEdit& edit, const Nesting& statement);
 
-/// Rewrites `x += y` and its kin as an atomic.
-void makeAtomic(SourceEdit& edit, const Nesting& update);
 /// The index of the cell that the statement updates, if it is a plain sum of products that holds all of
 /// `coordinates`, such as "threadIdx.x". Threads that differ in just those are then meant to have cells of
 /// their own.
 [[nodiscard]] std::optional<std::string> ownCellIndex(const Nesting& update,
                                                       const std::vector<std::string>& coordinates);
-
-/// For each race between streams, or with the host: a wait before the host issues the second side.
-void proposeWaits(const Trace& trace, std::span<Finding> races);
 
 /// True for `__syncthreads();` and its kin, and between lanes for `__syncwarp();`.
 [[nodiscard]] bool isBarrier(const Statement& statement, bool isSameWarp);

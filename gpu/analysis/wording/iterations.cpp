@@ -51,7 +51,13 @@ public:
             const std::size_t begun = access.nesting[m_depth + 2].statement < m_barrier ? 1 : 0;
             return passes && *passes + begun > 0 ? std::optional(*passes + begun) : std::nullopt;
         }
-        if (countStatements(access.nesting, Statement::Kind::Loop) != 1)
+        // A line of several statements, such as a swap, may store more than once.
+        const Tokens body =
+            m_loop.statement->children.empty() ? Tokens() : m_loop.statement->children.front().tokens;
+        if (countStatements(access.nesting, Statement::Kind::Loop) != 1 ||
+            std::ranges::count_if(body, [&](const SourceToken& each) {
+                return each.line == own.position.line && each.text == ";";
+            }) > 1)
             return std::nullopt;
         // A statement may load from several places, and the optimizer may drop some; its store comes once.
         const auto countAtStatement = [&](EventKind kind) {

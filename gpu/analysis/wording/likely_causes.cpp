@@ -53,10 +53,14 @@ std::string_view lineOfText(std::string_view text, std::uint32_t line) {
     return text.substr(0, text.find('\n'));
 }
 
-bool namesSizeof(const Trace& trace, const SourcePosition& position) {
+bool hasText(const Trace& trace, const SourcePosition& position, std::string_view text) {
     const auto source = std::ranges::find(trace.sources, position.file, &SourceFile::name);
     return source != trace.sources.end() &&
-           lineOfText(source->text, position.line).find("sizeof") != std::string_view::npos;
+           lineOfText(source->text, position.line).find(text) != std::string_view::npos;
+}
+
+bool namesSizeof(const Trace& trace, const SourcePosition& position) {
+    return hasText(trace, position, "sizeof");
 }
 
 /// The last `Block...<...>` of CUB that the source names at or before a line.
@@ -134,6 +138,13 @@ std::string likelyCauseOfBadAccess(const Trace& trace, EventIndex access) {
         return "The index has probably overflowed an int: without the overflow it is " +
                withThousands(unwrapped / elementBytes) +
                ", which is in bounds. Compute it in size_t, and cast before you multiply.";
+    if (elementBytes > 1 && hasText(trace, buffer.allocatedAt, "cudaMallocPitch") &&
+        hasText(trace, trace.siteOf(event).position, "itch") &&
+        !hasText(trace, trace.siteOf(event).position, "char") &&
+        !hasText(trace, trace.siteOf(event).position, "/"))
+        return "The pitch is probably taken for a number of elements, but the cudaMallocPitch" +
+               atLinePhrase(trace, buffer.allocatedAt) +
+               " gives it in bytes. Step from row to row by (char*)base + y * pitch.";
     if (buffer.allocatedAt.line == 0 || namesSizeof(trace, buffer.allocatedAt))
         return {};
     const std::int64_t miscounted =
@@ -181,12 +192,10 @@ std::string likelyCauseOfStreamRace(const Trace& trace, const StreamPlace& first
 
 std::string likelyCauseOfTrap(const Trace& trace, EventIndex trap) {
     const Launch& launch = trace.launches[trace.launchIndexOf(trap)];
-    const SourcePosition& position = trace.siteOf(trace.events[trap]).position;
-    const auto source = std::ranges::find(trace.sources, position.file, &SourceFile::name);
     // A grid sync finds its barrier through these registers, which only a cooperative launch sets.
-    if (launch.config.cooperative || !launch.detail.empty() || source == trace.sources.end() ||
+    if (launch.config.cooperative || !launch.detail.empty() ||
         trace.ptx.find("%envreg") == std::string::npos ||
-        lineOfText(source->text, position.line).find("sync") == std::string_view::npos)
+        !hasText(trace, trace.siteOf(trace.events[trap]).position, "sync"))
         return {};
     return "A grid sync needs a cooperative launch, and the launch" + atLinePhrase(trace, launch.launchedAt) +
            " is a plain one. " +

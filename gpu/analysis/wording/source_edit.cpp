@@ -70,6 +70,12 @@ std::size_t commonDepth(const Nesting& a, const Nesting& b) {
            a.begin();
 }
 
+std::string unusedNameAt(const StatementPlace& place, std::string name) {
+    while (mentions(place.function->tokens, name))
+        name += "2";
+    return name;
+}
+
 std::string SourceEdit::separatorAt(const StatementPlace& place) {
     const std::string indentation = indentationOf(*place.tree, *place.statement);
     const std::size_t begin = place.tree->beginOf(place.statement->tokens.front());
@@ -130,6 +136,14 @@ SourceEdit& SourceEdit::replace(const StatementPlace& place, const std::vector<s
         text += (text.empty() ? "" : separatorAt(place)) + statement;
     append(place, "");
     return replaceTokens(place, place.statement->tokens, text);
+}
+
+SourceEdit& SourceEdit::remove(const StatementPlace& place) {
+    const Tokens tokens = place.statement->tokens;
+    const std::size_t begin = place.tree->beginOf(tokens.front());
+    m_splices.push_back({place, separatorAt(place) == " " ? begin : place.tree->lineStartAt(begin) - 1,
+                         place.tree->endOf(tokens.back()), ""});
+    return *this;
 }
 
 SourceEdit& SourceEdit::replaceTokens(const StatementPlace& place, Tokens tokens, const std::string& text) {

@@ -45,6 +45,9 @@ private:
 /// How many statements two nestings start with in common.
 [[nodiscard]] std::size_t commonDepth(const Nesting& a, const Nesting& b);
 
+/// `name`, or another that the function does not use yet.
+[[nodiscard]] std::string unusedNameAt(const StatementPlace& place, std::string name);
+
 /// Changes to statements that keep the file's layout, and add braces where a lone statement becomes two.
 class SourceEdit {
 public:
@@ -54,6 +57,8 @@ public:
     SourceEdit& insertOutside(const StatementPlace& branch, const StatementPlace& after,
                               const std::string& statement);
     SourceEdit& replace(const StatementPlace& place, const std::vector<std::string>& statements);
+    /// The statement is not the first of its block.
+    SourceEdit& remove(const StatementPlace& place);
     /// `tokens` are of the statement at `place`.
     SourceEdit& replaceTokens(const StatementPlace& place, Tokens tokens, const std::string& text);
 

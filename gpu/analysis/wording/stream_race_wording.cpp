@@ -19,6 +19,7 @@ public:
         return m_access.isTransfer ? &transferOf(m_trace, m_access.index) : nullptr;
     }
     [[nodiscard]] bool isHostCode() const { return transfer() != nullptr && transfer()->call.empty(); }
+    [[nodiscard]] const HostFunctionEnd* hostFunction() const { return hostFunctionAround(m_trace, place()); }
     [[nodiscard]] const StreamPlace& place() const { return placeOf(m_trace, m_access); }
     [[nodiscard]] ByteRange extent() const {
         return m_access.isTransfer ? extentOf(*transfer()) : extentOf(event(), m_trace.siteOf(event()));
@@ -120,6 +121,9 @@ std::string missingOrderReason(const RacingSide& first, const RacingSide& second
     if (first.isStagedCopy() && !second.isHostCode())
         return first.name() + " may return before its bytes have arrived, and " +
                streamPhrase(second.place().stream) + " does not wait for it";
+    if (const HostFunctionEnd* const function = second.hostFunction())
+        return "that code is of a host function on " + streamPhrase(function->function.stream) +
+               ", which does not wait for " + first.name();
     if (second.isHostCode())
         return "the host has not waited for " + first.name() + ", which may still be running";
     if (areOfOneGraph(first.place().stream, second.place().stream))
@@ -153,6 +157,9 @@ std::string missingOrderAdvice(const RacingSide& first, const RacingSide& second
     if (first.isStagedCopy() && !second.isHostCode())
         return "Call cudaDeviceSynchronize() after " + first.operation() +
                ", or copy with cudaMemcpyAsync on " + streamPhrase(second.place().stream) + ".";
+    if (second.hostFunction() != nullptr)
+        return "Queue the host function on " + streamPhrase(first.place().stream) + ", after " +
+               first.operation() + ". It may not wait by itself, since it may make no CUDA call.";
     if (second.isHostCode() && first.isInGraph())
         return "Call cudaStreamSynchronize() after cudaGraphLaunch, before the host touches the memory: each "
                "launch "

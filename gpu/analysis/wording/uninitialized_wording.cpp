@@ -42,7 +42,16 @@ bool explainByCopy(const Trace& trace, std::span<const std::uint32_t> fills, Fin
         return false;
     finding.exampleTransfers = {*last};
     // A copy's two sides share a place.
-    if (*last == 0 || transferOf(trace, *last - 1).place != transferOf(trace, *last).place) {
+    const bool hasSource = *last > 0 && transferOf(trace, *last - 1).place == transferOf(trace, *last).place;
+    if (!hasSource && transferOf(trace, *last).call.starts_with("cudaMemcpy")) {
+        finding.message += ": " + transferPhrase(trace, transferOf(trace, *last)) +
+                           " only brought host memory that nothing had written either.";
+        finding.advice =
+            "Fill the host's array before the copy, or clear the buffer with cudaMemset: malloc, new and "
+            "the stack do not give zeros.";
+        return true;
+    }
+    if (!hasSource) {
         finding.message +=
             " since " + transferPhrase(trace, transferOf(trace, *last)) + " allocated it again.";
         finding.advice = "Write it after each allocation: what it held before is gone.";
@@ -127,6 +136,13 @@ void describeUninitializedReads(const Trace& trace, const std::unordered_map<Eve
         const BufferId id = trace.events[finding.example[0]].buffer;
         finding.title = "Uninitialized read of " + trace.buffer(id).name;
         const auto part = firstUnwritten.find(finding.example[0]);
+        if (part != firstUnwritten.end() && part->second == kUnsetBitField) {
+            finding.message = capitalized(accessPhrase(trace, finding.example[0])) +
+                              ", and takes a bit-field that nothing has set: to set the others leaves its "
+                              "bits as they were.";
+            finding.advice = "Set every bit-field, or clear the buffer first.";
+            continue;
+        }
         finding.message =
             capitalized(accessPhrase(trace, finding.example[0])) +
             unwrittenPhrase(trace, finding.example[0],

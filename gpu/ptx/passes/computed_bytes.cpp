@@ -1,5 +1,6 @@
 #include "gpu/ptx/passes/computed_bytes.h"
 
+#include "gpu/ptx/passes/bit_demand.h"
 #include "gpu/ptx/passes/definitions.h"
 #include "gpu/ptx/passes/dominators.h"
 
@@ -11,53 +12,24 @@
 namespace blockscope::ptx {
 namespace {
 
-using Bits = std::uint64_t;
-constexpr Bits kEveryBit = ~Bits{0};
+using UseKind = PossibleUse::Kind;
 
-Bits lowBits(std::uint64_t count) {
-    return count >= 64 ? kEveryBit : (Bits{1} << count) - 1;
+Demand computing(Bits bits) {
+    return {{.computed = bits}};
 }
-Bits shiftedUp(Bits bits, std::uint64_t count) {
-    return count >= 64 ? 0 : bits << count;
-}
-Bits shiftedDown(Bits bits, std::uint64_t count) {
-    return count >= 64 ? 0 : bits >> count;
-}
-
-/// What becomes of the bits of a value.
-struct Demand {
-    Bits computed = 0;
-    /// Stored outside the thread as they are, and after a shift or a mask.
-    Bits copied = 0;
-    Bits extracted = 0;
-
-    [[nodiscard]] bool isEmpty() const { return (computed | copied | extracted) == 0; }
-    Demand& operator|=(const Demand& other) {
-        return *this = {computed | other.computed, copied | other.copied, extracted | other.extracted};
-    }
-    template <typename Move>
-    [[nodiscard]] Demand moved(Move move) const {
-        return {move(computed), move(copied), move(extracted)};
-    }
-    [[nodiscard]] Demand part(std::uint64_t first, std::uint64_t count) const {
-        return moved([&](Bits bits) { return shiftedDown(bits, first) & lowBits(count); });
-    }
-    [[nodiscard]] Demand placedAt(std::uint64_t first) const {
-        return moved([&](Bits bits) { return shiftedUp(bits, first); });
-    }
-};
 
 /// Goes through the code backwards once. It misses what a later round of a loop does with a value.
 class DemandSearch {
 public:
     DemandSearch(FlatKernel& kernel, const LocalObjects& locals, bool isOptimized)
-        : m_code(kernel.code), m_locals(locals), m_isOptimized(isOptimized), m_definitions(kernel),
-          m_later(kernel, ControlFlow(kernel), Dominators::Direction::ToEnd) {}
+        : m_kernel(kernel), m_code(kernel.code), m_locals(locals), m_isOptimized(isOptimized),
+          m_definitions(kernel), m_graph(kernel), m_later(kernel, m_graph, Dominators::Direction::ToEnd) {}
 
     void run() {
         findNeededRegisters();
         for (m_index = m_code.size(); m_index-- > 0;)
             follow(m_code[m_index]);
+        markCopiesOfBitFields();
     }
 
 private:
@@ -84,78 +56,181 @@ private:
             m_registers[input.name].emplace_back(m_index, demand);
     }
 
-    template <typename Map, typename Key>
-    Demand take(Map& readers, const Key& key) {
-        Demand certain;
-        if (const auto found = readers.extract(key))
-            for (const auto& [reader, demand] : found.mapped())
-                if (m_later.dominates(reader, m_index))
-                    certain |= demand;
-        return certain;
+    /// Only there are possible uses followed: the optimizer computes with values that it then drops.
+    [[nodiscard]] bool isUsersCode(std::size_t index) const {
+        return !m_isOptimized && !m_code[index].isInHeader;
     }
 
-    /// True if the loaded word goes back to its address with some of its bits replaced.
-    [[nodiscard]] bool replacesBits(std::size_t load) const {
-        static const std::set<std::string_view> merges{"and", "or", "bfi", "cvt"};
-        const Instruction& loaded = m_code[load];
-        const auto startsMerge = [&](const Instruction& user) {
+    bool isOnEveryWayTo(std::size_t reader) {
+        if (!m_earlier)
+            m_earlier.emplace(m_kernel, m_graph, Dominators::Direction::FromStart);
+        return m_earlier->dominates(m_index, reader);
+    }
+
+    /// Unless this is the last write, a loop may bring another value to the readers.
+    template <typename Map, typename Key>
+    Demand take(Map& readers, const Key& key, bool isLastWrite) {
+        Demand taken;
+        const auto found = readers.extract(key);
+        if (!found)
+            return taken;
+        for (const auto& [reader, demand] : found.mapped()) {
+            const bool isCertain = m_later.dominates(reader, m_index);
+            if (isCertain)
+                taken.certain |= demand.certain;
+            if ((isCertain && demand.possible.empty()) || m_isOptimized || !isLastWrite ||
+                !isOnEveryWayTo(reader))
+                continue;
+            taken |= {{}, demand.possible};
+            if (!isCertain && isUsersCode(reader))
+                taken.add({UseKind::Computes, reader, demand.certain});
+        }
+        return taken;
+    }
+
+    /// True if the loaded word goes back to its address with some of its bits replaced. That store is marked.
+    bool replacesBits(std::size_t load) {
+        static const std::set<std::string_view> merges{"and", "or", "bfi", "cvt", "selp"};
+        std::vector<std::pair<std::size_t, Bits>> reached;
+        for (const std::size_t index : m_definitions.usersOf(load, false))
             // Only the optimizer leaves out the mask, where it sets every bit of the field.
-            return user.opcode == "bfi" ||
-                   ((user.opcode == "and" || (user.opcode == "or" && m_isOptimized)) &&
-                    m_definitions.constantOf(user.operands.back()));
-        };
-        std::vector<std::size_t> reached = m_definitions.usersOf(load, false);
-        std::erase_if(reached,
-                      [&](std::size_t i) { return m_code[i].operands.empty() || !startsMerge(m_code[i]); });
+            if (const Instruction& user = m_code[index];
+                user.opcode == "bfi" || ((user.opcode == "and" || (user.opcode == "or" && m_isOptimized)) &&
+                                         m_definitions.constantOf(user.operands.back())))
+                reached.emplace_back(index, m_isOptimized ? 0 : lowBits(m_code[load].types().front().bits));
         constexpr std::size_t kMostMerges = 200;
         for (std::size_t done = 0; done < std::min(reached.size(), kMostMerges); ++done) {
-            const Instruction& user = m_code[reached[done]];
-            if (user.opcode == "st" && addressOf(user) != nullptr && *addressOf(user) == *addressOf(loaded))
+            auto [index, kept] = reached[done];
+            Instruction& user = m_code[index];
+            if (user.opcode == "st" && addressOf(user) != nullptr &&
+                *addressOf(user) == *addressOf(m_code[load])) {
+                user.fieldBits = kept;
                 return true;
-            if (merges.contains(user.opcode))
-                std::ranges::copy(m_definitions.usersOf(reached[done], false), std::back_inserter(reached));
+            }
+            if (!merges.contains(user.opcode) || (user.opcode == "selp" && !m_isOptimized))
+                continue;
+            const std::optional<Bits> mask = m_definitions.constantOf(user.operands.back());
+            kept &= user.opcode == "bfi" ? 0 : user.opcode == "and" ? mask.value_or(0) : ~mask.value_or(0);
+            for (const std::size_t next : m_definitions.usersOf(index, false))
+                reached.emplace_back(next, kept);
         }
         return false;
     }
 
-    [[nodiscard]] std::optional<LocalAccess> followedAccess() const {
-        const std::optional<LocalAccess>& access = m_locals.accesses[m_index];
+    /// A copy of a local word brings none of the bits that no store to it sets.
+    void markCopiesOfBitFields() {
+        std::map<LocalByte, Bits> unset;
+        for (m_index = 0; m_index < m_code.size(); ++m_index) {
+            const Instruction& store = m_code[m_index];
+            const std::optional<LocalAccess> to =
+                store.opcode == "st" ? followedAccess(m_index) : std::nullopt;
+            for (std::uint64_t byte = 0; to && byte < to->sizeBytes; ++byte)
+                unset.try_emplace({to->object, to->offsetBytes + byte}, kEveryBit).first->second &=
+                    byte == 0 ? store.fieldBits : 0;
+        }
+        std::erase_if(unset, [&](const auto& each) {
+            return each.second == 0 || m_storedObjects.contains(each.first.first);
+        });
+        for (m_index = 0; m_index < m_code.size() && !unset.empty(); ++m_index) {
+            Instruction& store = m_code[m_index];
+            const std::optional<std::size_t> load = store.opcode == "st" && !m_locals.accesses[m_index]
+                                                        ? m_definitions.originOf(store.operands.back(), false)
+                                                        : std::nullopt;
+            if (const std::optional<LocalAccess> from = load ? followedAccess(*load) : std::nullopt)
+                if (const auto bits = unset.find({from->object, from->offsetBytes}); bits != unset.end())
+                    store.fieldBits = bits->second;
+        }
+    }
+
+    [[nodiscard]] std::optional<LocalAccess> followedAccess(std::size_t index) const {
+        const std::optional<LocalAccess>& access = m_locals.accesses[index];
         return access && !m_locals.objects[access->object].escapes && m_locals.isPlaced(*access)
                    ? access
                    : std::nullopt;
     }
 
-    void followLoad(Instruction& load, const std::vector<Demand>& results, std::uint64_t elementBytes) {
+    /// For a load of one field of a local struct.
+    void addStoresOfField(const Instruction& load, Demand& result) const {
+        for (const std::size_t user : m_definitions.usersOf(m_index, false))
+            if (const Instruction& store = m_code[user];
+                store.opcode == "st" && !m_locals.accesses[user] && store.vectorLength() == 1 &&
+                store.types().front().bits == load.types().front().bits &&
+                m_definitions.originOf(store.operands.back(), false) == m_index)
+                result.add({UseKind::StoresField, user, {.copied = lowBits(load.types().front().bits)}});
+    }
+
+    /// 0 if they are all of the load's.
+    [[nodiscard]] static Bits fieldBitsOf(const Instruction& load, const BitFates& fates) {
+        const Bits whole = lowBits(load.types().front().bits);
+        const Bits bits = (fates.computed | fates.extracted) & whole;
+        return load.vectorLength() == 1 && bits != whole ? bits : 0;
+    }
+
+    void notePossibleUses(Instruction& load, const Demand& ofElement, std::uint64_t firstByte) {
+        for (const auto& [kind, user, fates] : ofElement.possible) {
+            const Bits bits = kind == UseKind::StoresField ? fates.copied : fates.computed | fates.extracted;
+            PossibleUse use{kind, static_cast<std::uint32_t>(m_index + 1),
+                            static_cast<std::uint32_t>(user + 1), 0, fieldBitsOf(load, fates)};
+            for (std::uint64_t byte = 0; byte < load.types().front().sizeBytes() && firstByte + byte < 32;
+                 ++byte)
+                use.bytes |= (bits >> 8 * byte & 0xff) != 0 ? 1U << (firstByte + byte) : 0;
+            if ((use.bytes & ~load.computedBytes) == 0 && use.fieldBits == 0)
+                continue;
+            load.number = use.load;
+            m_code[user].number = use.user;
+            m_kernel.possibleUses.push_back(use);
+        }
+    }
+
+    void followLoad(Instruction& load, std::vector<Demand> results, std::uint64_t elementBytes) {
         load.onlyWritesBack = load.opcode == "ld" && results.size() == 1 && replacesBits(m_index);
-        const std::optional<LocalAccess> local = followedAccess();
+        const std::optional<LocalAccess> local = followedAccess(m_index);
+        if (load.onlyWritesBack || m_isOptimized)
+            for (Demand& result : results)
+                result = result.changed([](BitFates own) {
+                    return BitFates{own.computed, own.copied | own.extracted};
+                });
+        const bool isScalar = results.size() == 1 && !load.isPartOfCopy;
+        if (local && isScalar && isUsersCode(m_index))
+            addStoresOfField(load, results.front());
+        if (results.size() == 1 && isUsersCode(m_index))
+            load.fieldBits = fieldBitsOf(load, results.front().certain);
         for (std::uint64_t byte = 0; byte < std::min<std::uint64_t>(results.size() * elementBytes, 32);
              ++byte) {
-            Demand demand = results[byte / elementBytes].part(byte % elementBytes * 8, 8);
-            if (load.onlyWritesBack || m_isOptimized)
-                demand.copied |= std::exchange(demand.extracted, 0);
-            load.computedBytes |= (demand.computed | demand.extracted) != 0 ? 1U << byte : 0;
+            const Demand demand = results[byte / elementBytes].part(byte % elementBytes * 8, 8);
+            load.computedBytes |= (demand.certain.computed | demand.certain.extracted) != 0 ? 1U << byte : 0;
             if (local && !demand.isEmpty() && !load.guard)
                 m_localBytes[{local->object, local->offsetBytes + byte}].emplace_back(m_index, demand);
         }
         load.computedBytes &= load.usedBytes;
+        // A lone float is written whole or not at all.
+        if (m_locals.accesses[m_index] || !isUsersCode(m_index) || spaceOf(load) == Space::Parameter ||
+            (isScalar && load.types().front().kind == Type::Kind::Float))
+            return;
+        for (std::size_t i = 0; i < results.size(); ++i)
+            notePossibleUses(load, results[i], i * elementBytes);
     }
 
     void followStore(const Instruction& store, std::uint64_t elementBytes) {
         const std::optional<LocalAccess>& local = m_locals.accesses[m_index];
-        const std::optional<LocalAccess> followed = followedAccess();
-        if (local && !followed)
+        const std::optional<LocalAccess> followed = followedAccess(m_index);
+        if (local && !followed) {
             m_localBytes.erase(m_localBytes.lower_bound({local->object, 0}),
                                m_localBytes.lower_bound({local->object + 1, 0}));
+            m_storedObjects.insert(local->object);
+        }
         std::uint64_t first = 0;
         for (const Operand& element : elementsOf(store.operands.back())) {
-            Demand demand{.computed = local && m_locals.objects[local->object].isArgument
-                                          ? lowBits(8 * elementBytes)
-                                          : 0,
-                          .copied = local ? 0 : lowBits(8 * elementBytes)};
-            for (std::uint64_t byte = 0; followed && byte < elementBytes; ++byte)
-                demand |=
-                    take(m_localBytes, LocalByte(followed->object, followed->offsetBytes + first + byte))
-                        .placedAt(8 * byte);
+            Demand demand{{.computed = local && m_locals.objects[local->object].isArgument
+                                           ? lowBits(8 * elementBytes)
+                                           : 0,
+                           .copied = local ? 0 : lowBits(8 * elementBytes)}};
+            for (std::uint64_t byte = 0; followed && byte < elementBytes; ++byte) {
+                const LocalByte place(followed->object, followed->offsetBytes + first + byte);
+                const bool isLastWrite =
+                    m_storedBytes.insert(place).second && !m_storedObjects.contains(place.first);
+                demand |= take(m_localBytes, place, isLastWrite).placedAt(8 * byte);
+            }
             ask(element, demand);
             first += elementBytes;
         }
@@ -165,7 +240,7 @@ private:
         static const std::set<std::string_view> arithmetic{"add", "min", "max", "inc", "dec"};
         const std::vector<Type> types = access.types();
         const std::uint64_t elementBytes = types.empty() ? 0 : types.front().sizeBytes();
-        ask(*addressOf(access), {kEveryBit});
+        ask(*addressOf(access), computing(kEveryBit));
         if (elementBytes == 0 || elementBytes > sizeof(Bits))
             return;
         if (access.opcode == "st") {
@@ -175,7 +250,7 @@ private:
         } else if (std::ranges::any_of(access.modifiers,
                                        [](const std::string& each) { return arithmetic.contains(each); })) {
             access.computedBytes = (1U << elementBytes) - 1;
-            ask(access.operands.back(), {lowBits(8 * elementBytes)});
+            ask(access.operands.back(), computing(lowBits(8 * elementBytes)));
         }
     }
 
@@ -198,11 +273,17 @@ private:
 
     /// Returns false for an instruction that does more than choose and move bits. Which of them matter is not
     /// known under a mask or a shift that is no constant.
-    bool followBits(const Instruction& instruction, Demand result) {
+    bool followBits(const Instruction& instruction, const Demand& ofResult) {
         const std::string& opcode = instruction.opcode;
         const std::vector<Operand>& operands = instruction.operands;
         const auto constant = [&](std::size_t i) { return m_definitions.constantOf(operands[i]); };
-        result.extracted |= std::exchange(result.copied, 0);
+        const Demand result = ofResult.changed([](BitFates own) {
+            return BitFates{own.computed, 0, own.copied | own.extracted};
+        });
+        if ((opcode == "and" || opcode == "shl" || opcode == "shr") && operands.size() == 3 && !constant(1) &&
+            !constant(2) && !result.isEmpty() && isUsersCode(m_index))
+            for (std::size_t input = 1; input <= (opcode == "and" ? 2 : 1); ++input)
+                ask(operands[input], {{}, {{UseKind::Selects, m_index, {kEveryBit}}}});
         if (opcode == "and" || opcode == "or") {
             for (std::size_t input = 1; operands.size() == 3 && input <= 2; ++input) {
                 const Bits other = constant(3 - input).value_or(0);
@@ -234,7 +315,8 @@ private:
         std::vector<Demand> results;
         bool isNeeded = hasEffect(instruction);
         for (const Operand* written : roles.written) {
-            results.push_back(take(m_registers, written->name));
+            results.push_back(
+                take(m_registers, written->name, m_definitions.writersOf(written->name).size() == 1));
             isNeeded |= m_needed.contains(written->name);
         }
         if (addressOf(instruction) != nullptr)
@@ -253,21 +335,27 @@ private:
         if (isOnBits && followBits(instruction, results[0].part(0, types[0].bits)))
             return;
         for (const Operand* input : roles.read)
-            ask(*input, {isNeeded && instruction.opcode != "ret" ? kEveryBit : 0});
+            ask(*input, computing(isNeeded && instruction.opcode != "ret" ? kEveryBit : 0));
     }
 
     using LocalByte = std::pair<std::size_t, std::uint64_t>;
 
+    FlatKernel& m_kernel;
     std::vector<Instruction>& m_code;
     const LocalObjects& m_locals;
     bool m_isOptimized;
     Definitions m_definitions;
+    ControlFlow m_graph;
     Dominators m_later;
+    std::optional<Dominators> m_earlier;
     std::unordered_set<std::string_view> m_needed;
     std::size_t m_index = 0;
     /// Who reads each register and local byte between `m_index` and its next write.
     std::unordered_map<std::string, Readers> m_registers;
     std::map<LocalByte, Readers> m_localBytes;
+    /// The local bytes that are stored after `m_index`, and the objects that are stored to at unknown places.
+    std::set<LocalByte> m_storedBytes;
+    std::set<std::size_t> m_storedObjects;
 };
 
 } // namespace

@@ -4,8 +4,8 @@
 
 namespace blockscope::ptx {
 
-/// Sets `Instruction::computedBytes` of each load and atomic, and `onlyWritesBack` of the loads that are part
-/// of a store to a bit-field.
+/// Sets `Instruction::computedBytes` of each load and atomic, `onlyWritesBack` of the loads that are part
+/// of a store to a bit-field, `fieldBits`, and the kernel's `possibleUses`.
 ///
 /// A byte counts as computed with if arithmetic, a comparison or an address takes it on every way on from the
 /// load. To copy, shift or mask it is no such use, so a struct's padding has none. The optimizer also repacks

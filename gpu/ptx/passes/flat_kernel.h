@@ -17,6 +17,26 @@ constexpr std::string_view kBadFunctionPointer = "bad_function_pointer";
 // The checks that are added to a flat kernel have an instruction that is not PTX either. `report.REASON a, b`
 // logs an `EventKind::Fault` with up to two values, and the thread goes on.
 
+/// What unoptimized code may do with some bytes of a load, beyond what it is certain to compute with.
+struct PossibleUse {
+    enum class Kind : std::uint8_t {
+        /// A thread that comes to the user computes with them.
+        Computes,
+        /// The user stores them outside the thread, and nothing beside them.
+        StoresField,
+        /// The user applies a mask or a shift that is no constant.
+        Selects
+    };
+
+    Kind kind = Kind::Computes;
+    /// As `Instruction::number`.
+    std::uint32_t load = 0;
+    std::uint32_t user = 0;
+    std::uint32_t bytes = 0;
+    /// As in `Site`.
+    std::uint64_t fieldBits = 0;
+};
+
 /// One kernel with every call inlined or made a branch, and every name unique: a single list of instructions.
 /// A thread's whole state is then its registers and local variables.
 struct FlatKernel {
@@ -34,6 +54,7 @@ struct FlatKernel {
     std::map<std::string, std::uint64_t> shadowBytes;
     /// What the third operand of a `report` indexes.
     std::vector<SourceVariable> faultVariables;
+    std::vector<PossibleUse> possibleUses;
     /// The stack's live part ends within this distance of `kFramePointer`.
     std::uint64_t largestFrameBytes = 0;
     /// At most one is `extern`, and stands for all of the source's dynamic shared arrays.

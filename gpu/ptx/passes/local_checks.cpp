@@ -1,19 +1,15 @@
 #include "gpu/ptx/passes/local_checks.h"
 
-#include "gpu/ptx/passes/definitions.h"
+#include "gpu/ptx/passes/alignment_search.h"
 #include "gpu/ptx/passes/local_shadows.h"
 #include "gpu/ptx/passes/unset_values.h"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 #include <utility>
 
 namespace blockscope::ptx {
 namespace {
-
-/// A longer shadow is cleared by a loop.
-constexpr std::uint64_t kMostClearingStores = 16;
 
 Operand unsignedOperand(std::uint64_t value) {
     return Operand::integer(static_cast<std::int64_t>(value));
@@ -26,66 +22,6 @@ std::uint64_t bitsOfBytes(std::uint32_t bytes) {
         bits |= (bytes >> byte & 1) != 0 ? std::uint64_t{0xff} << 8 * byte : 0;
     return bits;
 }
-
-/// Finds a power of two that always divides a value. The local variables of a function start at such a
-/// multiple.
-class AlignmentSearch {
-public:
-    explicit AlignmentSearch(const FlatKernel& kernel) : m_kernel(kernel), m_definitions(kernel) {}
-
-    [[nodiscard]] std::uint64_t of(const Operand& operand) {
-        m_stepsLeft = kMostSteps;
-        return follow(operand);
-    }
-
-private:
-    static constexpr std::uint64_t kWidestBytes = 16;
-    static constexpr int kMostSteps = 100;
-
-    static std::uint64_t ofNumber(std::uint64_t number) { return std::gcd(number, kWidestBytes); }
-
-    std::uint64_t follow(const Operand& operand) {
-        if (operand.kind != Operand::Kind::Integer && operand.name.empty())
-            return 1;
-        std::uint64_t alignment = ofNumber(static_cast<std::uint64_t>(operand.number));
-        if (!m_kernel.registers.contains(operand.name)) {
-            const auto local = std::ranges::find(m_kernel.locals, operand.name, &Variable::name);
-            return operand.name.empty()
-                       ? alignment
-                       : std::gcd(alignment, local == m_kernel.locals.end() ? 1 : local->alignmentBytes());
-        }
-        // A value that is computed from its own keeps the alignment that it gets elsewhere.
-        if (!m_path.insert(operand.name).second)
-            return alignment;
-        const std::vector<std::size_t>& writers = m_definitions.writersOf(operand.name);
-        for (const std::size_t writer : writers)
-            alignment = m_stepsLeft-- > 0 ? std::min(alignment, ofResult(m_kernel.code[writer])) : 1;
-        m_path.erase(operand.name);
-        return writers.empty() ? 1 : alignment;
-    }
-
-    std::uint64_t ofResult(const Instruction& instruction) {
-        const std::string& opcode = instruction.opcode;
-        const std::vector<Operand>& operands = instruction.operands;
-        const auto isInteger = [](Type type) { return type.kind <= Type::Kind::Signed; };
-        if (operands.size() < 2 || !operands[0].items.empty() || instruction.has("hi") ||
-            instruction.has("sat") || !std::ranges::all_of(instruction.types(), isInteger))
-            return 1;
-        if (opcode == "mov" || opcode == "cvt" || opcode == "cvta" || opcode == "neg")
-            return follow(operands[1]);
-        if (opcode == "add" || opcode == "sub" || opcode == "or")
-            return std::min(follow(operands[1]), follow(operands.back()));
-        const std::optional<std::uint64_t> constant = m_definitions.constantOf(operands.back());
-        if (opcode == "shl" && constant && *constant < 32)
-            return ofNumber(std::uint64_t{1} << *constant);
-        return opcode == "mul" && constant ? ofNumber(*constant) : 1;
-    }
-
-    const FlatKernel& m_kernel;
-    Definitions m_definitions;
-    std::set<std::string> m_path;
-    int m_stepsLeft = 0;
-};
 
 class LocalChecks {
 public:
@@ -115,7 +51,7 @@ public:
 
     void emit(std::size_t index) {
         for (auto [birth, end] = m_births.equal_range(index); birth != end; ++birth)
-            emitClearing(birth->second);
+            emitClearingOfShadow(m_writer, m_locals.objects[birth->second], m_distances.at(birth->second));
         const std::vector<LocalAccess> candidates = candidatesOf(index);
         if (m_shadows.lostAccesses.contains(index))
             emitSearchByAddress(index);
@@ -297,32 +233,6 @@ private:
             {offset, unsignedOperand(access.sizeBytes << 32 | source.sizeBytes), numberOf(source)}, guard);
     }
 
-    void emitClearing(std::size_t index) {
-        const LocalObject& object = m_locals.objects[index];
-        const SourceVariable& source = object.source;
-        const std::uint64_t stepBytes = std::gcd(std::gcd(source.offsetBytes, source.sizeBytes), 8U);
-        const std::string store = "st.local.u" + std::to_string(8 * stepBytes);
-        const auto begin = static_cast<std::int64_t>(source.offsetBytes + m_distances.at(index));
-        if (source.sizeBytes <= kMostClearingStores * stepBytes) {
-            for (std::uint64_t done = 0; done < source.sizeBytes; done += stepBytes)
-                m_writer.emitCheck(store, {{Operand::Kind::Address, object.variable,
-                                            begin + static_cast<std::int64_t>(done)},
-                                           Operand::integer(0)});
-            return;
-        }
-        const Operand next = m_writer.newRegister("b64");
-        const Operand end = m_writer.newRegister("b64");
-        const Operand goesOn = m_writer.newRegister("pred");
-        const std::string loop = "$clear" + m_writer.newSuffix();
-        m_writer.emitCheck("mov.u64", {next, {.name = object.variable, .number = begin}});
-        m_writer.emitCheck("add.s64", {end, next, unsignedOperand(source.sizeBytes)});
-        m_writer.placeLabel(loop);
-        m_writer.emitCheck(store, {{Operand::Kind::Address, next.name}, Operand::integer(0)});
-        m_writer.emitCheck("add.s64", {next, next, unsignedOperand(stepBytes)});
-        m_writer.emitCheck("setp.lt.u64", {goesOn, next, end});
-        m_writer.emitCheck("bra", {Operand::named(loop)}, goesOn);
-    }
-
     /// Sets `m_offset` from the address that the access really has, and `m_address` if a shadow needs it.
     void emitOffset(const LocalObject& object, bool hasShadow) {
         m_address = *addressOf(m_writer.current);
@@ -404,7 +314,12 @@ private:
             const std::uint32_t needed =
                 (original.computedBytes != 0 ? original.computedBytes : original.usedBytes) >> first &
                 wholeElement;
-            if (original.opcode == "st")
+            if (original.opcode == "st" && original.fieldBits != 0) {
+                const Operand written = m_writer.newRegister("b64");
+                m_writer.emitCheck("ld" + type, {written, shadow});
+                m_writer.emitCheck("or.b64", {written, written, unsignedOperand(~original.fieldBits)});
+                m_writer.emitCheck("st" + type, {shadow, written});
+            } else if (original.opcode == "st")
                 m_writer.emitCheck("st" + type, {shadow, copied != m_copiedShadows.end()
                                                              ? copied->second
                                                              : unsignedOperand(bitsOfBytes(wholeElement))});
@@ -420,9 +335,10 @@ private:
                   std::uint64_t first, std::uint32_t bytes, bool isWholeElement) {
         const Operand written = m_writer.newRegister("b64");
         const Operand isBad = m_writer.newRegister("pred");
-        const Operand bits = unsignedOperand(bitsOfBytes(bytes));
+        const std::uint64_t fieldBits = m_writer.current.fieldBits;
+        const Operand bits = unsignedOperand(fieldBits != 0 ? fieldBits : bitsOfBytes(bytes));
         m_writer.emitCheck(load, {written, shadow});
-        if (!isWholeElement)
+        if (!isWholeElement || fieldBits != 0)
             m_writer.emitCheck("and.b64", {written, written, bits});
         if (m_writer.current.computedBytes != 0)
             m_writer.emitCheck("setp.ne.u64", {isBad, written, bits});

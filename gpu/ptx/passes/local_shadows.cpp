@@ -4,6 +4,7 @@
 #include "gpu/ptx/passes/dominators.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace blockscope::ptx {
@@ -165,7 +166,7 @@ private:
             store.vectorLength() == 1 ? definitions().originOf(store.operands.at(1), false) : std::nullopt;
         if (load && (to || mayLeaveThread(index)) && copiesUnwritten(*load, store))
             m_copiedLoads[index] = *load;
-        else if (to && !store.guard && m_locals.isPlaced(*to))
+        else if (to && !store.guard && store.fieldBits == 0 && m_locals.isPlaced(*to))
             for (std::uint64_t byte = 0; byte < to->sizeBytes; ++byte)
                 m_stores[{to->object, to->offsetBytes + byte}].push_back(index);
     }
@@ -195,6 +196,33 @@ private:
 LocalShadows findLocalShadows(const FlatKernel& kernel, const LocalObjects& locals,
                               const InlinedLocals& homes, bool isOptimized) {
     return ShadowSearch(kernel, locals, homes, isOptimized).take();
+}
+
+void emitClearingOfShadow(FlatWriter& writer, const LocalObject& object, std::uint64_t distanceBytes) {
+    // A longer shadow is cleared by a loop.
+    constexpr std::uint64_t kMostClearingStores = 16;
+    const SourceVariable& source = object.source;
+    const std::uint64_t stepBytes = std::gcd(std::gcd(source.offsetBytes, source.sizeBytes), 8U);
+    const std::string store = "st.local.u" + std::to_string(8 * stepBytes);
+    const auto begin = static_cast<std::int64_t>(source.offsetBytes + distanceBytes);
+    if (source.sizeBytes <= kMostClearingStores * stepBytes) {
+        for (std::uint64_t done = 0; done < source.sizeBytes; done += stepBytes)
+            writer.emitCheck(
+                store, {{Operand::Kind::Address, object.variable, begin + static_cast<std::int64_t>(done)},
+                        Operand::integer(0)});
+        return;
+    }
+    const Operand next = writer.newRegister("b64");
+    const Operand end = writer.newRegister("b64");
+    const Operand goesOn = writer.newRegister("pred");
+    const std::string loop = "$clear" + writer.newSuffix();
+    writer.emitCheck("mov.u64", {next, {.name = object.variable, .number = begin}});
+    writer.emitCheck("add.s64", {end, next, Operand::integer(static_cast<std::int64_t>(source.sizeBytes))});
+    writer.placeLabel(loop);
+    writer.emitCheck(store, {{Operand::Kind::Address, next.name}, Operand::integer(0)});
+    writer.emitCheck("add.s64", {next, next, Operand::integer(static_cast<std::int64_t>(stepBytes))});
+    writer.emitCheck("setp.lt.u64", {goesOn, next, end});
+    writer.emitCheck("bra", {Operand::named(loop)}, goesOn);
 }
 
 } // namespace blockscope::ptx

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "gpu/ptx/passes/flat_writer.h"
 #include "gpu/ptx/passes/inlined_locals.h"
 #include "gpu/ptx/passes/local_objects.h"
 
@@ -19,5 +20,8 @@ struct LocalShadows {
 
 [[nodiscard]] LocalShadows findLocalShadows(const FlatKernel& kernel, const LocalObjects& locals,
                                             const InlinedLocals& homes, bool isOptimized);
+
+/// Marks all of an object as unwritten. Its shadow lies `distanceBytes` after it.
+void emitClearingOfShadow(FlatWriter& writer, const LocalObject& object, std::uint64_t distanceBytes);
 
 } // namespace blockscope::ptx

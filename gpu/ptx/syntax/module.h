@@ -88,13 +88,16 @@ struct Instruction {
     /// The full name of the instruction whose work this one does, if a pass has replaced that.
     std::string standsFor;
 
-    // What `flatten` finds out. `Site` explains the last four.
+    // What `flatten` finds out. `Site` explains the last five.
     Author author = Author::Program;
+    /// For `PossibleUse`, or 0.
+    std::uint32_t number = 0;
     /// The local variable and offset of an access, if only accesses with a place touch those bytes.
     std::optional<Operand> localPlace;
     /// A bit per byte that it means to touch. Only an atomic that stands for a narrower one lacks any.
     std::uint32_t ownBytes = ~0U;
     std::uint32_t computedBytes = 0;
+    std::uint64_t fieldBits = 0;
     bool onlyWritesBack = false;
     bool isPartOfCopy = false;
     bool isUnusedField = false;

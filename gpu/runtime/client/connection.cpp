@@ -27,6 +27,7 @@ namespace {
 OwnMutex turn;
 thread_local std::size_t turnsTaken = 0;
 std::atomic<bool> lastReplyWasFollowed{false};
+std::atomic<bool> lastReplyHadPagesToClose{false};
 thread_local bool isExchanging = false;
 std::atomic<std::uint64_t> callsOtherThanFaults{0};
 
@@ -146,6 +147,7 @@ wire::Reply sendAndReceive(wire::Request request, const Payloads& payloads, std:
     errorOutput += receiveText(reply.errorOutputBytes);
     applyGuards(reply.guards);
     lastReplyWasFollowed = reply.isFollowed;
+    lastReplyHadPagesToClose = reply.hasPagesToClose;
     isExchanging = false;
     return reply;
 }
@@ -170,6 +172,10 @@ bool isFollowed() {
     return lastReplyWasFollowed;
 }
 
+bool hasPagesToClose() {
+    return lastReplyHadPagesToClose;
+}
+
 wire::Reply exchange(wire::Request request, const Payloads& payloads) {
     const int programsErrno = errno;
     wire::Reply reply;
@@ -191,7 +197,7 @@ wire::Reply exchange(wire::Request request, const Payloads& payloads) {
             needsAdvancing = isFollowed();
         }
     }
-    if (needsAdvancing)
+    if (needsAdvancing || reply.hasPagesToClose)
         advanceInBackground();
     std::fwrite(output.data(), 1, output.size(), stdout);
     std::fwrite(errorOutput.data(), 1, errorOutput.size(), stderr);

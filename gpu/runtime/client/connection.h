@@ -48,8 +48,9 @@ wire::Reply exchange(wire::Request request, const Payloads& payloads);
 /// becomes the thread's last error.
 cudaError_t exchangeUntilReady(wire::Request request, const Payloads& payloads, void* answer,
                                std::size_t answerBytes);
-/// See `wire::Reply::isFollowed`.
+/// See `wire::Reply` for these two.
 bool isFollowed();
+bool hasPagesToClose();
 /// Fills in the calling thread and its stack.
 void describeCaller(wire::Request& request);
 

@@ -44,7 +44,7 @@ void runFunctions() {
 void keepAdvancing() {
     while (true) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
-        if (isFollowed())
+        if (isFollowed() || hasPagesToClose())
             forward("", wire::Advance{});
     }
 }

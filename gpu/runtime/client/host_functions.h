@@ -12,7 +12,7 @@ namespace blockscope::client {
 cudaError_t queueHostFunction(const char* function, wire::Stream stream,
                               std::function<void(cudaError_t)> run);
 
-/// Has a thread send `wire::Advance` now and then, whenever host code is followed.
+/// Has a thread send `wire::Advance` now and then, whenever host code is followed or pages are to be closed.
 void advanceInBackground();
 
 } // namespace blockscope::client
