@@ -1,5 +1,6 @@
 #include "gpu/record/conditional_uses.h"
 
+#include "gpu/analysis/footprint.h"
 #include "gpu/ptx/passes/dominators.h"
 
 #include <algorithm>
@@ -75,6 +76,40 @@ std::vector<ConditionalUse> findConditionalUses(const Kernel& kernel, std::size_
                         !proof && search.mayRepeat(user, indexes[use.load])});
     }
     return uses;
+}
+
+std::vector<const Event*> findDoubtfulSharedReads(const Trace& trace, const Kernel& kernel,
+                                                  std::size_t firstSite, const Launch& launch,
+                                                  std::span<const Event> events, const BufferBytes* watched) {
+    const auto isWide = [](const Site& site) {
+        return !site.isInHeader && (site.isPartOfCopy || site.sizeBytes > sizeof(int));
+    };
+    if (events.empty() || kernel.flat().shared.empty() || std::ranges::none_of(kernel.sites(), isWide))
+        return {};
+    std::map<SiteId, std::uint32_t> usedBytes;
+    for (const ConditionalUse& use : findConditionalUses(kernel, firstSite))
+        if (use.kind == ptx::PossibleUse::Kind::Computes && isWide(trace.sites[indexOf(use.load)]))
+            usedBytes[use.load] |= use.bytes;
+    std::vector<const Event*> reads;
+    std::map<std::pair<BufferId, BlockId>, std::vector<bool>> written;
+    for (const Event& event : usedBytes.empty() ? std::span<const Event>() : events) {
+        if (!event.touchesMemory() || trace.buffer(event.buffer).space != MemorySpace::Shared ||
+            !(event.writes() || usedBytes.contains(event.site)) ||
+            (watched != nullptr && !watched->contains(event.buffer)))
+            continue;
+        std::vector<bool>& bytes = written[{event.buffer, launch.blockOf(event.thread)}];
+        bytes.resize(std::max<std::size_t>(bytes.size(), event.offsetBytes + trace.siteOf(event).sizeBytes));
+        forEachByte(event, event.writes() ? trace.siteOf(event).usedBytes : usedBytes[event.site],
+                    [&](std::size_t byte) {
+                        if (event.writes())
+                            bytes[byte] = true;
+                        else if (!bytes[byte] &&
+                                 (watched == nullptr || watched->at(event.buffer).contains(byte)) &&
+                                 usedBytes.erase(event.site) > 0)
+                            reads.push_back(&event);
+                    });
+    }
+    return reads;
 }
 
 } // namespace blockscope

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "gpu/device/kernel.h"
+#include "gpu/device/shadow/shadow_plan.h"
+#include "gpu/trace/trace.h"
 
 namespace blockscope {
 
@@ -21,5 +23,12 @@ struct ConditionalUse {
 
 /// Sites count from `firstSite`.
 [[nodiscard]] std::vector<ConditionalUse> findConditionalUses(const Kernel& kernel, std::size_t firstSite);
+
+/// For each site, the first load of shared memory whose unwritten part may have such a use. `watched` is null
+/// if `events` have all writes, and else the bytes for which they do.
+[[nodiscard]] std::vector<const Event*> findDoubtfulSharedReads(const Trace& trace, const Kernel& kernel,
+                                                                std::size_t firstSite, const Launch& launch,
+                                                                std::span<const Event> events,
+                                                                const BufferBytes* watched = nullptr);
 
 } // namespace blockscope

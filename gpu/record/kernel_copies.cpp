@@ -13,7 +13,10 @@ constexpr std::uint64_t kPlaceBytes = 16;
 
 } // namespace
 
-bool KernelCopies::mayCopyUnwritten(const std::map<BufferId, Footprint>& footprints) {
+bool KernelCopies::mayCopyUnwritten(const std::map<BufferId, Footprint>& footprints,
+                                    std::span<const Event> events, const Launch& launch) {
+    for (const Event* read : findDoubtfulSharedReads(m_trace, m_kernel, m_firstSite, launch, events))
+        m_sources.insert(read->buffer);
     for (const auto& [buffer, footprint] : footprints) {
         const auto known = m_initialized.find(buffer);
         if (!m_trace.buffer(buffer).initialized &&
@@ -93,7 +96,9 @@ KernelCopies::Contents KernelCopies::contentsOf(const Event& read, const Launch&
     const Site& site = m_trace.siteOf(read);
     const Buffer& buffer = m_trace.buffer(read.buffer);
     const auto known = m_initialized.find(read.buffer);
-    const bool isSource = buffer.space == MemorySpace::Global && !buffer.initialized && isFollowed(read.site);
+    const bool isSource =
+        (buffer.space == MemorySpace::Global ? !buffer.initialized : m_sources.contains(read.buffer)) &&
+        isFollowed(read.site);
     Contents found;
     auto place = m_memory.end();
     for (std::uint8_t byte = 0; byte < site.sizeBytes; ++byte) {

@@ -17,8 +17,10 @@ public:
                  const BufferBytes& initialized)
         : m_trace(trace), m_kernel(kernel), m_firstSite(firstSite), m_initialized(initialized) {}
 
-    /// False if a launch with these footprints has nothing to follow. Call it first.
-    [[nodiscard]] bool mayCopyUnwritten(const std::map<BufferId, Footprint>& footprints);
+    /// False if a launch with these footprints, and this whole log or none, has nothing to follow. Call it
+    /// first.
+    [[nodiscard]] bool mayCopyUnwritten(const std::map<BufferId, Footprint>& footprints,
+                                        std::span<const Event> events, const Launch& launch);
     /// In place of `follow`: a load of the user's whose unwritten part could then pass for written.
     [[nodiscard]] std::optional<SourcePosition> findPartialCopy(std::span<const Event> events,
                                                                 const Launch& launch) const;

@@ -34,7 +34,8 @@ void LaunchSummaries::followCopies(const MadeLaunch& made, Launch& launch,
                                                    footprints, m_initialized);
     KernelCopies copies(m_run.trace, *made.request.kernel, made.firstSite, m_initialized);
     // A scenario's buffers are its result, so garbage in them is never harmless.
-    if (!launch.place || launch.end != LaunchEnd::Finished || !copies.mayCopyUnwritten(footprints))
+    if (!launch.place || launch.end != LaunchEnd::Finished ||
+        !copies.mayCopyUnwritten(footprints, events, launch))
         return;
     // A kernel that waits may read what no earlier launch wrote, and atomics may make a replay go elsewhere.
     const Kernel& kernel = *made.request.kernel;
@@ -159,7 +160,11 @@ std::vector<Event> LaunchSummaries::gatherEvidence(const MadeLaunch& made, Launc
         {whole, launch.end == LaunchEnd::Hung ? std::max(room, m_run.options.replayEvents) : room, mostKept,
          m_run.options.replayEvents, timeForReplays()},
         [&](const LogFilter& filter, std::uint64_t mostEvents) {
-            return replay(number, made, launch, filter, mostEvents);
+            LaunchResult again = replay(number, made, launch, filter, mostEvents);
+            for (const Event* read : findDoubtfulSharedReads(m_run.trace, kernel, made.firstSite, launch,
+                                                             again.events, &filter.watched))
+                launch.unfollowedCopy = m_run.trace.siteOf(*read).position;
+            return again;
         },
         m_run.stop);
     summary.logsEveryCase =

@@ -60,6 +60,16 @@ TEST(Proposals, ABarrierLeavesItsBranch) {
     EXPECT_EQ(fixes.at(0).text, "  s[t] += s[t + k];\n}\n__syncthreads();\n");
 }
 
+TEST(Proposals, ABarrierThatAContinueSkipsGoesToTheStart) {
+    MarkedSource source(
+        "for (;;) {\n@s[t] = 1;\n__syncthreads();\nx = s[0];\nif (x) continue;\n__syncthreads();\n}");
+    const Fix fix = proposeBarriers(source.trace, source.sources.nestingOf(source.marked),
+                                    source.sources.nestingOf(SourcePosition{"f.cu", 6}), false, false)
+                        .at(0);
+    EXPECT_EQ(fix.text, "__syncthreads();\ns[t] = 1;\n");
+    EXPECT_THAT(fix.advice, testing::HasSubstr("the continue at line 7 skips the barrier at line 8"));
+}
+
 TEST(Proposals, AFreeInAnotherStreamGetsAWait) {
     const MarkedSource source("use<<<1, 1, 0, b>>>(p);\n@cudaFreeAsync(p, a);");
     Finding race{.sites = {{"f.cu", 3}, {"f.cu", 4}}};

@@ -224,6 +224,20 @@ int main() { k<<<128, 256>>>()";
     EXPECT_THAT(buffersFaultedIn("faulty.cu"), ElementsAre("cells"));
 }
 
+TEST_P(Advice, ALargeLaunchListsTheOtherPairsOfABlock) {
+    folder.write("k.cu", R"(__global__ void k() {
+    __shared__ float t[64];
+    t[threadIdx.x] = 1;
+    __syncthreads();
+    float a = t[(threadIdx.x + 63) % 64];
+    if (threadIdx.x == 7)
+        a += t[20];
+    t[threadIdx.x] = a;
+}
+int main() { k<<<1024, 64>>>(); })");
+    EXPECT_EQ(findingsOf({"run", "k.cu", "--build", "as-written", "--max-events", "1"}).size(), 2);
+}
+
 TEST_P(Advice, AScenarioMarksTheRacesOfABuffer) {
     folder.write("s/k.cu", "__global__ void k(int* a) { __shared__ int tile[4]; a[0] = threadIdx.x; }\n");
     folder.write("s/scenario.toml", R"(format = 1

@@ -118,6 +118,8 @@ TEST_F(MemoryChecks, FindOrNameUnsetBits) {
     };
     EXPECT_THAT(messagesIn(reportOf("bitField", "1000")),
                 Contains(HasSubstr("a bit-field that nothing has set")));
+    EXPECT_THAT(messagesIn(reportOf("sharedTail", "1000")), Contains(HasSubstr("nothing has written")));
+    EXPECT_EQ(reportOf("sharedTail", "1").at("verdict"), "incomplete");
     EXPECT_THAT(reportOf("bitField", "1").at("incomplete_reasons").dump(),
                 HasSubstr("Line 36 may load bits"));
     EXPECT_THAT(reportOf("pickByte", "1000").at("incomplete_reasons").dump(),

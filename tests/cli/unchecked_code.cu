@@ -36,6 +36,14 @@ struct Cell { unsigned alive : 1, age : 7; };
 __global__ void readAges(const Cell* cells, int* out) { out[threadIdx.x] = cells[threadIdx.x].age; }
 __global__ void setAlive(Cell* cells) { cells[threadIdx.x].alive = 1; }
 __global__ void pickByte(const unsigned* words, int* out, int byte) { *out = words[0] >> 8 * byte & 0xff; }
+__global__ void sharedTail(int* out, int count) {
+    __shared__ int4 tile[16];
+    tile[threadIdx.x].x = 1;
+    __syncthreads();
+    const int4 four = tile[15 - threadIdx.x];
+    out[threadIdx.x] = four.x + 1;
+    if (threadIdx.x < count) out[threadIdx.x] += four.w;
+}
 
 #define RUN(kernel) if (strcmp(argv[1], #kernel) == 0) kernel<<<1, 16>>>(out, 4)
 
@@ -46,6 +54,7 @@ int main(int, char** argv) {
     RUN(largeArray);
     RUN(absentLane);
     RUN(folded);
+    RUN(sharedTail);
     if (strcmp(argv[1], "largeCopy") == 0) {
         Pair *from, *to;
         cudaMalloc(&from, sizeof(Pair) << 20);

@@ -149,9 +149,9 @@ void UninitializedReads::checkRead(Memory& memory, EventIndex index, BlockId blo
     const bool isCleared =
         m_trace.launches[m_operation.index].summary && (event.flags & kMayReadUnwritten) == 0;
     const std::uint32_t unwritten = isCleared ? 0 : unwrittenBytesOf(memory, event, site);
-    const FollowedLoad followed = unwritten != 0 && m_trace.buffer(event.buffer).space == MemorySpace::Global
-                                      ? m_trace.launches[m_operation.index].followedLoadAt(event.site)
-                                      : FollowedLoad();
+    FollowedLoad followed =
+        unwritten != 0 ? m_trace.launches[m_operation.index].followedLoadAt(event.site) : FollowedLoad();
+    followed.isHarmless = followed.isHarmless && m_trace.buffer(event.buffer).space == MemorySpace::Global;
     if (const std::uint32_t computed = unwritten & (site.computedBytes | followed.computedBytes);
         computed != 0) {
         addSuspect(memory, index);

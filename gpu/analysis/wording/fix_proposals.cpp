@@ -113,6 +113,8 @@ public:
         separate(withEnd, end.has_value());
         if (!within.empty() && (isOneIteration || !isOneStatement()))
             alone.addTo(fixes, within + ".");
+        if (!isOneIteration)
+            proposeStartOfIteration(fixes);
         if (end && !isOneIteration)
             closeIteration({}, *end).addTo(fixes, put + endPhrase(*end) + ".");
         if (!within.empty() && end)
@@ -146,6 +148,35 @@ private:
             return isBarrier(*last.statement, m_isSameWarp) ? std::nullopt : std::optional(last);
         }
         return std::nullopt;
+    }
+
+    /// For the innermost loop, if a `continue` can skip its end.
+    void proposeStartOfIteration(std::vector<Fix>& fixes) const {
+        std::size_t depth = m_depth;
+        while (depth > 0 && !m_first[depth - 1].is(StatementKind::Loop))
+            --depth;
+        if (depth == 0 || depth >= m_first.size() || !m_first[depth].is(StatementKind::Block) ||
+            !mayStandAt(depth))
+            return;
+        const StatementPlace& body = m_first[depth];
+        const std::vector<Statement>& statements = body.statement->children;
+        const auto skip = std::ranges::find_if(statements, [](const Statement& each) {
+            return each.kind != StatementKind::Loop && mentions(each.tokens, "continue");
+        });
+        const auto skipped = std::find_if(
+            skip, statements.end(), [this](const Statement& each) { return isBarrier(each, m_isSameWarp); });
+        if (skip == statements.end())
+            return;
+        const auto lineOf = [&](std::uint32_t line) { return linePhrase(m_trace, body, line); };
+        SourceEdit()
+            .insertBefore(body.child(statements.front()), m_call + ";")
+            .addTo(fixes, "Put " + m_call + " before " + lineOf(statements.front().firstLine()) +
+                              ", at the start of each iteration: the continue at " +
+                              lineOf(std::ranges::find(skip->tokens, "continue", &SourceToken::text)->line) +
+                              " skips " +
+                              (skipped == statements.end()
+                                   ? "the end of one."
+                                   : "the barrier at " + lineOf(skipped->firstLine()) + "."));
     }
 
     [[nodiscard]] SourceEdit closeIteration(SourceEdit edit, const StatementPlace& last) const {
