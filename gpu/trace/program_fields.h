@@ -61,6 +61,7 @@ struct Fields<Transfer> {
         field("unwritten", transfer.unwritten, Presence::MayBeAbsent);
         field("is_followed", transfer.isFollowed, Presence::MayBeAbsent);
         field("is_update", transfer.isUpdate, Presence::MayBeAbsent);
+        field("is_plain", transfer.isPlain, Presence::MayBeAbsent);
         field("is_estimated", transfer.isEstimated, Presence::MayBeAbsent);
         field("is_computed", transfer.isComputed, Presence::MayBeAbsent);
     }

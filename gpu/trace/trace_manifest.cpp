@@ -94,6 +94,7 @@ struct Fields<Site> {
         field("async", site.async, Presence::MayBeAbsent);
         field("pending_groups", site.pendingGroups, Presence::MayBeAbsent);
         field("computed_bytes", site.computedBytes, Presence::MayBeAbsent);
+        field("field_bits", site.fieldBits, Presence::MayBeAbsent);
         field("only_writes_back", site.onlyWritesBack, Presence::MayBeAbsent);
         field("is_part_of_copy", site.isPartOfCopy, Presence::MayBeAbsent);
         field("is_unused_field", site.isUnusedField, Presence::MayBeAbsent);

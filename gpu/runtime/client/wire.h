@@ -411,6 +411,8 @@ struct Reply {
     /// Work is held up, so any call or fault may run some, and all accesses to memory that it can reach
     /// fault.
     bool isFollowed = false;
+    /// Pages are open for a thread that has waited, and a later call closes them for the others.
+    bool hasPagesToClose = false;
     /// Of a copy, as offsets into its packed rows.
     Range piece;
     std::uint64_t payloadBytes = 0;
