@@ -55,7 +55,8 @@ public:
         std::vector<SymbolId> strides = takeStrides();
         for (const SymbolId id : std::exchange(m_open, {}))
             m_symbols[id].value =
-                nameHolds(m_symbols[id].name, "nnz nonzero edges")
+                nameHolds(m_symbols[id].name, "nnz nonzero edges") &&
+                        !nameHolds(m_symbols[id].name, "max per")
                     ? 2000
                     : smallValueNamed(m_symbols[id].name)
                           .value_or(nameHolds(m_symbols[id].name,
