@@ -1,17 +1,16 @@
 #include "gpu/cuda/instrumenter.h"
 
 #include "gpu/cuda/access_logger.h"
+#include "gpu/cuda/function_bounds.h"
 #include "gpu/cuda/log_protocol.h"
 #include "gpu/cuda/reconvergence.h"
 #include "gpu/cuda/visit_counters.h"
 #include "gpu/device/instruction_sites.h"
 #include "gpu/device/polling.h"
-#include "gpu/ptx/passes/control_flow.h"
 #include "gpu/ptx/syntax/printer.h"
 #include "gpu/support/resources.h"
 
 #include <numeric>
-#include <set>
 #include <utility>
 
 namespace blockscope::cuda {
@@ -23,51 +22,16 @@ constexpr std::uint32_t kRoundsBetweenLooks = 60;
 
 /// The driver's time to compile inlined checks grows with the square of their number.
 constexpr std::size_t kMostInlinedSites = 128;
-/// So does its time for the calls in one function.
-constexpr std::size_t kMostSitesOfPart = 512;
-
-/// By instruction: it folds, and may come again with no barrier or store between. The others never repeat
-/// themselves, and need no registers to remember their last event.
-std::vector<bool> findFolds(const Kernel& kernel) {
-    const std::vector<ptx::Instruction>& code = kernel.flat().code;
-    const ptx::ControlFlow flow(kernel.flat());
-    std::vector<bool> isOnCycle(code.size(), true);
-    std::vector<std::size_t> open(code.size());
-    std::iota(open.begin(), open.end(), 0);
-    const auto isAlwaysNew = [&](std::size_t i) {
-        const std::optional<SiteId>& site = kernel.factsOf(i).site;
-        const EventKind kind = site ? kernel.site(*site).kind : EventKind::Load;
-        return !code[i].guard && (kind == EventKind::Barrier || kind == EventKind::WarpSync ||
-                                  (kind == EventKind::Store && ptx::spaceOf(code[i]) != ptx::Space::Generic));
-    };
-    const auto leadsOn = [&](const ptx::ControlFlow::Indices& next) {
-        return std::ranges::any_of(next, [&](std::size_t i) { return isOnCycle[i]; });
-    };
-    while (!open.empty()) {
-        const std::size_t i = open.back();
-        open.pop_back();
-        if (!isOnCycle[i] ||
-            (!isAlwaysNew(i) && leadsOn(flow.successors[i]) && leadsOn(flow.predecessors[i])))
-            continue;
-        isOnCycle[i] = false;
-        open.insert(open.end(), flow.successors[i].begin(), flow.successors[i].end());
-        open.insert(open.end(), flow.predecessors[i].begin(), flow.predecessors[i].end());
-    }
-    for (std::size_t i = 0; i < code.size(); ++i)
-        isOnCycle[i] = isOnCycle[i] && kernel.factsOf(i).folds;
-    return isOnCycle;
-}
 
 class Instrumenter {
 public:
     Instrumenter(const Kernel& kernel, const KernelForm& form)
         : m_kernel(kernel), m_mode(form.mode), m_hasJitter(form.hasJitter), m_isSplit(form.isSplit),
           m_writer(kernel, form.mode, form.isOutlined), m_reconvergence(kernel, form.mode),
-          m_folds(findFolds(kernel)), m_polls(form.maySuspend ? findPolls(kernel) : std::vector<bool>()) {
+          m_folds(findFoldsOnCycles(kernel)), m_bounds(kernel, m_reconvergence, m_folds),
+          m_polls(form.maySuspend ? findPolls(kernel) : std::vector<bool>()) {
         for (std::size_t i = 0; i < kernel.basicBlocks().size(); ++i)
             m_basicBlocks.emplace(kernel.basicBlocks()[i].first, i);
-        for (const auto& [label, index] : kernel.flat().labels)
-            m_targets.insert(index);
     }
 
     std::string prologue() {
@@ -87,7 +51,7 @@ public:
     std::string replacement(std::size_t index) {
         if (index < m_done)
             return {};
-        const std::size_t end = m_isSplit ? endOfPart(index) : index;
+        const std::size_t end = m_isSplit ? m_bounds.endOfPart(index) : index;
         const auto addEach = [&] {
             do
                 addGroupOrInstruction(m_done);
@@ -105,50 +69,8 @@ private:
         return std::span(m_kernel.flat().code).subspan(begin, end - begin);
     }
 
-    /// True if it needs nothing that only the kernel itself has: labels, parameters, local variables or
-    /// state.
-    [[nodiscard]] bool fitsInFunction(std::size_t index) const {
-        const ptx::FlatKernel& flat = m_kernel.flat();
-        const auto isVisible = [&](const ptx::Operand* operand) {
-            return operand->name.empty() || operand->name.starts_with('%') ||
-                   flat.registers.contains(operand->name) ||
-                   std::ranges::count(flat.shared, operand->name, &ptx::Variable::name) > 0;
-        };
-        return m_writer.outlines() && !m_folds[index] && !m_reconvergence.isJoin(index) &&
-               !m_targets.contains(index) && flat.code[index].opcode != ".pragma" &&
-               flat.code[index].opcode != "bra" &&
-               std::ranges::all_of(ptx::rolesOf(flat.code[index]).read, isVisible);
-    }
-
-    /// Where the code ends that could be one function, before an instruction for which `isPast` holds with
-    /// the sites before it; or `index` if that has fewer than `leastSites`.
-    template <typename IsPast>
-    [[nodiscard]] std::size_t endOfFunction(std::size_t index, std::size_t leastSites, IsPast isPast) const {
-        std::size_t end = index;
-        std::size_t sites = 0;
-        for (; end + 1 < m_kernel.flat().code.size() && !isPast(end, sites) && fitsInFunction(end); ++end)
-            sites += m_kernel.factsOf(end).site ? 1 : 0;
-        return sites >= leastSites ? end : index;
-    }
-
-    /// Long code without a branch is cut into functions, between two of the program's instructions.
-    [[nodiscard]] std::size_t endOfPart(std::size_t index) const {
-        const std::vector<ptx::Instruction>& code = m_kernel.flat().code;
-        return endOfFunction(index, kMostSitesOfPart / 8, [&](std::size_t at, std::size_t sites) {
-            return sites >= kMostSitesOfPart && code[at].ptxLine != code[at - 1].ptxLine;
-        });
-    }
-
-    /// The many sites that one instruction was lowered to, as a tile's load is, get a single call. The
-    /// address's offset, which differs each time, is added before it.
     void addGroupOrInstruction(std::size_t index) {
-        const std::vector<ptx::Instruction>& code = m_kernel.flat().code;
-        const bool mayStart =
-            code[index].opcode == "match" ||
-            (m_kernel.factsOf(index).site && code[index].opcode != "bar" && code[index].opcode != "await");
-        const std::size_t end = endOfFunction(index, 3, [&](std::size_t at, std::size_t) {
-            return !mayStart || code[at].ptxLine != code[index].ptxLine;
-        });
+        const std::size_t end = m_writer.outlines() ? m_bounds.endOfGroup(index) : index;
         m_done = std::max(end, index + 1);
         if (end == index)
             return addInstruction(index);
@@ -172,7 +94,7 @@ private:
             for (auto block = firstBlock; block != endBlock; ++block)
                 VisitCounters::addVisit(m_writer, m_kernel, block->second);
         }
-        m_mayBeParted |= firstBlock != endBlock || m_targets.contains(index) || m_kernel.factsOf(index).site;
+        m_mayBeParted |= firstBlock != endBlock || m_bounds.isTarget(index) || m_kernel.factsOf(index).site;
         if (m_kernel.factsOf(index).site)
             return addSite(index);
         // CUDA 13.0's ptxas fuses ballots in a row until it has too few predicates left for a kernel with
@@ -407,13 +329,13 @@ $bs_met##:)",
     LogWriter m_writer;
     Reconvergence m_reconvergence;
     std::vector<bool> m_folds;
+    FunctionBounds m_bounds;
     /// The one being replaced.
     const ptx::Instruction* m_instruction = nullptr;
     /// Empty unless the kernel may be suspended.
     std::vector<bool> m_polls;
     /// By their first instruction.
     std::multimap<std::size_t, std::size_t> m_basicBlocks;
-    std::set<std::size_t> m_targets;
     /// The instructions before it have been written.
     std::size_t m_done = 0;
     /// Logging may have parted the warp since it last met.

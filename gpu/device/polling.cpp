@@ -1,9 +1,11 @@
 #include "gpu/device/polling.h"
 
 #include "gpu/device/kernel.h"
+#include "gpu/ptx/passes/control_flow.h"
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 namespace blockscope {
@@ -31,6 +33,36 @@ std::vector<bool> findPolls(const Kernel& kernel) {
         polls[indexOf(*facts.site)] = true;
     }
     return polls;
+}
+
+std::vector<bool> findFoldsOnCycles(const Kernel& kernel) {
+    const std::vector<ptx::Instruction>& code = kernel.flat().code;
+    const ptx::ControlFlow flow(kernel.flat());
+    std::vector<bool> isOnCycle(code.size(), true);
+    std::vector<std::size_t> open(code.size());
+    std::iota(open.begin(), open.end(), 0);
+    const auto isAlwaysNew = [&](std::size_t i) {
+        const std::optional<SiteId>& site = kernel.factsOf(i).site;
+        const EventKind kind = site ? kernel.site(*site).kind : EventKind::Load;
+        return !code[i].guard && (kind == EventKind::Barrier || kind == EventKind::WarpSync ||
+                                  (kind == EventKind::Store && ptx::spaceOf(code[i]) != ptx::Space::Generic));
+    };
+    const auto leadsOn = [&](const ptx::ControlFlow::Indices& next) {
+        return std::ranges::any_of(next, [&](std::size_t i) { return isOnCycle[i]; });
+    };
+    while (!open.empty()) {
+        const std::size_t i = open.back();
+        open.pop_back();
+        if (!isOnCycle[i] ||
+            (!isAlwaysNew(i) && leadsOn(flow.successors[i]) && leadsOn(flow.predecessors[i])))
+            continue;
+        isOnCycle[i] = false;
+        open.insert(open.end(), flow.successors[i].begin(), flow.successors[i].end());
+        open.insert(open.end(), flow.predecessors[i].begin(), flow.predecessors[i].end());
+    }
+    for (std::size_t i = 0; i < code.size(); ++i)
+        isOnCycle[i] = isOnCycle[i] && kernel.factsOf(i).folds;
+    return isOnCycle;
 }
 
 BusyWaitTest::BusyWaitTest(std::vector<bool> polls, const LaunchConfig& config)

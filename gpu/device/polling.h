@@ -28,4 +28,8 @@ private:
     std::uint64_t m_windowEvents;
 };
 
+/// By instruction: it folds, and may come again with no barrier or store between. The others never repeat
+/// themselves, and need no registers to remember their last event.
+[[nodiscard]] std::vector<bool> findFoldsOnCycles(const Kernel& kernel);
+
 } // namespace blockscope

@@ -176,7 +176,8 @@ TEST(InstrumentedBlocks, TheChosenOnesAreLoggedWholeAndAllAreChecked) {
                             .config = {.grid = {2, 2}, .block = {64}},
                             .options = {.loggedBlocks = BlockRange{2, 2}}};
     const DeviceInfo model = loadDeviceModel("classroom");
-    for (const auto& device : {makeSimulator(model), makeInstrumentedSimulator(model)}) {
+    for (const auto& device :
+         {makeSimulator(model), makeInstrumentedSimulator(model), makeInstrumentedSimulator(model, true)}) {
         const Trace trace = kernel.run(*device);
         EXPECT_EQ(finalValues(trace, "a")[0], 256);
         EXPECT_EQ(std::ranges::count_if(trace.events, &Event::wasSkipped), 2);

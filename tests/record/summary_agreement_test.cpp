@@ -109,8 +109,7 @@ INSTANTIATE_TEST_SUITE_P(Seeded, SummaryAgreement, testing::Values(0, 100'000, 1
 
 TEST(SummaryAgreementOfInstrumentedCode, RandomKernelsGetTheFindingsOfTheirWholeLog) {
     SKIP_WITHOUT_NVRTC();
-    expectAgreement(*makeInstrumentedSimulator(loadDeviceModel("classroom")), 200'000, 4, false);
-    expectAgreement(*makeInstrumentedSimulator(loadDeviceModel("classroom"), true), 200'004, 2, false);
+    expectAgreement(*makeInstrumentedSimulator(loadDeviceModel("classroom")), 200'000, 6, false);
 }
 
 using GpuSummaryAgreement = NeedsGpu<testing::TestWithParam<std::uint64_t>>;
