@@ -11,6 +11,8 @@ namespace {
 
 constexpr std::uint64_t kMostTroubleEvents = 3'000'000;
 constexpr std::uint64_t kMostBlockLives = 4'000'000;
+/// Where no picture is made and no block waits for another, they only add words to the report of a hang.
+constexpr std::uint64_t kMostUndrawnBlockLives = 65'536;
 constexpr std::uint32_t kSampledLaunchesPerKernel = 4;
 /// After so many tries a launch gets a shadow for every buffer.
 constexpr int kMostGuesses = 4;
@@ -178,7 +180,10 @@ std::optional<LaunchResult> LaunchSummaries::planAndLaunch(MadeLaunch& made, con
     ShadowPlan& plan = made.request.shadow = {
         .written = expectedWrites(made.request),
         .tileLanes = learnt.tileLanes,
-        .wantsBlockLives = config.grid.count() <= kMostBlockLives,
+        .wantsBlockLives =
+            config.grid.count() <= (m_run.options.keepsContents || made.request.kernel->mayWaitForBlocks()
+                                        ? kMostBlockLives
+                                        : kMostUndrawnBlockLives),
         .wantsWriters = m_run.options.keepsContents,
         .wantsSamples = (config.block.y > 1 || config.grid.y > 1 ||
                          std::ranges::any_of(made.request.kernel->sites(), &Site::isOfTile)) &&
