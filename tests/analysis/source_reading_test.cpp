@@ -77,6 +77,13 @@ TEST(Proposals, AFreeInAnotherStreamGetsAWait) {
     EXPECT_EQ(race.proposals.at(0).text, "cudaDeviceSynchronize();\ncudaFreeAsync(p, a);\n");
 }
 
+TEST(Proposals, ALoopThatTestsAResultWaitsAfterItsLaunch) {
+    const MarkedSource source("do {\n@relax<<<1, 1>>>(changed);\n} while (*changed);");
+    Finding race{.sites = {{"f.cu", 4}, {"f.cu", 5}}};
+    proposeWaitForLifetime(source.trace, race);
+    EXPECT_EQ(race.proposals.at(0).text, "relax<<<1, 1>>>(changed);\ncudaDeviceSynchronize();\n");
+}
+
 TEST(HostStatements, OnlyAReadThatMayRepeatPolls) {
     const auto [poll, test, plain] =
         std::array{HostAccessRole::Flag, HostAccessRole::Test, HostAccessRole::Plain};

@@ -53,8 +53,8 @@ bool RacePair::describeSplitUpdate(Finding& race, bool isBrief) const {
     race.message = (isBrief ? "Both threads read the cell"
                             : capitalized(threadPairPhrase(m_trace, m_first, m_second)) + " both read " +
                                   cellPhrase(m_trace, write)) +
-                   " at " + lineOf(*own) + " to update it at " + lineOf(write) +
-                   ", but nothing makes them take turns, so one can act on a stale value.";
+                   (lineOf(*own) == lineOf(write) ? "" : " at " + lineOf(*own)) + " to update it at " +
+                   lineOf(write) + ", but nothing makes them take turns, so one can act on a stale value.";
     race.advice = fix->advice;
     race.proposals = {*fix};
     return true;

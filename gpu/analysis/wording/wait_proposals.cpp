@@ -82,10 +82,9 @@ void proposeWait(SourceStatements& sources, const SourcePosition& earlier, const
     const std::string wait = "cudaDeviceSynchronize();";
     const Nesting before = sources.nestingOf(earlier);
     const std::size_t depth = std::min(commonDepth(nesting, before), nesting.size() - 1);
-    // The test at the end of a `do` comes after its body.
-    if (nesting[depth].statement->tokens.front().text == "do" && depth + 1 == nesting.size() &&
-        before.size() > depth + 2)
-        SourceEdit().insertAfter(before[depth + 2], wait).addTo(race.proposals);
+    // The later side is the test of a loop that holds the earlier.
+    if (commonDepth(nesting, before) == nesting.size() && before.size() > nesting.size())
+        SourceEdit().insertAfter(before.back(), wait).addTo(race.proposals);
     // Once before a loop is enough, unless the earlier side is in it too.
     const auto place =
         std::find_if(nesting.begin() + static_cast<std::ptrdiff_t>(depth), nesting.end() - 1,

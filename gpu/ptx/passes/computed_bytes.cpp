@@ -97,7 +97,8 @@ private:
             if (const Instruction& user = m_code[index];
                 user.opcode == "bfi" || ((user.opcode == "and" || (user.opcode == "or" && m_isOptimized)) &&
                                          m_definitions.constantOf(user.operands.back())))
-                reached.emplace_back(index, m_isOptimized ? 0 : lowBits(m_code[load].types().front().bits));
+                reached.emplace_back(index,
+                                     isUsersCode(load) ? lowBits(m_code[load].types().front().bits) : 0);
         constexpr std::size_t kMostMerges = 200;
         for (std::size_t done = 0; done < std::min(reached.size(), kMostMerges); ++done) {
             auto [index, kept] = reached[done];
@@ -193,7 +194,7 @@ private:
         const bool isScalar = results.size() == 1 && !load.isPartOfCopy;
         if (local && isScalar && isUsersCode(m_index))
             addStoresOfField(load, results.front());
-        if (results.size() == 1 && isUsersCode(m_index))
+        if (results.size() == 1 && !m_isOptimized)
             load.fieldBits = fieldBitsOf(load, results.front().certain);
         for (std::uint64_t byte = 0; byte < std::min<std::uint64_t>(results.size() * elementBytes, 32);
              ++byte) {

@@ -340,7 +340,8 @@ private:
         m_writer.emitCheck(load, {written, shadow});
         if (!isWholeElement || fieldBits != 0)
             m_writer.emitCheck("and.b64", {written, written, bits});
-        if (m_writer.current.computedBytes != 0)
+        // A vector has no `fieldBits`, and may hold the padding of bit-fields.
+        if (m_writer.current.computedBytes != 0 && (m_writer.current.vectorLength() == 1 || !m_setsBitFields))
             m_writer.emitCheck("setp.ne.u64", {isBad, written, bits});
         else
             m_writer.emitCheck("setp.eq.u64", {isBad, written, Operand::integer(0)});
@@ -360,6 +361,9 @@ private:
     FlatWriter& m_writer;
     const LocalObjects& m_locals;
     const LocalShadows m_shadows;
+    const bool m_setsBitFields = std::ranges::any_of(m_writer.flat.code, [](const Instruction& each) {
+        return each.opcode == "st" && each.fieldBits != 0;
+    });
     std::map<std::size_t, Operand> m_tags;
     /// The objects that have no room for a shadow.
     std::set<std::size_t> m_tooLarge;
