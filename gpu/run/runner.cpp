@@ -34,6 +34,9 @@ constexpr std::chrono::milliseconds kTimeForDefaultPlainRuns{100};
 constexpr std::size_t kModulesKept = 16;
 constexpr std::size_t kProgramsKept = 3;
 
+/// A pasted kernel often has a loop that never ends, and its log must fit a laptop.
+constexpr std::uint64_t kDefaultKernelFileEvents = 10'000'000;
+
 template <typename Number>
 void requireWithin(const char* option, const std::optional<Number>& value, std::int64_t min,
                    std::int64_t max) {
@@ -306,6 +309,8 @@ Trace Runner::traceScenario(const RunRequest& request, const std::stop_token& st
     const DeviceInfo info = deviceFor(request);
     const Settings settings = settingsFor(variant, info, request.parameters, OutOfRange::Reject);
     LaunchOptions options = launchOptionsFor(request, variant, settings, info);
+    if (scenario->isInferred && !request.maxEvents)
+        options.maxEvents = std::min(options.maxEvents, kDefaultKernelFileEvents);
     options.onProgress = launchNoticeFor(report);
     const auto code = [&](const Scenario& of, bool isOfReference) {
         return &parsed(of, options.build, codeChoiceOf(of, variant, settings.values(), isOfReference));
