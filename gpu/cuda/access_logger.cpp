@@ -364,7 +364,7 @@ $bs_release##:
     vote.sync.any.pred %bs_p, %bs_goes, %bs_team;
     @%bs_p mov.u32 %bs_backoff, #0;
     @%bs_p bra $bs_try##;)",
-                     {to_string(kShortestBackoffNs), to_string(kResumesRequest)});
+                     {to_string(kShortestBackoffNs), to_string(m_isSummarized ? 0 : kResumesRequest)});
         m_writer.addStopCheck();
         m_writer.addRandomSleep("%bs_backoff");
         m_writer.add("shl.b32 %bs_backoff, %bs_backoff, 1; min.u32 %bs_backoff, %bs_backoff, #0; "

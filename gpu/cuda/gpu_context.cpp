@@ -155,8 +155,9 @@ Status GpuContext::poll() const {
 }
 
 void GpuContext::write(Address to, std::span<const std::byte> from) const {
-    // The driver has staged pageable memory by the time that it returns.
     driver().check(driver().copyToDevice(to, from.data(), from.size(), m_copies), "take a copy");
+    // NVIDIA's libraries work on another stream.
+    driver().check(finishCopies(), "take a copy");
 }
 
 void GpuContext::read(Address from, std::span<std::byte> to) const {

@@ -37,7 +37,7 @@ public:
     /// `NotReady` while the kernel runs, and its fault if it had one.
     [[nodiscard]] Status poll() const;
 
-    // These take effect in order, and before the next kernel starts. Only `read` waits for that.
+    // These take effect in order, and before the next kernel starts. Only the first two wait for that.
     void write(Address to, std::span<const std::byte> from) const;
     void read(Address from, std::span<std::byte> to) const;
     void copy(Address to, Address from, std::size_t sizeBytes) const;

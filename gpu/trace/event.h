@@ -50,8 +50,11 @@ struct EnumNames<EventKind> {
 constexpr std::uint8_t kOutOfBounds = 1;   ///< The access was skipped; a load gave 0.
 constexpr std::uint8_t kMisaligned = 2;    ///< The access was skipped; a load gave 0.
 constexpr std::uint8_t kStartsRequest = 4; ///< First of the consecutive events that one warp issued together.
-/// On a GPU: these lanes had to wait for their turn, and others of their request are earlier in the log.
-constexpr std::uint8_t kResumesRequest = 128;
+/// A read of bytes that nothing had written when it was made, though a concurrent launch may have since.
+constexpr std::uint8_t kReadsUnwritten = 128;
+/// Only in a GPU's whole log: these lanes had to wait for their turn, and others of their request are
+/// earlier. A sparse log has another use for this bit.
+constexpr std::uint8_t kResumesRequest = 32;
 // The others stand only in a sparse log, whose events come from up to three executions of their launch.
 /// Logged to judge the launch's own suspects. The check between streams leaves it out.
 constexpr std::uint8_t kWithinLaunch = 8;
@@ -62,9 +65,10 @@ constexpr std::uint8_t kBetweenLaunches = 16;
 constexpr std::uint8_t kMayReadUnwritten = 32;
 /// One of two successive arrivals that met in one barrier from different places.
 constexpr std::uint8_t kDiverges = 64;
-/// In any log: a read of bytes that nothing had written when it was made, though a concurrent launch may have
-/// since.
-constexpr std::uint8_t kReadsUnwritten = 128;
+static_assert(kOutOfBounds + kMisaligned + kStartsRequest + kReadsUnwritten + kWithinLaunch +
+                      kBetweenLaunches + kMayReadUnwritten + kDiverges ==
+                  0xff,
+              "Each has a bit of its own, and none is left");
 
 struct Event {
     /// Since the run's first launch, in `RunInfo::timeUnit`. For drawing only: it proves no order.

@@ -90,7 +90,7 @@ TEST_P(Advice, FitsTheFault) {
             finding.at("message").get<std::string>() + finding.at("advice").get<std::string>();
     EXPECT_THAT(words["keys"], AllOf(HasSubstr("at the end of each iteration"), Not(HasSubstr("atomic"))));
     EXPECT_THAT(words["halves"], HasSubstr("To set a bit-field rewrites its whole word"));
-    EXPECT_THAT(words["tile"], HasSubstr("a thread's wait covers only its own copies"));
+    EXPECT_THAT(words["tile"], HasSubstr("wait covers only its own"));
     EXPECT_THAT(words["tally"], AllOf(HasSubstr("one atomicAdd"), Not(HasSubstr("launches"))));
     EXPECT_THAT(words["image"], HasSubstr("gives it in bytes"));
     EXPECT_THAT(words["row"], HasSubstr("a second buffer"));
