@@ -135,6 +135,8 @@ public:
         scratch->reserve(sizeBytes);
         const DevicePointer begin{scratch->begin()};
         current.clear(indexOf(begin), sizeBytes);
+        // NVIDIA's libraries write to it from another context, and the zeros must not come after that.
+        driver().check(current.finishCopies(), "clear memory");
         m_gpu->scratch.emplace(begin, std::move(scratch));
         return begin;
     }
